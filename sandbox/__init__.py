@@ -1,0 +1,22 @@
+"""A local stand-in for Slack, with a web page, for the demo and the tests. See docs/sandbox.md."""
+
+from sandbox.delivery.envelope import NotAcknowledged
+from sandbox.driver import Sandbox
+from sandbox.mailbox import Mail
+from sandbox.tour import Suggestion
+from sandbox.workspace.channel import Channel
+from sandbox.workspace.message import Message
+from sandbox.workspace.people import Group, Person
+from sandbox.workspace.view import View
+
+__all__ = [
+    "Channel",
+    "Group",
+    "Mail",
+    "Message",
+    "NotAcknowledged",
+    "Person",
+    "Sandbox",
+    "Suggestion",
+    "View",
+]

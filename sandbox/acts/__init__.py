@@ -1,0 +1,1 @@
+"""What people do in the workspace. Tests and the page both act through these."""

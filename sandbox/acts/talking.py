@@ -1,0 +1,63 @@
+"""Sending and editing messages."""
+
+from collections import Counter
+from typing import Any
+
+from sandbox.content.typed import encode
+from sandbox.delivery.events import Events
+from sandbox.wire import Json
+from sandbox.workspace.channel import Channel
+from sandbox.workspace.message import Message
+from sandbox.workspace.people import Person
+from sandbox.workspace.state import Workspace
+
+
+class Talking:
+    """Each act returns once the app has acknowledged it, or has missed its first chance to."""
+
+    def __init__(self, workspace: Workspace, events: Events) -> None:
+        self._workspace = workspace
+        self._events = events
+        self._callbacks: dict[str, list[Json]] = {}
+        self._redeliveries: Counter[str] = Counter()
+
+    async def say(
+        self,
+        person: Person,
+        channel: Channel,
+        text: str,
+        thread: Message | None = None,
+        *,
+        raw: bool = False,
+        deliver: bool = True,
+        **extra_event_fields: Any,
+    ) -> Message:
+        """`raw` skips Slack's encoding of typed text; `deliver=False` loses the events on their way."""
+        message = self._workspace.history.add(
+            person, channel, self._encode(text, raw), thread_ts=thread.ts if thread else None
+        )
+        if "files" in extra_event_fields:
+            message.extra_fields["subtype"] = "file_share"
+        message.extra_fields |= extra_event_fields
+        self._callbacks[message.ts] = self._events.about_new(message)
+        if deliver:
+            await self._events.deliver(self._callbacks[message.ts])
+        return message
+
+    async def edit(self, message: Message, text: str, *, raw: bool = False) -> None:
+        previous = message.to_wire()
+        self._workspace.history.revise(message, self._encode(text, raw))
+        await self._events.deliver(self._events.about_edit(message, previous))
+
+    async def redeliver(self, message: Message) -> None:
+        """Send the message's first events again, with the same ids, as retries."""
+        self._redeliveries[message.ts] += 1
+        await self._events.deliver(self._callbacks[message.ts], retry_number=self._redeliveries[message.ts])
+
+    async def open_home(self, person: Person, tab: str = "messages") -> None:
+        dm = self._workspace.directory.dm(person)
+        event = {"type": "app_home_opened", "user": person.id, "channel": dm.id, "tab": tab}
+        await self._events.deliver(self._events.about(event))
+
+    def _encode(self, text: str, raw: bool) -> str:
+        return text if raw else encode(text, self._workspace.directory)

@@ -1,0 +1,72 @@
+"""The `chat.*` methods."""
+
+from sandbox.api.call import Call, read_flag
+from sandbox.content.validation import LONGEST_UPDATE, checked_message
+from sandbox.wire import Json, Refusal
+from sandbox.workspace.channel import Channel
+
+
+def unfurls(args: Json) -> bool:
+    """Slack fetches addresses unless both switches are off."""
+    return any(read_flag(args.get(switch)) is not False for switch in ("unfurl_links", "unfurl_media"))
+
+
+def post_message(call: Call) -> Json:
+    channel = _destination(call)
+    message = call.workspace.history.add(
+        call.bot,
+        channel,
+        *checked_message(call.args),
+        thread_ts=call.args.get("thread_ts"),
+        unfurl=unfurls(call.args),
+        link_names=_links_names(call),
+    )
+    if "metadata" in call.args:
+        message.extra_fields["metadata"] = call.args["metadata"]
+    if message.thread_ts and call.flag("reply_broadcast"):
+        message.extra_fields["subtype"] = "thread_broadcast"
+    call.events.send(call.events.about_new(message))
+    return {"channel": channel.id, "ts": message.ts, "message": message.to_wire()}
+
+
+def post_ephemeral(call: Call) -> Json:
+    channel = _destination(call)
+    person = call.person(call.required("user"))
+    if person.id not in channel.members:
+        raise Refusal("user_not_in_channel")
+    message = call.workspace.history.add(
+        call.bot,
+        channel,
+        *checked_message(call.args),
+        thread_ts=call.args.get("thread_ts"),
+        visible_to=person.id,
+        link_names=_links_names(call),
+    )
+    return {"message_ts": message.ts}
+
+
+def update(call: Call) -> Json:
+    message = call.message("ts")
+    if message.user != call.bot.id:
+        raise Refusal("cant_update_message")
+    text, blocks = checked_message(call.args, longest_text=LONGEST_UPDATE)
+    previous = message.to_wire()
+    call.workspace.history.revise(message, text or message.text, blocks, link_names=_links_names(call))
+    call.events.send(call.events.about_edit(message, previous))
+    return {
+        "channel": message.channel.id,
+        "ts": message.ts,
+        "text": message.text,
+        "message": message.to_wire(),
+    }
+
+
+def _destination(call: Call) -> Channel:
+    """A user id stands for the DM with that person."""
+    directory = call.workspace.directory
+    person = directory.users.get(call.required("channel"))
+    return directory.dm(person) if person else call.joined_channel()
+
+
+def _links_names(call: Call) -> bool:
+    return call.flag("link_names") or call.args.get("parse") == "full"

@@ -1,0 +1,42 @@
+"""Every Web API method that the sandbox serves, with its scope and its rate limit."""
+
+from dataclasses import dataclass
+
+from sandbox.api import auth, chat, conversations, reactions, users, views
+from sandbox.api.call import Method
+from sandbox.api.rate_limits import Rate, per_minute
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    run: Method
+    scope: str | None = None
+    rate: Rate | None = None
+    takes_app_token: bool = False
+
+
+# One a second in each channel, with room for a short burst.
+POSTING_RATE = Rate(calls=5, seconds=5, per_channel=True)
+
+METHODS = {
+    "auth.test": Endpoint(auth.identify),
+    "apps.connections.open": Endpoint(auth.open_connection, takes_app_token=True),
+    "chat.postMessage": Endpoint(chat.post_message, "chat:write", POSTING_RATE),
+    "chat.postEphemeral": Endpoint(chat.post_ephemeral, "chat:write", per_minute(100)),
+    "chat.update": Endpoint(chat.update, "chat:write", per_minute(50)),
+    "conversations.open": Endpoint(conversations.open_dm),
+    "conversations.list": Endpoint(conversations.list_all),
+    "conversations.info": Endpoint(conversations.info, rate=per_minute(50)),
+    "conversations.members": Endpoint(conversations.members, rate=per_minute(100)),
+    "conversations.history": Endpoint(conversations.history, rate=per_minute(50)),
+    "conversations.replies": Endpoint(conversations.replies, rate=per_minute(50)),
+    "users.info": Endpoint(users.info, "users:read", per_minute(100)),
+    "users.list": Endpoint(users.list_all, "users:read", per_minute(20)),
+    "usergroups.list": Endpoint(users.list_groups, "usergroups:read"),
+    "usergroups.users.list": Endpoint(users.list_group_members, "usergroups:read", per_minute(20)),
+    "reactions.add": Endpoint(reactions.add, "reactions:write"),
+    "reactions.remove": Endpoint(reactions.remove, "reactions:write"),
+    "views.open": Endpoint(views.open_modal, rate=per_minute(100)),
+    "views.push": Endpoint(views.push, rate=per_minute(100)),
+    "views.update": Endpoint(views.update, rate=per_minute(100)),
+}

@@ -1,0 +1,1 @@
+"""What a message says: Slack's three text formats and its blocks, checked and read into one tree."""

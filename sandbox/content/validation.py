@@ -1,0 +1,55 @@
+"""Refuses the messages and modals that Slack would refuse, with Slack's error codes."""
+
+from typing import Any
+
+from sandbox.content.block_kit import MESSAGE_BLOCKS, MODAL
+from sandbox.content.shapes import Misshapen
+from sandbox.wire import Json, Violation
+
+LONGEST_POST = 40_000
+LONGEST_UPDATE = 4_000
+LONGEST_MARKDOWN = 12_000
+LONGEST_BLOCK_TEXT = 13_000
+
+
+def checked_message(args: Json, *, longest_text: int = LONGEST_POST) -> tuple[str, list[Json]]:
+    """The text and the blocks in a call's arguments."""
+    text, blocks = str(args.get("text") or ""), args.get("blocks") or []
+    if markdown := args.get("markdown_text"):
+        if text or blocks:
+            raise Violation("markdown_text_conflict")
+        blocks = [{"type": "markdown", "text": markdown}]
+    if not text and not blocks:
+        raise Violation("no_text")
+    if len(text) > longest_text:
+        raise Violation("msg_too_long", f"text has {len(text)} characters, over {longest_text}")
+    try:
+        MESSAGE_BLOCKS(blocks, "/blocks")
+    except Misshapen as problem:
+        raise Violation("invalid_blocks", str(problem)) from None
+    if (
+        size := sum(len(block["text"]) for block in blocks if block["type"] == "markdown")
+    ) > LONGEST_MARKDOWN:
+        raise Violation("invalid_blocks", f"markdown has {size} characters, over {LONGEST_MARKDOWN}")
+    if (size := _text_length(blocks)) > LONGEST_BLOCK_TEXT:
+        raise Violation("msg_blocks_too_long", f"blocks have {size} characters, over {LONGEST_BLOCK_TEXT}")
+    return text, blocks
+
+
+def checked_modal(view: Any) -> Json:
+    try:
+        MODAL(view, "/view")
+    except Misshapen as problem:
+        raise Violation("invalid_arguments", str(problem)) from None
+    if "submit" not in view and any(block["type"] == "input" for block in view["blocks"]):
+        raise Violation("invalid_arguments", "a modal with an input block must define submit")
+    return dict(view)
+
+
+def _text_length(value: Any) -> int:
+    if isinstance(value, list):
+        return sum(map(_text_length, value))
+    if isinstance(value, dict):
+        own = value.get("text")
+        return (len(own) if isinstance(own, str) else 0) + _text_length(list(value.values()))
+    return 0

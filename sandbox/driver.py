@@ -1,0 +1,189 @@
+"""`Sandbox`: builds the parts, and gathers under one name all that a test or the demo needs of them."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from typing import Self, TypeVar
+
+from aiohttp import web
+
+from sandbox.acts.commands import Commands
+from sandbox.acts.interactions import Interactions
+from sandbox.acts.membership import Membership
+from sandbox.acts.talking import Talking
+from sandbox.api.faults import Faults
+from sandbox.api.response_urls import ResponseUrls
+from sandbox.api.web_api import WebApi
+from sandbox.delivery.courier import Courier
+from sandbox.delivery.events import Events
+from sandbox.mailbox import Mailbox
+from sandbox.server import HOST, Server
+from sandbox.settings import Settings
+from sandbox.tour import Suggestion
+from sandbox.wire import Json
+from sandbox.workspace.cast import add_cast
+from sandbox.workspace.channel import Channel
+from sandbox.workspace.message import Message
+from sandbox.workspace.people import TEAM_ID, Person
+from sandbox.workspace.state import Workspace
+
+T = TypeVar("T")
+
+TRANSCRIPT_LENGTH = 12
+
+
+class Sandbox:
+    """A Slack workspace on loopback with the manifest's app installed. Use it with `async with`."""
+
+    def __init__(
+        self,
+        manifest: Json,
+        *,
+        port: int = 0,
+        rate_limits: bool = False,
+        banner: str = "",
+        tour: Sequence[Suggestion] = (),
+    ) -> None:
+        self.settings = Settings(rate_limits=rate_limits)
+        self._port = port
+        self._workspace = workspace = Workspace(manifest, self.settings)
+        add_cast(workspace.directory)
+
+        self._courier = courier = Courier(workspace)
+        self._faults = faults = Faults(workspace.changes)
+        events = Events(workspace, courier)
+        response_urls = ResponseUrls(workspace, events, faults)
+        talking = Talking(workspace, events)
+        membership = Membership(workspace, events)
+        interactions = Interactions(workspace, courier, response_urls)
+        self._commands = Commands(workspace, courier, response_urls)
+        self.mailbox = Mailbox(workspace.changes)
+        self._server = Server(
+            [
+                web.route("*", "/api/{method}", WebApi(workspace, events, courier.sockets, faults).serve),
+                web.post("/respond/{key}", response_urls.serve),
+                web.get("/link", courier.sockets.serve),
+            ]
+        )
+
+        # What the app is configured with.
+        self.bot_token = workspace.app.bot_token
+        self.app_token = workspace.app.app_token
+        self.signing_secret = workspace.app.signing_secret
+        self.bot_user_id = workspace.directory.bot.id
+        self.team_id = TEAM_ID
+
+        # Who and what exists.
+        self.bot = workspace.directory.bot
+        self.people = workspace.directory.people
+        self.channels = workspace.directory.channels
+        self.groups = workspace.directory.groups
+        self.add_person = workspace.directory.add_person
+        self.add_channel = workspace.directory.add_channel
+        self.add_group = workspace.directory.add_group
+        self.dm = workspace.directory.dm
+
+        # What people do.
+        self.say = talking.say
+        self.edit = talking.edit
+        self.open_home = talking.open_home
+        self.click = interactions.click
+        self.submit = interactions.submit
+        self.dismiss = interactions.dismiss
+        self.join = membership.join
+        self.leave = membership.leave
+        self.announce = membership.announce
+        self.change_person = membership.change_person
+        self.set_group = membership.set_group
+
+        # What the app did.
+        self.messages = workspace.history.messages
+        self.views = workspace.modals.views
+        self.mail = self.mailbox.mail
+        self.calls = faults.calls
+        self.violations = workspace.violations
+
+        # What can go wrong.
+        self.fail = faults.fail
+        self.hold = faults.hold
+        self.redeliver = talking.redeliver
+        self.drop_socket = courier.sockets.drop
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as started:
+            await self.mailbox.start(HOST)
+            started.push_async_callback(self.mailbox.stop)
+            started.push_async_callback(self._server.stop)
+            self._workspace.app.origin = await self._server.start(self._port)
+            started.pop_all()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._server.stop_listening()  # First, or the app would only reconnect.
+        self._faults.release_all()
+        await self._courier.stop()
+        await self._server.stop()
+        await self.mailbox.stop()
+
+    @property
+    def page_url(self) -> str:
+        return f"{self._workspace.app.origin}/"
+
+    @property
+    def api_url(self) -> str:
+        return f"{self._workspace.app.origin}/api/"
+
+    @property
+    def smtp_url(self) -> str:
+        return self.mailbox.url
+
+    @property
+    def request_url(self) -> str | None:
+        """Where to deliver by signed HTTP; None means Socket Mode."""
+        return self._courier.request_url
+
+    @request_url.setter
+    def request_url(self, url: str | None) -> None:
+        self._courier.use_request_url(url)
+
+    @property
+    def connected(self) -> bool:
+        return self._courier.sockets.connected
+
+    @property
+    def pending_events(self) -> int:
+        return self._courier.pending
+
+    @property
+    def bot_messages(self) -> list[Message]:
+        return list(self._workspace.history.bot_messages)
+
+    async def command(
+        self, person: Person, text: str, channel: Channel | None = None, *, wait: bool = True
+    ) -> list[Message]:
+        """Run the manifest's first slash command, by default in the DM, and wait for a reply or a modal."""
+        name = next(iter(self._workspace.app.commands))
+        invocation = await self._commands.invoke(person, channel or self.dm(person), name, text)
+        if wait:
+            await self.until(invocation.answered)
+        return invocation.replies
+
+    async def until(self, condition: Callable[[], T | None], timeout: float = 15) -> T:
+        """Return the condition's first truthy value, or fail with what the app did instead."""
+        try:
+            async with asyncio.timeout(timeout):
+                return await self._workspace.changes.until(condition)
+        except TimeoutError:
+            raise TimeoutError(f"Still waiting after {timeout} s.\n{self.transcript()}") from None
+
+    def transcript(self) -> str:
+        """The app's latest messages and calls, and its violations."""
+        methods = [method for method, _ in self.calls[-TRANSCRIPT_LENGTH:]]
+        lines = [
+            "The app's latest messages:",
+            *(f"  {message!r}" for message in self.bot_messages[-TRANSCRIPT_LENGTH:]),
+            f"Its latest calls: {', '.join(methods) or 'none'}",
+            f"Events not yet acknowledged: {self.pending_events}",
+            *(f"Violation: {violation}" for violation in self.violations),
+        ]
+        return "\n".join(lines)

@@ -1,0 +1,33 @@
+"""The app as installed from its manifest: what it may call, what it hears, and its secrets."""
+
+import secrets
+
+from sandbox.wire import Json, Violation
+
+APP_ID = "A0SANDBOX"
+BOT_ID = "B0SANDBOX"
+
+
+class Installation:
+    def __init__(self, manifest: Json) -> None:
+        features = manifest.get("features", {})
+        settings = manifest.get("settings", {})
+        self.name: str = features.get("bot_user", {}).get("display_name", "App")
+        self.scopes: list[str] = list(manifest.get("oauth_config", {}).get("scopes", {}).get("bot", []))
+        self.events: set[str] = set(settings.get("event_subscriptions", {}).get("bot_events", []))
+        self.commands: dict[str, Json] = {
+            command["command"]: command for command in features.get("slash_commands", [])
+        }
+        self.interactive: bool = settings.get("interactivity", {}).get("is_enabled", False)
+        self.bot_token = f"xoxb-sandbox-{secrets.token_hex(12)}"
+        self.app_token = f"xapp-sandbox-{secrets.token_hex(12)}"
+        self.signing_secret = secrets.token_hex(16)
+        self.origin = ""  # Known once the server has a port.
+
+    @property
+    def sees_email(self) -> bool:
+        return "users:read.email" in self.scopes
+
+    def require_scope(self, scope: str) -> None:
+        if scope not in self.scopes:
+            raise Violation("missing_scope", f"needs {scope}", needed=scope, provided=",".join(self.scopes))

@@ -1,0 +1,17 @@
+"""What a test may change while the sandbox runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Settings:
+    """Times are in seconds, and are Slack's own except for the retry delays."""
+
+    rate_limits: bool = False
+    page_size: int = 200
+    empty_pages: bool = True
+    retry_delays: Sequence[float] = (0.05, 1, 5)
+    ack_timeout: float = 3
+    trigger_lifetime: float = 3
+    response_url_lifetime: float = 30 * 60

@@ -1,0 +1,1 @@
+"""What the workspace holds: people, channels, messages and open modals. Nothing here touches the network."""

@@ -1,0 +1,53 @@
+"""A conversation of any kind: public, private, DM or group DM."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sandbox.wire import Json
+
+Kind = Literal["channel", "group", "im", "mpim"]
+
+# Slack names each kind in three ways: in events (the keys), in scopes, and in `conversations.list`.
+SCOPE_FAMILIES = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
+LIST_TYPES = {"public_channel": "channel", "private_channel": "group", "im": "im", "mpim": "mpim"}
+
+
+@dataclass(eq=False)
+class Channel:
+    """`members` holds user ids, the bot's included. `partner` is the person in a DM with the bot."""
+
+    id: str
+    name: str
+    kind: Kind
+    members: set[str] = field(default_factory=set, repr=False)
+    is_ext_shared: bool = False
+    partner: str | None = None
+
+    @property
+    def private(self) -> bool:
+        return self.kind != "channel"
+
+    @property
+    def scope_family(self) -> str:
+        return SCOPE_FAMILIES[self.kind]
+
+    def to_wire(self, viewer_id: str) -> Json:
+        if self.kind == "im":
+            return {"id": self.id, "is_im": True, "is_archived": False, "user": self.partner}
+        return {
+            "id": self.id,
+            "name": self.name,
+            "is_channel": True,
+            "is_group": False,
+            "is_im": False,
+            "is_mpim": self.kind == "mpim",
+            "is_private": self.private,
+            "is_archived": False,
+            "is_general": self.name == "general",
+            "is_shared": self.is_ext_shared,
+            "is_ext_shared": self.is_ext_shared,
+            "is_org_shared": False,
+            "is_pending_ext_shared": False,
+            "is_member": viewer_id in self.members,
+            "num_members": len(self.members),
+        }

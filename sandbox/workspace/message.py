@@ -1,0 +1,72 @@
+"""A message, and what a person would make of it."""
+
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+
+from sandbox.content.blocks import buttons
+from sandbox.content.tree import Node
+from sandbox.wire import Json
+from sandbox.workspace.channel import Channel
+
+
+@dataclass(eq=False, repr=False)
+class Message:
+    """Edits change it in place. `pings` and `unfurled` cover every version, as neither can be taken back."""
+
+    channel: Channel
+    ts: str
+    user: str
+    thread_ts: str | None = None
+    visible_to: str | None = None
+    text: str = ""
+    blocks: list[Json] = field(default_factory=list)
+    content: Node = field(default_factory=lambda: Node("blocks"))
+    extra_fields: Json = field(default_factory=dict)
+    reactions: list[str] = field(default_factory=list)
+    pings: set[str] = field(default_factory=set)
+    unfurled: list[str] = field(default_factory=list)
+    edits: int = 0
+    edited_ts: str | None = None
+    deleted: bool = False
+
+    @property
+    def plain(self) -> str:
+        return self.content.plain
+
+    @property
+    def buttons(self) -> list[str]:
+        return [button["text"]["text"] for _, button in buttons(self.blocks)]
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        return [(link.plain, link.target) for link in self.content.find("link")]
+
+    def snapshot(self) -> "Message":
+        """The message as a screen that has not been refreshed would still show it."""
+        return replace(
+            self,
+            blocks=deepcopy(self.blocks),
+            reactions=list(self.reactions),
+            pings=set(self.pings),
+            unfurled=list(self.unfurled),
+        )
+
+    def to_wire(self) -> Json:
+        fields: Json = {"type": "message", "user": self.user, "ts": self.ts, "text": self.text}
+        if self.blocks:
+            fields["blocks"] = self.blocks
+        if self.thread_ts:
+            fields["thread_ts"] = self.thread_ts
+        if self.edited_ts:
+            fields["edited"] = {"user": self.user, "ts": self.edited_ts}
+        return fields | self.extra_fields
+
+    def __repr__(self) -> str:
+        notes = [
+            f"#{self.channel.name}",
+            "in a thread" if self.thread_ts else "",
+            f"only for {self.visible_to}" if self.visible_to else "",
+            repr(self.plain),
+            *(f"[{label}]" for label in self.buttons),
+        ]
+        return f"<Message {' '.join(filter(None, notes))}>"
