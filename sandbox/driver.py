@@ -17,6 +17,10 @@ from sandbox.api.web_api import WebApi
 from sandbox.delivery.courier import Courier
 from sandbox.delivery.events import Events
 from sandbox.mailbox import Mailbox
+from sandbox.screen.controls import Controls
+from sandbox.screen.files import serve_file
+from sandbox.screen.live import LiveUpdates
+from sandbox.screen.picture import Picture
 from sandbox.server import HOST, Server
 from sandbox.settings import Settings
 from sandbox.tour import Suggestion
@@ -58,11 +62,15 @@ class Sandbox:
         interactions = Interactions(workspace, courier, response_urls)
         self._commands = Commands(workspace, courier, response_urls)
         self.mailbox = Mailbox(workspace.changes)
+        self._live = LiveUpdates(Picture(workspace, courier, self.mailbox, banner, tour), workspace.changes)
         self._server = Server(
             [
                 web.route("*", "/api/{method}", WebApi(workspace, events, courier.sockets, faults).serve),
                 web.post("/respond/{key}", response_urls.serve),
                 web.get("/link", courier.sockets.serve),
+                web.get("/live", self._live.serve),
+                web.post("/act/{act}", Controls(workspace, talking, self._commands, interactions).serve),
+                web.get("/{name:.*}", serve_file),
             ]
         )
 
@@ -122,6 +130,7 @@ class Sandbox:
         await self._server.stop_listening()  # First, or the app would only reconnect.
         self._faults.release_all()
         await self._courier.stop()
+        await self._live.stop()
         await self._server.stop()
         await self.mailbox.stop()
 

@@ -23,6 +23,10 @@ class Courier:
         """How many events are neither acknowledged nor given up."""
         return len(self._deliveries)
 
+    @property
+    def reachable(self) -> bool:
+        return bool(self.request_url) or self.sockets.connected
+
     def use_request_url(self, url: str | None) -> None:
         self.request_url = url
         self._note_reachability()
@@ -71,7 +75,7 @@ class Courier:
         return True
 
     def _note_reachability(self) -> None:
-        if self.request_url or self.sockets.connected:
+        if self.reachable:
             self._reachable.set()
         else:
             self._reachable.clear()

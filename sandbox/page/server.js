@@ -1,0 +1,45 @@
+// Everything that passes between the page and the sandbox.
+
+import { byId } from "./dom.js";
+import { go, place, receive } from "./store.js";
+
+const RECONNECT_MS = 1000;
+const TOAST_MS = 5000;
+const STOPPED = "The sandbox has stopped.";
+
+export function listen() {
+  const socket = new WebSocket(`ws://${location.host}/live`);
+  socket.onmessage = ({ data }) => receive(JSON.parse(data));
+  socket.onclose = () => {
+    toast(STOPPED);
+    setTimeout(listen, RECONNECT_MS);
+  };
+}
+
+/** Do something as the current person. If it fails, say why and return null. */
+export async function act(name, details = {}) {
+  const body = JSON.stringify({ person: place.person, ...details });
+  const result = await fetch(`/act/${name}`, { method: "POST", body })
+    .then((response) => response.json())
+    .catch(() => ({ problem: STOPPED }));
+  if (!result.problem) return result;
+  toast(result.problem);
+  return null;
+}
+
+/** Send a message or a slash command to the current channel. */
+export async function send(text, thread = null) {
+  const result = await act("send", { channel: place.channel, text, thread });
+  if (result?.ts && !thread) go({ awaitingReplyTo: result.ts });
+  return result;
+}
+
+let toastTimer;
+
+function toast(text) {
+  const notice = byId("toast");
+  notice.textContent = text;
+  notice.togglePopover(true);
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => notice.togglePopover(false), TOAST_MS);
+}

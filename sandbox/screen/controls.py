@@ -1,0 +1,99 @@
+"""Turns what is done on the page into the same acts that tests use."""
+
+from collections.abc import Awaitable, Callable
+
+from aiohttp import web
+
+from sandbox.acts.commands import Commands
+from sandbox.acts.interactions import Interactions
+from sandbox.acts.talking import Talking
+from sandbox.content.blocks import buttons
+from sandbox.delivery.envelope import NotAcknowledged
+from sandbox.wire import Json
+from sandbox.workspace.channel import Channel
+from sandbox.workspace.message import Message
+from sandbox.workspace.people import Person
+from sandbox.workspace.state import Workspace
+from sandbox.workspace.view import View
+
+Act = Callable[[Person, Json], Awaitable[Json | None]]
+
+
+class Controls:
+    """Unlike a test, the page can touch only what its person can see."""
+
+    def __init__(
+        self, workspace: Workspace, talking: Talking, commands: Commands, interactions: Interactions
+    ) -> None:
+        self._workspace = workspace
+        self._talking = talking
+        self._commands = commands
+        self._interactions = interactions
+        self._acts: dict[str, Act] = {
+            "send": self._send,
+            "home": self._open_home,
+            "press": self._press,
+            "submit": self._submit,
+            "dismiss": self._dismiss,
+        }
+
+    async def serve(self, request: web.Request) -> web.Response:
+        """A failure is `{"problem": a sentence}`, which the page shows as it is."""
+        try:
+            body = await request.json()
+            act = self._acts[request.match_info["act"]]
+            return web.json_response(await act(self._workspace.directory.users[body["person"]], body) or {})
+        except (KeyError, TypeError, ValueError):
+            return web.json_response({"problem": "The sandbox did not understand that."}, status=400)
+        except (LookupError, NotAcknowledged) as problem:
+            return web.json_response({"problem": str(problem)}, status=409)
+
+    async def _send(self, person: Person, body: Json) -> Json | None:
+        channel, text = self._channel(person, body), str(body["text"])
+        thread = self._message(person, channel, body["thread"]) if body.get("thread") else None
+        if not text.startswith("/"):
+            return {"ts": (await self._talking.say(person, channel, text, thread)).ts}
+        command = text.split(maxsplit=1)[0]
+        if thread:
+            raise LookupError(f"{command} does not work in threads.")
+        await self._commands.invoke(person, channel, command, text.removeprefix(command).strip())
+        return None
+
+    async def _open_home(self, person: Person, body: Json) -> None:
+        await self._talking.open_home(person)
+
+    async def _press(self, person: Person, body: Json) -> None:
+        target: Message | View = (
+            self._view(person, body)
+            if "view" in body
+            else self._message(person, self._channel(person, body), body["ts"])
+        )
+        for block, button in buttons(target.blocks):
+            if (block["block_id"], button["action_id"]) == (body["block"], body["action"]):
+                await self._interactions.press(person, target, block, button)
+                return
+        raise LookupError("That button is gone.")
+
+    async def _submit(self, person: Person, body: Json) -> None:
+        await self._interactions.submit(person, self._view(person, body), body["values"])
+
+    async def _dismiss(self, person: Person, body: Json) -> None:
+        await self._interactions.dismiss(person, self._view(person, body))
+
+    def _channel(self, person: Person, body: Json) -> Channel:
+        channel = self._workspace.directory.conversations.get(body["channel"])
+        if channel is None or person.id not in channel.members:
+            raise LookupError("You are not in that channel.")
+        return channel
+
+    def _message(self, person: Person, channel: Channel, ts: str) -> Message:
+        message = self._workspace.history.find(channel, ts)
+        if message is None or message.visible_to not in (None, person.id):
+            raise LookupError("That message is gone.")
+        return message
+
+    def _view(self, person: Person, body: Json) -> View:
+        for view in self._workspace.modals.views(person):
+            if view.id == body["view"]:
+                return view
+        raise LookupError("That form is closed.")

@@ -1,0 +1,24 @@
+"""Serves the page's own files."""
+
+from pathlib import Path
+
+from aiohttp import web
+
+PAGE = Path(__file__).parents[1] / "page"
+
+# Named here because the system's own table can be wrong, and browsers refuse a mislabelled module.
+CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+FILES = {path.relative_to(PAGE).as_posix(): path for path in PAGE.rglob("*") if path.suffix in CONTENT_TYPES}
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+
+async def serve_file(request: web.Request) -> web.FileResponse:
+    path = FILES.get(request.match_info["name"] or "index.html")
+    if path is None:
+        raise web.HTTPNotFound
+    content_type = f"{CONTENT_TYPES[path.suffix]}; charset=utf-8"
+    return web.FileResponse(path, headers={"Content-Type": content_type, **HEADERS})

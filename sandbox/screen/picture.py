@@ -1,0 +1,110 @@
+"""The workspace as the page draws it.
+
+It holds everyone's view at once, since whoever has the page may switch to any person.
+"""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from sandbox.content.tree import Node
+from sandbox.delivery.courier import Courier
+from sandbox.mailbox import Mail, Mailbox
+from sandbox.tour import Suggestion
+from sandbox.wire import Json
+from sandbox.workspace.channel import Channel
+from sandbox.workspace.message import Message
+from sandbox.workspace.people import TEAM_NAME, Person
+from sandbox.workspace.state import Workspace
+from sandbox.workspace.view import View
+
+MAIL_HEADERS = ("From", "Reply-To", "To", "Cc")
+
+
+class Picture:
+    def __init__(
+        self,
+        workspace: Workspace,
+        courier: Courier,
+        mailbox: Mailbox,
+        banner: str,
+        tour: Sequence[Suggestion],
+    ) -> None:
+        self._workspace = workspace
+        self._courier = courier
+        self._mailbox = mailbox
+        self._constants = {
+            "instance": secrets.token_hex(8),  # Tells the page when what it remembers is out of date.
+            "team": TEAM_NAME,
+            "bot": workspace.directory.bot.id,
+            "commands": list(workspace.app.commands),
+            "banner": banner,
+            "tour": [asdict(suggestion) for suggestion in tour],
+        }
+
+    def take(self) -> Json:
+        directory = self._workspace.directory
+        cast = [each for each in directory.people.values() if not (each.outsider or each.bot or each.deleted)]
+        channels = [*directory.channels.values(), *map(directory.dm, cast)]
+        return self._constants | {
+            "online": self._courier.reachable,
+            "users": {user.id: _user(user) for user in directory.users.values()},
+            "cast": [person.id for person in cast],
+            "channels": [_channel(each, self._workspace.history.messages(each)) for each in channels],
+            "views": [_view(view) for view in self._workspace.modals.all_open()],
+            "mail": [_mail(mail) for mail in self._mailbox.mail],
+        }
+
+
+def _user(user: Person) -> Json:
+    return {"id": user.id, "name": user.name, "realName": user.real_name, "role": user.role, "bot": user.bot}
+
+
+def _channel(channel: Channel, messages: list[Message]) -> Json:
+    return {
+        "id": channel.id,
+        "name": channel.name,
+        "kind": channel.kind,
+        "shared": channel.is_ext_shared,
+        "members": sorted(channel.members),
+        "messages": [_message(message) for message in messages],
+    }
+
+
+def _message(message: Message) -> Json:
+    return {
+        "channel": message.channel.id,
+        "ts": message.ts,
+        "thread": message.thread_ts,
+        "user": message.user,
+        "visibleTo": message.visible_to,
+        "edits": message.edits,
+        "reactions": message.reactions,
+        "content": _node(message.content),
+    }
+
+
+def _view(view: View) -> Json:
+    return {
+        "id": view.id,
+        "hash": view.hash,
+        "person": view.person.id,
+        "title": view.title,
+        "submit": view.submit_label,
+        "close": view.close_label,
+        "errors": view.errors,
+        "content": _node(view.content),
+    }
+
+
+def _mail(mail: Mail) -> Json:
+    return {
+        "subject": str(mail.message.get("Subject", "(no subject)")),
+        "headers": [[name, str(mail.message[name])] for name in MAIL_HEADERS if name in mail.message],
+        "body": mail.body,
+    }
+
+
+def _node(node: Node) -> Json:
+    children = [_node(child) for child in node.children]
+    return {"kind": node.kind, "text": node.text, "target": node.target, "children": children, **node.details}
