@@ -32,7 +32,7 @@ const labelOf = (channel) => (channel.kind === "im" ? bot().name : `#${channel.n
 const mentionShortcuts = (channel) => (channel.kind === "im" ? [] : [`@${bot().name}`]);
 
 /** A list's scroller is reversed in CSS, so zero is its end, and it stays there as messages arrive. */
-function showNewest(listId) {
+export function showNewest(listId) {
   byId(listId).parentElement.scrollTop = 0;
 }
 

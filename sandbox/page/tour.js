@@ -1,6 +1,7 @@
 // The suggested steps, each a click away.
 
 import { avatar } from "./avatar.js";
+import { showNewest } from "./conversation.js";
 import { byId, element, reconcile } from "./dom.js";
 import { icon } from "./icons.js";
 import { send } from "./server.js";
@@ -38,6 +39,7 @@ function drawStep(step, index, status) {
 
 async function take(step, index) {
   go({ ...stageOf(step), thread: null, awaitingReplyTo: null, tourOpen: !tourCoversPage() });
+  showNewest("messages");
   if (step.text && !(await send(step.text))) return;
   go({ stepsDone: [...new Set([...place.stepsDone, index])] });
   document.querySelector(".step[data-status=next]")?.scrollIntoView({ block: "nearest" });
