@@ -1,0 +1,33 @@
+"""Who may read a text, or will see a place."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Audience:
+    everyone: bool = False
+    """Every full member, present and future."""
+    members: frozenset[str] = frozenset()
+    others: frozenset[str] = frozenset()
+    """Guests and outsiders, whom `everyone` never includes."""
+    world: bool = False
+
+    def __or__(self, other: "Audience") -> "Audience":
+        return Audience(
+            everyone=self.everyone or other.everyone,
+            members=self.members | other.members,
+            others=self.others | other.others,
+            world=self.world or other.world,
+        )
+
+    def covers(self, readers: "Audience") -> bool:
+        """Whether each of `readers` is in this audience."""
+        if self.world:
+            return True
+        if readers.world or not readers.others <= self.others:
+            return False
+        return self.everyone or (not readers.everyone and readers.members <= self.members)
+
+
+NOBODY = Audience()
+WORLD = Audience(world=True)

@@ -1,0 +1,215 @@
+"""The decision table. docs/decisions.md gives the same ten rows in prose."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import IntEnum, StrEnum
+
+from policy.facts import WORKSPACE, Effect, Facts, Kind, Mark, Mode, Rule, Setting, Surface
+
+
+class Verdict(StrEnum):
+    RUN = "run"
+    ASK = "ask"
+    REFUSE = "refuse"
+
+
+class Row(IntEnum):
+    NOT_GRANTED = 1
+    NOT_HERE = 2
+    NO_ACCESS = 3
+    FORBIDDEN = 4
+    ALWAYS_ASKS = 5
+    TOLD_TO_ASK = 6
+    INFLUENCED = 7
+    WIDER_AUDIENCE = 8
+    ALLOWED = 9
+    BY_MODE = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    verdict: Verdict
+    row: Row
+    reason: str
+    rule: int | None = None
+    needs_dm: bool = False
+    """Refused only because of the place."""
+    widens_audience: bool = False
+
+
+def decide(facts: Facts) -> Decision:
+    """Whether the call runs, asks or is refused, and why. The first row that matches wins."""
+    decision = (
+        _not_granted(facts)
+        or _not_here(facts)
+        or _no_access(facts)
+        or _forbidden(facts)
+        or _always_asks(facts)
+        or _told_to_ask(facts)
+        or _influenced(facts)
+        or _wider_audience(facts)
+        or _allowed(facts)
+        or _by_mode(facts)
+    )
+    if decision.verdict is not Verdict.ASK:
+        return decision
+
+    decision = _with_every_warning(decision, facts)
+    if facts.approval and (facts.approval.widens_audience or not decision.widens_audience):
+        return replace(decision, verdict=Verdict.RUN, reason=f"Approved. {decision.reason}")
+    if not facts.can_ask:
+        reason = f"{decision.reason} I can't ask for approval here."
+        return replace(decision, verdict=Verdict.REFUSE, reason=reason, needs_dm=True)
+    return decision
+
+
+def _not_granted(facts: Facts) -> Decision | None:
+    tool, settings = facts.tool, _settings(facts)
+    if Setting.BLOCK in settings:
+        reason = f"An admin has blocked {tool.name}."
+    elif not any(grant.tool == tool.name and facts.principal.is_in(grant.who) for grant in facts.grants):
+        reason = f"No admin has granted you {tool.name}."
+    elif not facts.connection_on:
+        reason = f"The {tool.connection} connection is switched off."
+    elif facts.paused and tool.is_change:
+        reason = "An admin has paused all changes."
+    else:
+        return None
+    return Decision(Verdict.REFUSE, Row.NOT_GRANTED, reason)
+
+
+def _not_here(facts: Facts) -> Decision | None:
+    tool, surface = facts.tool, facts.surface
+    if surface is Surface.INLINE and tool.is_change:
+        reason = "Writing help only reads."
+    elif surface is Surface.VOICE and tool.writes_documents:
+        reason = "Documents can't be written by voice."
+    elif surface is Surface.MCP and tool.uses_credentials:
+        reason = "Outside AI tools can't use a connection's credentials."
+    elif facts.allowlist is not None and tool.name not in facts.allowlist:
+        reason = f"This client isn't allowed {tool.name}."
+    else:
+        return None
+    refused_anywhere = _no_access(facts) or _forbidden(facts)
+    return Decision(Verdict.REFUSE, Row.NOT_HERE, reason, needs_dm=not refused_anywhere)
+
+
+def _no_access(facts: Facts) -> Decision | None:
+    if facts.lacks_access is None:
+        return None
+    return Decision(Verdict.REFUSE, Row.NO_ACCESS, facts.lacks_access)
+
+
+def _forbidden(facts: Facts) -> Decision | None:
+    if rule := _first(_matching(facts, Effect.NEVER)):
+        return Decision(Verdict.REFUSE, Row.FORBIDDEN, f"{_whose(rule)} forbids this: {rule}.", rule.id)
+    if facts.tool.kind is Kind.BINDING:
+        return Decision(Verdict.REFUSE, Row.FORBIDDEN, "I never pay or accept legal terms for anyone.")
+    return None
+
+
+def _always_asks(facts: Facts) -> Decision | None:
+    if not facts.tool.always_asks:
+        return None
+    what = "Sending email" if facts.tool.sends_email else "Deleting"
+    return Decision(Verdict.ASK, Row.ALWAYS_ASKS, f"{what} always needs approval.")
+
+
+def _told_to_ask(facts: Facts) -> Decision | None:
+    if rule := _first(_matching(facts, Effect.ASK)):
+        return Decision(Verdict.ASK, Row.TOLD_TO_ASK, f"{_whose(rule)} needs approval: {rule}.", rule.id)
+    if Setting.ASK in _settings(facts):
+        return Decision(Verdict.ASK, Row.TOLD_TO_ASK, f"An admin has set {facts.tool.name} to need approval.")
+    return None
+
+
+def _influenced(facts: Facts) -> Decision | None:
+    if not (facts.tool.is_change or facts.fetches_untyped_address):
+        return None
+    if outside := _listed(each.label for each in facts.sources if each.mark is Mark.OUTSIDE):
+        reason = f"I have read outside content ({outside}), which could be steering this."
+        return Decision(Verdict.ASK, Row.INFLUENCED, reason)
+    colleagues = _listed(each.label for each in facts.sources if each.mark is Mark.COLLEAGUE)
+    if colleagues and facts.tool.connection != WORKSPACE:
+        reason = f"I have read colleagues' text ({colleagues}), and this reaches beyond the workspace."
+        return Decision(Verdict.ASK, Row.INFLUENCED, reason)
+    return None
+
+
+def _wider_audience(facts: Facts) -> Decision | None:
+    private = _listed(each.label for each in facts.sources if not each.readable_at_destination)
+    if not private:
+        return None
+    reason = f"I have read {private}, and this reaches people who can't."
+    return Decision(Verdict.ASK, Row.WIDER_AUDIENCE, reason, widens_audience=True)
+
+
+def _allowed(facts: Facts) -> Decision | None:
+    if Setting.ALLOW in _settings(facts):
+        return Decision(Verdict.RUN, Row.ALLOWED, f"An admin has allowed {facts.tool.name}.")
+    rules = [rule for rule in _matching(facts, Effect.ALLOW) if not (rule.personal and facts.mode is Mode.ASK)]
+    rule = _first(rule for rule in rules if rule.covers(facts.connection))
+    if not rule and all(any(rule.covers(target) for rule in rules) for target in facts.targets):
+        rule = _first(rules)
+    if rule is None:
+        return None
+    return Decision(Verdict.RUN, Row.ALLOWED, f"{_whose(rule)} allows this: {rule}.", rule.id)
+
+
+def _by_mode(facts: Facts) -> Decision:
+    tool = facts.tool
+    if not tool.is_change:
+        return Decision(Verdict.RUN, Row.BY_MODE, "Reading needs no approval.")
+    if facts.mode is Mode.ASK:
+        return Decision(Verdict.ASK, Row.BY_MODE, "This agent asks before every change.")
+    if facts.mode is Mode.AUTO:
+        if facts.reviewer_agrees and not tool.reaches_others:
+            return Decision(Verdict.RUN, Row.BY_MODE, "The reviewer found that this is what was asked for.")
+        return Decision(Verdict.ASK, Row.BY_MODE, "The reviewer could not pass this by itself.")
+    if tool.connection == WORKSPACE:
+        return Decision(Verdict.RUN, Row.BY_MODE, "Changes in the workspace need no approval.")
+    return Decision(Verdict.ASK, Row.BY_MODE, "Changes outside the workspace need approval.")
+
+
+def _with_every_warning(decision: Decision, facts: Facts) -> Decision:
+    """An earlier row must not hide rows 7 and 8 from the person who approves."""
+    for warning in (_influenced(facts), _wider_audience(facts)):
+        if warning and warning.row > decision.row:
+            reason = f"{decision.reason} {warning.reason}"
+            decision = replace(decision, reason=reason, widens_audience=warning.widens_audience)
+    return decision
+
+
+def _settings(facts: Facts) -> set[Setting]:
+    principal = facts.principal
+    return {
+        grant.setting
+        for grant in facts.grants
+        if grant.tool == facts.tool.name
+        and (principal.is_in if grant.setting is Setting.ALLOW else principal.might_be_in)(grant.who)
+    }
+
+
+def _matching(facts: Facts, effect: Effect) -> list[Rule]:
+    return [
+        rule
+        for rule in facts.rules
+        if rule.effect is effect
+        and rule.applies(facts.principal, facts.tool)
+        and any(rule.covers(resource) for resource in facts.resources)
+    ]
+
+
+def _first(rules: Iterable[Rule]) -> Rule | None:
+    """The oldest, so that the order in which rules arrive never changes the reason."""
+    return min(rules, key=lambda rule: rule.id, default=None)
+
+
+def _whose(rule: Rule) -> str:
+    return "Your own rule" if rule.personal else "An admin's rule"
+
+
+def _listed(labels: Iterable[str], at_most: int = 4) -> str:
+    names = sorted(set(labels))
+    rest = f" and {len(names) - at_most} more" if len(names) > at_most else ""
+    return ", ".join(names[:at_most]) + rest

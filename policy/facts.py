@@ -1,0 +1,160 @@
+"""Everything that a decision depends on. `bot` gathers it, and the record keeps it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from policy.principals import Principal, Who
+from policy.resources import Resource
+
+
+class Surface(StrEnum):
+    DM = "dm"
+    MENTION = "mention"
+    VOICE = "voice"
+    INLINE = "inline"
+    MCP = "mcp"
+    AUTOMATION = "automation"
+    API = "api"
+
+    @property
+    def can_ask(self) -> bool:
+        return self in (Surface.DM, Surface.AUTOMATION, Surface.API)
+
+
+class Kind(StrEnum):
+    READ = "read"
+    WRITE = "write"
+    DESTRUCTIVE = "destructive"
+    BINDING = "binding"
+
+
+class Mode(StrEnum):
+    STANDARD = "standard"
+    ASK = "ask"
+    AUTO = "auto"
+
+
+class Setting(StrEnum):
+    ALLOW = "allow"
+    ASK = "ask"
+    BLOCK = "block"
+    UNSET = "unset"
+
+
+class Effect(StrEnum):
+    NEVER = "never"
+    ASK = "ask"
+    ALLOW = "allow"
+
+
+class Mark(StrEnum):
+    NONE = "none"
+    COLLEAGUE = "colleague"
+    OUTSIDE = "outside"
+
+
+WORKSPACE = "workspace"
+
+
+@dataclass(frozen=True, slots=True)
+class ToolFacts:
+    name: str
+    connection: str
+    kind: Kind
+    sends_email: bool = False
+    writes_documents: bool = False
+    uses_credentials: bool = False
+    reaches_others: bool = False
+    """Its effect is seen by other people or the open world, so no reviewer model may pass it."""
+
+    @property
+    def is_change(self) -> bool:
+        return self.kind is not Kind.READ
+
+    @property
+    def always_asks(self) -> bool:
+        return self.kind is Kind.DESTRUCTIVE or self.sends_email
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    """One tool of one agent, given to some people."""
+
+    tool: str
+    who: Who
+    setting: Setting = Setting.UNSET
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    id: int
+    effect: Effect
+    action: str
+    """`read`, `write`, `any` or a tool's name."""
+    pattern: Resource
+    who: Who
+    personal: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.effect} {self.action} {self.pattern}"
+
+    def applies(self, principal: Principal, tool: ToolFacts) -> bool:
+        if self.action not in ("any", tool.name, "write" if tool.is_change else "read"):
+            return False
+        if self.effect is Effect.ALLOW:
+            return principal.is_in(self.who)
+        return principal.might_be_in(self.who)
+
+    def covers(self, target: Resource) -> bool:
+        return any(self.pattern.matches(each) for each in target.with_containers())
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFacts:
+    """Where some of the model's context came from."""
+
+    label: str
+    mark: Mark
+    readable_at_destination: bool = True
+    """Whether the source's audience covers everyone whom this call would reach."""
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    """Someone entitled to decide said yes to exactly this call."""
+
+    widens_audience: bool = False
+    """The asker gave it, on a card that warned of the wider audience."""
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    principal: Principal
+    surface: Surface
+    tool: ToolFacts
+    grants: tuple[Grant, ...]
+    rules: tuple[Rule, ...] = ()
+    targets: tuple[Resource, ...] = ()
+    lacks_access: str | None = None
+    """Why the person cannot reach a target, in words for them."""
+    sources: tuple[SourceFacts, ...] = ()
+    fetches_untyped_address: bool = False
+    mode: Mode = Mode.STANDARD
+    connection_on: bool = True
+    paused: bool = False
+    unattended: bool = False
+    allowlist: frozenset[str] | None = None
+    reviewer_agrees: bool = False
+    approval: Approval | None = None
+
+    @property
+    def connection(self) -> Resource:
+        return Resource("connection", self.tool.connection)
+
+    @property
+    def resources(self) -> tuple[Resource, ...]:
+        return *self.targets, self.connection
+
+    @property
+    def can_ask(self) -> bool:
+        return self.surface.can_ask and not self.unattended

@@ -1,0 +1,109 @@
+"""The things that rules protect, each in one normal spelling."""
+
+import posixpath
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from urllib.parse import urlsplit
+
+import idna
+
+
+@dataclass(frozen=True, slots=True)
+class Resource:
+    """Make one with `resource`. In a rule, `*` in the value is a wildcard."""
+
+    kind: str
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.value}"
+
+    def with_containers(self) -> tuple["Resource", ...]:
+        """This resource and whatever holds it, since a rule on a container covers its contents."""
+        if self.kind == "doc":
+            return self, Resource("project", self.value.partition("/")[0])
+        if self.kind == "email":
+            mailbox, _, domain = self.value.rpartition("@")
+            return self, Resource("email", f"{mailbox.partition('+')[0]}@{domain}")
+        if self.kind == "file":
+            parts = self.value.split("/")
+            folders = ("/".join(parts[:end]) or "/" for end in range(1, len(parts)))
+            return self, *(Resource("file", folder) for folder in folders)
+        return (self,)
+
+    def matches(self, other: "Resource") -> bool:
+        """Whether this pattern names `other` itself."""
+        if self.kind != other.kind:
+            return False
+        if self.kind == "file":
+            return _path_matches(self.value, other.value)
+        return _text_matches(self.value, other.value)
+
+
+def resource(kind: str, value: str) -> Resource:
+    """Normalise a resource or a pattern. Raises `ValueError` if the value names nothing."""
+    normal = NORMALISERS[kind](value.strip())
+    if not normal:
+        raise ValueError(f"{kind}: needs a name after the colon")
+    return Resource(kind, normal)
+
+
+def fold(text: str) -> str:
+    """One spelling for names that look the same: case, spacing and invisible characters aside."""
+    visible = "".join(char for char in text if unicodedata.category(char) != "Cf")
+    return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
+
+
+def normal_host(host: str) -> str:
+    labels = idna.uts46_remap(host, std3_rules=False).rstrip(".").split(".")
+    return ".".join(label if label.isascii() else idna.alabel(label).decode() for label in labels)
+
+
+def _site(value: str) -> str:
+    return normal_host(urlsplit(value if "://" in value else f"//{value}").hostname or "")
+
+
+def _email(value: str) -> str:
+    mailbox, _, domain = value.rpartition("<")[2].removesuffix(">").rpartition("@")
+    return f"{mailbox.casefold() or '*'}@{normal_host(domain)}" if domain else ""
+
+
+def _file(value: str) -> str:
+    path = posixpath.normpath(unicodedata.normalize("NFC", value)) if value else ""
+    return "/" + path.lstrip("/") if path.startswith("/") else path
+
+
+def _doc(value: str) -> str:
+    return "/".join(fold(part) for part in value.split("/", 1))
+
+
+NORMALISERS: dict[str, Callable[[str], str]] = {
+    "project": fold,
+    "doc": _doc,
+    "channel": str.upper,
+    "email": _email,
+    "site": _site,
+    "file": _file,
+    "table": fold,
+    "connection": fold,
+    "automation": fold,
+}
+
+
+def _text_matches(pattern: str, text: str) -> bool:
+    # Titles may hold `?` and `[`, so only `*` is special.
+    return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))
+
+
+def _path_matches(pattern: str, path: str) -> bool:
+    """`*` stays within one name, and `**` spans any number of names."""
+    names = path.split("/")
+    reached = {0}
+    for part in pattern.split("/"):
+        if part == "**" and reached:
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            reached = {at + 1 for at in reached if at < len(names) and _text_matches(part, names[at])}
+    return len(names) in reached
