@@ -1,0 +1,57 @@
+"""What every table shares. Rows are plain dataclasses, read and written through `Transaction`."""
+
+import secrets
+import threading
+import time
+from enum import StrEnum
+from typing import Any, ClassVar, dataclass_transform
+
+import sqlalchemy as sa
+from sqlalchemy.orm import DeclarativeBase, MappedAsDataclass
+
+Json = dict[str, Any]
+
+
+class StorableText(sa.TypeDecorator[str]):
+    """PostgreSQL rejects NUL, and both databases reject a lone surrogate."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and value.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+
+@dataclass_transform(kw_only_default=True)
+class Base(MappedAsDataclass, DeclarativeBase, kw_only=True):
+    __table__: ClassVar[sa.Table]
+
+    metadata = sa.MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_N_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        str: StorableText,
+        float: sa.Double,
+        StrEnum: sa.Enum(
+            StrEnum, native_enum=False, length=20, values_callable=lambda kind: [each.value for each in kind]
+        ),
+        Json: sa.JSON(none_as_null=True),
+        list[Json]: sa.JSON(none_as_null=True),
+    }
+
+
+_id_lock = threading.Lock()
+_last_tick = 0
+
+
+def new_id() -> str:
+    """An opaque id that sorts after every earlier one. Queues and histories rely on that order."""
+    global _last_tick
+    with _id_lock:
+        _last_tick = max(_last_tick + 1, time.time_ns() // 1000)
+        return f"{_last_tick:014x}{secrets.token_hex(6)}"

@@ -1,0 +1,111 @@
+"""The built-in workspace's documents, their versions and their full-text index."""
+
+import re
+import time
+import unicodedata
+from collections.abc import Collection
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column
+
+from policy.facts import Mark
+from policy.resources import fold
+from storage.base import Base, new_id
+from storage.policies import Project
+from storage.transaction import Transaction
+
+# Chinese and Japanese put no spaces between words, so each of their characters counts as one.
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
+
+
+class Document(Base):
+    __tablename__ = "documents"
+    __table_args__ = (sa.UniqueConstraint("project", "folded_title"),)
+    id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
+    project: Mapped[str] = mapped_column(sa.ForeignKey(Project.name))
+    folded_title: Mapped[str]
+    latest: Mapped[int]
+
+
+class Version(Base):
+    __tablename__ = "document_versions"
+    document: Mapped[str] = mapped_column(sa.ForeignKey(Document.id), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    title: Mapped[str]
+    content: Mapped[str]
+    author: Mapped[str | None]
+    """Set if the text is one person's own words. For everyone else it carries `mark`."""
+    mark: Mapped[Mark]
+    saved_by: Mapped[str]
+    saved_at: Mapped[float] = mapped_column(default_factory=time.time)
+
+
+# An FTS5 table on SQLite and a tsvector column on PostgreSQL, so the migration alone defines it.
+_index = sa.table("document_index", sa.column("document"), sa.column("words"), sa.column("rank"))
+
+
+def words(text: str) -> list[str]:
+    """Both databases index these words, so that they agree on case, accents and punctuation."""
+    decomposed = unicodedata.normalize("NFKD", text.casefold())
+    return _WORD.findall("".join(char for char in decomposed if not unicodedata.combining(char)))
+
+
+def titled(tx: Transaction, project: str, title: str) -> Document | None:
+    return tx.first(Document, Document.project == project, Document.folded_title == fold(title))
+
+
+def version(tx: Transaction, document: Document, number: int) -> Version | None:
+    return tx.first(Version, Version.document == document.id, Version.number == number)
+
+
+def save(
+    tx: Transaction, project: str, title: str, content: str, *, author: str | None, mark: Mark, saved_by: str
+) -> int:
+    """Add a version, and return its number."""
+    document = titled(tx, project, title)
+    if document is None:
+        document = Document(project=project, folded_title=fold(title), latest=1)
+        tx.insert(document)
+    else:
+        document.latest += 1
+        tx.update(Document, Document.id == document.id, latest=document.latest)
+        tx.connection.execute(_index.delete().where(_index.c.document == document.id))
+    tx.insert(
+        Version(
+            document=document.id,
+            number=document.latest,
+            title=title,
+            content=content,
+            author=author,
+            mark=mark,
+            saved_by=saved_by,
+        )
+    )
+    text = " ".join(words(f"{title} {content}"))
+    indexed = text if _is_sqlite(tx) else sa.func.to_tsvector("english", text)
+    tx.connection.execute(_index.insert().values(document=document.id, words=indexed))
+    return document.latest
+
+
+def search(tx: Transaction, projects: Collection[str], query: str, limit: int) -> list[tuple[str, Version]]:
+    """The project and latest version of documents that hold every word, best first. No words: all."""
+    found = (
+        sa.select(Document.project, Version.__table__)
+        .join(Version, (Version.document == Document.id) & (Version.number == Document.latest))
+        .where(Document.project.in_(projects))
+    )
+    if wanted := words(query):
+        found = found.join(_index, _index.c.document == Document.id)
+        if _is_sqlite(tx):
+            phrases = " ".join(f'"{word}"' for word in wanted)
+            found = found.where(_index.c.words.op("MATCH")(phrases)).order_by(_index.c.rank)
+        else:
+            terms = sa.func.plainto_tsquery("english", " ".join(wanted))
+            found = found.where(_index.c.words.op("@@")(terms))
+            found = found.order_by(sa.func.ts_rank(_index.c.words, terms).desc())
+    rows = tx.connection.execute(found.order_by(Version.saved_at.desc()).limit(limit)).mappings()
+    return [(row.pop("project"), Version(**row)) for row in map(dict, rows)]
+
+
+def _is_sqlite(tx: Transaction) -> bool:
+    return tx.connection.dialect.name == "sqlite"

@@ -1,0 +1,64 @@
+"""Behalf's own messages, stored with the change that causes them, and the one-time buttons on them."""
+
+import time
+from enum import StrEnum
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column
+
+from storage.base import Base, Json, new_id
+
+
+class Notice(Base):
+    __tablename__ = "notices"
+    __table_args__ = (sa.Index(None, "channel", "ts"), sa.Index(None, "lane", "due_at"))
+    id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
+    person: Mapped[str]
+    """Whom it is for, and whose DM gets it if the channel cannot."""
+    channel: Mapped[str | None]
+    thread: Mapped[str | None]
+    ephemeral: Mapped[bool]
+    lane: Mapped[str]
+    """Notices of one lane go out one at a time, in order."""
+
+    text: Mapped[str]
+    blocks: Mapped[list[Json]]
+    run: Mapped[str | None]
+    sources: Mapped[list[Json]]
+    """What its text came from, should it be read back as part of a thread."""
+
+    ts: Mapped[str | None] = mapped_column(default=None)
+    revision: Mapped[int] = mapped_column(default=0)
+    attempts: Mapped[int] = mapped_column(default=0)
+    due_at: Mapped[float | None] = mapped_column(default=0, index=True)
+    """Empty once Slack shows the latest revision."""
+    created_at: Mapped[float] = mapped_column(default_factory=time.time, index=True)
+
+
+class OfferKind(StrEnum):
+    CONTINUE = "continue"
+    REST = "rest"
+    SHARE = "share"
+    ASK_ADMIN = "ask_admin"
+    GRANT = "grant"
+
+
+class Offer(Base):
+    """A button that works once, for one person."""
+
+    __tablename__ = "offers"
+    id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
+    kind: Mapped[OfferKind]
+    person: Mapped[str]
+    about: Mapped[Json]
+    notice: Mapped[str] = mapped_column(
+        sa.ForeignKey(Notice.id, ondelete="CASCADE"), index=True, default="", repr=False
+    )
+    used: Mapped[bool] = mapped_column(default=False)
+
+
+class Welcome(Base):
+    """An admin who has had the checklist."""
+
+    __tablename__ = "welcomes"
+    person: Mapped[str] = mapped_column(primary_key=True)

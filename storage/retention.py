@@ -1,0 +1,31 @@
+"""Removes the text of old runs. Their rows and the record stay."""
+
+import sqlalchemy as sa
+
+from storage.approvals import Card
+from storage.notices import Notice
+from storage.runs import OPEN_STATUSES, Call, Run, Turn
+from storage.transaction import Transaction
+
+BATCH = 500
+
+
+def remove_text(tx: Transaction, older_than: float) -> bool:
+    """One batch, so that requests are not kept waiting. True if there may be more."""
+    still_open = Run.status.in_(OPEN_STATUSES)
+    carried_on = sa.select(Run.continues).where(still_open, Run.continues.is_not(None))
+    old = sa.select(Run.id).where(~Run.expired, Run.updated_at < older_than, ~still_open)
+    runs = tx.connection.scalars(old.where(Run.id.not_in(carried_on)).limit(BATCH)).all()
+    tx.update(Run, Run.id.in_(runs), expired=True, text="", context="[]", answer=None, sources=[])
+    tx.delete(Turn, Turn.run.in_(runs))
+    tx.update(Call, Call.run.in_(runs), input={}, result=None, warning=None, before=None)
+    tx.update(Card, Card.run.in_(runs), summary="", fields={})
+
+    open_runs = sa.select(Run.id).where(still_open)
+    spent = sa.select(Notice.id).where(
+        Notice.created_at < older_than,
+        Notice.due_at.is_(None),
+        Notice.run.is_(None) | Notice.run.not_in(open_runs),
+    )
+    notices = tx.delete(Notice, Notice.id.in_(spent.limit(BATCH)))
+    return BATCH in (len(runs), notices)

@@ -1,0 +1,157 @@
+"""A run is rows: its model turns and its calls. The call's row is the ledger."""
+
+import time
+from enum import StrEnum
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column
+
+from policy.facts import Surface
+from storage.base import Base, Json, new_id
+from storage.transaction import Transaction
+
+
+class RunStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    DONE = "done"
+    FAILED = "failed"
+    STOPPED = "stopped"
+
+
+OPEN_STATUSES = (RunStatus.QUEUED, RunStatus.RUNNING, RunStatus.WAITING)
+
+
+class Run(Base):
+    __tablename__ = "runs"
+    __table_args__ = (
+        sa.Index(None, "conversation", "principal", "id"),
+        sa.Index(None, "principal", "status"),
+        sa.Index(None, "principal", "id"),
+        sa.Index(None, "expired", "updated_at"),
+    )
+    id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
+    key: Mapped[str] = mapped_column(unique=True)
+    """A second request with this key is the same request."""
+    principal: Mapped[str]
+    surface: Mapped[Surface]
+    agent: Mapped[str]
+    conversation: Mapped[str]
+    text: Mapped[str]
+    said_at: Mapped[float]
+
+    channel: Mapped[str | None]
+    thread: Mapped[str | None]
+    message_ts: Mapped[str | None]
+
+    continues: Mapped[str | None] = mapped_column(default=None)
+    """The run in a channel that this one carries on in a DM."""
+    status: Mapped[RunStatus] = mapped_column(default=RunStatus.QUEUED)
+    typed: Mapped[bool] = mapped_column(default=False)
+    context: Mapped[str] = mapped_column(default="[]")
+    """The model messages that come before the request, as JSON."""
+    sources: Mapped[list[Json]] = mapped_column(default_factory=list)
+    steps: Mapped[int] = mapped_column(default=0)
+    tokens: Mapped[int] = mapped_column(default=0)
+
+    answer: Mapped[str | None] = mapped_column(default=None)
+    answered_privately: Mapped[bool] = mapped_column(default=False)
+    expects_reply: Mapped[bool] = mapped_column(default=False)
+    expired: Mapped[bool] = mapped_column(default=False)
+    """Retention has removed its text."""
+    updated_at: Mapped[float] = mapped_column(default_factory=time.time)
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in OPEN_STATUSES
+
+    @property
+    def ledger(self) -> list[str]:
+        """The runs whose turns and calls count as this one's."""
+        return [self.continues, self.id] if self.continues else [self.id]
+
+
+class Turn(Base):
+    """A response that made calls. A typed command is a turn that no model wrote."""
+
+    __tablename__ = "turns"
+    id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
+    run: Mapped[str] = mapped_column(sa.ForeignKey(Run.id), index=True)
+    response: Mapped[str]
+
+
+class CallState(StrEnum):
+    PROPOSED = "proposed"
+    WAITING = "waiting"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    REFUSED = "refused"
+    DENIED = "denied"
+    EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"
+
+
+OPEN_STATES = (CallState.PROPOSED, CallState.WAITING, CallState.RUNNING)
+
+
+class Call(Base):
+    __tablename__ = "calls"
+    id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
+    run: Mapped[str] = mapped_column(sa.ForeignKey(Run.id), index=True)
+    turn: Mapped[str]
+    model_call_id: Mapped[str]
+    tool: Mapped[str]
+    input: Mapped[Json]
+    state: Mapped[CallState] = mapped_column(default=CallState.PROPOSED)
+    fingerprint: Mapped[str | None] = mapped_column(default=None)
+    """Equal for two calls that would do the same thing."""
+    approval: Mapped[str | None] = mapped_column(default=None)
+
+    reason: Mapped[str | None] = mapped_column(default=None)
+    row: Mapped[int | None] = mapped_column(default=None)
+    needs_dm: Mapped[bool] = mapped_column(default=False)
+
+    result: Mapped[str | None] = mapped_column(default=None)
+    warning: Mapped[str | None] = mapped_column(default=None)
+    """What the person is told, whatever the model says."""
+    withheld: Mapped[bool] = mapped_column(default=False)
+    """A list that left out what the person may see but the place may not."""
+    before: Mapped[Json | None] = mapped_column(default=None)
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in OPEN_STATES
+
+
+def change_open_run(tx: Transaction, run_id: str, **values: object) -> bool:
+    """False if the run has ended, as it has once the person says stop."""
+    still_open = sa.or_(*(Run.status == status for status in OPEN_STATUSES))
+    return bool(tx.update(Run, Run.id == run_id, still_open, updated_at=time.time(), **values))
+
+
+def move_call(tx: Transaction, call: Call, state: CallState, **values: object) -> bool:
+    """The only way in which a call changes state: False if someone else has moved it since it was read."""
+    if not tx.update(Call, Call.id == call.id, Call.state == call.state, state=state, **values):
+        return False
+    for name, value in {"state": state, **values}.items():
+        setattr(call, name, value)
+    return True
+
+
+def calls_of(tx: Transaction, runs: list[str]) -> list[Call]:
+    return tx.all(Call, Call.run.in_(runs), order_by=[Call.id])
+
+
+def turns_of(tx: Transaction, runs: list[str]) -> list[Turn]:
+    return tx.all(Turn, Turn.run.in_(runs), order_by=[Turn.id])
+
+
+def latest_run(tx: Transaction, conversation: str, principal: str) -> Run | None:
+    return tx.first(Run, Run.conversation == conversation, Run.principal == principal, order_by=[Run.id.desc()])
+
+
+def run_with_key(tx: Transaction, key: str) -> Run | None:
+    return tx.first(Run, Run.key == key)

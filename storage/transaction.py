@@ -1,0 +1,68 @@
+"""One transaction, with typed access to rows and none of an ORM session's bookkeeping."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from storage.base import Base
+
+R = TypeVar("R", bound=Base)
+Condition = sa.ColumnExpressionArgument[bool]
+
+
+class Transaction:
+    def __init__(self, connection: sa.Connection) -> None:
+        self.connection = connection
+        self.callbacks: list[Callable[[], object]] = []
+
+    def after_commit(self, callback: Callable[[], object]) -> None:
+        """Call this on the event loop if, and once, the transaction has committed."""
+        self.callbacks.append(callback)
+
+    def get(self, table: type[R], row_id: str) -> R | None:
+        row = self.connection.execute(_select_by_id(table), {"row_id": row_id}).mappings().first()
+        return None if row is None else table(**row)
+
+    def one(self, table: type[R], row_id: str) -> R:
+        """A row that must exist."""
+        return table(**self.connection.execute(_select_by_id(table), {"row_id": row_id}).mappings().one())
+
+    def all(self, table: type[R], *where: Condition, order_by: Iterable[Any] = (), limit: int | None = None) -> list[R]:
+        query = _select(table).where(*where).order_by(*order_by).limit(limit)
+        return [table(**row) for row in self.connection.execute(query).mappings()]
+
+    def first(self, table: type[R], *where: Condition, order_by: Iterable[Any] = ()) -> R | None:
+        return next(iter(self.all(table, *where, order_by=order_by, limit=1)), None)
+
+    def insert(self, row: Base) -> None:
+        self.connection.execute(_insert(type(row)), {name: getattr(row, name) for name in _names(type(row))})
+
+    def update(self, table: type[Base], *where: Condition, **values: object) -> int:
+        """Returns how many rows changed, so that a condition makes this a compare-and-set."""
+        return self.connection.execute(table.__table__.update().where(*where), values).rowcount
+
+    def delete(self, table: type[Base], *where: Condition) -> int:
+        return self.connection.execute(table.__table__.delete().where(*where)).rowcount
+
+
+@cache
+def _names(table: type[Base]) -> list[str]:
+    return list(table.__table__.columns.keys())
+
+
+@cache
+def _insert(table: type[Base]) -> sa.Insert:
+    return table.__table__.insert()
+
+
+@cache
+def _select(table: type[Base]) -> sa.Select[*tuple[Any, ...]]:
+    return sa.select(table.__table__)
+
+
+@cache
+def _select_by_id(table: type[Base]) -> sa.Select[*tuple[Any, ...]]:
+    (key,) = table.__table__.primary_key
+    return _select(table).where(key == sa.bindparam("row_id"))
