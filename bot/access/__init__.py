@@ -1,0 +1,1 @@
+"""What a person can reach now, and who can see a place."""

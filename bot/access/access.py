@@ -1,0 +1,152 @@
+"""One person's access at one moment. The only way to a project is through here."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bot.access.audiences import Audiences
+from bot.access.policies import Policies, Policy, SharedProject
+from bot.access.sources import Source
+from bot.errors import NoAccess
+from bot.slack.directory import Directory
+from bot.slack.identity import Person, Standing
+from bot.wording import clip
+from policy import principals
+from policy.facts import WORKSPACE, Effect, Kind, ToolFacts
+from policy.principals import ANYONE, EVERYONE, Principal, Who
+from policy.resources import Resource, fold
+from storage.policies import Level
+
+ANY_READ = ToolFacts("", WORKSPACE, Kind.READ)
+
+
+@dataclass(frozen=True)
+class Access:
+    person: Person
+    principal: Principal
+    policy: Policy
+    directory: Directory
+    audiences: Audiences
+    since: float
+
+    @property
+    def alone(self) -> frozenset[Who]:
+        return frozenset([principals.user(self.person.id)])
+
+    async def project(self, name: str, level: Level, *, told_to: frozenset[Who] | None = None) -> SharedProject:
+        """Raises `NoAccess`, in the same words for a project that is missing and one that is hidden."""
+        project = self.policy.projects.get(project_name(name))
+        if project is None or not await self.can(Level.READ, project):
+            raise no_such_project(name)
+        if level is Level.EDIT and not await self.can(Level.EDIT, project):
+            may_name_owner = await self.audiences.covers(project.readers, told_to or self.alone)
+            owner = may_name_owner and await self.owner_of(project)
+            ask = f"Ask @{owner.handle}, who owns it." if owner else "Ask its owner or an admin."
+            raise NoAccess(f"You can read {project.name} but not change it. {ask}")
+        return project
+
+    async def can(self, level: Level, project: SharedProject) -> bool:
+        if level is Level.READ:
+            return await self.is_among(project.readers)
+        editors = [who for who, shared in project.shares.items() if shared is Level.EDIT]
+        return project.owner == self.person.id or await self._belongs(editors)
+
+    async def readable_projects(self) -> list[SharedProject]:
+        return [project for project in self.policy.projects.values() if await self.can(Level.READ, project)]
+
+    async def owner_of(self, project: SharedProject) -> Person | None:
+        """`None` if it has no owner, or they have left."""
+        if project.owning_person is None:
+            return None
+        owner = await self.directory.people.get(project.owning_person, since=self.since)
+        return owner if owner and owner.has_authority else None
+
+    async def is_among(self, readers: frozenset[Who]) -> bool:
+        if self.person.is_member and await self.audiences.include_everyone(readers):
+            return True
+        return await self._belongs(readers)
+
+    async def is_in(self, who: Who) -> bool:
+        return await self._belongs([who])
+
+    async def may_read(self, sources: Iterable[Source]) -> bool:
+        for source in sources:
+            if self.ruled(Effect.NEVER, ANY_READ, Resource(source.kind, source.value)):
+                return False
+            if not await self.is_among(self.readers_of(source)):
+                return False
+        return True
+
+    async def may_show(self, sources: Iterable[Source], to: frozenset[Who]) -> bool:
+        """Whether everyone in `to` could read these sources for themselves."""
+        for readers in {self.readers_of(source) for source in sources}:
+            if not await self.audiences.covers(readers, to):
+                return False
+        return True
+
+    def readers_of(self, source: Source) -> frozenset[Who]:
+        match source.kind:
+            case "project" | "doc":
+                project = self.policy.projects.get(source.value.partition("/")[0])
+                return project.readers if project else frozenset()
+            case "channel":
+                return frozenset([principals.channel(source.value)])
+            case "dm":
+                return frozenset([principals.user(source.value)])
+            case "directory":
+                return frozenset([EVERYONE])
+        return frozenset()
+
+    def ruled(self, effect: Effect, tool: ToolFacts, resource: Resource) -> bool:
+        rules = self.policy.rulebook.bearing_on(self.principal, tool, [resource])
+        return any(rule.effect is effect for rule in rules)
+
+    async def _belongs(self, whos: Iterable[Who]) -> bool:
+        if any(map(self.principal.is_in, whos)):
+            return True
+        for who in whos:
+            is_listed = principals.split(who)[0] in ("group", "channel")
+            if is_listed and self.person.id in (await self.audiences.members(who) or ()):
+                return True
+        return False
+
+
+class People:
+    """Turns a user id from Slack's signed payload into that person's access."""
+
+    def __init__(self, directory: Directory, policies: Policies) -> None:
+        self.directory = directory
+        self.policies = policies
+
+    async def access(self, user_id: str, *, fresh: bool = False, policy: Policy | None = None) -> Access:
+        """Raises `NoAccess` for anyone without authority. With `fresh`, Slack is asked everything anew."""
+        since = time.monotonic() if fresh else 0
+        person = await self.directory.people.get(user_id, since=since)
+        if person is None:
+            raise NoAccess("Slack couldn't tell me who you are, so I haven't done anything.")
+        if person.standing is Standing.OUTSIDER:
+            raise NoAccess("I only act for people of this organisation.")
+        if not person.has_authority:
+            raise NoAccess("I only act for people with an active account.")
+
+        policy = policy or await self.policies.current()
+        audiences = Audiences(self.directory, since)
+        within = {principals.user(user_id), ANYONE, *([EVERYONE] if person.is_member else [])}
+        unsure = set()
+        for who in policy.named_groups:
+            members = await audiences.members(who)
+            if members is None:
+                unsure.add(who)
+            elif user_id in members:
+                within.add(who)
+        principal = Principal(user_id, frozenset(within), frozenset(unsure))
+        return Access(person, principal, policy, self.directory, audiences, since)
+
+
+def project_name(typed: str) -> str:
+    """`Q3 Launch` and `#q3-launch` both mean `q3-launch`."""
+    return "-".join(fold(typed).removeprefix("#").split())
+
+
+def no_such_project(name: str) -> NoAccess:
+    return NoAccess(f"There is no project “{clip(name, 80)}” that you can see.")

@@ -1,0 +1,89 @@
+"""The whole policy in memory, as of one version that every process shares."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from policy import principals
+from policy.facts import Grant, Rule
+from policy.principals import Who
+from policy.resources import Resource
+from policy.rulebook import Rulebook
+from storage import policies
+from storage.database import Database
+from storage.policies import Agent, GrantedTool, Level, Project, Share, StoredRule
+from storage.transaction import Transaction
+
+OPERATOR = "operator"
+
+
+@dataclass(frozen=True)
+class SharedProject:
+    name: str
+    owner: str | None
+    shares: dict[Who, Level]
+
+    @property
+    def owning_person(self) -> str | None:
+        return None if self.owner == OPERATOR else self.owner
+
+    @property
+    def readers(self) -> frozenset[Who]:
+        owner = self.owning_person
+        return frozenset([*self.shares, *([principals.user(owner)] if owner else [])])
+
+
+@dataclass(frozen=True)
+class Policy:
+    version: int
+    agents: dict[str, Agent]
+    grants: dict[tuple[str, str], tuple[Grant, ...]]
+    """By agent and tool."""
+    rules: list[Rule]
+    rulebook: Rulebook
+    projects: dict[str, SharedProject]
+    named_groups: frozenset[Who]
+    """The groups and channels that grants and rules name."""
+
+
+class Policies:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._latest: Policy | None = None
+
+    async def current(self) -> Policy:
+        return await self._db.read(self.current_in)
+
+    def current_in(self, tx: Transaction) -> Policy:
+        # The version is read first, so rows that change meanwhile make this copy stale, never wrong for good.
+        version = policies.version(tx)
+        latest = self._latest
+        if latest is None or latest.version != version:
+            latest = self._latest = _load(tx, version)
+        return latest
+
+
+def _load(tx: Transaction, version: int) -> Policy:
+    granted = tx.all(GrantedTool)
+    grants: defaultdict[tuple[str, str], tuple[Grant, ...]] = defaultdict(tuple)
+    for row in granted:
+        grants[row.agent, row.tool] += (Grant(row.tool, row.who, row.setting),)
+    rules = [
+        Rule(row.id, row.effect, row.action, Resource(row.kind, row.value), row.who, row.personal)
+        for row in tx.all(StoredRule, order_by=[StoredRule.id])
+    ]
+    shares: defaultdict[str, dict[Who, Level]] = defaultdict(dict)
+    for share in tx.all(Share):
+        shares[share.project][share.who] = share.level
+    named = {row.who for row in granted} | {rule.who for rule in rules}
+    return Policy(
+        version=version,
+        agents={agent.name: agent for agent in tx.all(Agent)},
+        grants=dict(grants),
+        rules=rules,
+        rulebook=Rulebook(rules),
+        projects={
+            project.name: SharedProject(project.name, project.owner, shares[project.name])
+            for project in tx.all(Project, order_by=[Project.name])
+        },
+        named_groups=frozenset(who for who in named if principals.split(who)[0] in ("group", "channel")),
+    )

@@ -1,0 +1,61 @@
+"""Whoever changes policy, and the one transaction in which a change and its record are written."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bot.access.access import Access
+from bot.access.policies import OPERATOR, Policy
+from bot.errors import NoAccess, Problem
+from bot.slack.directory import Directory
+from bot.wording import did_you_mean
+from storage import policies
+from storage.records import Record
+from storage.transaction import Transaction
+
+Edit = Callable[[Transaction], str]
+"""A checked change of policy, ready to commit. It returns what to tell the actor."""
+
+
+@dataclass(frozen=True)
+class Actor:
+    policy: Policy
+    directory: Directory
+    access: Access | None = None
+    """Empty for the operator, who runs `behalf admin` and holds the database anyway."""
+
+    @classmethod
+    def of(cls, access: Access) -> "Actor":
+        return cls(access.policy, access.directory, access)
+
+    @property
+    def id(self) -> str:
+        return self.access.person.id if self.access else OPERATOR
+
+    @property
+    def is_admin(self) -> bool:
+        return self.access is None or self.access.person.is_admin
+
+    def require_admin(self) -> None:
+        if not self.is_admin:
+            raise NoAccess("Only admins can do that. Ask a Slack admin or owner.")
+
+    def require_person(self) -> Access:
+        if self.access is None:
+            raise Problem("That is about your own account, so run it in Slack.")
+        return self.access
+
+    def require_agent(self, name: str) -> str:
+        if name not in self.policy.agents:
+            raise Problem(f"There is no agent {name}.{did_you_mean(name, self.policy.agents)}")
+        return name
+
+    def edit(self, what: str, change: Edit) -> Edit:
+        """Wrap a change so that it takes effect everywhere at once, and is on the record."""
+
+        def recorded(tx: Transaction) -> str:
+            policies.next_version(tx)
+            told = change(tx)
+            tx.insert(Record(event="policy", who=self.id, what=what, outcome="done", why=told))
+            return told
+
+        return recorded

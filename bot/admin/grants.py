@@ -1,0 +1,127 @@
+"""Which tools an agent may use, and for whom."""
+
+from dataclasses import dataclass
+
+from bot.admin.actor import Actor, Edit
+from bot.admin.who import name_of
+from bot.errors import Problem
+from bot.tools.catalog import NOT_SET_UP, Catalog, by_connection
+from bot.tools.tool import Tool
+from bot.wording import counted, did_you_mean, listed
+from policy.facts import Setting
+from policy.principals import ANYONE, EVERYONE, Who
+from storage.policies import GrantedTool
+from storage.transaction import Condition, Transaction
+
+
+@dataclass(frozen=True)
+class Selection:
+    agent: str
+    connection: str
+    tools: list[str]
+    """Names, `reads`, `writes` or `all`."""
+    who: Who | None
+
+    def __str__(self) -> str:
+        return " ".join([self.agent, self.connection, *self.tools, *([f"for {self.who}"] if self.who else [])])
+
+
+async def add(actor: Actor, catalog: Catalog, selection: Selection) -> Edit:
+    actor.require_admin()
+    available = _tools_of(catalog, selection.connection)
+    reads = [tool.name for tool in available if not tool.facts.is_change]
+    names = _named(available, selection.tools) or reads or [tool.name for tool in available]
+    # Guests get a tool by default only where it reaches nothing but what is shared with them.
+    lends_access = any(tool.facts.uses_credentials for tool in available)
+    who = selection.who or (EVERYONE if lends_access else ANYONE)
+    whom = await name_of(actor.directory, who)
+
+    def change(tx: Transaction) -> str:
+        held = {row.tool: row.setting for row in tx.all(GrantedTool, *_rows(selection), GrantedTool.who == who)}
+        for name in names:
+            if name not in held:
+                tx.insert(GrantedTool(agent=selection.agent, connection=selection.connection, who=who, tool=name))
+        blocked = [name for name in names if held.get(name) is Setting.BLOCK]
+        still = f" Still blocked, until you unset that: {listed(blocked)}." if blocked else ""
+        return f"Granted {listed(names)} to {whom}.{still}"
+
+    return actor.edit(f"grant add {selection}", change)
+
+
+def remove(actor: Actor, catalog: Catalog, selection: Selection) -> Edit:
+    actor.require_admin()
+    where = _selected(catalog, selection)
+
+    def change(tx: Transaction) -> str:
+        removed = sorted({row.tool for row in tx.all(GrantedTool, *where)})
+        if not removed:
+            raise Problem("There is no such grant. /behalf grant list shows them all.")
+        tx.delete(GrantedTool, *where)
+        others = tx.first(GrantedTool, *_rows(selection), GrantedTool.tool.in_(removed))
+        note = " Other grants still name some of these: see /behalf grant list." if others else ""
+        return f"Removed the grant of {listed(removed)}.{note}"
+
+    return actor.edit(f"grant remove {selection}", change)
+
+
+def set_setting(actor: Actor, catalog: Catalog, selection: Selection, setting: Setting) -> Edit:
+    actor.require_admin()
+    where = _selected(catalog, selection)
+
+    def change(tx: Transaction) -> str:
+        changed = sorted({row.tool for row in tx.all(GrantedTool, *where)})
+        if not changed:
+            raise Problem(
+                "There is no such grant. Add it first with /behalf grant add, or single someone out with a rule."
+            )
+        tx.update(GrantedTool, *where, setting=setting)
+        locked = [name for name in changed if name in catalog and catalog[name].facts.always_asks]
+        note = f" {listed(locked)} will still ask every time." if locked and setting is Setting.ALLOW else ""
+        return f"Set {listed(changed)} to {setting}.{note}"
+
+    return actor.edit(f"grant set {selection} {setting}", change)
+
+
+def prune(actor: Actor, catalog: Catalog) -> Edit:
+    actor.require_admin()
+
+    def change(tx: Transaction) -> str:
+        removed = tx.delete(GrantedTool, GrantedTool.tool.not_in(catalog))
+        return f"Removed {counted(removed, 'grant')} of tools that are no longer offered."
+
+    return actor.edit("grant prune", change)
+
+
+def _rows(selection: Selection) -> list[Condition]:
+    return [GrantedTool.agent == selection.agent, GrantedTool.connection == selection.connection]
+
+
+def _selected(catalog: Catalog, selection: Selection) -> list[Condition]:
+    """With no tools or no WHO, every one."""
+    where = _rows(selection)
+    if selection.tools:
+        where.append(GrantedTool.tool.in_(_named(_tools_of(catalog, selection.connection), selection.tools)))
+    if selection.who:
+        where.append(GrantedTool.who.in_([EVERYONE, ANYONE] if selection.who == EVERYONE else [selection.who]))
+    return where
+
+
+def _tools_of(catalog: Catalog, connection: str) -> list[Tool]:
+    connections = by_connection(catalog)
+    if connection not in connections:
+        unknown = f"There is no connection {connection}.{did_you_mean(connection, connections)}"
+        raise Problem(NOT_SET_UP.get(connection) or f"{unknown} The connections are {listed(connections)}.")
+    return connections[connection]
+
+
+def _named(available: list[Tool], words: list[str]) -> list[str]:
+    choices = {tool.name: [tool.name] for tool in available} | {
+        "reads": [tool.name for tool in available if not tool.facts.is_change],
+        "writes": [tool.name for tool in available if tool.facts.is_change],
+        "all": [tool.name for tool in available],
+    }
+    for word in words:
+        if not choices.get(word):
+            names = [name for name, tools in choices.items() if tools]
+            raise Problem(f"That connection has no {word}.{did_you_mean(word, names)} It has {listed(choices['all'])}.")
+    return list(dict.fromkeys(name for word in words for name in choices[word]))

@@ -1,0 +1,103 @@
+"""Creating, sharing and transferring projects."""
+
+from bot.access.access import no_such_project, project_name
+from bot.access.policies import OPERATOR, SharedProject
+from bot.admin.actor import Actor, Edit
+from bot.admin.who import name_of
+from bot.errors import NoAccess, Problem
+from bot.tools import projects
+from policy import principals
+from policy.principals import ANYONE, Who
+from storage.policies import Level, Project, Share
+from storage.transaction import Transaction
+
+
+def create(actor: Actor, typed: str) -> Edit:
+    if actor.access:
+        projects.require_member(actor.access)
+    name = projects.new_name(typed)
+    return actor.edit(f"project create {name}", lambda tx: projects.create(tx, name, owner=actor.id))
+
+
+async def share(actor: Actor, name: str, who: Who, level: Level) -> Edit:
+    if who == ANYONE:
+        raise Problem("Share with guests by name, or through their channel.")
+    project = await _managed(actor, name)
+    told = f"{await name_of(actor.directory, who)} can now {level} {project.name}."
+    kind, slack_id = principals.split(who)
+    channel = await actor.directory.channels.get(slack_id) if kind == "channel" else None
+    if channel and channel.is_public:
+        told += " The channel is public, so every full member can read it."
+    if channel and channel.is_shared_outside:
+        told += " My answers there can show it to people of other organisations."
+
+    def change(tx: Transaction) -> str:
+        _still_owned(tx, project)
+        tx.delete(Share, Share.project == project.name, Share.who == who)
+        tx.insert(Share(project=project.name, who=who, level=level))
+        return told[0].upper() + told[1:]
+
+    return actor.edit(f"project share {project.name} {who} {level}", change)
+
+
+async def unshare(actor: Actor, name: str, who: Who) -> Edit:
+    project = await _managed(actor, name)
+    whom = await name_of(actor.directory, who)
+    others = [await name_of(actor.directory, other) for other in project.shares if other != who]
+    rest = f" It is still shared with {', '.join(others)}." if others else ""
+
+    def change(tx: Transaction) -> str:
+        _still_owned(tx, project)
+        if not tx.delete(Share, Share.project == project.name, Share.who == who):
+            raise Problem(f"{project.name} has no share for {whom}.{rest}")
+        return f"{project.name} is no longer shared with {whom}.{rest}"
+
+    return actor.edit(f"project unshare {project.name} {who}", change)
+
+
+async def transfer(actor: Actor, name: str, to: Who) -> Edit:
+    """By its owner or, once the owner has left, by an admin."""
+    project = actor.policy.projects.get(project_name(name))
+    if project is None or not await is_orphan_for(actor, project):
+        project = await _managed(actor, name)
+    kind, user_id = principals.split(to)
+    heir = await actor.directory.people.get(user_id) if kind == "user" else None
+    if heir is None or not heir.is_member:
+        raise Problem("A project's owner is one person, and a full member.")
+
+    def change(tx: Transaction) -> str:
+        _still_owned(tx, project)
+        tx.update(Project, Project.name == project.name, owner=heir.id)
+        return f"{heir} now owns {project.name}. Everyone else has only what is shared with them."
+
+    return actor.edit(f"project transfer {project.name} {to}", change)
+
+
+def manages(actor: Actor, project: SharedProject) -> bool:
+    return actor.id in (OPERATOR, project.owner) or (project.owner is None and actor.is_admin)
+
+
+async def is_orphan_for(actor: Actor, project: SharedProject) -> bool:
+    """Whether the actor is an admin, and Slack says that the project's owner has gone."""
+    if not actor.is_admin or project.owning_person is None:
+        return False
+    since = actor.access.since if actor.access else 0
+    owner = await actor.directory.people.get(project.owning_person, since=since)
+    return owner is not None and not owner.has_authority
+
+
+async def _managed(actor: Actor, name: str) -> SharedProject:
+    project = actor.policy.projects.get(project_name(name))
+    if project and manages(actor, project):
+        return project
+    if actor.access is None:
+        raise no_such_project(name)
+    project = await actor.access.project(name, Level.READ)
+    owner = await actor.access.owner_of(project)
+    whom = f"@{owner.handle}, who owns it" if owner else "an admin"
+    raise NoAccess(f"Only its owner can share or transfer {project.name}. Ask {whom}.")
+
+
+def _still_owned(tx: Transaction, project: SharedProject) -> None:
+    if tx.one(Project, project.name).owner != project.owner:
+        raise Problem(f"{project.name} has just changed hands, so I changed nothing.")

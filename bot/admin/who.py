@@ -1,0 +1,66 @@
+"""WHO, from what was typed and back into words."""
+
+import re
+
+from bot.admin.actor import Actor
+from bot.errors import Problem
+from bot.slack.directory import Directory
+from bot.slack.names import one_person
+from bot.wording import clip
+from policy import principals
+from policy.principals import ANYONE, EVERYONE, Who
+
+_CHANNEL_ID = re.compile(r"<#(\w+)(?:\|[^>]*)?>|#?([CG][A-Z0-9_]{2,})")
+_GROUP_ID = re.compile(r"<!subteam\^(\w+)(?:\|[^>]*)?>|@?(S[A-Z0-9_]{2,})")
+_WORDS = {EVERYONE: EVERYONE, "@everyone": EVERYONE, "<!everyone>": EVERYONE, ANYONE: ANYONE}
+
+
+async def parse_who(actor: Actor, typed: str) -> Who:
+    directory, word = actor.directory, typed.lower()
+    if word in _WORDS:
+        return _WORDS[word]
+    if word == "me":
+        return principals.user(actor.require_person().person.id)
+    if word.startswith(("#", "<#")) or (_CHANNEL_ID.fullmatch(typed) and await directory.channels.get(typed)):
+        return principals.channel(await parse_channel(actor, typed))
+
+    group = _GROUP_ID.fullmatch(typed)
+    if group and await directory.group_members.get(group[1] or group[2]) is not None:
+        return principals.group(group[1] or group[2])
+    if not word.startswith("<"):
+        for group_id, handle in (await directory.group_handles.get()).items():
+            if word.removeprefix("@") == handle.lower():
+                return principals.group(group_id)
+    if word.startswith("<!"):
+        raise Problem("WHO is a @person, a @group, a #channel or everyone.")
+    # A guest cannot browse the directory, but can name anyone whom Slack let them mention.
+    is_guest = actor.access is not None and not actor.access.person.is_member
+    among = [actor.id] if is_guest and not word.startswith("<@") else None
+    return principals.user((await one_person(directory, typed, among)).id)
+
+
+async def parse_channel(actor: Actor, typed: str) -> str:
+    """A channel's id. To anyone but an admin, a channel that they cannot see does not exist."""
+    if found := _CHANNEL_ID.fullmatch(typed):
+        channel = await actor.directory.channels.get(found[1] or found[2])
+    else:
+        channel = await actor.directory.channel_named(typed.lower().removeprefix("#"))
+    if channel and (
+        actor.is_admin or await actor.require_person().is_among(frozenset([principals.channel(channel.id)]))
+    ):
+        return channel.id
+    raise Problem(f"I can't see the channel {clip(typed, 80)}. If it is private, run /invite @Behalf there first.")
+
+
+async def name_of(directory: Directory, who: Who) -> str:
+    kind, slack_id = principals.split(who)
+    match kind:
+        case "user":
+            person = (await directory.people_by_id([slack_id])).get(slack_id)
+            return str(person or "someone who has left")
+        case "channel":
+            return await directory.label_of(slack_id)
+        case "group":
+            handle = (await directory.group_handles.get()).get(slack_id)
+            return f"@{handle}" if handle else "a group"
+    return "everyone, guests too" if who == ANYONE else "everyone"

@@ -1,0 +1,1 @@
+"""Cards: raising them, showing them and deciding them."""

@@ -1,0 +1,52 @@
+"""Gathers the facts on which the policy decides."""
+
+from dataclasses import replace
+
+from bot.access.access import Access
+from bot.tools.tool import Caller, Plan, Tool
+from policy import principals
+from policy.decision import Decision, Row, Verdict, decide
+from policy.facts import Facts, SourceFacts, Surface
+from policy.principals import Who
+from policy.resources import Resource
+from storage.runs import Run
+
+
+def place_of(run: Run) -> frozenset[Who]:
+    """Who will see the answer."""
+    if run.surface is Surface.DM or run.channel is None:
+        return frozenset([principals.user(run.principal)])
+    return frozenset([principals.channel(run.channel)])
+
+
+def standing_facts(access: Access, agent: str, surface: Surface, tool: Tool) -> Facts:
+    """What is known before the tool has any input."""
+    policy = access.policy
+    connection = Resource("connection", tool.facts.connection)
+    return Facts(
+        principal=access.principal,
+        surface=surface,
+        tool=tool.facts,
+        grants=policy.grants.get((agent, tool.name), ()),
+        rules=policy.rulebook.bearing_on(access.principal, tool.facts, [connection]),
+        mode=policy.agents[agent].mode,
+    )
+
+
+async def with_plan(facts: Facts, caller: Caller, plan: Plan) -> Facts:
+    access = caller.access
+    sources = [
+        SourceFacts(source.label, source.mark, await access.may_show([source], plan.reaches))
+        for source in sorted(caller.sources)
+    ]
+    facts = replace(facts, targets=plan.targets, sources=tuple(sources))
+    return replace(facts, rules=access.policy.rulebook.bearing_on(access.principal, facts.tool, facts.resources))
+
+
+def outlook(access: Access, agent: str, surface: Surface, tool: Tool) -> Decision:
+    """The best that any call of this tool could hope for here."""
+    decision = decide(standing_facts(access, agent, surface, tool))
+    # By mode it would ask, but an `allow` rule on the call's target could still let it run.
+    if decision.row is Row.BY_MODE and decision.needs_dm:
+        return replace(decision, verdict=Verdict.ASK, needs_dm=False)
+    return decision

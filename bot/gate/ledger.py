@@ -1,0 +1,33 @@
+"""Moves a call through its states, with its record, its card and its run's sources in the same commit."""
+
+from bot.access import sources
+from bot.approvals.approvals import Approvals
+from bot.tools.tool import Result
+from storage.records import record
+from storage.runs import Call, CallState, Run, move_call
+from storage.transaction import Transaction
+
+
+class Ledger:
+    def __init__(self, approvals: Approvals) -> None:
+        self._approvals = approvals
+
+    def end(self, tx: Transaction, run: Run, call: Call, state: CallState, result: Result, **more: object) -> None:
+        outcome = {"result": result.text, "warning": result.warning, "withheld": result.withheld}
+        if not move_call(tx, call, state, before=result.before, **outcome, **more):
+            return
+        if result.sources:
+            run.sources = sources.stored(sources.loaded(run.sources) | result.sources)
+            tx.update(Run, Run.id == run.id, sources=run.sources)
+        record(tx, "outcome", run, call, outcome=state, why="" if state is CallState.DONE else result.text)
+        self._approvals.show_outcome(tx, call)
+
+    def unknown(self, tx: Transaction, run: Run, call: Call, cause: str) -> None:
+        text = f"{cause} It is unknown whether {call.tool} went through. I won't retry it: check before asking again."
+        self.end(tx, run, call, CallState.UNKNOWN, Result(text))
+
+    def withdraw_open(self, tx: Transaction, run: Run, why: str) -> None:
+        """A call that is already running cannot be taken back, and is left to finish."""
+        not_started = Call.state.in_([CallState.PROPOSED, CallState.WAITING])
+        for call in tx.all(Call, Call.run == run.id, not_started):
+            self.end(tx, run, call, CallState.WITHDRAWN, Result(why))

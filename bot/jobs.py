@@ -1,0 +1,125 @@
+"""Durable jobs on DBOS. A job is a name and an id; one lane's jobs run one at a time, in order."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from functools import partial
+
+import sqlalchemy as sa
+from dbos import DBOS, DBOSClient, EnqueueOptions
+
+from storage.base import new_id
+from storage.database import Database
+from storage.transaction import Transaction
+
+log = logging.getLogger(__name__)
+
+APPLICATION = "behalf"
+QUEUE = "conversations"
+WORKFLOW = "job"
+# DBOS recovers only the work of its own version and executor, so neither may change on an upgrade.
+VERSION = "1"
+EXECUTOR = "server"
+DRAIN_SECONDS = 10
+
+
+class Job(StrEnum):
+    ADVANCE = "advance"
+    UNDELIVERED = "undelivered"
+
+
+Handler = Callable[[str], Awaitable[None]]
+
+
+class Jobs:
+    def __init__(self, db: Database) -> None:
+        self._url = db.url.render_as_string(hide_password=False)
+        self._client = DBOSClient(system_database_engine=db.engine, application_name=APPLICATION, lazy=True)
+        self._working = False
+        self._backlog: Counter[str] = Counter()
+
+    def enqueue(self, tx: Transaction, job: Job, subject_id: str, *, lane: str) -> None:
+        """The job exists if, and only if, `tx` commits. It runs at least once."""
+        options: EnqueueOptions = {
+            "queue_name": QUEUE,
+            "workflow_name": WORKFLOW,
+            "workflow_id": new_id(),
+            "queue_partition_key": lane,
+            "app_version": VERSION,
+        }
+        self._client.enqueue_in_transaction(tx.connection, options, job.value, subject_id, lane)
+        tx.after_commit(partial(self._enqueued, lane))
+
+    @asynccontextmanager
+    async def working(self, handlers: Mapping[Job, Handler]) -> AsyncIterator[None]:
+        """Run jobs, starting with those that a crash left. Only the server may do this."""
+        DBOS(
+            config={
+                "name": APPLICATION,
+                "system_database_url": self._url,
+                "application_version": VERSION,
+                "executor_id": EXECUTOR,
+                "log_level": "WARNING",
+            }
+        )
+
+        # Every handler resumes from our own rows, so the workflow needs no checkpoints of its own.
+        @DBOS.workflow(name=WORKFLOW)
+        async def run(job: str, subject_id: str, lane: str) -> None:
+            try:
+                await _outlasting_outages(partial(handlers[Job(job)], subject_id))
+            finally:
+                self._finished(lane)
+
+        await asyncio.to_thread(self._prepare)
+        DBOS.launch()
+        self._working = True
+        try:
+            yield
+        finally:
+            self._working = False
+            await asyncio.to_thread(DBOS.destroy, workflow_completion_timeout_sec=DRAIN_SECONDS)
+
+    def forget_finished(self) -> None:
+        an_hour_ago = (datetime.now(UTC) - timedelta(hours=1)).isoformat()
+        while finished := self._client.list_workflows(
+            status=["SUCCESS", "ERROR"], end_time=an_hour_ago, limit=500, load_input=False, load_output=False
+        ):
+            self._client.delete_workflows([workflow.workflow_id for workflow in finished])
+
+    def _prepare(self) -> None:
+        """A queue that is registered only after the launch stays idle for its first second."""
+        DBOS.migrate(self._url)
+        self._client.register_queue(
+            QUEUE, partition_concurrency=1, polling_interval_sec=0.5, on_conflict="always_update"
+        )
+
+    def _enqueued(self, lane: str) -> None:
+        self._backlog[lane] += 1
+        self._wake()
+
+    def _finished(self, lane: str) -> None:
+        self._backlog[lane] -= 1
+        if self._backlog[lane] > 0:
+            # The lane is free only once DBOS has stored this job's end, a moment from now.
+            for delay in (0.01, 0.05):
+                asyncio.get_running_loop().call_later(delay, self._wake)
+        else:
+            del self._backlog[lane]
+
+    def _wake(self) -> None:
+        if self._working:
+            DBOS.wake_queue(QUEUE)
+
+
+async def _outlasting_outages(work: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            return await work()
+        except sa.exc.OperationalError as error:
+            log.warning("The database is out of reach; the job will be tried again: %s", error.orig)
+            await asyncio.sleep(2)

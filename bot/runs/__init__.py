@@ -1,0 +1,1 @@
+"""A request, from its receipt to its answer."""

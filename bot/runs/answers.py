@@ -1,0 +1,154 @@
+"""Ends a run: the audience check, the answer, and what the person is told whatever the model said."""
+
+from dataclasses import dataclass
+
+from bot.access import sources
+from bot.access.access import Access, People
+from bot.errors import Problem
+from bot.gate.facts import place_of
+from bot.gate.ledger import Ledger
+from bot.runs.details import DETAILS
+from bot.runs.offers import offer_button
+from bot.runs.prompt import HANDOVER
+from bot.runs.rendering import ANSWER_CHARACTERS, rendered
+from bot.runs.transcript import Transcript
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from bot.slack.outbox import Address, Outbox
+from bot.tools.catalog import Catalog
+from bot.wording import clip
+from policy.decision import Row
+from policy.facts import Surface
+from storage.database import Database
+from storage.notices import Offer, OfferKind
+from storage.records import record
+from storage.runs import Call, CallState, Run, RunStatus, change_open_run
+from storage.transaction import Transaction
+
+LOST_ACCESS = "You can no longer read something that this request used, so I stopped it."
+NOTES_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    status: RunStatus = RunStatus.DONE
+    by_model: bool = False
+
+
+class Answers:
+    def __init__(self, db: Database, people: People, outbox: Outbox, ledger: Ledger, catalog: Catalog) -> None:
+        self._db = db
+        self._people = people
+        self._outbox = outbox
+        self._ledger = ledger
+        self._catalog = catalog
+
+    async def give(self, transcript: Transcript, answer: Answer) -> None:
+        run, calls = transcript.run, transcript.own_calls
+        try:
+            access = await self._people.access(run.principal)
+            if not await access.may_read(sources.loaded(run.sources)):
+                raise Problem(LOST_ACCESS)
+        except Problem as problem:
+            return await self.turn_down(run, str(problem))
+
+        private = not await _fits_the_place(access, run)
+        text = clip(answer.text, ANSWER_CHARACTERS)
+        content = rendered(text, access.directory, is_markdown=answer.by_model)
+        content += map(blocks.small_print, self._notes(run, calls, answer))
+        if private:
+            where = await access.directory.label_of(run.channel or "")
+            content.insert(0, blocks.small_print(f"You asked in {where}, where not everyone may read this."))
+        offers = _offers(run, calls, shareable=(private or bool(run.continues)) and answer.status is RunStatus.DONE)
+        details = [blocks.button("Details", DETAILS, run.id)] if calls else []
+        content += blocks.actions(*map(offer_button, offers), *details)
+        expects_reply = answer.by_model and not private and _ends_in_a_question(text)
+
+        def commit(tx: Transaction) -> None:
+            ending = {"answer": text, "answered_privately": private, "expects_reply": expects_reply}
+            if not self._end(tx, run, answer.status, "" if answer.status is RunStatus.DONE else text, **ending):
+                return
+            here = Address(run.principal, run.channel, run.thread)
+            to = Address(run.principal) if private else here
+            self._outbox.post(tx, to, content, run=run.id, sources=run.sources, offers=offers)
+            if private:
+                self._outbox.post(tx, here, blocks.paragraph("I've answered you in a DM."))
+            if any(call.withheld for call in calls) and not any(call.needs_dm for call in calls):
+                self._offer_the_rest(tx, run)
+
+        return await self._db.write(commit)
+
+    async def turn_down(self, run: Run, why: str) -> None:
+        """End a run without showing anything that it read."""
+
+        def commit(tx: Transaction) -> None:
+            if self._end(tx, run, RunStatus.FAILED, why):
+                to = Address(run.principal, run.channel, run.thread)
+                self._outbox.post(tx, to, blocks.paragraph(why), run=run.id)
+
+        await self._db.write(commit)
+
+    async def end_quietly(self, run: Run) -> None:
+        """For a run whose cards already say how it ended."""
+        await self._db.write(lambda tx: self._end(tx, run, RunStatus.DONE, ""))
+
+    def _end(self, tx: Transaction, run: Run, status: RunStatus, why: str, **values: object) -> bool:
+        progress = {"text": run.text, "sources": run.sources, "steps": run.steps, "tokens": run.tokens}
+        if not change_open_run(tx, run.id, status=status, **progress, **values):
+            return False
+        if status is RunStatus.FAILED:
+            record(tx, "request", run, outcome=status, why=clip(why, 200))
+            self._ledger.withdraw_open(tx, run, "The request ended before this could run.")
+        return True
+
+    def _offer_the_rest(self, tx: Transaction, run: Run) -> None:
+        # Even that there is more is not the channel's to know.
+        offer = Offer(kind=OfferKind.REST, person=run.principal, about={"run": run.id})
+        content: list[Block] = blocks.paragraph("I left out some results that this channel can't be shown.")
+        to = Address(run.principal, run.channel, run.thread, ephemeral=True)
+        self._outbox.post(tx, to, content + blocks.actions(offer_button(offer)), offers=[offer])
+
+    def _notes(self, run: Run, calls: list[Call], answer: Answer) -> list[str]:
+        """A model may claim anything, so what was not done, or is in doubt, is stated from the ledger."""
+        last_done = {call.tool: call.id for call in calls if call.state is CallState.DONE}
+        urgent = [f"⚠️ {call.warning}" for call in calls if call.warning]
+        notes = []
+        for call in () if run.typed else calls:
+            tool = self._catalog.get(call.tool)
+            tried_again = call.id < last_done.get(call.tool, "")
+            if call.state is CallState.UNKNOWN:
+                urgent.append(f"⚠️ {call.result}")
+            elif call.state in (CallState.REFUSED, CallState.FAILED) and call.tool != HANDOVER and not tried_again:
+                notes.append(f"Not done: {call.tool}. {call.result}")
+            elif call.state is CallState.DONE and answer.status is RunStatus.FAILED and tool and tool.facts.is_change:
+                urgent.append(f"Done before that: {call.result}")
+        lines = list(dict.fromkeys(urgent + notes))
+        return lines if len(lines) <= NOTES_SHOWN else [*lines[:NOTES_SHOWN], "Details has the rest."]
+
+
+async def _fits_the_place(access: Access, run: Run) -> bool:
+    try:
+        return run.surface is Surface.DM or await access.may_show(sources.loaded(run.sources), place_of(run))
+    except Problem:
+        return False
+
+
+def _offers(run: Run, calls: list[Call], *, shareable: bool) -> list[Offer]:
+    about = {"run": run.id}
+    offers = []
+    if any(call.needs_dm for call in calls):
+        offers.append(Offer(kind=OfferKind.CONTINUE, person=run.principal, about=about))
+    if shareable:
+        offers.append(Offer(kind=OfferKind.SHARE, person=run.principal, about=about))
+    if ungranted := next((call for call in calls if call.row == Row.NOT_GRANTED), None):
+        wanted = {"tool": ungranted.tool, "agent": run.agent}
+        offers.append(Offer(kind=OfferKind.ASK_ADMIN, person=run.principal, about=wanted))
+    return offers
+
+
+def _ends_in_a_question(text: str) -> bool:
+    """A list of choices may follow the question."""
+    prose = [line for line in text.splitlines() if line.strip() and line.lstrip()[0] not in "-•0123456789"]
+    prose = [line for line in prose if not line.lstrip().startswith("* ")] or [text]
+    return any(mark in f"{prose[-1].rstrip('*_) ')} " for mark in ("? ", "？", "؟"))

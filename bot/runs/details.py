@@ -1,0 +1,46 @@
+"""Details: each call's input, decision and result, for the asker alone."""
+
+from bot.access import sources
+from bot.access.access import People
+from bot.approvals.approvals import as_fields
+from bot.approvals.cards import input_blocks
+from bot.errors import Problem
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from bot.wording import counted
+from storage.database import Database
+from storage.runs import Call, Run, calls_of
+
+DETAILS = "details"
+
+
+async def details_of(db: Database, people: People, run_id: str, *, person: str) -> list[Block]:
+    run = await db.read(lambda tx: tx.get(Run, run_id))
+    if run is None or run.principal != person:
+        raise Problem("Only the person who asked can see the details.")
+    access = await people.access(person)
+    readable = await access.may_read(sources.loaded(run.sources))
+    calls = await db.read(lambda tx: calls_of(tx, run.ledger))
+
+    content = [blocks.small_print(f"{counted(run.steps, 'step')}, {counted(run.tokens, 'token')}")]
+    if run.expired:
+        content += blocks.paragraph("This request is old, and its text has been removed.")
+    elif not readable:
+        content += blocks.paragraph("You can no longer read something that this request used, so its text is hidden.")
+    for number, call in enumerate(calls, 1):
+        content += [
+            {"type": "divider"},
+            *blocks.paragraph(blocks.bold(f"{number}. {call.tool}"), f" — {call.state}"),
+        ]
+        if readable:
+            content += _particulars(call)
+    return content
+
+
+def _particulars(call: Call) -> list[Block]:
+    content = [blocks.small_print("Input"), *input_blocks(as_fields(call.input))] if call.input else []
+    if call.reason:
+        content += [blocks.small_print("Decision"), *blocks.paragraph(call.reason)]
+    if call.result and call.result != call.reason:
+        content += [blocks.small_print("Result"), *blocks.preformatted(call.result)]
+    return content

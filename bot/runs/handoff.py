@@ -1,0 +1,91 @@
+"""Between a channel and the asker's DM: carrying a run on there, and sharing its answer back."""
+
+import time
+from dataclasses import replace
+
+from bot.access import sources
+from bot.access.access import Access
+from bot.access.sources import Source
+from bot.errors import Problem
+from bot.jobs import Job, Jobs
+from bot.runs.conversations import conversation_of
+from bot.runs.offers import Change
+from bot.runs.rendering import rendered
+from bot.runs.request import Request
+from bot.runs.transcript import Transcript, calling
+from bot.slack import blocks
+from bot.slack.outbox import Address, Outbox
+from bot.wording import clip, one_line
+from policy import principals
+from policy.facts import Surface
+from storage.base import Json
+from storage.database import Database
+from storage.records import record
+from storage.runs import Run, RunStatus
+from storage.transaction import Transaction
+
+TOO_OLD = "This request is too old for that. Ask me again."
+
+
+class Handoff:
+    def __init__(self, db: Database, outbox: Outbox, jobs: Jobs) -> None:
+        self._db = db
+        self._outbox = outbox
+        self._jobs = jobs
+
+    async def continue_in_dm(self, access: Access, about: Json) -> Change:
+        """What the channel refused or withheld is proposed again, with the same context and ledger."""
+        began = await self._run(about["run"])
+        if not await access.may_read(sources.loaded(began.sources)):
+            raise Problem("You can no longer read something that this request used. Ask me again in a DM.")
+        where = await access.directory.label_of(began.channel or "")
+
+        def change(tx: Transaction) -> str:
+            request = Request(f"continue:{began.id}", began.principal, Surface.DM, began.text, time.time())
+            run = replace(request, agent=began.agent).as_run(conversation_of(tx, request))
+            run.continues, run.status, run.typed = began.id, RunStatus.RUNNING, began.typed
+            run.context, run.sources, run.steps, run.tokens = (
+                began.context,
+                began.sources,
+                began.steps,
+                began.tokens,
+            )
+            tx.insert(run)
+            transcript = Transcript.load(tx, run)
+            again = [(call.tool, call.input) for call in transcript.calls if call.needs_dm or call.withheld]
+            transcript.add(tx, calling(*again))
+            intro = blocks.small_print(f"Continuing from {where}: “{clip(one_line(began.text), 200)}”")
+            self._outbox.post(tx, Address(run.principal), [intro], run=run.id)
+            self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
+            return "Continued in a DM."
+
+        return change
+
+    async def share(self, access: Access, about: Json) -> Change:
+        """The asker's own choice to widen the audience, to exactly the answer that they were shown."""
+        run = await self._run(about["run"])
+        began = await self._run(run.continues) if run.continues else run
+        channel = began.channel or ""
+        if not await access.is_in(principals.channel(channel)):
+            raise Problem("You are no longer in that channel, so I can't post there for you.")
+        if not await access.may_read(sources.loaded(run.sources)):
+            raise Problem("You can no longer read something that this answer used, so I can't share it.")
+        where = await access.directory.label_of(channel)
+        content = rendered(run.answer or "", access.directory, is_markdown=not run.typed)
+        content.insert(0, blocks.small_print(f"Shared by {access.person.name}"))
+        # The text keeps its marks, but its audience is now the channel's.
+        marks = {source.mark for source in sources.loaded(run.sources)}
+        origin = sources.stored(Source("channel", channel, f"an answer shared in {where}", mark) for mark in marks)
+
+        def change(tx: Transaction) -> str:
+            self._outbox.post(tx, Address(run.principal, channel, began.thread), content, sources=origin)
+            record(tx, "share", run, outcome="shared", why=f"The asker shared the answer to channel:{channel}.")
+            return f"Shared to {where}."
+
+        return change
+
+    async def _run(self, run_id: str) -> Run:
+        run = await self._db.read(lambda tx: tx.one(Run, run_id))
+        if run.expired:
+            raise Problem(TOO_OLD)
+        return run

@@ -1,0 +1,77 @@
+"""Stores a request and queues its run, in one commit and with no call to Slack, so that it can be acknowledged."""
+
+from bot.approvals.approvals import Approvals
+from bot.jobs import Job, Jobs
+from bot.runs.conversations import awaits_reply, conversation_of, new_conversation
+from bot.runs.request import Request
+from bot.runs.stopping import Stopping
+from bot.slack import blocks
+from bot.slack.outbox import Address, Outbox
+from policy.facts import Surface
+from storage.database import Database
+from storage.runs import Run, RunStatus, run_with_key
+from storage.transaction import Transaction
+
+ASSENT = {
+    "yes",
+    "y",
+    "yep",
+    "yes please",
+    "ok",
+    "okay",
+    "approve",
+    "approved",
+    "go ahead",
+    "do it",
+    "send it",
+}
+
+
+class Intake:
+    def __init__(self, db: Database, jobs: Jobs, outbox: Outbox, approvals: Approvals, stopping: Stopping) -> None:
+        self._db = db
+        self._jobs = jobs
+        self._outbox = outbox
+        self._approvals = approvals
+        self._stopping = stopping
+
+    async def receive(self, request: Request) -> None:
+        await self._db.write(lambda tx: self._receive(tx, request))
+
+    async def receive_if_awaited(self, request: Request) -> None:
+        """For a message in a channel that does not mention Behalf."""
+
+        def awaited(tx: Transaction) -> bool:
+            return awaits_reply(tx, conversation_of(tx, request), request.principal)
+
+        if await self._db.read(awaited):
+            await self._db.write(lambda tx: self._receive(tx, request) if awaited(tx) else None)
+
+    def _receive(self, tx: Transaction, request: Request) -> None:
+        if run_with_key(tx, request.key):
+            return
+        run = request.as_run(conversation_of(tx, request))
+        if reply := self._obey_at_once(tx, run):
+            run.status = RunStatus.DONE
+            self._outbox.post(tx, Address(run.principal, run.channel, run.thread), blocks.paragraph(reply))
+        else:
+            self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
+        tx.insert(run)
+
+    def _obey_at_once(self, tx: Transaction, run: Run) -> str | None:
+        """The reply to a word that must not wait in the queue, or must not reach the model."""
+        word = run.text.strip(" \n.!`*_").lower()
+        in_dm = run.surface is Surface.DM
+        if word == "stop":
+            return self._stopping.stop_in(tx, run.principal, run.conversation if run.thread else None)
+        if word == "new" and in_dm and not run.thread:
+            run.conversation = new_conversation()
+            return "Starting fresh. I've put aside everything above."
+        if (
+            word in ASSENT
+            and in_dm
+            and not awaits_reply(tx, run.conversation, run.principal)
+            and self._approvals.waiting_for(tx, run.principal)
+        ):
+            return "Words don't approve anything. Press Approve on the card, which /behalf approvals also shows."
+        return None

@@ -1,0 +1,66 @@
+"""Buttons that work once, for one person."""
+
+from collections.abc import Awaitable, Callable, Mapping
+
+from bot.access.access import Access, People
+from bot.errors import Problem
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from bot.slack.outbox import Outbox
+from storage.base import Json
+from storage.database import Database
+from storage.notices import Notice, Offer, OfferKind
+from storage.transaction import Transaction
+
+OFFER = "offer"
+LABELS = {
+    OfferKind.CONTINUE: "Continue in DM",
+    OfferKind.REST: "Show me the rest",
+    OfferKind.SHARE: "Share",
+    OfferKind.ASK_ADMIN: "Ask an admin",
+}
+
+Change = Callable[[Transaction], str]
+"""Does what was offered, and returns the line that takes the button's place."""
+
+Prepare = Callable[[Access, Json], Awaitable[Change]]
+"""Asks Slack whatever the change needs. If it raises `Problem`, the button still works."""
+
+
+def offer_button(offer: Offer, label: str | None = None) -> Json:
+    style = "primary" if offer.kind in (OfferKind.CONTINUE, OfferKind.GRANT) else None
+    return blocks.button(label or LABELS[offer.kind], f"{OFFER}.{offer.id}", offer.id, style)
+
+
+class Offers:
+    def __init__(self, db: Database, people: People, outbox: Outbox, kinds: Mapping[OfferKind, Prepare]) -> None:
+        self._db = db
+        self._people = people
+        self._outbox = outbox
+        self._kinds = kinds
+
+    async def take(self, offer_id: str, *, by: str) -> str:
+        offer = await self._db.read(lambda tx: tx.get(Offer, offer_id))
+        if offer is None:
+            raise Problem("This button is too old to use. Ask me again.")
+        if offer.person != by:
+            raise Problem("Only the person who asked can use this button.")
+        change = await self._kinds[offer.kind](await self._people.access(by), offer.about)
+
+        def commit(tx: Transaction) -> str:
+            if not tx.update(Offer, Offer.id == offer.id, ~Offer.used, used=True):
+                raise Problem("You have already used this button.")
+            note = change(tx)
+            self._outbox.revise(tx, offer.notice, _without(offer, tx.one(Notice, offer.notice).blocks, note))
+            return note
+
+        return await self._db.write(commit)
+
+
+def _without(offer: Offer, content: list[Block], note: str) -> list[Block]:
+    revised: list[Block] = []
+    for block in content:
+        buttons = block["elements"] if block["type"] == "actions" else []
+        others = [button for button in buttons if button["value"] != offer.id]
+        revised += [block] if others == buttons else [blocks.small_print(note), *blocks.actions(*others)]
+    return revised

@@ -1,0 +1,25 @@
+"""What someone asked for, whichever way it came in."""
+
+from dataclasses import dataclass
+
+from policy.facts import Surface
+from storage.policies import DEFAULT_AGENT
+from storage.runs import Run
+
+
+@dataclass(frozen=True)
+class Request:
+    key: str
+    """A second request with this key is the same request."""
+    principal: str
+    surface: Surface
+    text: str
+    said_at: float
+    channel: str | None = None
+    """Where to answer. Empty for the principal's DM."""
+    thread: str | None = None
+    message_ts: str | None = None
+    agent: str = DEFAULT_AGENT
+
+    def as_run(self, conversation: str) -> Run:
+        return Run(conversation=conversation, **vars(self))

@@ -1,0 +1,185 @@
+"""`advance` reads a run's rows and does the next thing. Start, click, expiry and recovery are this one path."""
+
+import logging
+from functools import partial
+
+import sqlalchemy as sa
+from pydantic_ai.messages import ModelResponse
+
+from bot.access import sources
+from bot.access.access import Access, People
+from bot.approvals.approvals import REPLACED
+from bot.errors import Problem
+from bot.gate.gate import Gate
+from bot.runs import prompt
+from bot.runs.answers import LOST_ACCESS, Answer, Answers
+from bot.runs.context import Contexts
+from bot.runs.model import LanguageModel
+from bot.runs.stopping import Stopped, Stopping
+from bot.runs.transcript import Transcript, calling, dumped
+from bot.runs.typed import parse_typed, typed_help
+from bot.slack.api import SlackApi
+from bot.slack.markup import as_typed, mentioned
+from bot.slack.working import working_on
+from bot.tools.catalog import Catalog
+from bot.tools.tool import Result
+from storage.database import Database
+from storage.policies import Agent
+from storage.runs import CallState, Run, RunStatus, change_open_run
+from storage.transaction import Transaction
+
+log = logging.getLogger(__name__)
+
+GREETING = "I'm here. Tell me what you need, or run /behalf help."
+BROKE = "Something went wrong on my side, and I stopped. An admin can find the cause in my log."
+SAID_BY_CARD = (CallState.DENIED, CallState.EXPIRED, CallState.WITHDRAWN)
+CHARACTERS_PER_TOKEN = 4
+
+
+class Runner:
+    def __init__(
+        self,
+        *,
+        db: Database,
+        api: SlackApi,
+        people: People,
+        catalog: Catalog,
+        gate: Gate,
+        answers: Answers,
+        stopping: Stopping,
+        model: LanguageModel | None,
+    ) -> None:
+        self._db = db
+        self._api = api
+        self._people = people
+        self._catalog = catalog
+        self._gate = gate
+        self._answers = answers
+        self._stopping = stopping
+        self._model = model
+        self._contexts = Contexts(db, api)
+
+    async def advance(self, run_id: str) -> None:
+        transcript = await self._db.read(lambda tx: Transcript.load(tx, tx.one(Run, run_id)))
+        run = transcript.run
+        # After a crash the reaction may still be there, and only showing it again clears it.
+        async with working_on(self._api, run.channel, run.message_ts, at_once=run.status is RunStatus.RUNNING):
+            try:
+                try:
+                    answer = await self._work(transcript)
+                except Problem as problem:
+                    answer = Answer(str(problem), RunStatus.FAILED)
+                if answer:
+                    await self._answers.give(transcript, answer)
+            except Stopped:
+                pass
+            except sa.exc.OperationalError:
+                raise
+            except Exception:
+                log.exception("Run %s broke off", run.id)
+                await self._answers.turn_down(run, BROKE)
+
+    async def _work(self, transcript: Transcript) -> Answer | None:
+        """Go on until there is an answer. `None` if the run waits, or has nothing more to say."""
+        run = transcript.run
+        if run.status is RunStatus.QUEUED and (answer := await self._open(transcript)):
+            return answer
+        while True:
+            await self._settle(transcript)
+            calls = transcript.own_calls
+            if not run.is_open:
+                return None
+            if any(call.is_open for call in calls):
+                await self._db.write(lambda tx: change_open_run(tx, run.id, status=RunStatus.WAITING))
+                return None
+            if calls and (calls[-1].result == REPLACED or (run.typed and calls[-1].state in SAID_BY_CARD)):
+                await self._answers.end_quietly(run)
+                return None
+            if run.typed:
+                return Answer(calls[-1].result or "")
+            if answer := await self._think(transcript):
+                return answer
+
+    async def _open(self, transcript: Transcript) -> Answer | None:
+        """Read the request and its context. Nothing is stored until there is a first turn to store with it."""
+        run = transcript.run
+        access = await self._people.access(run.principal)
+        run.text = as_typed(run.text, await access.directory.people_by_id(mentioned(run.text))).strip()
+        if command := parse_typed(run.text, self._catalog):
+            run.typed = True
+            await self._propose(transcript, calling(command), access.policy.agents[run.agent])
+        elif self._model is None:
+            return Answer(typed_help(run.text, prompt.available(access, run, self._catalog)[0]))
+        else:
+            messages, origin = await self._contexts.gather(run, access)
+            if not run.text and not messages:
+                return Answer(GREETING)
+            run.text = run.text or "(They mentioned you, and said nothing more.)"
+            run.context, run.sources = dumped(messages), sources.stored(origin)
+        return None
+
+    async def _settle(self, transcript: Transcript) -> None:
+        run = transcript.run
+        for call in transcript.own_calls:
+            if call.tool == prompt.HANDOVER and call.is_open:
+                here = run.surface.can_ask
+                text = "You are in their DM now. Carry on." if here else "They will be shown Continue in DM."
+                state = CallState.DONE if here else CallState.REFUSED
+                end = partial(self._gate.ledger.end, run=run, call=call, state=state, result=Result(text))
+                await self._db.write(partial(end, needs_dm=not here))
+        await self._gate.settle(run, transcript.calls)
+
+    async def _think(self, transcript: Transcript) -> Answer | None:
+        """One model turn, which either answers or proposes calls."""
+        run = transcript.run
+        if self._model is None:
+            raise Problem("No model is set up any more, so I can't finish this.")
+        access = await self._people.access(run.principal)
+        if not await access.may_read(sources.loaded(run.sources)):
+            raise Problem(LOST_ACCESS)
+        agent = access.policy.agents[run.agent]
+        _check_limits(run, agent, more_steps=1)
+        response = await self._ask(self._model, transcript, access)
+
+        cut_off = response.finish_reason == "length"
+        if response.tool_calls and cut_off:
+            raise Problem("The model's reply was cut off, so I didn't act on it. Try asking for less at once.")
+        if response.tool_calls:
+            await self._propose(transcript, response, agent)
+            return None
+        if not (text := (response.text or "").strip()):
+            raise Problem("The model gave an empty answer. Try again, or say it another way.")
+        return Answer(f"{text}\n\n(The model's answer was cut off here.)" if cut_off else text, by_model=True)
+
+    async def _ask(self, model: LanguageModel, transcript: Transcript, access: Access) -> ModelResponse:
+        run, messages = transcript.run, transcript.messages()
+        instructions = await prompt.instructions(access, run)
+        tools = prompt.tool_definitions(access, run, self._catalog)
+        response = await self._stopping.unless_stopped(run.id, model.turn(instructions, messages, tools))
+        run.steps += 1
+        # A server that reports no usage must not switch the limit off.
+        run.tokens += response.usage.total_tokens or len(dumped([*messages, response])) // CHARACTERS_PER_TOKEN
+        return response
+
+    async def _propose(self, transcript: Transcript, response: ModelResponse, agent: Agent) -> None:
+        run = transcript.run
+        _check_limits(run, agent, more_steps=len(response.tool_calls))
+        run.steps += len(response.tool_calls)
+        progress = {"steps": run.steps, "tokens": run.tokens}
+        opening = {"text": run.text, "typed": run.typed, "context": run.context, "sources": run.sources}
+
+        def store(tx: Transaction) -> None:
+            first = opening if run.status is RunStatus.QUEUED else {}
+            if not change_open_run(tx, run.id, status=RunStatus.RUNNING, **progress, **first):
+                raise Stopped
+            run.status = RunStatus.RUNNING
+            transcript.add(tx, response)
+
+        await self._db.write(store)
+
+
+def _check_limits(run: Run, agent: Agent, *, more_steps: int) -> None:
+    if run.steps + more_steps > agent.max_steps:
+        raise Problem(f"I stopped at the limit of {agent.max_steps:,} steps for one request. Ask for less at once.")
+    if run.tokens >= agent.max_tokens:
+        raise Problem(f"I stopped at the limit of {agent.max_tokens:,} tokens for one request. Ask for less at once.")

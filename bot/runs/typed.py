@@ -1,0 +1,76 @@
+"""Typed commands: a tool's name and `key=value` words, as people really type them."""
+
+import re
+from collections.abc import Iterator
+
+from bot.errors import Problem
+from bot.tools.catalog import NOT_SET_UP, Catalog
+from bot.tools.tool import Tool
+from bot.wording import did_you_mean
+from storage.base import Json
+
+_NAME = re.compile(r"([A-Za-z]+_\w+)(?:\s+|$)")
+_KEY = re.compile(r"([A-Za-z_]\w*) ?= ?")
+_NEXT_KEY = re.compile(r"\s(?=[A-Za-z_]\w*=)")
+_DOUBLE, _SINGLE = '"“”„', "'‘’"
+
+
+def parse_typed(text: str, catalog: Catalog) -> tuple[str, Json] | None:
+    """The tool's name and input, or `None` if this is not a typed command."""
+    text = _without_code_marks(text.strip())
+    start = _NAME.match(text)
+    if start is None:
+        return None
+    name, rest = start[1].lower(), text[start.end() :]
+    if rest and not _KEY.match(rest):
+        return None
+    if name not in catalog:
+        return (name, {}) if name.partition("_")[0] in NOT_SET_UP else None
+    tool = catalog[name]
+    given: Json = {}
+    for key, value in _pairs(rest, tool):
+        if key in given:
+            raise Problem(f"{key} is given twice. Usage: {tool.usage}")
+        is_list = tool.schema["properties"].get(key, {}).get("type") == "array"
+        given[key] = _items(value) if is_list else value
+    return name, given
+
+
+def typed_help(text: str, offered: list[Tool]) -> str:
+    """What to say to anything else when there is no model."""
+    first_word = next(iter(text.split()), "")
+    hint = did_you_mean(first_word, [tool.name for tool in offered]) if "_" in first_word else ""
+    usages = "\n".join(f"• {tool.usage}" for tool in offered) or "None are granted to you here."
+    return f"No model is set up, so I only run typed commands.{hint} Put values with spaces in quotes.\n{usages}"
+
+
+def _without_code_marks(text: str) -> str:
+    is_wrapped = text.startswith("`") and text.endswith("`")
+    return text.strip("`").strip() if is_wrapped else text
+
+
+def _pairs(rest: str, tool: Tool) -> Iterator[tuple[str, str]]:
+    at = 0
+    while key := _KEY.match(rest, at):
+        # In `due= title=x` the space ends an empty value.
+        is_empty = key[0].endswith(" ") and _NEXT_KEY.match(rest, key.end() - 1)
+        value, at = ("", key.end()) if is_empty else _value(rest, key.end(), key[1], tool)
+        yield key[1].lower(), value
+
+
+def _value(rest: str, start: int, key: str, tool: Tool) -> tuple[str, int]:
+    """A value runs to the next key, so quotes are needed only around text that holds `word=`."""
+    quotes = next((kind for kind in (_DOUBLE, _SINGLE) if rest.startswith(tuple(kind), start)), None)
+    if quotes is None:
+        following = _NEXT_KEY.search(rest, start)
+        end = following.end() if following else len(rest)
+        return rest[start:end].strip(), end
+    closing = re.compile(rf"(?<!\\)[{quotes}](?:\s*$|\s+(?=[A-Za-z_]\w* ?=))").search(rest, start + 1)
+    if closing is None:
+        raise Problem(f"The quote after {key}= isn't closed, or other words follow it. Usage: {tool.usage}")
+    return re.sub(rf"\\([{quotes}])", r"\1", rest[start + 1 : closing.start()]), closing.end()
+
+
+def _items(value: str) -> list[str]:
+    items = (item.strip(f" {_DOUBLE}{_SINGLE}") for item in re.split(r"[,;]", value.strip("[]")))
+    return [item for item in items if item]

@@ -1,0 +1,1 @@
+"""Slack as typed values, and the one way to send a message."""

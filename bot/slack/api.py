@@ -1,0 +1,94 @@
+"""Slack's Web API, with its failures sorted into those that may pass and those that will not."""
+
+import asyncio
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.errors import Problem
+from storage.base import Json
+
+TIMEOUT_SECONDS = 15
+READ_ATTEMPTS = 4
+LONGEST_WAIT_SECONDS = 60
+PASSING_ERRORS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited"}
+# A bad token says nothing about the person or message at hand, and the operator can mend it.
+TOKEN_ERRORS = {"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"}
+
+
+class SlackUnavailable(Problem):
+    """No usable answer came. Unless `retry_after` is set, a write may have taken effect."""
+
+    def __init__(self, cause: str, retry_after: float | None = None) -> None:
+        super().__init__("Slack didn't answer when I checked who can do and see what. Try again in a moment.")
+        self.cause = cause
+        self.retry_after = retry_after
+
+
+class SlackRefused(Problem):
+    def __init__(self, code: str) -> None:
+        super().__init__(f"Slack refused me ({code}). An admin can run behalf doctor to see why.")
+        self.code = code
+
+
+class SlackApi:
+    def __init__(self, token: str, url: str, session: aiohttp.ClientSession) -> None:
+        self._session = session
+        # The SDK's own retry repeats a post whose answer was lost, so retries are ours.
+        self.client = AsyncWebClient(token, url, TIMEOUT_SECONDS, session=session, retry_handlers=[])
+
+    async def read(self, method: str, **args: object) -> Json:
+        """Call a method that is safe to repeat."""
+        for attempt in range(READ_ATTEMPTS - 1):
+            try:
+                return await self._call(method, data=args)
+            except SlackUnavailable as error:
+                await asyncio.sleep(min(error.retry_after or 0.2 * 2**attempt, LONGEST_WAIT_SECONDS))
+        return await self._call(method, data=args)
+
+    async def read_all(self, method: str, key: str, **args: object) -> list[Any]:
+        """Every page of a list. Only the cursor says where it ends: a page may be empty."""
+        items: list[Any] = []
+        while True:
+            page = await self.read(method, limit=500, **args)
+            items += page.get(key) or []
+            args["cursor"] = (page.get("response_metadata") or {}).get("next_cursor")
+            if not args["cursor"]:
+                return items
+
+    async def write(self, method: str, **args: object) -> Json:
+        """Call a method once."""
+        return await self._call(method, json=args)
+
+    async def respond(self, response_url: str, payload: Json) -> None:
+        try:
+            async with self._session.post(response_url, json=payload, raise_for_status=True):
+                pass
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise SlackUnavailable(type(error).__name__) from error
+
+    async def _call(self, method: str, **body: Any) -> Json:
+        try:
+            response = await self.client.api_call(method, **body)
+        except SlackApiError as error:
+            raise _sorted(error.response) from error
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise SlackUnavailable(type(error).__name__) from error
+        if not isinstance(response.data, dict):
+            raise SlackUnavailable("an answer that is not JSON")
+        return response.data
+
+
+def _sorted(response: Any) -> Problem:
+    # The SDK hands over aiohttp's own response when it cannot parse the body.
+    status = getattr(response, "status_code", None) or response.status
+    data = getattr(response, "data", None)
+    code = data.get("error") if isinstance(data, dict) else None
+    if status == 429:
+        wait = response.headers.get("Retry-After", "1")
+        return SlackUnavailable("ratelimited", retry_after=max(int(wait), 1) if wait.isdecimal() else 1)
+    if status >= 500 or code is None or code in PASSING_ERRORS | TOKEN_ERRORS:
+        return SlackUnavailable(code or f"HTTP {status}")
+    return SlackRefused(code)

@@ -1,0 +1,157 @@
+"""Block Kit from parts that Slack never parses. A plain string is always inert, so nothing needs escaping."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
+
+from bot.wording import clip
+from storage.base import Json
+
+Block: TypeAlias = Json
+Span: TypeAlias = str | Json
+
+BLOCK_CHARACTERS = 2900
+MESSAGE_CHARACTERS = 11_000
+MESSAGE_BLOCKS = 48
+
+_REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
+# Letters and marks that draw nothing, beyond the control and format categories.
+_BLANK = re.compile("[\u034f\u115f\u1160\u2028\u2029\u2800\u3164\ufe00-\ufe0d\uffa0\U000e0100-\U000e01ef]")
+
+
+def styled(text: str, *styles: str) -> Json:
+    # Characters that reorder their neighbours could make a sentence read as another.
+    shown = _REORDERING.sub(lambda found: _code_point(found[0]), text)
+    return {"type": "text", "text": shown} | ({"style": dict.fromkeys(styles, True)} if styles else {})
+
+
+def bold(text: str) -> Json:
+    return styled(text, "bold")
+
+
+def code(text: str) -> Json:
+    return styled(text, "code")
+
+
+def mention(user_id: str) -> Json:
+    return {"type": "user", "user_id": user_id}
+
+
+def revealed(text: str) -> str:
+    """Spell out every character that a reader could not see."""
+    return "".join(_code_point(char) if _is_invisible(char) else char for char in text)
+
+
+def paragraph(*spans: Span) -> list[Block]:
+    return [rich_text(part) for part in fitted("rich_text_section", spans)]
+
+
+def preformatted(text: str) -> list[Block]:
+    return [rich_text(part) for part in fitted("rich_text_preformatted", [text])]
+
+
+def rich_text(*parts: Json) -> Block:
+    return {"type": "rich_text", "elements": list(parts)}
+
+
+def header(text: str) -> Block:
+    return {"type": "header", "text": plain_text(text, 150)}
+
+
+def sentence(text: str) -> Block:
+    return {"type": "section", "text": plain_text(text, BLOCK_CHARACTERS)}
+
+
+def small_print(text: str) -> Block:
+    return {"type": "context", "elements": [plain_text(text, 2000)]}
+
+
+def plain_text(text: str, limit: int) -> Json:
+    return {"type": "plain_text", "text": clip(revealed(text), limit), "emoji": False}
+
+
+def button(label: str, action_id: str, value: str, style: str | None = None) -> Json:
+    element = {"type": "button", "text": plain_text(label, 75), "action_id": action_id, "value": value}
+    return element | ({"style": style} if style else {})
+
+
+def actions(*buttons: Json) -> list[Block]:
+    return [{"type": "actions", "elements": list(buttons)}] if buttons else []
+
+
+def fitted(kind: str, spans: Iterable[Span]) -> list[Json]:
+    """Rich text parts of one kind, as many as it takes for each to fit a block."""
+    parts: list[list[Json]] = []
+    room = 0
+    for span in spans:
+        for element in _cut(styled(span) if isinstance(span, str) else span):
+            size = len(text_of(element))
+            if size > room:
+                parts.append([])
+                room = BLOCK_CHARACTERS
+            parts[-1].append(element)
+            room -= size
+    return [{"type": kind, "elements": elements} for elements in parts]
+
+
+def batches(
+    blocks: Iterable[Json], characters: int = MESSAGE_CHARACTERS, count: int = MESSAGE_BLOCKS
+) -> list[list[Json]]:
+    """Split between blocks, so that each batch fits a message."""
+    result: list[list[Json]] = []
+    room = -1
+    for block in blocks:
+        size = len(text_of(block))
+        if size > room or len(result[-1]) == count:
+            result.append([])
+            room = characters
+        result[-1].append(block)
+        room -= size
+    return result
+
+
+def text_of(node: Any) -> str:
+    """What a person reads in a block, or in a list of them, buttons aside."""
+    if isinstance(node, list):
+        return "\n".join(filter(None, map(text_of, node)))
+    if isinstance(node, str):
+        return node
+    if node["type"] in ("rich_text_section", "rich_text_preformatted", "rich_text_quote"):
+        return "".join(map(text_of, node["elements"]))
+    if node["type"] == "actions":
+        return ""
+    return text_of(node.get("elements") or node.get("text") or node.get("url") or "")
+
+
+def unlinked(node: Any) -> Any:
+    """The same blocks, with every link shown as code."""
+    if isinstance(node, list):
+        return [unlinked(each) for each in node]
+    if node["type"] == "link":
+        return code(node["url"])
+    return node | {"elements": unlinked(node["elements"])} if "elements" in node else node
+
+
+def _cut(element: Json) -> Iterator[Json]:
+    """Cut long text at a line's end, or failing that at a space. Slack rejects empty text."""
+    if element["type"] != "text":
+        yield element
+        return
+    text, start = element["text"], 0
+    while start < len(text):
+        end = start + BLOCK_CHARACTERS
+        if end < len(text):
+            end = text.rfind("\n", start, end) + 1 or text.rfind(" ", start, end) + 1 or end
+        yield element | {"text": text[start:end]}
+        start = end
+
+
+def _is_invisible(char: str) -> bool:
+    if char.isascii():
+        return not char.isprintable() and char not in "\n\t"
+    return unicodedata.category(char) in ("Cc", "Cf", "Cs") or _BLANK.match(char) is not None
+
+
+def _code_point(char: str) -> str:
+    return f"⟨U+{ord(char):04X}⟩"

@@ -1,0 +1,125 @@
+"""A mirror of who is who and who is where, filled from Slack's lists and kept true by its events."""
+
+import math
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from bot.errors import Problem
+from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.cache import Cache
+from bot.slack.identity import Channel, Installation, Person, parse_channel, parse_person
+from storage.base import Json
+
+FACT_SECONDS = 60
+ROSTER_SECONDS = 15 * 60
+# Slack's rate limit forbids asking about every stranger. The rest count as outsiders.
+LOOKUPS_AT_ONCE = 20
+
+
+class Directory:
+    """A lookup gives `None` for what Slack says it has not got, and raises if Slack cannot say."""
+
+    def __init__(self, api: SlackApi, installation: Installation) -> None:
+        self.installation = installation
+        self._api = api
+        self.people = Cache(self._fetch_person, FACT_SECONDS)
+        self.channels = Cache(self._fetch_channel, FACT_SECONDS)
+        self.channel_members = Cache(self._fetch_channel_members, FACT_SECONDS)
+        self.group_members = Cache(self._fetch_group_members, FACT_SECONDS)
+        self.group_handles = Cache(self._fetch_group_handles, FACT_SECONDS)
+        self.dm_channels = Cache(self._open_dm, math.inf)
+        self._listing = Cache(self._fetch_roster, ROSTER_SECONDS)
+        self._roster: dict[str, Person] = {}
+        self._changed: set[str] = set()
+
+    async def roster(self, *, since: float = 0) -> dict[str, Person]:
+        """Everyone in the workspace. Good for names and audiences; authority comes from `people`."""
+        await self._listing.get(since=since)
+        for user_id in list(self._changed):
+            await self.people.get(user_id)
+        return self._roster
+
+    async def people_by_id(self, user_ids: Iterable[str]) -> dict[str, Person]:
+        wanted = set(user_ids)
+        if len(wanted) > LOOKUPS_AT_ONCE or self._roster:
+            await self.roster()
+        for user_id in sorted(wanted - self._roster.keys())[:LOOKUPS_AT_ONCE]:
+            await self.people.get(user_id)
+        return {user_id: self._roster[user_id] for user_id in wanted if user_id in self._roster}
+
+    @property
+    def known_people(self) -> Mapping[str, Person]:
+        """Whoever is in the mirror already."""
+        return self._roster
+
+    async def label_of(self, channel_id: str) -> str:
+        with suppress(Problem):
+            if channel := await self.channels.get(channel_id):
+                return str(channel)
+        return "a channel"
+
+    async def channel_named(self, name: str) -> Channel | None:
+        listed = await self._api.read_all(
+            "conversations.list", "channels", types="public_channel,private_channel", exclude_archived="true"
+        )
+        return next((parse_channel(each) for each in listed if each.get("name") == name), None)
+
+    def person_changed(self, user: Json) -> None:
+        """Events can arrive out of order, so one only tells us whom to ask about again."""
+        if parse_person(user, self.installation) != self._roster.get(user["id"]):
+            self.people.forget(user["id"])
+            self._changed.add(user["id"])
+
+    def channel_changed(self, channel_id: str) -> None:
+        self.channels.forget(channel_id)
+        self.channel_members.forget(channel_id)
+
+    def group_changed(self, group_id: str) -> None:
+        self.group_members.forget(group_id)
+        self.group_handles.forget("")
+
+    async def _fetch_person(self, user_id: str) -> Person | None:
+        try:
+            found = await self._api.read("users.info", user=user_id)
+        except SlackRefused:
+            self._roster.pop(user_id, None)
+        else:
+            self._roster[user_id] = parse_person(found["user"], self.installation)
+        self._changed.discard(user_id)
+        return self._roster.get(user_id)
+
+    async def _fetch_roster(self, _key: str) -> None:
+        before = dict(self._roster)
+        listed = await self._api.read_all("users.list", "members")
+        # Whoever was looked up while the pages came in is newer than the pages.
+        newer = {each.id: each for each in self._roster.values() if each is not before.get(each.id)}
+        self._roster |= {user["id"]: parse_person(user, self.installation) for user in listed} | newer
+
+    async def _fetch_channel(self, channel_id: str) -> Channel | None:
+        try:
+            return parse_channel((await self._api.read("conversations.info", channel=channel_id))["channel"])
+        except SlackRefused:
+            return None
+
+    async def _fetch_channel_members(self, channel_id: str) -> frozenset[str] | None:
+        try:
+            return frozenset(await self._api.read_all("conversations.members", "members", channel=channel_id))
+        except SlackRefused:
+            return None
+
+    async def _fetch_group_members(self, group_id: str) -> frozenset[str] | None:
+        try:
+            return frozenset((await self._api.read("usergroups.users.list", usergroup=group_id))["users"])
+        except SlackRefused:
+            return None
+
+    async def _fetch_group_handles(self, _key: str) -> dict[str, str]:
+        try:
+            groups = (await self._api.read("usergroups.list"))["usergroups"]
+        except SlackRefused:
+            # Slack's free plan has no groups.
+            return {}
+        return {group["id"]: group["handle"] for group in groups}
+
+    async def _open_dm(self, user_id: str) -> str:
+        return str((await self._api.read("conversations.open", users=user_id))["channel"]["id"])

@@ -1,0 +1,123 @@
+"""Slack's people and channels as typed values."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, tzinfo
+from enum import Enum, auto
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from bot.wording import clip, one_line
+from storage.base import Json
+
+SYSTEM_USERS = ("USLACKBOT", "USLACK")
+# People choose their own names, so a name gets too little room to carry instructions.
+NAME_LIMIT = 50
+
+
+@dataclass(frozen=True)
+class Installation:
+    team_id: str
+    enterprise_id: str | None
+    bot_user_id: str
+    url: str
+    named_admins: frozenset[str]
+
+
+class Standing(Enum):
+    MEMBER = auto()
+    GUEST = auto()
+    OUTSIDER = auto()
+    BOT = auto()
+    DEACTIVATED = auto()
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    handle: str
+    name: str
+    display_name: str
+    email: str | None
+    title: str
+    time_zone: str
+    standing: Standing
+    is_admin: bool
+
+    @property
+    def is_member(self) -> bool:
+        return self.standing is Standing.MEMBER
+
+    @property
+    def has_authority(self) -> bool:
+        return self.standing in (Standing.MEMBER, Standing.GUEST)
+
+    @property
+    def zone(self) -> tzinfo:
+        try:
+            return ZoneInfo(self.time_zone)
+        except (ZoneInfoNotFoundError, ValueError):
+            return UTC
+
+    def today(self) -> date:
+        return datetime.now(self.zone).date()
+
+    def __str__(self) -> str:
+        return f"{self.name} (@{self.handle})"
+
+
+@dataclass(frozen=True)
+class Channel:
+    id: str
+    name: str
+    is_public: bool
+    is_group_dm: bool
+    is_shared_outside: bool
+
+    def __str__(self) -> str:
+        return "a group DM" if self.is_group_dm else f"#{self.name}"
+
+
+def parse_person(user: Json, installation: Installation) -> Person:
+    profile = user.get("profile") or {}
+    standing = _standing(user, installation)
+    handle = user.get("name") or user["id"]
+    runs_slack = user.get("is_admin") or user.get("is_owner") or user.get("is_primary_owner")
+    named = user["id"] in installation.named_admins
+    return Person(
+        id=user["id"],
+        handle=handle,
+        name=clip(one_line(profile.get("real_name") or user.get("real_name") or handle), NAME_LIMIT),
+        display_name=profile.get("display_name") or "",
+        email=profile.get("email") or None,
+        title=clip(one_line(profile.get("title") or ""), NAME_LIMIT),
+        time_zone=user.get("tz") or "UTC",
+        standing=standing,
+        is_admin=bool(runs_slack or named) and standing is Standing.MEMBER,
+    )
+
+
+def parse_channel(channel: Json) -> Channel:
+    closed = any(channel.get(flag) for flag in ("is_private", "is_group", "is_mpim", "is_im"))
+    shared = any(channel.get(flag) for flag in ("is_ext_shared", "is_pending_ext_shared", "is_org_shared"))
+    return Channel(
+        id=channel["id"],
+        name=channel.get("name") or "",
+        is_public=not closed,
+        is_group_dm=bool(channel.get("is_mpim")),
+        is_shared_outside=shared,
+    )
+
+
+def _standing(user: Json, installation: Installation) -> Standing:
+    enterprise = user.get("enterprise_user") or {}
+    enterprise_id = enterprise.get("enterprise_id") or user.get("enterprise_id")
+    in_workspace = installation.team_id in (user.get("team_id"), *(enterprise.get("teams") or ()))
+    in_organisation = enterprise_id is not None and enterprise_id == installation.enterprise_id
+    if user.get("deleted"):
+        return Standing.DEACTIVATED
+    if user.get("is_bot") or user.get("is_workflow_bot") or user["id"] in SYSTEM_USERS:
+        return Standing.BOT
+    if user.get("is_stranger") or not (in_workspace or in_organisation):
+        return Standing.OUTSIDER
+    if user.get("is_restricted") or user.get("is_ultra_restricted") or not in_workspace:
+        return Standing.GUEST
+    return Standing.MEMBER

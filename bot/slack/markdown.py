@@ -1,0 +1,107 @@
+"""A model's Markdown as rich text. Slack's own `markdown` block would still parse mentions and links."""
+
+import re
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from storage.base import Json
+
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
+_ADDRESS = re.compile(r"(https?://[!#-;=?-_a-z~]{0,2000}[A-Za-z0-9/=_#-])")
+_DEEPEST_INDENT = 6
+_WIDEST_COLUMN = 60
+
+
+def render(markdown: str) -> list[Block]:
+    return [
+        blocks.rich_text(*_with_lists_joined(batch))
+        for node in SyntaxTreeNode(_PARSER.parse(markdown)).children
+        for batch in blocks.batches(_parts(node, indent=0), blocks.BLOCK_CHARACTERS)
+    ]
+
+
+def _parts(node: SyntaxTreeNode, indent: int) -> Iterator[Json]:
+    match node.type:
+        case "paragraph":
+            yield from blocks.fitted("rich_text_section", _spans(node))
+        case "heading":
+            yield from blocks.fitted("rich_text_section", _spans(node, "bold"))
+        case "fence" | "code_block":
+            yield from blocks.fitted("rich_text_preformatted", [node.content.removesuffix("\n")])
+        case "table":
+            yield from blocks.fitted("rich_text_preformatted", [_aligned(node)])
+        case "bullet_list" | "ordered_list":
+            yield from _list_items(node, indent)
+        case "blockquote":
+            for part in (part for child in node.children for part in _parts(child, indent)):
+                yield part | {"type": "rich_text_quote"} if part["type"] == "rich_text_section" else part
+
+
+def _list_items(node: SyntaxTreeNode, indent: int) -> Iterator[Json]:
+    ordered = node.type == "ordered_list"
+    for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
+        parts = [part for child in item.children for part in _parts(child, min(indent + 1, _DEEPEST_INDENT))]
+        if not item.children and ordered:
+            # An answer such as "42." parses as a list with one empty item.
+            yield from blocks.fitted("rich_text_section", [f"{number}{node.markup}"])
+        elif parts and parts[0]["type"] == "rich_text_section":
+            style = {"style": "ordered", "offset": max(number - 1, 0)} if ordered else {"style": "bullet"}
+            yield {"type": "rich_text_list", "indent": indent, "elements": [parts.pop(0)], **style}
+        yield from parts
+
+
+def _with_lists_joined(parts: list[Json]) -> list[Json]:
+    joined: list[Json] = []
+    for part in parts:
+        last = joined[-1] if joined else {}
+        if "indent" in part and all(part[key] == last.get(key) for key in ("type", "style", "indent")):
+            last["elements"] += part["elements"]
+        else:
+            joined.append(part)
+    return joined
+
+
+def _spans(node: SyntaxTreeNode, *styles: str) -> Iterator[Json]:
+    for child in node.children:
+        match child.type:
+            case "text":
+                yield from _with_links(child.content, *styles)
+            case "code_inline":
+                yield blocks.styled(child.content, "code", *styles)
+            case "softbreak" | "hardbreak":
+                yield blocks.styled("\n")
+            case "link" | "image":
+                yield from _undisguised(child, *styles)
+            case _:
+                yield from _spans(child, *styles, *filter(None, [_STYLES.get(child.type)]))
+
+
+def _undisguised(link: SyntaxTreeNode, *styles: str) -> Iterator[Json]:
+    """A link's label is text, and the address is shown beside it. An image is only its address."""
+    address = str(link.attrs.get("href") or link.attrs.get("src") or "").removeprefix("mailto:")
+    label = _text(link)
+    if label and label != address and link.markup != "autolink":
+        yield blocks.styled(f"{label} ", *styles)
+        address = f"({address})" if address else ""
+    yield from _with_links(address, *styles)
+
+
+def _with_links(text: str, *styles: str) -> Iterator[Json]:
+    for position, piece in enumerate(_ADDRESS.split(text)):
+        yield {"type": "link", "url": piece} if position % 2 else blocks.styled(piece, *styles)
+
+
+def _text(node: SyntaxTreeNode) -> str:
+    return "".join(map(blocks.text_of, _spans(node)))
+
+
+def _aligned(table: SyntaxTreeNode) -> str:
+    rows = [[_text(cell) for cell in row.children] for section in table.children for row in section.children]
+    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["─" * width for width in widths])
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

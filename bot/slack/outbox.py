@@ -1,0 +1,202 @@
+"""Notices are stored with the change that causes them, then sent until Slack shows them."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import sqlalchemy as sa
+
+from bot.jobs import Job, Jobs
+from bot.slack import blocks
+from bot.slack.api import SlackApi, SlackRefused, SlackUnavailable
+from bot.slack.blocks import Block
+from bot.slack.directory import Directory
+from bot.slack.sender import Post, Update, Whisper, send
+from storage.base import Json, new_id
+from storage.database import Database
+from storage.notices import Notice, Offer
+from storage.transaction import Transaction
+
+log = logging.getLogger(__name__)
+
+# After these the lane moves on, so that one notice that Slack chokes on cannot silence a channel.
+ATTEMPTS_IN_ORDER = 3
+LONGEST_PAUSE_SECONDS = 60
+CLOCK_SKEW_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Address:
+    person: str
+    channel: str | None = None
+    """Empty for the person's DM."""
+    thread: str | None = None
+    ephemeral: bool = False
+
+
+class Outbox:
+    def __init__(self, db: Database, api: SlackApi, directory: Directory, jobs: Jobs) -> None:
+        self._db = db
+        self._api = api
+        self._directory = directory
+        self._jobs = jobs
+        self._sending = False
+        self._workers: dict[str, asyncio.Task[None]] = {}
+        self._woken: set[str] = set()
+        self._never_tried: set[str] = set()
+
+    def post(
+        self,
+        tx: Transaction,
+        to: Address,
+        content: list[Block],
+        *,
+        run: str | None = None,
+        sources: Iterable[Json] = (),
+        offers: Sequence[Offer] = (),
+        notice_id: str | None = None,
+        text: str = "",
+    ) -> None:
+        """Store as many messages as the content needs. The last has `notice_id` and the offers."""
+        batches = blocks.batches(content) or [[]]
+        ids = [*(new_id() for _ in batches[1:]), notice_id or new_id()]
+        lane = to.channel or to.person
+        for batch_id, batch in zip(ids, batches, strict=True):
+            tx.insert(
+                Notice(
+                    id=batch_id,
+                    person=to.person,
+                    channel=to.channel,
+                    thread=to.thread,
+                    ephemeral=to.ephemeral,
+                    lane=lane,
+                    text=text or blocks.text_of(batch),
+                    blocks=batch,
+                    run=run,
+                    sources=list(sources),
+                )
+            )
+        for offer in offers:
+            offer.notice = ids[-1]
+            tx.insert(offer)
+        tx.after_commit(partial(self._wake, lane, new=ids))
+
+    def revise(self, tx: Transaction, notice_id: str, content: list[Block]) -> None:
+        """Change what a notice shows, whether or not it has been posted yet."""
+        notice = tx.get(Notice, notice_id)
+        if notice and not notice.ephemeral:
+            changed = {"blocks": content, "text": blocks.text_of(content), "revision": notice.revision + 1}
+            tx.update(Notice, Notice.id == notice_id, due_at=0, **changed)
+            tx.after_commit(partial(self._wake, notice.lane))
+
+    async def send_due(self) -> None:
+        """Start sending, and pick up what a crash, another process or a pause has left."""
+        self._sending = True
+        due = sa.select(Notice.lane).where(Notice.due_at <= time.time()).distinct()
+        for lane in await self._db.read(lambda tx: tx.connection.scalars(due).all()):
+            self._wake(lane)
+
+    async def close(self) -> None:
+        self._sending = False
+        if self._workers:
+            _, unfinished = await asyncio.wait(self._workers.values(), timeout=3)
+            for worker in unfinished:
+                worker.cancel()
+
+    def _wake(self, lane: str, new: Iterable[str] = ()) -> None:
+        if self._sending:
+            self._never_tried.update(new)
+            self._woken.add(lane)
+            if lane not in self._workers:
+                self._workers[lane] = asyncio.create_task(self._drain(lane))
+
+    async def _drain(self, lane: str) -> None:
+        def due(tx: Transaction) -> list[Notice]:
+            return tx.all(Notice, Notice.lane == lane, Notice.due_at <= time.time(), order_by=[Notice.id])
+
+        try:
+            while lane in self._woken:
+                self._woken.remove(lane)
+                for notice in await self._db.read(due):
+                    await self._deliver(notice)
+        except Exception:
+            log.exception("Sending stopped, and the next sweep will resume it")
+        finally:
+            del self._workers[lane]
+
+    async def _deliver(self, notice: Notice) -> None:
+        while True:
+            try:
+                await self._show(notice)
+            except SlackRefused as error:
+                log.warning("Slack refused notice %s: %s", notice.id, error.code)
+                return await self._db.write(partial(self._refused, notice))
+            except SlackUnavailable as error:
+                notice.attempts += error.retry_after is None
+                pause = error.retry_after or min(0.25 * 2 ** min(notice.attempts, 10), LONGEST_PAUSE_SECONDS)
+                if error.retry_after is None and notice.attempts >= ATTEMPTS_IN_ORDER:
+                    log.warning("Notice %s will be tried again: %s", notice.id, error.cause)
+                    return await self._db.write(partial(self._store, notice, time.time() + pause))
+                await asyncio.sleep(pause)
+            else:
+                return await self._db.write(partial(self._store, notice, None))
+
+    async def _show(self, notice: Notice) -> None:
+        channel = notice.channel = notice.channel or await self._directory.dm_channels.get(notice.person)
+        # The first block carries the notice's id, by which a post whose answer was lost is found again.
+        content = [block | {"block_id": f"{notice.id}.{notice.revision}"} for block in notice.blocks[:1]]
+        content += notice.blocks[1:]
+        first_try = notice.id in self._never_tried
+        self._never_tried.discard(notice.id)
+        if notice.ephemeral:
+            await send(self._api, Whisper(channel, notice.thread, notice.person), content, notice.text)
+            return
+        if notice.ts is None and not first_try:
+            notice.ts = await self._already_posted(notice)
+        if notice.ts is None:
+            try:
+                notice.ts = await send(self._api, Post(channel, notice.thread), content, notice.text)
+            except SlackUnavailable as error:
+                if first_try and error.retry_after:
+                    self._never_tried.add(notice.id)
+                raise
+        elif notice.revision:
+            await send(self._api, Update(channel, notice.ts), content, notice.text)
+
+    async def _already_posted(self, notice: Notice) -> str | None:
+        method = "conversations.replies" if notice.thread else "conversations.history"
+        oldest = f"{notice.created_at - CLOCK_SKEW_SECONDS:.6f}"
+        try:
+            messages = await self._api.read_all(
+                method, "messages", channel=notice.channel, ts=notice.thread, oldest=oldest
+            )
+        except SlackRefused:
+            return None
+        for message in messages:
+            if any(block.get("block_id", "").startswith(notice.id) for block in message.get("blocks") or ()):
+                return str(message["ts"])
+        return None
+
+    def _store(self, notice: Notice, due_at: float | None, tx: Transaction) -> None:
+        # A revision made while this one was on its way is still due.
+        due = sa.case((Notice.revision == notice.revision, sa.literal(due_at, sa.Double)), else_=0.0)
+        sent = {"channel": notice.channel, "ts": notice.ts, "attempts": notice.attempts if due_at else 0}
+        tx.connection.execute(Notice.__table__.update().where(Notice.id == notice.id).values(due_at=due, **sent))
+
+    def _refused(self, notice: Notice, tx: Transaction) -> None:
+        """Try the person's DM. If that is what failed, the run must hear of it."""
+        is_this = Notice.id == notice.id
+        if notice.ts or notice.thread or notice.lane != notice.person:
+            by_dm = {"channel": None, "thread": None, "ts": None, "ephemeral": False, "lane": notice.person}
+            if notice.blocks and not notice.ts and not notice.lane.startswith("D"):
+                why = blocks.small_print("Slack wouldn't let me post this in the channel.")
+                tx.update(Notice, is_this, Notice.revision == notice.revision, blocks=[why, *notice.blocks])
+            tx.update(Notice, is_this, due_at=0, **by_dm)
+            tx.after_commit(partial(self._wake, notice.person, new=[notice.id]))
+        else:
+            tx.update(Notice, is_this, due_at=None)
+            if notice.blocks:
+                self._jobs.enqueue(tx, Job.UNDELIVERED, notice.id, lane=notice.id)

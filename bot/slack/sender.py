@@ -1,0 +1,100 @@
+"""The one send function. Whatever Behalf shows in Slack leaves through it."""
+
+import re
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from bot.slack import blocks
+from bot.slack.api import SlackApi
+from bot.slack.blocks import Block
+from bot.slack.markup import escape
+from storage.base import Json
+
+PREVIEW_CHARACTERS = 3900
+
+
+@dataclass(frozen=True)
+class Post:
+    channel: str
+    thread: str | None = None
+
+
+@dataclass(frozen=True)
+class Update:
+    channel: str
+    ts: str
+
+
+@dataclass(frozen=True)
+class Whisper:
+    """Seen by one person, until they reload."""
+
+    channel: str
+    thread: str | None
+    person: str
+
+
+@dataclass(frozen=True)
+class Respond:
+    """A private reply to a slash command or a click."""
+
+    url: str
+    thread: str | None = None
+
+
+@dataclass(frozen=True)
+class Modal:
+    title: str
+    trigger_id: str
+    replaces: str | None = None
+    submit: tuple[str, str] | None = None
+    """The label, which is also the callback's id, and the opaque id that it acts on."""
+
+
+Destination: TypeAlias = Post | Update | Whisper | Respond | Modal
+
+
+async def send(api: SlackApi, to: Destination, content: list[Block], text: str = "") -> str | None:
+    """Send once, and return the timestamp of a new post. `text` stands in where there are no blocks."""
+    text = text or blocks.text_of(content)
+    if not isinstance(to, Post | Respond):
+        # Only those two can forbid Slack to fetch addresses, so nothing else may hold a link.
+        content = blocks.unlinked(content)
+        text = re.sub(r"(?<=\w[.:])(?=[/a-zA-Z])", "\u2060", text)
+    message: Json = {"text": re.sub(r"&\w*$", "", escape(text)[:PREVIEW_CHARACTERS]), "parse": "none"}
+    if content:
+        message["blocks"] = content
+    inert = {"unfurl_links": False, "unfurl_media": False}
+    match to:
+        case Post(channel, thread):
+            posted = await api.write("chat.postMessage", channel=channel, **_in(thread), **message, **inert)
+            return str(posted["ts"])
+        case Update(channel, ts):
+            await api.write("chat.update", channel=channel, ts=ts, **{"blocks": []} | message)
+        case Whisper(channel, thread, person):
+            await api.write("chat.postEphemeral", channel=channel, user=person, **_in(thread), **message)
+        case Respond(url, thread):
+            private = {"response_type": "ephemeral", "replace_original": False}
+            await api.respond(url, message | inert | private | _in(thread))
+        case Modal(replaces=None):
+            await api.write("views.open", trigger_id=to.trigger_id, view=_view(to, content))
+        case Modal():
+            await api.write("views.update", view_id=to.replaces, view=_view(to, content))
+    return None
+
+
+def _in(thread: str | None) -> Json:
+    return {"thread_ts": thread} if thread else {}
+
+
+def _view(modal: Modal, content: list[Block]) -> Json:
+    view = {
+        "type": "modal",
+        "title": blocks.plain_text(modal.title, 24),
+        "close": blocks.plain_text("Close", 24),
+        "blocks": content,
+    }
+    if modal.submit:
+        label, subject = modal.submit
+        view |= {"submit": blocks.plain_text(label, 24), "callback_id": label, "private_metadata": subject}
+    return view

@@ -1,0 +1,1 @@
+"""The built-in tools. Each is one function that plans a call without making it."""

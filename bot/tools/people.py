@@ -1,0 +1,55 @@
+"""Finding colleagues in Slack's directory."""
+
+from pydantic import Field
+
+from bot.access.sources import Source
+from bot.slack.identity import Person
+from bot.slack.names import matching_people
+from bot.tools.tool import Caller, Input, Plan, Result, ready, tool
+from policy import principals
+from policy.facts import Kind
+
+MATCH_LIMIT = 10
+DIRECTORY = Source("directory", "", "the staff directory")
+
+
+class PersonQuery(Input):
+    query: str = Field(min_length=1, max_length=200, description="A name, an @handle or an email address.")
+
+
+@tool("slack", Kind.READ)
+async def slack_find_person(caller: Caller, args: PersonQuery) -> Plan:
+    """Look a colleague up, for their email address or to tell namesakes apart. Task tools take names directly."""
+    among = await visible_people(caller)
+    matches = await matching_people(caller.access.directory, args.query, among, partly=True)
+    # Names are known wherever people meet. Contact details are for full members, so they are a source.
+    detailed = caller.is_private and caller.access.person.is_member
+    lines = [_line(person, detailed=detailed) for person in matches[:MATCH_LIMIT]]
+    if len(matches) > MATCH_LIMIT:
+        lines.append(f"{len(matches) - MATCH_LIMIT} more match. Give more of the name.")
+    sources = frozenset([DIRECTORY] if detailed and matches else [])
+    result = Result("\n".join(lines) or "Nobody matches.", sources)
+    return Plan("Look a colleague up", ready(result), args.model_dump())
+
+
+async def visible_people(caller: Caller) -> set[str] | None:
+    """`None` for everybody. A guest sees only who is in this place or in a project of theirs."""
+    access = caller.access
+    if access.person.is_member:
+        return None
+    visible = {access.person.id}
+    for who in caller.place.union(*(project.readers for project in await access.readable_projects())):
+        kind, slack_id = principals.split(who)
+        if kind == "user":
+            visible.add(slack_id)
+        elif kind == "channel" and access.person.id in (members := await access.audiences.members(who) or ()):
+            visible.update(members)
+    return visible
+
+
+def _line(person: Person, *, detailed: bool) -> str:
+    details = [f"id {person.id}", *([] if person.is_member else ["guest"])]
+    if detailed:
+        # A guest's title is outside content, and not worth a card.
+        details += filter(None, [person.title if person.is_member else "", person.email, person.time_zone])
+    return f"• {person}, {', '.join(details)}"

@@ -1,0 +1,95 @@
+"""Projects, which hold tasks and documents and decide who can see them."""
+
+import re
+
+from pydantic import Field
+
+from bot.access.access import Access, project_name
+from bot.access.policies import SharedProject
+from bot.access.sources import Source
+from bot.errors import NoAccess, Problem
+from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
+from policy.facts import WORKSPACE, Kind, Mark
+from policy.resources import Resource
+from storage import policies
+from storage.policies import Level, Project
+from storage.transaction import Transaction
+
+NAME = re.compile(r"\w[\w-]{0,39}")
+
+
+class NoInput(Input):
+    pass
+
+
+class NewProject(Input):
+    name: str = Field(min_length=1, max_length=200, description="A short name, such as q3-launch.")
+
+
+@tool(WORKSPACE, Kind.READ)
+async def projects_list(caller: Caller, args: NoInput) -> Plan:
+    """List the projects that the person can see."""
+    shown, withheld = await listable(caller)
+    lines = [
+        f"• {project.name} ({'edit' if await caller.access.can(Level.EDIT, project) else 'read only'})"
+        for project in shown
+    ]
+    sources = frozenset(project_source(project.name) for project in shown)
+    result = Result("\n".join(lines) or "No projects to show here.", sources, withheld=bool(withheld))
+    return Plan("List projects", ready(result), {}, targets=tuple(project_resource(each.name) for each in shown))
+
+
+@tool(WORKSPACE, Kind.WRITE)
+async def projects_create(caller: Caller, args: NewProject) -> Plan:
+    """Create a project, private to the person until they share it with /behalf project share."""
+    require_member(caller.access)
+    name = new_name(args.name)
+
+    def apply(tx: Transaction) -> Result:
+        policies.next_version(tx)
+        return Result(create(tx, name, owner=caller.access.person.id))
+
+    return Plan(f"Create the project {name}", Local(apply), {"name": name}, targets=(project_resource(name),))
+
+
+def require_member(access: Access) -> None:
+    if not access.person.is_member:
+        raise NoAccess("Guests can't create projects. Ask a colleague to share one with you.")
+
+
+def new_name(typed: str) -> str:
+    name = project_name(typed)
+    if not NAME.fullmatch(name):
+        raise Problem("A project's name has up to 40 letters, digits and hyphens, such as q3-launch.")
+    return name
+
+
+def create(tx: Transaction, name: str, *, owner: str) -> str:
+    if tx.get(Project, name):
+        raise Problem(f"The name {name} is taken. Choose another.")
+    tx.insert(Project(name=name, owner=owner))
+    return f"Created the project {name}. It is private until you share it: /behalf project share {name} WHO edit"
+
+
+async def listable(caller: Caller, named: str = "") -> tuple[list[SharedProject], list[SharedProject]]:
+    """The projects that a list may draw on here, and those that only the person may see.
+
+    A project asked for by name is never withheld: the answer goes to the DM instead.
+    """
+    if named:
+        return [await caller.access.project(named, Level.READ)], []
+    shown: list[SharedProject] = []
+    withheld: list[SharedProject] = []
+    for project in await caller.access.readable_projects():
+        resource = project_resource(project.name)
+        if not caller.is_hidden(resource):
+            (shown if await caller.can_list_here(resource) else withheld).append(project)
+    return shown, withheld
+
+
+def project_resource(name: str) -> Resource:
+    return Resource("project", name)
+
+
+def project_source(name: str, mark: Mark = Mark.NONE) -> Source:
+    return Source("project", name, f"the project {name}", mark)

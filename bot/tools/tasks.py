@@ -1,0 +1,242 @@
+"""Tasks, named by project and number: launch-1."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from bot.access.access import ANY_READ, project_name
+from bot.access.policies import SharedProject
+from bot.errors import NoAccess, Problem
+from bot.slack.identity import Person
+from bot.tools.assignees import NONE, Assignment, assignment, find_assignee
+from bot.tools.dates import parse_day, written
+from bot.tools.projects import listable, project_resource, project_source
+from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
+from bot.wording import clip, one_line
+from policy.facts import WORKSPACE, Effect, Kind, Mark
+from storage import tasks
+from storage.base import Json
+from storage.policies import Level
+from storage.tasks import Task, TaskFilter, TaskStatus
+from storage.transaction import Transaction
+
+LIST_LIMIT = 100
+UNFINISHED = (TaskStatus.OPEN, TaskStatus.IN_PROGRESS)
+
+_AS_TYPED = BeforeValidator(lambda status: "_".join(str(status).lower().replace("-", " ").split()))
+Title = Annotated[str, Field(max_length=500), AfterValidator(one_line)]
+Notes = Annotated[str, Field(max_length=10_000)]
+Assignee = Annotated[str, Field(max_length=200, description="A name, an @handle, me or none.")]
+Due = Annotated[str, Field(max_length=40, description="YYYY-MM-DD, today, tomorrow, a weekday or none.")]
+
+
+class TaskQuery(Input):
+    project: str = Field("", max_length=200, description="Leave out for all projects.")
+    assignee: Assignee = ""
+    status: Annotated[Literal["open", "in_progress", "done", "all"], _AS_TYPED] = "open"
+    due: str = Field("", max_length=40, description="overdue, today, week, or a day by which they are due.")
+
+
+class NewTask(Input):
+    project: str = Field(min_length=1, max_length=200)
+    title: Title = Field(min_length=1)
+    assignee: Assignee = ""
+    due: Due = ""
+    notes: Notes = ""
+
+
+class OneTask(Input):
+    task: str = Field(min_length=1, max_length=200, description="Its name, such as launch-1.")
+
+
+class TaskChange(OneTask):
+    status: Annotated[Literal["open", "in_progress", "done"], _AS_TYPED] = "open"
+    title: Title = ""
+    assignee: Assignee = ""
+    due: Due = ""
+    notes: Notes = ""
+
+
+@tool(WORKSPACE, Kind.READ)
+async def tasks_list(caller: Caller, args: TaskQuery) -> Plan:
+    """List tasks across projects, soonest due first. By default, those that are not done."""
+    today = caller.access.person.today()
+    shown, withheld = await listable(caller, args.project)
+    wanted = await _filter(caller, args, today)
+
+    def find(tx: Transaction) -> tuple[list[Task], list[Task]]:
+        return (
+            tasks.find(tx, [each.name for each in shown], wanted, LIST_LIMIT + 1),
+            tasks.find(tx, [each.name for each in withheld], wanted, 1),
+        )
+
+    found, more = await caller.db.read(find)
+    people = await caller.access.directory.people_by_id(task.assignee for task in found if task.assignee)
+    lines = [_line(task, people, today, whole=len(found) <= 5) for task in found[:LIST_LIMIT]]
+    if len(found) > LIST_LIMIT:
+        lines.append(f"These are the first {LIST_LIMIT}. Narrow the list by project, assignee or due date.")
+    sources = {project_source(task.project, caller.mark_of(task.author, task.mark)) for task in found}
+    # "No tasks" also tells something about a project that was asked for by name.
+    sources.update(project_source(project.name) for project in shown if args.project)
+    result = Result("\n".join(lines) or "No tasks match.", frozenset(sources), withheld=bool(more))
+    targets = tuple(map(project_resource, sorted({source.value for source in sources})))
+    return Plan("List tasks", ready(result), args.model_dump(exclude_defaults=True), targets=targets)
+
+
+@tool(WORKSPACE, Kind.WRITE)
+async def tasks_create(caller: Caller, args: NewTask) -> Plan:
+    """Add a task to a project. The assignee is told by DM."""
+    project = await caller.access.project(args.project, Level.EDIT, told_to=caller.place)
+    assigned = await assignment(caller, args.assignee, project)
+    due = _due(caller, args.due)
+    author, mark = caller.authorship()
+
+    def apply(tx: Transaction) -> Result:
+        number = tasks.next_number(tx, project.name)
+        task = Task(
+            name=f"{project.name}-{number}",
+            project=project.name,
+            number=number,
+            title=args.title,
+            notes=args.notes,
+            assignee=assigned.user_id,
+            due=due,
+            status=TaskStatus.OPEN,
+            author=author,
+            mark=mark,
+        )
+        tx.insert(task)
+        text = f"Created {task.name}: {', '.join([task.title, *_details(assigned.person, due)])}"
+        return Result(text, warning=assigned.announce(tx, task))
+
+    given = {"project": project.name, "title": args.title, "assignee": assigned.user_id, "due": due}
+    planned = {name: str(value) for name, value in (given | {"notes": args.notes}).items() if value}
+    summary = f"Add a task to {project.name}"
+    return _changing(project, summary, Local(apply), planned, assigned, topic=args.title)
+
+
+@tool(WORKSPACE, Kind.WRITE)
+async def tasks_update(caller: Caller, args: TaskChange) -> Plan:
+    """Change a task. Give only the fields that change."""
+    project, task = await _editable(caller, args.task)
+    assigned = await assignment(caller, args.assignee, project)
+    values: Json = {
+        "status": TaskStatus(args.status),
+        "title": args.title,
+        "assignee": assigned.user_id,
+        "due": _due(caller, args.due),
+        "notes": "" if args.notes.lower() == NONE else args.notes,
+    }
+    changes = {name: value for name, value in values.items() if name in args.model_fields_set}
+    changes = {name: value for name, value in changes.items() if getattr(args, name)}
+    if not changes:
+        raise Problem("Say what to change: status, title, assignee, due or notes.")
+    planned = {name: str(value or NONE) for name, value in changes.items()}
+
+    def apply(tx: Transaction) -> Result:
+        before = _still_there(tx, task)
+        rewritten = _rewritten_by(caller, before) if changes.keys() & {"title", "notes"} else {}
+        tx.update(Task, Task.name == task.name, **changes, **rewritten)
+        newly_assigned = assigned.user_id not in (None, before.assignee)
+        warning = assigned.announce(tx, tx.one(Task, task.name)) if newly_assigned else None
+        told = ", ".join(f"{name} {clip(value, 100)}" for name, value in (planned | assigned.shown).items())
+        return Result(f"Updated {task.name}: {told}", warning=warning, before=_snapshot(before))
+
+    summary = f"Change the task {_named(caller, task)}"
+    return _changing(project, summary, Local(apply), {"task": task.name, **planned}, assigned)
+
+
+@tool(WORKSPACE, Kind.DESTRUCTIVE)
+async def tasks_delete(caller: Caller, args: OneTask) -> Plan:
+    """Delete a task for good. To finish one, set its status to done instead."""
+    project, task = await _editable(caller, args.task)
+
+    def apply(tx: Transaction) -> Result:
+        before = _still_there(tx, task)
+        tx.delete(Task, Task.name == task.name)
+        return Result(f"Deleted {task.name}.", before=_snapshot(before))
+
+    summary = f"Delete the task {_named(caller, task)}"
+    return _changing(project, summary, Local(apply), {"task": task.name}, Assignment(caller))
+
+
+def _changing(
+    project: SharedProject,
+    summary: str,
+    effect: Local,
+    planned: Json,
+    to: Assignment,
+    topic: str | None = None,
+) -> Plan:
+    return Plan(summary, effect, planned, to.shown, (project_resource(project.name),), project.readers, topic)
+
+
+async def _editable(caller: Caller, typed: str) -> tuple[SharedProject, Task]:
+    name = project_name(typed)
+    task = await caller.db.read(lambda tx: tx.get(Task, name))
+    project = caller.access.policy.projects.get(task.project) if task else None
+    if not task or not project or not await caller.access.can(Level.READ, project):
+        raise NoAccess(f"There is no task “{clip(typed, 80)}” that you can see. Tasks have names like launch-1.")
+    return await caller.access.project(project.name, Level.EDIT, told_to=caller.place), task
+
+
+def _still_there(tx: Transaction, task: Task) -> Task:
+    current = tx.get(Task, task.name)
+    if current is None:
+        raise Problem(f"{task.name} has just been deleted.")
+    return current
+
+
+def _rewritten_by(caller: Caller, task: Task) -> Json:
+    """Some of the old text may remain, so a change never makes a task more trusted."""
+    author, mark = caller.authorship()
+    return {
+        "author": author if author == task.author else None,
+        "mark": Mark.OUTSIDE if task.mark is Mark.OUTSIDE else mark,
+    }
+
+
+async def _filter(caller: Caller, args: TaskQuery, today: date) -> TaskFilter:
+    statuses = {"open": UNFINISHED, "all": tuple(TaskStatus)}.get(args.status) or (TaskStatus(args.status),)
+    assignee = await find_assignee(caller, args.assignee)
+    wanted = TaskFilter(statuses, assignee.id if assignee else None, bool(args.assignee) and not assignee)
+    match args.due.lower():
+        case "":
+            return wanted
+        case "overdue":
+            return replace(wanted, due_by=today - timedelta(1))
+        case "today":
+            return replace(wanted, due_from=today, due_by=today)
+        case "week" | "this week":
+            return replace(wanted, due_by=today + timedelta(6 - today.weekday()))
+    return replace(wanted, due_by=parse_day(args.due, today))
+
+
+def _due(caller: Caller, typed: str) -> date | None:
+    return None if typed.lower() in ("", NONE) else parse_day(typed, caller.access.person.today())
+
+
+def _named(caller: Caller, task: Task) -> str:
+    """For the person's card. The model is not given the title, so no source is added."""
+    hidden = caller.access.ruled(Effect.NEVER, ANY_READ, project_resource(task.project))
+    return task.name if hidden else f"{task.name}, “{task.title}”"
+
+
+def _details(assignee: Person | None, due: date | None) -> list[str]:
+    return [*([f"for {assignee.name}"] if assignee else []), *([f"due {written(due)}"] if due else [])]
+
+
+def _line(task: Task, people: dict[str, Person], today: date, *, whole: bool) -> str:
+    details = _details(people.get(task.assignee or ""), task.due)
+    if task.due and task.due < today and task.status is not TaskStatus.DONE:
+        details.append("overdue")
+    details.append(task.status.replace("_", " "))
+    notes = f"\n    {clip(one_line(task.notes), 10_000 if whole else 200)}" if task.notes else ""
+    return f"• {task.name} {task.title} ({', '.join(details)}){notes}"
+
+
+def _snapshot(task: Task) -> Json:
+    columns = {column.name: getattr(task, column.name) for column in Task.__table__.columns}
+    return columns | {"due": task.due and task.due.isoformat()}

@@ -1,0 +1,178 @@
+"""A tool is one value. It plans a call; only the gate carries a plan out."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from bot.access.access import Access, People
+from bot.access.sources import Source
+from bot.errors import Problem
+from bot.slack.outbox import Outbox
+from bot.wording import clip, did_you_mean
+from policy.facts import Effect, Kind, Mark, ToolFacts
+from policy.principals import Who
+from policy.resources import Resource
+from storage.base import Json
+from storage.database import Database
+from storage.transaction import Transaction
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    sources: frozenset[Source] = frozenset()
+    """None for a result that only echoes its input."""
+    warning: str | None = None
+    withheld: bool = False
+    before: Json | None = None
+
+
+@dataclass(frozen=True)
+class Local:
+    """Commits together with the call's row, so its outcome is never unknown."""
+
+    apply: Callable[[Transaction], Result]
+
+
+@dataclass(frozen=True)
+class Remote:
+    """Raises `Problem` if it surely did not happen, and `OutcomeUnknown` if it may have."""
+
+    perform: Callable[[], Awaitable[Result]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    summary: str
+    effect: Local | Remote
+    input: Json
+    """What will run, after defaults, names and dates are resolved. Planning it again changes nothing."""
+    shown: dict[str, str] = field(default_factory=dict)
+    """What a card shows in place of, or beside, fields of `input`."""
+    targets: tuple[Resource, ...] = ()
+    reaches: frozenset[Who] = frozenset()
+    topic: str | None = None
+    """Two calls with the same targets and topic are drafts of one thing."""
+
+
+def ready(result: Result) -> Local:
+    """For a read of our own tables, which planning has already made in order to name its targets."""
+    return Local(lambda _tx: result)
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Who is calling, from where, and after reading what."""
+
+    access: Access
+    tool: ToolFacts
+    place: frozenset[Who]
+    can_ask: bool
+    sources: frozenset[Source]
+    db: Database
+    outbox: Outbox
+    people: People
+
+    @property
+    def is_private(self) -> bool:
+        return self.place == self.access.alone
+
+    def is_hidden(self, resource: Resource) -> bool:
+        return self.access.ruled(Effect.NEVER, self.tool, resource)
+
+    async def can_list_here(self, resource: Resource) -> bool:
+        """Whether a list may hold this without being refused, or sent to the DM."""
+        if not self.can_ask and self.access.ruled(Effect.ASK, self.tool, resource):
+            return False
+        return await self.access.may_show([Source(resource.kind, resource.value, "")], self.place)
+
+    def mark_of(self, author: str | None, mark: Mark) -> Mark:
+        return Mark.NONE if author == self.access.person.id else mark
+
+    def authorship(self) -> tuple[str | None, Mark]:
+        """Text is the person's own only if nobody else's words could have gone into it."""
+        person = self.access.person
+        influenced = any(source.mark is not Mark.NONE for source in self.sources)
+        return None if influenced else person.id, Mark.COLLEAGUE if person.is_member else Mark.OUTSIDE
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: Json) -> Json:
+        """Models fill the fields that they do not need with null or an empty string."""
+        if any(isinstance(value, str) and "\0" in value for value in given.values()):
+            raise ValueError("text can't hold a NUL character")
+        optional = {name for name, spec in cls.model_fields.items() if not spec.is_required()}
+        return {name: value for name, value in given.items() if name not in optional or value not in (None, "")}
+
+
+@dataclass(frozen=True)
+class Tool:
+    facts: ToolFacts
+    description: str
+    schema: Json
+    plan: Callable[[Caller, Json], Awaitable[Plan]]
+    """Raises `NoAccess`, or `Problem` for input that makes no sense."""
+
+    @property
+    def name(self) -> str:
+        return self.facts.name
+
+    @property
+    def usage(self) -> str:
+        required = self.schema.get("required", ())
+        fields = (f"{name}=…" if name in required else f"[{name}=…]" for name in self.schema["properties"])
+        return " ".join([self.name, *fields])
+
+
+I = TypeVar("I", bound=Input)  # noqa: E741
+
+
+def tool(connection: str, kind: Kind, **traits: bool) -> Callable[[Callable[[Caller, I], Awaitable[Plan]]], Tool]:
+    """The function's name and docstring, and the type of its `args`, are what the model sees."""
+
+    def declare(planner: Callable[[Caller, I], Awaitable[Plan]]) -> Tool:
+        input_type: type[I] = get_type_hints(planner)["args"]
+
+        async def plan(caller: Caller, given: Json) -> Plan:
+            try:
+                args = input_type.model_validate(given)
+            except ValidationError as error:
+                raise Problem(_explained(error.errors(), input_type.model_fields)) from None
+            return await planner(caller, args)
+
+        facts = ToolFacts(planner.__name__, connection, kind, **traits)
+        return Tool(facts, inspect.getdoc(planner) or "", _schema(input_type), plan)
+
+    return declare
+
+
+def _schema(input_type: type[Input]) -> Json:
+    """Titles, defaults and bounds cost tokens on every turn, and some providers reject them."""
+    full = input_type.model_json_schema()
+    properties = {
+        name: {key: value for key, value in schema.items() if key in ("type", "description", "enum", "items")}
+        for name, schema in full["properties"].items()
+    }
+    return {"type": "object", "properties": properties, "required": full.get("required", [])}
+
+
+def _explained(errors: Iterable[Any], fields: Iterable[str]) -> str:
+    def explain(error: Any) -> str:
+        name = clip(str(error["loc"][0]), 40) if error["loc"] else "The input"
+        match error["type"]:
+            case "missing" | "string_too_short" | "too_short":
+                return f"{name} is missing."
+            case "extra_forbidden":
+                return f"There is no field {name}.{did_you_mean(name, fields)}"
+            case "string_too_long":
+                return f"{name} is too long: the limit is {error['ctx']['max_length']:,} characters."
+        return f"{name}: {error['msg'].removeprefix('Value error, ')}."
+
+    return " ".join(map(explain, list(errors)[:5]))

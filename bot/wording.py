@@ -1,0 +1,27 @@
+"""Small pieces of the sentences that people read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def listed(names: Iterable[str], joiner: str = "and") -> str:
+    *most, last = names
+    return f"{', '.join(most)} {joiner} {last}" if most else last
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def did_you_mean(typed: str, choices: Iterable[str]) -> str:
+    """A sentence to append, or nothing if no choice is close."""
+    nearest = get_close_matches(typed[:100].lower(), list(choices), n=1)
+    return f" Did you mean {nearest[0]}?" if nearest else ""
