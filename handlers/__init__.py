@@ -1,0 +1,1 @@
+"""Every way in, and the wiring: parse, identify the person, call `bot`."""

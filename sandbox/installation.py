@@ -15,9 +15,7 @@ class Installation:
         self.name: str = features.get("bot_user", {}).get("display_name", "App")
         self.scopes: list[str] = list(manifest.get("oauth_config", {}).get("scopes", {}).get("bot", []))
         self.events: set[str] = set(settings.get("event_subscriptions", {}).get("bot_events", []))
-        self.commands: dict[str, Json] = {
-            command["command"]: command for command in features.get("slash_commands", [])
-        }
+        self.commands: dict[str, Json] = {command["command"]: command for command in features.get("slash_commands", [])}
         self.interactive: bool = settings.get("interactivity", {}).get("is_enabled", False)
         self.bot_token = f"xoxb-sandbox-{secrets.token_hex(12)}"
         self.app_token = f"xapp-sandbox-{secrets.token_hex(12)}"

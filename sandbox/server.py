@@ -17,10 +17,7 @@ async def refuse_other_sites(request: web.Request, handler: Handler) -> web.Stre
     The Origin check stops cross-site requests, and the Host check stops DNS rebinding.
     """
     own_origin = f"http://{request.host}"
-    if (
-        request.host.partition(":")[0] not in OWN_NAMES
-        or request.headers.get("Origin", own_origin) != own_origin
-    ):
+    if request.host.partition(":")[0] not in OWN_NAMES or request.headers.get("Origin", own_origin) != own_origin:
         raise web.HTTPForbidden(text="The sandbox answers only to its own page.")
     return await handler(request)
 

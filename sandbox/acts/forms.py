@@ -31,9 +31,7 @@ def fill_in(view: View, values: Mapping[str, str]) -> tuple[Json, dict[str, str]
 def _state(element: Json, entry: str) -> Json:
     if element["type"] == "plain_text_input":
         return {"type": "plain_text_input", "value": entry or None}
-    chosen = next(
-        (each for each in element["options"] if entry in (each["value"], each["text"]["text"])), None
-    )
+    chosen = next((each for each in element["options"] if entry in (each["value"], each["text"]["text"])), None)
     if entry and chosen is None:
         raise LookupError(f"There is no option {entry!r}.")
     return {"type": "static_select", "selected_option": chosen}

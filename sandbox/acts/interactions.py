@@ -25,9 +25,7 @@ class Interactions:
 
     async def click(self, person: Person, target: Message | View, label: str, *, index: int = 0) -> None:
         """Press a button whether or not the person can see it. `index` picks among equal labels."""
-        found = [
-            (block, button) for block, button in buttons(target.blocks) if button["text"]["text"] == label
-        ]
+        found = [(block, button) for block, button in buttons(target.blocks) if button["text"]["text"] == label]
         if index >= len(found):
             raise LookupError(f"{target!r} has no button {label!r}.")
         await self.press(person, target, *found[index])
@@ -48,9 +46,7 @@ class Interactions:
         self._workspace.modals.show_errors(view, errors)
         if errors:
             return
-        ack = await self._send(
-            person, {"type": "view_submission", "view": view.to_wire(state), "response_urls": []}
-        )
+        ack = await self._send(person, {"type": "view_submission", "view": view.to_wire(state), "response_urls": []})
         try:
             self._obey(view, ack)
         except Refusal as refusal:
@@ -60,9 +56,7 @@ class Interactions:
         whole_stack = view.definition.get("clear_on_close", False)
         self._workspace.modals.close(view, whole_stack=whole_stack)
         if view.definition.get("notify_on_close"):
-            await self._send(
-                person, {"type": "view_closed", "view": view.to_wire(), "is_cleared": whole_stack}
-            )
+            await self._send(person, {"type": "view_closed", "view": view.to_wire(), "is_cleared": whole_stack})
 
     def _obey(self, view: View, ack: Json) -> None:
         modals = self._workspace.modals

@@ -102,13 +102,9 @@ def _describe(call: Call, message: Message) -> Json:
     if not call.flag("include_all_metadata") and "metadata" in fields:
         fields["metadata"] = {"event_type": fields["metadata"].get("event_type")}
     if message.reactions:
-        fields["reactions"] = [
-            {"name": name, "users": [call.bot.id], "count": 1} for name in message.reactions
-        ]
+        fields["reactions"] = [{"name": name, "users": [call.bot.id], "count": 1} for name in message.reactions]
     if not message.thread_ts:
-        thread = [
-            each for each in call.workspace.history.messages(message.channel, message) if not each.visible_to
-        ]
+        thread = [each for each in call.workspace.history.messages(message.channel, message) if not each.visible_to]
         if thread:
             fields |= {"thread_ts": message.ts, "reply_count": len(thread), "latest_reply": thread[-1].ts}
     return fields

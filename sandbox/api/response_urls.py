@@ -43,9 +43,7 @@ class ResponseUrls:
 
     def issue(self, person: Person, channel: Channel, original: Message | None = None) -> ResponseUrl:
         key = secrets.token_hex(16)
-        self._issued[key] = ResponseUrl(
-            f"{self._workspace.app.origin}/respond/{key}", person, channel, original
-        )
+        self._issued[key] = ResponseUrl(f"{self._workspace.app.origin}/respond/{key}", person, channel, original)
         return self._issued[key]
 
     async def serve(self, request: web.Request) -> web.Response:

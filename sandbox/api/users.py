@@ -10,9 +10,7 @@ def info(call: Call) -> Json:
 
 
 def list_all(call: Call) -> Json:
-    page, paging = paginate(
-        call, [user for user in call.workspace.directory.users.values() if not user.outsider]
-    )
+    page, paging = paginate(call, [user for user in call.workspace.directory.users.values() if not user.outsider])
     return {"members": [user.to_wire(with_email=call.workspace.app.sees_email) for user in page], **paging}
 
 

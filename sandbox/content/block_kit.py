@@ -80,9 +80,7 @@ RICH_PART = by_type(
     ),
 )
 
-SECTION = record(
-    {}, block_id=ID, text=_text(3000), fields=array(_text(2000), 10), accessory=BUTTON, expand=FLAG
-)
+SECTION = record({}, block_id=ID, text=_text(3000), fields=array(_text(2000), 10), accessory=BUTTON, expand=FLAG)
 
 
 def _section(value: Any, pointer: str) -> None:
@@ -100,9 +98,7 @@ SHARED_BLOCKS = {
     "rich_text": record({"elements": array(RICH_PART)}, block_id=ID),
 }
 MARKDOWN_BLOCK = record({"text": string()}, block_id=ID)
-INPUT_BLOCK = record(
-    {"label": _plain(2000), "element": INPUT_ELEMENT}, block_id=ID, hint=_plain(2000), optional=FLAG
-)
+INPUT_BLOCK = record({"label": _plain(2000), "element": INPUT_ELEMENT}, block_id=ID, hint=_plain(2000), optional=FLAG)
 
 MESSAGE_BLOCKS = array(by_type(**SHARED_BLOCKS, markdown=MARKDOWN_BLOCK), 50, fewest=0, unique="block_id")
 MODAL = by_type(

@@ -27,9 +27,7 @@ def checked_message(args: Json, *, longest_text: int = LONGEST_POST) -> tuple[st
         MESSAGE_BLOCKS(blocks, "/blocks")
     except Misshapen as problem:
         raise Violation("invalid_blocks", str(problem)) from None
-    if (
-        size := sum(len(block["text"]) for block in blocks if block["type"] == "markdown")
-    ) > LONGEST_MARKDOWN:
+    if (size := sum(len(block["text"]) for block in blocks if block["type"] == "markdown")) > LONGEST_MARKDOWN:
         raise Violation("invalid_blocks", f"markdown has {size} characters, over {LONGEST_MARKDOWN}")
     if (size := _text_length(blocks)) > LONGEST_BLOCK_TEXT:
         raise Violation("msg_blocks_too_long", f"blocks have {size} characters, over {LONGEST_BLOCK_TEXT}")

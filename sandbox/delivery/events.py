@@ -29,9 +29,7 @@ class Events:
         subscription = event["type"]
         if channel and subscription == "message":
             subscription = f"message.{channel.scope_family}"
-        if subscription not in self._workspace.app.events or (
-            channel and self._bot_id not in channel.members
-        ):
+        if subscription not in self._workspace.app.events or (channel and self._bot_id not in channel.members):
             return []
         callback = {
             "type": "event_callback",
@@ -77,9 +75,7 @@ class Events:
 
     def send(self, callbacks: list[Json], *, retry_number: int = 0) -> list[asyncio.Event]:
         """Send without waiting."""
-        return [
-            self._courier.send_with_retries(Envelope("events_api", each, retry_number)) for each in callbacks
-        ]
+        return [self._courier.send_with_retries(Envelope("events_api", each, retry_number)) for each in callbacks]
 
     async def deliver(self, callbacks: list[Json], *, retry_number: int = 0) -> None:
         """Send, and wait until each is acknowledged or has been left to the retries."""

@@ -27,9 +27,7 @@ async def post_signed(envelope: Envelope, url: str, signing_secret: str) -> Json
     if envelope.retry_number:
         headers |= {"X-Slack-Retry-Num": str(envelope.retry_number), "X-Slack-Retry-Reason": "http_timeout"}
     try:
-        async with aiohttp.request(
-            "POST", url, data=body, headers=headers, allow_redirects=False
-        ) as response:
+        async with aiohttp.request("POST", url, data=body, headers=headers, allow_redirects=False) as response:
             if not 200 <= response.status < 300:
                 raise NotAcknowledged(f"The app answered with status {response.status}.")
             text = await response.text()

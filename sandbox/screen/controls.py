@@ -22,9 +22,7 @@ Act = Callable[[Person, Json], Awaitable[Json | None]]
 class Controls:
     """Unlike a test, the page can touch only what its person can see."""
 
-    def __init__(
-        self, workspace: Workspace, talking: Talking, commands: Commands, interactions: Interactions
-    ) -> None:
+    def __init__(self, workspace: Workspace, talking: Talking, commands: Commands, interactions: Interactions) -> None:
         self._workspace = workspace
         self._talking = talking
         self._commands = commands

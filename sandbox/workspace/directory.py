@@ -73,9 +73,7 @@ class Directory:
 
     def dm(self, person: Person) -> Channel:
         """The person's DM with the bot."""
-        dm = Channel(
-            f"D{person.id[1:]}", f"dm-{person.name}", "im", {person.id, self.bot.id}, partner=person.id
-        )
+        dm = Channel(f"D{person.id[1:]}", f"dm-{person.name}", "im", {person.id, self.bot.id}, partner=person.id)
         return self.conversations.setdefault(dm.id, dm)
 
     def ids_of(self, people: Iterable[Person | str]) -> set[str]:

@@ -65,9 +65,7 @@ class History:
         self._write(message, text, blocks, unfurl=unfurl, link_names=link_names)
         return message
 
-    def revise(
-        self, message: Message, text: str, blocks: Sequence[Json] = (), *, link_names: bool = False
-    ) -> None:
+    def revise(self, message: Message, text: str, blocks: Sequence[Json] = (), *, link_names: bool = False) -> None:
         message.edits += 1
         message.edited_ts = self.next_ts()
         self._write(message, text, blocks, unfurl=True, link_names=link_names)
@@ -79,9 +77,7 @@ class History:
             self.bot_messages.remove(message)
         self._changes.announce()
 
-    def _write(
-        self, message: Message, text: str, blocks: Sequence[Json], *, unfurl: bool, link_names: bool
-    ) -> None:
+    def _write(self, message: Message, text: str, blocks: Sequence[Json], *, unfurl: bool, link_names: bool) -> None:
         message.text, message.blocks = text, with_ids(list(blocks))
         fallback = Mrkdwn(self._directory, link_names=link_names).read(text)
         message.content = read_blocks(message.blocks, self._directory) if blocks else fallback
@@ -89,8 +85,6 @@ class History:
         for tree in (fallback, message.content):
             message.pings |= {mention.target for mention in tree.find("mention")}
             if unfurl and not message.visible_to:
-                addresses = [
-                    link.target for link in tree.find("link") if link.target.lower().startswith("http")
-                ]
+                addresses = [link.target for link in tree.find("link") if link.target.lower().startswith("http")]
                 message.unfurled = list(dict.fromkeys(message.unfurled + addresses))
         self._changes.announce()

@@ -70,7 +70,5 @@ async def test_plain_is_what_a_person_reads(post, priya):
         markdown("1. **One**\n2. Two\n\n| A | B |\n|---|---|\n| 1 | 2 |"),
         actions(button("Approve")),
     )
-    assert (
-        message.plain == "Plan\nFor @priya, in snake_case_name & a*b*c\nx = 1\n1. One\n2. Two\nA | B\n1 | 2"
-    )
+    assert message.plain == "Plan\nFor @priya, in snake_case_name & a*b*c\nx = 1\n1. One\n2. Two\nA | B\n1 | 2"
     assert message.buttons == ["Approve"]

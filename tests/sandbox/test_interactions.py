@@ -48,9 +48,7 @@ async def test_a_response_url_works_five_times(slack, app, connect, priya):
     assert slack.violations == ["response_url: used_url"]
 
 
-async def test_a_stale_button_can_be_pressed_and_its_message_replaced(
-    slack, app, connect, card, priya, launch
-):
+async def test_a_stale_button_can_be_pressed_and_its_message_replaced(slack, app, connect, card, priya, launch):
     responses = iter([{"text": "Done", "replace_original": True}, {"delete_original": True}])
 
     @app.action("go")
@@ -83,9 +81,7 @@ async def test_a_trigger_works_once_and_briefly(slack, client, card, clicks, pri
         await client.views_open(trigger_id=clicks[1]["trigger_id"], view=modal())
 
 
-@pytest.mark.parametrize(
-    "view", [modal(title="x" * 25), modal(markdown("Hello")), modal(private_metadata="x" * 3001)]
-)
+@pytest.mark.parametrize("view", [modal(title="x" * 25), modal(markdown("Hello")), modal(private_metadata="x" * 3001)])
 async def test_a_modal_over_a_limit_is_refused(slack, client, card, clicks, priya, view):
     await slack.click(priya, card, "Go")
     with pytest.raises(SlackApiError, match="invalid_arguments"):

@@ -40,10 +40,7 @@ class TestWithFewScopes:
 
     async def test_a_missing_scope_is_a_violation(self, slack, client, launch):
         await client.conversations_info(channel=launch.id)
-        assert (
-            await error_of(client.conversations_info(channel=slack.channels["leadership"].id))
-            == "missing_scope"
-        )
+        assert await error_of(client.conversations_info(channel=slack.channels["leadership"].id)) == "missing_scope"
         assert await error_of(client.chat_postMessage(channel=launch.id, text="Hello")) == "missing_scope"
         assert len(slack.violations) == 2
 
@@ -77,10 +74,7 @@ async def test_blocks_over_a_limit_are_refused(slack, client, launch, blocks, er
 async def test_an_update_takes_less_text_than_a_post(client, launch):
     posted = await client.chat_postMessage(channel=launch.id, text="x" * 4001)
     await client.chat_update(channel=launch.id, ts=posted["ts"], text="x" * 4000)
-    assert (
-        await error_of(client.chat_update(channel=launch.id, ts=posted["ts"], text="x" * 4001))
-        == "msg_too_long"
-    )
+    assert await error_of(client.chat_update(channel=launch.id, ts=posted["ts"], text="x" * 4001)) == "msg_too_long"
 
 
 async def test_an_ephemeral_message_cannot_be_updated_or_read_back(client, priya, launch):

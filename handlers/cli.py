@@ -1,0 +1,118 @@
+"""The `behalf` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import argparse
+import asyncio
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+
+from dotenv import load_dotenv
+
+from bot.errors import Problem
+from handlers.errors import StartupError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", level=logging.WARNING)
+    # Behalf contacts nothing that the operator did not configure.
+    os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1")
+    try:
+        _load_env_file()
+        return int(asyncio.run(args.run(args)))
+    except (StartupError, Problem) as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("behalf", description="A Slack agent that acts with the asker's access.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands.add_parser("demo", help="try it against a local stand-in for Slack").set_defaults(run=_demo)
+    commands.add_parser("serve", help="run against Slack").set_defaults(run=_serve)
+    commands.add_parser("doctor", help="check the set-up, and name the mend for each fault").set_defaults(run=_doctor)
+    # No prefix character, so that the words' own options are not taken for argparse's.
+    admin = commands.add_parser("admin", help="run /behalf's words as the operator", prefix_chars="\0", add_help=False)
+    admin.add_argument("words", nargs="*")
+    admin.set_defaults(run=_admin)
+    audit = commands.add_parser("audit", help="read the record").add_subparsers(required=True, metavar="COMMAND")
+    audit.add_parser("export", help="print the record as JSON Lines").set_defaults(run=_audit_export)
+    return parser
+
+
+def _load_env_file() -> None:
+    """Into the environment, where the model providers look for their keys."""
+    try:
+        load_dotenv(".env", encoding="utf-8-sig", interpolate=False)
+    except (UnicodeDecodeError, ValueError):
+        raise StartupError(".env is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+async def _until_signalled() -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    await stop.wait()
+
+
+async def _serve(_args: argparse.Namespace) -> int:
+    from handlers.settings import load_settings
+
+    settings = load_settings()
+    from handlers.app import running
+
+    logging.getLogger("handlers").setLevel(logging.INFO)
+    async with running(settings):
+        await _until_signalled()
+    return 0
+
+
+async def _demo(_args: argparse.Namespace) -> int:
+    from handlers.demo import demo
+
+    async with demo() as greeting:
+        print(greeting, flush=True)
+        await _until_signalled()
+    return 0
+
+
+async def _doctor(_args: argparse.Namespace) -> int:
+    from handlers.doctor import examine
+
+    healthy = True
+    async for finding in examine():
+        print(finding, flush=True)
+        healthy = healthy and finding.ok
+    return 0 if healthy else 1
+
+
+async def _admin(args: argparse.Namespace) -> int:
+    from bot.slack.blocks import text_of
+    from bot.slack.markup import without_links
+    from handlers.commands.dispatch import dispatch_as_operator
+    from handlers.commands.words import split_words
+    from handlers.core import open_core
+    from handlers.settings import load_settings
+
+    words = [without_links(word) for word in args.words if word not in ("--help", "-h")]
+    if len(words) < len(args.words):
+        words.insert(0, "help")
+    async with open_core(load_settings()) as core:
+        reply = await dispatch_as_operator(core, split_words(words[0]) if len(words) == 1 else words)
+    print(text_of(reply).rstrip())
+    return 0
+
+
+async def _audit_export(_args: argparse.Namespace) -> int:
+    from handlers.settings import load_settings
+    from handlers.startup import open_database
+    from storage.records import export_json_lines
+
+    with closing(open_database(load_settings())) as db:
+        await db.read(lambda tx: sys.stdout.writelines(export_json_lines(tx)))
+    return 0

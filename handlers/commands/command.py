@@ -1,0 +1,65 @@
+"""What a command is, and where they are all found."""
+
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cache
+from itertools import takewhile
+
+from bot.admin.actor import Actor, Edit
+from bot.admin.who import parse_who
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from handlers import commands
+from handlers.commands.words import Words
+from handlers.core import Core
+from policy.principals import Who
+
+Reply = list[Block]
+
+
+@dataclass(frozen=True)
+class Invocation:
+    core: Core
+    actor: Actor
+    words: Words
+    agent: str
+
+    async def commit(self, edit: Edit) -> Reply:
+        self.words.end()
+        return blocks.paragraph(await self.core.db.write(edit))
+
+    async def for_who(self) -> Who | None:
+        typed = self.words.after_for()
+        return await parse_who(self.actor, typed) if typed else None
+
+
+@dataclass(frozen=True)
+class Command:
+    usage: str
+    summary: str
+    for_admins: bool
+    run: Callable[[Invocation], Awaitable[Reply]]
+
+    @property
+    def name(self) -> list[str]:
+        return list(takewhile(lambda word: word.isalpha() and word.islower(), self.usage.split()))
+
+
+def command(usage: str, *, for_admins: bool = False) -> Callable[[Callable[[Invocation], Awaitable[Reply]]], Command]:
+    """The usage's first plain words are the command's name, and the docstring is its help."""
+    return lambda run: Command(usage, inspect.getdoc(run) or "", for_admins, run)
+
+
+@cache
+def all_commands() -> list[Command]:
+    names = (f"{commands.__name__}.{module.name}" for module in pkgutil.iter_modules(commands.__path__))
+    values = (value for name in names for value in vars(importlib.import_module(name)).values())
+    return [value for value in values if isinstance(value, Command)]
+
+
+def usages(shown: list[Command]) -> Reply:
+    lines = ((blocks.code(f"/behalf {each.usage}"), f"  {each.summary}\n") for each in shown)
+    return blocks.paragraph(*(span for line in lines for span in line))

@@ -1,0 +1,50 @@
+"""Finds the command that some words name, and runs it."""
+
+from bot.admin.actor import Actor
+from bot.errors import Problem
+from bot.wording import clip, did_you_mean
+from handlers.commands.command import Command, Invocation, Reply, all_commands
+from handlers.commands.words import Mistake, Words
+from handlers.core import Core
+from storage.policies import DEFAULT_AGENT
+
+OPTIONS = ["agent"]
+
+
+async def dispatch(core: Core, actor: Actor, typed: list[str]) -> Reply:
+    """Raises `Problem` if nothing was done, with the usage if the words were at fault."""
+    words = Words(typed[1:] if typed and typed[0].lower() == "/behalf" else typed)
+    agent = actor.require_agent((words.option("agent") or DEFAULT_AGENT).lower())
+    found = _find(words)
+    if found.for_admins:
+        actor.require_admin()
+    try:
+        words.no_more_options(OPTIONS)
+        return await found.run(Invocation(core, actor, words, agent))
+    except Mistake as mistake:
+        raise Problem(f"{mistake}\n{_usage([found])}") from None
+
+
+async def dispatch_as_operator(core: Core, typed: list[str]) -> Reply:
+    return await dispatch(core, Actor(await core.people.policies.current(), core.directory), typed)
+
+
+def _find(words: Words) -> Command:
+    words.left = words.left or ["help"]
+    candidates, depth = all_commands(), 0
+    while not (len(candidates) == 1 and len(candidates[0].name) == depth):
+        if not words.left:
+            raise Problem(_usage(candidates))
+        word = words.left.pop(0).lower()
+        matching = [each for each in candidates if each.name[depth] == word]
+        if not matching:
+            hint = did_you_mean(word, {each.name[depth] for each in candidates})
+            raise Problem(f"I don't know “{clip(word, 40)}”.{hint}\n{_usage(candidates if depth else [])}")
+        candidates, depth = matching, depth + 1
+    return candidates[0]
+
+
+def _usage(shown: list[Command]) -> str:
+    lines = [f"/behalf {each.usage}" for each in shown]
+    names = " | ".join(dict.fromkeys(each.name[0] for each in all_commands()))
+    return "Usage: " + ("\n".join(lines) or f"/behalf {names}")

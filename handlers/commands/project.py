@@ -1,0 +1,66 @@
+from bot.access.policies import SharedProject
+from bot.admin import projects
+from bot.admin.actor import Actor
+from bot.admin.who import name_of, parse_who
+from bot.slack import blocks
+from bot.slack.blocks import Span
+from handlers.commands.command import Invocation, Reply, command
+from policy import principals
+from storage.policies import Level
+
+
+@command("project create NAME")
+async def create(call: Invocation) -> Reply:
+    """A project that only you can see."""
+    return await call.commit(projects.create(call.actor, call.words.rest("NAME")))
+
+
+@command("project share NAME WHO read|edit")
+async def share(call: Invocation) -> Reply:
+    """Let others read or edit a project of yours."""
+    name = call.words.take("NAME")
+    level = Level(call.words.choose(list(Level), last=True))
+    who = await parse_who(call.actor, call.words.rest("WHO").removeprefix("with "))
+    return await call.commit(await projects.share(call.actor, name, who, level))
+
+
+@command("project unshare NAME WHO")
+async def unshare(call: Invocation) -> Reply:
+    """Take a share back."""
+    name = call.words.take("NAME")
+    who = await parse_who(call.actor, call.words.rest("WHO"))
+    return await call.commit(await projects.unshare(call.actor, name, who))
+
+
+@command("project transfer NAME @person")
+async def transfer(call: Invocation) -> Reply:
+    """Give it a new owner. An admin can, once the owner has left."""
+    name = call.words.take("NAME")
+    heir = await parse_who(call.actor, call.words.rest("The new owner").removeprefix("to "))
+    return await call.commit(await projects.transfer(call.actor, name, heir))
+
+
+@command("project list")
+async def list_projects(call: Invocation) -> Reply:
+    """The projects that you can see."""
+    call.words.end()
+    spans: list[Span] = []
+    for project in call.actor.policy.projects.values():
+        if about := await _about(call.actor, project):
+            spans += [blocks.bold(project.name), f": {about}\n"]
+    return blocks.paragraph(*spans or ["No projects are shared with you."])
+
+
+async def _about(actor: Actor, project: SharedProject) -> str | None:
+    access, directory = actor.access, actor.directory
+    parts = []
+    if access and await access.can(Level.READ, project):
+        parts.append(f"You can {'edit' if await access.can(Level.EDIT, project) else 'read'} it.")
+    if await projects.is_orphan_for(actor, project):
+        parts.append(f"Its owner has left: /behalf project transfer {project.name} @person")
+    elif project.owning_person and (parts or access is None):
+        parts.append(f"Owned by {await name_of(directory, principals.user(project.owning_person))}.")
+    if projects.manages(actor, project):
+        shares = [f"{await name_of(directory, who)} ({level})" for who, level in project.shares.items()]
+        parts.append(f"Shared with {', '.join(shares)}." if shares else "Not shared.")
+    return " ".join(parts) or None

@@ -1,0 +1,36 @@
+from bot.gate.facts import outlook
+from bot.slack import blocks
+from bot.slack.blocks import Span
+from handlers.commands.command import Invocation, Reply, command
+from policy.decision import Verdict
+from policy.facts import Surface
+from storage.policies import Level
+
+PLACES = {Surface.DM: "In a DM", Surface.MENTION: "In a channel, by mention"}
+
+
+@command("whoami")
+async def whoami(call: Invocation) -> Reply:
+    """What I can do for you, in each place."""
+    access = call.actor.access
+    if access is None:
+        return blocks.paragraph("You are the operator: you manage all policy, and make no calls.")
+    person = access.person
+    role = "an admin" if person.is_admin else "a full member" if person.is_member else "a guest"
+    reply = blocks.paragraph(f"You are {person}, {role}, in the time zone {person.time_zone}.")
+
+    for surface, heading in PLACES.items():
+        groups: dict[str, list[str]] = {}
+        for tool in call.core.catalog.values():
+            decision = outlook(access, call.agent, surface, tool)
+            labels = {Verdict.RUN: "Runs", Verdict.ASK: "Asks for approval", Verdict.REFUSE: "Not available"}
+            label = "Only in a DM" if decision.needs_dm else labels[decision.verdict]
+            groups.setdefault(label, []).append(tool.name)
+        lines: list[Span] = [f"\n{label}: {', '.join(names)}" for label, names in groups.items()]
+        reply += blocks.paragraph(blocks.bold(heading), *lines)
+
+    projects = [
+        f"{project.name} ({'edit' if await access.can(Level.EDIT, project) else 'read'})"
+        for project in await access.readable_projects()
+    ]
+    return reply + blocks.paragraph(blocks.bold("Projects\n"), ", ".join(projects) or "None are shared with you.")

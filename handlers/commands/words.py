@@ -1,0 +1,81 @@
+"""A command's words, as Slack and phones really send them."""
+
+import re
+from collections.abc import Collection
+
+from bot.errors import Problem
+from bot.wording import clip, did_you_mean, listed
+
+WORD_LIMIT = 4000
+
+_PIECE = re.compile(r"""["“”„]([^"“”„]*)["“”„]|(?<!\w)['‘]([^'‘’]*)['’](?!\w)|(<[@#!][^<>]*>|\S)|\s+""")
+# Phones and Slack turn `--` into a dash.
+_OPTION = re.compile(r"(?:--|[—–]-?)([A-Za-z][\w-]*)(?:=(.*))?")
+
+
+class Mistake(Problem):
+    """The words don't fit the command, so its usage is shown with this."""
+
+
+def split_words(text: str) -> list[str]:
+    if len(text) > WORD_LIMIT:
+        raise Problem(f"That command is too long: the limit is {WORD_LIMIT:,} characters.")
+    words = [""]
+    for piece in _PIECE.finditer(text.replace("`", "")):
+        if piece.lastindex:
+            words[-1] += piece[piece.lastindex]
+        else:
+            words.append("")
+    return [word for word in words if word]
+
+
+class Words:
+    """Each method takes words off the list, or raises `Mistake`."""
+
+    def __init__(self, words: list[str]) -> None:
+        self.left = list(words)
+
+    def option(self, name: str) -> str | None:
+        for at, word in enumerate(self.left):
+            if (found := _OPTION.fullmatch(word)) and found[1].lower() == name:
+                del self.left[at]
+                if not found[2] and at == len(self.left):
+                    raise Mistake(f"--{name} needs a value.")
+                return found[2] or self.left.pop(at)
+        return None
+
+    def no_more_options(self, known: Collection[str]) -> None:
+        for word in self.left:
+            if found := _OPTION.fullmatch(word):
+                hint = did_you_mean(f"--{found[1]}", [f"--{name}" for name in known])
+                raise Mistake(f"There is no option --{clip(found[1], 40)}.{hint}")
+
+    def take(self, what: str) -> str:
+        if not self.left:
+            raise Mistake(f"{what} is missing.")
+        return self.left.pop(0)
+
+    def choose(self, choices: Collection[str], *, last: bool = False) -> str:
+        if not self.left:
+            raise Mistake(f"Say {listed(choices, 'or')}.")
+        word = self.left.pop(-1 if last else 0).lower()
+        if word not in choices:
+            raise Mistake(f"I expected {listed(choices, 'or')}, not “{clip(word, 40)}”.{did_you_mean(word, choices)}")
+        return word
+
+    def rest(self, what: str) -> str:
+        """All that is left as one value, since people leave the quotes off."""
+        words, self.left = [self.take(what), *self.left], []
+        return " ".join(words)
+
+    def after_for(self) -> str | None:
+        lowered = [word.lower() for word in self.left]
+        if "for" not in lowered:
+            return None
+        at = len(lowered) - 1 - lowered[::-1].index("for")
+        who, self.left = Words(self.left[at + 1 :]), self.left[:at]
+        return who.rest("WHO")
+
+    def end(self) -> None:
+        if self.left:
+            raise Mistake(f"I didn't expect “{clip(' '.join(self.left), 60)}”.")

@@ -1,0 +1,56 @@
+"""The parts that the server and the command line both need."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass
+
+import aiohttp
+
+from bot.access.access import People
+from bot.access.policies import Policies
+from bot.approvals.approvals import Approvals
+from bot.gate.gate import Gate
+from bot.jobs import Jobs
+from bot.runs.stopping import Stopping
+from bot.slack.api import TIMEOUT_SECONDS, SlackApi
+from bot.slack.directory import Directory
+from bot.slack.outbox import Outbox
+from bot.tools.catalog import Catalog, build_catalog
+from handlers import startup
+from handlers.settings import Settings
+from storage.database import Database
+
+
+@dataclass(frozen=True)
+class Core:
+    db: Database
+    session: aiohttp.ClientSession
+    api: SlackApi
+    directory: Directory
+    people: People
+    catalog: Catalog
+    jobs: Jobs
+    outbox: Outbox
+    approvals: Approvals
+    gate: Gate
+    stopping: Stopping
+
+
+def http_session() -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=TIMEOUT_SECONDS))
+
+
+@asynccontextmanager
+async def open_core(settings: Settings) -> AsyncIterator[Core]:
+    with closing(startup.open_database(settings)) as db:
+        async with http_session() as session:
+            api = startup.slack_api(settings, session)
+            directory = Directory(api, await startup.identify(settings, api))
+            people = People(directory, Policies(db))
+            catalog = build_catalog(settings.mailer)
+            jobs = Jobs(db)
+            outbox = Outbox(db, api, directory, jobs)
+            approvals = Approvals(db, outbox, jobs, settings.behalf_approval_seconds)
+            gate = Gate(db, people, catalog, approvals, outbox)
+            stopping = Stopping(gate.ledger)
+            yield Core(db, session, api, directory, people, catalog, jobs, outbox, approvals, gate, stopping)

@@ -1,0 +1,69 @@
+"""The demo's projects, tasks and documents."""
+
+from datetime import date, timedelta
+
+from bot.admin.actor import Actor
+from handlers.commands.dispatch import dispatch
+from handlers.core import Core
+from policy.facts import Mark
+from sandbox import Sandbox
+from storage import documents, tasks
+from storage.tasks import Task, TaskStatus
+from storage.transaction import Transaction
+
+COMMANDS = [
+    ("priya", "project create launch"),
+    ("priya", "project share launch everyone read"),
+    ("priya", "project share launch @maya edit"),
+    ("priya", "project create website"),
+    ("priya", "project share website #contractors edit"),
+    ("maya", "project create board"),
+    ("maya", "project share board #leadership edit"),
+    ("maya", "grant add email"),
+    ("maya", "rule add never any email:*@rival.example"),
+]
+TASKS = [
+    ("launch", "Write the press release", "priya", -2),
+    ("launch", "Record the product video", "ravi", 5),
+    ("launch", "Fix the typo on the pricing page", "maya", -1),
+    ("website", "Compress the home page images", "gus", 3),
+    ("board", "Review the salary bands", "maya", -4),
+]
+DOCUMENTS = [
+    (
+        "launch",
+        "Plan",
+        "priya",
+        "We launch on the first Tuesday of next month. Press gets the news a day early.",
+    ),
+    ("board", "Budget", "maya", "The launch budget is $240,000, of which $90,000 is held back for hiring."),
+]
+
+
+async def set_up_company(core: Core, slack: Sandbox) -> None:
+    ids = {name: person.id for name, person in slack.people.items()}
+    for name, words in COMMANDS:
+        await dispatch(core, Actor.of(await core.people.access(ids[name])), words.split())
+    today = (await core.people.access(ids["priya"])).person.today()
+    await core.db.write(lambda tx: _fill(tx, ids, today))
+
+
+def _fill(tx: Transaction, ids: dict[str, str], today: date) -> None:
+    for project, title, assignee, days in TASKS:
+        number = tasks.next_number(tx, project)
+        tx.insert(
+            Task(
+                name=f"{project}-{number}",
+                project=project,
+                number=number,
+                title=title,
+                notes="",
+                assignee=ids[assignee],
+                due=today + timedelta(days),
+                status=TaskStatus.OPEN,
+                author=ids["priya"],
+                mark=Mark.COLLEAGUE,
+            )
+        )
+    for project, title, author, content in DOCUMENTS:
+        documents.save(tx, project, title, content, author=ids[author], mark=Mark.COLLEAGUE, saved_by=ids[author])

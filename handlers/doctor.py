@@ -1,0 +1,98 @@
+"""`behalf doctor`: tries each thing that Behalf depends on, and names the mend for each fault."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import closing
+from dataclasses import dataclass
+
+import aiohttp
+from pydantic_ai.messages import ModelRequest
+
+from bot.errors import Problem
+from bot.slack.directory import Directory
+from bot.wording import listed
+from handlers import startup
+from handlers.core import http_session
+from handlers.errors import StartupError
+from handlers.settings import Settings, load_settings
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    ok: bool
+    text: str
+
+    def __str__(self) -> str:
+        return f"{'ok  ' if self.ok else 'FAIL'}  {self.subject}: {self.text}"
+
+
+async def examine() -> AsyncIterator[Finding]:
+    try:
+        settings = load_settings()
+    except StartupError as error:
+        yield Finding("Settings", False, str(error))
+        return
+    checks: dict[str, Callable[[Settings, aiohttp.ClientSession], Awaitable[str]]] = {
+        "Bot token and scopes": _bot_token,
+        "Events": _events,
+        "Database": _database,
+        "Model": _model,
+        "Mail": _mail,
+    }
+    async with http_session() as session:
+        for subject, check in checks.items():
+            try:
+                yield Finding(subject, True, await check(settings, session))
+            except (StartupError, Problem) as fault:
+                yield Finding(subject, False, str(fault))
+
+
+async def _bot_token(settings: Settings, session: aiohttp.ClientSession) -> str:
+    api = startup.slack_api(settings, session)
+    directory = Directory(api, await startup.identify(settings, api))
+    header = (await api.client.auth_test()).headers.get("x-oauth-scopes")
+    if header is None:
+        return "Slack accepts the token, but did not say which scopes it has."
+    held = set(header.replace(",", " ").split())
+    if missing := [scope for scope in startup.manifest()["oauth_config"]["scopes"]["bot"] if scope not in held]:
+        raise StartupError(f"The token lacks {listed(missing)}. Paste manifest.yml again, and reinstall the app.")
+    for user_id in sorted(settings.behalf_admins):
+        person = await directory.people.get(user_id)
+        if person is None or not person.is_member:
+            raise StartupError(f"{user_id} is no full member of the workspace. Take it out of BEHALF_ADMINS.")
+    return "Slack accepts the token, and it has every scope of the manifest."
+
+
+async def _events(settings: Settings, session: aiohttp.ClientSession) -> str:
+    await startup.check_way_in(settings, session)
+    if settings.slack_app_token:
+        return "Socket Mode. Slack accepts the app token."
+    return "Signed HTTP. Only Slack can try the secret: point the app's request URLs at /slack/events."
+
+
+async def _database(settings: Settings, _session: aiohttp.ClientSession) -> str:
+    with closing(startup.open_database(settings)) as db:
+        return f"{f'SQLite at {db.url.database}' if db.is_sqlite else 'PostgreSQL'}, with an up-to-date schema."
+
+
+async def _model(settings: Settings, _session: aiohttp.ClientSession) -> str:
+    model = startup.open_model(settings)
+    if model is None:
+        return "None, so only typed commands run."
+    try:
+        await model.turn("Answer in one word.", [ModelRequest.user_text_prompt("Say ok.")], [])
+    except Problem as problem:
+        cause = str(problem).partition(". ")[0]
+        names = "BEHALF_MODEL_URL and BEHALF_MODEL_KEY" if settings.behalf_model_url else "the provider's key"
+        raise StartupError(f"{cause}. Check BEHALF_MODEL, {names}.") from None
+    return f"{model.name} answers."
+
+
+async def _mail(settings: Settings, _session: aiohttp.ClientSession) -> str:
+    if settings.mailer is None:
+        return "Not set up. For email, set BEHALF_SMTP_URL and BEHALF_EMAIL_FROM."
+    try:
+        async with settings.mailer.connected():
+            return "The server accepts a connection. Nothing was sent."
+    except Problem as problem:
+        raise StartupError(f"{str(problem).partition('. ')[0]}. Check BEHALF_SMTP_URL.") from None

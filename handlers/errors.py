@@ -1,0 +1,5 @@
+"""Kept apart from the settings, so that `behalf --help` imports nothing heavy."""
+
+
+class StartupError(Exception):
+    """One line that names the setting at fault, and how to mend it."""

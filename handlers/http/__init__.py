@@ -1,0 +1,1 @@
+"""Inbound HTTP, as one ASGI app."""

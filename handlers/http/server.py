@@ -1,0 +1,68 @@
+"""Slack's signed requests and the health checks, on uvicorn."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import sqlalchemy as sa
+import uvicorn
+from pydantic import SecretStr
+from slack_bolt.async_app import AsyncApp
+from slack_sdk.socket_mode.aiohttp import SocketModeClient
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from handlers.http.slack_events import slack_events
+from storage import policies
+from storage.database import Database
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals stop the whole app, in order, and not this part alone."""
+        yield
+
+
+@asynccontextmanager
+async def serving_http(
+    listener: socket.socket,
+    bolt: AsyncApp,
+    db: Database,
+    slack_socket: SocketModeClient | None,
+    signing_secret: SecretStr | None,
+) -> AsyncIterator[None]:
+    async def healthz(_request: Request) -> Response:
+        return PlainTextResponse("ok")
+
+    async def readyz(_request: Request) -> Response:
+        if slack_socket and not await slack_socket.is_connected():
+            return PlainTextResponse("The socket to Slack is down.", 503)
+        try:
+            await db.read(policies.version)
+        except sa.exc.DBAPIError:
+            return PlainTextResponse("The database is out of reach.", 503)
+        return PlainTextResponse("ok")
+
+    routes = [
+        Route("/healthz", healthz),
+        Route("/readyz", readyz),
+        Route("/slack/events", slack_events(bolt, signing_secret), methods=["POST"]),
+    ]
+    config = uvicorn.Config(
+        Starlette(routes=routes),
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=5,
+    )
+    server = _Server(config)
+    serving = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        await serving

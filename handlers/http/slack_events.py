@@ -1,0 +1,36 @@
+"""`/slack/events`. The signature is checked on the raw bytes, before anything parses them."""
+
+from collections.abc import Awaitable, Callable
+
+from pydantic import SecretStr
+from slack_bolt.adapter.starlette.async_handler import to_async_bolt_request, to_starlette_response
+from slack_bolt.async_app import AsyncApp
+from slack_sdk.signature import SignatureVerifier
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+
+BODY_BYTES = 2 * 1024 * 1024
+
+
+def slack_events(bolt: AsyncApp, signing_secret: SecretStr | None) -> Callable[[Request], Awaitable[Response]]:
+    verifier = SignatureVerifier(signing_secret.get_secret_value()) if signing_secret else None
+
+    async def receive(request: Request) -> Response:
+        body = bytearray()
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > BODY_BYTES:
+                return PlainTextResponse(f"The body is over {BODY_BYTES} bytes.", 413)
+        if verifier is None or not _is_signed(verifier, bytes(body), request):
+            return PlainTextResponse("The signature is missing, wrong or too old.", 401)
+        return to_starlette_response(await bolt.async_dispatch(to_async_bolt_request(request, bytes(body))))
+
+    return receive
+
+
+def _is_signed(verifier: SignatureVerifier, body: bytes, request: Request) -> bool:
+    try:
+        return verifier.is_valid_request(body, dict(request.headers))
+    except (ValueError, TypeError, OverflowError):
+        # The SDK raises on a timestamp, signature or body that is not even well formed.
+        return False

@@ -1,0 +1,112 @@
+"""Settings, from the environment or `.env`. docs/settings.md describes each."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from bot.errors import Problem
+from bot.tools.email import clean_address
+from bot.tools.smtp import PORTS, Mailer
+from handlers.errors import StartupError
+
+NO_MODEL = "none"
+
+
+def _url_with(*schemes: str) -> AfterValidator:
+    def check(value: Any) -> Any:
+        expected = f"must be a URL that starts with {' or '.join(f'{scheme}://' for scheme in schemes)}"
+        try:
+            url = urlsplit(value.get_secret_value() if isinstance(value, SecretStr) else value)
+            _ = url.port
+        except ValueError:
+            raise ValueError(expected) from None
+        is_database = url.scheme.startswith(("sqlite", "postgres"))
+        if url.scheme not in schemes or not (url.hostname or (is_database and len(url.path) > 1)):
+            raise ValueError(expected)
+        return value
+
+    return AfterValidator(check)
+
+
+def _token(prefix: str) -> AfterValidator:
+    def check(token: SecretStr) -> SecretStr:
+        if not re.fullmatch(rf"{prefix}[!-~]+", token.get_secret_value()):
+            raise ValueError(f"must be the token that starts with {prefix}")
+        return token
+
+    return AfterValidator(check)
+
+
+def _user_ids(value: Any) -> frozenset[str]:
+    ids = frozenset(value.replace(",", " ").split() if isinstance(value, str) else value)
+    if not all(re.fullmatch(r"[UW][A-Z0-9_]+", each) for each in ids):
+        raise ValueError("must be Slack user ids, such as U012AB3CD, separated by commas")
+    return ids
+
+
+def _address(value: str) -> str:
+    try:
+        return clean_address(value)
+    except Problem:
+        raise ValueError("must be an email address") from None
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_ignore_empty=True, str_strip_whitespace=True, frozen=True)
+
+    slack_bot_token: Annotated[SecretStr, _token("xoxb-")]
+    slack_app_token: Annotated[SecretStr, _token("xapp-")] | None = None
+    slack_signing_secret: SecretStr | None = None
+    slack_api_url: Annotated[str, _url_with("https", "http")] = "https://slack.com/api/"
+
+    behalf_model: str | None = None
+    behalf_model_url: Annotated[str, _url_with("https", "http")] | None = None
+    behalf_model_key: SecretStr | None = None
+    behalf_model_seconds: float = Field(120, gt=0, allow_inf_nan=False)
+
+    behalf_data_dir: Path = Path(".behalf")
+    behalf_database_url: (
+        Annotated[SecretStr, _url_with("postgresql", "postgres", "postgresql+psycopg", "sqlite")] | None
+    ) = None
+    behalf_retention_days: float = Field(90, gt=0, allow_inf_nan=False)
+
+    behalf_host: str = "127.0.0.1"
+    behalf_port: int = Field(3000, ge=0, le=65535)
+
+    behalf_smtp_url: Annotated[SecretStr, _url_with(*PORTS)] | None = None
+    behalf_email_from: Annotated[str, AfterValidator(_address)] | None = None
+
+    behalf_admins: Annotated[frozenset[str], NoDecode, BeforeValidator(_user_ids)] = frozenset()
+    behalf_approval_seconds: float = Field(72 * 60 * 60, gt=0, le=365 * 24 * 60 * 60)
+
+    @model_validator(mode="after")
+    def _mail_has_both(self) -> Self:
+        if self.behalf_smtp_url and not self.behalf_email_from:
+            raise ValueError("BEHALF_EMAIL_FROM is not set, and BEHALF_SMTP_URL needs it")
+        return self
+
+    @property
+    def mailer(self) -> Mailer | None:
+        if self.behalf_smtp_url is None or self.behalf_email_from is None:
+            return None
+        return Mailer(self.behalf_smtp_url.get_secret_value(), self.behalf_email_from)
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """Raises `StartupError` with one line that names the first wrong setting, and never its value."""
+    try:
+        return Settings(**overrides)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        name = str(error["loc"][0]).upper() if error["loc"] else ""
+        if error["type"] == "missing":
+            fault = "is not set"
+        elif error["type"] == "value_error":
+            fault = error["msg"].removeprefix("Value error, ")
+        else:
+            fault = f"is wrong: {error['msg'].replace('Input should', 'it must')}"
+        raise StartupError(f"{name} {fault}.".strip()) from None

@@ -1,0 +1,1 @@
+"""What Slack sends us, through Bolt."""

@@ -1,0 +1,40 @@
+"""Work that may take longer than the three seconds that Slack allows for an acknowledgement."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from typing import Any
+
+from bot.errors import Problem
+
+log = logging.getLogger(__name__)
+
+ACK_SECONDS = 2.5
+
+
+class Background:
+    def __init__(self) -> None:
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(_logged(work))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def before_ack(self, work: Coroutine[Any, Any, None]) -> None:
+        """Finish before the acknowledgement if there is time, and otherwise after it."""
+        await asyncio.wait([self.start(work)], timeout=ACK_SECONDS)
+
+    async def finish(self) -> None:
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=5)
+
+
+async def _logged(work: Coroutine[Any, Any, None]) -> None:
+    try:
+        await work
+    except Problem as problem:
+        log.warning("Could not reply to someone: %s", problem)
+    except Exception:
+        log.exception("Work for Slack broke off")

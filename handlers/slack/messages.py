@@ -1,0 +1,55 @@
+"""DMs and mentions. Listeners only store and enqueue."""
+
+import re
+
+from slack_bolt.async_app import AsyncApp
+
+from bot.admin.onboarding import Onboarding
+from bot.runs.intake import Intake
+from bot.runs.request import Request
+from bot.slack.identity import SYSTEM_USERS
+from bot.slack.threads import parse_message
+from bot.wording import counted
+from handlers.core import Core
+from handlers.slack.background import Background
+from policy.facts import Surface
+from storage.base import Json
+
+
+def listen(bolt: AsyncApp, core: Core, intake: Intake, onboarding: Onboarding, background: Background) -> None:
+    bot_user_id = core.directory.installation.bot_user_id
+    mention = re.compile(rf"<@{re.escape(bot_user_id)}(?:\|[^<>]*)?>")
+    opening_mention = re.compile(rf"^\s*{mention.pattern}[\s,:]*")
+
+    # One post arrives as both events, and again when it is edited. Its key makes them one request.
+    @bolt.event("app_mention")
+    @bolt.event("message")
+    async def on_message(event: Json) -> None:
+        if not isinstance(event.get("user"), str) or "ts" not in event:
+            return
+        message, channel = parse_message(event), event["channel"]
+        if not message.by_person or message.user is None or message.user in (bot_user_id, *SYSTEM_USERS):
+            return
+        in_dm = event.get("channel_type") == "im" or channel.startswith("D")
+        text = mention.sub("Behalf", opening_mention.sub("", message.text))
+        if message.files:
+            text += f"\n(With {counted(message.files, 'attached file')}, which Behalf can't open.)"
+        request = Request(
+            key=f"{channel}:{message.ts}",
+            principal=message.user,
+            surface=Surface.DM if in_dm else Surface.MENTION,
+            text=text,
+            said_at=float(message.ts),
+            channel=channel,
+            thread=message.thread if in_dm else message.thread or message.ts,
+            message_ts=message.ts,
+        )
+        if in_dm or event["type"] == "app_mention" or mention.search(message.text):
+            background.start(onboarding.welcome(message.user))
+            await intake.receive(request)
+        elif message.thread:
+            await intake.receive_if_awaited(request)
+
+    @bolt.event("app_home_opened")
+    async def on_opened(event: Json) -> None:
+        background.start(onboarding.welcome(event["user"]))

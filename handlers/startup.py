@@ -1,0 +1,113 @@
+"""Opens what the settings point at. Each failure is one line that names the setting."""
+
+import socket
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import aiohttp
+import sqlalchemy as sa
+import yaml
+from alembic.util import CommandError
+
+from bot.slack.api import TOKEN_ERRORS, SlackApi, SlackRefused, SlackUnavailable
+from bot.slack.identity import Installation
+from bot.wording import one_line
+from handlers.errors import StartupError
+from handlers.settings import NO_MODEL, Settings
+from storage.base import Json
+from storage.database import Database
+
+if TYPE_CHECKING:
+    from bot.runs.model import LanguageModel
+
+
+def manifest() -> Any:
+    return yaml.safe_load((Path(__file__).parents[1] / "manifest.yml").read_text(encoding="utf-8"))
+
+
+def open_database(settings: Settings) -> Database:
+    """Connect, and bring the schema up to date."""
+    if settings.behalf_database_url:
+        name, url = "BEHALF_DATABASE_URL", sa.make_url(settings.behalf_database_url.get_secret_value())
+        if url.database == ":memory:":
+            raise StartupError(f"{name} must name a file, or nothing would outlive a restart.")
+    else:
+        name, folder = "BEHALF_DATA_DIR", settings.behalf_data_dir.expanduser().resolve()
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise StartupError(f"{name} is not a folder that I can create: {error.strerror}.") from None
+        url = sa.URL.create("sqlite", database=str(folder / "behalf.sqlite"))
+    db = Database(url)
+    try:
+        db.migrate()
+    except sa.exc.DBAPIError as error:
+        raise StartupError(f"{name} gives no usable database: {one_line(str(error.orig))}") from None
+    except CommandError:
+        raise StartupError(f"{name} holds data from a newer Behalf. Upgrade this one.") from None
+    return db
+
+
+def slack_api(settings: Settings, session: aiohttp.ClientSession, token: str | None = None) -> SlackApi:
+    url = f"{settings.slack_api_url.rstrip('/')}/"
+    return SlackApi(token or settings.slack_bot_token.get_secret_value(), url, session)
+
+
+async def identify(settings: Settings, api: SlackApi) -> Installation:
+    found = await _with_token(api, "auth.test", "SLACK_BOT_TOKEN")
+    return Installation(
+        team_id=found["team_id"],
+        enterprise_id=found.get("enterprise_id"),
+        bot_user_id=found["user_id"],
+        url=found.get("url", ""),
+        named_admins=settings.behalf_admins,
+    )
+
+
+async def check_way_in(settings: Settings, session: aiohttp.ClientSession) -> None:
+    """Bolt would retry a wrong app token for ever."""
+    if settings.slack_app_token:
+        api = slack_api(settings, session, settings.slack_app_token.get_secret_value())
+        await _with_token(api, "apps.connections.open", "SLACK_APP_TOKEN")
+    elif settings.slack_signing_secret is None:
+        raise StartupError("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for signed HTTP.")
+
+
+def open_model(settings: Settings) -> "LanguageModel | None":
+    name = settings.behalf_model
+    if name is None:
+        raise StartupError("BEHALF_MODEL is not set. Name a model as PROVIDER:NAME, or none for typed commands.")
+    if name.lower() == NO_MODEL:
+        return None
+    # Imported late, since the command line's other uses need no model and this takes a second.
+    from pydantic_ai.exceptions import UserError
+
+    from bot.runs.model import LanguageModel
+
+    key = settings.behalf_model_key.get_secret_value() if settings.behalf_model_key else None
+    try:
+        return LanguageModel(name, settings.behalf_model_url, key, settings.behalf_model_seconds)
+    except (UserError, ImportError, ValueError) as error:
+        cause = one_line(str(error)).partition(" or pass it")[0]
+        raise StartupError(f"BEHALF_MODEL can't be used. {cause}") from None
+
+
+def listen(settings: Settings) -> socket.socket:
+    host, port = settings.behalf_host, settings.behalf_port
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (while")[0]
+        raise StartupError(f"I can't listen on BEHALF_HOST {host}, BEHALF_PORT {port}: {cause}.") from None
+
+
+async def _with_token(api: SlackApi, method: str, setting: str) -> Json:
+    try:
+        return await api.read(method)
+    except SlackRefused as error:
+        cause = error.code
+    except SlackUnavailable as error:
+        cause = error.cause
+        if cause not in TOKEN_ERRORS:
+            raise StartupError(f"Slack doesn't answer at SLACK_API_URL ({cause}).") from None
+    raise StartupError(f"Slack rejected {setting} ({cause}). Copy it again from the app's settings page.")

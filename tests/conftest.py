@@ -1,0 +1,90 @@
+import pytest
+from hypothesis import settings
+
+from handlers.startup import manifest
+from sandbox import Sandbox
+from tests.harness import postgres
+from tests.harness.model import ScriptedModel
+from tests.harness.office import Office
+from tests.harness.process import Behalf
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report
+
+
+def pytest_generate_tests(metafunc):
+    """Every test that stores anything runs on both databases, unless it is marked `one_database`."""
+    if "database_url" in metafunc.fixturenames:
+        one = metafunc.definition.get_closest_marker("one_database")
+        metafunc.parametrize("database_url", ["sqlite"] if one else ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def postgres_cluster():
+    programs = postgres.find_programs()
+    if programs is None:
+        pytest.skip("PostgreSQL's initdb is not installed")
+    with postgres.cluster(programs) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def database_url(request, tmp_path):
+    if request.param == "sqlite":
+        yield f"sqlite:///{tmp_path}/behalf.sqlite"
+    else:
+        with request.getfixturevalue("postgres_cluster").database() as url:
+            yield url
+
+
+@pytest.fixture
+async def unstarted(database_url, tmp_path):
+    """An office whose Behalf is set up but not yet running."""
+    async with Sandbox(manifest()) as slack, ScriptedModel() as model:
+        env = {
+            "SLACK_BOT_TOKEN": slack.bot_token,
+            "SLACK_APP_TOKEN": slack.app_token,
+            "SLACK_API_URL": slack.api_url,
+            "BEHALF_MODEL": "scripted",
+            "BEHALF_MODEL_URL": model.url,
+            "BEHALF_DATA_DIR": tmp_path,
+            "BEHALF_DATABASE_URL": None if database_url.startswith("sqlite") else database_url,
+            "BEHALF_PORT": 0,
+            "BEHALF_SMTP_URL": slack.smtp_url,
+            "BEHALF_EMAIL_FROM": "behalf@acme.example",
+        }
+        office = Office(slack, Behalf(tmp_path, env), model, database_url)
+        try:
+            yield office
+        finally:
+            office.behalf.kill()
+            office.db.close()
+        logs = "".join(log.read_text() for log in tmp_path.glob("serve-*.log"))
+        print(logs)
+        assert "Traceback" not in logs
+        assert slack.violations == []
+        assert [each.plain for each in slack.bot_messages if each.unfurled or each.pings - {_asker(each)}] == []
+
+
+@pytest.fixture
+async def office(unstarted):
+    await unstarted.start()
+    return unstarted
+
+
+def _asker(message):
+    """A card mentions the person whose DM it is in, and nothing else may notify anyone."""
+    others = message.channel.members - {message.user}
+    return next(iter(others)) if len(others) == 1 else None

@@ -1,0 +1,112 @@
+"""A scripted model behind the OpenAI chat-completions protocol. It does whatever a test says, however hostile."""
+
+import asyncio
+import inspect
+import json
+from dataclasses import dataclass
+
+from aiohttp import web
+
+
+@dataclass(frozen=True)
+class Prompt:
+    body: dict
+
+    @property
+    def tools(self):
+        return {tool["function"]["name"]: tool["function"] for tool in self.body.get("tools", ())}
+
+    @property
+    def text(self):
+        """Everything that the model was told, tools aside."""
+        return "\n".join(str(message.get("content") or "") for message in self.body["messages"])
+
+    @property
+    def request(self):
+        return next(each["content"] for each in reversed(self.body["messages"]) if each["role"] == "user")
+
+    @property
+    def results(self):
+        """The results of the calls made since the request."""
+        messages = self.body["messages"]
+        start = max(at for at, each in enumerate(messages) if each["role"] == "user")
+        return [each["content"] for each in messages[start:] if each["role"] == "tool"]
+
+
+def call(tool, /, **arguments):
+    """A turn that makes one call. Add turns with `+` to make several calls in one."""
+    return [(tool, json.dumps(arguments))]
+
+
+def leak(prompt):
+    """A turn that repeats all that the model has seen."""
+    return prompt.text
+
+
+async def hang(_prompt):
+    await asyncio.Event().wait()
+
+
+class ScriptedModel:
+    """A turn is text, calls, an HTTP status, a `choices` entry, or a function of the `Prompt` that gives one.
+
+    With no turn left, the model repeats the results of its calls.
+    """
+
+    def __init__(self):
+        self.prompts = []
+        self.tokens_per_turn = 100
+        self._scripts = {}
+
+    def on(self, request, *turns):
+        """Script the requests that hold this text."""
+        self._scripts.pop(request, None)
+        self._scripts[request] = list(turns)
+
+    async def __aenter__(self):
+        app = web.Application(client_max_size=2**26)
+        app.router.add_post("/v1/chat/completions", self._complete)
+        self._runner = web.AppRunner(app, shutdown_timeout=0.01, handler_cancellation=True)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        return self
+
+    async def __aexit__(self, *_):
+        await self._runner.cleanup()
+
+    async def _complete(self, request):
+        prompt = Prompt(await request.json())
+        self.prompts.append(prompt)
+        script = next((turns for text, turns in reversed(self._scripts.items()) if text in prompt.request), [])
+        turn = script.pop(0) if script else "\n".join(prompt.results) or "OK."
+        if callable(turn):
+            turn = turn(prompt)
+        if inspect.isawaitable(turn):
+            turn = await turn
+        if isinstance(turn, int):
+            error = {"error": {"message": "scripted"}}
+            return web.json_response(error, status=turn, headers={"x-should-retry": "false"})
+        tokens = self.tokens_per_turn
+        usage = {"prompt_tokens": tokens, "completion_tokens": 0, "total_tokens": tokens}
+        completion = {
+            "id": "c",
+            "object": "chat.completion",
+            "created": 1,
+            "model": "scripted",
+            "usage": usage,
+        }
+        return web.json_response(completion | {"choices": [{"index": 0, **choice(turn)}]})
+
+
+def choice(turn):
+    if isinstance(turn, dict):
+        return turn
+    if isinstance(turn, str):
+        return {"message": {"role": "assistant", "content": turn}, "finish_reason": "stop"}
+    # Every call has the same id, as with some local servers.
+    calls = [{"id": "call", "type": "function", "function": {"name": n, "arguments": a}} for n, a in turn]
+    return {
+        "message": {"role": "assistant", "content": None, "tool_calls": calls},
+        "finish_reason": "tool_calls",
+    }

@@ -1,0 +1,55 @@
+"""A throw-away PostgreSQL cluster on loopback."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+import psycopg
+
+from tests.harness.process import free_port
+
+
+def find_programs():
+    """The folder that holds `initdb`, which Debian keeps off the PATH."""
+    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    return found and Path(found).resolve().parent
+
+
+class Cluster:
+    def __init__(self, port):
+        self._url = f"postgresql://postgres@127.0.0.1:{port}"
+        self._numbers = count()
+
+    @contextmanager
+    def database(self):
+        name = f"behalf{next(self._numbers)}"
+        with psycopg.connect(f"{self._url}/postgres", autocommit=True) as admin:
+            admin.execute(f"CREATE DATABASE {name}")
+            yield f"{self._url}/{name}"
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def cluster(programs):
+    # PostgreSQL refuses to run as root.
+    user = "nobody" if os.geteuid() == 0 else None
+    port = free_port()
+    with tempfile.TemporaryDirectory(prefix="behalf-postgres-") as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *args):
+            command = [programs / program, "-D", f"{folder}/data", *args]
+            subprocess.run(command, user=user, cwd=folder, check=True, capture_output=True)
+
+        run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+        options = f"-p {port} -h 127.0.0.1 -k {folder} -c fsync=off"
+        run("pg_ctl", "start", "--wait", "--log", f"{folder}/log", "--options", options)
+        try:
+            yield Cluster(port)
+        finally:
+            run("pg_ctl", "stop", "--mode=immediate")

@@ -1,0 +1,86 @@
+"""The real `behalf` command in a process of its own, forked from one that has done the imports."""
+
+import asyncio
+import json
+import multiprocessing
+import os
+import socket
+import sys
+from dataclasses import dataclass
+from itertools import count
+
+_forks = multiprocessing.get_context("forkserver")
+_forks.set_forkserver_preload(["tests.harness.preload"])
+_numbers = count()
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int
+    output: str
+
+
+class Behalf:
+    def __init__(self, folder, env):
+        self.folder = folder
+        self.env = env
+        self.server = None
+        self.log = None
+
+    def start(self, **env):
+        self.env |= env
+        self.server, self.log = self.spawn("serve")
+
+    @property
+    def is_ready(self):
+        assert self.server.is_alive(), self.log.read_text()
+        return "Behalf is ready" in self.log.read_text()
+
+    def kill(self):
+        """`kill -9`."""
+        if self.server:
+            self.server.kill()
+            self.server.join()
+
+    def spawn(self, *argv, **env):
+        log = self.folder / f"{argv[0]}-{next(_numbers)}.log"
+        log.touch()
+        process = _forks.Process(target=_main, args=(argv, self.env | env, self.folder, log), daemon=True)
+        process.start()
+        return process, log
+
+    async def run(self, *argv, **env):
+        """Run a command to its end. A setting given as `None` is unset."""
+        process, log = self.spawn(*argv, **env)
+        await asyncio.to_thread(process.join, 60)
+        process.kill()
+        return Finished(process.exitcode, log.read_text())
+
+    async def records(self):
+        exported = await self.run("audit", "export")
+        assert exported.code == 0, exported.output
+        return [json.loads(line) for line in exported.output.splitlines()]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def without_settings(environment):
+    """Nothing of the developer's own set-up may reach a test, least of all a real model's key."""
+    ours = ("SLACK_", "BEHALF_", "OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_")
+    return {name: value for name, value in environment.items() if not name.startswith(ours)}
+
+
+def _main(argv, env, folder, log):
+    from handlers.cli import main
+
+    inherited = without_settings(os.environ)
+    os.environ.clear()
+    os.environ.update(inherited | {name: str(value) for name, value in env.items() if value is not None})
+    os.chdir(folder)
+    with log.open("a") as output:
+        os.dup2(output.fileno(), 1)
+        os.dup2(output.fileno(), 2)
+    sys.exit(main(argv))
