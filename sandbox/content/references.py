@@ -6,14 +6,19 @@ import re
 from sandbox.content.tree import Names, Node, channel_link, link, mention, words
 
 BROADCASTS = ("here", "channel", "everyone")
+# Slack knows every top-level domain. These few are enough to show an app what it would be sent.
+COMMON_TLDS = ("com", "org", "net", "edu", "gov", "io", "ai", "app", "dev", "co", "uk", "de")
 
 BRACKETED = re.compile(
     r"<(?P<target>[@#][A-Z0-9]+|![^<>|\n]+|(?:[a-zA-Z][a-zA-Z0-9+.-]*://|mailto:|tel:)[^<>|\s]+)"
     r"(?:\|(?P<label>[^<>]*))?>"
 )
+UP_TO_PUNCTUATION = r"[^\s<>|]*[^\s<>|.,;:!?)\]'\"*_`]"
+HOST = rf"(?<![\w@./-])(?i:(?:[a-z0-9-]+\.)+(?:{'|'.join(COMMON_TLDS)}))(?![\w-]|\.\w)"
 BARE = re.compile(
-    r"(?P<url>\b(?:https?://|www\.)[^\s<>|]*[^\s<>|.,;:!?)\]'\"*_`])"
+    rf"(?P<url>\bhttps?://{UP_TO_PUNCTUATION})"
     r"|(?P<email>(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+)"
+    rf"|(?P<domain>\bwww\.{UP_TO_PUNCTUATION}|{HOST}(?:(?=[/?]|:\d){UP_TO_PUNCTUATION})?)"
     r"|(?<![\w&])(?P<sigil>[@#])(?P<name>\w(?:[\w.-]*\w)?)"
 )
 
@@ -53,7 +58,9 @@ def read_bare(text: str, names: Names, *, link_names: bool) -> list[Node]:
 
 def _read_bare_match(match: re.Match[str], names: Names, *, link_names: bool) -> Node | None:
     if url := match["url"]:
-        return link(url, f"http://{url}" if url.startswith("www.") else url)
+        return link(url, url)
+    if domain := match["domain"]:
+        return link(domain, f"http://{domain}")
     if email := match["email"]:
         return link(email, f"mailto:{email}")
     if not link_names:

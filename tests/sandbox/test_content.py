@@ -26,6 +26,26 @@ async def test_typed_text_is_encoded(slack, priya, launch):
 
 
 @pytest.mark.parametrize(
+    ("typed", "sent"),
+    [
+        ("See example.com.", "See <http://example.com|example.com>."),
+        ("site:Docs.Example.ORG", "site:<http://Docs.Example.ORG|Docs.Example.ORG>"),
+        ("(example.com/a?b=1)", "(<http://example.com/a?b=1|example.com/a?b=1>)"),
+        ("example.com:8080", "<http://example.com:8080|example.com:8080>"),
+        ("www.acme.example", "<http://www.acme.example|www.acme.example>"),
+        ("jo.co@example.com", "<mailto:jo.co@example.com|jo.co@example.com>"),
+        ("notes.txt, app.config and example.com.bak", "notes.txt, app.config and example.com.bak"),
+    ],
+)
+async def test_a_bare_domain_becomes_a_link(slack, priya, launch, typed, sent):
+    assert (await slack.say(priya, launch, typed)).text == sent
+
+
+async def test_a_bare_domain_is_fetched(post):
+    assert (await post(section("See example.com"))).unfurled == ["http://example.com"]
+
+
+@pytest.mark.parametrize(
     ("block", "pings"),
     [
         (section("<!channel> <@U1> <!subteam^S1>"), {"channel", "U1", "S1"}),
