@@ -33,7 +33,7 @@ class Commands:
         """Return after the ack, or raise `NotAcknowledged`: Slack never retries a command."""
         definition = self._workspace.app.commands.get(command)
         if definition is None or "commands" not in self._workspace.app.scopes:
-            raise LookupError(f"{command} is not a command here.")
+            raise LookupError(f"{command} is not a command here. The sandbox has only the app's own commands.")
         if definition.get("should_escape"):
             text = encode(text, self._workspace.directory, label_people=True)
         url = self._response_urls.issue(person, channel)

@@ -11,7 +11,6 @@ const TAGS = {
   actions: "div.actions",
   blocks: "div.blocks",
   bold: "strong",
-  bullets: "ul",
   cell: "td",
   channel: "span.mention",
   column: "th",
@@ -22,7 +21,6 @@ const TAGS = {
   italic: "em",
   item: "li",
   literal: "span",
-  numbers: "ol",
   paragraph: "p",
   quote: "blockquote",
   row: "tr",
@@ -49,9 +47,19 @@ export function drawContent(node, origin) {
       return drawButton(node, origin);
     case "input":
       return drawInput(node);
+    case "bullets":
+    case "numbers":
+      return drawList(node, children);
     default:
-      return element(TAGS[node.kind], { start: node.start, "data-indent": node.indent }, node.text, children);
+      return element(TAGS[node.kind], {}, node.text, children);
   }
+}
+
+/** Rich text has no nesting: each run of items is a list of its own, with a depth. */
+function drawList({ kind, start, indent = 0 }, items) {
+  const list = element(kind === "numbers" ? "ol" : "ul", { start }, items);
+  list.style.setProperty("--indent", indent);
+  return list;
 }
 
 const drawVerbatim = (node) => (node.kind === "text" ? node.text : drawContent(node));

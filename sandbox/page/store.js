@@ -62,6 +62,7 @@ function startingPlace() {
     awaitingReplyTo: null,
     seen: {},
     mailSeen: 0,
+    step: null,
     stepsDone: [],
     tourOpen: !tourCoversPage(),
     sidebarOpen: false,

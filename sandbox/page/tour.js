@@ -14,31 +14,41 @@ export function drawTour() {
   byId("tour-toggle").hidden = world.tour.length === 0;
   byId("tour-toggle").ariaExpanded = place.tourOpen;
   byId("tour").hidden = world.tour.length === 0 || !place.tourOpen;
+  // A narrow window has no room for the tour beside the conversation, so the note gets a line of its own.
+  byId("tour-hint").textContent = world.tour[place.step]?.note ?? "";
   byId("tour-progress").textContent = `${place.stepsDone.length} of ${world.tour.length}`;
   const next = world.tour.findIndex((_, index) => !place.stepsDone.includes(index));
   const entries = world.tour.map((step, index) => {
     const status = place.stepsDone.includes(index) ? "done" : index === next ? "next" : "later";
-    return [[index, step, status], () => drawStep(step, index, status)];
+    // The step just taken stays in front, as its note says what to press and what to notice.
+    const current = index === (place.step ?? next);
+    return [[index, step, status, current], () => drawStep(step, index, status, current)];
   });
   reconcile(byId("steps"), entries);
 }
 
-function drawStep(step, index, status) {
+function drawStep(step, index, status, current) {
   const { person } = stageOf(step);
   const where = step.channel === "dm" ? "a DM" : `#${step.channel}`;
   const button = element(
     "button.step",
-    { "aria-label": step.title, title: step.text, "data-status": status, onclick: () => take(step, index) },
+    {
+      "aria-label": step.title,
+      "aria-current": current && "step",
+      "data-status": status,
+      title: step.text,
+      onclick: () => take(step, index),
+    },
     element("span.step-number", {}, status === "done" ? icon("check") : index + 1),
     element("strong", {}, step.title),
-    element("span.step-note", {}, step.note),
     element("small", {}, avatar(person), `${world.users[person].realName.split(" ")[0]} in ${where}`),
+    current && element("span.step-note", {}, step.note),
   );
   return element("li", {}, button);
 }
 
 async function take(step, index) {
-  go({ ...stageOf(step), thread: null, awaitingReplyTo: null, tourOpen: !tourCoversPage() });
+  go({ ...stageOf(step), step: index, thread: null, awaitingReplyTo: null, tourOpen: !tourCoversPage() });
   showNewest("messages");
   if (step.text && !(await send(step.text))) return;
   go({ stepsDone: [...new Set([...place.stepsDone, index])] });
