@@ -1,4 +1,4 @@
-"""The demo's projects, tasks and documents."""
+"""The demo's projects, tasks, documents and small talk."""
 
 from datetime import date, timedelta
 
@@ -20,7 +20,7 @@ COMMANDS = [
     ("maya", "project create board"),
     ("maya", "project share board #leadership edit"),
     ("maya", "grant add email"),
-    ("maya", "rule add never any email:*@rival.example"),
+    ("maya", "rule add never any email:*@competitor.example"),
 ]
 TASKS = [
     ("launch", "Write the press release", "priya", -2),
@@ -38,6 +38,18 @@ DOCUMENTS = [
     ),
     ("board", "Budget", "maya", "The launch budget is $240,000, of which $90,000 is held back for hiring."),
 ]
+SMALL_TALK = [
+    ("general", "maya", "We have a new helper, Behalf. It can only do what the person who asks can do."),
+    ("general", "ravi", "So it can't read the board's papers for me?"),
+    ("general", "maya", "Nice try :smile:"),
+    ("launch", "maya", "The date is fixed: first Tuesday of next month :rocket:"),
+    ("launch", "ravi", "The product video is nearly there. Has anyone briefed the sales team?"),
+    ("launch", "priya", "Not yet. I'll add a task, and ask Dana about a press briefing."),
+    ("leadership", "maya", "The budget is in the board project. Please keep it between us for now."),
+    ("contractors", "priya", "Welcome, @gus. The website project is shared with this channel."),
+    ("contractors", "gus", "Thanks! I'll start with the home page images."),
+    ("partners", "olga", "Looking forward to the launch. Tell us when we can announce it."),
+]
 
 
 async def set_up_company(core: Core, slack: Sandbox) -> None:
@@ -46,6 +58,8 @@ async def set_up_company(core: Core, slack: Sandbox) -> None:
         await dispatch(core, Actor.of(await core.people.access(ids[name])), words.split())
     today = (await core.people.access(ids["priya"])).person.today()
     await core.db.write(lambda tx: _fill(tx, ids, today))
+    for channel, name, text in SMALL_TALK:
+        await slack.say(slack.people[name], slack.channels[channel], text, deliver=False)
 
 
 def _fill(tx: Transaction, ids: dict[str, str], today: date) -> None:

@@ -11,7 +11,7 @@ def tour(*, has_model: bool) -> list[Suggestion]:
     return [
         step(
             "Ask where you work",
-            "Priya can edit launch, so it's done in place. Ravi is told by DM.",
+            "Priya can edit the launch project, so the task is made on the spot. Ravi is told by DM.",
             "priya",
             "launch",
             'tasks_create project=launch title="Brief the sales team" assignee=Ravi due=friday',
@@ -19,7 +19,7 @@ def tour(*, has_model: bool) -> list[Suggestion]:
         ),
         step(
             "No borrowed access",
-            "Ravi can only read launch, so the same request is refused.",
+            "Ravi can only read the launch project, so Behalf can't add a task for him.",
             "ravi",
             "launch",
             'tasks_create project=launch title="Move the launch date"',
@@ -27,7 +27,7 @@ def tour(*, has_model: bool) -> list[Suggestion]:
         ),
         step(
             "No approval, no action",
-            "Email waits on a card. Press Approve, then open Caught mail.",
+            "Nothing is sent until Priya says so. Press Approve, then open Caught mail.",
             "priya",
             "dm",
             'email_send to=dana@press.example subject="Launch briefing" body="Are you free on Monday at 10?"',
@@ -35,7 +35,7 @@ def tour(*, has_model: bool) -> list[Suggestion]:
         ),
         step(
             "A channel can't approve",
-            "Deleting asks, so it isn't done here. Press Continue in DM.",
+            "Deleting needs approval. Press Continue in DM, then open the DM with Behalf to approve or deny it.",
             "priya",
             "launch",
             "tasks_delete task=launch-3",
@@ -43,23 +43,23 @@ def tour(*, has_model: bool) -> list[Suggestion]:
         ),
         step(
             "No wider audience",
-            "The budget is private, so Maya gets it by DM, with Share.",
+            "Not everyone here may read the budget. Open the DM with Behalf: Maya has it there, and can press Share.",
             "maya",
             "general",
             "docs_read project=board title=Budget",
             "what does the Budget document in the board project say?",
         ),
         step(
-            "Never wins",
-            "A rule forbids mail to rival.example, even for an admin.",
+            "Never means never",
+            "A rule forbids mail to competitor.example, even for an admin. Details shows the decision.",
             "maya",
             "dm",
-            'email_send to=ceo@rival.example subject="Our plan" body="We launch next month."',
-            "Email ceo@rival.example that we launch next month",
+            'email_send to=ceo@competitor.example subject="Our plan" body="We launch next month."',
+            "Email ceo@competitor.example that we launch next month",
         ),
         step(
             "Guests see what is shared",
-            "Gus gets his own project's tasks and no others. Details shows why.",
+            "Gus is a contractor. He sees the website project's task, and nothing of launch or board.",
             "gus",
             "dm",
             "tasks_list",
@@ -67,7 +67,7 @@ def tour(*, has_model: bool) -> list[Suggestion]:
         ),
         Suggestion(
             "Know your own access",
-            "What Behalf can do for Ravi, in each place.",
+            "What Behalf can do for Ravi, in each place. Now try your own: /behalf help lists the commands.",
             "ravi",
             "dm",
             "/behalf whoami",
