@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from handlers import startup
 from handlers.app import running
+from handlers.core import Core
 from handlers.demo.company import set_up_company
 from handlers.demo.settings import in_sandbox, model_name, operators_choices
 from handlers.demo.tour import tour
@@ -28,7 +29,15 @@ async def demo() -> AsyncIterator[str]:
             running(in_sandbox(choices, slack, data_dir)) as core,
         ):
             await set_up_company(core, slack)
-            yield f"Open {slack.page_url}\n{banner}\nCtrl+C stops it. Nothing is kept."
+            try:
+                yield f"Open {slack.page_url}\n{banner}\nCtrl+C stops it. Nothing is kept."
+            finally:
+                await _stop_requests(core, slack)
+
+
+async def _stop_requests(core: Core, slack: Sandbox) -> None:
+    """The app would wait for the model's answers before it stopped, and nobody is left to read them."""
+    await core.db.write(lambda tx: [core.stopping.stop_in(tx, person.id) for person in slack.people.values()])
 
 
 def _if_free(port: int) -> int:
