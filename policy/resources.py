@@ -1,6 +1,7 @@
 """The things that rules protect, each in one normal spelling."""
 
 import posixpath
+import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +9,11 @@ from fnmatch import fnmatchcase
 from urllib.parse import urlsplit
 
 import idna
+
+# What phones and word processors put in place of the keyboard's quotes and hyphen.
+_PLAIN_PUNCTUATION = str.maketrans("‘’“”„‐–—", '\'\'"""---')
+_HOST = re.compile(r"[a-z0-9_*-]+(?:\.[a-z0-9_*-]+)*|[0-9a-f:.]+")
+_ADDRESS = re.compile(r"(?:[^<>@]*<)?(?:mailto:)?(?:([^\s<>@,;:]*)@)?([^\s<>@]+)>?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +43,7 @@ class Resource:
         """Whether this pattern names `other` itself."""
         if self.kind != other.kind:
             return False
-        if self.kind == "file":
+        if self.kind == "file" and self.value != "*":
             return _path_matches(self.value, other.value)
         return _text_matches(self.value, other.value)
 
@@ -46,14 +52,16 @@ def resource(kind: str, value: str) -> Resource:
     """Normalise a resource or a pattern. Raises `ValueError` if the value names nothing."""
     normal = NORMALISERS[kind](value.strip())
     if not normal:
-        raise ValueError(f"{kind}: needs a name after the colon")
+        raise ValueError(f"{kind}: needs one name after the colon")
     return Resource(kind, normal)
 
 
 def fold(text: str) -> str:
-    """One spelling for names that look the same: case, spacing and invisible characters aside."""
+    """One spelling for names that look the same: case, spacing, curly quotes and invisible characters aside."""
     visible = "".join(char for char in text if unicodedata.category(char) != "Cf")
-    return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
+    # Twice, since folding the case can leave a letter apart from its accent.
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold())
+    return " ".join(folded.translate(_PLAIN_PUNCTUATION).split())
 
 
 def normal_host(host: str) -> str:
@@ -62,12 +70,19 @@ def normal_host(host: str) -> str:
 
 
 def _site(value: str) -> str:
-    return normal_host(urlsplit(value if "://" in value else f"//{value}").hostname or "")
+    url = urlsplit(value if "://" in value else f"//{value}")
+    return _host(url.hostname or "")
 
 
 def _email(value: str) -> str:
-    mailbox, _, domain = value.rpartition("<")[2].removesuffix(">").rpartition("@")
-    return f"{mailbox.casefold() or '*'}@{normal_host(domain)}" if domain else ""
+    found = _ADDRESS.fullmatch(value)
+    domain = _host(found[2]) if found else ""
+    return f"{(found[1] or '*').casefold()}@{domain}" if found and domain else ""
+
+
+def _host(value: str) -> str:
+    host = normal_host(value)
+    return host if _HOST.fullmatch(host) else ""
 
 
 def _file(value: str) -> str:

@@ -1,0 +1,118 @@
+"""What holds for every decision, whatever the facts."""
+
+from collections import Counter
+from dataclasses import replace
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from policy.decision import Row, Verdict, decide
+from policy.facts import Effect, Grant, Rule, Setting, Surface
+from policy.principals import ANYONE
+from policy.rulebook import Rulebook
+from tests.policy import strategies as some
+
+FREEDOM = [Verdict.REFUSE, Verdict.ASK, Verdict.RUN]
+
+
+def freedom(facts, **changes):
+    return FREEDOM.index(decide(replace(facts, **changes)).verdict)
+
+
+def test_the_random_facts_reach_every_row_and_verdict():
+    rows, verdicts = Counter(), Counter()
+
+    @given(some.facts)
+    def count(facts):
+        decision = decide(facts)
+        rows[decision.row] += 1
+        verdicts[decision.verdict] += 1
+
+    count()
+    assert [row for row in Row if rows[row] < 2] == []
+    assert [verdict for verdict in Verdict if verdicts[verdict] < 5] == []
+
+
+@given(some.facts, st.data())
+def test_never_wins(facts, data):
+    held = [each for resource in facts.resources for each in resource.with_containers()]
+    action = st.sampled_from(["any", facts.tool.name, "write" if facts.tool.is_change else "read"])
+    who = st.sampled_from(sorted(facts.principal.within | facts.principal.unsure))
+    never = data.draw(st.builds(Rule, st.just(99), st.just(Effect.NEVER), action, st.sampled_from(held), who))
+
+    decision = decide(replace(facts, rules=(*facts.rules, never)))
+
+    assert decision.verdict is Verdict.REFUSE
+    assert not decision.needs_dm
+
+
+@given(some.facts)
+def test_no_grant_no_call(facts):
+    to_others = [grant for grant in facts.grants if grant.who not in facts.principal.within]
+    of_another_tool = Grant("another_tool", ANYONE, Setting.ALLOW)
+
+    decision = decide(replace(facts, grants=(*to_others, of_another_tool)))
+
+    assert (decision.verdict, decision.row) == (Verdict.REFUSE, Row.NOT_GRANTED)
+
+
+@given(some.facts, some.rule_lists(12), st.randoms())
+def test_order_is_irrelevant(facts, rules, random):
+    facts = replace(facts, rules=rules)
+    lists = {name: getattr(facts, name) for name in ("rules", "grants", "targets", "sources")}
+    shuffled = {name: tuple(random.sample(items, len(items))) for name, items in lists.items()}
+
+    assert decide(replace(facts, **shuffled)) == decide(facts)
+
+
+@given(some.facts, some.rules(Effect.NEVER, Effect.ASK))
+def test_adding_a_never_or_an_ask_loosens_nothing(facts, rule):
+    on_this_call = replace(rule, action="any", pattern=facts.connection, who=ANYONE)
+
+    assert freedom(facts, rules=(*facts.rules, rule)) <= freedom(facts)
+    assert freedom(facts, rules=(*facts.rules, on_this_call)) <= freedom(facts)
+
+
+@given(some.facts, some.sources)
+def test_adding_a_source_loosens_nothing(facts, source):
+    assert freedom(facts, sources=(*facts.sources, source)) <= freedom(facts)
+
+
+@given(some.facts)
+def test_no_surface_allows_more_than_dm(facts):
+    in_dm = freedom(facts, surface=Surface.DM, unattended=False, allowlist=None)
+
+    assert max(freedom(facts, surface=surface) for surface in Surface) <= in_dm
+
+
+@given(some.facts)
+def test_a_place_that_cannot_ask_never_asks(facts):
+    assert facts.can_ask or decide(facts).verdict is not Verdict.ASK
+
+
+@given(some.facts, some.approvals)
+def test_approval_never_lifts_rows_1_to_4(facts, approval):
+    without = decide(replace(facts, approval=None))
+    approved = decide(replace(facts, approval=approval))
+
+    assert approved == without if without.row <= Row.FORBIDDEN else approved.row == without.row
+
+
+@given(some.facts)
+def test_a_wider_audience_is_reached_only_with_an_approval_that_was_warned_of_it(facts):
+    is_wider = not all(source.readable_at_destination for source in facts.sources)
+    was_warned = facts.approval is not None and facts.approval.widens_audience
+
+    assert was_warned or not is_wider or decide(facts).verdict is not Verdict.RUN
+
+
+@given(some.facts, some.rule_lists(25))
+def test_the_rulebook_finds_what_a_scan_of_every_rule_finds(facts, rules):
+    scanned = tuple(
+        rule for rule in rules if rule.applies(facts.principal, facts.tool) and any(map(rule.covers, facts.resources))
+    )
+
+    found = Rulebook(reversed(rules)).bearing_on(facts.principal, facts.tool, facts.resources)
+
+    assert found == scanned
+    assert decide(replace(facts, rules=found)) == decide(replace(facts, rules=rules))
