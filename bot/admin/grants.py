@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bot.admin.actor import Actor, Edit
+from bot.admin.mistakes import Mistake, quoted
 from bot.admin.who import name_of
 from bot.errors import Problem
 from bot.tools.catalog import NOT_SET_UP, Catalog, by_connection
@@ -37,12 +38,13 @@ async def add(actor: Actor, catalog: Catalog, selection: Selection) -> Edit:
     whom = await name_of(actor.directory, who)
 
     def change(tx: Transaction) -> str:
-        held = {row.tool: row.setting for row in tx.all(GrantedTool, *_rows(selection), GrantedTool.who == who)}
+        held = {row.tool for row in tx.all(GrantedTool, *_rows(selection), GrantedTool.who == who)}
         for name in names:
             if name not in held:
                 tx.insert(GrantedTool(agent=selection.agent, connection=selection.connection, who=who, tool=name))
-        blocked = [name for name in names if held.get(name) is Setting.BLOCK]
-        still = f" Still blocked, until you unset that: {listed(blocked)}." if blocked else ""
+        blocks = tx.all(GrantedTool, *_rows(selection), GrantedTool.setting == Setting.BLOCK)
+        blocked = sorted({row.tool for row in blocks}.intersection(names))
+        still = f" A block on {listed(blocked)} still wins: see /behalf grant list." if blocked else ""
         return f"Granted {listed(names)} to {whom}.{still}"
 
     return actor.edit(f"grant add {selection}", change)
@@ -108,10 +110,12 @@ def _selected(catalog: Catalog, selection: Selection) -> list[Condition]:
 
 def _tools_of(catalog: Catalog, connection: str) -> list[Tool]:
     connections = by_connection(catalog)
-    if connection not in connections:
-        unknown = f"There is no connection {connection}.{did_you_mean(connection, connections)}"
-        raise Problem(NOT_SET_UP.get(connection) or f"{unknown} The connections are {listed(connections)}.")
-    return connections[connection]
+    if connection in connections:
+        return connections[connection]
+    if connection in NOT_SET_UP:
+        raise Problem(NOT_SET_UP[connection])
+    hint = did_you_mean(connection, connections) or f" The connections are {listed(connections)}."
+    raise Mistake(f"There is no connection {quoted(connection)}.{hint}")
 
 
 def _named(available: list[Tool], words: list[str]) -> list[str]:
@@ -123,5 +127,6 @@ def _named(available: list[Tool], words: list[str]) -> list[str]:
     for word in words:
         if not choices.get(word):
             names = [name for name, tools in choices.items() if tools]
-            raise Problem(f"That connection has no {word}.{did_you_mean(word, names)} It has {listed(choices['all'])}.")
+            hint = did_you_mean(word, names) or f" It has {listed(choices['all'])}."
+            raise Mistake(f"That connection has no {quoted(word)}.{hint}")
     return list(dict.fromkeys(name for word in words for name in choices[word]))

@@ -1,7 +1,5 @@
 """An admin's first checklist, and the one-click grants that it and Ask an admin offer."""
 
-import time
-
 from bot.access.access import Access, People
 from bot.admin import grants
 from bot.admin.actor import Actor
@@ -16,7 +14,7 @@ from policy import principals
 from storage.base import Json
 from storage.database import Database
 from storage.notices import Offer, OfferKind, Welcome
-from storage.policies import DEFAULT_AGENT
+from storage.policies import DEFAULT_AGENT, Level
 from storage.transaction import Transaction
 
 ADMINS_ASKED = 10
@@ -48,11 +46,22 @@ class Onboarding:
     async def grant(self, access: Access, about: Json) -> Change:
         # The button may be days old, so Slack is asked again whether they are an admin.
         actor = Actor.of(await self._people.access(access.person.id, fresh=True))
-        return await grants.add(actor, self._catalog, grants.Selection(**about))
+        wanted = grants.Selection(**about)
+        add = await grants.add(actor, self._catalog, wanted)
+
+        def change(tx: Transaction) -> str:
+            told = add(tx)
+            if wanted.who:
+                # Only Ask an admin names a person, and they are waiting to hear.
+                news = f"{access.person} granted you {listed(wanted.tools)}. Ask me again."
+                self._outbox.post(tx, Address(principals.split(wanted.who)[1]), blocks.paragraph(news))
+            return told
+
+        return change
 
     async def ask_admins(self, access: Access, about: Json) -> Change:
         tool = self._catalog.get(about["tool"])
-        roster = await access.directory.roster(since=time.monotonic() - 60)
+        roster = await access.directory.roster()
         admins = [person.id for person in roster.values() if person.is_admin][:ADMINS_ASKED]
         if tool is None or not admins:
             raise Problem("There is no admin who could grant that right now.")
@@ -81,9 +90,11 @@ class Onboarding:
             offers.append(Offer(kind=OfferKind.GRANT, person=access.person.id, about=vars(wanted)))
             buttons.append(offer_button(offers[-1], f"Grant {connection}"))
         lines += [f"☐ {how}" for name, how in NOT_SET_UP.items() if name not in by_connection(self._catalog)]
+        general = access.policy.projects.get("general")
+        if general and general.shares.get(principals.EVERYONE) is Level.EDIT:
+            lines.insert(0, "☑ Everyone can keep tasks and documents in the project general.")
         content = blocks.paragraph(
             blocks.bold("Welcome. You're an admin, so here is a short checklist.\n"),
-            "☑ Everyone can keep tasks and documents in the project general.\n",
             *(f"{line}\n" for line in lines),
             "☐ Invite me to a channel: ",
             blocks.code("/invite @Behalf"),

@@ -1,15 +1,18 @@
 """Creating, sharing and transferring projects."""
 
-from bot.access.access import no_such_project, project_name
+from bot.access.access import ANY_READ, Access, no_such_project, project_name
 from bot.access.policies import OPERATOR, SharedProject
 from bot.admin.actor import Actor, Edit
 from bot.admin.who import name_of
 from bot.errors import NoAccess, Problem
 from bot.tools import projects
 from policy import principals
+from policy.facts import WORKSPACE, Effect, Kind, ToolFacts
 from policy.principals import ANYONE, Who
 from storage.policies import Level, Project, Share
 from storage.transaction import Transaction
+
+_ANY_CHANGE = ToolFacts("", WORKSPACE, Kind.WRITE)
 
 
 def create(actor: Actor, typed: str) -> Edit:
@@ -22,7 +25,7 @@ def create(actor: Actor, typed: str) -> Edit:
 async def share(actor: Actor, name: str, who: Who, level: Level) -> Edit:
     if who == ANYONE:
         raise Problem("Share with guests by name, or through their channel.")
-    project = await _managed(actor, name)
+    project = await managed(actor, name)
     told = f"{await name_of(actor.directory, who)} can now {level} {project.name}."
     kind, slack_id = principals.split(who)
     channel = await actor.directory.channels.get(slack_id) if kind == "channel" else None
@@ -41,7 +44,7 @@ async def share(actor: Actor, name: str, who: Who, level: Level) -> Edit:
 
 
 async def unshare(actor: Actor, name: str, who: Who) -> Edit:
-    project = await _managed(actor, name)
+    project = await managed(actor, name)
     whom = await name_of(actor.directory, who)
     others = [await name_of(actor.directory, other) for other in project.shares if other != who]
     rest = f" It is still shared with {', '.join(others)}." if others else ""
@@ -59,7 +62,7 @@ async def transfer(actor: Actor, name: str, to: Who) -> Edit:
     """By its owner or, once the owner has left, by an admin."""
     project = actor.policy.projects.get(project_name(name))
     if project is None or not await is_orphan_for(actor, project):
-        project = await _managed(actor, name)
+        project = await managed(actor, name)
     kind, user_id = principals.split(to)
     heir = await actor.directory.people.get(user_id) if kind == "user" else None
     if heir is None or not heir.is_member:
@@ -71,6 +74,16 @@ async def transfer(actor: Actor, name: str, to: Who) -> Edit:
         return f"{heir} now owns {project.name}. Everyone else has only what is shared with them."
 
     return actor.edit(f"project transfer {project.name} {to}", change)
+
+
+async def usable_level(access: Access, project: SharedProject) -> Level | None:
+    """What Behalf will do there for the person: their share, less what `never` rules forbid."""
+    resource = projects.project_resource(project.name)
+    if not await access.can(Level.READ, project) or access.ruled(Effect.NEVER, ANY_READ, resource):
+        return None
+    if not await access.can(Level.EDIT, project) or access.ruled(Effect.NEVER, _ANY_CHANGE, resource):
+        return Level.READ
+    return Level.EDIT
 
 
 def manages(actor: Actor, project: SharedProject) -> bool:
@@ -86,16 +99,22 @@ async def is_orphan_for(actor: Actor, project: SharedProject) -> bool:
     return owner is not None and not owner.has_authority
 
 
-async def _managed(actor: Actor, name: str) -> SharedProject:
+async def managed(actor: Actor, name: str) -> SharedProject:
+    """A project that the actor may share. One that they can't see reads as missing, for admins too."""
     project = actor.policy.projects.get(project_name(name))
     if project and manages(actor, project):
         return project
     if actor.access is None:
         raise no_such_project(name)
     project = await actor.access.project(name, Level.READ)
-    owner = await actor.access.owner_of(project)
-    whom = f"@{owner.handle}, who owns it" if owner else "an admin"
-    raise NoAccess(f"Only its owner can share or transfer {project.name}. Ask {whom}.")
+    if owner := await actor.access.owner_of(project):
+        raise NoAccess(f"Only its owner can share or transfer {project.name}. Ask @{owner.handle}, who owns it.")
+    if project.owning_person:
+        raise NoAccess(
+            f"Its owner has left. An admin can name a new one: /behalf project transfer {project.name} @person"
+        )
+    manager = "the operator" if project.owner == OPERATOR else "an admin"
+    raise NoAccess(f"Only {manager} can share or transfer {project.name}.")
 
 
 def _still_owned(tx: Transaction, project: SharedProject) -> None:

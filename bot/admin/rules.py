@@ -1,15 +1,17 @@
 """Rules: an admin's for anyone, and anyone's for themselves."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from bot.access.access import project_name
 from bot.admin.actor import Actor, Edit
+from bot.admin.mistakes import Mistake, quoted
 from bot.admin.who import name_of, parse_channel
 from bot.errors import Problem
 from bot.slack.directory import Directory
-from bot.tools.catalog import NOT_SET_UP, Catalog
-from bot.wording import clip, did_you_mean, listed
+from bot.tools.catalog import NOT_SET_UP, Catalog, by_connection
+from bot.wording import did_you_mean, listed
 from policy import principals
 from policy.facts import Effect, Rule
 from policy.principals import ANYONE, EVERYONE, Who
@@ -20,6 +22,7 @@ from storage.transaction import Transaction
 
 ACTIONS = ("read", "write", "any")
 PATTERN_CHARACTERS = 500
+_NAME_PATTERN = re.compile(r"[\w*][\w*-]*")
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Draft:
 async def add(actor: Actor, catalog: Catalog, draft: Draft) -> Edit:
     rule = await _checked(actor, catalog, draft)
     words = await described(actor.directory, rule)
+    caveat = await _caveat(actor, catalog, rule)
 
     def change(tx: Transaction) -> str:
         if same := tx.first(StoredRule, *(getattr(StoredRule, name) == value for name, value in _row(rule).items())):
@@ -41,7 +45,7 @@ async def add(actor: Actor, catalog: Catalog, draft: Draft) -> Edit:
         # A version is never used twice, so a number on the record always means one rule.
         number = policies.version(tx)
         tx.insert(StoredRule(id=number, **_row(rule)))
-        return f"Added rule {number}: {words}."
+        return f"Added rule {number}: {words}.{caveat}"
 
     return actor.edit(f"rule add {rule} for {rule.who}", change)
 
@@ -90,9 +94,11 @@ async def _checked(actor: Actor, catalog: Catalog, draft: Draft) -> Rule:
     if who == EVERYONE and draft.effect is not Effect.ALLOW:
         who = ANYONE
     if draft.action not in (*ACTIONS, *catalog):
+        connection = draft.action.partition("_")[0]
+        if connection in NOT_SET_UP and connection not in by_connection(catalog):
+            raise Problem(NOT_SET_UP[connection])
         hint = did_you_mean(draft.action, [*ACTIONS, *catalog])
-        unknown = f"“{clip(draft.action, 60)}” isn't read, write, any or a tool.{hint}"
-        raise Problem(NOT_SET_UP.get(draft.action.partition("_")[0], unknown))
+        raise Mistake(f"{quoted(draft.action)} isn't read, write, any or a tool.{hint}")
     return Rule(0, draft.effect, draft.action, await _pattern(actor, draft.pattern), who, draft.personal)
 
 
@@ -101,24 +107,52 @@ async def _pattern(actor: Actor, typed: str) -> Resource:
     kind, value = kind.lower(), value.strip()
     if not colon or kind not in NORMALISERS:
         kinds = [f"{each}:" for each in NORMALISERS]
-        raise Problem(
+        raise Mistake(
             f"A resource starts with {listed(kinds, 'or')}, as in project:launch.{did_you_mean(f'{kind}:', kinds)}"
         )
     if len(value) > PATTERN_CHARACTERS:
         raise Problem(f"That resource is too long: the limit is {PATTERN_CHARACTERS} characters.")
     if kind == "channel" and value != "*":
         value = await parse_channel(actor, value)
-    elif kind == "project":
-        value = project_name(value)
+    elif kind in ("project", "connection"):
+        value = _name(value, typed)
     elif kind == "doc" and value != "*":
         project, slash, title = value.partition("/")
         if not slash or not title.strip():
-            raise Problem("Name a document as doc:PROJECT/TITLE, with * for any part.")
-        value = f"{project_name(project)}/{title}"
+            raise Mistake("Name a document as doc:PROJECT/TITLE, with * for any part.")
+        value = f"{_name(project, typed)}/{title}"
     try:
         return resource(kind, value)
     except ValueError:
-        raise Problem(f"“{clip(typed, 80)}” doesn't name anything. Write it like project:launch.") from None
+        raise _not_one_thing(typed) from None
+
+
+def _name(value: str, typed: str) -> str:
+    name = project_name(value)
+    if not _NAME_PATTERN.fullmatch(name):
+        raise _not_one_thing(typed)
+    return name
+
+
+def _not_one_thing(typed: str) -> Mistake:
+    return Mistake(f"{quoted(typed)} doesn't name one thing. Write it like project:launch, one to a rule.")
+
+
+async def _caveat(actor: Actor, catalog: Catalog, rule: Rule) -> str:
+    """A rule with a typing error protects nothing, and nobody would notice."""
+    kind, name = rule.pattern.kind, rule.pattern.value.partition("/")[0]
+    if kind == "email" and rule.effect is Effect.ALLOW:
+        return " Sending email will still ask every time."
+    if kind == "connection":
+        known = list(by_connection(catalog))
+    elif kind in ("project", "doc"):
+        seen = await actor.access.readable_projects() if actor.access else actor.policy.projects.values()
+        kind, known = "project", [project.name for project in seen]
+    else:
+        return ""
+    if "*" in name or name in known:
+        return ""
+    return f" You can see no {kind} called {name}, so check the spelling.{did_you_mean(name, known)}"
 
 
 def _row(rule: Rule) -> dict[str, Any]:

@@ -1,17 +1,19 @@
 """WHO, from what was typed and back into words."""
 
 import re
+from collections.abc import Iterable
 
 from bot.admin.actor import Actor
+from bot.admin.mistakes import Mistake, quoted
 from bot.errors import Problem
 from bot.slack.directory import Directory
 from bot.slack.names import one_person
-from bot.wording import clip
 from policy import principals
 from policy.principals import ANYONE, EVERYONE, Who
 
 _CHANNEL_ID = re.compile(r"<#(\w+)(?:\|[^>]*)?>|#?([CG][A-Z0-9_]{2,})")
 _GROUP_ID = re.compile(r"<!subteam\^(\w+)(?:\|[^>]*)?>|@?(S[A-Z0-9_]{2,})")
+_SLACK_ID = re.compile(r"<(?:[@#]|!subteam\^)(\w+)(?:\|[^>]*)?>|(\w+)")
 _WORDS = {EVERYONE: EVERYONE, "@everyone": EVERYONE, "<!everyone>": EVERYONE, ANYONE: ANYONE}
 
 
@@ -19,6 +21,8 @@ async def parse_who(actor: Actor, typed: str) -> Who:
     directory, word = actor.directory, typed.lower()
     if word in _WORDS:
         return _WORDS[word]
+    if "<" in typed and not _SLACK_ID.fullmatch(typed):
+        raise Mistake(f"WHO is one @person, @group or #channel, or everyone, not {quoted(typed)}.")
     if word == "me":
         return principals.user(actor.require_person().person.id)
     if word.startswith(("#", "<#")) or (_CHANNEL_ID.fullmatch(typed) and await directory.channels.get(typed)):
@@ -32,24 +36,36 @@ async def parse_who(actor: Actor, typed: str) -> Who:
             if word.removeprefix("@") == handle.lower():
                 return principals.group(group_id)
     if word.startswith("<!"):
-        raise Problem("WHO is a @person, a @group, a #channel or everyone.")
+        raise Problem(f"Slack won't tell me who is in {quoted(typed)}. Name a person or a channel instead.")
     # A guest cannot browse the directory, but can name anyone whom Slack let them mention.
     is_guest = actor.access is not None and not actor.access.person.is_member
     among = [actor.id] if is_guest and not word.startswith("<@") else None
     return principals.user((await one_person(directory, typed, among)).id)
 
 
+async def parse_holder(actor: Actor, typed: str, holders: Iterable[Who]) -> Who:
+    """Whom to take something back from. That must work for a person who has left, or a channel out of sight."""
+    found = _SLACK_ID.fullmatch(typed)
+    for who in holders:
+        if found and principals.split(who)[1] == (found[1] or found[2]):
+            return who
+        if typed.startswith(("@", "#")) and typed.lower() == (await _handle_of(actor.directory, who)).lower():
+            return who
+    return await parse_who(actor, typed)
+
+
 async def parse_channel(actor: Actor, typed: str) -> str:
     """A channel's id. To anyone but an admin, a channel that they cannot see does not exist."""
-    if found := _CHANNEL_ID.fullmatch(typed):
-        channel = await actor.directory.channels.get(found[1] or found[2])
-    else:
+    found = _CHANNEL_ID.fullmatch(typed)
+    channel = await actor.directory.channels.get(found[1] or found[2]) if found else None
+    # A name in capitals, such as #GENERAL, looks like an id.
+    if channel is None and not typed.startswith("<"):
         channel = await actor.directory.channel_named(typed.lower().removeprefix("#"))
     if channel and (
         actor.is_admin or await actor.require_person().is_among(frozenset([principals.channel(channel.id)]))
     ):
         return channel.id
-    raise Problem(f"I can't see the channel {clip(typed, 80)}. If it is private, run /invite @Behalf there first.")
+    raise Problem(f"I can't see the channel {quoted(typed)}. If it is private, run /invite @Behalf there first.")
 
 
 async def name_of(directory: Directory, who: Who) -> str:
@@ -64,3 +80,9 @@ async def name_of(directory: Directory, who: Who) -> str:
             handle = (await directory.group_handles.get()).get(slack_id)
             return f"@{handle}" if handle else "a group"
     return "everyone, guests too" if who == ANYONE else "everyone"
+
+
+async def _handle_of(directory: Directory, who: Who) -> str:
+    kind, slack_id = principals.split(who)
+    person = (await directory.people_by_id([slack_id])).get(slack_id) if kind == "user" else None
+    return f"@{person.handle}" if person else await name_of(directory, who)

@@ -1,20 +1,23 @@
 """Finds the command that some words name, and runs it."""
 
 from bot.admin.actor import Actor
+from bot.admin.mistakes import Mistake, quoted
 from bot.errors import Problem
-from bot.wording import clip, did_you_mean
+from bot.wording import did_you_mean
 from handlers.commands.command import Command, Invocation, Reply, all_commands
-from handlers.commands.words import Mistake, Words
+from handlers.commands.words import Words
 from handlers.core import Core
 from storage.policies import DEFAULT_AGENT
 
-OPTIONS = ["agent"]
+OPTIONS = ["agent", "help"]
 
 
 async def dispatch(core: Core, actor: Actor, typed: list[str]) -> Reply:
     """Raises `Problem` if nothing was done, with the usage if the words were at fault."""
     words = Words(typed[1:] if typed and typed[0].lower() == "/behalf" else typed)
     agent = actor.require_agent((words.option("agent") or DEFAULT_AGENT).lower())
+    if words.flag("help") or not words.left:
+        words.left.insert(0, "help")
     found = _find(words)
     if found.for_admins:
         actor.require_admin()
@@ -30,7 +33,6 @@ async def dispatch_as_operator(core: Core, typed: list[str]) -> Reply:
 
 
 def _find(words: Words) -> Command:
-    words.left = words.left or ["help"]
     candidates, depth = all_commands(), 0
     while not (len(candidates) == 1 and len(candidates[0].name) == depth):
         if not words.left:
@@ -39,7 +41,7 @@ def _find(words: Words) -> Command:
         matching = [each for each in candidates if each.name[depth] == word]
         if not matching:
             hint = did_you_mean(word, {each.name[depth] for each in candidates})
-            raise Problem(f"I don't know “{clip(word, 40)}”.{hint}\n{_usage(candidates if depth else [])}")
+            raise Problem(f"I don't know {quoted(word)}.{hint}\n{_usage(candidates if depth else [])}")
         candidates, depth = matching, depth + 1
     return candidates[0]
 

@@ -1,11 +1,11 @@
 from itertools import groupby
 
 from bot.admin import grants
-from bot.admin.who import name_of
+from bot.admin.mistakes import Mistake
+from bot.admin.who import name_of, parse_holder
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from handlers.commands.command import Invocation, Reply, command
-from handlers.commands.words import Mistake
 from policy.facts import Setting
 from policy.principals import Who
 from storage.policies import GrantedTool
@@ -21,13 +21,13 @@ async def add(call: Invocation) -> Reply:
 @command("grant remove CONNECTION [TOOL…] [for WHO]", for_admins=True)
 async def remove(call: Invocation) -> Reply:
     """Take tools away."""
-    return await call.commit(grants.remove(call.actor, call.core.catalog, _selection(call, await call.for_who())))
+    return await call.commit(grants.remove(call.actor, call.core.catalog, _selection(call, await _holder(call))))
 
 
 @command("grant set CONNECTION TOOL|reads|writes allow|ask|block|unset [for WHO]", for_admins=True)
 async def set_setting(call: Invocation) -> Reply:
     """Say whether granted tools ask."""
-    who = await call.for_who()
+    who = await _holder(call)
     setting = Setting(call.words.choose(list(Setting), last=True))
     selection = _selection(call, who)
     if not selection.tools:
@@ -58,6 +58,12 @@ async def list_grants(call: Invocation) -> Reply:
 async def prune(call: Invocation) -> Reply:
     """Drop grants of tools that are no longer offered."""
     return await call.commit(grants.prune(call.actor, call.core.catalog))
+
+
+async def _holder(call: Invocation) -> Who | None:
+    typed = call.words.after_for()
+    holders = {grant.who for held in call.actor.policy.grants.values() for grant in held}
+    return await parse_holder(call.actor, typed, holders) if typed else None
 
 
 def _selection(call: Invocation, who: Who | None) -> grants.Selection:

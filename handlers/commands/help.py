@@ -6,8 +6,9 @@ from handlers.commands.command import Invocation, Reply, all_commands, command, 
 async def show_help(call: Invocation) -> Reply:
     """This list."""
     topic = [word.lower() for word in call.words.left]
-    if about_topic := [each for each in all_commands() if topic and each.name[: len(topic)] == topic]:
-        return usages(about_topic)
+    for depth in range(len(topic), 0, -1):
+        if about_topic := [each for each in all_commands() if each.name[:depth] == topic[:depth]]:
+            return usages(about_topic)
     reply = blocks.paragraph(
         "DM me, or mention me in a channel, and I'll work with your access and no more. Try ",
         blocks.styled("add a general task for me, due Friday", "italic"),

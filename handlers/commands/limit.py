@@ -1,13 +1,18 @@
+import re
+
 from bot.admin import limits
+from bot.admin.mistakes import Mistake
 from handlers.commands.command import Invocation, Reply, command
-from handlers.commands.words import Mistake
+
+# Commas only between thousands: half the world would mean 1.5 by "1,5".
+_WHOLE_NUMBER = re.compile(r"\d{1,15}|\d{1,3}(?:[,_]\d{3}){1,4}")
 
 
 @command("limit set steps|tokens VALUE", for_admins=True)
 async def set_limit(call: Invocation) -> Reply:
     """Where one request stops. A step is a model turn or a call."""
     unit = call.words.choose(limits.CEILINGS)
-    value = call.words.take("VALUE").replace(",", "").replace("_", "")
-    if not value.isdecimal():
-        raise Mistake("VALUE is a whole number.")
-    return await call.commit(limits.set_limit(call.actor, call.agent, unit, int(value)))
+    value = call.words.take("VALUE")
+    if not _WHOLE_NUMBER.fullmatch(value):
+        raise Mistake("VALUE is a whole number, such as 50 or 200,000.")
+    return await call.commit(limits.set_limit(call.actor, call.agent, unit, int(value.replace(",", ""))))

@@ -1,7 +1,7 @@
 from bot.access.policies import SharedProject
 from bot.admin import projects
 from bot.admin.actor import Actor
-from bot.admin.who import name_of, parse_who
+from bot.admin.who import name_of, parse_holder, parse_who
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from handlers.commands.command import Invocation, Reply, command
@@ -20,7 +20,8 @@ async def share(call: Invocation) -> Reply:
     """Let others read or edit a project of yours."""
     name = call.words.take("NAME")
     level = Level(call.words.choose(list(Level), last=True))
-    who = await parse_who(call.actor, call.words.rest("WHO").removeprefix("with "))
+    call.words.skip("with", "to")
+    who = await parse_who(call.actor, call.words.rest("WHO"))
     return await call.commit(await projects.share(call.actor, name, who, level))
 
 
@@ -28,7 +29,9 @@ async def share(call: Invocation) -> Reply:
 async def unshare(call: Invocation) -> Reply:
     """Take a share back."""
     name = call.words.take("NAME")
-    who = await parse_who(call.actor, call.words.rest("WHO"))
+    call.words.skip("with", "from")
+    typed = call.words.rest("WHO")
+    who = await parse_holder(call.actor, typed, (await projects.managed(call.actor, name)).shares)
     return await call.commit(await projects.unshare(call.actor, name, who))
 
 
@@ -36,7 +39,8 @@ async def unshare(call: Invocation) -> Reply:
 async def transfer(call: Invocation) -> Reply:
     """Give it a new owner. An admin can, once the owner has left."""
     name = call.words.take("NAME")
-    heir = await parse_who(call.actor, call.words.rest("The new owner").removeprefix("to "))
+    call.words.skip("to")
+    heir = await parse_who(call.actor, call.words.rest("The new owner"))
     return await call.commit(await projects.transfer(call.actor, name, heir))
 
 
@@ -54,8 +58,8 @@ async def list_projects(call: Invocation) -> Reply:
 async def _about(actor: Actor, project: SharedProject) -> str | None:
     access, directory = actor.access, actor.directory
     parts = []
-    if access and await access.can(Level.READ, project):
-        parts.append(f"You can {'edit' if await access.can(Level.EDIT, project) else 'read'} it.")
+    if access and (usable := await projects.usable_level(access, project)):
+        parts.append(f"You can {usable} it.")
     if await projects.is_orphan_for(actor, project):
         parts.append(f"Its owner has left: /behalf project transfer {project.name} @person")
     elif project.owning_person and (parts or access is None):

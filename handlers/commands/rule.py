@@ -1,8 +1,11 @@
 from bot.admin import rules
+from bot.admin.mistakes import Mistake, as_seen, quoted
 from bot.slack import blocks
 from handlers.commands.command import Invocation, Reply, command
-from handlers.commands.words import Mistake
 from policy.facts import Effect
+from policy.resources import fold
+
+LONG_LIST = 50
 
 
 @command("rule add never|ask|allow read|write|any|TOOL RESOURCE [for WHO]", for_admins=True)
@@ -17,7 +20,7 @@ async def remove(call: Invocation) -> Reply:
     return await _remove(call, personal=False)
 
 
-@command("rule list", for_admins=True)
+@command("rule list [TEXT]", for_admins=True)
 async def list_rules(call: Invocation) -> Reply:
     """The admins' rules, with their numbers."""
     return await _list(call, personal=False)
@@ -35,7 +38,7 @@ async def remove_mine(call: Invocation) -> Reply:
     return await _remove(call, personal=True)
 
 
-@command("my rule list")
+@command("my rule list [TEXT]")
 async def list_mine(call: Invocation) -> Reply:
     """Your own rules, with their numbers."""
     return await _list(call, personal=True)
@@ -51,17 +54,22 @@ async def _remove(call: Invocation, *, personal: bool) -> Reply:
         number = await rules.number_of(call.actor, call.core.catalog, await _draft(call, personal))
     else:
         typed = call.words.take("NUMBER").strip("#.")
-        if not typed.isdecimal():
+        if not typed.isdecimal() or len(typed) > 15:
             raise Mistake("Give the rule's number, which the list shows.")
         number = int(typed)
     return await call.commit(await rules.remove(call.actor, number, personal=personal))
 
 
 async def _list(call: Invocation, *, personal: bool) -> Reply:
-    call.words.end()
+    wanted = " ".join(call.words.left)
     shown = rules.visible(call.actor, personal=personal)
     lines = [f"{rule.id}. {await rules.described(call.core.directory, rule)}" for rule in shown]
-    return blocks.paragraph("\n".join(lines) or "There are no rules.")
+    lines = [line for line in lines if fold(as_seen(wanted)) in fold(line)]
+    if len(lines) > LONG_LIST:
+        lines.insert(0, f"{len(lines):,} rules. Add a word after list to see only those that hold it.")
+    return blocks.paragraph(
+        "\n".join(lines) or (f"No rule holds {quoted(wanted)}." if wanted else "There are no rules.")
+    )
 
 
 async def _draft(call: Invocation, personal: bool) -> rules.Draft:

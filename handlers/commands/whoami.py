@@ -1,12 +1,13 @@
+from bot.admin.projects import usable_level
 from bot.gate.facts import outlook
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from handlers.commands.command import Invocation, Reply, command
 from policy.decision import Verdict
 from policy.facts import Surface
-from storage.policies import Level
 
 PLACES = {Surface.DM: "In a DM", Surface.MENTION: "In a channel, by mention"}
+LABELS = {Verdict.RUN: "Runs", Verdict.ASK: "Asks for approval", Verdict.REFUSE: "Not available"}
 
 
 @command("whoami")
@@ -23,14 +24,15 @@ async def whoami(call: Invocation) -> Reply:
         groups: dict[str, list[str]] = {}
         for tool in call.core.catalog.values():
             decision = outlook(access, call.agent, surface, tool)
-            labels = {Verdict.RUN: "Runs", Verdict.ASK: "Asks for approval", Verdict.REFUSE: "Not available"}
-            label = "Only in a DM" if decision.needs_dm else labels[decision.verdict]
+            needs_dm = decision.needs_dm or (decision.verdict is Verdict.ASK and not surface.can_ask)
+            label = "Only in a DM" if needs_dm else LABELS[decision.verdict]
             groups.setdefault(label, []).append(tool.name)
         lines: list[Span] = [f"\n{label}: {', '.join(names)}" for label, names in groups.items()]
         reply += blocks.paragraph(blocks.bold(heading), *lines)
 
     projects = [
-        f"{project.name} ({'edit' if await access.can(Level.EDIT, project) else 'read'})"
-        for project in await access.readable_projects()
+        f"{project.name} ({level})"
+        for project in access.policy.projects.values()
+        if (level := await usable_level(access, project))
     ]
     return reply + blocks.paragraph(blocks.bold("Projects\n"), ", ".join(projects) or "None are shared with you.")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from bot.admin.mistakes import Mistake, quoted
 from bot.errors import Problem
 from bot.wording import clip, did_you_mean, listed
 
@@ -11,17 +12,15 @@ WORD_LIMIT = 4000
 _PIECE = re.compile(r"""["“”„]([^"“”„]*)["“”„]|(?<!\w)['‘]([^'‘’]*)['’](?!\w)|(<[@#!][^<>]*>|\S)|\s+""")
 # Phones and Slack turn `--` into a dash.
 _OPTION = re.compile(r"(?:--|[—–]-?)([A-Za-z][\w-]*)(?:=(.*))?")
-
-
-class Mistake(Problem):
-    """The words don't fit the command, so its usage is shown with this."""
+# What comes along, unseen or as formatting, when a command is pasted.
+_PASTED = re.compile("[`\u200b\u200e\u200f\u2060\ufeff]")
 
 
 def split_words(text: str) -> list[str]:
     if len(text) > WORD_LIMIT:
         raise Problem(f"That command is too long: the limit is {WORD_LIMIT:,} characters.")
     words = [""]
-    for piece in _PIECE.finditer(text.replace("`", "")):
+    for piece in _PIECE.finditer(_PASTED.sub("", text)):
         if piece.lastindex:
             words[-1] += piece[piece.lastindex]
         else:
@@ -44,6 +43,13 @@ class Words:
                 return found[2] or self.left.pop(at)
         return None
 
+    def flag(self, name: str) -> bool:
+        before = len(self.left)
+        self.left = [
+            word for word in self.left if not ((found := _OPTION.fullmatch(word)) and found[1].lower() == name)
+        ]
+        return len(self.left) < before
+
     def no_more_options(self, known: Collection[str]) -> None:
         for word in self.left:
             if found := _OPTION.fullmatch(word):
@@ -60,8 +66,13 @@ class Words:
             raise Mistake(f"Say {listed(choices, 'or')}.")
         word = self.left.pop(-1 if last else 0).lower()
         if word not in choices:
-            raise Mistake(f"I expected {listed(choices, 'or')}, not “{clip(word, 40)}”.{did_you_mean(word, choices)}")
+            raise Mistake(f"I expected {listed(choices, 'or')}, not {quoted(word)}.{did_you_mean(word, choices)}")
         return word
+
+    def skip(self, *fillers: str) -> None:
+        """Drop a word such as "with", which people add because it reads better."""
+        if self.left and self.left[0].lower() in fillers:
+            del self.left[0]
 
     def rest(self, what: str) -> str:
         """All that is left as one value, since people leave the quotes off."""
@@ -78,4 +89,4 @@ class Words:
 
     def end(self) -> None:
         if self.left:
-            raise Mistake(f"I didn't expect “{clip(' '.join(self.left), 60)}”.")
+            raise Mistake(f"I didn't expect {quoted(' '.join(self.left))}.")

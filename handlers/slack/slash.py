@@ -34,7 +34,7 @@ def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, background: Backg
             raise
         messages = blocks.batches(reply)
         if len(messages) > REPLIES:
-            messages[REPLIES - 1].append(blocks.small_print("There is more. behalf admin prints all of it."))
+            messages[REPLIES - 1].append(blocks.small_print("There is more than Slack lets me show here."))
         for message in messages[:REPLIES]:
             await send(core.api, to, message)
         background.start(onboarding.welcome(command["user_id"]))

@@ -11,12 +11,21 @@ from policy.facts import Effect, Grant, Rule, Setting, Surface
 from policy.principals import ANYONE
 from policy.rulebook import Rulebook
 from tests.policy import strategies as some
+from tests.policy.cast import TOOLS
 
 FREEDOM = [Verdict.REFUSE, Verdict.ASK, Verdict.RUN]
 
 
 def freedom(facts, **changes):
     return FREEDOM.index(decide(replace(facts, **changes)).verdict)
+
+
+def with_each_tool(facts):
+    """Drawing facts costs far more than deciding on them, so each draw is put to every tool."""
+    return [
+        replace(facts, tool=tool, grants=tuple(replace(grant, tool=tool.name) for grant in facts.grants))
+        for tool in TOOLS
+    ]
 
 
 def test_the_random_facts_reach_every_row_and_verdict():
@@ -66,23 +75,26 @@ def test_order_is_irrelevant(facts, rules, random):
 
 
 @given(some.facts, some.rules(Effect.NEVER, Effect.ASK))
-def test_adding_a_never_or_an_ask_loosens_nothing(facts, rule):
-    on_this_call = replace(rule, action="any", pattern=facts.connection, who=ANYONE)
+def test_adding_a_never_or_an_ask_loosens_nothing(drawn, rule):
+    for facts in with_each_tool(drawn):
+        on_this_call = replace(rule, action="any", pattern=facts.connection, who=ANYONE)
 
-    assert freedom(facts, rules=(*facts.rules, rule)) <= freedom(facts)
-    assert freedom(facts, rules=(*facts.rules, on_this_call)) <= freedom(facts)
+        assert freedom(facts, rules=(*facts.rules, rule)) <= freedom(facts)
+        assert freedom(facts, rules=(*facts.rules, on_this_call)) <= freedom(facts)
 
 
 @given(some.facts, some.sources)
-def test_adding_a_source_loosens_nothing(facts, source):
-    assert freedom(facts, sources=(*facts.sources, source)) <= freedom(facts)
+def test_adding_a_source_loosens_nothing(drawn, source):
+    for facts in with_each_tool(drawn):
+        assert freedom(facts, sources=(*facts.sources, source)) <= freedom(facts)
 
 
 @given(some.facts)
-def test_no_surface_allows_more_than_dm(facts):
-    in_dm = freedom(facts, surface=Surface.DM, unattended=False, allowlist=None)
+def test_no_surface_allows_more_than_dm(drawn):
+    for facts in with_each_tool(drawn):
+        in_dm = freedom(facts, surface=Surface.DM, unattended=False, allowlist=None)
 
-    assert max(freedom(facts, surface=surface) for surface in Surface) <= in_dm
+        assert max(freedom(facts, surface=surface) for surface in Surface) <= in_dm
 
 
 @given(some.facts)

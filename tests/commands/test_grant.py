@@ -1,0 +1,95 @@
+"""Admins say who may use which tool, and whether it asks."""
+
+import pytest
+
+from tests.commands.probes import EMAIL, outcome
+
+CREATE = "tasks_create project=general title=Probe"
+
+
+async def test_a_tool_works_only_while_it_is_granted(office):
+    assert await outcome(office, office.ravi, EMAIL) == "refused"
+
+    assert await office.slash(office.maya, "grant add email for @design") == "Granted email_send to @design."
+    assert "email for @design: email_send" in await office.slash(office.maya, "grant list")
+    assert await outcome(office, office.ravi, EMAIL) == "asks"
+    assert await outcome(office, office.maya, EMAIL) == "refused"
+
+    assert "Removed" in await office.slash(office.maya, "grant remove email")
+    assert await outcome(office, office.ravi, EMAIL) == "refused"
+    assert "no such grant" in await office.slash(office.maya, "grant remove email")
+
+
+async def test_settings(office):
+    for setting, expected in {"ask": "asks", "block": "refused", "unset": "runs"}.items():
+        await office.slash(office.maya, f"grant set workspace writes {setting}")
+        assert await outcome(office, office.priya, CREATE) == expected
+        assert await outcome(office, office.priya, "tasks_list") == "runs"
+
+    assert "will still ask" in await office.slash(office.maya, "grant set workspace tasks_delete allow")
+    assert "tasks_delete (allow)" in await office.slash(office.maya, "grant list")
+    assert await outcome(office, office.priya, "tasks_delete task=general-1") == "asks"
+
+
+@pytest.mark.one_database
+async def test_a_grant_without_tools_gives_the_reads(office):
+    await office.slash(office.maya, "grant remove workspace for everyone")
+    await office.slash(office.maya, "grant add workspace")
+
+    assert await outcome(office, office.priya, "tasks_list") == "runs"
+    assert await outcome(office, office.priya, CREATE) == "refused"
+
+
+@pytest.mark.one_database
+async def test_a_guest_gets_the_companys_email_only_by_name(office):
+    await office.grant_email()
+    assert await outcome(office, office.gus, EMAIL) == "refused"
+
+    await office.slash(office.maya, "grant add email for @gus")
+    assert await outcome(office, office.gus, EMAIL) == "asks"
+
+    await office.slack.change_person(office.gus, deleted=True)
+    assert "Removed" in await office.slash(office.maya, "grant remove email for @gus")
+    await office.slack.change_person(office.gus, deleted=False)
+    assert await outcome(office, office.gus, EMAIL) == "refused"
+
+
+@pytest.mark.one_database
+async def test_a_new_grant_does_not_lift_a_block_and_says_so(office):
+    await office.slash(office.maya, "grant set workspace tasks_create block")
+
+    told = await office.slash(office.maya, "grant add workspace tasks_create for @ravi")
+
+    assert "A block on tasks_create still wins" in told
+    assert await outcome(office, office.ravi, CREATE) == "refused"
+
+
+@pytest.mark.one_database
+async def test_pruning_drops_the_grants_of_tools_that_are_gone(office):
+    await office.grant_email()
+    await office.restart(BEHALF_SMTP_URL=None)
+
+    assert "email_send (no longer offered)" in await office.slash(office.maya, "grant list")
+    assert "BEHALF_SMTP_URL" in await office.slash(office.maya, "grant add email")
+    assert "Removed 1 grant " in await office.slash(office.maya, "grant prune")
+    assert "email" not in await office.slash(office.maya, "grant list")
+    assert await outcome(office, office.priya, CREATE) == "runs"
+
+
+@pytest.mark.one_database
+async def test_admins_are_slacks_and_the_members_whom_the_operator_names(unstarted):
+    office = unstarted
+    await office.start(BEHALF_ADMINS=f"{office.ravi.id}, {office.gus.id}")
+    commands = [
+        *["grant add email", "grant remove workspace", "grant set workspace writes block", "grant list", "grant prune"],
+        *["rule add never any project:general", "rule remove 1", "rule list", "limit set steps 1"],
+    ]
+
+    for person in (office.priya, office.gus):
+        for typed in commands:
+            assert "Only admins can do that" in await office.slash(person, typed), typed
+    assert await outcome(office, office.priya, CREATE) == "runs"
+    assert await outcome(office, office.priya, EMAIL) == "refused"
+
+    assert "Granted" in await office.slash(office.ravi, "grant add email")
+    assert await outcome(office, office.priya, EMAIL) == "asks"
