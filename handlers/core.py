@@ -10,6 +10,7 @@ from bot.access.access import People
 from bot.access.policies import Policies
 from bot.approvals.approvals import Approvals
 from bot.gate.gate import Gate
+from bot.gate.judge import Judge
 from bot.jobs import Jobs
 from bot.runs.stopping import Stopping
 from bot.slack.api import TIMEOUT_SECONDS, SlackApi
@@ -51,6 +52,6 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
             jobs = Jobs(db)
             outbox = Outbox(db, api, directory, jobs)
             approvals = Approvals(db, outbox, jobs, settings.behalf_approval_seconds)
-            gate = Gate(db, people, catalog, approvals, outbox)
+            gate = Gate(db, Judge(db, people, catalog, outbox), approvals)
             stopping = Stopping(gate.ledger)
             yield Core(db, session, api, directory, people, catalog, jobs, outbox, approvals, gate, stopping)

@@ -30,6 +30,7 @@ class Card(Base):
     fingerprint: Mapped[str]
     topic: Mapped[str]
     """A newer card on the same topic, in the same conversation, replaces this one."""
+    asker: Mapped[str]
     summary: Mapped[str]
     fields: Mapped[Json]
     reason: Mapped[str]

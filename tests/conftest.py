@@ -75,16 +75,10 @@ async def unstarted(database_url, tmp_path):
         print(logs)
         assert "Traceback" not in logs
         assert slack.violations == []
-        assert [each.plain for each in slack.bot_messages if each.unfurled or each.pings - {_asker(each)}] == []
+        assert [each.plain for each in slack.bot_messages if each.unfurled or each.pings] == []
 
 
 @pytest.fixture
 async def office(unstarted):
     await unstarted.start()
     return unstarted
-
-
-def _asker(message):
-    """A card mentions the person whose DM it is in, and nothing else may notify anyone."""
-    others = message.channel.members - {message.user}
-    return next(iter(others)) if len(others) == 1 else None

@@ -5,6 +5,7 @@ import time
 from bot.approvals import cards
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
+from bot.slack.identity import Person
 from bot.slack.outbox import Address, Outbox
 from bot.tools.tool import Plan
 from policy.decision import Decision
@@ -33,15 +34,16 @@ class Approvals:
         self._jobs = jobs
         self._wait_seconds = wait_seconds
 
-    def ask(self, tx: Transaction, run: Run, call: Call, plan: Plan, decision: Decision, fingerprint: str) -> None:
+    def ask(self, tx: Transaction, run: Run, call: Call, asker: Person, plan: Plan, decision: Decision) -> None:
         fields = as_fields(plan.input) | plan.shown
         card = Card(
             call=call.id,
             run=run.id,
             principal=run.principal,
             conversation=run.conversation,
-            fingerprint=fingerprint,
-            topic=f"{call.tool} {sorted(map(str, plan.targets))} {plan.topic or fingerprint}",
+            fingerprint=plan.fingerprint(call.tool),
+            topic=plan.topic_fingerprint(call.tool),
+            asker=str(asker),
             summary=plan.summary,
             fields=fields,
             reason=decision.reason,
@@ -50,7 +52,7 @@ class Approvals:
             expires_at=time.time() + self._wait_seconds,
         )
         outgrown = tx.get(Card, call.approval) if call.approval else None
-        move_call(tx, call, CallState.WAITING, approval=card.id, input=plan.input, fingerprint=fingerprint)
+        move_call(tx, call, CallState.WAITING, approval=card.id)
         if outgrown:
             outgrown.state = CardState.WITHDRAWN
             tx.update(Card, Card.id == outgrown.id, state=outgrown.state)

@@ -63,11 +63,10 @@ def _body(card: Card) -> list[Block]:
     shown = input_blocks(card.fields)
     if not fits(card.fields):
         beginnings = {name: clip(blocks.revealed(value), 600) for name, value in card.fields.items()}
-        shown = [*input_blocks(beginnings), blocks.small_print("This is only the start of a long input.")]
+        shown = [*input_blocks(beginnings), blocks.small_print("The input is long, and only its start is shown here.")]
     return [
         blocks.sentence(clip(card.summary, 1000)),
-        *blocks.paragraph("For ", blocks.mention(card.principal), ", with their access."),
-        blocks.small_print(f"Why I ask: {card.reason}"),
+        blocks.small_print(f"For {card.asker}. {card.reason}"),
         *shown,
     ]
 

@@ -12,9 +12,9 @@ class Ledger:
     def __init__(self, approvals: Approvals) -> None:
         self._approvals = approvals
 
-    def end(self, tx: Transaction, run: Run, call: Call, state: CallState, result: Result, **more: object) -> None:
+    def end(self, tx: Transaction, run: Run, call: Call, state: CallState, result: Result) -> None:
         outcome = {"result": result.text, "warning": result.warning, "withheld": result.withheld}
-        if not move_call(tx, call, state, before=result.before, **outcome, **more):
+        if not move_call(tx, call, state, before=result.before, **outcome):
             return
         if result.sources:
             run.sources = sources.stored(sources.loaded(run.sources) | result.sources)
@@ -25,6 +25,13 @@ class Ledger:
     def unknown(self, tx: Transaction, run: Run, call: Call, cause: str) -> None:
         text = f"{cause} It is unknown whether {call.tool} went through. I won't retry it: check before asking again."
         self.end(tx, run, call, CallState.UNKNOWN, Result(text))
+
+    def hand_over(self, tx: Transaction, run: Run, call: Call) -> None:
+        """Settle the tool that has no effect, and only asks for a place that can ask."""
+        if run.surface.can_ask:
+            self.end(tx, run, call, CallState.DONE, Result("You are in their DM now. Carry on."))
+        elif move_call(tx, call, call.state, needs_dm=True):
+            self.end(tx, run, call, CallState.REFUSED, Result("Not here. They will be shown Continue in DM."))
 
     def withdraw_open(self, tx: Transaction, run: Run, why: str) -> None:
         """A call that is already running cannot be taken back, and is left to finish."""

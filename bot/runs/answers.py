@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.access import sources
-from bot.access.access import Access, People
+from bot.access.access import People
 from bot.errors import Problem
 from bot.gate.facts import place_of
 from bot.gate.ledger import Ledger
@@ -16,13 +16,13 @@ from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.outbox import Address, Outbox
 from bot.tools.catalog import Catalog
-from bot.wording import clip
+from bot.wording import clip, listed
 from policy.decision import Row
 from policy.facts import Surface
 from storage.database import Database
 from storage.notices import Offer, OfferKind
 from storage.records import record
-from storage.runs import Call, CallState, Run, RunStatus, change_open_run
+from storage.runs import Call, CallState, Run, RunStatus, calls_of, change_open_run
 from storage.transaction import Transaction
 
 LOST_ACCESS = "You can no longer read something that this request used, so I stopped it."
@@ -47,18 +47,16 @@ class Answers:
     async def give(self, transcript: Transcript, answer: Answer) -> None:
         run, calls = transcript.run, transcript.own_calls
         try:
-            access = await self._people.access(run.principal)
-            if not await access.may_read(sources.loaded(run.sources)):
-                raise Problem(LOST_ACCESS)
+            private = await self._must_go_privately(run)
         except Problem as problem:
-            return await self.turn_down(run, str(problem))
+            return await self.give_up(run, str(problem))
 
-        private = not await _fits_the_place(access, run)
+        directory = self._people.directory
         text = clip(answer.text, ANSWER_CHARACTERS)
-        content = rendered(text, access.directory, is_markdown=answer.by_model)
+        content = rendered(text, directory, is_markdown=answer.by_model)
         content += map(blocks.small_print, self._notes(run, calls, answer))
         if private:
-            where = await access.directory.label_of(run.channel or "")
+            where = await directory.label_of(run.channel or "")
             content.insert(0, blocks.small_print(f"You asked in {where}, where not everyone may read this."))
         offers = _offers(run, calls, shareable=(private or bool(run.continues)) and answer.status is RunStatus.DONE)
         details = [blocks.button("Details", DETAILS, run.id)] if calls else []
@@ -79,19 +77,38 @@ class Answers:
 
         return await self._db.write(commit)
 
-    async def turn_down(self, run: Run, why: str) -> None:
+    async def give_up(self, run: Run, why: str) -> None:
         """End a run without showing anything that it read."""
 
         def commit(tx: Transaction) -> None:
             if self._end(tx, run, RunStatus.FAILED, why):
+                made = [f"{call.tool} ({call.state})" for call in calls_of(tx, [run.id]) if self._changed(call)]
+                note = f" Before you ask again, check what I had already run: {listed(made)}." if made else ""
                 to = Address(run.principal, run.channel, run.thread)
-                self._outbox.post(tx, to, blocks.paragraph(why), run=run.id)
+                self._outbox.post(tx, to, blocks.paragraph(why + note), run=run.id)
 
         await self._db.write(commit)
 
     async def end_quietly(self, run: Run) -> None:
         """For a run whose cards already say how it ended."""
         await self._db.write(lambda tx: self._end(tx, run, RunStatus.DONE, ""))
+
+    async def _must_go_privately(self, run: Run) -> bool:
+        """The audience check. Raises `Problem` if not even the asker may be shown the answer."""
+        read = sources.loaded(run.sources)
+        if not read:
+            return False
+        access = await self._people.access(run.principal)
+        if not await access.may_read(read):
+            raise Problem(LOST_ACCESS)
+        try:
+            return run.surface is not Surface.DM and not await access.may_show(read, place_of(run))
+        except Problem:
+            return True
+
+    def _changed(self, call: Call) -> bool:
+        tool = self._catalog.get(call.tool)
+        return call.state in (CallState.DONE, CallState.UNKNOWN) and tool is not None and tool.facts.is_change
 
     def _end(self, tx: Transaction, run: Run, status: RunStatus, why: str, **values: object) -> bool:
         progress = {"text": run.text, "sources": run.sources, "steps": run.steps, "tokens": run.tokens}
@@ -115,23 +132,15 @@ class Answers:
         urgent = [f"⚠️ {call.warning}" for call in calls if call.warning]
         notes = []
         for call in () if run.typed else calls:
-            tool = self._catalog.get(call.tool)
             tried_again = call.id < last_done.get(call.tool, "")
             if call.state is CallState.UNKNOWN:
                 urgent.append(f"⚠️ {call.result}")
             elif call.state in (CallState.REFUSED, CallState.FAILED) and call.tool != HANDOVER and not tried_again:
                 notes.append(f"Not done: {call.tool}. {call.result}")
-            elif call.state is CallState.DONE and answer.status is RunStatus.FAILED and tool and tool.facts.is_change:
+            elif answer.status is RunStatus.FAILED and self._changed(call):
                 urgent.append(f"Done before that: {call.result}")
         lines = list(dict.fromkeys(urgent + notes))
         return lines if len(lines) <= NOTES_SHOWN else [*lines[:NOTES_SHOWN], "Details has the rest."]
-
-
-async def _fits_the_place(access: Access, run: Run) -> bool:
-    try:
-        return run.surface is Surface.DM or await access.may_show(sources.loaded(run.sources), place_of(run))
-    except Problem:
-        return False
 
 
 def _offers(run: Run, calls: list[Call], *, shareable: bool) -> list[Offer]:

@@ -139,7 +139,7 @@ def _exchange(earlier: Transcript) -> Piece:
     messages = earlier.exchange()
     if len(dumped(messages)) > PIECE_CHARACTERS:
         messages = [ModelRequest.user_text_prompt(clip(run.text, PIECE_CHARACTERS))]
-    messages.append(ModelResponse([TextPart(clip(run.answer or "(Not answered.)", PIECE_CHARACTERS))]))
+    messages.append(ModelResponse([TextPart(clip(run.answer or "(No reply in words.)", PIECE_CHARACTERS))]))
     return Piece(run.said_at, messages, len(dumped(messages)), sources.loaded(run.sources))
 
 

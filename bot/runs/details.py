@@ -22,7 +22,8 @@ async def details_of(db: Database, people: People, run_id: str, *, person: str) 
     readable = await access.may_read(sources.loaded(run.sources))
     calls = await db.read(lambda tx: calls_of(tx, run.ledger))
 
-    content = [blocks.small_print(f"{counted(run.steps, 'step')}, {counted(run.tokens, 'token')}")]
+    spent = f"{counted(run.steps, 'step')}, {counted(run.tokens, 'token')}"
+    content = [blocks.small_print("A typed command, with no model" if run.typed else spent)]
     if run.expired:
         content += blocks.paragraph("This request is old, and its text has been removed.")
     elif not readable:

@@ -63,7 +63,8 @@ class Intake:
         word = run.text.strip(" \n.!`*_").lower()
         in_dm = run.surface is Surface.DM
         if word == "stop":
-            return self._stopping.stop_in(tx, run.principal, run.conversation if run.thread else None)
+            in_a_thread = run.thread not in (None, run.message_ts)
+            return self._stopping.stop_in(tx, run.principal, run.conversation if in_a_thread else None)
         if word == "new" and in_dm and not run.thread:
             run.conversation = new_conversation()
             return "Starting fresh. I've put aside everything above."

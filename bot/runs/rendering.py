@@ -10,5 +10,4 @@ ANSWER_CHARACTERS = 110_000
 
 
 def rendered(text: str, directory: Directory, *, is_markdown: bool) -> list[Block]:
-    formatted = markdown.render(with_names(text, directory.known_people)) if is_markdown else []
-    return formatted or blocks.paragraph(text)
+    return markdown.render(with_names(text, directory.known_people)) if is_markdown else blocks.paragraph(text)

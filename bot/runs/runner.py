@@ -22,17 +22,15 @@ from bot.slack.api import SlackApi
 from bot.slack.markup import as_typed, mentioned
 from bot.slack.working import working_on
 from bot.tools.catalog import Catalog
-from bot.tools.tool import Result
 from storage.database import Database
 from storage.policies import Agent
-from storage.runs import CallState, Run, RunStatus, change_open_run
+from storage.runs import Call, CallState, Run, RunStatus, change_open_run
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
 GREETING = "I'm here. Tell me what you need, or run /behalf help."
 BROKE = "Something went wrong on my side, and I stopped. An admin can find the cause in my log."
-SAID_BY_CARD = (CallState.DENIED, CallState.EXPIRED, CallState.WITHDRAWN)
 CHARACTERS_PER_TOKEN = 4
 
 
@@ -77,7 +75,7 @@ class Runner:
                 raise
             except Exception:
                 log.exception("Run %s broke off", run.id)
-                await self._answers.turn_down(run, BROKE)
+                await self._answers.give_up(run, BROKE)
 
     async def _work(self, transcript: Transcript) -> Answer | None:
         """Go on until there is an answer. `None` if the run waits, or has nothing more to say."""
@@ -92,13 +90,20 @@ class Runner:
             if any(call.is_open for call in calls):
                 await self._db.write(lambda tx: change_open_run(tx, run.id, status=RunStatus.WAITING))
                 return None
-            if calls and (calls[-1].result == REPLACED or (run.typed and calls[-1].state in SAID_BY_CARD)):
+            # A model that heard of a replaced draft might propose it again, in place of the new one.
+            if any(call.result == REPLACED or (run.typed and self._card_says_it_all(run, call)) for call in calls):
                 await self._answers.end_quietly(run)
                 return None
             if run.typed:
                 return Answer(calls[-1].result or "")
             if answer := await self._think(transcript):
                 return answer
+
+    def _card_says_it_all(self, run: Run, call: Call) -> bool:
+        """Unless there is a doubt to flag, a long read to show or an outcome to share back."""
+        if call.approval is None or call.state is CallState.UNKNOWN:
+            return False
+        return call.state is not CallState.DONE or (not run.continues and self._catalog[call.tool].facts.is_change)
 
     async def _open(self, transcript: Transcript) -> Answer | None:
         """Read the request and its context. Nothing is stored until there is a first turn to store with it."""
@@ -119,15 +124,10 @@ class Runner:
         return None
 
     async def _settle(self, transcript: Transcript) -> None:
-        run = transcript.run
         for call in transcript.own_calls:
             if call.tool == prompt.HANDOVER and call.is_open:
-                here = run.surface.can_ask
-                text = "You are in their DM now. Carry on." if here else "They will be shown Continue in DM."
-                state = CallState.DONE if here else CallState.REFUSED
-                end = partial(self._gate.ledger.end, run=run, call=call, state=state, result=Result(text))
-                await self._db.write(partial(end, needs_dm=not here))
-        await self._gate.settle(run, transcript.calls)
+                await self._db.write(partial(self._gate.ledger.hand_over, run=transcript.run, call=call))
+        await self._gate.settle(transcript.run, transcript.calls)
 
     async def _think(self, transcript: Transcript) -> Answer | None:
         """One model turn, which either answers or proposes calls."""

@@ -10,9 +10,9 @@ from bot.wording import did_you_mean
 from storage.base import Json
 
 _NAME = re.compile(r"([A-Za-z]+_\w+)(?:\s+|$)")
-_KEY = re.compile(r"([A-Za-z_]\w*) ?= ?")
-_NEXT_KEY = re.compile(r"\s(?=[A-Za-z_]\w*=)")
+_KEY = re.compile(r"([A-Za-z_]\w*) ?=")
 _DOUBLE, _SINGLE = '"“”„', "'‘’"
+_OPENING_QUOTE = re.compile(rf" ?([{_DOUBLE}{_SINGLE}])")
 
 
 def parse_typed(text: str, catalog: Catalog) -> tuple[str, Json] | None:
@@ -41,7 +41,10 @@ def typed_help(text: str, offered: list[Tool]) -> str:
     first_word = next(iter(text.split()), "")
     hint = did_you_mean(first_word, [tool.name for tool in offered]) if "_" in first_word else ""
     usages = "\n".join(f"• {tool.usage}" for tool in offered) or "None are granted to you here."
-    return f"No model is set up, so I only run typed commands.{hint} Put values with spaces in quotes.\n{usages}"
+    return (
+        f"No model is set up, so I only run typed commands.{hint} For example:\n"
+        f'tasks_create project=general title="Book the venue" assignee=me due=friday\n\n{usages}'
+    )
 
 
 def _without_code_marks(text: str) -> str:
@@ -50,25 +53,27 @@ def _without_code_marks(text: str) -> str:
 
 
 def _pairs(rest: str, tool: Tool) -> Iterator[tuple[str, str]]:
+    # Only a real field may have a space before its `=`, or sums in a text would end it.
+    fields = "|".join(map(re.escape, tool.schema["properties"])) or "="
+    next_key = rf"[,;]?\s(?=[A-Za-z_]\w*=|(?i:{fields}) =)"
     at = 0
     while key := _KEY.match(rest, at):
-        # In `due= title=x` the space ends an empty value.
-        is_empty = key[0].endswith(" ") and _NEXT_KEY.match(rest, key.end() - 1)
-        value, at = ("", key.end()) if is_empty else _value(rest, key.end(), key[1], tool)
+        value, at = _value(rest, key.end(), re.compile(next_key), f"{key[1]}=", tool)
         yield key[1].lower(), value
 
 
-def _value(rest: str, start: int, key: str, tool: Tool) -> tuple[str, int]:
+def _value(rest: str, start: int, next_key: re.Pattern[str], key: str, tool: Tool) -> tuple[str, int]:
     """A value runs to the next key, so quotes are needed only around text that holds `word=`."""
-    quotes = next((kind for kind in (_DOUBLE, _SINGLE) if rest.startswith(tuple(kind), start)), None)
-    if quotes is None:
-        following = _NEXT_KEY.search(rest, start)
-        end = following.end() if following else len(rest)
-        return rest[start:end].strip(), end
-    closing = re.compile(rf"(?<!\\)[{quotes}](?:\s*$|\s+(?=[A-Za-z_]\w* ?=))").search(rest, start + 1)
+    opening = _OPENING_QUOTE.match(rest, start)
+    if opening is None:
+        following = next_key.search(rest, start)
+        end, resume = following.span() if following else (len(rest), len(rest))
+        return rest[start:end].strip(), resume
+    quotes = _DOUBLE if opening[1] in _DOUBLE else _SINGLE
+    closing = re.compile(rf"(?<!\\)[{quotes}]\s*(?:$|{next_key.pattern})").search(rest, opening.end())
     if closing is None:
-        raise Problem(f"The quote after {key}= isn't closed, or other words follow it. Usage: {tool.usage}")
-    return re.sub(rf"\\([{quotes}])", r"\1", rest[start + 1 : closing.start()]), closing.end()
+        raise Problem(f"The quote after {key} isn't closed, or other words follow it. Usage: {tool.usage}")
+    return re.sub(rf"\\([{quotes}])", r"\1", rest[opening.end() : closing.start()]), closing.end()
 
 
 def _items(value: str) -> list[str]:

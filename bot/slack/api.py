@@ -2,6 +2,8 @@
 
 import asyncio
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
@@ -10,6 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.errors import Problem
 from storage.base import Json
 
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 TIMEOUT_SECONDS = 15
 READ_ATTEMPTS = 4
 LONGEST_WAIT_SECONDS = 60
@@ -38,6 +41,10 @@ class SlackApi:
         self._session = session
         # The SDK's own retry repeats a post whose answer was lost, so retries are ours.
         self.client = AsyncWebClient(token, url, TIMEOUT_SECONDS, session=session, retry_handlers=[])
+        # The SDK takes HTTPS_PROXY from the environment, but knows nothing of NO_PROXY or loopback.
+        host = urlsplit(url).hostname or ""
+        if host in LOOPBACK or proxy_bypass(host):
+            self.client.proxy = None
 
     async def read(self, method: str, **args: object) -> Json:
         """Call a method that is safe to repeat."""
@@ -64,7 +71,7 @@ class SlackApi:
 
     async def respond(self, response_url: str, payload: Json) -> None:
         try:
-            async with self._session.post(response_url, json=payload, raise_for_status=True):
+            async with self._session.post(response_url, json=payload, proxy=self.client.proxy, raise_for_status=True):
                 pass
         except (aiohttp.ClientError, TimeoutError) as error:
             raise SlackUnavailable(type(error).__name__) from error

@@ -34,10 +34,6 @@ def code(text: str) -> Json:
     return styled(text, "code")
 
 
-def mention(user_id: str) -> Json:
-    return {"type": "user", "user_id": user_id}
-
-
 def revealed(text: str) -> str:
     """Spell out every character that a reader could not see."""
     return "".join(_code_point(char) if _is_invisible(char) else char for char in text)

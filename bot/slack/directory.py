@@ -1,6 +1,7 @@
 """A mirror of who is who and who is where, filled from Slack's lists and kept true by its events."""
 
 import math
+import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
@@ -11,7 +12,7 @@ from bot.slack.identity import Channel, Installation, Person, parse_channel, par
 from storage.base import Json
 
 FACT_SECONDS = 60
-ROSTER_SECONDS = 15 * 60
+RELISTED_PER_SECOND = 20
 # Slack's rate limit forbids asking about every stranger. The rest count as outsiders.
 LOOKUPS_AT_ONCE = 20
 
@@ -28,22 +29,29 @@ class Directory:
         self.group_members = Cache(self._fetch_group_members, FACT_SECONDS)
         self.group_handles = Cache(self._fetch_group_handles, FACT_SECONDS)
         self.dm_channels = Cache(self._open_dm, math.inf)
-        self._listing = Cache(self._fetch_roster, ROSTER_SECONDS)
+        self._listing = Cache(self._fetch_roster, math.inf)
+        self._listed = False
         self._roster: dict[str, Person] = {}
         self._changed: set[str] = set()
 
-    async def roster(self, *, since: float = 0) -> dict[str, Person]:
+    async def roster(self) -> dict[str, Person]:
         """Everyone in the workspace. Good for names and audiences; authority comes from `people`."""
-        await self._listing.get(since=since)
+        if not self._listed:
+            await self._listing.get()
         for user_id in list(self._changed):
             await self.people.get(user_id)
         return self._roster
 
+    async def relist(self) -> dict[str, Person]:
+        """The roster, listed anew in case an event was lost. The longer the list, the more seldom."""
+        await self._listing.get(since=time.monotonic() - len(self._roster) / RELISTED_PER_SECOND)
+        return await self.roster()
+
     async def people_by_id(self, user_ids: Iterable[str]) -> dict[str, Person]:
         wanted = set(user_ids)
-        if len(wanted) > LOOKUPS_AT_ONCE or self._roster:
+        if len(wanted) > LOOKUPS_AT_ONCE:
             await self.roster()
-        for user_id in sorted(wanted - self._roster.keys())[:LOOKUPS_AT_ONCE]:
+        for user_id in [*(wanted & self._changed), *sorted(wanted - self._roster.keys())[:LOOKUPS_AT_ONCE]]:
             await self.people.get(user_id)
         return {user_id: self._roster[user_id] for user_id in wanted if user_id in self._roster}
 
@@ -94,6 +102,7 @@ class Directory:
         # Whoever was looked up while the pages came in is newer than the pages.
         newer = {each.id: each for each in self._roster.values() if each is not before.get(each.id)}
         self._roster |= {user["id"]: parse_person(user, self.installation) for user in listed} | newer
+        self._listed = True
 
     async def _fetch_channel(self, channel_id: str) -> Channel | None:
         try:

@@ -10,19 +10,27 @@ from bot.slack import blocks
 from bot.slack.blocks import Block
 from storage.base import Json
 
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+# Without references, which vanish when defined and can multiply a text when used.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
 _ADDRESS = re.compile(r"(https?://[!#-;=?-_a-z~]{0,2000}[A-Za-z0-9/=_#-])")
 _DEEPEST_INDENT = 6
 _WIDEST_COLUMN = 60
+_MOST_BLOCKS = 400
 
 
 def render(markdown: str) -> list[Block]:
-    return [
-        blocks.rich_text(*_with_lists_joined(batch))
-        for node in SyntaxTreeNode(_PARSER.parse(markdown)).children
-        for batch in blocks.batches(_parts(node, indent=0), blocks.BLOCK_CHARACTERS)
-    ]
+    """Markdown that would flood a channel with messages, or nests without end, is shown as written."""
+    try:
+        content = [
+            blocks.rich_text(*_with_lists_joined(batch))
+            for node in SyntaxTreeNode(_PARSER.parse(markdown)).children
+            for batch in blocks.batches(_parts(node, indent=0), blocks.BLOCK_CHARACTERS)
+        ]
+    except RecursionError:
+        content = []
+    fits = 0 < len(content) <= _MOST_BLOCKS and len(blocks.text_of(content)) <= 2 * len(markdown) + 10_000
+    return content if fits else blocks.paragraph(markdown)
 
 
 def _parts(node: SyntaxTreeNode, indent: int) -> Iterator[Json]:

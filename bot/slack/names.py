@@ -1,11 +1,10 @@
 """From a name as someone typed it to one person. An unclear name is asked about, never guessed."""
 
 import re
-import time
 from collections.abc import Callable, Collection, Iterable
 
 from bot.errors import Problem
-from bot.slack.directory import FACT_SECONDS, Directory
+from bot.slack.directory import Directory
 from bot.slack.identity import Person
 from bot.wording import clip, listed
 from storage.documents import words
@@ -25,8 +24,7 @@ async def matching_people(
         return eligible([person])
     matches = _best(query, eligible((await directory.roster()).values()), partly)
     if not matches:
-        recent = await directory.roster(since=time.monotonic() - FACT_SECONDS)
-        matches = _best(query, eligible(recent.values()), partly)
+        matches = _best(query, eligible((await directory.relist()).values()), partly)
     return matches
 
 

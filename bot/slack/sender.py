@@ -11,6 +11,7 @@ from bot.slack.markup import escape
 from storage.base import Json
 
 PREVIEW_CHARACTERS = 3900
+_ADDRESS_LIKE = re.compile(r"://|\w\.[^\W\d]{2}")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ async def send(api: SlackApi, to: Destination, content: list[Block], text: str =
     if not isinstance(to, Post | Respond):
         # Only those two can forbid Slack to fetch addresses, so nothing else may hold a link.
         content = blocks.unlinked(content)
-        text = re.sub(r"(?<=\w[.:])(?=[/a-zA-Z])", "\u2060", text)
+        text = re.sub(r"\S+", lambda word: "(address)" if _ADDRESS_LIKE.search(word[0]) else word[0], text)
     message: Json = {"text": re.sub(r"&\w*$", "", escape(text)[:PREVIEW_CHARACTERS]), "parse": "none"}
     if content:
         message["blocks"] = content

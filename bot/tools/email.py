@@ -6,7 +6,7 @@ from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from bot.access.audiences import THE_WORLD
 from bot.errors import Problem
@@ -16,17 +16,20 @@ from bot.tools.people import visible_people
 from bot.tools.smtp import Mailer
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, Tool, tool
 from bot.wording import clip, listed, one_line
+from policy import principals
 from policy.facts import Kind
+from policy.principals import Who
 from policy.resources import normal_host, resource
 
 # No `%`, `!` or quotes: with those, some servers deliver to an address other than the one that rules see.
 _MAILBOX = r"[A-Za-z0-9_'+=#&-]+(?:\.[A-Za-z0-9_'+=#&-]+)*"
 _ADDRESS = re.compile(rf"(?:[^<>@\r\n]*<)?({_MAILBOX})@([^\s<>@]+)>?")
 _DOMAIN = re.compile(r"[a-z0-9-]+(?:\.[a-z0-9-]+)*")
+_ONE_OR_MORE = BeforeValidator(lambda to: [to] if isinstance(to, str) else to)
 
 
 class Email(Input):
-    to: list[Annotated[str, Field(max_length=320)]] = Field(
+    to: Annotated[list[Annotated[str, Field(max_length=320)]], _ONE_OR_MORE] = Field(
         min_length=1, max_length=50, description="Email addresses, or colleagues' @handles."
     )
     subject: Annotated[str, Field(min_length=1, max_length=500), AfterValidator(one_line)]
@@ -53,7 +56,7 @@ def email_tool(mailer: Mailer) -> Tool:
             {"to": to, "subject": args.subject, "body": args.body},
             {"from": message["From"], "reply-to": message["Reply-To"], "signature": signature},
             targets=tuple(resource("email", each) for each in to),
-            reaches=frozenset([THE_WORLD]),
+            reaches=await _readers(caller, to),
             topic=args.subject,
         )
 
@@ -81,6 +84,13 @@ async def _recipient(caller: Caller, typed: str) -> str:
     if not person.email:
         raise Problem(f"{person.name} has no email address in Slack.")
     return clean_address(person.email)
+
+
+async def _readers(caller: Caller, to: list[str]) -> frozenset[Who]:
+    """A colleague's address reaches that colleague, and any other could reach the world."""
+    people = (await caller.access.directory.roster()).values() if caller.sources else ()
+    known = {each.email.lower(): principals.user(each.id) for each in people if each.email and each.has_authority}
+    return frozenset(known.get(address.lower(), THE_WORLD) for address in to)
 
 
 def _compose(asker: Person, sender: str, to: list[str], subject: str, body: str) -> EmailMessage:

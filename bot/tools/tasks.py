@@ -108,7 +108,7 @@ async def tasks_create(caller: Caller, args: NewTask) -> Plan:
             mark=mark,
         )
         tx.insert(task)
-        text = f"Created {task.name}: {', '.join([task.title, *_details(assigned.person, due)])}"
+        text = f"Created {_headline(task, _details(assigned.person, due))}"
         return Result(text, warning=assigned.announce(tx, task))
 
     given = {"project": project.name, "title": args.title, "assignee": assigned.user_id, "due": due}
@@ -232,9 +232,14 @@ def _line(task: Task, people: dict[str, Person], today: date, *, whole: bool) ->
     details = _details(people.get(task.assignee or ""), task.due)
     if task.due and task.due < today and task.status is not TaskStatus.DONE:
         details.append("overdue")
-    details.append(task.status.replace("_", " "))
+    if task.status is not TaskStatus.OPEN:
+        details.append(task.status.replace("_", " "))
     notes = f"\n    {clip(one_line(task.notes), 10_000 if whole else 200)}" if task.notes else ""
-    return f"• {task.name} {task.title} ({', '.join(details)}){notes}"
+    return f"• {_headline(task, details)}{notes}"
+
+
+def _headline(task: Task, details: list[str]) -> str:
+    return " — ".join(filter(None, [f"{task.name}: {task.title}", ", ".join(details)]))
 
 
 def _snapshot(task: Task) -> Json:

@@ -1,6 +1,8 @@
 """A tool is one value. It plans a call; only the gate carries a plan out."""
 
+import hashlib
 import inspect
+import json
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, get_type_hints
@@ -18,6 +20,9 @@ from policy.resources import Resource
 from storage.base import Json
 from storage.database import Database
 from storage.transaction import Transaction
+
+# Under this key pydantic-ai hands over arguments that it could not parse.
+UNPARSED = "INVALID_JSON"
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,17 @@ class Plan:
     reaches: frozenset[Who] = frozenset()
     topic: str | None = None
     """Two calls with the same targets and topic are drafts of one thing."""
+
+    def fingerprint(self, tool: str) -> str:
+        """Equal for two calls that would do exactly the same."""
+        return self._digest(tool, self.input)
+
+    def topic_fingerprint(self, tool: str) -> str:
+        return self._digest(tool, self.topic or self.input)
+
+    def _digest(self, tool: str, what: object) -> str:
+        exact = json.dumps([tool, what, sorted(map(str, self.targets))], sort_keys=True)
+        return hashlib.sha256(exact.encode()).hexdigest()
 
 
 def ready(result: Result) -> Local:
@@ -107,7 +123,7 @@ class Input(BaseModel):
     def _without_blanks(cls, given: Json) -> Json:
         """Models fill the fields that they do not need with null or an empty string."""
         if any(isinstance(value, str) and "\0" in value for value in given.values()):
-            raise ValueError("text can't hold a NUL character")
+            raise ValueError("can't hold a NUL character")
         optional = {name for name, spec in cls.model_fields.items() if not spec.is_required()}
         return {name: value for name, value in given.items() if name not in optional or value not in (None, "")}
 
@@ -141,6 +157,8 @@ def tool(connection: str, kind: Kind, **traits: bool) -> Callable[[Callable[[Cal
         input_type: type[I] = get_type_hints(planner)["args"]
 
         async def plan(caller: Caller, given: Json) -> Plan:
+            if UNPARSED in given:
+                raise Problem("The arguments weren't valid JSON.")
             try:
                 args = input_type.model_validate(given)
             except ValidationError as error:
@@ -173,6 +191,8 @@ def _explained(errors: Iterable[Any], fields: Iterable[str]) -> str:
                 return f"There is no field {name}.{did_you_mean(name, fields)}"
             case "string_too_long":
                 return f"{name} is too long: the limit is {error['ctx']['max_length']:,} characters."
-        return f"{name}: {error['msg'].removeprefix('Value error, ')}."
+            case "value_error":
+                return f"{name} {error['ctx']['error']}."
+        return f"{name} {error['msg'].removeprefix('Input ').removeprefix('List ')}."
 
     return " ".join(map(explain, list(errors)[:5]))

@@ -63,6 +63,7 @@ def build_bolt(core: Core) -> AsyncApp:
 @asynccontextmanager
 async def socket_mode(bolt: AsyncApp, app_token: str) -> AsyncIterator[SocketModeClient]:
     client = AsyncSocketModeHandler(bolt, app_token, ping_interval=PING_SECONDS).client
+    client.proxy = bolt.client.proxy
     try:
         await client.connect()  # type: ignore[no-untyped-call]
         yield client

@@ -19,7 +19,7 @@ from storage.base import Json
 def listen(bolt: AsyncApp, core: Core, intake: Intake, onboarding: Onboarding, background: Background) -> None:
     bot_user_id = core.directory.installation.bot_user_id
     mention = re.compile(rf"<@{re.escape(bot_user_id)}(?:\|[^<>]*)?>")
-    opening_mention = re.compile(rf"^\s*{mention.pattern}[\s,:]*")
+    salutation = re.compile(rf"^\s*{mention.pattern}[\s,:]*|{mention.pattern}\s*$")
 
     # One post arrives as both events, and again when it is edited. Its key makes them one request.
     @bolt.event("app_mention")
@@ -31,7 +31,7 @@ def listen(bolt: AsyncApp, core: Core, intake: Intake, onboarding: Onboarding, b
         if not message.by_person or message.user is None or message.user in (bot_user_id, *SYSTEM_USERS):
             return
         in_dm = event.get("channel_type") == "im" or channel.startswith("D")
-        text = mention.sub("Behalf", opening_mention.sub("", message.text))
+        text = mention.sub("Behalf", salutation.sub("", message.text))
         if message.files:
             text += f"\n(With {counted(message.files, 'attached file')}, which Behalf can't open.)"
         request = Request(

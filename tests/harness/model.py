@@ -110,3 +110,11 @@ def choice(turn):
         "message": {"role": "assistant", "content": None, "tool_calls": calls},
         "finish_reason": "tool_calls",
     }
+
+
+def mail(subject="Hello", to="dana@press.example", body="Hi Dana"):
+    return call("email_send", to=[to], subject=subject, body=body)
+
+
+def task(title, project="general", **more):
+    return call("tasks_create", project=project, title=title, **more)

@@ -122,3 +122,8 @@ class Office:
         yield replies
         await self.idle()
         replies += (each for each in self.slack.bot_messages[seen:] if CHECKLIST not in each.plain)
+
+
+def email(subject="Hello", to="dana@press.example", body="Hi Dana"):
+    """The typed command."""
+    return f'email_send to={to} subject="{subject}" body="{body}"'

@@ -33,7 +33,7 @@ async def test_add_a_task_for_a_colleague(office, channel):
 
     today = datetime.now(ZoneInfo(office.maya.tz)).date()
     friday = today + timedelta((4 - today.weekday()) % 7)
-    assert f"launch-1: Press kit, for Priya Nair, due Fri {friday}" in answer_in_place(office, replies, channel)
+    assert f"launch-1: Press kit — for Priya Nair, due Fri {friday}" in answer_in_place(office, replies, channel)
     assert "Maya Chen assigned you launch-1: Press kit" in replies.in_(office.slack.dm(office.priya)).text
 
 
@@ -61,6 +61,6 @@ async def test_what_is_overdue(office, channel):
     replies = await office.mention(office.priya, channel, "what's overdue?", call("tasks_list", due="overdue"))
 
     answer = answer_in_place(office, replies, channel)
-    assert "general-1 Later" in answer
-    assert "launch-1 Late" in answer
+    assert "general-1: Later" in answer
+    assert "launch-1: Late" in answer
     assert "Early" not in answer

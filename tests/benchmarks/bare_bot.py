@@ -1,0 +1,45 @@
+"""The baseline: Bolt and a pydantic-ai `Agent` with Behalf's tools, and no gate, storage or record."""
+
+import asyncio
+import os
+
+import aiohttp
+from pydantic_ai import Agent, Tool
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.openai import OpenAIProvider
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+from slack_bolt.async_app import AsyncApp
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.runs.prompt import STANDING_INSTRUCTIONS
+from bot.tools.catalog import build_catalog
+
+
+async def main():
+    changes = []
+
+    async def run_tool(**arguments):
+        changes.append(arguments)
+        return f"Created general-{len(changes)}"
+
+    tools = [Tool.from_schema(run_tool, t.name, t.description, t.schema) for t in build_catalog(None).values()]
+    provider = OpenAIProvider(base_url=os.environ["BEHALF_MODEL_URL"], api_key="none")
+    agent = Agent(OpenAIChatModel("scripted", provider=provider), instructions=STANDING_INSTRUCTIONS, tools=tools)
+
+    async with aiohttp.ClientSession() as session:
+        client = AsyncWebClient(os.environ["SLACK_BOT_TOKEN"], os.environ["SLACK_API_URL"], session=session)
+        app = AsyncApp(client=client)
+
+        @app.event("app_mention")
+        async def answer(event, say):
+            await say((await agent.run(event["text"])).output, thread_ts=event["ts"])
+
+        @app.event("message")
+        async def ignore():
+            pass
+
+        await AsyncSocketModeHandler(app).start_async()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

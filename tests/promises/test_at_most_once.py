@@ -1,0 +1,99 @@
+"""Promise 5: no retry, double click or restart repeats a change."""
+
+import asyncio
+
+import pytest
+
+from tests.harness.model import hang, mail, task
+from tests.harness.office import email
+
+
+async def test_one_post_is_one_request_however_often_it_arrives(office):
+    await office.mention(office.priya, office.launch, "tasks_create project=general title=Once")
+
+    async with office.watching() as more:
+        await office.slack.redeliver(office.last_said)
+        await office.slack.edit(office.last_said, "@Behalf tasks_create project=general title=Twice")
+        await office.restart()
+        await office.slack.redeliver(office.last_said)
+
+    assert more == []
+    assert office.tasks() == ["Once"]
+
+
+async def test_racing_clicks_have_one_ending_and_at_most_one_effect(mailing):
+    office = mailing
+    for number, labels in enumerate([("Approve", "Approve"), ("Approve", "Deny"), ("Deny", "Approve")]):
+        card = (await office.dm(office.priya, email(f"Race {number}"))).only
+        shown = card.snapshot()
+
+        await asyncio.gather(*(office.slack.click(office.priya, shown, label) for label in labels * 3))
+        await office.idle()
+
+        sent = [each for each in office.slack.mail if each.message["Subject"] == f"Race {number}"]
+        assert (len(sent), card.plain.splitlines()[0]) in [(1, "Approved — done"), (0, "Denied — not run")]
+    assert office.query("SELECT count(*) FROM records WHERE event = 'approval'") == [(3,)]
+
+
+async def test_a_model_that_repeats_a_change_gets_the_first_outcome(mailing):
+    office = mailing
+    turns = [task("Once") + task("Once", " General") + mail() + mail(), task("Once"), mail()]
+    card = (await office.dm(office.priya, "go", *turns)).only
+
+    answer = await office.press(office.priya, card, "Approve")
+
+    assert office.tasks() == ["Once"]
+    assert len(office.slack.mail) == 1
+    assert (answer.text.count("Created general-1"), answer.text.count("Sent to")) == (3, 3)
+
+
+async def test_a_kill_between_claim_and_result_is_unknown_and_never_retried(mailing):
+    office = mailing
+    card = (await office.dm(office.priya, "write", mail(), mail(), "It's sent!")).only
+    office.slack.mailbox.hold()
+    await office.slack.click(office.priya, card, "Approve")
+    await office.slack.until(lambda: office.slack.mail)
+
+    async with office.watching() as told:
+        office.behalf.kill()
+        office.slack.mailbox.release()
+        await office.start()
+
+    assert len(office.slack.mail) == 1
+    assert "It is unknown whether email_send went through" in told.only.plain
+    assert "outcome unknown" in card.plain
+
+
+async def test_a_kill_after_a_workspace_change_does_not_repeat_it(office):
+    office.model.on("add it", task("Once"), hang, task("Once"))
+    await office.slack.say(office.priya, office.slack.dm(office.priya), "add it")
+    await office.slack.until(lambda: len(office.model.prompts) == 2)
+
+    async with office.watching() as told:
+        await office.restart()
+
+    assert office.tasks() == ["Once"]
+    assert "Created general-1" in told.only.plain
+
+
+async def test_a_kill_while_slack_takes_the_card_does_not_post_it_twice(mailing):
+    office, dm = mailing, mailing.slack.dm(mailing.priya)
+    held = office.slack.hold("chat.postMessage", when=lambda args: args["channel"] == dm.id)
+    await office.slack.say(office.priya, dm, email())
+    await office.slack.until(lambda: held.calls)
+
+    office.behalf.kill()
+    held.release()
+    await office.start()
+    await office.idle()
+
+    (card,) = (each for each in office.slack.bot_messages if each.channel is dm)
+    await office.press(office.priya, card, "Deny")
+    assert card.buttons == []
+
+
+@pytest.mark.one_database
+async def test_a_post_whose_answer_is_lost_is_not_posted_again(office):
+    office.slack.fail("chat.postMessage", status=500, after=True)
+
+    assert (await office.mention(office.priya, office.launch, "hello", "Hi.")).only.plain == "Hi."

@@ -1,0 +1,71 @@
+"""Promise 9: every decision and outcome is stored with who, where, what and why."""
+
+import pytest
+
+from tests.harness.model import call, mail, task
+
+
+async def test_the_record_has_each_decision_and_outcome_but_no_text(mailing):
+    office = mailing
+    await office.mention(office.priya, office.launch, "add", task("CANARY") + task("CANARY", "nowhere"))
+    card = (await office.dm(office.priya, "write", mail("CANARY", body="CANARY"))).only
+    await office.press_in_vain(office.ravi, card, "Approve")
+    await office.press(office.priya, card, "Approve")
+
+    records = await office.behalf.records()
+
+    names = {person.id: name for name, person in office.slack.people.items()}
+    assert [(r["event"], names[r["who"]], r["surface"], r["what"], r["outcome"]) for r in records] == [
+        ("policy", "maya", None, "grant add default email", "done"),
+        ("decision", "priya", "mention", "tasks_create", "run"),
+        ("outcome", "priya", "mention", "tasks_create", "done"),
+        ("decision", "priya", "mention", "tasks_create", "refuse"),
+        ("outcome", "priya", "mention", "tasks_create", "refused"),
+        ("decision", "priya", "dm", "email_send", "ask"),
+        ("approval", "ravi", "dm", "email_send", "refused"),
+        ("approval", "priya", "dm", "email_send", "approved"),
+        ("decision", "priya", "dm", "email_send", "run"),
+        ("outcome", "priya", "dm", "email_send", "done"),
+    ]
+    decisions = [each for each in records if each["event"] == "decision"]
+    assert all(each["why"] and each["facts"]["principal"]["id"] == office.priya.id for each in decisions)
+    assert decisions[0]["channel"] == office.launch.id
+    assert "CANARY" not in str(records)
+    assert "CANARY" not in office.behalf.log.read_text()
+
+
+@pytest.mark.one_database
+async def test_details_shows_the_asker_alone_each_input_decision_and_result(office):
+    await office.dm(office.priya, f"docs_write project=general title=Long content={'word ' * 4000}TAIL")
+    turns = [task("Logo") + call("docs_read", project="general", title="Long"), "Done."]
+    answer = (await office.mention(office.priya, office.launch, "go", *turns)).only
+
+    assert "Only the person who asked" in await office.press_in_vain(office.maya, answer, "Details")
+    await office.slack.click(office.priya, answer, "Details")
+
+    assert office.slack.views(office.maya) == []
+    details = office.slack.views(office.priya)[-1].plain
+    for expected in ("title: Logo", "Changes in the workspace need no approval.", "Created general-1", "TAIL"):
+        assert expected in details
+
+
+async def test_text_expires_while_the_record_and_waiting_cards_stay(mailing):
+    office = mailing
+    answer = (await office.dm(office.priya, "CANARY one", call("docs_search", query="CANARY"), "CANARY")).only
+    done = (await office.dm(office.priya, "CANARY two", mail("CANARY"))).only
+    await office.press(office.priya, done, "Approve")
+    waiting = (await office.dm(office.ravi, "write", mail("Waiting"))).only
+    before = await office.behalf.records()
+
+    await office.restart(BEHALF_RETENTION_DAYS=1e-9)
+
+    def stored():
+        return str([office.query(f"SELECT * FROM {t}") for t in ("runs", "turns", "calls", "approvals", "notices")])
+
+    await office.slack.until(lambda: "CANARY" not in stored())
+    assert await office.behalf.records() == before
+    await office.slack.click(office.priya, answer, "Details")
+    assert "its text has been removed" in office.slack.views(office.priya)[-1].plain
+    await office.press(office.ravi, waiting, "Approve")
+    assert office.slack.mail[-1].message["Subject"] == "Waiting"
+    assert waiting.buttons == []
