@@ -6,10 +6,11 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
-from dotenv import load_dotenv
+from dotenv.parser import parse_stream
 
 from bot.errors import Problem
 from handlers.errors import StartupError
@@ -48,16 +49,35 @@ def _parser() -> argparse.ArgumentParser:
 def _load_env_file() -> None:
     """Into the environment, where the model providers look for their keys."""
     try:
-        load_dotenv(".env", encoding="utf-8-sig", interpolate=False)
-    except (UnicodeDecodeError, ValueError):
+        with Path(".env").open(encoding="utf-8-sig") as file:
+            lines = list(parse_stream(file))
+    except (FileNotFoundError, IsADirectoryError):
+        return
+    except OSError as error:
+        raise StartupError(f"I can't read .env: {error.strerror}.") from None
+    except UnicodeDecodeError:
         raise StartupError(".env is not UTF-8 text. Save it again as UTF-8.") from None
+    for line in lines:
+        # `load_dotenv` would skip such a line, and Behalf would start without that setting.
+        if line.error or (line.key and line.value is None) or "\0" in line.original.string:
+            # The parser counts the blank lines above as part of it.
+            text = line.original.string
+            number = line.original.line + text[: -len(text.lstrip())].count("\n")
+            raise StartupError(f"Line {number} of .env is not NAME=value. Check its = and its quotes.")
+    for name, value in {line.key: line.value for line in lines}.items():
+        if name and value:
+            os.environ.setdefault(name, value)
 
 
-async def _until_signalled() -> None:
-    stop = asyncio.Event()
+@contextmanager
+def _ended_by_signal() -> Iterator[None]:
+    """A signal cancels what is inside, so that it stops in order even while it is starting."""
+    task = asyncio.current_task()
+    assert task is not None
     for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    await stop.wait()
+        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    with suppress(asyncio.CancelledError):
+        yield
 
 
 async def _serve(_args: argparse.Namespace) -> int:
@@ -67,17 +87,19 @@ async def _serve(_args: argparse.Namespace) -> int:
     from handlers.app import running
 
     logging.getLogger("handlers").setLevel(logging.INFO)
-    async with running(settings):
-        await _until_signalled()
+    with _ended_by_signal():
+        async with running(settings):
+            await asyncio.Future()
     return 0
 
 
 async def _demo(_args: argparse.Namespace) -> int:
     from handlers.demo import demo
 
-    async with demo() as greeting:
-        print(greeting, flush=True)
-        await _until_signalled()
+    with _ended_by_signal():
+        async with demo() as greeting:
+            print(greeting, flush=True)
+            await asyncio.Future()
     return 0
 
 
@@ -99,9 +121,7 @@ async def _admin(args: argparse.Namespace) -> int:
     from handlers.core import open_core
     from handlers.settings import load_settings
 
-    words = [without_links(word) for word in args.words if word not in ("--help", "-h")]
-    if len(words) < len(args.words):
-        words.insert(0, "help")
+    words = ["--help" if word == "-h" else without_links(word) for word in args.words]
     async with open_core(load_settings()) as core:
         reply = await dispatch_as_operator(core, split_words(words[0]) if len(words) == 1 else words)
     print(text_of(reply).rstrip())
@@ -113,6 +133,8 @@ async def _audit_export(_args: argparse.Namespace) -> int:
     from handlers.startup import open_database
     from storage.records import export_json_lines
 
+    # As with any filter, `| head` ends it quietly.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     with closing(open_database(load_settings())) as db:
         await db.read(lambda tx: sys.stdout.writelines(export_json_lines(tx)))
     return 0

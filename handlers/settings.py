@@ -1,6 +1,8 @@
 """Settings, from the environment or `.env`. docs/settings.md describes each."""
 
+import os
 import re
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
@@ -19,14 +21,20 @@ NO_MODEL = "none"
 def _url_with(*schemes: str) -> AfterValidator:
     def check(value: Any) -> Any:
         expected = f"must be a URL that starts with {' or '.join(f'{scheme}://' for scheme in schemes)}"
+        text = value.get_secret_value() if isinstance(value, SecretStr) else value
         try:
-            url = urlsplit(value.get_secret_value() if isinstance(value, SecretStr) else value)
+            url = urlsplit(text)
             _ = url.port
         except ValueError:
             raise ValueError(expected) from None
         is_database = url.scheme.startswith(("sqlite", "postgres"))
-        if url.scheme not in schemes or not (url.hostname or (is_database and len(url.path) > 1)):
+        if text.partition("://")[0] not in schemes or not (url.hostname or (is_database and len(url.path) > 1)):
             raise ValueError(expected)
+        if url.scheme == "sqlite" and url.netloc:
+            raise ValueError("must have three slashes before the file, as in sqlite:///behalf.sqlite")
+        # Otherwise the rest of the password is taken for the host, and shown in the error.
+        if is_database and url.netloc.count("@") > 1:
+            raise ValueError("must have %40 for each @ in its user name or password")
         return value
 
     return AfterValidator(check)
@@ -39,6 +47,18 @@ def _token(prefix: str) -> AfterValidator:
         return token
 
     return AfterValidator(check)
+
+
+def _pasted_key(key: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", key.get_secret_value()):
+        raise ValueError("must have no spaces, accents or curly quotes")
+    return key
+
+
+def _host(value: str) -> str:
+    if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*|[\da-fA-F]*(:[\da-fA-F.]*){2,}", value, re.ASCII):
+        raise ValueError("must be an address or a host name alone, such as 127.0.0.1")
+    return value
 
 
 def _user_ids(value: Any) -> frozenset[str]:
@@ -60,12 +80,12 @@ class Settings(BaseSettings):
 
     slack_bot_token: Annotated[SecretStr, _token("xoxb-")]
     slack_app_token: Annotated[SecretStr, _token("xapp-")] | None = None
-    slack_signing_secret: SecretStr | None = None
+    slack_signing_secret: Annotated[SecretStr, AfterValidator(_pasted_key)] | None = None
     slack_api_url: Annotated[str, _url_with("https", "http")] = "https://slack.com/api/"
 
     behalf_model: str | None = None
     behalf_model_url: Annotated[str, _url_with("https", "http")] | None = None
-    behalf_model_key: SecretStr | None = None
+    behalf_model_key: Annotated[SecretStr, AfterValidator(_pasted_key)] | None = None
     behalf_model_seconds: float = Field(120, gt=0, allow_inf_nan=False)
 
     behalf_data_dir: Path = Path(".behalf")
@@ -74,7 +94,7 @@ class Settings(BaseSettings):
     ) = None
     behalf_retention_days: float = Field(90, gt=0, allow_inf_nan=False)
 
-    behalf_host: str = "127.0.0.1"
+    behalf_host: Annotated[str, AfterValidator(_host)] = "127.0.0.1"
     behalf_port: int = Field(3000, ge=0, le=65535)
 
     behalf_smtp_url: Annotated[SecretStr, _url_with(*PORTS)] | None = None
@@ -98,6 +118,7 @@ class Settings(BaseSettings):
 
 def load_settings(**overrides: Any) -> Settings:
     """Raises `StartupError` with one line that names the first wrong setting, and never its value."""
+    _check_spelling()
     try:
         return Settings(**overrides)
     except ValidationError as failure:
@@ -110,3 +131,12 @@ def load_settings(**overrides: Any) -> Settings:
         else:
             fault = f"is wrong: {error['msg'].replace('Input should', 'it must')}"
         raise StartupError(f"{name} {fault}.".strip()) from None
+
+
+def _check_spelling() -> None:
+    """A misspelt BEHALF_DATABASE_URL would quietly start an empty SQLite, with none of the rules."""
+    known = {name.upper() for name in Settings.model_fields}
+    given = {name.upper() for name in os.environ}
+    for name in sorted(given - known):
+        if name.startswith("BEHALF_") and (meant := get_close_matches(name, known - given, n=1, cutoff=0.9)):
+            raise StartupError(f"{name} is not a setting. Did you mean {meant[0]}?")

@@ -38,7 +38,10 @@ def open_database(settings: Settings) -> Database:
         except OSError as error:
             raise StartupError(f"{name} is not a folder that I can create: {error.strerror}.") from None
         url = sa.URL.create("sqlite", database=str(folder / "behalf.sqlite"))
-    db = Database(url)
+    try:
+        db = Database(url)
+    except (sa.exc.ArgumentError, ValueError):
+        raise StartupError(f"{name} has an option after its ? that the database doesn't take.") from None
     try:
         db.migrate()
     except sa.exc.DBAPIError as error:
@@ -79,6 +82,12 @@ def open_model(settings: Settings) -> "LanguageModel | None":
         raise StartupError("BEHALF_MODEL is not set. Name a model as PROVIDER:NAME, or none for typed commands.")
     if name.lower() == NO_MODEL:
         return None
+    provider, _, model = name.partition(":")
+    # pydantic-ai would take `test` for its own stand-in, which calls every tool with made-up input.
+    if not settings.behalf_model_url and not (provider and model):
+        raise StartupError(
+            "BEHALF_MODEL must be PROVIDER:NAME, or none. For a server of your own, set BEHALF_MODEL_URL."
+        )
     # Imported late, since the command line's other uses need no model and this takes a second.
     from pydantic_ai.exceptions import UserError
 

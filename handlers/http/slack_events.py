@@ -6,7 +6,7 @@ from pydantic import SecretStr
 from slack_bolt.adapter.starlette.async_handler import to_async_bolt_request, to_starlette_response
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.signature import SignatureVerifier
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 
 BODY_BYTES = 2 * 1024 * 1024
@@ -17,13 +17,20 @@ def slack_events(bolt: AsyncApp, signing_secret: SecretStr | None) -> Callable[[
 
     async def receive(request: Request) -> Response:
         body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > BODY_BYTES:
-                return PlainTextResponse(f"The body is over {BODY_BYTES} bytes.", 413)
+        try:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > BODY_BYTES:
+                    return PlainTextResponse(f"The body is over {BODY_BYTES} bytes.", 413)
+        except ClientDisconnect:
+            return PlainTextResponse("The body is cut short.", 400)
         if verifier is None or not _is_signed(verifier, bytes(body), request):
             return PlainTextResponse("The signature is missing, wrong or too old.", 401)
-        return to_starlette_response(await bolt.async_dispatch(to_async_bolt_request(request, bytes(body))))
+        try:
+            parsed = to_async_bolt_request(request, bytes(body))
+        except ValueError:
+            return PlainTextResponse("The body is not what its content type says.", 400)
+        return to_starlette_response(await bolt.async_dispatch(parsed))
 
     return receive
 

@@ -1,6 +1,8 @@
 """What a person can really do, found by having them try it."""
 
-EMAIL = "email_send to=bo@rival.example subject=Hi body=Hello"
+from tests.harness.office import email
+
+EMAIL = email(to="bo@rival.example")
 
 
 async def level(office, person, project):

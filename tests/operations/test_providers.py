@@ -1,0 +1,24 @@
+"""Each provider's model name works through that provider's own protocol."""
+
+import pytest
+
+from tests.operations.providers import KEY, PROVIDERS, TOOL
+
+
+@pytest.mark.one_database
+@pytest.mark.parametrize("provider", PROVIDERS, ids=lambda provider: provider.model)
+async def test_a_request_of_two_turns_and_one_call(unstarted, provider):
+    office = unstarted
+    async with provider.serving() as (url, requests):
+        own_settings = {provider.url_setting: url, provider.key_setting: KEY}
+        await office.start(BEHALF_MODEL=provider.model, BEHALF_MODEL_URL=None, **own_settings)
+
+        replies = await office.dm(office.priya, "add a task for the press kit")
+
+    assert "Created general-1: Press kit" in replies.only.plain
+    assert office.tasks() == ["Press kit"]
+    assert len(requests) == 2
+    for headers, body in requests:
+        assert {KEY, f"Bearer {KEY}"} & set(headers.values())
+        assert TOOL in str(body["tools"])
+        assert "Priya Nair" in str(body)

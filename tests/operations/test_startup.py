@@ -1,0 +1,120 @@
+"""A missing or wrong setting stops start-up with one line that names it and shows no secret."""
+
+import socket
+
+import pytest
+
+from handlers.errors import StartupError
+from handlers.settings import Settings, load_settings
+
+SECRET = "hunter2"
+WRONG = {
+    "SLACK_BOT_TOKEN": [f"xapp-{SECRET}", f'"xoxb-{SECRET}"', " "],
+    "SLACK_APP_TOKEN": [f"xoxb-{SECRET}"],
+    "SLACK_SIGNING_SECRET": [f"“{SECRET}”", " "],
+    "SLACK_API_URL": ["127.0.0.1/api", "http://127.0.0.1:port/"],
+    "BEHALF_MODEL_URL": ["localhost:11434/v1"],
+    "BEHALF_MODEL_KEY": [f"Bearer {SECRET}"],
+    "BEHALF_MODEL_SECONDS": ["0", "inf"],
+    "BEHALF_DATABASE_URL": [
+        f"mysql://me:{SECRET}@127.0.0.1/behalf",
+        f"postgresql://me:p@{SECRET}@127.0.0.1/behalf",
+        f"postgresql://me:{SECRET}/x@127.0.0.1/behalf",
+        "sqlite://behalf.sqlite",
+        "sqlite:behalf.sqlite",
+    ],
+    "BEHALF_RETENTION_DAYS": ["-1", "90d"],
+    "BEHALF_HOST": ["http://127.0.0.1", "127.0.0.1:3000"],
+    "BEHALF_PORT": ["70000", "http"],
+    "BEHALF_SMTP_URL": [f"imap://me:{SECRET}@127.0.0.1", "smtp://"],
+    "BEHALF_EMAIL_FROM": ["behalf"],
+    "BEHALF_ADMINS": ["@maya", "U01;U02"],
+    "BEHALF_APPROVAL_SECONDS": ["72h", "nan"],
+}
+
+
+async def refusal(office, **env):
+    finished = await office.behalf.run("serve", **env)
+    assert finished.code == 1, finished.output
+    assert len(finished.output.splitlines()) == 1, finished.output
+    for secret in (SECRET, office.slack.bot_token, office.slack.app_token):
+        assert secret not in finished.output
+    return finished.output
+
+
+@pytest.mark.parametrize(("name", "value"), [(name, value) for name in WRONG for value in WRONG[name]])
+def test_a_value_of_the_wrong_form(name, value, monkeypatch):
+    monkeypatch.setattr("os.environ", {"SLACK_BOT_TOKEN": "xoxb-1", name: value})
+
+    with pytest.raises(StartupError, match=rf"^{name} [^\n]+\.$") as error:
+        load_settings()
+    assert SECRET not in str(error.value)
+
+
+def test_every_setting_is_tried():
+    checked_by_use = {"BEHALF_MODEL", "BEHALF_DATA_DIR"}
+
+    assert {name.upper() for name in Settings.model_fields} == WRONG.keys() | checked_by_use
+
+
+@pytest.mark.one_database
+async def test_what_is_missing_or_wrong_is_named(unstarted, closed_port, tmp_path):
+    (tmp_path / "notes.txt").write_text("This is no database. " * 10)
+    faults = [
+        ({"SLACK_BOT_TOKEN": None}, "SLACK_BOT_TOKEN is not set."),
+        ({"SLACK_BOT_TOKEN": SECRET}, "SLACK_BOT_TOKEN must be the token that starts with xoxb-."),
+        ({"SLACK_BOT_TOKEN": f"xoxb-{SECRET}"}, "Slack rejected SLACK_BOT_TOKEN"),
+        ({"SLACK_APP_TOKEN": f"xapp-{SECRET}"}, "Slack rejected SLACK_APP_TOKEN"),
+        ({"SLACK_APP_TOKEN": ""}, "Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET"),
+        ({"SLACK_API_URL": f"http://127.0.0.1:{closed_port}/"}, "Slack doesn't answer at SLACK_API_URL"),
+        ({"BEHALF_EMAIL_FROM": None}, "BEHALF_EMAIL_FROM is not set"),
+        ({"BEHALF_DATABSE_URL": SECRET}, "Did you mean BEHALF_DATABASE_URL?"),
+        ({"BEHALF_DATA_DIR": tmp_path / "notes.txt"}, "BEHALF_DATA_DIR is not a folder"),
+        ({"BEHALF_DATABASE_URL": "sqlite:///notes.txt"}, "BEHALF_DATABASE_URL gives no usable database"),
+        ({"BEHALF_DATABASE_URL": "sqlite:///:memory:"}, "BEHALF_DATABASE_URL must name a file"),
+        ({"BEHALF_DATABASE_URL": "sqlite:///new.sqlite?timeout=long"}, "BEHALF_DATABASE_URL has an option"),
+        (
+            {"BEHALF_DATABASE_URL": f"postgresql://me:{SECRET}@127.0.0.1:{closed_port}/x"},
+            "BEHALF_DATABASE_URL gives no",
+        ),
+    ]
+
+    for env, told in faults:
+        assert told in await refusal(unstarted, **env)
+
+
+@pytest.mark.one_database
+async def test_a_model_that_cannot_be_used_is_named(unstarted, tmp_path):
+    faults = {
+        None: "BEHALF_MODEL is not set",
+        "test": "BEHALF_MODEL must be PROVIDER:NAME",
+        "antropic:claude": "BEHALF_MODEL can't be used. Unknown model",
+        "openai:gpt-5": "OPENAI_API_KEY",
+        "anthropic:claude-sonnet-5-5": "ANTHROPIC_API_KEY",
+        "google:gemini-2.5-flash": "GOOGLE_API_KEY",
+    }
+
+    for model, told in faults.items():
+        assert told in await refusal(unstarted, BEHALF_MODEL=model, BEHALF_MODEL_URL=None, HOME=tmp_path)
+
+
+@pytest.mark.one_database
+async def test_a_busy_port(unstarted):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        assert f"BEHALF_PORT {port}: Address already in use" in await refusal(unstarted, BEHALF_PORT=port)
+
+
+@pytest.mark.one_database
+async def test_data_from_a_newer_version(unstarted):
+    assert await unstarted.behalf.records() == []
+    unstarted.query("UPDATE alembic_version SET version_num = '9999'")
+
+    assert "BEHALF_DATA_DIR holds data from a newer Behalf" in await refusal(unstarted)
+
+
+async def test_a_second_server_on_the_same_data_leaves_the_first_alone(office):
+    setting = "BEHALF_DATA_DIR" if office.db.is_sqlite else "BEHALF_DATABASE_URL"
+
+    assert f"Another Behalf is serving the data at {setting}" in await refusal(office)
+    assert "No tasks match" in (await office.dm(office.priya, "tasks_list")).text
