@@ -15,14 +15,12 @@ from bot.runs.runner import Runner
 from bot.runs.undelivered import report_undelivered
 from handlers import startup
 from handlers.core import Core, open_core
-from handlers.errors import StartupError
 from handlers.http.server import serving_http
 from handlers.settings import Settings
 from handlers.slack import buttons, directory, messages, slash
 from handlers.slack.background import Background
 from handlers.slack.bolt import build_bolt, socket_mode
 from handlers.sweeps import sweeping
-from storage.database import AlreadyServing
 from storage.notices import OfferKind
 
 log = logging.getLogger(__name__)
@@ -32,14 +30,9 @@ log = logging.getLogger(__name__)
 async def running(settings: Settings) -> AsyncIterator[Core]:
     model = startup.open_model(settings)
     async with AsyncExitStack() as stack:
-        core = await stack.enter_async_context(open_core(settings))
+        core = await stack.enter_async_context(open_core(settings, to_serve=True))
         db, people, outbox = core.db, core.people, core.outbox
         await startup.check_way_in(settings, core.session)
-        try:
-            stack.enter_context(db.sole_server())
-        except AlreadyServing:
-            where = "BEHALF_DATABASE_URL" if settings.behalf_database_url else "BEHALF_DATA_DIR"
-            raise StartupError(f"Another Behalf is serving the data at {where}. Stop it first.") from None
         listener = stack.enter_context(startup.listen(settings))
 
         runner = Runner(
@@ -68,9 +61,8 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
 
         background = Background()
         bolt = build_bolt(core)
-        messages.listen(
-            bolt, core, Intake(db, core.jobs, outbox, core.approvals, core.stopping), onboarding, background
-        )
+        intake = Intake(db, core.jobs, outbox, core.approvals, core.stopping)
+        messages.listen(bolt, core, intake, onboarding, background)
         slash.listen(bolt, core, onboarding, background)
         buttons.listen(bolt, core, Offers(db, people, outbox, offers), background)
         directory.listen(bolt, core.directory)

@@ -2,12 +2,13 @@
 
 import argparse
 import asyncio
+import gc
 import logging
 import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dotenv.parser import parse_stream
@@ -89,6 +90,8 @@ async def _serve(_args: argparse.Namespace) -> int:
     logging.getLogger("handlers").setLevel(logging.INFO)
     with _ended_by_signal():
         async with running(settings):
+            # What start-up made lives for good, so the collector need not keep visiting it.
+            gc.freeze()
             await asyncio.Future()
     return 0
 
@@ -135,6 +138,6 @@ async def _audit_export(_args: argparse.Namespace) -> int:
 
     # As with any filter, `| head` ends it quietly.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    with closing(open_database(load_settings())) as db:
+    with open_database(load_settings()) as db:
         await db.read(lambda tx: sys.stdout.writelines(export_json_lines(tx)))
     return 0

@@ -1,7 +1,7 @@
 """The parts that the server and the command line both need."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import aiohttp
@@ -42,8 +42,8 @@ def http_session() -> aiohttp.ClientSession:
 
 
 @asynccontextmanager
-async def open_core(settings: Settings) -> AsyncIterator[Core]:
-    with closing(startup.open_database(settings)) as db:
+async def open_core(settings: Settings, *, to_serve: bool = False) -> AsyncIterator[Core]:
+    with startup.open_database(settings, to_serve=to_serve) as db:
         async with http_session() as session:
             api = startup.slack_api(settings, session)
             directory = Directory(api, await startup.identify(settings, api))

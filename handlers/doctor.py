@@ -1,7 +1,6 @@
 """`behalf doctor`: tries each thing that Behalf depends on, and names the mend for each fault."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import closing
 from dataclasses import dataclass
 
 import aiohttp
@@ -71,7 +70,7 @@ async def _events(settings: Settings, session: aiohttp.ClientSession) -> str:
 
 
 async def _database(settings: Settings, _session: aiohttp.ClientSession) -> str:
-    with closing(startup.open_database(settings)) as db:
+    with startup.open_database(settings) as db:
         return f"{f'SQLite at {db.url.database}' if db.is_sqlite else 'PostgreSQL'}, with an up-to-date schema."
 
 

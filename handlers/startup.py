@@ -1,6 +1,8 @@
 """Opens what the settings point at. Each failure is one line that names the setting."""
 
 import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +17,7 @@ from bot.wording import one_line
 from handlers.errors import StartupError
 from handlers.settings import NO_MODEL, Settings
 from storage.base import Json
-from storage.database import Database
+from storage.database import AlreadyServing, Database
 
 if TYPE_CHECKING:
     from bot.runs.model import LanguageModel
@@ -25,7 +27,8 @@ def manifest() -> Any:
     return yaml.safe_load((Path(__file__).parents[1] / "manifest.yml").read_text(encoding="utf-8"))
 
 
-def open_database(settings: Settings) -> Database:
+@contextmanager
+def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Database]:
     """Connect, and bring the schema up to date."""
     if settings.behalf_database_url:
         name, url = "BEHALF_DATABASE_URL", sa.make_url(settings.behalf_database_url.get_secret_value())
@@ -42,13 +45,22 @@ def open_database(settings: Settings) -> Database:
         db = Database(url)
     except (sa.exc.ArgumentError, ValueError):
         raise StartupError(f"{name} has an option after its ? that the database doesn't take.") from None
-    try:
-        db.migrate()
-    except sa.exc.DBAPIError as error:
-        raise StartupError(f"{name} gives no usable database: {one_line(str(error.orig))}") from None
-    except CommandError:
-        raise StartupError(f"{name} holds data from a newer Behalf. Upgrade this one.") from None
-    return db
+    with ExitStack() as stack:
+        stack.callback(db.close)
+        try:
+            # First, so that a second server cannot change the schema under the one that is running.
+            if to_serve:
+                stack.enter_context(db.sole_server())
+            db.migrate()
+        except AlreadyServing:
+            raise StartupError(f"Another Behalf is serving the data at {name}. Stop it first.") from None
+        except sa.exc.DBAPIError as error:
+            raise StartupError(f"{name} gives no usable database: {one_line(str(error.orig))}") from None
+        except OSError as error:
+            raise StartupError(f"{name} gives no usable database: {error.strerror}.") from None
+        except CommandError:
+            raise StartupError(f"{name} holds data from a newer Behalf. Upgrade this one.") from None
+        yield db
 
 
 def slack_api(settings: Settings, session: aiohttp.ClientSession, token: str | None = None) -> SlackApi:

@@ -76,6 +76,7 @@ class Database:
     def sole_server(self) -> Iterator[None]:
         """A second server would take the first one's live work for the remains of a crash."""
         if self.is_sqlite:
+            self.engine.connect().close()
             try:
                 lock = filelock.FileLock(f"{self.url.database}.lock").acquire(timeout=2)
             except filelock.Timeout:

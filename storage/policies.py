@@ -18,6 +18,7 @@ class PolicyState(Base):
     __tablename__ = "policy_state"
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     version: Mapped[int]
+    last_rule: Mapped[int]
 
 
 class Agent(Base):
@@ -86,3 +87,9 @@ def hold_version(tx: Transaction) -> int:
 def next_version(tx: Transaction) -> int:
     """Call this before changing policy. It voids every decision that is taken but not yet claimed."""
     return int(tx.connection.execute(_NEXT_VERSION).scalar_one())
+
+
+def next_rule_number(tx: Transaction) -> int:
+    """Never used twice, so that a number on the record always means one rule."""
+    bump = _state.update().values(last_rule=_state.c.last_rule + 1).returning(_state.c.last_rule)
+    return int(tx.connection.execute(bump).scalar_one())

@@ -11,6 +11,7 @@ from bot.slack.outbox import Address, Outbox
 from bot.tools.catalog import NOT_SET_UP, Catalog, by_connection
 from bot.wording import listed
 from policy import principals
+from policy.facts import Setting
 from storage.base import Json
 from storage.database import Database
 from storage.notices import Offer, OfferKind, Welcome
@@ -68,13 +69,22 @@ class Onboarding:
         asker = access.person
         wanted = grants.Selection(about["agent"], tool.facts.connection, [tool.name], principals.user(asker.id))
         who = f"{asker}{'' if asker.is_member else ', a guest,'}"
+        request = blocks.paragraph(f"{who} asks to use ", blocks.code(tool.name), ".")
+        grants_held = access.policy.grants.get((wanted.agent, tool.name), ())
+        # A block beats any grant, so a button that grants would not help.
+        blocked = any(each.setting is Setting.BLOCK and access.principal.might_be_in(each.who) for each in grants_held)
+        unblock = blocks.code(f"/behalf grant set {wanted.connection} {tool.name} unset")
 
         def change(tx: Transaction) -> str:
             for admin in admins:
                 offer = Offer(kind=OfferKind.GRANT, person=admin, about=vars(wanted))
-                content = blocks.paragraph(f"{who} asks to use ", blocks.code(tool.name), ".")
-                content += blocks.actions(offer_button(offer, f"Grant it to {asker.name}"))
-                self._outbox.post(tx, Address(admin), content, offers=[offer])
+                if blocked:
+                    self._outbox.post(
+                        tx, Address(admin), request + blocks.paragraph("It is blocked. To undo that: ", unblock)
+                    )
+                else:
+                    button = blocks.actions(offer_button(offer, f"Grant it to {asker.name}"))
+                    self._outbox.post(tx, Address(admin), request + button, offers=[offer])
             return "I've asked the admins."
 
         return change
@@ -93,14 +103,17 @@ class Onboarding:
         general = access.policy.projects.get("general")
         if general and general.shares.get(principals.EVERYONE) is Level.EDIT:
             lines.insert(0, "☑ Everyone can keep tasks and documents in the project general.")
+        has_projects = len(access.policy.projects) > 1
+        has_rules = any(not rule.personal for rule in access.policy.rules)
         content = blocks.paragraph(
             blocks.bold("Welcome. You're an admin, so here is a short checklist.\n"),
             *(f"{line}\n" for line in lines),
-            "☐ Invite me to a channel: ",
-            blocks.code("/invite @Behalf"),
-            "\n☐ Give a team its own project: ",
-            blocks.code("/behalf project create launch"),
-            "\n☐ Put something off limits: ",
+            f"{'☑' if has_projects else '☐'} Give a team its own project: ",
+            blocks.code("/behalf project create NAME"),
+            f"\n{'☑' if has_rules else '☐'} Put something off limits: ",
             blocks.code("/behalf rule add never any email:*@rival.example"),
+            "\nTo use me in a channel, run ",
+            blocks.code("/invite @Behalf"),
+            " there.",
         )
         return content + blocks.actions(*buttons), offers

@@ -42,8 +42,7 @@ async def add(actor: Actor, catalog: Catalog, draft: Draft) -> Edit:
     def change(tx: Transaction) -> str:
         if same := tx.first(StoredRule, *(getattr(StoredRule, name) == value for name, value in _row(rule).items())):
             return f"That is rule {same.id} already: {words}."
-        # A version is never used twice, so a number on the record always means one rule.
-        number = policies.version(tx)
+        number = policies.next_rule_number(tx)
         tx.insert(StoredRule(id=number, **_row(rule)))
         return f"Added rule {number}: {words}.{caveat}"
 

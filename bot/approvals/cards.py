@@ -1,10 +1,10 @@
 """What a card shows. It is drawn from its rows, so it can be drawn again after any restart."""
 
-from datetime import UTC, datetime
+import time
 
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.wording import clip
+from bot.wording import clip, counted
 from storage.approvals import Card, CardState
 from storage.base import Json
 from storage.runs import Call, CallState
@@ -80,10 +80,9 @@ def _controls(card: Card) -> list[Block]:
     if not fits(card.fields):
         buttons.append(blocks.button("Details", READ_INPUT, card.id))
         hint = "Details shows all of it, and you can approve once you have opened it. "
-    # Slack shows the time in each reader's own zone.
-    fallback = f"{datetime.fromtimestamp(card.expires_at, UTC):%d %b, %H:%M} UTC"
-    expiry = f"{hint}Waits until <!date^{int(card.expires_at)}^{{date_short_pretty}} at {{time}}|{fallback}>."
-    return [
-        *blocks.actions(*buttons),
-        {"type": "context", "elements": [{"type": "mrkdwn", "text": expiry, "verbatim": True}]},
-    ]
+    return [*blocks.actions(*buttons), blocks.small_print(f"{hint}{expiry(card)}")]
+
+
+def expiry(card: Card) -> str:
+    minutes = max(round((card.expires_at - time.time()) / 60), 1)
+    return f"Expires in {counted(minutes, 'minute') if minutes < 120 else counted(round(minutes / 60), 'hour')}."

@@ -40,8 +40,8 @@ class TaskQuery(Input):
 
 
 class NewTask(Input):
-    project: str = Field(min_length=1, max_length=200)
-    title: Title = Field(min_length=1)
+    project: str = Field(min_length=1, max_length=200, description="The project's name, such as general.")
+    title: Title = Field(min_length=1, description="What is to be done.")
     assignee: Assignee = ""
     due: Due = ""
     notes: Notes = ""
@@ -61,7 +61,7 @@ class TaskChange(OneTask):
 
 @tool(WORKSPACE, Kind.READ)
 async def tasks_list(caller: Caller, args: TaskQuery) -> Plan:
-    """List tasks across projects, soonest due first. By default, those that are not done."""
+    """Show existing tasks, from all projects. By default, those that are not done."""
     today = caller.access.person.today()
     shown, withheld = await listable(caller, args.project)
     wanted = await _filter(caller, args, today)
@@ -87,7 +87,7 @@ async def tasks_list(caller: Caller, args: TaskQuery) -> Plan:
 
 @tool(WORKSPACE, Kind.WRITE)
 async def tasks_create(caller: Caller, args: NewTask) -> Plan:
-    """Add a task to a project. The assignee is told by DM."""
+    """Create a new task. Use this when asked to add, make or file a task."""
     project = await caller.access.project(args.project, Level.EDIT, told_to=caller.place)
     assigned = await assignment(caller, args.assignee, project)
     due = _due(caller, args.due)

@@ -1,10 +1,10 @@
-import time
 from urllib.parse import urljoin
 
 from bot.admin.who import name_of
+from bot.approvals.cards import expiry
 from bot.slack import blocks
 from bot.slack.blocks import Span
-from bot.wording import clip, counted
+from bot.wording import clip
 from handlers.commands.command import Invocation, Reply, command
 from policy import principals
 from storage.approvals import Card, CardState
@@ -29,15 +29,10 @@ async def approvals(call: Invocation) -> Reply:
         # The operator sees who and which tool, but not the input.
         asker = await name_of(directory, principals.user(card.principal))
         what = blocks.revealed(clip(card.summary, 200)) if is_person else f"{proposed.tool} for {asker}"
-        spans.append(f"\n• {what} (expires in {_time_left(card)}) ")
+        spans.append(f"\n• {what}. {expiry(card)} ")
         if is_person and notice and notice.ts and directory.installation.url:
             path = f"archives/{notice.channel}/p{notice.ts.replace('.', '')}"
             spans.append({"type": "link", "url": urljoin(directory.installation.url, path), "text": "Open the card"})
     if not spans:
         return blocks.paragraph("Nothing is waiting for approval.")
     return blocks.paragraph(blocks.bold("Waiting for approval"), *spans)
-
-
-def _time_left(card: Card) -> str:
-    minutes = max(round((card.expires_at - time.time()) / 60), 1)
-    return counted(minutes, "minute") if minutes < 120 else counted(round(minutes / 60), "hour")

@@ -48,5 +48,5 @@ def _find(words: Words) -> Command:
 
 def _usage(shown: list[Command]) -> str:
     lines = [f"/behalf {each.usage}" for each in shown]
-    names = " | ".join(dict.fromkeys(each.name[0] for each in all_commands()))
+    names = " | ".join(sorted({" ".join(each.name[:-1] or each.name) for each in all_commands()}))
     return "Usage: " + ("\n".join(lines) or f"/behalf {names}")

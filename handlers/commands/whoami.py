@@ -35,4 +35,6 @@ async def whoami(call: Invocation) -> Reply:
         for project in access.policy.projects.values()
         if (level := await usable_level(access, project))
     ]
-    return reply + blocks.paragraph(blocks.bold("Projects\n"), ", ".join(projects) or "None are shared with you.")
+    reply += blocks.paragraph(blocks.bold("Projects\n"), ", ".join(projects) or "None are shared with you.")
+    guest = "" if person.is_member else " Guests can't create projects."
+    return [*reply, blocks.small_print(f"Tools reach only these projects, and change only those you can edit.{guest}")]

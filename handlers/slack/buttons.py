@@ -13,10 +13,10 @@ from bot.runs.details import DETAILS, details_of
 from bot.runs.offers import OFFER, Offers
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.slack.outbox import Address
 from bot.slack.sender import Modal, Respond, Whisper, send
 from handlers.core import Core
 from handlers.slack.background import Background
+from handlers.slack.replies import reply_privately
 from storage.approvals import CardState
 from storage.base import Json
 
@@ -52,7 +52,7 @@ def listen(bolt: AsyncApp, core: Core, offers: Offers, background: Background) -
         return register
 
     async def tell(click: Click, text: str) -> None:
-        await send(core.api, click.reply, blocks.paragraph(text))
+        await reply_privately(core, click.reply, click.person, blocks.paragraph(text))
 
     async def show_page(click: Click, action: str, title: str, content: list[Block], submit: str | None = None) -> bool:
         """True if the page shown is the last, which alone has the submit button."""
@@ -104,8 +104,7 @@ def listen(bolt: AsyncApp, core: Core, offers: Offers, background: Background) -
             await core.approvals.mark_seen(card)
             await core.approvals.decide(card.id, by=person, approve=True)
         except Problem as problem:
-            reply = blocks.paragraph(str(problem))
-            await core.db.write(lambda tx: core.outbox.post(tx, Address(person), reply))
+            await reply_privately(core, None, person, blocks.paragraph(str(problem)))
         await ack()
 
 

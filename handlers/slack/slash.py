@@ -9,11 +9,12 @@ from bot.admin.onboarding import Onboarding
 from bot.errors import Problem
 from bot.slack import blocks
 from bot.slack.markup import without_links
-from bot.slack.sender import Respond, send
+from bot.slack.sender import Respond
 from handlers.commands.dispatch import dispatch
 from handlers.commands.words import split_words
 from handlers.core import Core
 from handlers.slack.background import Background
+from handlers.slack.replies import reply_privately
 from storage.base import Json
 
 # Slack lets a response URL be used five times.
@@ -30,13 +31,13 @@ def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, background: Backg
         except Problem as problem:
             reply = blocks.paragraph(str(problem))
         except Exception:
-            await send(core.api, to, blocks.paragraph(BROKE))
+            await reply_privately(core, to, command["user_id"], blocks.paragraph(BROKE))
             raise
         messages = blocks.batches(reply)
         if len(messages) > REPLIES:
             messages[REPLIES - 1].append(blocks.small_print("There is more than Slack lets me show here."))
         for message in messages[:REPLIES]:
-            await send(core.api, to, message)
+            await reply_privately(core, to, command["user_id"], message)
         background.start(onboarding.welcome(command["user_id"]))
 
     # Any name, since a workspace with a second installation must rename one's command.

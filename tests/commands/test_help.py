@@ -35,10 +35,10 @@ async def test_whoami_says_what_runs_in_each_place(office):
     assert "Priya Nair (@priya), a full member" in in_dm
     assert "Asks for approval: tasks_delete, email_send" in in_dm
     assert "Only in a DM: tasks_delete, email_send" in in_channel
-    assert member.endswith("general (edit), website (edit)")
+    assert "general (edit), website (edit)\n" in member
     assert "a guest" in guest
     assert "Not available: email_send" in guest
-    assert guest.endswith("Projects\nwebsite (read)")
+    assert "Projects\nwebsite (read)\n" in guest
 
 
 async def test_whoami_and_the_project_list_heed_never_rules(office):
@@ -46,5 +46,5 @@ async def test_whoami_and_the_project_list_heed_never_rules(office):
     await office.slash(office.maya, "rule add never read project:hr for @ravi")
     await office.slash(office.maya, "rule add never write project:general for @ravi")
 
-    assert (await office.slash(office.ravi, "whoami")).endswith("Projects\ngeneral (read)")
+    assert "Projects\ngeneral (read)\n" in (await office.slash(office.ravi, "whoami"))
     assert (await office.slash(office.ravi, "project list")).strip() == "general: You can read it."

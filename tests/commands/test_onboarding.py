@@ -62,3 +62,14 @@ async def test_ask_an_admin_grants_the_one_tool_to_the_one_person(office):
     assert "granted you email_send" in told.in_(office.slack.dm(office.gus)).text
     assert await outcome(office, office.gus, EMAIL) == "asks"
     assert await outcome(office, office.priya, EMAIL) == "refused"
+
+
+@pytest.mark.one_database
+async def test_for_a_blocked_tool_the_admin_is_told_of_the_block_and_not_offered_a_grant(office):
+    await office.slash(office.maya, "grant set workspace tasks_list block")
+    refusal = (await office.dm(office.priya, "tasks_list")).only
+
+    request = (await office.press(office.priya, refusal, "Ask an admin")).in_(office.slack.dm(office.maya)).only
+
+    assert "/behalf grant set workspace tasks_list unset" in request.plain
+    assert request.buttons == []

@@ -11,7 +11,7 @@ async def test_approvals_lists_only_ones_own_cards_and_stop_withdraws_them(offic
     card = (await office.dm(office.priya, EMAIL)).cards.only
 
     (listed,) = await office.slack.command(office.priya, "approvals")
-    assert "Send an email to bo@rival.example (expires in 72 hours)" in listed.plain
+    assert "Send an email to bo@rival.example. Expires in 72 hours." in listed.plain
     assert listed.links[0][1].endswith(f"/archives/{card.channel.id}/p{card.ts.replace('.', '')}")
     assert await office.slash(office.maya, "approvals") == "Nothing is waiting for approval."
     as_operator = await office.behalf.run("admin", "approvals")

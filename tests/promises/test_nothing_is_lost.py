@@ -172,3 +172,13 @@ async def test_a_request_that_outlasts_a_graceful_stop_is_answered_after_it(offi
         await office.start()
 
     assert answers.only.plain == "Done."
+
+
+@pytest.mark.one_database
+async def test_a_commands_reply_goes_by_dm_if_slack_will_not_take_it(office):
+    office.slack.fail("response_url", status=500)
+
+    async with office.watching() as told:
+        await office.slack.command(office.priya, "project create diary", wait=False)
+
+    assert "Created the project diary" in told.in_(office.slack.dm(office.priya)).only.plain

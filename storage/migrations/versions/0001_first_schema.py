@@ -61,6 +61,7 @@ def _create_tables() -> None:
         "policy_state",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("last_rule", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_policy_state"),
     )
     op.create_table(
@@ -272,7 +273,7 @@ def _create_search_index() -> None:
 
 
 def _seed() -> None:
-    op.execute("INSERT INTO policy_state (id, version) VALUES (1, 0)")
+    op.execute("INSERT INTO policy_state (id, version, last_rule) VALUES (1, 0, 0)")
     op.execute("INSERT INTO agents (name, mode, max_steps, max_tokens) VALUES ('default', 'standard', 50, 500000)")
     op.execute("INSERT INTO projects (name, owner, last_task) VALUES ('general', NULL, 0)")
     op.execute("INSERT INTO shares (project, who, level) VALUES ('general', 'everyone', 'edit')")

@@ -1,0 +1,47 @@
+"""The manual keeps up with the product."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from bot.tools.catalog import build_catalog
+from bot.tools.smtp import Mailer
+from handlers.commands.command import all_commands
+from handlers.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def test_the_settings_are_those_in_the_table():
+    documented = re.findall(r"^\| `([A-Z_]+)`", page("settings.md"), re.MULTILINE)
+
+    assert sorted(documented) == sorted(name.upper() for name in Settings.model_fields)
+
+
+def test_every_command_is_documented_with_its_usage():
+    text = page("commands.md").replace("\\|", "|")
+
+    assert [each.usage for each in all_commands() if f"`{each.usage}`" not in text] == []
+
+
+def test_every_tool_is_documented_with_its_fields():
+    rows = {line.split("`")[1]: line for line in page("using.md").splitlines() if line.startswith("| `")}
+
+    for tool in build_catalog(Mailer("smtp://127.0.0.1", "behalf@acme.example")).values():
+        assert [field for field in tool.schema["properties"] if f"`{field}`" not in rows[tool.name]] == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_between_pages_lead_somewhere(path):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")):
+        linked = path.parent / target if target else path
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
