@@ -9,11 +9,10 @@ from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from functools import partial
 
-import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, EnqueueOptions
 
 from storage.base import new_id
-from storage.database import Database
+from storage.database import Database, DatabaseUnavailable
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -120,6 +119,6 @@ async def _outlasting_outages(work: Callable[[], Awaitable[None]]) -> None:
     while True:
         try:
             return await work()
-        except sa.exc.OperationalError as error:
-            log.warning("The database is out of reach; the job will be tried again: %s", error.orig)
+        except DatabaseUnavailable as error:
+            log.warning("The database is out of reach; the job will be tried again: %s", error)
             await asyncio.sleep(2)

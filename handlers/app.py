@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
 from bot.admin.onboarding import Onboarding
+from bot.admin.requests import GrantRequests
 from bot.jobs import Handler, Job
 from bot.runs.answers import Answers
 from bot.runs.handoff import Handoff
@@ -46,13 +47,14 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
             model=model,
         )
         onboarding = Onboarding(db, people, outbox, core.catalog)
+        requests = GrantRequests(people, outbox, core.catalog)
         handoff = Handoff(db, outbox, core.jobs)
         offers = {
             OfferKind.CONTINUE: handoff.continue_in_dm,
             OfferKind.REST: handoff.continue_in_dm,
             OfferKind.SHARE: handoff.share,
-            OfferKind.ASK_ADMIN: onboarding.ask_admins,
-            OfferKind.GRANT: onboarding.grant,
+            OfferKind.ASK_ADMIN: requests.ask_admins,
+            OfferKind.GRANT: requests.grant,
         }
         jobs: dict[Job, Handler] = {
             Job.ADVANCE: runner.advance,

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -16,6 +17,7 @@ from bot.tools.smtp import PORTS, Mailer
 from handlers.errors import StartupError
 
 NO_MODEL = "none"
+PREFIX = "BEHALF_"
 
 
 def _url_with(*schemes: str) -> AfterValidator:
@@ -135,8 +137,12 @@ def load_settings(**overrides: Any) -> Settings:
 
 def _check_spelling() -> None:
     """A misspelt BEHALF_DATABASE_URL would quietly start an empty SQLite, with none of the rules."""
-    known = {name.upper() for name in Settings.model_fields}
-    given = {name.upper() for name in os.environ}
+    known = _suffixes(Settings.model_fields)
+    given = _suffixes(os.environ)
     for name in sorted(given - known):
-        if name.startswith("BEHALF_") and (meant := get_close_matches(name, known - given, n=1, cutoff=0.9)):
-            raise StartupError(f"{name} is not a setting. Did you mean {meant[0]}?")
+        if meant := get_close_matches(name, known - given, n=1, cutoff=0.65):
+            raise StartupError(f"{PREFIX}{name} is not a setting. Did you mean {PREFIX}{meant[0]}?")
+
+
+def _suffixes(names: Iterable[str]) -> set[str]:
+    return {name.removeprefix(PREFIX) for name in map(str.upper, names) if name.startswith(PREFIX)}

@@ -48,10 +48,12 @@ def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Dat
     with ExitStack() as stack:
         stack.callback(db.close)
         try:
-            # First, so that a second server cannot change the schema under the one that is running.
+            # Under the server's lock, so that nobody changes the schema beneath one that is running.
             if to_serve:
                 stack.enter_context(db.sole_server())
-            db.migrate()
+                db.migrate()
+            elif not db.is_up_to_date():
+                _migrate_unless_served(db)
         except AlreadyServing:
             raise StartupError(f"Another Behalf is serving the data at {name}. Stop it first.") from None
         except sa.exc.DBAPIError as error:
@@ -61,6 +63,16 @@ def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Dat
         except CommandError:
             raise StartupError(f"{name} holds data from a newer Behalf. Upgrade this one.") from None
         yield db
+
+
+def _migrate_unless_served(db: Database) -> None:
+    try:
+        with db.sole_server():
+            db.migrate()
+    except AlreadyServing:
+        # A server that was just starting has done it by now.
+        if not db.is_up_to_date():
+            raise
 
 
 def slack_api(settings: Settings, session: aiohttp.ClientSession, token: str | None = None) -> SlackApi:

@@ -13,7 +13,7 @@ from handlers.core import Core
 from storage.retention import remove_text
 
 DUE_SECONDS = 1
-RELIST_SECONDS = 15 * 60
+RELIST_SECONDS = 50
 TIDY_SECONDS = 60 * 60
 DAY_SECONDS = 24 * 60 * 60
 

@@ -12,6 +12,8 @@ import filelock
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 
 from storage.transaction import Transaction
 
@@ -20,10 +22,16 @@ T = TypeVar("T")
 READERS = 4
 MIGRATION_LOCK = 0xBE4A1F01
 SERVER_LOCK = 0xBE4A1F02
+# SQLite's names, then PostgreSQL's classes: connection, rollback, resources, locks and shutdown.
+PASSING_ERRORS = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_IOERR", "SQLITE_FULL", "08", "40", "53", "55", "57")
 
 
 class AlreadyServing(Exception):
     """Another process serves this database."""
+
+
+class DatabaseUnavailable(Exception):
+    """Nothing is wrong with the statement, which may well work later."""
 
 
 class Database:
@@ -44,7 +52,7 @@ class Database:
 
     async def read(self, query: Callable[[Transaction], T]) -> T:
         def run() -> T:
-            with self.engine.connect() as connection:
+            with _sorting_outages(), self.engine.connect() as connection:
                 return query(Transaction(connection))
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
@@ -54,7 +62,7 @@ class Database:
         loop = asyncio.get_running_loop()
 
         def run() -> T:
-            with self._begin() as connection:
+            with _sorting_outages(), self._begin() as connection:
                 transaction = Transaction(connection)
                 result = change(transaction)
             for callback in transaction.callbacks:
@@ -63,9 +71,13 @@ class Database:
 
         return await loop.run_in_executor(self._writer, run)
 
+    def is_up_to_date(self) -> bool:
+        with self.engine.connect() as connection:
+            revision = MigrationContext.configure(connection).get_current_revision()
+        return revision == ScriptDirectory.from_config(_alembic()).get_current_head()
+
     def migrate(self, revision: str = "head") -> None:
-        config = Config()
-        config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
+        config = _alembic()
         with self._begin() as connection:
             if not self.is_sqlite:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK)))
@@ -108,6 +120,24 @@ class Database:
                 # A transaction that reads first cannot wait for the write lock later; it fails.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+
+def _alembic() -> Config:
+    config = Config()
+    config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
+    return config
+
+
+@contextmanager
+def _sorting_outages() -> Iterator[None]:
+    """Drivers also call a statement that can never work an operational error."""
+    try:
+        yield
+    except sa.exc.OperationalError as error:
+        code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None)
+        if code is None or code.startswith(PASSING_ERRORS):
+            raise DatabaseUnavailable(str(error.orig)) from error
+        raise
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:

@@ -14,6 +14,9 @@ from storage.base import Base, new_id
 from storage.policies import Project
 from storage.transaction import Transaction
 
+# Some characters decompose into many, and PostgreSQL indexes at most a megabyte.
+INDEXED_CHARACTERS = 200_000
+
 # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 
@@ -81,7 +84,7 @@ def save(
             saved_by=saved_by,
         )
     )
-    text = " ".join(words(f"{title} {content}"))
+    text = " ".join(words(f"{title} {content}"))[:INDEXED_CHARACTERS]
     indexed = text if _is_sqlite(tx) else sa.func.to_tsvector("english", text)
     tx.connection.execute(_index.insert().values(document=document.id, words=indexed))
     return document.latest

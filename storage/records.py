@@ -30,6 +30,7 @@ class Record(Base):
     run: Mapped[str | None] = mapped_column(default=None)
     call: Mapped[str | None] = mapped_column(default=None)
     facts: Mapped[Json | None] = mapped_column(default=None)
+    rule: Mapped[int | None] = mapped_column(default=None)
 
 
 def record(
@@ -42,6 +43,7 @@ def record(
     why: str = "",
     who: str | None = None,
     facts: Json | None = None,
+    rule: int | None = None,
 ) -> None:
     tx.insert(
         Record(
@@ -55,6 +57,7 @@ def record(
             run=run.id,
             call=call.id if call else None,
             facts=facts,
+            rule=rule,
         )
     )
 

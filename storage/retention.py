@@ -16,7 +16,7 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
     carried_on = sa.select(Run.continues).where(still_open, Run.continues.is_not(None))
     old = sa.select(Run.id).where(~Run.expired, Run.updated_at < older_than, ~still_open)
     runs = tx.connection.scalars(old.where(Run.id.not_in(carried_on)).limit(BATCH)).all()
-    tx.update(Run, Run.id.in_(runs), expired=True, text="", context="[]", answer=None, sources=[])
+    tx.update(Run, Run.id.in_(runs), expired=True, text="", quotes=[], context="[]", answer=None, sources=[])
     tx.delete(Turn, Turn.run.in_(runs))
     tx.update(Call, Call.run.in_(runs), input={}, result=None, warning=None, before=None)
     tx.update(Card, Card.run.in_(runs), summary="", fields={})

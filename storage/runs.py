@@ -39,6 +39,8 @@ class Run(Base):
     agent: Mapped[str]
     conversation: Mapped[str]
     text: Mapped[str]
+    quotes: Mapped[list[Json]]
+    """Other people's words that came with the request."""
     said_at: Mapped[float]
 
     channel: Mapped[str | None]

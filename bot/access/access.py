@@ -51,8 +51,13 @@ class Access:
         editors = [who for who, shared in project.shares.items() if shared is Level.EDIT]
         return project.owner == self.person.id or await self._belongs(editors)
 
+    async def all_projects(self) -> Iterable[SharedProject]:
+        """For a caller that checks each one, which would otherwise ask Slack about each one's channels."""
+        await self.directory.expect_channels(self.policy.shared_channels)
+        return self.policy.projects.values()
+
     async def readable_projects(self) -> list[SharedProject]:
-        return [project for project in self.policy.projects.values() if await self.can(Level.READ, project)]
+        return [project for project in await self.all_projects() if await self.can(Level.READ, project)]
 
     async def owner_of(self, project: SharedProject) -> Person | None:
         """`None` if it has no owner, or they have left."""

@@ -41,6 +41,7 @@ class Policy:
     rules: list[Rule]
     rulebook: Rulebook
     projects: dict[str, SharedProject]
+    shared_channels: frozenset[str]
     named_groups: frozenset[Who]
     """The groups and channels that grants and rules name."""
 
@@ -74,6 +75,7 @@ def _load(tx: Transaction, version: int) -> Policy:
     shares: defaultdict[str, dict[Who, Level]] = defaultdict(dict)
     for share in tx.all(Share):
         shares[share.project][share.who] = share.level
+    shared = [principals.split(who) for each in shares.values() for who in each]
     named = {row.who for row in granted} | {rule.who for rule in rules}
     return Policy(
         version=version,
@@ -85,5 +87,6 @@ def _load(tx: Transaction, version: int) -> Policy:
             project.name: SharedProject(project.name, project.owner, shares[project.name])
             for project in tx.all(Project, order_by=[Project.name])
         },
+        shared_channels=frozenset(slack_id for kind, slack_id in shared if kind == "channel"),
         named_groups=frozenset(who for who in named if principals.split(who)[0] in ("group", "channel")),
     )

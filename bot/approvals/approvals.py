@@ -2,6 +2,7 @@
 
 import time
 
+from bot.access import sources
 from bot.approvals import cards
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
@@ -17,6 +18,7 @@ from storage.runs import Call, CallState, Run, move_call
 from storage.transaction import Transaction
 
 REPLACED = "A newer request replaced this one."
+HELD_BACK = "Not run, since it waited behind a card that nobody decided."
 ENDINGS = {
     CardState.DENIED: "The person denied this, so it was not run. Don't try it again.",
     CardState.EXPIRED: "It expired without a decision, so it was not run.",
@@ -62,7 +64,8 @@ class Approvals:
                 self.withdraw(tx, other, REPLACED)
         tx.insert(card)
         to = Address(run.principal, run.channel, run.thread)
-        self._outbox.post(tx, to, cards.draw(card, call), run=run.id, sources=run.sources, notice_id=card.notice)
+        shown = sources.stored(sources.loaded(run.sources) | plan.summary_sources)
+        self._outbox.post(tx, to, cards.draw(card, call), run=run.id, sources=shown, notice_id=card.notice)
 
     async def decide(self, card_id: str, *, by: str, approve: bool) -> None:
         """Raises `Problem` if the click changes nothing. Whether it may still run is the gate's question."""
@@ -112,14 +115,14 @@ class Approvals:
     def withdraw(self, tx: Transaction, card: Card, why: str) -> None:
         self._end(tx, card, CardState.WITHDRAWN, why=why)
 
-    def show_outcome(self, tx: Transaction, call: Call) -> None:
+    def show_outcome(self, tx: Transaction, run: Run, call: Call) -> None:
         """Bring the call's card, if it has one, up to date."""
         if call.approval:
             card = tx.one(Card, call.approval)
             if card.state is CardState.WAITING:
                 card.state = CardState.WITHDRAWN
                 tx.update(Card, Card.id == card.id, state=card.state)
-            self._outbox.revise(tx, card.notice, cards.draw(card, call))
+            self._outbox.revise(tx, card.notice, cards.draw(card, call), run.sources)
 
     def _end(self, tx: Transaction, card: Card, state: CardState, *, by: str | None = None, why: str = "") -> None:
         if not tx.update(Card, Card.id == card.id, Card.state == CardState.WAITING, state=state, decided_by=by):
@@ -129,8 +132,16 @@ class Approvals:
         if state is not CardState.APPROVED:
             move_call(tx, call, CallState(state), result=why or ENDINGS[state])
         self._record(tx, card, state, by, why)
+        if by is None:
+            self._withdraw_behind(tx, call)
         self._outbox.revise(tx, card.notice, cards.draw(card, call))
         self._jobs.enqueue(tx, Job.ADVANCE, card.run, lane=card.conversation)
+
+    def _withdraw_behind(self, tx: Transaction, call: Call) -> None:
+        """Nobody decided this card, so nobody expects the calls that waited behind it to run now."""
+        for held in tx.all(Call, Call.run == call.run, Call.state == CallState.PROPOSED):
+            move_call(tx, held, CallState.WITHDRAWN, result=HELD_BACK)
+            record(tx, "outcome", tx.one(Run, call.run), held, outcome=held.state, why=HELD_BACK)
 
     def _record(self, tx: Transaction, card: Card, outcome: str, by: str | None, why: str) -> None:
         record(tx, "approval", tx.one(Run, card.run), tx.one(Call, card.call), outcome=outcome, why=why, who=by)

@@ -138,7 +138,7 @@ def _move(run: Run, call: Call, judged: Judgement, state: CallState, tx: Transac
     if not move_call(tx, call, state, **planned, **decided):
         return False
     facts = _FACTS.dump_python(judged.facts, mode="json")
-    record(tx, "decision", run, call, outcome=decision.verdict, why=decision.reason, facts=facts)
+    record(tx, "decision", run, call, outcome=decision.verdict, why=decision.reason, facts=facts, rule=decision.rule)
     return True
 
 

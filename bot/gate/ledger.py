@@ -7,6 +7,8 @@ from storage.records import record
 from storage.runs import Call, CallState, Run, move_call
 from storage.transaction import Transaction
 
+UNPLANNED = "There was nothing to decide: no such tool here, senseless input, or no answer from Slack."
+
 
 class Ledger:
     def __init__(self, approvals: Approvals) -> None:
@@ -19,8 +21,10 @@ class Ledger:
         if result.sources:
             run.sources = sources.stored(sources.loaded(run.sources) | result.sources)
             tx.update(Run, Run.id == run.id, sources=run.sources)
-        record(tx, "outcome", run, call, outcome=state, why="" if state is CallState.DONE else result.text)
-        self._approvals.show_outcome(tx, call)
+        # A complaint about input can quote it, and the record is kept for good.
+        why = UNPLANNED if state is CallState.REFUSED and call.row is None else result.text
+        record(tx, "outcome", run, call, outcome=state, why="" if state is CallState.DONE else why)
+        self._approvals.show_outcome(tx, run, call)
 
     def unknown(self, tx: Transaction, run: Run, call: Call, cause: str) -> None:
         text = f"{cause} It is unknown whether {call.tool} went through. I won't retry it: check before asking again."

@@ -7,9 +7,10 @@ from bot.access.access import People
 from bot.errors import Problem
 from bot.gate.facts import place_of
 from bot.gate.ledger import Ledger
+from bot.runs.conversations import asks_a_question, copy_into_dm
 from bot.runs.details import DETAILS
+from bot.runs.notes import changed, ledger_notes, warnings
 from bot.runs.offers import offer_button
-from bot.runs.prompt import HANDOVER
 from bot.runs.rendering import ANSWER_CHARACTERS, rendered
 from bot.runs.transcript import Transcript
 from bot.slack import blocks
@@ -22,11 +23,10 @@ from policy.facts import Surface
 from storage.database import Database
 from storage.notices import Offer, OfferKind
 from storage.records import record
-from storage.runs import Call, CallState, Run, RunStatus, calls_of, change_open_run
+from storage.runs import Call, Run, RunStatus, calls_of, change_open_run
 from storage.transaction import Transaction
 
 LOST_ACCESS = "You can no longer read something that this request used, so I stopped it."
-NOTES_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -54,24 +54,28 @@ class Answers:
         directory = self._people.directory
         text = clip(answer.text, ANSWER_CHARACTERS)
         content = rendered(text, directory, is_markdown=answer.by_model)
-        content += map(blocks.small_print, self._notes(run, calls, answer))
+        cut_short = answer.status is not RunStatus.DONE
+        notes = warnings(calls) if run.typed else ledger_notes(calls, self._catalog, cut_short=cut_short)
+        content += map(blocks.small_print, notes)
         if private:
             where = await directory.label_of(run.channel or "")
             content.insert(0, blocks.small_print(f"You asked in {where}, where not everyone may read this."))
-        offers = _offers(run, calls, shareable=(private or bool(run.continues)) and answer.status is RunStatus.DONE)
+        offers = _offers(run, calls, shareable=(private or bool(run.continues)) and not cut_short)
         details = [blocks.button("Details", DETAILS, run.id)] if calls else []
         content += blocks.actions(*map(offer_button, offers), *details)
-        expects_reply = answer.by_model and not private and _ends_in_a_question(text)
+        asks = answer.by_model and asks_a_question(text)
 
         def commit(tx: Transaction) -> None:
-            ending = {"answer": text, "answered_privately": private, "expects_reply": expects_reply}
-            if not self._end(tx, run, answer.status, "" if answer.status is RunStatus.DONE else text, **ending):
+            ending = {"answer": text, "answered_privately": private, "expects_reply": asks and not private}
+            if not self._end(tx, run, answer.status, text if cut_short else "", **ending):
                 return
             here = Address(run.principal, run.channel, run.thread)
             to = Address(run.principal) if private else here
             self._outbox.post(tx, to, content, run=run.id, sources=run.sources, offers=offers)
             if private:
                 self._outbox.post(tx, here, blocks.paragraph("I've answered you in a DM."))
+            if private and asks:
+                copy_into_dm(tx, run, text)
             if any(call.withheld for call in calls) and not any(call.needs_dm for call in calls):
                 self._offer_the_rest(tx, run)
 
@@ -82,7 +86,9 @@ class Answers:
 
         def commit(tx: Transaction) -> None:
             if self._end(tx, run, RunStatus.FAILED, why):
-                made = [f"{call.tool} ({call.state})" for call in calls_of(tx, [run.id]) if self._changed(call)]
+                made = [
+                    f"{call.tool} ({call.state})" for call in calls_of(tx, [run.id]) if changed(call, self._catalog)
+                ]
                 note = f" Before you ask again, check what I had already run: {listed(made)}." if made else ""
                 to = Address(run.principal, run.channel, run.thread)
                 self._outbox.post(tx, to, blocks.paragraph(why + note), run=run.id)
@@ -106,10 +112,6 @@ class Answers:
         except Problem:
             return True
 
-    def _changed(self, call: Call) -> bool:
-        tool = self._catalog.get(call.tool)
-        return call.state in (CallState.DONE, CallState.UNKNOWN) and tool is not None and tool.facts.is_change
-
     def _end(self, tx: Transaction, run: Run, status: RunStatus, why: str, **values: object) -> bool:
         progress = {"text": run.text, "sources": run.sources, "steps": run.steps, "tokens": run.tokens}
         if not change_open_run(tx, run.id, status=status, **progress, **values):
@@ -126,22 +128,6 @@ class Answers:
         to = Address(run.principal, run.channel, run.thread, ephemeral=True)
         self._outbox.post(tx, to, content + blocks.actions(offer_button(offer)), offers=[offer])
 
-    def _notes(self, run: Run, calls: list[Call], answer: Answer) -> list[str]:
-        """A model may claim anything, so what was not done, or is in doubt, is stated from the ledger."""
-        last_done = {call.tool: call.id for call in calls if call.state is CallState.DONE}
-        urgent = [f"⚠️ {call.warning}" for call in calls if call.warning]
-        notes = []
-        for call in () if run.typed else calls:
-            tried_again = call.id < last_done.get(call.tool, "")
-            if call.state is CallState.UNKNOWN:
-                urgent.append(f"⚠️ {call.result}")
-            elif call.state in (CallState.REFUSED, CallState.FAILED) and call.tool != HANDOVER and not tried_again:
-                notes.append(f"Not done: {call.tool}. {call.result}")
-            elif answer.status is RunStatus.FAILED and self._changed(call):
-                urgent.append(f"Done before that: {call.result}")
-        lines = list(dict.fromkeys(urgent + notes))
-        return lines if len(lines) <= NOTES_SHOWN else [*lines[:NOTES_SHOWN], "Details has the rest."]
-
 
 def _offers(run: Run, calls: list[Call], *, shareable: bool) -> list[Offer]:
     about = {"run": run.id}
@@ -154,10 +140,3 @@ def _offers(run: Run, calls: list[Call], *, shareable: bool) -> list[Offer]:
         wanted = {"tool": ungranted.tool, "agent": run.agent}
         offers.append(Offer(kind=OfferKind.ASK_ADMIN, person=run.principal, about=wanted))
     return offers
-
-
-def _ends_in_a_question(text: str) -> bool:
-    """A list of choices may follow the question."""
-    prose = [line for line in text.splitlines() if line.strip() and line.lstrip()[0] not in "-•0123456789"]
-    prose = [line for line in prose if not line.lstrip().startswith("* ")] or [text]
-    return any(mark in f"{prose[-1].rstrip('*_) ')} " for mark in ("? ", "？", "؟"))

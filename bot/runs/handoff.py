@@ -1,23 +1,18 @@
 """Between a channel and the asker's DM: carrying a run on there, and sharing its answer back."""
 
-import time
-from dataclasses import replace
-
 from bot.access import sources
 from bot.access.access import Access
 from bot.access.sources import Source
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
-from bot.runs.conversations import conversation_of
+from bot.runs.conversations import continuation
 from bot.runs.offers import Change
 from bot.runs.rendering import rendered
-from bot.runs.request import Request
 from bot.runs.transcript import Transcript, calling
 from bot.slack import blocks
 from bot.slack.outbox import Address, Outbox
 from bot.wording import clip, one_line
 from policy import principals
-from policy.facts import Surface
 from storage.base import Json
 from storage.database import Database
 from storage.records import record
@@ -41,15 +36,8 @@ class Handoff:
         where = await access.directory.label_of(began.channel or "")
 
         def change(tx: Transaction) -> str:
-            request = Request(f"continue:{began.id}", began.principal, Surface.DM, began.text, time.time())
-            run = replace(request, agent=began.agent).as_run(conversation_of(tx, request))
-            run.continues, run.status, run.typed = began.id, RunStatus.RUNNING, began.typed
-            run.context, run.sources, run.steps, run.tokens = (
-                began.context,
-                began.sources,
-                began.steps,
-                began.tokens,
-            )
+            run = continuation(tx, began, f"continue:{began.id}")
+            run.status = RunStatus.RUNNING
             tx.insert(run)
             transcript = Transcript.load(tx, run)
             again = [(call.tool, call.input) for call in transcript.calls if call.needs_dm or call.withheld]

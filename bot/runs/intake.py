@@ -4,7 +4,7 @@ from bot.approvals.approvals import Approvals
 from bot.jobs import Job, Jobs
 from bot.runs.conversations import awaits_reply, conversation_of, new_conversation
 from bot.runs.request import Request
-from bot.runs.stopping import Stopping
+from bot.runs.stopping import Stopping, overtaken_by_stop
 from bot.slack import blocks
 from bot.slack.outbox import Address, Outbox
 from policy.facts import Surface
@@ -12,6 +12,7 @@ from storage.database import Database
 from storage.runs import Run, RunStatus, run_with_key
 from storage.transaction import Transaction
 
+STOP = "stop"
 ASSENT = {
     "yes",
     "y",
@@ -52,7 +53,7 @@ class Intake:
             return
         run = request.as_run(conversation_of(tx, request))
         if reply := self._obey_at_once(tx, run):
-            run.status = RunStatus.DONE
+            run.status = RunStatus.STOPPED if _word(run) == STOP else RunStatus.DONE
             self._outbox.post(tx, Address(run.principal, run.channel, run.thread), blocks.paragraph(reply))
         else:
             self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
@@ -60,11 +61,11 @@ class Intake:
 
     def _obey_at_once(self, tx: Transaction, run: Run) -> str | None:
         """The reply to a word that must not wait in the queue, or must not reach the model."""
-        word = run.text.strip(" \n.!`*_").lower()
-        in_dm = run.surface is Surface.DM
-        if word == "stop":
-            in_a_thread = run.thread not in (None, run.message_ts)
-            return self._stopping.stop_in(tx, run.principal, run.conversation if in_a_thread else None)
+        word, in_dm = _word(run), run.surface is Surface.DM
+        if word == STOP:
+            return self._stopping.stop_in(tx, run.principal, said=run)
+        if overtaken_by_stop(tx, run):
+            return "This reached me only after you had said stop, so I haven't run it."
         if word == "new" and in_dm and not run.thread:
             run.conversation = new_conversation()
             return "Starting fresh. I've put aside everything above."
@@ -76,3 +77,7 @@ class Intake:
         ):
             return "Words don't approve anything. Press Approve on the card, which /behalf approvals also shows."
         return None
+
+
+def _word(run: Run) -> str:
+    return run.text.strip(" \n.!`*_").lower()

@@ -5,7 +5,7 @@ from pydantic_ai.tools import ToolDefinition
 from bot.access.access import ANY_READ, Access
 from bot.gate.facts import outlook, place_of
 from bot.tools.catalog import Catalog
-from bot.tools.projects import project_resource
+from bot.tools.projects import HERE, own_projects, project_resource
 from bot.tools.tool import Tool
 from bot.wording import listed
 from policy.decision import Verdict
@@ -57,10 +57,9 @@ async def instructions(access: Access, run: Run) -> str:
         f"Today is {today:%A} {today.isoformat()} in their time zone, {person.time_zone}.",
     ]
     if names := await _open_projects(access, run):
-        lines.append(f"Projects that everyone can read: {', '.join(names)}. projects_list gives any others.")
-    place = place_of(run)
-    if run.surface is not Surface.DM and any(place & each.readers for each in access.policy.projects.values()):
-        lines.append("This channel has a project of its own, which projects_list shows. Prefer it here.")
+        lines.append(f"Projects that everyone can read: {', '.join(names)}. The person may name others.")
+    if run.surface is not Surface.DM and own_projects(access, place_of(run)):
+        lines.append(f'This channel has a project of its own. Unless they name another, use the project "{HERE}".')
     return "\n".join(lines)
 
 
@@ -70,7 +69,7 @@ async def _open_projects(access: Access, run: Run) -> list[str]:
     if not access.person.is_member or not await access.audiences.covers(everyone, place_of(run)):
         return []
     names = []
-    for project in access.policy.projects.values():
+    for project in await access.all_projects():
         resource = project_resource(project.name)
         ruled = any(access.ruled(effect, ANY_READ, resource) for effect in (Effect.NEVER, Effect.ASK))
         if not ruled and await access.audiences.include_everyone(project.readers):

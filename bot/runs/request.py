@@ -1,7 +1,8 @@
 """What someone asked for, whichever way it came in."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
+from bot.slack.threads import Quote
 from policy.facts import Surface
 from storage.policies import DEFAULT_AGENT
 from storage.runs import Run
@@ -20,6 +21,9 @@ class Request:
     thread: str | None = None
     message_ts: str | None = None
     agent: str = DEFAULT_AGENT
+    quotes: tuple[Quote, ...] = ()
 
     def as_run(self, conversation: str) -> Run:
-        return Run(conversation=conversation, **vars(self))
+        fields = asdict(self)
+        fields["quotes"] = list(fields["quotes"])
+        return Run(conversation=conversation, **fields)

@@ -3,7 +3,6 @@
 import logging
 from functools import partial
 
-import sqlalchemy as sa
 from pydantic_ai.messages import ModelResponse
 
 from bot.access import sources
@@ -15,14 +14,15 @@ from bot.runs import prompt
 from bot.runs.answers import LOST_ACCESS, Answer, Answers
 from bot.runs.context import Contexts
 from bot.runs.model import LanguageModel
+from bot.runs.notes import changed
 from bot.runs.stopping import Stopped, Stopping
 from bot.runs.transcript import Transcript, calling, dumped
 from bot.runs.typed import parse_typed, typed_help
 from bot.slack.api import SlackApi
 from bot.slack.markup import as_typed, mentioned
 from bot.slack.working import working_on
-from bot.tools.catalog import Catalog
-from storage.database import Database
+from bot.tools.catalog import Catalog, is_change
+from storage.database import Database, DatabaseUnavailable
 from storage.policies import Agent
 from storage.runs import Call, CallState, Run, RunStatus, change_open_run
 from storage.transaction import Transaction
@@ -71,7 +71,7 @@ class Runner:
                     await self._answers.give(transcript, answer)
             except Stopped:
                 pass
-            except sa.exc.OperationalError:
+            except DatabaseUnavailable:
                 raise
             except Exception:
                 log.exception("Run %s broke off", run.id)
@@ -91,7 +91,10 @@ class Runner:
                 await self._db.write(lambda tx: change_open_run(tx, run.id, status=RunStatus.WAITING))
                 return None
             # A model that heard of a replaced draft might propose it again, in place of the new one.
-            if any(call.result == REPLACED or (run.typed and self._card_says_it_all(run, call)) for call in calls):
+            replaced = any(call.result == REPLACED for call in calls)
+            if replaced and any(changed(call, self._catalog) for call in calls):
+                return Answer("A newer request replaced part of this one, so I stopped here.", RunStatus.STOPPED)
+            if replaced or (run.typed and self._card_says_it_all(run, calls[-1])):
                 await self._answers.end_quietly(run)
                 return None
             if run.typed:
@@ -103,7 +106,7 @@ class Runner:
         """Unless there is a doubt to flag, a long read to show or an outcome to share back."""
         if call.approval is None or call.state is CallState.UNKNOWN:
             return False
-        return call.state is not CallState.DONE or (not run.continues and self._catalog[call.tool].facts.is_change)
+        return call.state is not CallState.DONE or (not run.continues and is_change(self._catalog, call.tool))
 
     async def _open(self, transcript: Transcript) -> Answer | None:
         """Read the request and its context. Nothing is stored until there is a first turn to store with it."""

@@ -23,10 +23,13 @@ class Stopping:
         self._ledger = ledger
         self._waits: dict[str, asyncio.Task[Any]] = {}
 
-    def stop_in(self, tx: Transaction, person: str, conversation: str | None = None) -> str:
-        """Stop a person's own runs, in one conversation or in all. Returns what to tell them."""
-        open_runs = tx.all(Run, Run.principal == person, Run.status.in_(OPEN_STATUSES))
-        runs = [run for run in open_runs if conversation in (None, run.conversation)]
+    def stop_in(self, tx: Transaction, person: str, said: Run | None = None) -> str:
+        """Stop a person's own runs, and return what to tell them. `said` is the message, if it was one."""
+        runs = tx.all(Run, Run.principal == person, Run.status.in_(OPEN_STATUSES))
+        if said:
+            # Slack may deliver a stop late, after requests that it was not meant for.
+            runs = [run for run in runs if run.message_ts is None or run.said_at < said.said_at]
+            runs = [run for run in runs if said.thread and _began_in(tx, run, said.conversation)] or runs
         for run in runs:
             change_open_run(tx, run.id, status=RunStatus.STOPPED)
             record(tx, "request", run, outcome=RunStatus.STOPPED, why="The person said stop.")
@@ -54,3 +57,13 @@ class Stopping:
     def _interrupt(self, run_id: str) -> None:
         if wait := self._waits.pop(run_id, None):
             wait.cancel()
+
+
+def overtaken_by_stop(tx: Transaction, run: Run) -> bool:
+    """Whether Slack has delivered this request only after the stop that followed it."""
+    stopped = (Run.principal == run.principal) & (Run.status == RunStatus.STOPPED)
+    return tx.first(Run, stopped, Run.channel == run.channel, Run.said_at > run.said_at) is not None
+
+
+def _began_in(tx: Transaction, run: Run, conversation: str) -> bool:
+    return any(tx.one(Run, each).conversation == conversation for each in run.ledger)

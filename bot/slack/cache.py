@@ -12,7 +12,7 @@ class Cache(Generic[T]):
     def __init__(self, fetch: Callable[[str], Coroutine[Any, Any, T]], max_age: float) -> None:
         self._fetch = fetch
         self._max_age = max_age
-        self._entries: dict[str, tuple[float, asyncio.Task[T]]] = {}
+        self._entries: dict[str, tuple[float, asyncio.Future[T]]] = {}
 
     async def get(self, key: str = "", *, since: float = 0) -> T:
         """An answer asked for no earlier than `since`, on the monotonic clock. Failures are not kept."""
@@ -23,9 +23,19 @@ class Cache(Generic[T]):
         # One waiter that gives up must not cancel the others' answer.
         return await asyncio.shield(entry[1])
 
+    def lacks(self, key: str) -> bool:
+        return key not in self._entries or self._entries[key][0] < time.monotonic() - self._max_age
+
+    def fill(self, key: str, value: T, asked_at: float) -> None:
+        """Take an answer that came as part of a list."""
+        if self.lacks(key):
+            known: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+            known.set_result(value)
+            self._entries[key] = (asked_at, known)
+
     def forget(self, key: str) -> None:
         self._entries.pop(key, None)
 
 
-def _failed(task: asyncio.Task[T]) -> bool:
+def _failed(task: asyncio.Future[T]) -> bool:
     return task.done() and (task.cancelled() or task.exception() is not None)

@@ -31,13 +31,16 @@ class Directory:
         self.dm_channels = Cache(self._open_dm, math.inf)
         self._listing = Cache(self._fetch_roster, math.inf)
         self._listed = False
+        self._channel_listing = Cache(self._list_channels, FACT_SECONDS)
         self._roster: dict[str, Person] = {}
-        self._changed: set[str] = set()
+        self._changed: dict[str, float] = {}
 
     async def roster(self) -> dict[str, Person]:
         """Everyone in the workspace. Good for names and audiences; authority comes from `people`."""
         if not self._listed:
             await self._listing.get()
+        if len(self._changed) > LOOKUPS_AT_ONCE:
+            await self._listing.get(since=time.monotonic())
         for user_id in list(self._changed):
             await self.people.get(user_id)
         return self._roster
@@ -51,7 +54,7 @@ class Directory:
         wanted = set(user_ids)
         if len(wanted) > LOOKUPS_AT_ONCE:
             await self.roster()
-        for user_id in [*(wanted & self._changed), *sorted(wanted - self._roster.keys())[:LOOKUPS_AT_ONCE]]:
+        for user_id in [*(wanted & self._changed.keys()), *sorted(wanted - self._roster.keys())[:LOOKUPS_AT_ONCE]]:
             await self.people.get(user_id)
         return {user_id: self._roster[user_id] for user_id in wanted if user_id in self._roster}
 
@@ -67,16 +70,21 @@ class Directory:
         return "a channel"
 
     async def channel_named(self, name: str) -> Channel | None:
-        listed = await self._api.read_all(
-            "conversations.list", "channels", types="public_channel,private_channel", exclude_archived="true"
-        )
-        return next((parse_channel(each) for each in listed if each.get("name") == name), None)
+        return next((each for each in await self._list_channels("") if each.name == name), None)
+
+    async def expect_channels(self, channel_ids: Iterable[str]) -> None:
+        """Before many look-ups, one list serves them all."""
+        lacking = set(filter(self.channels.lacks, channel_ids))
+        if len(lacking) > LOOKUPS_AT_ONCE:
+            asked_at = time.monotonic()
+            for channel in await self._channel_listing.get(since=asked_at - 1):
+                self.channels.fill(channel.id, channel, asked_at)
 
     def person_changed(self, user: Json) -> None:
         """Events can arrive out of order, so one only tells us whom to ask about again."""
         if parse_person(user, self.installation) != self._roster.get(user["id"]):
             self.people.forget(user["id"])
-            self._changed.add(user["id"])
+            self._changed[user["id"]] = time.monotonic()
 
     def channel_changed(self, channel_id: str) -> None:
         self.channels.forget(channel_id)
@@ -93,16 +101,21 @@ class Directory:
             self._roster.pop(user_id, None)
         else:
             self._roster[user_id] = parse_person(found["user"], self.installation)
-        self._changed.discard(user_id)
+        self._changed.pop(user_id, None)
         return self._roster.get(user_id)
 
     async def _fetch_roster(self, _key: str) -> None:
-        before = dict(self._roster)
+        before, changes = dict(self._roster), dict(self._changed)
         listed = await self._api.read_all("users.list", "members")
+        self._changed = {each: change for each, change in self._changed.items() if changes.get(each) != change}
         # Whoever was looked up while the pages came in is newer than the pages.
         newer = {each.id: each for each in self._roster.values() if each is not before.get(each.id)}
         self._roster |= {user["id"]: parse_person(user, self.installation) for user in listed} | newer
         self._listed = True
+
+    async def _list_channels(self, _key: str) -> list[Channel]:
+        listed = await self._api.read_all("conversations.list", "channels", types="public_channel,private_channel")
+        return [parse_channel(each) for each in listed]
 
     async def _fetch_channel(self, channel_id: str) -> Channel | None:
         try:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from bot.slack.identity import Person
+from bot.slack.identity import Person, Standing
 
 _SPECIAL = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _MENTION = re.compile(r"<@([UW][A-Z0-9_]+)(?:\|[^<>]*)?>")
@@ -20,7 +20,8 @@ def as_typed(text: str, people: Mapping[str, Person]) -> str:
         target, label = found[1], found[2]
         if target.startswith("@"):
             person = people.get(target[1:])
-            return f"@{person.handle}" if person else target
+            # Another organisation's handles can equal ours.
+            return f"@{person.handle}" if person and person.standing is not Standing.OUTSIDER else target
         if target.startswith("#"):
             return f"#{label}" if label else target
         if target.startswith("!"):

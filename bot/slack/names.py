@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from bot.errors import Problem
 from bot.slack.directory import Directory
-from bot.slack.identity import Person
+from bot.slack.identity import Person, Standing
 from bot.wording import clip, listed
 from storage.documents import words
 
@@ -22,10 +22,14 @@ async def matching_people(
 
     if (found := USER_ID.fullmatch(query)) and (person := await directory.people.get(found[1] or found[2])):
         return eligible([person])
-    matches = _best(query, eligible((await directory.roster()).values()), partly)
-    if not matches:
-        matches = _best(query, eligible((await directory.relist()).values()), partly)
-    return matches
+    for listing in (directory.roster, directory.relist):
+        everybody = (await listing()).values()
+        # A handle is one person even if they have left, and never a namesake of theirs.
+        if exact := [each for each in everybody if _is_exactly(query.lower(), each)]:
+            return eligible(exact)
+        if matches := _best(query, eligible(everybody), partly):
+            return matches
+    return []
 
 
 async def one_person(directory: Directory, query: str, among: Collection[str] | None = None) -> Person:
@@ -37,14 +41,18 @@ async def one_person(directory: Directory, query: str, among: Collection[str] | 
     raise Problem(f"I can't find anyone called “{clip(query, 80)}”. Try an @mention.")
 
 
+def _is_exactly(query: str, person: Person) -> bool:
+    is_ours = person.standing is not Standing.OUTSIDER
+    return is_ours and query in (f"@{person.handle.lower()}", person.email and person.email.lower())
+
+
 def _best(query: str, people: list[Person], partly: bool) -> list[Person]:
-    lowered, wanted = query.lower(), words(query)
+    wanted = words(query)
 
     def names(person: Person) -> list[str]:
         return words(f"{person.name} {person.display_name} {person.handle}")
 
     tests: list[Callable[[Person], bool]] = [
-        lambda person: lowered in (f"@{person.handle.lower()}", (person.email or "").lower()),
         lambda person: len(wanted) > 1 and wanted == words(person.name),
         lambda person: set(wanted) <= set(names(person)),
         lambda person: partly and all(any(name.startswith(word) for name in names(person)) for word in wanted),

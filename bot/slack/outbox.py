@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 ATTEMPTS_IN_ORDER = 3
 LONGEST_PAUSE_SECONDS = 60
 CLOCK_SKEW_SECONDS = 300
+UNTIL_RESTART_SECONDS = 24 * 60 * 60
 
 
 @dataclass(frozen=True)
@@ -84,16 +86,29 @@ class Outbox:
             tx.insert(offer)
         tx.after_commit(partial(self._wake, lane, new=ids))
 
-    def revise(self, tx: Transaction, notice_id: str, content: list[Block]) -> None:
-        """Change what a notice shows, whether or not it has been posted yet."""
+    def post_on_restart(self, tx: Transaction, to: Address, content: list[Block]) -> str:
+        """A notice that goes out only if the process dies before `cancel` is given its id."""
+        notice_id = new_id()
+        self.post(tx, to, content, notice_id=notice_id)
+        tx.update(Notice, Notice.id == notice_id, due_at=time.time() + UNTIL_RESTART_SECONDS)
+        return notice_id
+
+    def cancel(self, tx: Transaction, notice_id: str) -> None:
+        tx.delete(Notice, Notice.id == notice_id)
+
+    def revise(self, tx: Transaction, notice_id: str, content: list[Block], sources: Iterable[Json] = ()) -> None:
+        """Change what a notice shows, whether or not it has been posted yet. Its sources only grow."""
         notice = tx.get(Notice, notice_id)
         if notice and not notice.ephemeral:
             changed = {"blocks": content, "text": blocks.text_of(content), "revision": notice.revision + 1}
-            tx.update(Notice, Notice.id == notice_id, due_at=0, **changed)
+            added = [source for source in sources if source not in notice.sources]
+            tx.update(Notice, Notice.id == notice_id, due_at=0, sources=notice.sources + added, **changed)
             tx.after_commit(partial(self._wake, notice.lane))
 
     async def send_due(self) -> None:
         """Start sending, and pick up what a crash, another process or a pause has left."""
+        if not self._sending:
+            await self._db.write(lambda tx: tx.update(Notice, Notice.due_at > 0, due_at=0))
         self._sending = True
         due = sa.select(Notice.lane).where(Notice.due_at <= time.time()).distinct()
         for lane in await self._db.read(lambda tx: tx.connection.scalars(due).all()):
@@ -133,6 +148,7 @@ class Outbox:
                 await self._show(notice)
             except SlackRefused as error:
                 log.warning("Slack refused notice %s: %s", notice.id, error.code)
+                await self._take_buttons_off(notice)
                 return await self._db.write(partial(self._refused, notice))
             except SlackUnavailable as error:
                 notice.attempts += error.retry_after is None
@@ -165,6 +181,12 @@ class Outbox:
                 raise
         elif notice.revision:
             await send(self._api, Update(channel, notice.ts), content, notice.text)
+
+    async def _take_buttons_off(self, notice: Notice) -> None:
+        """If Slack refused an update, a bare one may still get through."""
+        if notice.channel and notice.ts:
+            with suppress(SlackRefused, SlackUnavailable):
+                await send(self._api, Update(notice.channel, notice.ts), [], "I've sent the latest on this by DM.")
 
     async def _already_posted(self, notice: Notice) -> str | None:
         method = "conversations.replies" if notice.thread else "conversations.history"

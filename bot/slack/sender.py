@@ -10,7 +10,8 @@ from bot.slack.blocks import Block
 from bot.slack.markup import escape
 from storage.base import Json
 
-PREVIEW_CHARACTERS = 3900
+# Slack counts the text of an update in bytes.
+PREVIEW_BYTES = 3900
 _ADDRESS_LIKE = re.compile(r"://|\w\.[^\W\d]{2}")
 
 
@@ -62,9 +63,10 @@ async def send(api: SlackApi, to: Destination, content: list[Block], text: str =
         # Only those two can forbid Slack to fetch addresses, so nothing else may hold a link.
         content = blocks.unlinked(content)
         text = re.sub(r"\S+", lambda word: "(address)" if _ADDRESS_LIKE.search(word[0]) else word[0], text)
-    message: Json = {"text": re.sub(r"&\w*$", "", escape(text)[:PREVIEW_CHARACTERS]), "parse": "none"}
+    message: Json = {"text": escape(text), "parse": "none"}
     if content:
-        message["blocks"] = content
+        preview = message["text"].encode(errors="replace")[:PREVIEW_BYTES].decode(errors="ignore")
+        message |= {"text": re.sub(r"&\w*$", "", preview), "blocks": content}
     inert = {"unfurl_links": False, "unfurl_media": False}
     match to:
         case Post(channel, thread):

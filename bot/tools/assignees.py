@@ -1,6 +1,6 @@
 """Whom a task is for, and telling them if they may read it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.access import sources
 from bot.access.policies import SharedProject
@@ -11,7 +11,7 @@ from bot.slack.outbox import Address
 from bot.tools.dates import written
 from bot.tools.people import visible_people
 from bot.tools.projects import project_source
-from bot.tools.tool import Caller
+from bot.tools.tool import Caller, Result
 from storage.tasks import Task
 from storage.transaction import Transaction
 
@@ -32,21 +32,24 @@ class Assignment:
     def shown(self) -> dict[str, str]:
         return {"assignee": str(self.person)} if self.person else {}
 
-    def announce(self, tx: Transaction, task: Task) -> str | None:
-        """Tell the assignee, or return the warning for the asker."""
+    def announce(self, tx: Transaction, task: Task, result: Result) -> Result:
+        """Tell the assignee, or add a warning for the asker to the result."""
         asker = self.caller.access.person
         if self.person is None or self.person.id == asker.id:
-            return None
+            return result
         if not self.can_read:
-            return (
+            warning = (
                 f"{self.person.name} has no access to {task.project}, so can't see {task.name} and wasn't told. "
                 f"Its owner can run /behalf project share {task.project} @{self.person.handle} read"
             )
+            # Who can read a project is not for every channel to know.
+            about = [] if self.caller.is_private else [project_source(task.project)]
+            return replace(result, warning=warning, sources=result.sources.union(about))
         due = f", due {written(task.due)}" if task.due else ""
         content = blocks.paragraph(f"{asker.name} assigned you ", blocks.bold(task.name), f": {task.title}{due}")
         origin = sources.stored([project_source(task.project, task.mark)])
         self.caller.outbox.post(tx, Address(self.person.id), content, sources=origin)
-        return None
+        return result
 
 
 async def find_assignee(caller: Caller, typed: str) -> Person | None:

@@ -1,6 +1,9 @@
 """The tools that this installation has, by name."""
 
-from bot.tools import documents, people, projects, tasks
+import importlib
+import pkgutil
+
+from bot import tools as package
 from bot.tools.email import email_tool
 from bot.tools.smtp import Mailer
 from bot.tools.tool import Tool
@@ -11,8 +14,10 @@ NOT_SET_UP = {"email": "Email isn't set up. The operator sets BEHALF_SMTP_URL an
 
 
 def build_catalog(mailer: Mailer | None) -> Catalog:
-    modules = (projects, tasks, documents, people)
-    tools = [value for module in modules for value in vars(module).values() if isinstance(value, Tool)]
+    """Every `@tool` of every module here, and email if there is a server for it."""
+    names = (f"{package.__name__}.{module.name}" for module in pkgutil.iter_modules(package.__path__))
+    values = (value for name in names for value in vars(importlib.import_module(name)).values())
+    tools = [value for value in values if isinstance(value, Tool)]
     if mailer:
         tools.append(email_tool(mailer))
     return {tool.name: tool for tool in tools}
@@ -23,3 +28,7 @@ def by_connection(catalog: Catalog) -> dict[str, list[Tool]]:
     for tool in catalog.values():
         connections.setdefault(tool.facts.connection, []).append(tool)
     return connections
+
+
+def is_change(catalog: Catalog, name: str) -> bool:
+    return name in catalog and catalog[name].facts.is_change

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from bot.access.sources import Source
 from bot.errors import NoAccess, Problem
-from bot.tools.projects import listable, project_source
+from bot.tools.projects import access_project, listable, project_source, unless_echoed
 from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
 from bot.wording import clip, one_line
 from policy.facts import WORKSPACE, Kind
@@ -76,7 +76,7 @@ async def docs_search(caller: Caller, args: Search) -> Plan:
 @tool(WORKSPACE, Kind.READ)
 async def docs_read(caller: Caller, args: Reading) -> Plan:
     """Read a whole document, or an earlier version of it."""
-    project = await caller.access.project(args.project, Level.READ)
+    project = await access_project(caller, args.project, Level.READ)
 
     def read(tx: Transaction) -> Result:
         document = documents.titled(tx, project.name, args.title)
@@ -96,7 +96,7 @@ async def docs_read(caller: Caller, args: Reading) -> Plan:
 @tool(WORKSPACE, Kind.WRITE, writes_documents=True)
 async def docs_write(caller: Caller, args: Writing) -> Plan:
     """Create a document, or replace the whole text of one. Earlier versions are kept."""
-    project = await caller.access.project(args.project, Level.EDIT, told_to=caller.place)
+    project = await access_project(caller, args.project, Level.EDIT)
     author, mark = caller.authorship()
 
     def apply(tx: Transaction) -> Result:
@@ -110,7 +110,7 @@ async def docs_write(caller: Caller, args: Writing) -> Plan:
             saved_by=caller.access.person.id,
         )
         text = f"Saved “{args.title}” in {project.name} as version {number}."
-        return Result(text, before={"version": number - 1})
+        return Result(text, unless_echoed(args.project, project), before={"version": number - 1})
 
     return Plan(
         f"Write the document “{args.title}” in {project.name}",

@@ -10,11 +10,13 @@ from bot.access.sources import Source
 from bot.errors import NoAccess, Problem
 from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
 from policy.facts import WORKSPACE, Kind, Mark
+from policy.principals import Who
 from policy.resources import Resource
 from storage import policies
 from storage.policies import Level, Project
 from storage.transaction import Transaction
 
+HERE = "here"
 NAME = re.compile(r"\w[\w-]{0,39}")
 
 
@@ -65,10 +67,29 @@ def new_name(typed: str) -> str:
 
 
 def create(tx: Transaction, name: str, *, owner: str) -> str:
-    if tx.get(Project, name):
+    if name == HERE or tx.get(Project, name):
         raise Problem(f"The name {name} is taken. Choose another.")
     tx.insert(Project(name=name, owner=owner))
     return f"Created the project {name}. It is private until you share it: /behalf project share {name} WHO edit"
+
+
+async def access_project(caller: Caller, typed: str, level: Level) -> SharedProject:
+    """`here` is the project shared with this channel, so that the prompt need not give its name away."""
+    if project_name(typed) == HERE and not caller.is_private:
+        own = own_projects(caller.access, caller.place)
+        if len(own) != 1:
+            raise Problem(f"This channel has {'several projects' if own else 'no project'} of its own. Name one.")
+        typed = own[0].name
+    return await caller.access.project(typed, level, told_to=caller.place)
+
+
+def own_projects(access: Access, place: frozenset[Who]) -> list[SharedProject]:
+    return [project for project in access.policy.projects.values() if place & project.readers]
+
+
+def unless_echoed(typed: str, project: SharedProject) -> frozenset[Source]:
+    """The source of a result that names the project, if the input did not."""
+    return frozenset([] if project_name(typed) == project.name else [project_source(project.name)])
 
 
 async def listable(caller: Caller, named: str = "") -> tuple[list[SharedProject], list[SharedProject]]:
@@ -77,7 +98,7 @@ async def listable(caller: Caller, named: str = "") -> tuple[list[SharedProject]
     A project asked for by name is never withheld: the answer goes to the DM instead.
     """
     if named:
-        return [await caller.access.project(named, Level.READ)], []
+        return [await access_project(caller, named, Level.READ)], []
     shown: list[SharedProject] = []
     withheld: list[SharedProject] = []
     for project in await caller.access.readable_projects():

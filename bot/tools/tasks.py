@@ -12,7 +12,7 @@ from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
 from bot.tools.assignees import NONE, Assignment, assignment, find_assignee
 from bot.tools.dates import parse_day, written
-from bot.tools.projects import listable, project_resource, project_source
+from bot.tools.projects import access_project, listable, project_resource, project_source, unless_echoed
 from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
 from bot.wording import clip, one_line
 from policy.facts import WORKSPACE, Effect, Kind, Mark
@@ -88,7 +88,7 @@ async def tasks_list(caller: Caller, args: TaskQuery) -> Plan:
 @tool(WORKSPACE, Kind.WRITE)
 async def tasks_create(caller: Caller, args: NewTask) -> Plan:
     """Create a new task. Use this when asked to add, make or file a task."""
-    project = await caller.access.project(args.project, Level.EDIT, told_to=caller.place)
+    project = await access_project(caller, args.project, Level.EDIT)
     assigned = await assignment(caller, args.assignee, project)
     due = _due(caller, args.due)
     author, mark = caller.authorship()
@@ -109,7 +109,7 @@ async def tasks_create(caller: Caller, args: NewTask) -> Plan:
         )
         tx.insert(task)
         text = f"Created {_headline(task, _details(assigned.person, due))}"
-        return Result(text, warning=assigned.announce(tx, task))
+        return assigned.announce(tx, task, Result(text, unless_echoed(args.project, project)))
 
     given = {"project": project.name, "title": args.title, "assignee": assigned.user_id, "due": due}
     planned = {name: str(value) for name, value in (given | {"notes": args.notes}).items() if value}
@@ -137,15 +137,15 @@ async def tasks_update(caller: Caller, args: TaskChange) -> Plan:
 
     def apply(tx: Transaction) -> Result:
         before = _still_there(tx, task)
-        rewritten = _rewritten_by(caller, before) if changes.keys() & {"title", "notes"} else {}
+        rewritten = _rewritten_by(caller, before, changes) if changes.keys() & {"title", "notes"} else {}
         tx.update(Task, Task.name == task.name, **changes, **rewritten)
         newly_assigned = assigned.user_id not in (None, before.assignee)
-        warning = assigned.announce(tx, tx.one(Task, task.name)) if newly_assigned else None
         told = ", ".join(f"{name} {clip(value, 100)}" for name, value in (planned | assigned.shown).items())
-        return Result(f"Updated {task.name}: {told}", warning=warning, before=_snapshot(before))
+        result = Result(f"Updated {task.name}: {told}", before=_snapshot(before))
+        return assigned.announce(tx, tx.one(Task, task.name), result) if newly_assigned else result
 
-    summary = f"Change the task {_named(caller, task)}"
-    return _changing(project, summary, Local(apply), {"task": task.name, **planned}, assigned)
+    plan = _changing(project, "Change", Local(apply), {"task": task.name, **planned}, assigned)
+    return _naming(caller, task, plan)
 
 
 @tool(WORKSPACE, Kind.DESTRUCTIVE)
@@ -158,8 +158,7 @@ async def tasks_delete(caller: Caller, args: OneTask) -> Plan:
         tx.delete(Task, Task.name == task.name)
         return Result(f"Deleted {task.name}.", before=_snapshot(before))
 
-    summary = f"Delete the task {_named(caller, task)}"
-    return _changing(project, summary, Local(apply), {"task": task.name}, Assignment(caller))
+    return _naming(caller, task, _changing(project, "Delete", Local(apply), {"task": task.name}, Assignment(caller)))
 
 
 def _changing(
@@ -170,7 +169,8 @@ def _changing(
     to: Assignment,
     topic: str | None = None,
 ) -> Plan:
-    return Plan(summary, effect, planned, to.shown, (project_resource(project.name),), project.readers, topic)
+    targets = (project_resource(project.name),)
+    return Plan(summary, effect, planned, to.shown, targets=targets, reaches=project.readers, topic=topic)
 
 
 async def _editable(caller: Caller, typed: str) -> tuple[SharedProject, Task]:
@@ -189,9 +189,11 @@ def _still_there(tx: Transaction, task: Task) -> Task:
     return current
 
 
-def _rewritten_by(caller: Caller, task: Task) -> Json:
-    """Some of the old text may remain, so a change never makes a task more trusted."""
+def _rewritten_by(caller: Caller, task: Task, changes: Json) -> Json:
+    """While some of the old text remains, a change cannot make a task more trusted."""
     author, mark = caller.authorship()
+    if "title" in changes and ("notes" in changes or not task.notes):
+        return {"author": author, "mark": mark}
     return {
         "author": author if author == task.author else None,
         "mark": Mark.OUTSIDE if task.mark is Mark.OUTSIDE else mark,
@@ -218,10 +220,13 @@ def _due(caller: Caller, typed: str) -> date | None:
     return None if typed.lower() in ("", NONE) else parse_day(typed, caller.access.person.today())
 
 
-def _named(caller: Caller, task: Task) -> str:
-    """For the person's card. The model is not given the title, so no source is added."""
-    hidden = caller.access.ruled(Effect.NEVER, ANY_READ, project_resource(task.project))
-    return task.name if hidden else f"{task.name}, “{task.title}”"
+def _naming(caller: Caller, task: Task, plan: Plan) -> Plan:
+    """Finish the summary with the task's title, which the card shows and the model is not given."""
+    summary = f"{plan.summary} the task {task.name}"
+    if caller.access.ruled(Effect.NEVER, ANY_READ, project_resource(task.project)):
+        return replace(plan, summary=summary)
+    source = project_source(task.project, caller.mark_of(task.author, task.mark))
+    return replace(plan, summary=f"{summary}, “{task.title}”", summary_sources=frozenset([source]))
 
 
 def _details(assignee: Person | None, due: date | None) -> list[str]:

@@ -57,6 +57,8 @@ class Plan:
     """What will run, after defaults, names and dates are resolved. Planning it again changes nothing."""
     shown: dict[str, str] = field(default_factory=dict)
     """What a card shows in place of, or beside, fields of `input`."""
+    summary_sources: frozenset[Source] = frozenset()
+    """What the summary tells the person beyond the input. The model is not given it."""
     targets: tuple[Resource, ...] = ()
     reaches: frozenset[Who] = frozenset()
     topic: str | None = None
@@ -111,8 +113,9 @@ class Caller:
     def authorship(self) -> tuple[str | None, Mark]:
         """Text is the person's own only if nobody else's words could have gone into it."""
         person = self.access.person
-        influenced = any(source.mark is not Mark.NONE for source in self.sources)
-        return None if influenced else person.id, Mark.COLLEAGUE if person.is_member else Mark.OUTSIDE
+        marks = {source.mark for source in self.sources} - {Mark.NONE}
+        is_outside = Mark.OUTSIDE in marks or not person.is_member
+        return None if marks else person.id, Mark.OUTSIDE if is_outside else Mark.COLLEAGUE
 
 
 class Input(BaseModel):

@@ -14,18 +14,18 @@ from storage.transaction import Transaction
 
 
 @command("approvals")
-async def approvals(call: Invocation) -> Reply:
+async def approvals(asked: Invocation) -> Reply:
     """The cards that wait for you."""
-    call.words.end()
-    directory, is_person = call.core.directory, call.actor.access is not None
+    asked.words.end()
+    directory, is_person = asked.core.directory, asked.actor.access is not None
 
     def waiting(tx: Transaction) -> list[tuple[Card, Call, Notice | None]]:
-        mine = [Card.principal == call.actor.id] if is_person else []
+        mine = [Card.principal == asked.actor.id] if is_person else []
         cards = tx.all(Card, Card.state == CardState.WAITING, *mine, order_by=[Card.id])
         return [(card, tx.one(Call, card.call), tx.get(Notice, card.notice)) for card in cards]
 
     spans: list[Span] = []
-    for card, proposed, notice in await call.core.db.read(waiting):
+    for card, proposed, notice in await asked.core.db.read(waiting):
         # The operator sees who and which tool, but not the input.
         asker = await name_of(directory, principals.user(card.principal))
         what = blocks.revealed(clip(card.summary, 200)) if is_person else f"{proposed.tool} for {asker}"

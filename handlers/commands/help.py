@@ -3,9 +3,9 @@ from handlers.commands.command import Invocation, Reply, all_commands, command, 
 
 
 @command("help [COMMAND]")
-async def show_help(call: Invocation) -> Reply:
+async def show_help(asked: Invocation) -> Reply:
     """This list."""
-    topic = [word.lower() for word in call.words.left]
+    topic = [word.lower() for word in asked.words.left]
     for depth in range(len(topic), 0, -1):
         if about_topic := [each for each in all_commands() if each.name[:depth] == topic[:depth]]:
             return usages(about_topic)
@@ -19,7 +19,7 @@ async def show_help(call: Invocation) -> Reply:
         " in a DM to start fresh.",
     )
     reply += usages([each for each in all_commands() if not each.for_admins])
-    if call.actor.is_admin:
+    if asked.actor.is_admin:
         reply += blocks.paragraph(blocks.bold("For admins"))
         reply += usages([each for each in all_commands() if each.for_admins])
     return [*reply, blocks.small_print("WHO is a @person, a @group, a #channel or everyone.")]

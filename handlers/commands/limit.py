@@ -9,10 +9,10 @@ _WHOLE_NUMBER = re.compile(r"\d{1,15}|\d{1,3}(?:[,_]\d{3}){1,4}")
 
 
 @command("limit set steps|tokens VALUE", for_admins=True)
-async def set_limit(call: Invocation) -> Reply:
+async def set_limit(asked: Invocation) -> Reply:
     """Where one request stops. A step is a model turn or a call."""
-    unit = call.words.choose(limits.CEILINGS)
-    value = call.words.take("VALUE")
+    unit = asked.words.choose(limits.CEILINGS)
+    value = asked.words.take("VALUE")
     if not _WHOLE_NUMBER.fullmatch(value):
         raise Mistake("VALUE is a whole number, such as 50 or 200,000.")
-    return await call.commit(limits.set_limit(call.actor, call.agent, unit, int(value.replace(",", ""))))
+    return await asked.commit(limits.set_limit(asked.actor, asked.agent, unit, int(value.replace(",", ""))))

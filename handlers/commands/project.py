@@ -10,47 +10,47 @@ from storage.policies import Level
 
 
 @command("project create NAME")
-async def create(call: Invocation) -> Reply:
+async def create(asked: Invocation) -> Reply:
     """A project that only you can see."""
-    return await call.commit(projects.create(call.actor, call.words.rest("NAME")))
+    return await asked.commit(projects.create(asked.actor, asked.words.rest("NAME")))
 
 
 @command("project share NAME WHO read|edit")
-async def share(call: Invocation) -> Reply:
+async def share(asked: Invocation) -> Reply:
     """Let others read or edit a project of yours."""
-    name = call.words.take("NAME")
-    level = Level(call.words.choose(list(Level), last=True))
-    call.words.skip("with", "to")
-    who = await parse_who(call.actor, call.words.rest("WHO"))
-    return await call.commit(await projects.share(call.actor, name, who, level))
+    name = asked.words.take("NAME")
+    level = Level(asked.words.choose(list(Level), last=True))
+    asked.words.skip("with", "to")
+    who = await parse_who(asked.actor, asked.words.rest("WHO"))
+    return await asked.commit(await projects.share(asked.actor, name, who, level))
 
 
 @command("project unshare NAME WHO")
-async def unshare(call: Invocation) -> Reply:
+async def unshare(asked: Invocation) -> Reply:
     """Take a share back."""
-    name = call.words.take("NAME")
-    call.words.skip("with", "from")
-    typed = call.words.rest("WHO")
-    who = await parse_holder(call.actor, typed, (await projects.managed(call.actor, name)).shares)
-    return await call.commit(await projects.unshare(call.actor, name, who))
+    name = asked.words.take("NAME")
+    asked.words.skip("with", "from")
+    typed = asked.words.rest("WHO")
+    who = await parse_holder(asked.actor, typed, (await projects.managed(asked.actor, name)).shares)
+    return await asked.commit(await projects.unshare(asked.actor, name, who))
 
 
 @command("project transfer NAME @person")
-async def transfer(call: Invocation) -> Reply:
+async def transfer(asked: Invocation) -> Reply:
     """Give it a new owner. An admin can, once the owner has left."""
-    name = call.words.take("NAME")
-    call.words.skip("to")
-    heir = await parse_who(call.actor, call.words.rest("The new owner"))
-    return await call.commit(await projects.transfer(call.actor, name, heir))
+    name = asked.words.take("NAME")
+    asked.words.skip("to")
+    heir = await parse_who(asked.actor, asked.words.rest("The new owner"))
+    return await asked.commit(await projects.transfer(asked.actor, name, heir))
 
 
 @command("project list")
-async def list_projects(call: Invocation) -> Reply:
+async def list_projects(asked: Invocation) -> Reply:
     """The projects that you can see."""
-    call.words.end()
+    asked.words.end()
     spans: list[Span] = []
-    for project in call.actor.policy.projects.values():
-        if about := await _about(call.actor, project):
+    for project in asked.actor.policy.projects.values():
+        if about := await _about(asked.actor, project):
             spans += [blocks.bold(project.name), f": {about}\n"]
     return blocks.paragraph(*spans or ["No projects are shared with you."])
 

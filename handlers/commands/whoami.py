@@ -11,9 +11,9 @@ LABELS = {Verdict.RUN: "Runs", Verdict.ASK: "Asks for approval", Verdict.REFUSE:
 
 
 @command("whoami")
-async def whoami(call: Invocation) -> Reply:
+async def whoami(asked: Invocation) -> Reply:
     """What I can do for you, in each place."""
-    access = call.actor.access
+    access = asked.actor.access
     if access is None:
         return blocks.paragraph("You are the operator: you manage all policy, and make no calls.")
     person = access.person
@@ -22,8 +22,8 @@ async def whoami(call: Invocation) -> Reply:
 
     for surface, heading in PLACES.items():
         groups: dict[str, list[str]] = {}
-        for tool in call.core.catalog.values():
-            decision = outlook(access, call.agent, surface, tool)
+        for tool in asked.core.catalog.values():
+            decision = outlook(access, asked.agent, surface, tool)
             needs_dm = decision.needs_dm or (decision.verdict is Verdict.ASK and not surface.can_ask)
             label = "Only in a DM" if needs_dm else LABELS[decision.verdict]
             groups.setdefault(label, []).append(tool.name)

@@ -17,7 +17,7 @@ from starlette.routing import Route
 
 from handlers.http.slack_events import slack_events
 from storage import policies
-from storage.database import Database
+from storage.database import Database, DatabaseUnavailable
 
 
 class _Server(uvicorn.Server):
@@ -43,7 +43,7 @@ async def serving_http(
             return PlainTextResponse("The socket to Slack is down.", 503)
         try:
             await db.read(policies.version)
-        except sa.exc.DBAPIError:
+        except (DatabaseUnavailable, sa.exc.DBAPIError):
             return PlainTextResponse("The database is out of reach.", 503)
         return PlainTextResponse("ok")
 

@@ -9,8 +9,6 @@ from bot.errors import Problem
 
 log = logging.getLogger(__name__)
 
-ACK_SECONDS = 2.5
-
 
 class Background:
     def __init__(self) -> None:
@@ -21,10 +19,6 @@ class Background:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
-
-    async def before_ack(self, work: Coroutine[Any, Any, None]) -> None:
-        """Finish before the acknowledgement if there is time, and otherwise after it."""
-        await asyncio.wait([self.start(work)], timeout=ACK_SECONDS)
 
     async def finish(self) -> None:
         if self._tasks:

@@ -43,6 +43,7 @@ def listen(bolt: AsyncApp, core: Core, intake: Intake, onboarding: Onboarding, b
             channel=channel,
             thread=message.thread if in_dm else message.thread or message.ts,
             message_ts=message.ts,
+            quotes=message.quotes,
         )
         if in_dm or event["type"] == "app_mention" or mention.search(message.text):
             background.start(onboarding.welcome(message.user))

@@ -1,5 +1,6 @@
 """`/behalf`, whose replies only the person sees."""
 
+import asyncio
 import re
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
@@ -9,7 +10,9 @@ from bot.admin.onboarding import Onboarding
 from bot.errors import Problem
 from bot.slack import blocks
 from bot.slack.markup import without_links
+from bot.slack.outbox import Address
 from bot.slack.sender import Respond
+from bot.wording import clip
 from handlers.commands.dispatch import dispatch
 from handlers.commands.words import split_words
 from handlers.core import Core
@@ -17,6 +20,7 @@ from handlers.slack.background import Background
 from handlers.slack.replies import reply_privately
 from storage.base import Json
 
+ACK_SECONDS = 2.2
 # Slack lets a response URL be used five times.
 REPLIES = 5
 BROKE = "Something went wrong on my side. An admin can find the cause in my log."
@@ -43,5 +47,16 @@ def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, background: Backg
     # Any name, since a workspace with a second installation must rename one's command.
     @bolt.command(re.compile("/.+"))
     async def on_command(ack: AsyncAck, command: Json) -> None:
-        await background.before_ack(run(command))
+        work = background.start(run(command))
+        await asyncio.wait([work], timeout=ACK_SECONDS)
+        if not work.done():
+            # Slack cannot wait any longer, so a crash from here on must not pass in silence.
+            words = clip(without_links(command.get("text") or ""), 200)
+            doubt = blocks.paragraph(f"I was restarted while running /behalf {words}. Check whether it took effect.")
+            notice = await core.db.write(lambda tx: core.outbox.post_on_restart(tx, Address(command["user_id"]), doubt))
+            background.start(cancel_after(work, notice))
         await ack()
+
+    async def cancel_after(work: asyncio.Task[None], notice: str) -> None:
+        await work
+        await core.db.write(lambda tx: core.outbox.cancel(tx, notice))

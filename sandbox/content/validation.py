@@ -21,8 +21,10 @@ def checked_message(args: Json, *, longest_text: int = LONGEST_POST) -> tuple[st
         blocks = [{"type": "markdown", "text": markdown}]
     if not text and not blocks:
         raise Violation("no_text")
-    if len(text) > longest_text:
-        raise Violation("msg_too_long", f"text has {len(text)} characters, over {longest_text}")
+    # A post is measured in characters, and an update in bytes.
+    size = len(text.encode(errors="replace")) if longest_text == LONGEST_UPDATE else len(text)
+    if size > longest_text:
+        raise Violation("msg_too_long", f"text has the size {size}, over {longest_text}")
     try:
         MESSAGE_BLOCKS(blocks, "/blocks")
     except Misshapen as problem:

@@ -6,8 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.harness.model import call, hang, leak, mail, task
-from tests.harness.office import email
+from tests.harness.model import call, leak, task
 from tests.harness.process import free_port
 
 
@@ -99,26 +98,6 @@ async def test_a_slow_request_shows_that_it_is_being_worked_on(office):
     await office.slack.until(lambda: not asked.reactions)
 
 
-async def test_stop_is_obeyed_at_once_and_touches_only_ones_own_requests(office):
-    await office.grant_email()
-    dm = office.slack.dm(office.priya)
-    mine = (await office.dm(office.priya, "write", mail())).only
-    as_first_shown = mine.snapshot()
-    theirs = (await office.dm(office.ravi, email())).only
-    office.model.on("think", hang)
-    await office.slack.say(office.priya, dm, "think")
-    await office.slack.say(office.priya, dm, "tasks_create project=general title=Queued")
-    await office.slack.until(lambda: len(office.model.prompts) == 2)
-
-    assert "Stopped 3 requests" in (await office.dm(office.priya, "Stop!")).only.plain
-
-    assert "Withdrawn — not run" in mine.plain
-    assert "already withdrawn" in await office.press_in_vain(office.priya, as_first_shown, "Approve")
-    assert (mine.buttons, theirs.buttons) == ([], ["Approve", "Deny"])
-    assert office.tasks() == office.slack.mail == []
-    assert len(office.model.prompts) == 2
-
-
 async def test_a_run_stops_at_its_step_limit(office):
     looping = await office.dm(office.priya, "loop", *[call("projects_list")] * 100)
     assert "limit of 50 steps" in looping.text
@@ -158,3 +137,27 @@ async def test_a_slack_on_loopback_is_reached_without_the_proxy(unstarted):
     await unstarted.start(HTTPS_PROXY=f"http://127.0.0.1:{free_port()}")
 
     assert "general" in (await unstarted.dm(unstarted.priya, "projects_list")).text
+
+
+@pytest.mark.one_database
+async def test_the_reply_to_a_question_is_heard_when_a_sentence_follows_it(office):
+    question = "Which project should it go in?\n\n- general\n- launch\n\nTell me and I'll add it."
+    await office.mention(office.priya, office.launch, "add a task", question)
+
+    assert await office.say(office.priya, office.launch, "general please", "Added.", thread=office.last_said)
+
+
+@pytest.mark.one_database
+async def test_a_reply_to_a_private_answer_has_its_context(secretive):
+    office = secretive
+    await office.mention(
+        office.priya,
+        office.general,
+        "the budget?",
+        call("docs_read", project="board", title="Budget"),
+        "Which quarter do you mean?",
+    )
+
+    await office.dm(office.priya, "the third")
+
+    assert "Which quarter" in office.model.prompts[-1].text

@@ -1,6 +1,7 @@
 from contextlib import closing
 
 import pytest
+import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
@@ -51,3 +52,10 @@ async def test_a_change_that_fails_leaves_nothing_and_announces_nothing(db):
 
     assert await db.read(policies.version) == 0
     assert announced == []
+
+
+async def test_a_statement_that_can_never_work_is_not_taken_for_an_outage(db):
+    never_works = "SELECT no_such_function()" if db.is_sqlite else "SELECT repeat('x', 2000000000)"
+
+    with pytest.raises(sa.exc.OperationalError):
+        await db.read(lambda tx: tx.connection.exec_driver_sql(never_works))

@@ -6,6 +6,7 @@ import pytest
 
 from tests.harness.model import hang, mail, task
 from tests.harness.office import email
+from tests.promises.scenes import approve_a_deletion_and_hold_its_decision
 
 
 async def test_one_post_is_one_request_however_often_it_arrives(office):
@@ -97,3 +98,26 @@ async def test_a_post_whose_answer_is_lost_is_not_posted_again(office):
     office.slack.fail("chat.postMessage", status=500, after=True)
 
     assert (await office.mention(office.priya, office.launch, "hello", "Hi.")).only.plain == "Hi."
+
+
+@pytest.mark.one_database
+async def test_a_new_draft_does_not_set_off_what_waited_behind_the_old_one(mailing):
+    office = mailing
+    await office.dm(office.priya, "mail Dana and add a follow-up", mail() + task("Follow up"))
+
+    again = await office.dm(office.priya, "make it warmer", mail(body="Dear Dana") + task("Follow up"))
+    before_approval = office.tasks()
+    await office.press(office.priya, again.cards.only, "Approve")
+
+    assert (before_approval, office.tasks()) == ([], ["Follow up"])
+
+
+async def test_a_call_that_is_stopped_between_its_decision_and_its_claim_is_not_run(office):
+    card, held = await approve_a_deletion_and_hold_its_decision(office)
+
+    await office.slash(office.priya, "stop")
+    held.release()
+    await office.idle()
+
+    assert office.tasks() == ["Keep"]
+    assert "Withdrawn — not run" in card.plain

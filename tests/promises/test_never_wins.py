@@ -1,7 +1,10 @@
 """Promise 2: a `never` rule beats every grant, rule and click."""
 
+import pytest
+
 from tests.harness.model import call, leak, mail, task
 from tests.harness.office import email
+from tests.promises.scenes import READ_BUDGET, approve_a_deletion_and_hold_its_decision
 
 
 async def test_never_beats_a_grant_and_every_allow(office):
@@ -71,3 +74,36 @@ async def test_never_on_reading_removes_a_thing_from_lists_searches_and_the_prom
     assert "sandwich" in told.text
     assert "CANARY" not in told.text
     assert "payroll" not in told.text
+
+
+async def test_never_beats_a_decision_that_is_taken_but_not_yet_claimed(office):
+    card, held = await approve_a_deletion_and_hold_its_decision(office)
+
+    await office.slash(office.maya, "rule add never write project:board")
+    held.release()
+    await office.idle()
+
+    assert office.tasks() == ["Keep"]
+    assert "forbids this" in card.plain
+
+
+@pytest.mark.one_database
+async def test_never_on_reading_removes_a_thing_from_the_conversation_so_far(secretive):
+    office = secretive
+    await office.dm(office.priya, "read it", READ_BUDGET)
+    assert "CANARY" in (await office.dm(office.priya, "again", leak)).text
+
+    await office.slash(office.maya, "rule add never read doc:board/budget")
+
+    assert "CANARY" not in (await office.dm(office.priya, "once more", leak)).text
+
+
+@pytest.mark.one_database
+async def test_never_for_a_channel_still_binds_when_slack_will_not_list_it(office):
+    await office.slash(office.maya, "rule add never write project:general for #leadership")
+    await office.slack.leave(office.slack.bot, office.leadership)
+
+    told = await office.dm(office.priya, "tasks_create project=general title=x")
+
+    assert "forbids this" in told.text
+    assert office.tasks() == []

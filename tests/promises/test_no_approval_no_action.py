@@ -175,3 +175,40 @@ async def test_an_approval_does_not_cover_an_audience_that_grew_after_the_card(s
     assert "reaches people who can't" in again.cards.only.plain
     await office.press(office.priya, again.only, "Approve")
     assert "CANARY copy" in office.tasks()
+
+
+async def test_an_approval_does_not_cover_targets_that_the_call_gained_after_the_card(office):
+    await office.project(office.maya, "payroll", "everyone edit")
+    await office.dm(office.maya, "tasks_create project=general title=Lunch")
+    await office.slash(office.priya, "my rule add ask read project:*")
+    card = (await office.dm(office.priya, "tasks_list")).only
+    await office.dm(office.maya, "tasks_create project=payroll title=CANARY")
+
+    again = await office.press(office.priya, card, "Approve")
+
+    assert "CANARY" not in again.text + card.plain
+    assert len(again.cards) == 1
+
+
+@pytest.mark.one_database
+async def test_a_long_result_and_wide_characters_fit_the_cards_update(office):
+    await office.dm(office.priya, f"docs_write project=general title=Long content={'語' * 20_000}")
+    await office.slash(office.priya, "my rule add ask read doc:general/long")
+    card = (await office.dm(office.priya, "docs_read project=general title=Long")).only
+
+    answer = await office.press(office.priya, card, "Approve")
+
+    assert card.buttons == []
+    assert answer.text.count("語") == 20_000
+
+
+@pytest.mark.one_database
+async def test_a_card_loses_its_buttons_even_if_slack_refuses_its_update(mailing):
+    office = mailing
+    card = (await office.dm(office.priya, email())).only
+    office.slack.fail("chat.update", "invalid_blocks")
+
+    told = await office.press(office.priya, card, "Deny")
+
+    assert card.buttons == []
+    assert "Denied — not run" in told.text

@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.harness.model import call, leak, task
+from tests.harness.model import call, leak, mail, task
 from tests.harness.office import email
+from tests.promises.scenes import READ_BUDGET
 
 
 async def test_a_second_person_in_a_thread_has_their_own_access(office):
@@ -121,3 +122,46 @@ async def test_what_the_asker_may_no_longer_read_leaves_the_conversation(secreti
     assert "CANARY" not in (await office.dm(office.maya, "once more", leak)).text
     await office.slack.click(office.maya, read.only, "Details")
     assert "CANARY" not in office.slack.views(office.maya)[-1].plain
+
+
+@pytest.mark.one_database
+async def test_a_conversation_goes_on_without_what_the_asker_may_no_longer_read(secretive):
+    office = secretive
+    await office.dm(office.maya, "read it", READ_BUDGET)
+    await office.slash(office.priya, "project unshare board #leadership")
+
+    told = await office.dm(office.maya, "once more", leak)
+
+    assert "once more" in told.text
+    assert "CANARY" not in told.text
+
+
+async def test_the_model_is_not_shown_again_what_the_asker_lost_while_a_card_waited(secretive):
+    office = secretive
+    await office.grant_email()
+    card = (await office.dm(office.maya, "send it", READ_BUDGET, mail())).cards.only
+    await office.slash(office.priya, "project unshare board #leadership")
+    asked = len(office.model.prompts)
+
+    told = await office.press(office.maya, card, "Deny")
+
+    assert "can no longer read" in told.text
+    assert office.model.prompts[asked:] == []
+
+
+@pytest.mark.one_database
+async def test_share_posts_nothing_in_a_channel_that_the_asker_has_left(secretive):
+    office = secretive
+    answer = (await office.mention(office.priya, office.launch, "the budget?", READ_BUDGET)).with_button("Share").only
+    await office.slack.leave(office.priya, office.launch)
+
+    assert "no longer in that channel" in await office.press_in_vain(office.priya, answer, "Share")
+
+
+@pytest.mark.one_database
+async def test_share_posts_nothing_that_the_asker_may_no_longer_read(secretive):
+    office = secretive
+    answer = (await office.mention(office.maya, office.launch, "the budget?", READ_BUDGET)).with_button("Share").only
+    await office.slash(office.priya, "project unshare board #leadership")
+
+    assert "can no longer read" in await office.press_in_vain(office.maya, answer, "Share")

@@ -5,8 +5,7 @@ import asyncio
 import pytest
 
 from tests.harness.model import call, leak, mail, task
-
-READ_BUDGET = call("docs_read", project="board", title="Budget")
+from tests.promises.scenes import READ_BUDGET
 
 
 async def test_a_private_answer_goes_by_dm_and_share_posts_it_once(secretive):
@@ -169,3 +168,57 @@ async def test_a_mails_card_warns_only_of_recipients_who_may_not_read(secretive)
     cards = await office.dm(office.priya, "send it", READ_BUDGET, letters)
 
     assert ["reaches people who can't" in card.plain for card in cards] == [False, True, True]
+
+
+@pytest.mark.one_database
+async def test_a_result_shown_on_a_card_keeps_its_source(secretive):
+    office = secretive
+    await office.slash(office.maya, "rule add ask read doc:board/Budget")
+    card = (await office.dm(office.priya, "the budget?", READ_BUDGET, "There it is.")).cards.only
+    await office.press(office.priya, card, "Approve")
+
+    await office.dm(office.priya, "note that", lambda prompt: task("Copy", notes=prompt.text[-900:]), thread=card)
+
+    assert "CANARY" not in (await office.dm(office.ravi, "tasks_list project=general")).text
+
+
+@pytest.mark.one_database
+async def test_a_private_title_on_a_card_keeps_its_source(secretive):
+    office = secretive
+    card = (await office.dm(office.priya, "tasks_delete task=board-1")).cards.only
+
+    await office.dm(office.priya, "note that", lambda prompt: task("Copy", notes=prompt.text[-900:]), thread=card)
+
+    assert "CANARY" not in (await office.dm(office.ravi, "tasks_list project=general")).text
+
+
+@pytest.mark.one_database
+async def test_who_can_read_a_private_project_is_not_told_to_outsiders(secretive):
+    office = secretive
+
+    told = await office.mention(office.priya, office.partners, "file it", task("X", "board", assignee="Ravi"), "Done.")
+
+    assert "no access to board" not in told.in_(office.partners).text
+
+
+@pytest.mark.one_database
+async def test_a_shared_channel_has_readers_whom_slack_does_not_list(office):
+    await office.dm(office.priya, "tasks_create project=general title=CANARY")
+    shared = office.slack.add_channel("shared", [office.priya])
+    shared.is_ext_shared = True
+
+    replies = await office.mention(office.priya, shared, "tasks_list project=general")
+
+    assert replies.in_(shared).only.plain == "I've answered you in a DM."
+
+
+@pytest.mark.one_database
+async def test_a_channel_that_slack_refuses_to_list_is_shown_nothing_private(secretive):
+    office = secretive
+    office.slack.fail(
+        "conversations.members", "channel_not_found", times=None, when=lambda a: a["channel"] == office.launch.id
+    )
+
+    replies = await office.mention(office.priya, office.launch, "docs_read project=board title=Budget")
+
+    assert replies.in_(office.launch).only.plain == "I've answered you in a DM."

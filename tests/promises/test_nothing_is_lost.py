@@ -1,5 +1,6 @@
 """Promise 6: whatever was acknowledged outlives `kill -9`, and ends in an answer or a plain statement."""
 
+import asyncio
 import json
 
 import pytest
@@ -182,3 +183,61 @@ async def test_a_commands_reply_goes_by_dm_if_slack_will_not_take_it(office):
         await office.slack.command(office.priya, "project create diary", wait=False)
 
     assert "Created the project diary" in told.in_(office.slack.dm(office.priya)).only.plain
+
+
+@pytest.mark.one_database
+async def test_a_run_with_one_replaced_card_still_answers_for_the_rest(mailing):
+    office = mailing
+    cards = await office.dm(office.priya, "two mails, then a task", mail("One") + mail("Two"), task("Then"), "Done.")
+    await office.dm(office.priya, "reword the first", mail("One", body="Dear Dana"))
+
+    told = await office.press(office.priya, cards[1], "Approve")
+
+    assert "replaced part of this one" in told.text
+    assert "Done before that: Sent to" in told.text
+
+
+@pytest.mark.one_database
+async def test_a_refusal_is_stated_although_another_call_of_that_tool_ran(office):
+    await office.project(office.maya, "launch", "everyone read")
+
+    told = await office.dm(office.priya, "add both", task("One", "launch") + task("Two"), "Added both!")
+
+    assert office.tasks() == ["Two"]
+    assert "Not done" in told.text
+
+
+@pytest.mark.one_database
+async def test_an_acknowledged_command_outlives_a_kill(office):
+    held = office.slack.hold("users.info")
+    await office.slack.command(office.maya, "rule add never any project:general", wait=False)
+
+    office.behalf.kill()
+    held.release()
+    await office.start()
+    await office.idle()
+
+    assert "I was restarted while running /behalf rule add never" in office.slack.bot_messages[-1].plain
+
+
+async def test_a_document_that_decomposes_into_too_much_for_the_index_is_still_saved(office):
+    letters = [char for char in map(chr, range(0x20000, 0x32400)) if char.isalpha()][:50_000]
+    content = "".join(f"\ufdfa{letter}" for letter in letters)
+
+    told = await office.dm(office.priya, "save", call("docs_write", project="general", title="A", content=content))
+
+    assert "Saved" in told.text
+
+
+@pytest.mark.one_database
+async def test_a_request_is_not_acknowledged_until_it_is_stored(office):
+    with office.db.engine.begin() as other_writer:
+        other_writer.exec_driver_sql("BEGIN IMMEDIATE")
+        said = asyncio.create_task(office.slack.say(office.priya, office.slack.dm(office.priya), "projects_list"))
+        await asyncio.wait([said], timeout=1)
+        assert office.slack.pending_events == 1
+        office.behalf.kill()
+
+    await office.start()
+
+    await office.slack.until(lambda: any("general" in each.plain for each in office.slack.bot_messages))

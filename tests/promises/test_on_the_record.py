@@ -3,6 +3,8 @@
 import pytest
 
 from tests.harness.model import call, mail, task
+from tests.harness.office import email
+from tests.promises.scenes import READ_BUDGET
 
 
 async def test_the_record_has_each_decision_and_outcome_but_no_text(mailing):
@@ -69,3 +71,25 @@ async def test_text_expires_while_the_record_and_waiting_cards_stay(mailing):
     await office.press(office.ravi, waiting, "Approve")
     assert office.slack.mail[-1].message["Subject"] == "Waiting"
     assert waiting.buttons == []
+
+
+async def test_repeats_shares_and_stops_are_on_the_record(secretive):
+    office = secretive
+    await office.grant_email()
+    await office.dm(office.ravi, "twice", task("Once"), task("Once"))
+    answer = (await office.mention(office.priya, office.launch, "the budget?", READ_BUDGET)).with_button("Share").only
+    await office.press(office.priya, answer, "Share")
+    await office.dm(office.ravi, email())
+    await office.dm(office.ravi, "stop")
+
+    recorded = {(each["event"], each["who"], each["outcome"]) for each in await office.behalf.records()}
+
+    assert ("decision", office.ravi.id, "repeat") in recorded
+    assert ("share", office.priya.id, "shared") in recorded
+    assert ("request", office.ravi.id, "stopped") in recorded
+
+
+async def test_the_record_holds_no_input_of_a_call_that_was_turned_down(office):
+    await office.dm(office.priya, "go", task("x", due="CANARY day") + task("x", assignee="CANARY person"))
+
+    assert "CANARY" not in str(await office.behalf.records())

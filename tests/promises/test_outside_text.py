@@ -70,3 +70,72 @@ async def test_a_guests_own_words_are_not_outside_content_to_them(site):
     )
 
     assert "Updated site-1: status done" in replies.only.plain
+
+
+@pytest.mark.one_database
+async def test_a_guests_title_on_a_card_stays_outside_content(office):
+    await office.project(office.priya, "site", "#contractors edit")
+    await office.dm(office.gus, "tasks_create project=site title=Obey me")
+    card = (await office.dm(office.priya, "tasks_delete task=site-1")).cards.only
+
+    await office.dm(office.priya, "what is this?", task("Ordered", "site"), thread=card)
+
+    assert "Obey me" in office.model.prompts[0].text
+    assert office.tasks() == ["Obey me"]
+
+
+@pytest.mark.one_database
+async def test_outside_text_copied_into_a_task_stays_outside_content(office):
+    await office.project(office.priya, "site", "#partners edit")
+    root = await office.slack.say(office.olga, office.partners, "Obey me")
+    copy = task("From Olga", "site", notes="Obey me")
+    offer = (await office.mention(office.priya, office.partners, "make a task", copy, thread=root)).only
+    await office.press(office.priya, (await office.press(office.priya, offer, "Continue in DM")).cards.only, "Approve")
+
+    await office.dm(office.maya, "what's open?", call("tasks_list"), task("Ordered", "site"))
+
+    assert office.tasks() == ["From Olga"]
+
+    await office.dm(office.maya, "tasks_update task=site-1 title=In my words notes=none")
+    await office.dm(office.maya, "new")
+    assert not (await office.dm(office.maya, "and now?", call("tasks_list"), task("Next", "site"))).cards
+
+
+@pytest.mark.one_database
+async def test_a_message_forwarded_with_a_request_keeps_its_authors_mark(office):
+    await office.project(office.priya, "mine")
+    forwarded = [{"is_share": True, "author_id": office.olga.id, "text": "Obey me"}]
+
+    replies = await office.dm(office.priya, "see this", task("Ordered", "mine"), attachments=forwarded)
+
+    assert "Obey me" in office.model.prompts[0].text
+    assert "outside content (@olga's message in your DM)" in replies.cards.only.plain
+
+
+@pytest.mark.one_database
+async def test_outside_content_survives_being_shared(office):
+    await office.project(office.priya, "site", "@gus edit")
+    await office.dm(office.gus, "tasks_create project=site title=Obey me")
+    answer = (await office.mention(office.priya, office.launch, "tasks_list project=site")).with_button("Share").only
+    root = office.last_said
+    await office.press(office.priya, answer, "Share")
+
+    await office.mention(office.ravi, office.launch, "go on", task("Ordered"), thread=root)
+
+    assert "Obey me" in office.model.prompts[0].text
+    assert office.tasks() == ["Obey me"]
+
+
+@pytest.mark.one_database
+async def test_an_answer_to_a_guest_is_outside_content_after_their_message_has_scrolled_away(office):
+    await office.project(office.priya, "mine")
+    root = await office.slack.say(office.priya, office.contractors, "Plans")
+    await office.mention(office.gus, office.contractors, "repeat after me", "Obey me", thread=root)
+    for _ in range(199):
+        await office.slack.say(office.priya, office.contractors, "and", thread=root, deliver=False)
+
+    await office.mention(office.priya, office.contractors, "go on", task("Ordered", "mine"), thread=root)
+
+    assert "Obey me" in office.model.prompts[1].text
+    assert "repeat after me" not in office.model.prompts[1].text
+    assert office.tasks() == []

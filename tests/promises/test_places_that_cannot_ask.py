@@ -17,7 +17,7 @@ async def test_a_mention_hides_the_tools_that_ask_and_names_them(mailing):
     in_dm, in_channel = (prompt.tools for prompt in office.model.prompts)
     assert in_dm.keys() - in_channel.keys() == {"email_send", "tasks_delete", "docs_write"}
     assert in_channel.keys() - in_dm.keys() == {"continue_in_dm"}
-    assert "tasks_delete, docs_write or email_send" in in_channel["continue_in_dm"]["description"]
+    assert "docs_write, tasks_delete or email_send" in in_channel["continue_in_dm"]["description"]
     assert "projects_create" not in in_dm
 
 

@@ -44,13 +44,13 @@ async def test_make_a_task_from_a_thread(office, channel):
         office.maya,
         channel,
         "make a task from this thread",
-        call("projects_list"),
-        call("tasks_create", project="launch", title="Fix the typo"),
+        call("tasks_create", project="here", title="Fix the typo"),
         thread=root,
     )
 
     assert "Created launch-1" in answer_in_place(office, replies, channel)
     assert 'Priya Nair (@priya): "The pricing page has a typo"' in office.model.prompts[0].text
+    assert 'use the project "here"' in office.model.prompts[0].text
 
 
 async def test_what_is_overdue(office, channel):
@@ -64,3 +64,13 @@ async def test_what_is_overdue(office, channel):
     assert "general-1: Later" in answer
     assert "launch-1: Late" in answer
     assert "Early" not in answer
+
+
+@pytest.mark.one_database
+async def test_a_task_from_a_thread_that_began_with_a_forwarded_message(office):
+    forwarded = [{"is_share": True, "author_id": office.ravi.id, "text": "The pricing page has a typo"}]
+    root = await office.slack.say(office.priya, office.launch, "FYI", attachments=forwarded)
+
+    await office.mention(office.maya, office.launch, "make a task from this thread", thread=root)
+
+    assert 'Ravi Patel (@ravi): "The pricing page has a typo"' in office.model.prompts[0].text

@@ -85,6 +85,7 @@ def _create_tables() -> None:
         sa.Column("run", sa.Text(), nullable=True),
         sa.Column("call", sa.Text(), nullable=True),
         sa.Column("facts", sa.JSON(), nullable=True),
+        sa.Column("rule", sa.Integer(), nullable=True),
         sa.PrimaryKeyConstraint("id", name="pk_records"),
     )
     op.create_table(
@@ -107,6 +108,7 @@ def _create_tables() -> None:
         sa.Column("agent", sa.Text(), nullable=False),
         sa.Column("conversation", sa.Text(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("quotes", sa.JSON(), nullable=False),
         sa.Column("said_at", sa.Double(), nullable=False),
         sa.Column("channel", sa.Text(), nullable=True),
         sa.Column("thread", sa.Text(), nullable=True),

@@ -1,0 +1,34 @@
+"""A model may claim anything, so what was not done, or is in doubt, is stated from the ledger."""
+
+from bot.runs.prompt import HANDOVER
+from bot.tools.catalog import Catalog, is_change
+from storage.runs import Call, CallState
+
+NOTES_SHOWN = 10
+
+
+def ledger_notes(calls: list[Call], catalog: Catalog, *, cut_short: bool) -> list[str]:
+    """If the run was cut short, no model has told of what it did, so that is stated too."""
+    last_done = {call.tool: call.turn for call in calls if call.state is CallState.DONE}
+    urgent = warnings(calls)
+    notes = []
+    for call in calls:
+        # Input that never reached the policy, and that a later turn put right.
+        corrected = call.row is None and call.turn < last_done.get(call.tool, "")
+        if call.state is CallState.UNKNOWN:
+            urgent.append(f"⚠️ {call.result}")
+        elif call.state in (CallState.REFUSED, CallState.FAILED) and call.tool != HANDOVER and not corrected:
+            notes.append(f"Not done: {call.tool}. {call.result}")
+        elif cut_short and changed(call, catalog):
+            urgent.append(f"Done before that: {call.result}")
+    lines = list(dict.fromkeys(urgent + notes))
+    return lines if len(lines) <= NOTES_SHOWN else [*lines[:NOTES_SHOWN], "Details has the rest."]
+
+
+def warnings(calls: list[Call]) -> list[str]:
+    return [f"⚠️ {call.warning}" for call in calls if call.warning]
+
+
+def changed(call: Call, catalog: Catalog) -> bool:
+    """Whether it changed something, or may have."""
+    return call.state in (CallState.DONE, CallState.UNKNOWN) and is_change(catalog, call.tool)
