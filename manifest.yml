@@ -12,6 +12,11 @@ features:
   bot_user:
     display_name: Behalf
     always_online: true
+  shortcuts:
+    - name: Writing help
+      type: message
+      callback_id: writing_help
+      description: Summarise, draft a reply or rewrite
   slash_commands:
     - command: /behalf
       description: Projects, grants, rules and approvals
@@ -32,6 +37,7 @@ oauth_config:
       - channels:read # know who can see a channel
       - groups:read
       - mpim:read
+      - files:read # huddle transcripts, voice clips and uploaded transcripts
       - users:read # tell members from guests and outsiders
       - users:read.email # Reply-To, and finding a colleague's address
       - usergroups:read # shares, grants and rules for a group

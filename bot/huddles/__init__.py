@@ -1,0 +1,1 @@
+"""Spoken requests: huddles, live feeds, pasted transcripts and voice clips."""
