@@ -1,0 +1,121 @@
+"""Reads pasted and uploaded transcripts: text copied from Slack, WebVTT and SRT."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import ftfy
+
+from bot.errors import Problem
+from bot.huddles import formats_captions as captions
+from bot.huddles.lines import Line
+
+_NOT_TEXT = re.compile(r"[\x00-\x08\ud800-\udfff]")
+_INVISIBLE = re.compile(r"[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_ODD_SPACE = re.compile(r"[\t\xa0\u2000-\u200a\u202f]")
+# Normalising is quadratic in a run of accents, so it is done in bounded pieces.
+_ACCENTED = re.compile(r"[\x00-\x7f]?[^\x00-\x7f]{1,200}")
+_FENCE = "```"
+
+_COPIED = re.compile(
+    r"\*{0,2}(?P<name>[^\[\]*][^\[*]{0,120})\*{0,2} ?\*{0,2}"
+    r"\[(?P<clock>(?:\d{1,2}:)?\d{1,3}:[0-5]\d)\]\*{0,2} ?:(?:\*{1,2}(?= |$))?(?P<text>.*)"
+)
+_MEANT_AS_COPIED = re.compile(r"\*{0,2}@[^\[]{0,500}\[")
+_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    preamble: str
+    """Whatever stands before the first line of talk: a title, Slack's notice, the sender's own words."""
+    lines: list[Line]
+    """In spoken order. Each speaker is a bare name, which proves nothing about who spoke."""
+
+
+def decode(data: bytes) -> str:
+    """The text of a file in UTF-8, Windows-1252, or UTF-16 with a byte-order mark."""
+    try:
+        text, _ = ftfy.guess_bytes(data)
+    except UnicodeError:
+        raise Problem("That file is cut short or damaged. Save it again as UTF-8 text, and send that.") from None
+    if _NOT_TEXT.search(text):
+        raise Problem("That file is not plain text. Send the transcript as a .vtt, .srt or .txt file in UTF-8.")
+    return text.removeprefix("\ufeff")
+
+
+def parse_transcript(text: str) -> Parsed | None:
+    """The talk in `text`, or None if it is no transcript. Raises `Problem` for a transcript that is broken.
+
+    Words that follow the transcript, after a blank line or a closing fence, are nobody's talk and are left out.
+    """
+    if "[" not in text and "-->" not in text and captions.HEADER not in text:
+        return None
+    rows = _rows(text)
+    # The first line of talk settles the format, so that nothing a speaker says can change it.
+    start = next((n for n, row in enumerate(rows) if _opens_talk(row.removeprefix(_FENCE))), None)
+    if start is None:
+        captions.refuse_if_declared(rows)
+        return None
+    rows = _unfenced(rows, start)
+
+    if captions.is_timing(rows[start]):
+        if not captions.are_captions(rows, start):
+            return None
+        preamble, talk = captions.preamble(rows, start), list(captions.talk(rows, start))
+    else:
+        preamble, talk = rows[:start], list(_copied_talk(rows, start))
+
+    talk = sorted((said for said in talk if said.text), key=lambda said: said.at)
+    if not talk:
+        raise Problem("That transcript has times but no words. Copy or save it again, and send all of it.")
+    lines = [Line(str(n), _bare_name(said.speaker), said.text, said.at) for n, said in enumerate(talk, 1)]
+    return Parsed("\n".join(preamble).strip(), lines)
+
+
+def _rows(text: str) -> list[str]:
+    """The text's rows, the same whichever program saved it."""
+    text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
+    text = _ACCENTED.sub(lambda piece: unicodedata.normalize("NFC", piece[0]), text)
+    # Not `splitlines`: it also breaks at characters that may stand inside a speaker's words.
+    return [row.strip() for row in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
+
+
+def _opens_talk(row: str) -> bool:
+    # Only the "@" tells Slack's lines from a log's, such as "worker [10:30]: started".
+    return captions.is_timing(row) or bool(_MEANT_AS_COPIED.match(row) and _COPIED.match(row))
+
+
+def _unfenced(rows: list[str], start: int) -> list[str]:
+    """The rows without the code fence around the talk at `start`, and without what follows the fence."""
+    fences = [n for n in range(start + 1) if rows[n].count(_FENCE) % 2]
+    if len(fences) % 2 == 0:
+        return [*rows[:start], rows[start].removeprefix(_FENCE).removesuffix(_FENCE), *rows[start + 1 :]]
+    rows = rows.copy()
+    before, _, after = rows[fences[-1]].partition(_FENCE)
+    rows[fences[-1]] = before.strip() if after in ("text", "txt", "vtt", "srt") else f"{before} {after}".strip()
+    end = next((n for n in reversed(range(start, len(rows))) if _FENCE in rows[n]), None)
+    return rows if end is None else [*rows[:end], rows[end].rpartition(_FENCE)[0].strip()]
+
+
+def _copied_talk(rows: list[str], start: int) -> Iterator[captions.Said]:
+    """Reads `@Display Name [18:44]: words`, where the words may run on over the next rows."""
+    labels = {n: label for n in range(start, len(rows)) if (label := _COPIED.match(rows[n]))}
+    for n, row in enumerate(rows):
+        # Taken as running on, this row would put one person's words in another's mouth.
+        if n > start and n not in labels and _MEANT_AS_COPIED.match(row):
+            raise Problem(
+                f"Line {n + 1} of that transcript does not read like `@Name [18:44]: words`. "
+                "Copy it from Slack again, and send it unchanged."
+            )
+    end = next((n for n in range(max(labels), len(rows)) if not rows[n]), len(rows))
+    for (n, label), following in zip(labels.items(), [*list(labels)[1:], end], strict=True):
+        words = " ".join(filter(None, [label["text"].strip(), *rows[n + 1 : following]]))
+        yield captions.Said(label["name"], words, captions.seconds(label["clock"]))
+
+
+def _bare_name(label: str) -> str:
+    """The name without "(she/her)" or "(Guest)". It keeps its "@" only if it could be a handle."""
+    name = " ".join(_ASIDE.sub(" ", label).split())
+    return name.removeprefix("@").strip() if " " in name else name

@@ -1,0 +1,147 @@
+"""WebVTT and SRT, as Slack, Zoom, Meet and Teams save them.
+
+Caption libraries skip a cue that they cannot read, and that cue may be the one that takes a request back. Here a
+broken cue is refused, and a pasted file is read even if it has lost its header or its blank lines.
+"""
+
+import html
+import re
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from bot.errors import Problem
+
+HEADER = "WEBVTT"
+
+_CLOCK = r"(?:\d{1,3}:)?\d{1,2}:\d{1,2}[.,]\d{1,3}"  # Teams has written "0:0:5.32".
+_TIMING = re.compile(rf"({_CLOCK}) *--> *{_CLOCK}(?: +\w+:\S+)*")
+_MEANT_AS_TIMING = re.compile(rf"-?\d+:\d\S{{0,20}} *-->|{_CLOCK} *[-–—→]+>? *{_CLOCK}$")
+_HEADER = re.compile(rf"^{HEADER}(?: .*)?$| {HEADER}$")
+_CUE_ID = re.compile(r"\d+|[0-9a-f-]{36}(?:/[\d-]+)?")
+_COMMENT = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
+_TAG = re.compile(r"</?(?:[bciuv]|font|lang|rt|ruby)(?:[ .][^<>]{0,200})?>|<[\d:.]{5,13}>")
+_ENTITY = re.compile(r"&#?\w{1,8};")
+
+_TEAMS = re.compile(r"<v(?:\.[^ <>]{1,100})? ([^<>]{0,200})>")
+_MEET = re.compile(r"^\(((?:[^()\n]|\([^()\n]{0,40}\)){0,120})\)$", re.MULTILINE)
+_ZOOM = re.compile(r"(?!- )([^:\n]{1,120}):(?:\s|$)")
+
+
+class Said(NamedTuple):
+    speaker: str
+    text: str
+    at: float
+
+
+_Voices = Iterator[tuple[str, str]]
+"""The speakers of one cue, each with their words."""
+
+
+def seconds(clock: str) -> float:
+    parts = clock.replace(",", ".").split(":")
+    return round(sum(float(part) * 60.0**place for place, part in enumerate(reversed(parts))), 3)
+
+
+def is_timing(row: str) -> bool:
+    return _TIMING.fullmatch(row) is not None
+
+
+def are_captions(rows: list[str], start: int) -> bool:
+    """Whether the timing at `start` opens captions. One timing, alone in a message, is only talk about a time."""
+    return (
+        any(_HEADER.search(row) for row in rows[:start])
+        or (start > 0 and _CUE_ID.fullmatch(rows[start - 1]) is not None)
+        or any(is_timing(row) for row in rows[start + 1 :])
+    )
+
+
+def refuse_if_declared(rows: list[str]) -> None:
+    """Raises `Problem` if rows in which no timing can be read still claim to be WebVTT."""
+    if HEADER in rows:
+        _refuse_broken_timings(rows)
+    if next(filter(None, rows), "") == HEADER:
+        raise Problem("That WebVTT transcript has no captions in it. Save it again, and send all of it.")
+
+
+def preamble(rows: list[str], start: int) -> list[str]:
+    """The rows that stand before the captions' header, or before their first cue if there is none."""
+    for n, row in enumerate(rows[:start]):
+        if header := _HEADER.search(row):
+            return [*rows[:n], row[: header.start()]]
+    return rows[: start - 1] if start and _CUE_ID.fullmatch(rows[start - 1]) else rows[:start]
+
+
+def talk(rows: list[str], start: int) -> Iterator[Said]:
+    """What is said in the cues from `start` on, in the order of the file."""
+    _refuse_broken_timings(rows)
+    timings = {n: timing for n in range(start, len(rows)) if (timing := _TIMING.fullmatch(rows[n]))}
+    ends = [*list(timings)[1:], len(rows)]
+    cues = [_cue(rows[n + 1 : end], last=end == len(rows)) for n, end in zip(timings, ends, strict=True)]
+    voices = _dialect(cues)
+    for timing, cue in zip(timings.values(), cues, strict=True):
+        for speaker, words in voices(cue):
+            yield Said(_plain(speaker), _plain(words), seconds(timing[1]))
+
+
+def _refuse_broken_timings(rows: list[str]) -> None:
+    for n, row in enumerate(rows, 1):
+        if _MEANT_AS_TIMING.match(row) and not is_timing(row):
+            raise Problem(
+                f"Line {n} of that transcript should give two times, like `00:01:02.000 --> 00:01:05.000`. "
+                "Save it again, and send it unchanged."
+            )
+
+
+def _cue(rows: list[str], *, last: bool) -> str:
+    """A cue's text, from the rows between its timing and the next. One blank line parts its paragraphs."""
+    if not last and len(rows) > 1 and (not rows[-2] or _CUE_ID.fullmatch(rows[-1])):
+        rows = rows[:-1]  # The next cue's id.
+    blocks = ["\n".join(block) for filled, block in groupby(rows, lambda row: row not in ("", "-")) if filled]
+    spoken = 1 if rows and rows[0] else 0  # Right under its timing, even "NOTE" is talk.
+    blocks[spoken:] = [block for block in blocks[spoken:] if not _COMMENT.match(block)]
+    if last:  # The sender's own words may follow.
+        blocks[1:] = [block for block in blocks[1:] if _MEET.match(block)]
+    return "\n\n".join(blocks)
+
+
+def _dialect(cues: list[str]) -> Callable[[str], _Voices]:
+    """How this file marks speakers. It is settled once, so that no speaker's words can pass for another kind of mark."""
+    teams, meet, zoom = (sum(1 for cue in cues if mark.match(cue)) for mark in (_TEAMS, _MEET, _ZOOM))
+    if teams and teams >= max(meet, zoom):
+        return _teams
+    if meet and meet >= zoom:
+        return _meet
+    # Anyone may say "Note: ...", so a colon marks speakers only if half of the cues have one.
+    return _zoom if 2 * zoom >= sum(map(bool, cues)) else _unnamed
+
+
+def _teams(cue: str) -> _Voices:
+    return _marked(cue, _TEAMS)
+
+
+def _meet(cue: str) -> _Voices:
+    for paragraph in cue.split("\n\n"):
+        yield from _marked(paragraph, _MEET)
+
+
+def _zoom(cue: str) -> _Voices:
+    mark = _ZOOM.match(cue)
+    yield (mark[1], cue[mark.end() :]) if mark else ("", cue)
+
+
+def _unnamed(cue: str) -> _Voices:
+    yield "", "\n".join(row.removeprefix("- ") for row in cue.split("\n"))
+
+
+def _marked(text: str, mark: re.Pattern[str]) -> _Voices:
+    """Only a mark that opens the text names a speaker. A later one may be a pose, so its words are nobody's."""
+    unmarked, *marked = mark.split(text)
+    yield "", unmarked
+    for n, (name, words) in enumerate(zip(marked[::2], marked[1::2], strict=True)):
+        yield (name if not unmarked and (n == 0 or name == marked[0]) else ""), words
+
+
+def _plain(text: str) -> str:
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _TAG.sub("", text))
+    return " ".join(filter(None, text.replace("\xa0", " ").split("\n"))).strip()
