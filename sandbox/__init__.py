@@ -5,13 +5,18 @@ from sandbox.driver import Sandbox
 from sandbox.mailbox import Mail
 from sandbox.tour import Suggestion
 from sandbox.workspace.channel import Channel
+from sandbox.workspace.file import Clip, File
+from sandbox.workspace.huddle import Huddle
 from sandbox.workspace.message import Message
 from sandbox.workspace.people import Group, Person
 from sandbox.workspace.view import View
 
 __all__ = [
     "Channel",
+    "Clip",
+    "File",
     "Group",
+    "Huddle",
     "Mail",
     "Message",
     "NotAcknowledged",

@@ -8,9 +8,11 @@ from typing import Self, TypeVar
 from aiohttp import web
 
 from sandbox.acts.commands import Commands
+from sandbox.acts.huddling import Huddling
 from sandbox.acts.interactions import Interactions
 from sandbox.acts.membership import Membership
 from sandbox.acts.talking import Talking
+from sandbox.api.downloads import LOGIN_PATH, Downloads, serve_login
 from sandbox.api.faults import Faults
 from sandbox.api.response_urls import ResponseUrls
 from sandbox.api.web_api import WebApi
@@ -57,7 +59,9 @@ class Sandbox:
         self._faults = faults = Faults(workspace.changes)
         events = Events(workspace, courier)
         response_urls = ResponseUrls(workspace, events, faults)
+        downloads = Downloads(workspace, faults)
         talking = Talking(workspace, events)
+        huddling = Huddling(workspace, events, talking)
         membership = Membership(workspace, events)
         interactions = Interactions(workspace, courier, response_urls)
         self._commands = Commands(workspace, courier, response_urls)
@@ -67,6 +71,8 @@ class Sandbox:
             [
                 web.route("*", "/api/{method}", WebApi(workspace, events, courier.sockets, faults).serve),
                 web.post("/respond/{key}", response_urls.serve),
+                web.get("/files/{file}/{part:content|captions}/{name}", downloads.serve),
+                web.get(LOGIN_PATH, serve_login),
                 web.get("/link", courier.sockets.serve),
                 web.get("/live", self._live.serve),
                 web.post("/act/{act}", Controls(workspace, talking, self._commands, interactions).serve),
@@ -89,6 +95,8 @@ class Sandbox:
         self.add_person = workspace.directory.add_person
         self.add_channel = workspace.directory.add_channel
         self.add_group = workspace.directory.add_group
+        self.add_file = workspace.files.add_file
+        self.add_clip = workspace.files.add_clip
         self.dm = workspace.directory.dm
 
         # What people do.
@@ -96,6 +104,7 @@ class Sandbox:
         self.edit = talking.edit
         self.open_home = talking.open_home
         self.click = interactions.click
+        self.shortcut = interactions.shortcut
         self.submit = interactions.submit
         self.dismiss = interactions.dismiss
         self.join = membership.join
@@ -103,12 +112,18 @@ class Sandbox:
         self.announce = membership.announce
         self.change_person = membership.change_person
         self.set_group = membership.set_group
+        self.start_huddle = huddling.start
+        self.join_huddle = huddling.join
+        self.speak = huddling.speak
+        self.end_huddle = huddling.end
+        self.publish_notes = huddling.publish_notes
 
         # What the app did.
         self.messages = workspace.history.messages
         self.views = workspace.modals.views
         self.mail = self.mailbox.mail
         self.calls = faults.calls
+        self.downloads = downloads.served
         self.violations = workspace.violations
 
         # What can go wrong.

@@ -16,6 +16,9 @@ class Installation:
         self.scopes: list[str] = list(manifest.get("oauth_config", {}).get("scopes", {}).get("bot", []))
         self.events: set[str] = set(settings.get("event_subscriptions", {}).get("bot_events", []))
         self.commands: dict[str, Json] = {command["command"]: command for command in features.get("slash_commands", [])}
+        self.message_shortcuts: dict[str, Json] = {
+            shortcut["name"]: shortcut for shortcut in features.get("shortcuts", []) if shortcut["type"] == "message"
+        }
         self.interactive: bool = settings.get("interactivity", {}).get("is_enabled", False)
         self.bot_token = f"xoxb-sandbox-{secrets.token_hex(12)}"
         self.app_token = f"xapp-sandbox-{secrets.token_hex(12)}"

@@ -34,7 +34,7 @@ def _state(element: Json, entry: str) -> Json:
     chosen = next((each for each in element["options"] if entry in (each["value"], each["text"]["text"])), None)
     if entry and chosen is None:
         raise LookupError(f"There is no option {entry!r}.")
-    return {"type": "static_select", "selected_option": chosen}
+    return {"type": element["type"], "selected_option": chosen}
 
 
 def _problem(block: Json, entry: str) -> str | None:

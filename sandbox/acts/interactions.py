@@ -1,4 +1,4 @@
-"""Pressing buttons, and submitting and closing modals."""
+"""Pressing buttons, choosing message shortcuts, and submitting and closing modals."""
 
 from collections.abc import Mapping
 
@@ -9,6 +9,7 @@ from sandbox.delivery.courier import Courier
 from sandbox.delivery.envelope import Envelope, NotAcknowledged
 from sandbox.installation import APP_ID
 from sandbox.wire import Json, Refusal
+from sandbox.workspace.channel import Channel
 from sandbox.workspace.message import Message
 from sandbox.workspace.people import TEAM_ID, TEAM_NAME, Person
 from sandbox.workspace.state import Workspace
@@ -37,6 +38,24 @@ class Interactions:
         action |= {"block_id": block["block_id"], "action_ts": self._workspace.history.next_ts()}
         place = self._in_view(target) if isinstance(target, View) else self._in_message(person, target)
         await self._send(person, {"type": "block_actions", "actions": [action], **place})
+
+    async def shortcut(self, person: Person, message: Message, name: str) -> None:
+        """The app is sent the message even from a conversation that the bot is not in."""
+        app = self._workspace.app
+        if name not in app.message_shortcuts or "commands" not in app.scopes:
+            raise LookupError(f"The app has no message shortcut called {name!r}.")
+        if message.visible_to:
+            raise LookupError("An ephemeral message has no shortcuts.")
+        fields = {
+            "type": "message_action",
+            "callback_id": app.message_shortcuts[name]["callback_id"],
+            "action_ts": self._workspace.history.next_ts(),
+            "channel": _named(message.channel),
+            "message_ts": message.ts,
+            "message": message.to_wire(),
+            "response_url": self._response_urls.issue(person, message.channel).address,
+        }
+        await self._send(person, fields)
 
     async def submit(self, person: Person, view: View, values: Mapping[str, str] | None = None) -> None:
         """If Slack's client or the app objects, the modal stays open and has `errors`."""
@@ -83,7 +102,7 @@ class Interactions:
                 "channel_id": channel.id,
                 "is_ephemeral": bool(message.visible_to),
             },
-            "channel": {"id": channel.id, "name": "directmessage" if channel.kind == "im" else channel.name},
+            "channel": _named(channel),
             "response_url": self._response_urls.issue(person, channel, current).address,
             "state": {"values": {}},
         }
@@ -111,3 +130,7 @@ class Interactions:
             "trigger_id": self._workspace.modals.issue_trigger(person).id,
         }
         return await self._courier.send(Envelope("interactive", payload | fields))
+
+
+def _named(channel: Channel) -> Json:
+    return {"id": channel.id, "name": "directmessage" if channel.kind == "im" else channel.name}

@@ -1,12 +1,14 @@
 """Sending and editing messages."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from sandbox.content.typed import encode
 from sandbox.delivery.events import Events
 from sandbox.wire import Json
 from sandbox.workspace.channel import Channel
+from sandbox.workspace.file import File
 from sandbox.workspace.message import Message
 from sandbox.workspace.people import Person
 from sandbox.workspace.state import Workspace
@@ -28,21 +30,28 @@ class Talking:
         text: str,
         thread: Message | None = None,
         *,
+        files: Sequence[File | Json] = (),
         raw: bool = False,
         deliver: bool = True,
         **extra_event_fields: Any,
     ) -> Message:
-        """`raw` skips Slack's encoding of typed text; `deliver=False` loses the events on their way."""
+        """`raw` skips Slack's encoding of typed text; `deliver=False` loses the events on their way.
+
+        A dict among `files` reaches the app as it is, with no file behind it.
+        """
         message = self._workspace.history.add(
             person, channel, self._encode(text, raw), thread_ts=thread.ts if thread else None
         )
-        if "files" in extra_event_fields:
-            message.extra_fields["subtype"] = "file_share"
+        for file in files:
+            message.attach(file)
         message.extra_fields |= extra_event_fields
         self._callbacks[message.ts] = self._events.about_new(message)
         if deliver:
-            await self._events.deliver(self._callbacks[message.ts])
+            await self.deliver(message)
         return message
+
+    async def deliver(self, message: Message) -> None:
+        await self._events.deliver(self._callbacks[message.ts])
 
     async def edit(self, message: Message, text: str, *, raw: bool = False) -> None:
         previous = message.to_wire()

@@ -12,6 +12,8 @@ from sandbox.wire import Json
 
 Filter = Callable[[Json], object]
 
+DOWNLOAD = "download"
+
 
 @dataclass
 class Fault:
@@ -35,6 +37,8 @@ class Fault:
     def response(self) -> web.Response:
         if self.status == 429:
             return too_many_requests(self.retry_after)
+        if self.method == DOWNLOAD and self.status == 200:  # Only the Web API reports a failure with a 200.
+            return web.Response(status=500)
         return web.json_response({"ok": False, "error": self.error}, status=self.status)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sandbox.api import auth, chat, conversations, reactions, users, views
+from sandbox.api import auth, chat, conversations, files, reactions, users, views
 from sandbox.api.call import Method
 from sandbox.api.rate_limits import Rate, per_minute
 
@@ -30,6 +30,7 @@ METHODS = {
     "conversations.members": Endpoint(conversations.members, rate=per_minute(100)),
     "conversations.history": Endpoint(conversations.history, rate=per_minute(50)),
     "conversations.replies": Endpoint(conversations.replies, rate=per_minute(50)),
+    "files.info": Endpoint(files.info, "files:read", per_minute(100)),
     "users.info": Endpoint(users.info, "users:read", per_minute(100)),
     "users.list": Endpoint(users.list_all, "users:read", per_minute(20)),
     "usergroups.list": Endpoint(users.list_groups, "usergroups:read"),

@@ -35,6 +35,21 @@ BUTTON = by_type(
 )
 
 OPTION = record({"text": _plain(75), "value": string(150)}, description=_plain(75))
+
+
+def _choice(most: int, **more_fields: Shape) -> Shape:
+    fields = record(
+        {"options": array(OPTION, most)}, action_id=ID, initial_option=OPTION, focus_on_load=FLAG, **more_fields
+    )
+
+    def check(value: Any, pointer: str) -> None:
+        fields(value, pointer)
+        if "initial_option" in value and value["initial_option"] not in value["options"]:
+            raise Misshapen("must be one of the options", f"{pointer}/initial_option")
+
+    return check
+
+
 INPUT_ELEMENT = by_type(
     plain_text_input=record(
         {},
@@ -46,13 +61,8 @@ INPUT_ELEMENT = by_type(
         max_length=NUMBER,
         focus_on_load=FLAG,
     ),
-    static_select=record(
-        {"options": array(OPTION, 100)},
-        action_id=ID,
-        placeholder=_plain(150),
-        initial_option=OPTION,
-        focus_on_load=FLAG,
-    ),
+    static_select=_choice(100, placeholder=_plain(150)),
+    radio_buttons=_choice(10),
 )
 
 SPAN_STYLE = record({}, bold=FLAG, italic=FLAG, strike=FLAG, code=FLAG)

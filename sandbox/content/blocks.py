@@ -91,6 +91,7 @@ def _read_input(block: Json) -> Node:
     element = block["element"]
     details = {
         "block_id": block["block_id"],
+        "control": element["type"],
         "optional": block.get("optional", False),
         "hint": block.get("hint", {}).get("text"),
         "placeholder": element.get("placeholder", {}).get("text"),

@@ -1,1 +1,1 @@
-"""What the workspace holds: people, channels, messages and open modals. Nothing here touches the network."""
+"""What the workspace holds: people, channels, messages, files, huddles and modals. Nothing here uses the network."""

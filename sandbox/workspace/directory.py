@@ -15,8 +15,8 @@ class Directory:
 
     def __init__(self, bot_name: str) -> None:
         self.bot = Person("U0BOT", bot_name, bot_name, bot=True, role="app")
-        slackbot = Person("USLACKBOT", "slackbot", "Slackbot", role="app")  # Slack says it is no bot.
-        self.users = {self.bot.id: self.bot, slackbot.id: slackbot}
+        self.slackbot = Person("USLACKBOT", "slackbot", "Slackbot", role="app")  # Slack says it is no bot.
+        self.users = {self.bot.id: self.bot, self.slackbot.id: self.slackbot}
         self.conversations: dict[str, Channel] = {}
         self.people: dict[str, Person] = {}
         self.channels: dict[str, Channel] = {}

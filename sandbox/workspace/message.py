@@ -7,6 +7,7 @@ from sandbox.content.blocks import buttons
 from sandbox.content.tree import Node
 from sandbox.wire import Json
 from sandbox.workspace.channel import Channel
+from sandbox.workspace.file import File
 
 
 @dataclass(eq=False, repr=False)
@@ -21,6 +22,7 @@ class Message:
     text: str = ""
     blocks: list[Json] = field(default_factory=list)
     content: Node = field(default_factory=lambda: Node("blocks"))
+    files: list[File | Json] = field(default_factory=list)
     extra_fields: Json = field(default_factory=dict)
     reactions: list[str] = field(default_factory=list)
     pings: set[str] = field(default_factory=set)
@@ -41,6 +43,11 @@ class Message:
     def links(self) -> list[tuple[str, str]]:
         return [(link.plain, link.target) for link in self.content.find("link")]
 
+    def attach(self, file: File | Json) -> None:
+        self.files.append(file)
+        if isinstance(file, File):
+            file.shared_in.add(self.channel)
+
     def snapshot(self) -> "Message":
         """The message as a screen that has not been refreshed would still show it."""
         return replace(
@@ -55,6 +62,9 @@ class Message:
         fields: Json = {"type": "message", "user": self.user, "ts": self.ts, "text": self.text}
         if self.blocks:
             fields["blocks"] = self.blocks
+        if self.files:
+            fields["subtype"] = "file_share"
+            fields["files"] = [file.to_wire() if isinstance(file, File) else file for file in self.files]
         if self.thread_ts:
             fields["thread_ts"] = self.thread_ts
         if self.edited_ts:

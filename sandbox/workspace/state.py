@@ -5,7 +5,9 @@ from sandbox.installation import Installation
 from sandbox.settings import Settings
 from sandbox.wire import Json
 from sandbox.workspace.directory import Directory
+from sandbox.workspace.files import Files
 from sandbox.workspace.history import History
+from sandbox.workspace.huddle import Huddle
 from sandbox.workspace.modals import Modals
 
 
@@ -16,6 +18,8 @@ class Workspace:
         self.app = Installation(manifest)
         self.directory = Directory(self.app.name)
         self.history = History(self.directory, self.changes)
+        self.files = Files(self.app)
+        self.huddles: dict[str, Huddle] = {}  # By the ts of the root message.
         self.modals = Modals(self.directory, settings, self.changes)
         self.violations: list[str] = []
 

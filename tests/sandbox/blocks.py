@@ -33,3 +33,12 @@ def text_input(label):
 def modal(*blocks, title="Form", **options):
     fields = {"type": "modal", "callback_id": "form", "title": plain(title), "submit": plain("Send")}
     return {**fields, "blocks": list(blocks), **options}
+
+
+def option(label):
+    return {"text": plain(label), "value": label.lower()}
+
+
+def choice(kind, label, *labels, **options):
+    element = {"type": kind, "action_id": "entry", "options": [option(each) for each in labels], **options}
+    return {"type": "input", "block_id": label.lower(), "label": plain(label), "element": element}

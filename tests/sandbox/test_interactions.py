@@ -2,7 +2,7 @@ import pytest
 from slack_sdk.errors import SlackApiError
 
 from sandbox import NotAcknowledged
-from tests.sandbox.blocks import actions, button, markdown, modal, text_input
+from tests.sandbox.blocks import actions, button, choice, markdown, modal, option, section, text_input
 
 
 @pytest.fixture
@@ -107,3 +107,47 @@ async def test_a_modal_stays_open_until_client_and_app_accept_it(slack, app, cli
     assert view.errors == {"note": "Say more."}
     await slack.submit(priya, view, {"Note": "Not today"})
     assert slack.views(priya) == []
+
+
+@pytest.mark.parametrize("kind", ["static_select", "radio_buttons"])
+async def test_a_choice_starts_at_one_of_its_options(slack, app, client, card, clicks, priya, kind):
+    @app.view("form")
+    async def echo(ack, view):
+        chosen = [
+            (each["entry"]["type"], each["entry"]["selected_option"]) for each in view["state"]["values"].values()
+        ]
+        assert chosen == [(kind, option("Warm")), (kind, option("Long")), (kind, None)]
+        await ack(response_action="update", view=modal(section("Working")))
+
+    await slack.click(priya, card, "Go")
+    with pytest.raises(SlackApiError, match="must be one of the options"):
+        stray = choice(kind, "Tone", "Warm", initial_option=option("Cold"))
+        await client.views_open(trigger_id=clicks[0]["trigger_id"], view=modal(stray))
+
+    await slack.click(priya, card, "Go")
+    form = modal(
+        choice(kind, "Tone", "Plain", "Warm", initial_option=option("Warm")),
+        choice(kind, "Length", "Short", "Long", initial_option=option("Short")),
+        choice(kind, "Language", "French") | {"optional": True},
+    )
+    await client.views_open(trigger_id=clicks[1]["trigger_id"], view=form)
+    [view] = slack.views(priya)
+    await slack.submit(priya, view, {"Length": "Long"})
+    assert [each.plain for each in slack.views(priya)] == ["Working"]
+
+
+async def test_a_shortcut_works_where_the_bot_is_not(slack, app, client, connect, priya):
+    @app.message_shortcut("writing_help")
+    async def quote(ack, shortcut):
+        await client.views_open(trigger_id=shortcut["trigger_id"], view=modal(section(shortcut["message"]["text"])))
+        await ack()
+
+    await connect()
+    message = await slack.say(priya, slack.add_channel("secret", [priya], private=True, with_bot=False), "A draft")
+    await slack.shortcut(priya, message, "Writing help")
+    [view] = slack.views(priya)
+    assert view.plain == "A draft"
+
+    await slack.dismiss(priya, view)
+    with pytest.raises(SlackApiError, match="not_found"):
+        await client.views_update(view_id=view.id, view=modal())

@@ -1,0 +1,61 @@
+"""Every file in the workspace."""
+
+from itertools import count
+from pathlib import PurePath
+from typing import Any, TypeVar
+
+from sandbox.installation import Installation
+from sandbox.workspace.file import Clip, ClipStatus, File
+from sandbox.workspace.people import Person
+
+F = TypeVar("F", bound=File)
+
+# Slack's `filetype` and `mimetype`, by the end of the name.
+TYPES = {
+    ".txt": ("text", "text/plain"),
+    ".srt": ("text", "text/plain"),
+    ".vtt": ("vtt", "text/vtt"),
+    ".md": ("markdown", "text/markdown"),
+    ".pdf": ("pdf", "application/pdf"),
+    ".png": ("png", "image/png"),
+}
+UNKNOWN_TYPE = ("binary", "application/octet-stream")
+
+
+class Files:
+    """A new file is in no conversation until a message shares it."""
+
+    def __init__(self, app: Installation) -> None:
+        self._app = app
+        self._by_id: dict[str, File] = {}
+        self._serials = count(1)
+
+    def add_file(self, person: Person, name: str, data: bytes, external_url: str | None = None) -> File:
+        """With `external_url`, the file is kept by another service, and Slack has only its address."""
+        filetype, mimetype = TYPES.get(PurePath(name).suffix.lower(), UNKNOWN_TYPE)
+        return self.add(
+            File,
+            person,
+            name=name,
+            data=data,
+            filetype=filetype,
+            mimetype=mimetype,
+            external_url=external_url,
+            downloadable=not external_url,
+        )
+
+    def add_clip(self, person: Person, text: str, status: ClipStatus = "complete") -> Clip:
+        return self.add(
+            Clip, person, name="audio_message.webm", filetype="webm", mimetype="audio/webm", text=text, status=status
+        )
+
+    def add(self, kind: type[F], person: Person, **fields: Any) -> F:
+        file_id = f"F{next(self._serials):08d}"
+        file = kind(id=file_id, user=person.id, address=f"{self._app.origin}/files/{file_id}", **fields)
+        self._by_id[file_id] = file
+        return file
+
+    def seen_by(self, person: Person, file_id: str) -> File | None:
+        """The file, if it is shared in a conversation that the person is in."""
+        file = self._by_id.get(file_id)
+        return file if file and any(person.id in channel.members for channel in file.shared_in) else None
