@@ -75,7 +75,7 @@ class Sandbox:
                 web.get(LOGIN_PATH, serve_login),
                 web.get("/link", courier.sockets.serve),
                 web.get("/live", self._live.serve),
-                web.post("/act/{act}", Controls(workspace, talking, self._commands, interactions).serve),
+                web.post("/act/{act}", Controls(workspace, talking, self._commands, interactions, huddling).serve),
                 web.get("/{name:.*}", serve_file),
             ]
         )

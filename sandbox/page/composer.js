@@ -3,17 +3,24 @@
 import { element } from "./dom.js";
 import { icon } from "./icons.js";
 
+const CLIP_LABEL = "Send as a voice clip";
+
 export class Composer {
   #drafts = new Map();
   #draftKey = null;
   #shortcuts = element("div.shortcuts");
 
-  /** `onSend(text)` resolves to null if the text did not go. */
+  /** `onSend(text, asClip)` resolves to null if the text did not go. */
   constructor(label, onSend) {
     this.onSend = onSend;
     this.input = element("textarea", { "aria-label": label, rows: 1, onkeydown: (event) => this.#onKey(event) });
     const sendButton = element("button.send", { "aria-label": "Send", onclick: () => this.#send() }, icon("send"));
-    this.element = element("div.composer", {}, this.input, this.#shortcuts, sendButton);
+    const clipButton = element(
+      "button.send-clip",
+      { "aria-label": CLIP_LABEL, title: CLIP_LABEL, onclick: () => this.#send({ asClip: true }) },
+      icon("microphone"),
+    );
+    this.element = element("div.composer", {}, this.input, this.#shortcuts, clipButton, sendButton);
   }
 
   /** Point it at a conversation. Each `draftKey` keeps its own unsent text. */
@@ -41,12 +48,12 @@ export class Composer {
     this.#send();
   }
 
-  async #send() {
+  async #send({ asClip = false } = {}) {
     const text = this.input.value.trim();
     const draftKey = this.#draftKey;
-    if (!text) return;
+    if (!text && !asClip) return; // For an empty clip, the sandbox says how to make one.
     this.input.value = "";
-    const sent = await this.onSend(text);
+    const sent = await this.onSend(text, asClip);
     if (!sent && draftKey === this.#draftKey) this.input.value ||= text;
   }
 }

@@ -82,19 +82,32 @@ function drawButton(node, origin) {
 
 function drawInput(node) {
   const id = `input-${node.block_id}`;
-  const options = node.options.length ? [["", node.placeholder ?? "Select an option"], ...node.options] : [];
-  const control = element(
-    options.length ? "select" : node.multiline ? "textarea" : "input",
-    { id, name: node.block_id, placeholder: node.placeholder, autocomplete: "off" },
-    options.map(([value, label]) => element("option", { value }, label)),
-  );
-  control.value = node.initial;
+  const label = element("label", { id: `${id}-label`, for: id }, node.text);
   return element(
     "div.field",
     {},
-    element("div", {}, element("label", { for: id }, node.text), node.optional && element("small", {}, " (optional)")),
-    control,
+    element("div", {}, label, node.optional && element("small", {}, " (optional)")),
+    node.control === "radio_buttons" ? drawRadioButtons(node, label) : drawControl(node, id),
     node.hint && element("small", {}, node.hint),
     element("small.error", { role: "alert", "data-block": node.block_id }),
   );
+}
+
+function drawControl(node, id) {
+  const isSelect = node.control === "static_select";
+  // As in Slack, a required choice that has been made cannot be unmade.
+  const blank = isSelect && (node.optional || !node.initial) ? [["", node.placeholder ?? "Select an option"]] : [];
+  const control = element(
+    isSelect ? "select" : node.multiline ? "textarea" : "input",
+    { id, name: node.block_id, placeholder: node.placeholder, autocomplete: "off" },
+    [...blank, ...node.options].map(([value, label]) => element("option", { value }, label)),
+  );
+  control.value = node.initial;
+  return control;
+}
+
+function drawRadioButtons({ block_id: name, options, initial }, label) {
+  const drawOption = ([value, text]) =>
+    element("label", {}, element("input", { type: "radio", name, value, checked: value === initial }), text);
+  return element("div.radios", { role: "radiogroup", "aria-labelledby": label.id }, options.map(drawOption));
 }

@@ -3,13 +3,16 @@
 import { avatar } from "./avatar.js";
 import { Composer } from "./composer.js";
 import { byId, element, plural, reconcile } from "./dom.js";
+import { drawStartButton } from "./huddle.js";
 import { channelIcon } from "./icons.js";
 import { drawMessage } from "./message.js";
 import { send } from "./server.js";
-import { bot, currentChannel, go, messagesIn, place, titleOf, world } from "./store.js";
+import { bot, currentChannel, go, liveHuddleIn, messagesIn, place, titleOf, world } from "./store.js";
 
-const composer = new Composer("Message", (text) => send(text).finally(() => showNewest("messages")));
-const replyComposer = new Composer("Reply", (text) => send(text, place.thread).finally(() => showNewest("replies")));
+const composer = new Composer("Message", (text, asClip) => send(text, { asClip }).finally(() => showNewest("messages")));
+const replyComposer = new Composer("Reply", (text, asClip) =>
+  send(text, { thread: place.thread, asClip }).finally(() => showNewest("replies")),
+);
 byId("conversation").append(composer.element);
 byId("thread").append(replyComposer.element);
 byId("thread-close").onclick = () => go({ thread: null });
@@ -42,7 +45,7 @@ function drawChannel(channel, messages) {
   const key = `${place.person} ${channel.id}`;
   if (key !== shownChannel) showNewest("messages");
   shownChannel = key;
-  byId("conversation-header").replaceChildren(...drawHeader(channel));
+  reconcile(byId("conversation-header"), headerEntries(channel));
   byId("conversation-intro").replaceChildren(...drawIntro(channel));
   const entries = messages
     .filter((message) => !message.thread)
@@ -64,15 +67,16 @@ function drawThread(channel, root, replies) {
   replyComposer.aim(key, "Reply…", mentionShortcuts(channel));
 }
 
-function drawHeader(channel) {
-  if (channel.kind === "im") {
-    return [element("h1", {}, avatar(world.bot), titleOf(channel)), element("span.tag", {}, "App")];
-  }
-  const names = channel.members.map((id) => world.users[id].realName).join(", ");
-  return [
-    element("h1", {}, channelIcon(channel), titleOf(channel)),
-    element("div.members", { role: "img", "aria-label": names, title: names }, channel.members.map(avatar)),
-  ];
+function headerEntries(channel) {
+  const title = (drawIcon) => [channel.id, () => element("h1", {}, drawIcon(), titleOf(channel))];
+  if (channel.kind === "im") return [title(() => avatar(world.bot)), ["tag", () => element("span.tag", {}, "App")]];
+  const entries = [title(() => channelIcon(channel)), [channel.members, () => drawMembers(channel.members)]];
+  return liveHuddleIn(channel) ? entries : [...entries, ["start", drawStartButton]];
+}
+
+function drawMembers(members) {
+  const names = members.map((id) => world.users[id].realName).join(", ");
+  return element("div.members", { role: "img", "aria-label": names, title: names }, members.map(avatar));
 }
 
 function drawIntro(channel) {

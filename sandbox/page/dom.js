@@ -38,3 +38,5 @@ export function reconcile(parent, entries) {
 }
 
 export const plural = (count, one, many) => `${count} ${count === 1 ? one : many}`;
+
+export const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;

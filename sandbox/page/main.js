@@ -2,6 +2,7 @@
 
 import { drawConversation } from "./conversation.js";
 import { byId } from "./dom.js";
+import { drawHuddle } from "./huddle.js";
 import { icon } from "./icons.js";
 import { drawMail } from "./mail.js";
 import { drawModal } from "./modal.js";
@@ -18,6 +19,7 @@ onChange(() => {
   byId("banner").hidden = !world.banner;
   drawNavigation();
   drawConversation();
+  drawHuddle();
   drawMail();
   drawTour();
   drawModal();

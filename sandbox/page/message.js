@@ -4,36 +4,55 @@ import { avatar } from "./avatar.js";
 import { drawContent } from "./content.js";
 import { element, plural } from "./dom.js";
 import { withEmoji } from "./emoji.js";
+import { drawFile } from "./file.js";
+import { drawHuddleCard } from "./huddle-card.js";
 import { icon } from "./icons.js";
+import { openMenu } from "./menu.js";
 import { go, world } from "./store.js";
 
 /** `replies` is null inside the thread pane, where a message offers no thread of its own. */
 export function drawMessage(message, replies) {
+  const { huddle } = message;
   const author = world.users[message.user];
   const openThread = () => go({ thread: message.ts });
   return element(
     message.visibleTo ? "article.message.ephemeral" : "article.message",
-    { "aria-label": `Message from ${author.realName}`, "data-ts": message.ts },
+    { "aria-label": huddle ? "Huddle" : `Message from ${author.realName}`, "data-ts": message.ts },
     message.visibleTo && element("div.only-you", {}, icon("eye"), "Only visible to you"),
-    avatar(author.id),
+    huddle ? element("span.avatar.huddle-mark", {}, icon("headphones")) : avatar(author.id),
     element(
       "div.message-body",
       {},
       element(
         "header",
         {},
-        element("strong", {}, author.realName),
-        author.bot && element("span.tag", {}, "App"),
+        huddle ? drawHuddleTitle(huddle) : drawAuthor(author),
         element("time", {}, timeOf(message)),
         message.edits > 0 && element("span.edited", {}, "(edited)"),
       ),
-      drawContent(message.content, { channel: message.channel, ts: message.ts }),
+      huddle ? drawHuddleCard(huddle) : drawContent(message.content, { channel: message.channel, ts: message.ts }),
+      message.files.map(drawFile),
       message.reactions.length > 0 && element("div.reactions", {}, message.reactions.map(drawReaction)),
       replies?.length > 0 && drawThreadSummary(replies, openThread),
     ),
-    replies !== null &&
-      !message.visibleTo &&
-      element("button.icon-button.reply", { "aria-label": "Reply in thread", onclick: openThread }, icon("reply")),
+    !message.visibleTo && drawTools(message, replies && openThread),
+  );
+}
+
+const drawAuthor = ({ realName, bot }) => [element("strong", {}, realName), bot && element("span.tag", {}, "App")];
+
+const drawHuddleTitle = ({ ended }) =>
+  ended ? element("strong", {}, "Huddle ended") : [element("strong", {}, "Huddle"), element("span.tag.live", {}, "Live")];
+
+function drawTools(message, openThread) {
+  const tool = (label, name, onclick) =>
+    element("button.icon-button", { "aria-label": label, title: label, onclick }, icon(name));
+  const hasShortcuts = world.shortcuts.length > 0 && !message.huddle;
+  return element(
+    "div.tools",
+    {},
+    openThread && tool("Reply in thread", "reply", openThread),
+    hasShortcuts && tool("More actions", "more", (event) => openMenu(message, event.currentTarget)),
   );
 }
 

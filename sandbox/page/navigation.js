@@ -4,7 +4,7 @@ import { avatar } from "./avatar.js";
 import { byId, element, reconcile } from "./dom.js";
 import { channelIcon, icon } from "./icons.js";
 import { act } from "./server.js";
-import { MAIL, channelsOf, currentChannel, dmOf, go, place, titleOf, unreadIn, world } from "./store.js";
+import { MAIL, channelsOf, currentChannel, dmOf, go, liveHuddleIn, place, titleOf, unreadIn, world } from "./store.js";
 
 byId("sidebar-toggle").onclick = () => go({ sidebarOpen: !place.sidebarOpen });
 
@@ -53,7 +53,7 @@ const headingEntry = (text) => [text, () => element("h2", {}, text)];
 
 const channelEntry = (channel) =>
   linkEntry(channel.id, titleOf(channel), () => channelIcon(channel), unreadIn(channel, place.person), {
-    note: channel.shared && "shared",
+    note: liveHuddleIn(channel) ? "huddle" : channel.shared && "shared",
   });
 
 const dmEntry = (dm) =>

@@ -27,9 +27,9 @@ export async function act(name, details = {}) {
   return null;
 }
 
-/** Send a message or a slash command to the current channel. */
-export async function send(text, thread = null) {
-  const result = await act("send", { channel: place.channel, text, thread });
+/** Send a message, a slash command or a voice clip to the current channel. */
+export async function send(text, { thread = null, asClip = false } = {}) {
+  const result = await act(asClip ? "clip" : "send", { channel: place.channel, text, thread });
   if (result?.ts && !thread) go({ awaitingReplyTo: result.ts });
   return result;
 }

@@ -35,6 +35,9 @@ export const bot = () => world.users[world.bot];
 export const currentChannel = () => world.channels.find((channel) => channel.id === place.channel);
 export const channelsOf = (person) => world.channels.filter((channel) => channel.members.includes(person));
 export const dmOf = (person) => channelsOf(person).find((channel) => channel.kind === "im");
+export const firstName = (id) => world.users[id].realName.split(" ")[0];
+export const personNamed = (name) => Object.values(world.users).find((user) => user.name === name)?.id;
+export const liveHuddleIn = (channel) => channel.messages.find(({ huddle }) => huddle && !huddle.ended);
 export const titleOf = (channel) => (channel.kind === "im" ? bot().name : channel.name);
 
 export const messagesIn = (channel, person = place.person) =>
@@ -70,6 +73,7 @@ function startingPlace() {
 }
 
 export const tourCoversPage = () => matchMedia("(max-width: 860px)").matches;
+export const threadCoversChannel = () => matchMedia("(max-width: 1180px)").matches;
 
 function markSeen() {
   if (place.channel === MAIL) place.mailSeen = world.mail.length;

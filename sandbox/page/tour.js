@@ -3,9 +3,10 @@
 import { avatar } from "./avatar.js";
 import { showNewest } from "./conversation.js";
 import { byId, element, reconcile } from "./dom.js";
+import { playHuddle } from "./huddle-script.js";
 import { icon } from "./icons.js";
 import { send } from "./server.js";
-import { go, place, stageOf, tourCoversPage, world } from "./store.js";
+import { firstName, go, place, stageOf, tourCoversPage, world } from "./store.js";
 
 byId("tour-toggle").onclick = () => go({ tourOpen: !place.tourOpen });
 byId("tour-close").onclick = () => go({ tourOpen: false });
@@ -41,16 +42,27 @@ function drawStep(step, index, status, current) {
     },
     element("span.step-number", {}, status === "done" ? icon("check") : index + 1),
     element("strong", {}, step.title),
-    element("small", {}, avatar(person), `${world.users[person].realName.split(" ")[0]} in ${where}`),
+    element("small", {}, avatar(person), `${firstName(person)} in ${where}`),
     current && element("span.step-note", {}, step.note),
   );
   return element("li", {}, button);
 }
 
+const playing = new Set();
+
 async function take(step, index) {
+  if (playing.has(index)) return;
   go({ ...stageOf(step), step: index, thread: null, awaitingReplyTo: null, tourOpen: !tourCoversPage() });
   showNewest("messages");
-  if (step.text && !(await send(step.text))) return;
+  playing.add(index);
+  const played = await play(step);
+  playing.delete(index);
+  if (!played) return;
   go({ stepsDone: [...new Set([...place.stepsDone, index])] });
   document.querySelector(".step[data-status=next]")?.scrollIntoView({ block: "nearest" });
+}
+
+function play(step) {
+  if (step.huddle.length > 0) return playHuddle(step);
+  return !step.text || send(step.text);
 }

@@ -4,7 +4,7 @@ It holds everyone's view at once, since whoever has the page may switch to any p
 """
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from sandbox.content.tree import Node
@@ -13,6 +13,8 @@ from sandbox.mailbox import Mail, Mailbox
 from sandbox.tour import Suggestion
 from sandbox.wire import Json
 from sandbox.workspace.channel import Channel
+from sandbox.workspace.file import Clip, File
+from sandbox.workspace.huddle import Huddle
 from sandbox.workspace.message import Message
 from sandbox.workspace.people import TEAM_NAME, Person
 from sandbox.workspace.state import Workspace
@@ -38,19 +40,20 @@ class Picture:
             "team": TEAM_NAME,
             "bot": workspace.directory.bot.id,
             "commands": list(workspace.app.commands),
+            "shortcuts": list(workspace.app.message_shortcuts.values()),
             "banner": banner,
             "tour": [asdict(suggestion) for suggestion in tour],
         }
 
     def take(self) -> Json:
-        directory = self._workspace.directory
+        directory, history, huddles = self._workspace.directory, self._workspace.history, self._workspace.huddles
         cast = [each for each in directory.people.values() if not (each.outsider or each.bot or each.deleted)]
         channels = [*directory.channels.values(), *map(directory.dm, cast)]
         return self._constants | {
             "online": self._courier.reachable,
             "users": {user.id: _user(user) for user in directory.users.values()},
             "cast": [person.id for person in cast],
-            "channels": [_channel(each, self._workspace.history.messages(each)) for each in channels],
+            "channels": [_channel(each, history.messages(each), huddles) for each in channels],
             "views": [_view(view) for view in self._workspace.modals.all_open()],
             "mail": [_mail(mail) for mail in self._mailbox.mail],
         }
@@ -60,18 +63,18 @@ def _user(user: Person) -> Json:
     return {"id": user.id, "name": user.name, "realName": user.real_name, "role": user.role, "bot": user.bot}
 
 
-def _channel(channel: Channel, messages: list[Message]) -> Json:
+def _channel(channel: Channel, messages: list[Message], huddles: Mapping[str, Huddle]) -> Json:
     return {
         "id": channel.id,
         "name": channel.name,
         "kind": channel.kind,
         "shared": channel.is_ext_shared,
         "members": sorted(channel.members),
-        "messages": [_message(message) for message in messages],
+        "messages": [_message(message, huddles.get(message.ts)) for message in messages],
     }
 
 
-def _message(message: Message) -> Json:
+def _message(message: Message, huddle: Huddle | None) -> Json:
     return {
         "channel": message.channel.id,
         "ts": message.ts,
@@ -81,7 +84,26 @@ def _message(message: Message) -> Json:
         "edits": message.edits,
         "reactions": message.reactions,
         "content": _node(message.content),
+        "files": [_file(file) for file in message.files if isinstance(file, File)],
+        "huddle": _huddle(huddle) if huddle else None,
     }
+
+
+def _file(file: File) -> Json:
+    if isinstance(file, Clip):
+        return {"clip": {"text": file.text, "status": file.status, "seconds": file.seconds}}
+    if file.external_url:
+        return {"name": file.name, "caption": "Kept outside Slack"}
+    is_canvas = file.extra_fields.get("is_huddle_canvas")
+    return {"name": file.name, "caption": "Canvas" if is_canvas else f"{len(file.data):,} bytes"}
+
+
+def _huddle(huddle: Huddle) -> Json:
+    lines = [
+        {"user": line["user_id"], "seconds": line["start_time_ms"] // 1000, "text": line["contents"]}
+        for line in huddle.transcription["lines"]
+    ]
+    return {"ended": huddle.room.has_ended, "people": huddle.room.participant_history, "lines": lines}
 
 
 def _view(view: View) -> Json:

@@ -50,3 +50,22 @@ async def test_a_person_cannot_press_what_they_cannot_see(slack, client, page, p
     assert await problem_for("gus") == "You are not in that channel."
     assert await problem_for("ravi") == "That message is gone."
     assert await problem_for("priya") == "No app is connected."
+
+
+async def test_a_channel_has_one_huddle_and_only_its_members_speak(slack, page, launch):
+    async def act(name, person, **details):
+        body = {"person": slack.people[person].id, "channel": launch.id, **details}
+        return await (await page.post(f"/act/{name}", json=body)).json()
+
+    huddle = await act("start-huddle", "priya")
+    assert await act("start-huddle", "ravi") == huddle
+    assert await act("speak", "gus", text="Hello", **huddle) == {"problem": "You are not in that channel."}
+    await act("end-huddle", "ravi", **huddle)
+    assert await act("speak", "priya", text="Hello", **huddle) == {"problem": "That huddle has ended."}
+    assert await act("start-huddle", "priya") != huddle
+
+
+async def test_a_mention_is_sent_beside_a_clip(slack, page, priya, launch):
+    await page.post("/act/clip", json={"person": priya.id, "channel": launch.id, "text": "@Behalf ask @ravi"})
+    [message] = slack.messages(launch)
+    assert (message.plain, message.files[0].text) == ("@Behalf", "ask @ravi")
