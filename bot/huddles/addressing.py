@@ -26,7 +26,7 @@ _Place = tuple[int, int]
 @dataclass(frozen=True)
 class Heard:
     key: str
-    """The key of the line that has the name, with "#2" for the line's second use of it. Scanning again gives the same."""
+    """The key of the line that has the name, with "#2" for its second use there. It is the same in every scan."""
     speaker: str
     text: str
     """The request, without the name and greeting."""
@@ -139,7 +139,7 @@ def _request_end(words: Sequence[Word], start: int, limit: int) -> int:
 
 
 def _retraction_start(sentence: Sequence[Word]) -> int:
-    """Where the retraction that ends this sentence starts ("add a task, no wait, don't"), or its length if none does."""
+    """Where the retraction that ends this sentence starts ("add it, no wait, don't"), or else its length."""
     for n in range(max(len(sentence) - english.RETRACTION_WORDS, 0), len(sentence)):
         set_off = n == 0 or sentence[n].opens or sentence[n - 1].punctuated
         if n and (sentence[n - 1].quoted or sentence[n].quoted):

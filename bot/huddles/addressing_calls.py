@@ -71,54 +71,72 @@ def _is_idiom(words: Sequence[Word], name: Mention) -> bool:
 
 def _opening_call(words: Sequence[Word], name: Mention, floor: int) -> Call | None:
     """The name comes first: "OK, so, hey Behalf, add a task"."""
-    start = _lead_in(words, name, floor)
-    if start is None:
+    request = _request_start(words, name)
+    if request is None:
         return None
-    request = name.end
-    while request < min(name.end + NEARBY, len(words)) and words[request].plain in english.NOISES:
-        request += 1
-    if request == len(words) or words[request].turn != words[name.start].turn:
-        return None
-
-    sentence = words[request : sentence_end(words, request, request + SENTENCE_WORDS)]
-    opening = _without_fillers(sentence[:NEARBY])
-    last = words[name.end - 1]
-    greeted = any(word.plain in english.GREETINGS for word in words[start : name.start])
-    set_off = name.exact and not last.closes and (last.punctuated or not words[name.end].plain)
-    if _asks(opening) or is_retraction(sentence):
-        asked = True
-    elif not opening or not (greeted or set_off):
-        asked = False
-    elif english.QUESTION.match(phrase(opening)):
-        asked = last.punctuated or sentence[-1].text.endswith("?")
-    else:
-        asked = not english.STATEMENT.match(phrase(opening)) and sentence[0].plain != "and"
-    return Call(name, start, request) if asked else None
-
-
-def _lead_in(words: Sequence[Word], name: Mention, floor: int) -> int | None:
-    """Where the fillers and greetings before the name start, if the name stands where a call can open."""
     start = name.start
-    earliest = max(name.start - NEARBY, floor)
-    while start > earliest and not words[start].opens and _is_filler(words, start - 1):
+    while start > max(name.start - NEARBY, floor) and not words[start].opens and _is_filler(words, start - 1):
         start -= 1
-    before = words[max(start - 2, 0) : start]
+    lead_in = {word.plain for word in words[start : name.start]}
+    sentence = words[request : sentence_end(words, request, request + SENTENCE_WORDS)]
+    # A retraction runs nothing, so it counts wherever it stands.
+    if is_retraction(sentence) or (
+        _may_open(words, start, lead_in, follows_call=floor > 0)
+        and _is_addressed(sentence, lead_in, words[name.end - 1 : name.end + 1], exact=name.exact)
+    ):
+        return Call(name, start, request)
+    return None
+
+
+def _request_start(words: Sequence[Word], name: Mention) -> int | None:
+    """The first word after the name, past any "um" or "No, wait.", if the turn goes on that far."""
+    start = name.end
+    for n in range(name.end, min(name.end + NEARBY, len(words))):
+        if words[n].turn != words[name.start].turn:
+            return None
+        if words[n].plain not in english.HESITATIONS:
+            return start
+        if words[n].closes or (n == start and words[n].plain in english.NOISES):
+            start = n + 1
+    return None
+
+
+def _may_open(words: Sequence[Word], start: int, lead_in: set[str], *, follows_call: bool) -> bool:
+    """Whether a call can open at `start`, with these fillers and greetings before the name."""
+    if start == 0:
+        return True
+    previous = words[start - 1]
     if words[start].opens:
-        dangles = before and not before[-1].punctuated and before[-1].plain in english.DANGLING
-        return None if dangles and not _after_greeting(words, start, name, before[-1]) else start
-    if any(word.plain in english.REPORTING for word in before):
-        return None
-    lead_in = [word.plain for word in words[start : name.start]]
-    if not english.ATTENTION.isdisjoint(lead_in):
-        return start
-    # A second request in one breath: "..., and Behalf, assign it to me".
-    return start if "and" in lead_in and before and before[-1].punctuated and floor > 0 else None
+        if previous.punctuated or previous.plain not in english.DANGLING:
+            return True
+        return bool(lead_in & english.GREETINGS) and previous.plain not in english.REPORTING
+    if any(word.plain in english.REPORTING for word in words[max(start - 2, 0) : start]):
+        return False
+    # The second case is another request in the same breath: "..., and Behalf, assign it to me".
+    return bool(lead_in & english.ATTENTION) or (follows_call and "and" in lead_in and previous.punctuated)
 
 
-def _after_greeting(words: Sequence[Word], start: int, name: Mention, before: Word) -> bool:
-    """Whether a greeting breaks off the unfinished sentence that ends in `before`."""
-    greeted = any(word.plain in english.GREETINGS for word in words[start : name.start])
-    return greeted and before.plain not in english.REPORTING
+def _is_addressed(sentence: Sequence[Word], lead_in: set[str], joint: Sequence[Word], *, exact: bool) -> bool:
+    """Whether the sentence is said to Behalf, not about it. `joint` is the name's last word and the one after it.
+
+    The clearer the call, the less the sentence has to sound like a request.
+    """
+    last, following = joint
+    marked = last.punctuated or not following.plain
+    greeted = bool(lead_in & english.GREETINGS)
+    opening = _without_fillers(sentence[:NEARBY])
+    if _asks(opening):
+        return marked or bool(lead_in & english.ATTENTION) or not english.TALK_TOO.match(phrase(opening))
+    if english.PLEASANTRY.match(phrase(opening)):
+        return False
+    if greeted and marked:
+        return True
+    if not (greeted or (marked and exact and not last.closes)):
+        return False
+    if english.QUESTION.match(phrase(opening)):
+        return marked or sentence[-1].text.endswith("?")
+    is_aside = any(word.text.endswith(",") for word in opening[:3])  # "Behalf, I think, can do that."
+    return not (is_aside or sentence[0].plain == "and" or english.STATEMENT.match(phrase(opening)))
 
 
 def _is_filler(words: Sequence[Word], n: int) -> bool:
@@ -142,7 +160,9 @@ def _closing_call(words: Sequence[Word], name: Mention, floor: int) -> Call | No
     if not request:
         return None
     if request[-1].punctuated:
-        asked = _asks(request[:NEARBY]) and request[-1].plain not in english.DESCRIPTIONS | english.DANGLING
+        ends_list = len(request) > 1 and request[-2].punctuated and request[-1].plain != "please"
+        is_object = ends_list or request[-1].plain in english.DESCRIPTIONS | english.DANGLING
+        asked = _asks(request[:NEARBY]) and not is_object
     else:
         polite = english.POLITE.match(phrase(request[:NEARBY])) is not None
         asked = polite and name.exact and request[-1].plain in english.LAST_OF_A_REQUEST

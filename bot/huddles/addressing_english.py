@@ -44,7 +44,7 @@ _VERBS = _any_of(
 )
 _AUXILIARY = "(?:am|are|can|could|did|do|does|had|has|have|is|may|might|must|shall|should|was|were|will|would)"
 _POLITE = r"(?:(?:can|could|will|would) you|please)"
-_ASKING = r"(?:what|when|where|which|who|why|how)"
+_ASKING = r"(?:what|when|where|who(?! is (?:an?|our) )|why|how)"
 _END = r"(?: |$)"
 
 COMMAND = re.compile(r"[a-z][a-z0-9]*_\w+(?:\.?$| )|\S+ \w+=")
@@ -56,12 +56,15 @@ REQUEST = re.compile(
     rf"|(?:i|we) (?:need|want) you|i'd like you){_END}"
 )
 """Words that can hardly open anything but a request."""
+TALK_TOO = re.compile(rf"(?:put|read|set|\S+ \w+s (?:are|were)|\S+ (?:broke|failed|has|looks|seems|works)){_END}")
+"""Without a comma or a greeting, these may as well be talk: "Behalf set that up", "Behalf search works"."""
 QUESTION = re.compile(rf"{_AUXILIARY} (?:i|it|my|our|that|the|there|these|they|this|we|you|anyone|anything){_END}")
 STATEMENT = re.compile(
-    rf"(?:{_AUXILIARY}(?:n't|not|'t)?|won't|of|or|as|a|an|our|the|which is|who is|that is|by the way|for example"
-    rf"|for instance|however|though|itself|too|\w{{2,}}ed|\w+[^s' ]s|thank you|(?:good|great|nice) (?:job|work)){_END}"
+    rf"(?:(?!don't){_AUXILIARY}(?:n't|not|'t)?|won't|or|as|a|an|our|the|(?:that|which|who) is|for example"
+    rf"|by the way|for instance|however|though|itself|too|\w{{2,}}[^e ]ed|\w+[^s' ]s|\S+ (?:and|or)){_END}"
 )
-"""Words that, after the name, go on to talk about it: "is great", "added that", "our bot"."""
+"""Words that, after the name, go on to talk about it: "is great", "added that", "our bot", "Jira and Notion"."""
+PLEASANTRY = re.compile(r"(?:thanks|thank you|welcome|good morning|(?:good|great|nice) (?:job|work))$")
 
 _IT = r"(?:that|this|it)(?: (?:last )?(?:one|request))?"
 _RETRACTION = (

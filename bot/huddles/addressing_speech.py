@@ -6,7 +6,9 @@ Where a transcript breaks its lines means nothing, so the rules see only words, 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise, takewhile
 
+from bot.huddles.addressing_english import FILLERS
 from bot.huddles.lines import Line
 
 SECONDS_A_WORD = 0.4
@@ -93,7 +95,9 @@ def _ends_sentence(text: str) -> bool:
 
 
 def _is_brief(said: list[Word]) -> bool:
-    return len(said) < 3 or said[-3].turn != said[-1].turn
+    """Whether the last sentence has no more words than a name, besides its fillers."""
+    earlier = takewhile(lambda word: word.turn == said[-1].turn and not _ends_sentence(word.text), said[-2:-10:-1])
+    return sum(word.plain not in FILLERS for word in earlier) <= 1
 
 
 def _mark_quotations(words: list[Word]) -> None:
@@ -114,6 +118,6 @@ def _mark_quotations(words: list[Word]) -> None:
 
 def _mark_sentences(words: list[Word]) -> None:
     words[0].opens = words[-1].closes = True
-    for word, following in zip(words, words[1:], strict=False):
+    for word, following in pairwise(words):
         word.closes = word.turn != following.turn or (_ends_sentence(word.text) and not word.quoted)
         following.opens |= word.closes

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import ftfy
 
@@ -17,11 +17,13 @@ _ODD_SPACE = re.compile(r"[\t\xa0\u2000-\u200a\u202f]")
 # Normalising is quadratic in a run of accents, so it is done in bounded pieces.
 _ACCENTED = re.compile(r"[\x00-\x7f]?[^\x00-\x7f]{1,200}")
 _FENCE = "```"
+_OPENING_FENCE = re.compile(r"```(?:(?:text|txt|vtt|srt)?\n)?")
 
 _COPIED = re.compile(
-    r"\*{0,2}(?P<name>[^\[\]*][^\[*]{0,120})\*{0,2} ?\*{0,2}"
+    r"\*{0,2}(?P<name>[^\[\]*](?:[^\[*]|\[[^\[\]:]{0,40}\]){0,120})\*{0,2} ?\*{0,2}"
     r"\[(?P<clock>(?:\d{1,2}:)?\d{1,3}:[0-5]\d)\]\*{0,2} ?:(?:\*{1,2}(?= |$))?(?P<text>.*)"
 )
+_MENTION = re.compile(r"(?<![^ `])\*{0,2}@")
 _MEANT_AS_COPIED = re.compile(r"\*{0,2}@[^\[]{0,500}\[")
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 
@@ -54,24 +56,32 @@ def parse_transcript(text: str) -> Parsed | None:
         return None
     rows = _rows(text)
     # The first line of talk settles the format, so that nothing a speaker says can change it.
-    start = next((n for n, row in enumerate(rows) if _opens_talk(row.removeprefix(_FENCE))), None)
-    if start is None:
+    opening = next(((n, at) for n, row in enumerate(rows) if (at := _talk_opens_at(row)) is not None), None)
+    if opening is None:
         captions.refuse_if_declared(rows)
         return None
-    rows = _unfenced(rows, start)
+    start, column = opening
+    lead = "\n".join([*rows[:start], rows[start][:column]])
+    rows[start] = rows[start][column:]
+    if lead.count(_FENCE) % 2:
+        lead = _OPENING_FENCE.sub("\n", lead)
+        rows = _up_to_fence(rows, start)
 
     if captions.is_timing(rows[start]):
-        if not captions.are_captions(rows, start):
-            return None
-        preamble, talk = captions.preamble(rows, start), list(captions.talk(rows, start))
+        lead, declared = captions.without_header(lead)
+        # One timing, alone in a message, is only talk about a time.
+        are_captions = declared or any(map(captions.is_timing, rows[start + 1 :]))
+        talk = list(captions.talk(rows, start)) if are_captions else None
     else:
-        preamble, talk = rows[:start], list(_copied_talk(rows, start))
+        talk = _copied_talk(rows, start, after_words=bool(lead.rpartition("\n")[2]))
+    if talk is None:
+        return None
 
     talk = sorted((said for said in talk if said.text), key=lambda said: said.at)
     if not talk:
         raise Problem("That transcript has times but no words. Copy or save it again, and send all of it.")
     lines = [Line(str(n), _bare_name(said.speaker), said.text, said.at) for n, said in enumerate(talk, 1)]
-    return Parsed("\n".join(preamble).strip(), lines)
+    return Parsed(lead.strip(), lines)
 
 
 def _rows(text: str) -> list[str]:
@@ -82,37 +92,43 @@ def _rows(text: str) -> list[str]:
     return [row.strip() for row in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
 
 
-def _opens_talk(row: str) -> bool:
+def _talk_opens_at(row: str) -> int | None:
+    """The column at which a timing or one of Slack's lines starts. The sender's words may stand before it."""
+    if captions.is_timing(timing := row.rpartition(_FENCE)[2]):
+        return len(row) - len(timing)
     # Only the "@" tells Slack's lines from a log's, such as "worker [10:30]: started".
-    return captions.is_timing(row) or bool(_MEANT_AS_COPIED.match(row) and _COPIED.match(row))
+    mentions = [mention.start() for mention in _MENTION.finditer(row.partition("[")[0])]
+    return mentions[-1] if mentions and _COPIED.match(row, mentions[-1]) else None
 
 
-def _unfenced(rows: list[str], start: int) -> list[str]:
-    """The rows without the code fence around the talk at `start`, and without what follows the fence."""
-    fences = [n for n in range(start + 1) if rows[n].count(_FENCE) % 2]
-    if len(fences) % 2 == 0:
-        return [*rows[:start], rows[start].removeprefix(_FENCE).removesuffix(_FENCE), *rows[start + 1 :]]
-    rows = rows.copy()
-    before, _, after = rows[fences[-1]].partition(_FENCE)
-    rows[fences[-1]] = before.strip() if after in ("text", "txt", "vtt", "srt") else f"{before} {after}".strip()
+def _up_to_fence(rows: list[str], start: int) -> list[str]:
     end = next((n for n in reversed(range(start, len(rows))) if _FENCE in rows[n]), None)
     return rows if end is None else [*rows[:end], rows[end].rpartition(_FENCE)[0].strip()]
 
 
-def _copied_talk(rows: list[str], start: int) -> Iterator[captions.Said]:
+def _copied_talk(rows: list[str], start: int, *, after_words: bool) -> list[captions.Said] | None:
     """Reads `@Display Name [18:44]: words`, where the words may run on over the next rows."""
     labels = {n: label for n in range(start, len(rows)) if (label := _COPIED.match(rows[n]))}
-    for n, row in enumerate(rows):
-        # Taken as running on, this row would put one person's words in another's mouth.
-        if n > start and n not in labels and _MEANT_AS_COPIED.match(row):
+    if start not in labels or (len(labels) == 1 and (after_words or not _is_name(labels[start]["name"]))):
+        return None  # "@priya can we take the slot [10:30]: or is it too early?"
+    for n in range(start, len(rows)):
+        # Taken as running on, such a row would put one person's words in another's mouth.
+        if n not in labels and _MEANT_AS_COPIED.match(rows[n]):
             raise Problem(
                 f"Line {n + 1} of that transcript does not read like `@Name [18:44]: words`. "
                 "Copy it from Slack again, and send it unchanged."
             )
     end = next((n for n in range(max(labels), len(rows)) if not rows[n]), len(rows))
-    for (n, label), following in zip(labels.items(), [*list(labels)[1:], end], strict=True):
-        words = " ".join(filter(None, [label["text"].strip(), *rows[n + 1 : following]]))
-        yield captions.Said(label["name"], words, captions.seconds(label["clock"]))
+    talk = []
+    for n, following in pairwise([*labels, end]):
+        words = " ".join(filter(None, [labels[n]["text"].strip(), *rows[n + 1 : following]]))
+        talk.append(captions.Said(labels[n]["name"], words, captions.seconds(labels[n]["clock"])))
+    return talk
+
+
+def _is_name(label: str) -> bool:
+    *others, last = _bare_name(label).split() or [""]
+    return not others or not last.islower()
 
 
 def _bare_name(label: str) -> str:

@@ -17,7 +17,7 @@ HEADER = "WEBVTT"
 _CLOCK = r"(?:\d{1,3}:)?\d{1,2}:\d{1,2}[.,]\d{1,3}"  # Teams has written "0:0:5.32".
 _TIMING = re.compile(rf"({_CLOCK}) *--> *{_CLOCK}(?: +\w+:\S+)*")
 _MEANT_AS_TIMING = re.compile(rf"-?\d+:\d\S{{0,20}} *-->|{_CLOCK} *[-–—→]+>? *{_CLOCK}$")
-_HEADER = re.compile(rf"^{HEADER}(?: .*)?$| {HEADER}$")
+_HEADER = re.compile(rf"^{HEADER}(?: .*)?$| {HEADER}$", re.MULTILINE)
 _CUE_ID = re.compile(r"\d+|[0-9a-f-]{36}(?:/[\d-]+)?")
 _COMMENT = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
 _TAG = re.compile(r"</?(?:[bciuv]|font|lang|rt|ruby)(?:[ .][^<>]{0,200})?>|<[\d:.]{5,13}>")
@@ -47,15 +47,6 @@ def is_timing(row: str) -> bool:
     return _TIMING.fullmatch(row) is not None
 
 
-def are_captions(rows: list[str], start: int) -> bool:
-    """Whether the timing at `start` opens captions. One timing, alone in a message, is only talk about a time."""
-    return (
-        any(_HEADER.search(row) for row in rows[:start])
-        or (start > 0 and _CUE_ID.fullmatch(rows[start - 1]) is not None)
-        or any(is_timing(row) for row in rows[start + 1 :])
-    )
-
-
 def refuse_if_declared(rows: list[str]) -> None:
     """Raises `Problem` if rows in which no timing can be read still claim to be WebVTT."""
     if HEADER in rows:
@@ -64,18 +55,20 @@ def refuse_if_declared(rows: list[str]) -> None:
         raise Problem("That WebVTT transcript has no captions in it. Save it again, and send all of it.")
 
 
-def preamble(rows: list[str], start: int) -> list[str]:
-    """The rows that stand before the captions' header, or before their first cue if there is none."""
-    for n, row in enumerate(rows[:start]):
-        if header := _HEADER.search(row):
-            return [*rows[:n], row[: header.start()]]
-    return rows[: start - 1] if start and _CUE_ID.fullmatch(rows[start - 1]) else rows[:start]
+def without_header(lead: str) -> tuple[str, bool]:
+    """What stands before the first timing, less the header or the first cue's id, and whether it had either."""
+    if header := _HEADER.search(lead):
+        return lead[: header.start()], True
+    before, _, last = lead.rstrip().rpartition("\n")
+    return (before, True) if _CUE_ID.fullmatch(last) else (lead, False)
 
 
 def talk(rows: list[str], start: int) -> Iterator[Said]:
     """What is said in the cues from `start` on, in the order of the file."""
     _refuse_broken_timings(rows)
-    timings = {n: timing for n in range(start, len(rows)) if (timing := _TIMING.fullmatch(rows[n]))}
+    double_spaced = not any(rows[start + 1 :: 2])
+    rows = rows[start :: 2 if double_spaced else 1]
+    timings = {n: timing for n, row in enumerate(rows) if (timing := _TIMING.fullmatch(row))}
     ends = [*list(timings)[1:], len(rows)]
     cues = [_cue(rows[n + 1 : end], last=end == len(rows)) for n, end in zip(timings, ends, strict=True)]
     voices = _dialect(cues)
@@ -106,7 +99,7 @@ def _cue(rows: list[str], *, last: bool) -> str:
 
 
 def _dialect(cues: list[str]) -> Callable[[str], _Voices]:
-    """How this file marks speakers. It is settled once, so that no speaker's words can pass for another kind of mark."""
+    """How this file marks speakers. It is settled once, so that nobody's words can pass for another kind of mark."""
     teams, meet, zoom = (sum(1 for cue in cues if mark.match(cue)) for mark in (_TEAMS, _MEET, _ZOOM))
     if teams and teams >= max(meet, zoom):
         return _teams
