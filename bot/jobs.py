@@ -29,6 +29,10 @@ DRAIN_SECONDS = 10
 class Job(StrEnum):
     ADVANCE = "advance"
     UNDELIVERED = "undelivered"
+    POLL = "poll"
+    NOTES = "notes"
+    LISTEN = "listen"
+    REPORT = "report"
 
 
 Handler = Callable[[str], Awaitable[None]]

@@ -5,23 +5,33 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
+from slack_bolt.async_app import AsyncApp
+from starlette.routing import Route
+
 from bot.admin.onboarding import Onboarding
 from bot.admin.requests import GrantRequests
+from bot.huddles.report import write_report
 from bot.jobs import Handler, Job
 from bot.runs.answers import Answers
 from bot.runs.handoff import Handoff
 from bot.runs.intake import Intake
-from bot.runs.offers import Offers
+from bot.runs.model import LanguageModel
+from bot.runs.offers import Offers, Prepare
 from bot.runs.runner import Runner
 from bot.runs.undelivered import report_undelivered
+from bot.runs.undo import undo
+from bot.runs.writing import Writing
 from handlers import startup
 from handlers.core import Core, open_core
+from handlers.http.huddle_lines import huddle_lines
 from handlers.http.server import serving_http
+from handlers.http.slack_events import slack_events
 from handlers.settings import Settings
-from handlers.slack import buttons, directory, messages, slash
+from handlers.slack import buttons, directory, messages, slash, writing
 from handlers.slack.background import Background
 from handlers.slack.bolt import build_bolt, socket_mode
 from handlers.sweeps import sweeping
+from handlers.voice import Voice, build_voice
 from storage.notices import OfferKind
 
 log = logging.getLogger(__name__)
@@ -32,51 +42,23 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
     model = startup.open_model(settings)
     async with AsyncExitStack() as stack:
         core = await stack.enter_async_context(open_core(settings, to_serve=True))
-        db, people, outbox = core.db, core.people, core.outbox
         await startup.check_way_in(settings, core.session)
         listener = stack.enter_context(startup.listen(settings))
+        voice, background = build_voice(core, settings), Background()
+        bolt = _slack_app(core, voice, background, has_model=model is not None)
+        routes = [
+            Route("/slack/events", slack_events(bolt, settings.slack_signing_secret), methods=["POST"]),
+            Route("/webhooks/huddles", huddle_lines(voice.feed, settings.behalf_huddle_secret), methods=["POST"]),
+        ]
 
-        runner = Runner(
-            db=db,
-            api=core.api,
-            people=people,
-            catalog=core.catalog,
-            gate=core.gate,
-            answers=Answers(db, people, outbox, core.gate.ledger, core.catalog),
-            stopping=core.stopping,
-            model=model,
-        )
-        onboarding = Onboarding(db, people, outbox, core.catalog)
-        requests = GrantRequests(people, outbox, core.catalog)
-        handoff = Handoff(db, outbox, core.jobs)
-        offers = {
-            OfferKind.CONTINUE: handoff.continue_in_dm,
-            OfferKind.REST: handoff.continue_in_dm,
-            OfferKind.SHARE: handoff.share,
-            OfferKind.ASK_ADMIN: requests.ask_admins,
-            OfferKind.GRANT: requests.grant,
-        }
-        jobs: dict[Job, Handler] = {
-            Job.ADVANCE: runner.advance,
-            Job.UNDELIVERED: partial(report_undelivered, db, outbox, core.approvals),
-        }
-
-        background = Background()
-        bolt = build_bolt(core)
-        intake = Intake(db, core.jobs, outbox, core.approvals, core.stopping)
-        messages.listen(bolt, core, intake, onboarding, background)
-        slash.listen(bolt, core, onboarding, background)
-        buttons.listen(bolt, core, Offers(db, people, outbox, offers), background)
-        directory.listen(bolt, core.directory)
-
-        stack.push_async_callback(outbox.close)
-        await stack.enter_async_context(core.jobs.working(jobs))
-        await stack.enter_async_context(sweeping(core, settings.behalf_retention_days))
+        stack.push_async_callback(core.outbox.close)
+        await stack.enter_async_context(core.jobs.working(_jobs(core, voice, model)))
+        await stack.enter_async_context(sweeping(core, voice.attendance, settings.behalf_retention_days))
         stack.push_async_callback(background.finish)
         socket = None
         if settings.slack_app_token:
             socket = await stack.enter_async_context(socket_mode(bolt, settings.slack_app_token.get_secret_value()))
-        await stack.enter_async_context(serving_http(listener, bolt, db, socket, settings.slack_signing_secret))
+        await stack.enter_async_context(serving_http(listener, routes, core.db, socket))
         log.info(
             "Behalf is ready: %s, port %s, %s",
             "Socket Mode" if socket else "signed HTTP at /slack/events",
@@ -84,3 +66,51 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
             f"model {model.name}" if model else "typed commands only",
         )
         yield core
+
+
+def _jobs(core: Core, voice: Voice, model: LanguageModel | None) -> dict[Job, Handler]:
+    runner = Runner(
+        db=core.db,
+        api=core.api,
+        people=core.people,
+        catalog=core.catalog,
+        gate=core.gate,
+        answers=Answers(core.db, core.people, core.outbox, core.gate.ledger, core.catalog),
+        stopping=core.stopping,
+        model=model,
+    )
+    return {
+        Job.ADVANCE: partial(runner.advance, first_look=voice.reception.look_at),
+        Job.UNDELIVERED: partial(report_undelivered, core.db, core.outbox, core.approvals),
+        Job.POLL: voice.aftermath.look,
+        Job.NOTES: partial(voice.aftermath.look, announced=True),
+        Job.LISTEN: voice.feed.listen,
+        Job.REPORT: partial(write_report, core.db, core.outbox),
+    }
+
+
+def _offers(core: Core, voice: Voice) -> Offers:
+    handoff = Handoff(core.db, core.outbox, core.jobs)
+    grants = GrantRequests(core.people, core.outbox, core.catalog)
+    kinds: dict[OfferKind, Prepare] = {
+        OfferKind.CONTINUE: handoff.continue_in_dm,
+        OfferKind.REST: handoff.continue_in_dm,
+        OfferKind.SHARE: handoff.share,
+        OfferKind.ASK_ADMIN: grants.ask_admins,
+        OfferKind.GRANT: grants.grant,
+        OfferKind.UNDO: partial(undo, core.jobs),
+        OfferKind.CONFIRM: voice.requests.confirm,
+    }
+    return Offers(core.db, core.people, core.outbox, kinds)
+
+
+def _slack_app(core: Core, voice: Voice, background: Background, *, has_model: bool) -> AsyncApp:
+    bolt = build_bolt(core)
+    intake = Intake(core.db, core.jobs, core.outbox, core.approvals, core.stopping)
+    onboarding = Onboarding(core.db, core.people, core.outbox, core.catalog)
+    messages.listen(bolt, core, intake, voice.attendance, onboarding, background)
+    slash.listen(bolt, core, onboarding, background)
+    buttons.listen(bolt, core, _offers(core, voice), background)
+    writing.listen(bolt, core, Writing(core.db, core.people, core.jobs, has_model=has_model), background)
+    directory.listen(bolt, core.directory)
+    return bolt

@@ -37,7 +37,9 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     commands.add_parser("demo", help="try it against a local stand-in for Slack").set_defaults(run=_demo)
     commands.add_parser("serve", help="run against Slack").set_defaults(run=_serve)
-    commands.add_parser("doctor", help="check the set-up, and name the mend for each fault").set_defaults(run=_doctor)
+    doctor = commands.add_parser("doctor", help="check the set-up, and name the mend for each fault")
+    doctor.add_argument("--huddle", metavar="LINK", help="also try to read the transcript of this ended huddle")
+    doctor.set_defaults(run=_doctor)
     # No prefix character, so that the words' own options are not taken for argparse's.
     admin = commands.add_parser("admin", help="run /behalf's words as the operator", prefix_chars="\0", add_help=False)
     admin.add_argument("words", nargs="*")
@@ -106,11 +108,11 @@ async def _demo(_args: argparse.Namespace) -> int:
     return 0
 
 
-async def _doctor(_args: argparse.Namespace) -> int:
+async def _doctor(args: argparse.Namespace) -> int:
     from handlers.doctor import examine
 
     healthy = True
-    async for finding in examine():
+    async for finding in examine(args.huddle):
         print(finding, flush=True)
         healthy = healthy and finding.ok
     return 0 if healthy else 1

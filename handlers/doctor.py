@@ -1,14 +1,19 @@
 """`behalf doctor`: tries each thing that Behalf depends on, and names the mend for each fault."""
 
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 
 import aiohttp
 from pydantic_ai.messages import ModelRequest
 
 from bot.errors import Problem
+from bot.huddles.addressing import find_requests
+from bot.huddles.slack_transcript import NoTranscript, slack_transcript
 from bot.slack.directory import Directory
-from bot.wording import listed
+from bot.slack.threads import read_root
+from bot.wording import counted, listed
 from handlers import startup
 from handlers.core import http_session
 from handlers.errors import StartupError
@@ -25,7 +30,7 @@ class Finding:
         return f"{'ok  ' if self.ok else 'FAIL'}  {self.subject}: {self.text}"
 
 
-async def examine() -> AsyncIterator[Finding]:
+async def examine(huddle: str | None) -> AsyncIterator[Finding]:
     try:
         settings = load_settings()
     except StartupError as error:
@@ -38,6 +43,8 @@ async def examine() -> AsyncIterator[Finding]:
         "Model": _model,
         "Mail": _mail,
     }
+    if huddle:
+        checks["Huddle"] = partial(_huddle, huddle)
     async with http_session() as session:
         for subject, check in checks.items():
             try:
@@ -95,3 +102,25 @@ async def _mail(settings: Settings, _session: aiohttp.ClientSession) -> str:
             return "The server accepts a connection. Nothing was sent."
     except Problem as problem:
         raise StartupError(f"{str(problem).partition('. ')[0]}. Check BEHALF_SMTP_URL.") from None
+
+
+async def _huddle(link: str, settings: Settings, session: aiohttp.ClientSession) -> str:
+    """Reads what Behalf would read, runs nothing, and prints none of what was said."""
+    found = re.search(r"([CG][A-Z0-9]+)[/: ]p?(\d{10})\.?(\d{6})", link)
+    if found is None:
+        raise StartupError("Give the link of the huddle's message (Copy link), or CHANNEL:TIMESTAMP.")
+    in_thread = re.search(r"thread_ts=(\d+\.\d+)", link)
+    api, channel = startup.slack_api(settings, session), found[1]
+    root = await read_root(api, channel, in_thread[1] if in_thread else f"{found[2]}.{found[3]}")
+    if root is None:
+        raise StartupError("I can't see that message. Run /invite @Behalf in its channel.")
+    if root.room is None:
+        raise StartupError("That message is not a huddle. Copy the link of the message that the huddle made.")
+    if root.room.ended is None:
+        raise StartupError("That huddle is still going on. Try again five minutes after its end.")
+    try:
+        lines = await slack_transcript(api, channel, root.room, announced=True)
+    except NoTranscript as absence:
+        raise StartupError(f"{absence} People can paste or upload a transcript instead.") from None
+    addressed = len(find_requests(lines, settings.behalf_names))
+    return f"Slack gives its transcript: {counted(len(lines), 'line')}, with {counted(addressed, 'request')}."

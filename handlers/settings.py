@@ -70,6 +70,20 @@ def _user_ids(value: Any) -> frozenset[str]:
     return ids
 
 
+def _names(value: Any) -> tuple[str, ...]:
+    names = tuple(filter(None, map(str.strip, value.split(",") if isinstance(value, str) else value)))
+    if not names or not all(any(map(str.isalpha, name)) for name in names):
+        raise ValueError("must be one or more names, separated by commas")
+    return names
+
+
+def _webhook_secret(secret: SecretStr) -> SecretStr:
+    encoded = secret.get_secret_value().removeprefix("whsec_")
+    if not re.fullmatch(r"[A-Za-z0-9+/]{22,}={0,2}", encoded) or len(encoded.rstrip("=")) % 4 == 1:
+        raise ValueError("must be whsec_ and then 16 or more random bytes in base64")
+    return secret
+
+
 def _address(value: str) -> str:
     try:
         return clean_address(value)
@@ -104,6 +118,11 @@ class Settings(BaseSettings):
 
     behalf_admins: Annotated[frozenset[str], NoDecode, BeforeValidator(_user_ids)] = frozenset()
     behalf_approval_seconds: float = Field(72 * 60 * 60, gt=0, le=365 * 24 * 60 * 60)
+
+    behalf_names: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_names)] = ("Behalf",)
+    behalf_confirm_speakers: bool = False
+    behalf_transcript_seconds: float = Field(300, gt=0, le=24 * 60 * 60)
+    behalf_huddle_secret: Annotated[SecretStr, AfterValidator(_webhook_secret)] | None = None
 
     @model_validator(mode="after")
     def _mail_has_both(self) -> Self:

@@ -9,6 +9,7 @@ from functools import partial
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.errors import Problem
+from bot.huddles.attendance import Attendance
 from handlers.core import Core
 from storage.retention import remove_text
 
@@ -19,10 +20,11 @@ DAY_SECONDS = 24 * 60 * 60
 
 
 @asynccontextmanager
-async def sweeping(core: Core, retention_days: float) -> AsyncIterator[None]:
+async def sweeping(core: Core, attendance: Attendance, retention_days: float) -> AsyncIterator[None]:
     async def do_what_is_due() -> None:
         await core.outbox.send_due()
         await core.approvals.expire_due()
+        await attendance.queue_due()
 
     async def remove_old_text() -> None:
         while await core.db.write(partial(remove_text, older_than=time.time() - retention_days * DAY_SECONDS)):

@@ -18,6 +18,8 @@ class Notice(Base):
     channel: Mapped[str | None]
     thread: Mapped[str | None]
     ephemeral: Mapped[bool]
+    view: Mapped[str | None]
+    """An open form to show it in, instead of a channel."""
     lane: Mapped[str]
     """Notices of one lane go out one at a time, in order."""
 
@@ -41,6 +43,8 @@ class OfferKind(StrEnum):
     SHARE = "share"
     ASK_ADMIN = "ask_admin"
     GRANT = "grant"
+    UNDO = "undo"
+    CONFIRM = "confirm"
 
 
 class Offer(Base):
@@ -55,6 +59,16 @@ class Offer(Base):
         sa.ForeignKey(Notice.id, ondelete="CASCADE"), index=True, default="", repr=False
     )
     used: Mapped[bool] = mapped_column(default=False)
+
+
+class Form(Base):
+    """What an open form is about."""
+
+    __tablename__ = "forms"
+    id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
+    person: Mapped[str]
+    about: Mapped[Json]
+    opened_at: Mapped[float] = mapped_column(default_factory=time.time)
 
 
 class Welcome(Base):

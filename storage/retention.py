@@ -1,13 +1,17 @@
 """Removes the text of old runs. Their rows and the record stay."""
 
+import time
+
 import sqlalchemy as sa
 
 from storage.approvals import Card
-from storage.notices import Notice
+from storage.huddles import LiveLine, Spoken
+from storage.notices import Form, Notice
 from storage.runs import OPEN_STATUSES, Call, Run, Turn
 from storage.transaction import Transaction
 
 BATCH = 500
+PASSING_SECONDS = 24 * 60 * 60
 
 
 def remove_text(tx: Transaction, older_than: float) -> bool:
@@ -16,10 +20,26 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
     carried_on = sa.select(Run.continues).where(still_open, Run.continues.is_not(None))
     old = sa.select(Run.id).where(~Run.expired, Run.updated_at < older_than, ~still_open)
     runs = tx.connection.scalars(old.where(Run.id.not_in(carried_on)).limit(BATCH)).all()
-    tx.update(Run, Run.id.in_(runs), expired=True, text="", quotes=[], context="[]", answer=None, sources=[])
+    tx.update(
+        Run,
+        Run.id.in_(runs),
+        expired=True,
+        text="",
+        quotes=[],
+        files=[],
+        outcome=None,
+        context="[]",
+        answer=None,
+        sources=[],
+    )
     tx.delete(Turn, Turn.run.in_(runs))
-    tx.update(Call, Call.run.in_(runs), input={}, result=None, warning=None, before=None)
+    tx.update(Call, Call.run.in_(runs), input={}, result=None, warning=None, before=None, undo=None)
     tx.update(Card, Card.run.in_(runs), summary="", fields={})
+    tx.delete(Spoken, Spoken.heard_at < older_than, Spoken.report.is_(None))
+    # Talk that was not addressed to Behalf is needed only while its huddle lasts.
+    passing = max(older_than, time.time() - PASSING_SECONDS)
+    tx.delete(LiveLine, LiveLine.received_at < passing)
+    tx.delete(Form, Form.opened_at < passing)
 
     open_runs = sa.select(Run.id).where(still_open)
     spent = sa.select(Notice.id).where(

@@ -11,6 +11,11 @@ from storage.base import Base, Json, new_id
 from storage.transaction import Transaction
 
 
+def is_dm(channel: str | None) -> bool:
+    """A group DM's id starts with C or G."""
+    return channel is None or channel.startswith("D")
+
+
 class RunStatus(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
@@ -41,11 +46,16 @@ class Run(Base):
     text: Mapped[str]
     quotes: Mapped[list[Json]]
     """Other people's words that came with the request."""
+    files: Mapped[list[Json]]
     said_at: Mapped[float]
 
     channel: Mapped[str | None]
     thread: Mapped[str | None]
     message_ts: Mapped[str | None]
+    view: Mapped[str | None]
+    """The open form that asked, which is shown the answer."""
+    reported: Mapped[bool] = mapped_column(default=False)
+    """It posts no answer in its place, but leaves an `outcome` for one reply about several runs."""
 
     continues: Mapped[str | None] = mapped_column(default=None)
     """The run in a channel that this one carries on in a DM."""
@@ -58,6 +68,7 @@ class Run(Base):
     tokens: Mapped[int] = mapped_column(default=0)
 
     answer: Mapped[str | None] = mapped_column(default=None)
+    outcome: Mapped[list[Json] | None] = mapped_column(default=None)
     answered_privately: Mapped[bool] = mapped_column(default=False)
     expects_reply: Mapped[bool] = mapped_column(default=False)
     expired: Mapped[bool] = mapped_column(default=False)
@@ -67,6 +78,11 @@ class Run(Base):
     @property
     def is_open(self) -> bool:
         return self.status in OPEN_STATUSES
+
+    @property
+    def in_dm(self) -> bool:
+        """Whether only the asker sees the answer."""
+        return self.surface in (Surface.DM, Surface.INLINE) or is_dm(self.channel)
 
     @property
     def ledger(self) -> list[str]:
@@ -111,6 +127,8 @@ class Call(Base):
     fingerprint: Mapped[str | None] = mapped_column(default=None)
     """Equal for two calls that would do the same thing."""
     approval: Mapped[str | None] = mapped_column(default=None)
+    consented: Mapped[bool] = mapped_column(default=False)
+    """Made by the person's own click on Undo, which stands for their approval."""
 
     reason: Mapped[str | None] = mapped_column(default=None)
     row: Mapped[int | None] = mapped_column(default=None)
@@ -122,6 +140,7 @@ class Call(Base):
     withheld: Mapped[bool] = mapped_column(default=False)
     """A list that left out what the person may see but the place may not."""
     before: Mapped[Json | None] = mapped_column(default=None)
+    undo: Mapped[Json | None] = mapped_column(default=None)
 
     @property
     def is_open(self) -> bool:

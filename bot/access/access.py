@@ -98,6 +98,9 @@ class Access:
                 return frozenset([principals.channel(source.value)])
             case "dm":
                 return frozenset([principals.user(source.value)])
+            case "pasted":
+                # Like the rest of what they type in a DM, it is theirs to put anywhere.
+                return frozenset([ANYONE])
             case "directory":
                 return frozenset([EVERYONE])
         return frozenset()

@@ -7,7 +7,7 @@ from bot.slack.directory import Directory
 from bot.slack.identity import Standing
 from policy import principals
 from policy.audience import NOBODY, WORLD, Audience
-from policy.principals import EVERYONE, Who
+from policy.principals import ANYONE, EVERYONE, Who
 
 THE_WORLD: Final[Who] = "world"
 
@@ -51,7 +51,7 @@ class Audiences:
 
     async def _of(self, who: Who) -> Audience | None:
         kind, slack_id = principals.split(who)
-        if who == THE_WORLD:
+        if who in (THE_WORLD, ANYONE):
             return WORLD
         if who == EVERYONE:
             return Audience(everyone=True)

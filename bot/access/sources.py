@@ -12,7 +12,7 @@ class Source:
     """Its audience is not stored: it is whoever can read the resource at the time of asking."""
 
     kind: str
-    """`project`, `doc`, `channel`, `dm` (one person's) or `directory`."""
+    """`project`, `doc`, `channel`, `dm` (one person's), `pasted` (into a DM) or `directory`."""
     value: str
     label: str
     mark: Mark = Mark.NONE

@@ -14,7 +14,7 @@ from storage.runs import Run
 
 def place_of(run: Run) -> frozenset[Who]:
     """Who will see the answer."""
-    if run.surface is Surface.DM or run.channel is None:
+    if run.in_dm or run.channel is None:
         return frozenset([principals.user(run.principal)])
     return frozenset([principals.channel(run.channel)])
 

@@ -54,4 +54,6 @@ class Judge:
         facts = await with_plan(facts, caller, plan)
         if approved and approved.fingerprint == plan.fingerprint(call.tool):
             facts = replace(facts, approval=Approval(approved.widens_audience))
+        elif call.consented:
+            facts = replace(facts, approval=Approval())
         return Judgement(decide(facts), facts, access, plan)

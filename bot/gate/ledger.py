@@ -16,7 +16,7 @@ class Ledger:
 
     def end(self, tx: Transaction, run: Run, call: Call, state: CallState, result: Result) -> None:
         outcome = {"result": result.text, "warning": result.warning, "withheld": result.withheld}
-        if not move_call(tx, call, state, before=result.before, **outcome):
+        if not move_call(tx, call, state, before=result.before, undo=result.undo, **outcome):
             return
         if result.sources:
             run.sources = sources.stored(sources.loaded(run.sources) | result.sources)

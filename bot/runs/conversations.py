@@ -20,7 +20,7 @@ def conversation_of(tx: Transaction, request: Request) -> str:
     """A thread is one. Top-level DM messages continue one until it has been idle for a while."""
     if request.channel and request.thread:
         return thread_conversation(request.channel, request.thread)
-    is_top_level_dm = (Run.surface == Surface.DM) & Run.thread.is_(None)
+    is_top_level_dm = ((Run.surface == Surface.DM) | (Run.surface == Surface.VOICE)) & Run.thread.is_(None)
     latest = tx.first(Run, Run.principal == request.principal, is_top_level_dm, order_by=[Run.id.desc()])
     if latest and request.said_at - max(latest.said_at, latest.updated_at) < IDLE_SECONDS:
         return latest.conversation

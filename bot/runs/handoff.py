@@ -33,7 +33,7 @@ class Handoff:
         began = await self._run(about["run"])
         if not await access.may_read(sources.loaded(began.sources)):
             raise Problem("You can no longer read something that this request used. Ask me again in a DM.")
-        where = await access.directory.label_of(began.channel or "")
+        where = await access.directory.label_of(began.channel)
 
         def change(tx: Transaction) -> str:
             run = continuation(tx, began, f"continue:{began.id}")

@@ -18,6 +18,8 @@ LABELS = {
     OfferKind.REST: "Show me the rest",
     OfferKind.SHARE: "Share",
     OfferKind.ASK_ADMIN: "Ask an admin",
+    OfferKind.UNDO: "Undo",
+    OfferKind.CONFIRM: "That was me",
 }
 
 Change = Callable[[Transaction], str]
@@ -28,7 +30,7 @@ Prepare = Callable[[Access, Json], Awaitable[Change]]
 
 
 def offer_button(offer: Offer, label: str | None = None) -> Json:
-    style = "primary" if offer.kind in (OfferKind.CONTINUE, OfferKind.GRANT) else None
+    style = "primary" if offer.kind in (OfferKind.CONTINUE, OfferKind.GRANT, OfferKind.CONFIRM) else None
     return blocks.button(label or LABELS[offer.kind], f"{OFFER}.{offer.id}", offer.id, style)
 
 

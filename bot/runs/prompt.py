@@ -26,6 +26,11 @@ You are Behalf, an assistant in Slack. You act for the person who asks, with the
 - Ask a question only when you can't go on without the answer, and never guess which person is meant.
 - Answer briefly, in Markdown and in their language. Use people's names and task names, not ids."""
 
+SPOKEN = (
+    "The request was spoken, and its transcript may have misheard words. If a name is unclear, ask. "
+    "Guests' and outsiders' lines are left out unless the request asks what they said."
+)
+
 
 def available(access: Access, run: Run, catalog: Catalog) -> tuple[list[Tool], list[Tool]]:
     """The tools offered here, and those that this person could use in a DM instead."""
@@ -37,7 +42,7 @@ def available(access: Access, run: Run, catalog: Catalog) -> tuple[list[Tool], l
 def tool_definitions(access: Access, run: Run, catalog: Catalog) -> list[ToolDefinition]:
     offered, in_dm = available(access, run, catalog)
     definitions = [_definition(tool.name, tool.description, tool.schema) for tool in offered]
-    if in_dm:
+    if in_dm and run.surface is not Surface.INLINE:
         description = (
             f"Call this if the request needs {listed([tool.name for tool in in_dm], 'or')}, which can't be used "
             "here. It does nothing but give the person a button to carry on in their DM."
@@ -49,16 +54,18 @@ def tool_definitions(access: Access, run: Run, catalog: Catalog) -> list[ToolDef
 async def instructions(access: Access, run: Run) -> str:
     person = access.person
     today = person.today()
-    where = "a DM" if run.surface is Surface.DM else "a channel, where others can read your answer"
+    where = "a DM" if run.in_dm else "a channel, where others can read your answer"
     lines = [
         STANDING_INSTRUCTIONS,
         "",
         f"You are talking with {person}{'' if person.is_member else ', a guest'}, in {where}.",
         f"Today is {today:%A} {today.isoformat()} in their time zone, {person.time_zone}.",
     ]
+    if run.surface is Surface.VOICE:
+        lines.append(SPOKEN)
     if names := await _open_projects(access, run):
         lines.append(f"Projects that everyone can read: {', '.join(names)}. The person may name others.")
-    if run.surface is not Surface.DM and own_projects(access, place_of(run)):
+    if not run.in_dm and own_projects(access, place_of(run)):
         lines.append(f'This channel has a project of its own. Unless they name another, use the project "{HERE}".')
     return "\n".join(lines)
 

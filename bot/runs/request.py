@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
+from bot.slack.files import Attachment
 from bot.slack.threads import Quote
 from policy.facts import Surface
 from storage.policies import DEFAULT_AGENT
@@ -22,8 +23,10 @@ class Request:
     message_ts: str | None = None
     agent: str = DEFAULT_AGENT
     quotes: tuple[Quote, ...] = ()
+    files: tuple[Attachment, ...] = ()
+    view: str | None = None
 
     def as_run(self, conversation: str) -> Run:
         fields = asdict(self)
-        fields["quotes"] = list(fields["quotes"])
+        fields.update(quotes=list(fields["quotes"]), files=list(fields["files"]))
         return Run(conversation=conversation, **fields)

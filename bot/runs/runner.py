@@ -1,6 +1,7 @@
 """`advance` reads a run's rows and does the next thing. Start, click, expiry and recovery are this one path."""
 
 import logging
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from pydantic_ai.messages import ModelResponse
@@ -22,6 +23,7 @@ from bot.slack.api import SlackApi
 from bot.slack.markup import as_typed, mentioned
 from bot.slack.working import working_on
 from bot.tools.catalog import Catalog, is_change
+from bot.wording import counted
 from storage.database import Database, DatabaseUnavailable
 from storage.policies import Agent
 from storage.runs import Call, CallState, Run, RunStatus, change_open_run
@@ -32,6 +34,9 @@ log = logging.getLogger(__name__)
 GREETING = "I'm here. Tell me what you need, or run /behalf help."
 BROKE = "Something went wrong on my side, and I stopped. An admin can find the cause in my log."
 CHARACTERS_PER_TOKEN = 4
+
+FirstLook = Callable[[Run, Access], Awaitable[bool]]
+"""Sees a new run before the model does. It may change the run, or end it and return True."""
 
 
 class Runner:
@@ -57,14 +62,14 @@ class Runner:
         self._model = model
         self._contexts = Contexts(db, api)
 
-    async def advance(self, run_id: str) -> None:
+    async def advance(self, run_id: str, first_look: FirstLook) -> None:
         transcript = await self._db.read(lambda tx: Transcript.load(tx, tx.one(Run, run_id)))
         run = transcript.run
         # After a crash the reaction may still be there, and only showing it again clears it.
         async with working_on(self._api, run.channel, run.message_ts, at_once=run.status is RunStatus.RUNNING):
             try:
                 try:
-                    answer = await self._work(transcript)
+                    answer = await self._work(transcript, first_look)
                 except Problem as problem:
                     answer = Answer(str(problem), RunStatus.FAILED)
                 if answer:
@@ -77,11 +82,15 @@ class Runner:
                 log.exception("Run %s broke off", run.id)
                 await self._answers.give_up(run, BROKE)
 
-    async def _work(self, transcript: Transcript) -> Answer | None:
+    async def _work(self, transcript: Transcript, first_look: FirstLook) -> Answer | None:
         """Go on until there is an answer. `None` if the run waits, or has nothing more to say."""
         run = transcript.run
-        if run.status is RunStatus.QUEUED and (answer := await self._open(transcript)):
-            return answer
+        if run.status is RunStatus.QUEUED:
+            access = await self._people.access(run.principal)
+            if await first_look(run, access):
+                return None
+            if answer := await self._open(transcript, access):
+                return answer
         while True:
             await self._settle(transcript)
             calls = transcript.own_calls
@@ -98,7 +107,7 @@ class Runner:
                 await self._answers.end_quietly(run)
                 return None
             if run.typed:
-                return Answer(calls[-1].result or "")
+                return Answer("\n".join(call.result or "" for call in calls))
             if answer := await self._think(transcript):
                 return answer
 
@@ -108,18 +117,21 @@ class Runner:
             return False
         return call.state is not CallState.DONE or (not run.continues and is_change(self._catalog, call.tool))
 
-    async def _open(self, transcript: Transcript) -> Answer | None:
+    async def _open(self, transcript: Transcript, access: Access) -> Answer | None:
         """Read the request and its context. Nothing is stored until there is a first turn to store with it."""
         run = transcript.run
-        access = await self._people.access(run.principal)
         run.text = as_typed(run.text, await access.directory.people_by_id(mentioned(run.text))).strip()
         if command := parse_typed(run.text, self._catalog):
             run.typed = True
             await self._propose(transcript, calling(command), access.policy.agents[run.agent])
+        elif self._model is None and run.reported:
+            return Answer("No model is set up, so I only run typed commands.")
         elif self._model is None:
             return Answer(typed_help(run.text, prompt.available(access, run, self._catalog)[0]))
         else:
             messages, origin = await self._contexts.gather(run, access)
+            if run.files:
+                run.text += f"\n(With {counted(len(run.files), 'attached file')}, which Behalf can't open.)"
             if not run.text and not messages:
                 return Answer(GREETING)
             run.text = run.text or "(They mentioned you, and said nothing more.)"
@@ -169,7 +181,13 @@ class Runner:
         _check_limits(run, agent, more_steps=len(response.tool_calls))
         run.steps += len(response.tool_calls)
         progress = {"steps": run.steps, "tokens": run.tokens}
-        opening = {"text": run.text, "typed": run.typed, "context": run.context, "sources": run.sources}
+        opening = {
+            "text": run.text,
+            "surface": run.surface,
+            "typed": run.typed,
+            "context": run.context,
+            "sources": run.sources,
+        }
 
         def store(tx: Transaction) -> None:
             first = opening if run.status is RunStatus.QUEUED else {}

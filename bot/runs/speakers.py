@@ -9,13 +9,13 @@ from pydantic_ai.messages import ModelMessage
 from bot.access import sources
 from bot.access.access import Access
 from bot.access.sources import Source
-from bot.slack.identity import Person
+from bot.slack.identity import NAME_LIMIT, Person
 from bot.slack.markup import as_typed, mentioned
-from bot.slack.threads import Quote
+from bot.slack.threads import Quote, Role
 from bot.wording import clip
-from policy.facts import Mark, Surface
+from policy.facts import Mark
 from storage.notices import Notice
-from storage.runs import Run
+from storage.runs import Run, is_dm
 
 PIECE_CHARACTERS = 12_000
 
@@ -27,6 +27,7 @@ class Piece:
     """A line that someone said, or an earlier exchange with this person."""
     size: int
     sources: frozenset[Source]
+    role: Role = Role.BEFORE
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,18 @@ class Speakers:
     place: Source
 
     @classmethod
-    async def of(cls, run: Run, access: Access, quotes: Iterable[Quote]) -> "Speakers":
+    async def of(cls, place: Source, access: Access, quotes: Iterable[Quote]) -> "Speakers":
         user_ids = {each for quote in quotes for each in (quote.user, *mentioned(quote.text)) if each}
-        return cls(access.person, await access.directory.people_by_id(user_ids), await _place(run, access))
+        return cls(access.person, await access.directory.people_by_id(user_ids), place)
 
     def said(self, at: float, quote: Quote) -> Piece:
         text = as_typed(quote.text, self.people)
         person = self.people.get(quote.user or "")
-        return _line(at, str(person or "An app or a stranger"), text, self._words_of(person))
+        # A name in a transcript is text that anyone could have written.
+        named = json.dumps(clip(quote.name, NAME_LIMIT), ensure_ascii=False) if quote.name else None
+        is_theirs = person is not None and quote.name in (None, person.name)
+        speaker = str(person) if is_theirs else named or "An app or a stranger"
+        return replace(_line(at, speaker, text, self._words_of(person)), role=quote.role)
 
     def behalf_said(self, at: float, notice: Notice) -> Piece:
         # An answer can repeat the words of whomever it was for.
@@ -60,8 +65,15 @@ class Speakers:
         return frozenset([replace(self.place, label=f"{what} in {self.place.label}", mark=mark)])
 
 
-async def _place(run: Run, access: Access) -> Source:
-    if run.surface is Surface.DM or run.channel is None:
+async def place_of_quotes(run: Run, access: Access) -> Source:
+    if run.in_dm and run.reported:
+        return Source("pasted", "", "your transcript")
+    # The asker may have chosen a message in a channel that Behalf cannot see, so it stays with them.
+    return Source("dm", run.principal, "your DM") if run.in_dm else await place_of_thread(run, access)
+
+
+async def place_of_thread(run: Run, access: Access) -> Source:
+    if run.channel is None or is_dm(run.channel):
         return Source("dm", run.principal, "your DM")
     directory = access.directory
     # They have just written there, so a list without them is out of date.

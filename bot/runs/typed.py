@@ -19,11 +19,9 @@ def parse_typed(text: str, catalog: Catalog) -> tuple[str, Json] | None:
     """The tool's name and input, or `None` if this is not a typed command."""
     text = _without_code_marks(text.strip())
     start = _NAME.match(text)
-    if start is None:
+    if start is None or not looks_typed(text):
         return None
     name, rest = start[1].lower(), text[start.end() :]
-    if rest and not _KEY.match(rest):
-        return None
     if name not in catalog:
         return (name, {}) if name.partition("_")[0] in NOT_SET_UP else None
     tool = catalog[name]
@@ -34,6 +32,13 @@ def parse_typed(text: str, catalog: Catalog) -> tuple[str, Json] | None:
         is_list = tool.schema["properties"].get(key, {}).get("type") == "array"
         given[key] = _items(value) if is_list else value
     return name, given
+
+
+def looks_typed(text: str) -> bool:
+    """Whether it has a command's shape, whatever tools there are."""
+    text = _without_code_marks(text.strip())
+    start = _NAME.match(text)
+    return start is not None and (start.end() == len(text) or _KEY.match(text, start.end()) is not None)
 
 
 def typed_help(text: str, offered: list[Tool]) -> str:

@@ -76,6 +76,24 @@ class SlackApi:
         except (aiohttp.ClientError, TimeoutError) as error:
             raise SlackUnavailable(type(error).__name__) from error
 
+    async def download(self, url: str, at_most: int) -> bytes:
+        """The start of a file. The token goes only to Slack's own hosts, and follows no redirect."""
+        where, api = urlsplit(url), urlsplit(self.client.base_url)
+        is_slack = where.scheme == "https" and (where.hostname or "").endswith((".slack.com", ".slack-gov.com"))
+        if not (is_slack or (where.scheme, where.hostname) == (api.scheme, api.hostname)):
+            raise Problem("Slack gave me no address of its own for that file.")
+        options: Json = {"headers": {"Authorization": f"Bearer {self.client.token}"}, "proxy": self.client.proxy}
+        data = bytearray()
+        try:
+            async with self._session.get(url, allow_redirects=False, **options) as response:
+                if response.status != 200:
+                    raise Problem(f"Slack wouldn't let me download the file (HTTP {response.status}). Try again.")
+                while len(data) < at_most and (chunk := await response.content.read(at_most - len(data))):
+                    data += chunk
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise Problem("The file's download broke off. Try again.") from error
+        return bytes(data)
+
     async def _call(self, method: str, **body: Any) -> Json:
         try:
             response = await self.client.api_call(method, **body)

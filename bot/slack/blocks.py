@@ -47,6 +47,10 @@ def preformatted(text: str) -> list[Block]:
     return [rich_text(part) for part in fitted("rich_text_preformatted", [text])]
 
 
+def quote(*spans: Span) -> list[Block]:
+    return [rich_text(part) for part in fitted("rich_text_quote", spans)]
+
+
 def rich_text(*parts: Json) -> Block:
     return {"type": "rich_text", "elements": list(parts)}
 
@@ -74,6 +78,29 @@ def button(label: str, action_id: str, value: str, style: str | None = None) -> 
 
 def actions(*buttons: Json) -> list[Block]:
     return [{"type": "actions", "elements": list(buttons)}] if buttons else []
+
+
+def choice(label: str, action_id: str, options: list[str]) -> Block:
+    """The first option is chosen to begin with."""
+    choices = [{"text": plain_text(option, 75), "value": option} for option in options]
+    element = {"type": "radio_buttons", "action_id": action_id, "options": choices, "initial_option": choices[0]}
+    return {"type": "input", "block_id": action_id, "label": plain_text(label, 2000), "element": element}
+
+
+def text_box(label: str, action_id: str, hint: str) -> Block:
+    element = {
+        "type": "plain_text_input",
+        "action_id": action_id,
+        "multiline": True,
+        "placeholder": plain_text(hint, 150),
+    }
+    return {
+        "type": "input",
+        "block_id": action_id,
+        "label": plain_text(label, 2000),
+        "element": element,
+        "optional": True,
+    }
 
 
 def fitted(kind: str, spans: Iterable[Span]) -> list[Json]:

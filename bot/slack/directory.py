@@ -10,6 +10,7 @@ from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.cache import Cache
 from bot.slack.identity import Channel, Installation, Person, parse_channel, parse_person
 from storage.base import Json
+from storage.runs import is_dm
 
 FACT_SECONDS = 60
 RELISTED_PER_SECOND = 20
@@ -50,11 +51,13 @@ class Directory:
         await self._listing.get(since=time.monotonic() - len(self._roster) / RELISTED_PER_SECOND)
         return await self.roster()
 
-    async def people_by_id(self, user_ids: Iterable[str]) -> dict[str, Person]:
+    async def people_by_id(self, user_ids: Iterable[str], *, thorough: bool = False) -> dict[str, Person]:
+        """Unless `thorough`, only so many people beyond the roster are asked about."""
         wanted = set(user_ids)
         if len(wanted) > LOOKUPS_AT_ONCE:
             await self.roster()
-        for user_id in [*(wanted & self._changed.keys()), *sorted(wanted - self._roster.keys())[:LOOKUPS_AT_ONCE]]:
+        limit = None if thorough else LOOKUPS_AT_ONCE
+        for user_id in [*(wanted & self._changed.keys()), *sorted(wanted - self._roster.keys())[:limit]]:
             await self.people.get(user_id)
         return {user_id: self._roster[user_id] for user_id in wanted if user_id in self._roster}
 
@@ -63,7 +66,9 @@ class Directory:
         """Whoever is in the mirror already."""
         return self._roster
 
-    async def label_of(self, channel_id: str) -> str:
+    async def label_of(self, channel_id: str | None) -> str:
+        if channel_id is None or is_dm(channel_id):
+            return "your DM"
         with suppress(Problem):
             if channel := await self.channels.get(channel_id):
                 return str(channel)

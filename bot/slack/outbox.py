@@ -15,10 +15,11 @@ from bot.slack import blocks
 from bot.slack.api import SlackApi, SlackRefused, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.directory import Directory
-from bot.slack.sender import Post, Update, Whisper, send
+from bot.slack.sender import Modal, Post, Update, Whisper, send
 from storage.base import Json, new_id
 from storage.database import Database
 from storage.notices import Notice, Offer
+from storage.runs import is_dm
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 ATTEMPTS_IN_ORDER = 3
 LONGEST_PAUSE_SECONDS = 60
 CLOCK_SKEW_SECONDS = 300
+FORM_TITLE = "Behalf"
 UNTIL_RESTART_SECONDS = 24 * 60 * 60
 
 
@@ -37,6 +39,8 @@ class Address:
     """Empty for the person's DM."""
     thread: str | None = None
     ephemeral: bool = False
+    view: str | None = None
+    """An open form. If it has been closed, the notice is dropped."""
 
 
 class Outbox:
@@ -62,7 +66,7 @@ class Outbox:
         notice_id: str | None = None,
         text: str = "",
     ) -> None:
-        """Store as many messages as the content needs. The last has `notice_id` and the offers."""
+        """Store as many messages as the content needs. The last has `notice_id`."""
         batches = blocks.batches(content) or [[]]
         ids = [*(new_id() for _ in batches[1:]), notice_id or new_id()]
         lane = to.channel or to.person
@@ -74,6 +78,7 @@ class Outbox:
                     channel=to.channel,
                     thread=to.thread,
                     ephemeral=to.ephemeral,
+                    view=to.view,
                     lane=lane,
                     text=text or blocks.text_of(batch),
                     blocks=batch,
@@ -82,7 +87,7 @@ class Outbox:
                 )
             )
         for offer in offers:
-            offer.notice = ids[-1]
+            offer.notice = next(each for each, batch in zip(ids, batches, strict=True) if offer.id in str(batch))
             tx.insert(offer)
         tx.after_commit(partial(self._wake, lane, new=ids))
 
@@ -161,12 +166,16 @@ class Outbox:
                 return await self._db.write(partial(self._store, notice, None))
 
     async def _show(self, notice: Notice) -> None:
+        first_try = notice.id in self._never_tried
+        self._never_tried.discard(notice.id)
+        if notice.view:
+            with suppress(SlackRefused):
+                await send(self._api, Modal(FORM_TITLE, "", replaces=notice.view), notice.blocks)
+            return
         channel = notice.channel = notice.channel or await self._directory.dm_channels.get(notice.person)
         # The first block carries the notice's id, by which a post whose answer was lost is found again.
         content = [block | {"block_id": f"{notice.id}.{notice.revision}"} for block in notice.blocks[:1]]
         content += notice.blocks[1:]
-        first_try = notice.id in self._never_tried
-        self._never_tried.discard(notice.id)
         if notice.ephemeral:
             await send(self._api, Whisper(channel, notice.thread, notice.person), content, notice.text)
             return
@@ -213,7 +222,7 @@ class Outbox:
         is_this = Notice.id == notice.id
         if notice.ts or notice.thread or notice.lane != notice.person:
             by_dm = {"channel": None, "thread": None, "ts": None, "ephemeral": False, "lane": notice.person}
-            if notice.blocks and not notice.ts and not notice.lane.startswith("D"):
+            if notice.blocks and not notice.ts and not is_dm(notice.lane):
                 why = blocks.small_print("Slack wouldn't let me post this in the channel.")
                 tx.update(Notice, is_this, Notice.revision == notice.revision, blocks=[why, *notice.blocks])
             tx.update(Notice, is_this, due_at=0, **by_dm)

@@ -80,9 +80,9 @@ async def send(api: SlackApi, to: Destination, content: list[Block], text: str =
             private = {"response_type": "ephemeral", "replace_original": False}
             await api.respond(url, message | inert | private | _in(thread))
         case Modal(replaces=None):
-            await api.write("views.open", trigger_id=to.trigger_id, view=_view(to, content))
+            await api.write("views.open", trigger_id=to.trigger_id, view=as_view(to, content))
         case Modal():
-            await api.write("views.update", view_id=to.replaces, view=_view(to, content))
+            await api.write("views.update", view_id=to.replaces, view=as_view(to, content))
     return None
 
 
@@ -90,7 +90,7 @@ def _in(thread: str | None) -> Json:
     return {"thread_ts": thread} if thread else {}
 
 
-def _view(modal: Modal, content: list[Block]) -> Json:
+def as_view(modal: Modal, content: list[Block]) -> Json:
     view = {
         "type": "modal",
         "title": blocks.plain_text(modal.title, 24),

@@ -1,20 +1,33 @@
 """A thread's messages as typed values."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.files import Attachment, parse_attachment
+from bot.slack.rooms import Room, parse_room
 from storage.base import Json
 
 PEOPLES_SUBTYPES = (None, "file_share", "thread_broadcast", "me_message")
 
 
+class Role(StrEnum):
+    BEFORE = "before"
+    AFTER = "after"
+    """What the asker said next, which may take their request back."""
+    CHOSEN = "chosen"
+
+
 @dataclass(frozen=True)
 class Quote:
-    """Words that come with a message or a request, and that its sender did not write."""
+    """Words that come with a message or a request."""
 
     user: str | None
-    """Set only where Slack itself says whose they are."""
+    """Whose word they are taken on, which decides their mark. Empty for an app's or a stranger's."""
     text: str
+    name: str | None = None
+    """The name that they stand under, if that is all that is known."""
+    role: Role = Role.BEFORE
 
 
 @dataclass(frozen=True)
@@ -25,9 +38,16 @@ class Message:
     text: str
     by_person: bool
     """False for bots and workflows, for Slack's own notes, and for an app that posts with a person's token."""
-    files: int
+    files: tuple[Attachment, ...]
+    room: Room | None
     quotes: tuple[Quote, ...]
     """The messages that a person forwarded, or an app's attachments. Link previews are left out."""
+
+    @property
+    def voices(self) -> list[Quote]:
+        """Its own text and what it quotes, each with its author."""
+        own = Quote(self.user if self.by_person else None, self.text)
+        return [each for each in (own, *self.quotes) if each.text.strip()]
 
 
 def parse_message(raw: Json) -> Message:
@@ -44,7 +64,8 @@ def parse_message(raw: Json) -> Message:
         user=raw.get("user"),
         text=raw.get("text") or "",
         by_person=by_person,
-        files=len(raw.get("files") or ()),
+        files=tuple(map(parse_attachment, raw.get("files") or ())),
+        room=parse_room(raw),
         quotes=tuple(quote for quote in quotes if quote.text),
     )
 
@@ -57,3 +78,17 @@ async def read_thread(api: SlackApi, channel: str, thread: str) -> list[Message]
         return None
     # Slack repeats the thread's first message on every page.
     return list({each["ts"]: parse_message(each) for each in raw}.values())
+
+
+async def read_root(api: SlackApi, channel: str, thread: str) -> Message | None:
+    """A thread's first message, or `None` if Slack will not show it."""
+    args: Json = {"channel": channel, "ts": thread, "limit": 1}
+    try:
+        # Even the first page may be empty.
+        while not (page := await api.read("conversations.replies", **args))["messages"]:
+            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
+                return None
+            args["cursor"] = cursor
+    except SlackRefused:
+        return None
+    return next((parse_message(each) for each in page["messages"] if each["ts"] == thread), None)

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from bot.access.access import ANY_READ, project_name
 from bot.access.policies import SharedProject
+from bot.access.sources import Source, stored
 from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
 from bot.tools.assignees import NONE, Assignment, assignment, find_assignee
@@ -109,7 +110,8 @@ async def tasks_create(caller: Caller, args: NewTask) -> Plan:
         )
         tx.insert(task)
         text = f"Created {_headline(task, _details(assigned.person, due))}"
-        return assigned.announce(tx, task, Result(text, unless_echoed(args.project, project)))
+        undo = _undoing(task, "tasks_delete", {}, [])
+        return assigned.announce(tx, task, Result(text, unless_echoed(args.project, project), undo=undo))
 
     given = {"project": project.name, "title": args.title, "assignee": assigned.user_id, "due": due}
     planned = {name: str(value) for name, value in (given | {"notes": args.notes}).items() if value}
@@ -141,8 +143,12 @@ async def tasks_update(caller: Caller, args: TaskChange) -> Plan:
         tx.update(Task, Task.name == task.name, **changes, **rewritten)
         newly_assigned = assigned.user_id not in (None, before.assignee)
         told = ", ".join(f"{name} {clip(value, 100)}" for name, value in (planned | assigned.shown).items())
-        result = Result(f"Updated {task.name}: {told}", before=_snapshot(before))
-        return assigned.announce(tx, tx.one(Task, task.name), result) if newly_assigned else result
+        after = tx.one(Task, task.name)
+        restored = {name: str(getattr(before, name) or NONE) for name in changes}
+        old_text = [project_source(task.project, caller.mark_of(before.author, before.mark))] if rewritten else []
+        undo = _undoing(after, "tasks_update", restored, old_text)
+        result = Result(f"Updated {task.name}: {told}", before=_snapshot(before), undo=undo)
+        return assigned.announce(tx, after, result) if newly_assigned else result
 
     plan = _changing(project, "Change", Local(apply), {"task": task.name, **planned}, assigned)
     return _naming(caller, task, plan)
@@ -250,3 +256,17 @@ def _headline(task: Task, details: list[str]) -> str:
 def _snapshot(task: Task) -> Json:
     columns = {column.name: getattr(task, column.name) for column in Task.__table__.columns}
     return columns | {"due": task.due and task.due.isoformat()}
+
+
+def _undoing(task: Task, tool_name: str, fields: Json, origin: list[Source]) -> Json:
+    return {
+        "tool": tool_name,
+        "input": {"task": task.name, **fields},
+        "sources": stored(origin),
+        "left": _snapshot(task),
+    }
+
+
+def is_as_left(tx: Transaction, name: str, left: Json) -> bool:
+    task = tx.get(Task, name)
+    return task is not None and _snapshot(task) == left

@@ -33,6 +33,8 @@ class Result:
     warning: str | None = None
     withheld: bool = False
     before: Json | None = None
+    undo: Json | None = None
+    """The call that would take it back: its `tool`, `input` and `sources`, and how the thing was `left`."""
 
 
 @dataclass(frozen=True)

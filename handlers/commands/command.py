@@ -26,6 +26,8 @@ class Invocation:
     actor: Actor
     words: Words
     agent: str
+    channel: str | None
+    """Where it was typed, if in Slack."""
 
     async def commit(self, edit: Edit) -> Reply:
         self.words.end()

@@ -12,7 +12,7 @@ from storage.policies import DEFAULT_AGENT
 OPTIONS = ["agent", "help"]
 
 
-async def dispatch(core: Core, actor: Actor, typed: list[str]) -> Reply:
+async def dispatch(core: Core, actor: Actor, typed: list[str], channel: str | None = None) -> Reply:
     """Raises `Problem` if nothing was done, with the usage if the words were at fault."""
     words = Words(typed[1:] if typed and typed[0].lower() == "/behalf" else typed)
     agent = actor.require_agent((words.option("agent") or DEFAULT_AGENT).lower())
@@ -23,7 +23,7 @@ async def dispatch(core: Core, actor: Actor, typed: list[str]) -> Reply:
         actor.require_admin()
     try:
         words.no_more_options(OPTIONS)
-        return await found.run(Invocation(core, actor, words, agent))
+        return await found.run(Invocation(core, actor, words, agent, channel))
     except Mistake as mistake:
         raise Problem(f"{mistake}\n{_usage([found])}") from None
 

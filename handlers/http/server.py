@@ -1,4 +1,4 @@
-"""Slack's signed requests and the health checks, on uvicorn."""
+"""The given routes and the health checks, on uvicorn."""
 
 import asyncio
 import socket
@@ -7,15 +7,12 @@ from contextlib import asynccontextmanager, contextmanager
 
 import sqlalchemy as sa
 import uvicorn
-from pydantic import SecretStr
-from slack_bolt.async_app import AsyncApp
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from handlers.http.slack_events import slack_events
 from storage import policies
 from storage.database import Database, DatabaseUnavailable
 
@@ -29,11 +26,7 @@ class _Server(uvicorn.Server):
 
 @asynccontextmanager
 async def serving_http(
-    listener: socket.socket,
-    bolt: AsyncApp,
-    db: Database,
-    slack_socket: SocketModeClient | None,
-    signing_secret: SecretStr | None,
+    listener: socket.socket, routes: list[Route], db: Database, slack_socket: SocketModeClient | None
 ) -> AsyncIterator[None]:
     async def healthz(_request: Request) -> Response:
         return PlainTextResponse("ok")
@@ -47,11 +40,7 @@ async def serving_http(
             return PlainTextResponse("The database is out of reach.", 503)
         return PlainTextResponse("ok")
 
-    routes = [
-        Route("/healthz", healthz),
-        Route("/readyz", readyz),
-        Route("/slack/events", slack_events(bolt, signing_secret), methods=["POST"]),
-    ]
+    routes = [*routes, Route("/healthz", healthz), Route("/readyz", readyz)]
     config = uvicorn.Config(
         Starlette(routes=routes),
         lifespan="off",

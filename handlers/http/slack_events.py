@@ -6,8 +6,10 @@ from pydantic import SecretStr
 from slack_bolt.adapter.starlette.async_handler import to_async_bolt_request, to_starlette_response
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.signature import SignatureVerifier
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
+
+from handlers.http.bodies import read_body
 
 BODY_BYTES = 2 * 1024 * 1024
 
@@ -16,18 +18,11 @@ def slack_events(bolt: AsyncApp, signing_secret: SecretStr | None) -> Callable[[
     verifier = SignatureVerifier(signing_secret.get_secret_value()) if signing_secret else None
 
     async def receive(request: Request) -> Response:
-        body = bytearray()
-        try:
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > BODY_BYTES:
-                    return PlainTextResponse(f"The body is over {BODY_BYTES} bytes.", 413)
-        except ClientDisconnect:
-            return PlainTextResponse("The body is cut short.", 400)
-        if verifier is None or not _is_signed(verifier, bytes(body), request):
+        body = await read_body(request, BODY_BYTES)
+        if verifier is None or not _is_signed(verifier, body, request):
             return PlainTextResponse("The signature is missing, wrong or too old.", 401)
         try:
-            parsed = to_async_bolt_request(request, bytes(body))
+            parsed = to_async_bolt_request(request, body)
         except ValueError:
             return PlainTextResponse("The body is not what its content type says.", 400)
         return to_starlette_response(await bolt.async_dispatch(parsed))

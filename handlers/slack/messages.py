@@ -5,18 +5,22 @@ import re
 from slack_bolt.async_app import AsyncApp
 
 from bot.admin.onboarding import Onboarding
+from bot.huddles.attendance import Attendance
 from bot.runs.intake import Intake
 from bot.runs.request import Request
 from bot.slack.identity import SYSTEM_USERS
 from bot.slack.threads import parse_message
-from bot.wording import counted
 from handlers.core import Core
 from handlers.slack.background import Background
+from handlers.slack.huddles import notice_huddles
 from policy.facts import Surface
 from storage.base import Json
+from storage.runs import is_dm
 
 
-def listen(bolt: AsyncApp, core: Core, intake: Intake, onboarding: Onboarding, background: Background) -> None:
+def listen(
+    bolt: AsyncApp, core: Core, intake: Intake, attendance: Attendance, onboarding: Onboarding, background: Background
+) -> None:
     bot_user_id = core.directory.installation.bot_user_id
     mention = re.compile(rf"<@{re.escape(bot_user_id)}(?:\|[^<>]*)?>")
     salutation = re.compile(rf"^\s*{mention.pattern}[\s,:]*|{mention.pattern}\s*$")
@@ -25,15 +29,14 @@ def listen(bolt: AsyncApp, core: Core, intake: Intake, onboarding: Onboarding, b
     @bolt.event("app_mention")
     @bolt.event("message")
     async def on_message(event: Json) -> None:
+        await notice_huddles(attendance, event)
         if not isinstance(event.get("user"), str) or "ts" not in event:
             return
         message, channel = parse_message(event), event["channel"]
         if not message.by_person or message.user is None or message.user in (bot_user_id, *SYSTEM_USERS):
             return
-        in_dm = event.get("channel_type") == "im" or channel.startswith("D")
+        in_dm = event.get("channel_type") == "im" or is_dm(channel)
         text = mention.sub("Behalf", salutation.sub("", message.text))
-        if message.files:
-            text += f"\n(With {counted(message.files, 'attached file')}, which Behalf can't open.)"
         request = Request(
             key=f"{channel}:{message.ts}",
             principal=message.user,
@@ -44,6 +47,7 @@ def listen(bolt: AsyncApp, core: Core, intake: Intake, onboarding: Onboarding, b
             thread=message.thread if in_dm else message.thread or message.ts,
             message_ts=message.ts,
             quotes=message.quotes,
+            files=message.files,
         )
         if in_dm or event["type"] == "app_mention" or mention.search(message.text):
             background.start(onboarding.welcome(message.user))

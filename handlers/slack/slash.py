@@ -31,7 +31,8 @@ def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, background: Backg
         to = Respond(command["response_url"])
         try:
             actor = Actor.of(await core.people.access(command["user_id"]))
-            reply = await dispatch(core, actor, split_words(without_links(command.get("text") or "")))
+            words = split_words(without_links(command.get("text") or ""))
+            reply = await dispatch(core, actor, words, command.get("channel_id"))
         except Problem as problem:
             reply = blocks.paragraph(str(problem))
         except Exception:

@@ -35,12 +35,43 @@ def _create_tables() -> None:
         sa.PrimaryKeyConstraint("name", name="pk_agents"),
     )
     op.create_table(
+        "forms",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("about", sa.JSON(), nullable=False),
+        sa.Column("opened_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_forms"),
+    )
+    op.create_table(
+        "huddle_channels",
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("channel", name="pk_huddle_channels"),
+    )
+    op.create_table(
+        "huddles",
+        sa.Column("conversation", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("thread", sa.Text(), nullable=False),
+        sa.Column("contact", sa.Text(), nullable=False),
+        sa.Column("invited", sa.Boolean(), nullable=False),
+        sa.Column("attended_at", sa.Double(), nullable=False),
+        sa.Column("ended_at", sa.Double(), nullable=True),
+        sa.Column("excused", sa.Boolean(), nullable=False),
+        sa.Column("transcribed", sa.Boolean(), nullable=False),
+        sa.Column("poll_at", sa.Double(), nullable=True),
+        sa.Column("listen_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("conversation", name="pk_huddles"),
+    )
+    op.create_index("ix_huddles_listen_at", "huddles", ["listen_at"], unique=False)
+    op.create_index("ix_huddles_poll_at", "huddles", ["poll_at"], unique=False)
+    op.create_table(
         "notices",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("person", sa.Text(), nullable=False),
         sa.Column("channel", sa.Text(), nullable=True),
         sa.Column("thread", sa.Text(), nullable=True),
         sa.Column("ephemeral", sa.Boolean(), nullable=False),
+        sa.Column("view", sa.Text(), nullable=True),
         sa.Column("lane", sa.Text(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("blocks", sa.JSON(), nullable=False),
@@ -109,10 +140,13 @@ def _create_tables() -> None:
         sa.Column("conversation", sa.Text(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("quotes", sa.JSON(), nullable=False),
+        sa.Column("files", sa.JSON(), nullable=False),
         sa.Column("said_at", sa.Double(), nullable=False),
         sa.Column("channel", sa.Text(), nullable=True),
         sa.Column("thread", sa.Text(), nullable=True),
         sa.Column("message_ts", sa.Text(), nullable=True),
+        sa.Column("view", sa.Text(), nullable=True),
+        sa.Column("reported", sa.Boolean(), nullable=False),
         sa.Column("continues", sa.Text(), nullable=True),
         sa.Column("status", sa.String(20), nullable=False),
         sa.Column("typed", sa.Boolean(), nullable=False),
@@ -121,6 +155,7 @@ def _create_tables() -> None:
         sa.Column("steps", sa.Integer(), nullable=False),
         sa.Column("tokens", sa.Integer(), nullable=False),
         sa.Column("answer", sa.Text(), nullable=True),
+        sa.Column("outcome", sa.JSON(), nullable=True),
         sa.Column("answered_privately", sa.Boolean(), nullable=False),
         sa.Column("expects_reply", sa.Boolean(), nullable=False),
         sa.Column("expired", sa.Boolean(), nullable=False),
@@ -132,6 +167,31 @@ def _create_tables() -> None:
     op.create_index("ix_runs_expired_updated_at", "runs", ["expired", "updated_at"], unique=False)
     op.create_index("ix_runs_principal_id", "runs", ["principal", "id"], unique=False)
     op.create_index("ix_runs_principal_status", "runs", ["principal", "status"], unique=False)
+    op.create_table(
+        "spoken_requests",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("origin", sa.String(20), nullable=False),
+        sa.Column("footing", sa.String(20), nullable=False),
+        sa.Column("conversation", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=True),
+        sa.Column("thread", sa.Text(), nullable=True),
+        sa.Column("contact", sa.Text(), nullable=False),
+        sa.Column("speaker", sa.Text(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("by_member", sa.Boolean(), nullable=False),
+        sa.Column("said", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("quotes", sa.JSON(), nullable=False),
+        sa.Column("run", sa.Text(), nullable=True),
+        sa.Column("report", sa.Text(), nullable=True),
+        sa.Column("heard_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_spoken_requests"),
+        sa.UniqueConstraint("key", name="uq_spoken_requests_key"),
+    )
+    op.create_index("ix_spoken_requests_conversation", "spoken_requests", ["conversation"], unique=False)
+    op.create_index("ix_spoken_requests_heard_at", "spoken_requests", ["heard_at"], unique=False)
+    op.create_index("ix_spoken_requests_report", "spoken_requests", ["report"], unique=False)
     op.create_table(
         "welcomes",
         sa.Column("person", sa.Text(), nullable=False),
@@ -148,6 +208,7 @@ def _create_tables() -> None:
         sa.Column("state", sa.String(20), nullable=False),
         sa.Column("fingerprint", sa.Text(), nullable=True),
         sa.Column("approval", sa.Text(), nullable=True),
+        sa.Column("consented", sa.Boolean(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("row", sa.Integer(), nullable=True),
         sa.Column("needs_dm", sa.Boolean(), nullable=False),
@@ -155,6 +216,7 @@ def _create_tables() -> None:
         sa.Column("warning", sa.Text(), nullable=True),
         sa.Column("withheld", sa.Boolean(), nullable=False),
         sa.Column("before", sa.JSON(), nullable=True),
+        sa.Column("undo", sa.JSON(), nullable=True),
         sa.ForeignKeyConstraint(["run"], ["runs.id"], name="fk_calls_run"),
         sa.PrimaryKeyConstraint("id", name="pk_calls"),
     )
@@ -179,6 +241,19 @@ def _create_tables() -> None:
         sa.ForeignKeyConstraint(["agent"], ["agents.name"], name="fk_grants_agent"),
         sa.PrimaryKeyConstraint("agent", "connection", "who", "tool", name="pk_grants"),
     )
+    op.create_table(
+        "live_lines",
+        sa.Column("delivery", sa.Text(), nullable=False),
+        sa.Column("huddle", sa.Text(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("received_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["huddle"], ["huddles.conversation"], name="fk_live_lines_huddle", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("delivery", name="pk_live_lines"),
+    )
+    op.create_index("ix_live_lines_huddle_received_at", "live_lines", ["huddle", "received_at"], unique=False)
     op.create_table(
         "offers",
         sa.Column("id", sa.Text(), nullable=False),

@@ -1,0 +1,96 @@
+"""Which huddles Behalf attends: only where it is mentioned, or in a channel that has huddles on."""
+
+import time
+from collections.abc import Sequence
+
+from bot.jobs import Job, Jobs
+from bot.runs.conversations import thread_conversation
+from bot.slack import blocks
+from bot.slack.outbox import Address, Outbox
+from bot.slack.rooms import Room
+from storage.database import Database
+from storage.huddles import Huddle, HuddleChannel
+from storage.transaction import Transaction
+
+# Each look costs one of the 50 thread reads that Slack allows a minute.
+POLL_SECONDS = 20
+POLL_AFTER_END_SECONDS = 10
+
+
+class Attendance:
+    def __init__(self, db: Database, jobs: Jobs, outbox: Outbox, names: Sequence[str]) -> None:
+        self._db = db
+        self._jobs = jobs
+        self._outbox = outbox
+        self._name = names[0]
+
+    def attend(self, tx: Transaction, channel: str, thread: str, room: Room, *, inviter: str | None) -> bool:
+        """False if Behalf attends it already."""
+        conversation = thread_conversation(channel, thread)
+        if tx.get(Huddle, conversation):
+            if inviter:
+                tx.update(Huddle, Huddle.conversation == conversation, invited=True)
+            return False
+        contact = inviter or room.host
+        poll_at = time.time() + (0 if room.ended else POLL_SECONDS)
+        tx.insert(
+            Huddle(
+                conversation=conversation,
+                channel=channel,
+                thread=thread,
+                contact=contact,
+                invited=inviter is not None,
+                poll_at=poll_at,
+            )
+        )
+        text = (
+            f"I'm attending this huddle. Say “{self._name}, …” and I'll do it with your own access. "
+            "Without a live feed I act after the huddle ends, from Slack's transcript, so turn on AI notes."
+        )
+        if room.ended:
+            text = "I'm attending, though the huddle has ended. I'll look in Slack's transcript for what I was asked."
+        self._outbox.post(tx, Address(contact, channel, thread), blocks.paragraph(text))
+        return True
+
+    async def room_seen(self, channel: str, thread: str, room: Room) -> None:
+        """A huddle has begun, changed or ended."""
+        conversation = thread_conversation(channel, thread)
+
+        def wanted(tx: Transaction) -> bool:
+            if tx.get(Huddle, conversation):
+                return room.ended is not None
+            return room.ended is None and tx.get(HuddleChannel, channel) is not None
+
+        def act(tx: Transaction) -> None:
+            if wanted(tx) and not self.attend(tx, channel, thread, room, inviter=None):
+                self._jobs.enqueue(tx, Job.POLL, conversation, lane=conversation)
+
+        if await self._db.read(wanted):
+            await self._db.write(act)
+
+    async def notes_announced(self, channel: str, thread: str) -> None:
+        conversation = thread_conversation(channel, thread)
+        if await self._db.read(lambda tx: tx.get(Huddle, conversation)):
+            await self._db.write(lambda tx: self._jobs.enqueue(tx, Job.NOTES, conversation, lane=conversation))
+
+    async def queue_due(self) -> None:
+        """The fallback for lost events, and the clock of the live feed."""
+
+        def due(tx: Transaction) -> list[Huddle]:
+            return tx.all(Huddle, (Huddle.poll_at <= time.time()) | (Huddle.listen_at <= time.time()))
+
+        def queue(tx: Transaction) -> None:
+            now = time.time()
+            for huddle in due(tx):
+                is_this = Huddle.conversation == huddle.conversation
+                if huddle.listen_at and huddle.listen_at <= now:
+                    tx.update(Huddle, is_this, listen_at=None)
+                    self._jobs.enqueue(tx, Job.LISTEN, huddle.conversation, lane=huddle.conversation)
+                if huddle.poll_at and huddle.poll_at <= now:
+                    tx.update(
+                        Huddle, is_this, poll_at=now + (POLL_AFTER_END_SECONDS if huddle.ended_at else POLL_SECONDS)
+                    )
+                    self._jobs.enqueue(tx, Job.POLL, huddle.conversation, lane=huddle.conversation)
+
+        if await self._db.read(due):
+            await self._db.write(queue)

@@ -1,0 +1,154 @@
+"""Turns the lines addressed to Behalf into runs, each as its own speaker, or into That was me."""
+
+import time
+
+from bot.access.access import Access
+from bot.access.sources import Source, stored
+from bot.errors import Problem
+from bot.huddles.addressing import Heard, takes_back
+from bot.huddles.repeats import settle_repeats
+from bot.huddles.talk import Talk
+from bot.jobs import Job, Jobs
+from bot.runs.conversations import conversation_of
+from bot.runs.offers import Change, offer_button
+from bot.runs.request import Request
+from bot.runs.typed import looks_typed
+from bot.slack import blocks
+from bot.slack.markup import escape, unescape
+from bot.slack.outbox import Address, Outbox
+from bot.slack.threads import Quote, Role
+from bot.wording import clip
+from policy import principals
+from policy.facts import Mark, Surface
+from storage.base import Json, new_id
+from storage.database import Database
+from storage.huddles import Footing, Origin, Spoken
+from storage.notices import Offer, OfferKind
+from storage.runs import RunStatus, is_dm
+from storage.transaction import Transaction
+
+REQUEST_LIMIT = 100
+NAME_CHARACTERS = 80
+
+
+class SpokenRequests:
+    def __init__(self, db: Database, jobs: Jobs, outbox: Outbox, *, confirm_all: bool) -> None:
+        self._db = db
+        self._jobs = jobs
+        self._outbox = outbox
+        self._confirm_all = confirm_all
+
+    def take(self, tx: Transaction, talk: Talk, heard: list[Heard], *, where: str = "") -> bool:
+        """Queue the runs in spoken order, and behind them the one reply. False if nothing was new."""
+        earlier = [] if is_dm(talk.channel) else tx.all(Spoken, Spoken.conversation == talk.conversation)
+        known = {each.key for each in earlier}
+        new = [each for each in (self._as_row(talk, each) for each in heard) if each.key not in known]
+        for old in settle_repeats(new, earlier):
+            tx.update(Spoken, Spoken.id == old.id, footing=Footing.REPEAT)
+
+        report = new_id()
+        for spoken in new:
+            spoken.report = None if spoken.footing is Footing.REPEAT else report
+            if spoken.footing is Footing.RUN:
+                self._start(tx, spoken)
+            elif spoken.footing is Footing.UNCONFIRMED:
+                self._ask_speaker(tx, spoken, talk, where)
+            tx.insert(spoken)
+        if is_news := any(spoken.report for spoken in new):
+            self._jobs.enqueue(tx, Job.REPORT, report, lane=talk.conversation)
+        return is_news
+
+    async def confirm(self, access: Access, about: Json) -> Change:
+        """That was me."""
+        spoken = await self._db.read(lambda tx: tx.get(Spoken, about["spoken"]))
+        if spoken is None:
+            raise Problem("That line is too old to run. Ask me again.")
+        can_see_it = not is_dm(spoken.channel) and await access.is_in(principals.channel(spoken.channel or ""))
+
+        def change(tx: Transaction) -> str:
+            if not tx.update(
+                Spoken, Spoken.id == spoken.id, Spoken.footing == Footing.UNCONFIRMED, footing=Footing.RUN
+            ):
+                return "I had this from another transcript too, and have dealt with it."
+            if not can_see_it:
+                # The talk around it is not theirs to read, nor is that place theirs to be answered in.
+                spoken.channel = spoken.thread = None
+                spoken.quotes = [quote for quote in spoken.quotes if quote["role"] == Role.AFTER]
+                spoken.conversation = conversation_of(tx, _request(spoken))
+            self._start(tx, spoken)
+            report = new_id()
+            moved = {"channel": spoken.channel, "thread": spoken.thread, "by_member": access.person.is_member}
+            tx.update(Spoken, Spoken.id == spoken.id, run=spoken.run, report=report, contact=spoken.speaker, **moved)
+            self._jobs.enqueue(tx, Job.REPORT, report, lane=spoken.conversation)
+            return f"Confirmed. I'll answer {'in that thread' if can_see_it else 'here'}."
+
+        return change
+
+    def _as_row(self, talk: Talk, heard: Heard) -> Spoken:
+        person = talk.people.get(heard.speaker)
+        proven = heard.speaker in talk.proven
+        if person is None or not (proven or person.has_authority):
+            footing = Footing.UNATTRIBUTED
+        elif proven and not (self._confirm_all and person.has_authority):
+            footing = Footing.RUN
+        else:
+            footing = Footing.UNCONFIRMED
+        writer = talk.sender or (person if proven else None)
+        return Spoken(
+            key=f"{talk.key}:{heard.key}",
+            origin=talk.origin,
+            footing=footing,
+            conversation=talk.conversation,
+            channel=talk.channel,
+            thread=talk.thread,
+            contact=talk.contact,
+            speaker=person.id if person else None,
+            name=clip(talk.name_of(heard.speaker), NAME_CHARACTERS),
+            by_member=writer is not None and writer.is_member,
+            said=heard.said,
+            text=heard.text,
+            quotes=[vars(quote) for quote in talk.quotes_for(heard)],
+        )
+
+    def _start(self, tx: Transaction, spoken: Spoken) -> None:
+        run = _request(spoken).as_run(spoken.conversation)
+        run.reported, spoken.run = True, run.id
+        # A typed command has no model to read the next lines.
+        if looks_typed(spoken.text) and any(map(takes_back, _said_next(spoken))):
+            run.status, run.outcome = RunStatus.DONE, blocks.paragraph("Taken back, so I did nothing.")
+        else:
+            self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
+        tx.insert(run)
+
+    def _ask_speaker(self, tx: Transaction, spoken: Spoken, talk: Talk, where: str) -> None:
+        offer = Offer(kind=OfferKind.CONFIRM, person=spoken.speaker or "", about={"spoken": spoken.id})
+        source = (
+            f"A transcript that {talk.sender} sent me" if talk.origin is Origin.PASTED else f"The huddle in {where}"
+        )
+        # All that would carry their authority is shown, whole.
+        line = blocks.revealed("\n".join([spoken.said, *_said_next(spoken)]))
+        content = [
+            *blocks.paragraph(f"{source} has this under your name:"),
+            *blocks.preformatted(line),
+            blocks.small_print("If it was you, I'll do it with your access. If not, ignore this: nothing has run."),
+            *blocks.actions(offer_button(offer)),
+        ]
+        unproven = Source("dm", offer.person, "a line under your name", Mark.OUTSIDE)
+        self._outbox.post(tx, Address(offer.person), content, offers=[offer], sources=stored([unproven]))
+
+
+def _request(spoken: Spoken) -> Request:
+    return Request(
+        key=f"spoken:{spoken.key}",
+        principal=spoken.speaker or "",
+        surface=Surface.VOICE,
+        text=escape(spoken.text),
+        said_at=time.time(),
+        channel=spoken.channel,
+        thread=spoken.thread,
+        quotes=tuple(Quote(**quote) for quote in spoken.quotes),
+    )
+
+
+def _said_next(spoken: Spoken) -> list[str]:
+    return [unescape(quote["text"]) for quote in spoken.quotes if quote["role"] == Role.AFTER]

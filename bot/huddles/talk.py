@@ -1,0 +1,70 @@
+"""Who is taken to have said a line, and which of the talk before a request the model may see."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bot.huddles.addressing import Heard
+from bot.slack.identity import Person
+from bot.slack.markup import escape
+from bot.slack.threads import Quote, Role
+from storage.documents import words
+from storage.huddles import Origin
+
+_ABOUT_SPEECH = re.compile(
+    r"\b(said|says?|saying|ask(ed|s)|mentioned|suggest\w+|propos\w+|raised|told|wants?|wanted|"
+    r"points?|ideas?|requests?|questions?|feedback|comments?|summar\w+|recap)\b",
+    re.IGNORECASE,
+)
+_FOR_VISITORS = {"guest", "guests", "client", "customer", "partner", "visitor", "contractor", "everyone", "everybody"}
+
+
+@dataclass(frozen=True)
+class Talk:
+    key: str
+    origin: Origin
+    conversation: str
+    channel: str | None
+    thread: str | None
+    contact: str
+    """Whose DM gets the reply if the thread cannot take it."""
+    people: dict[str, Person]
+    """Whom each speaker of the lines seems to be."""
+    proven: frozenset[str]
+    """The speakers for whom that is more than a name."""
+    sender: Person | None = None
+    """Who pasted it."""
+
+    def name_of(self, speaker: str) -> str:
+        person = self.people.get(speaker)
+        return person.name if person else speaker.strip() or "Someone"
+
+    def quotes_for(self, heard: Heard) -> list[Quote]:
+        """Guests', outsiders' and strangers' lines are left out, unless the request asks what they said."""
+        asker = self.people.get(heard.speaker)
+        quotes = []
+        for line in heard.before:
+            # To anyone but its sender, all of a pasted transcript is the sender's writing.
+            author = self.sender if self.sender not in (None, asker) else self.people.get(line.speaker)
+            name = self.name_of(line.speaker)
+            if (author and (author.is_member or author == asker)) or _asks_about(heard.text, name):
+                quotes.append(Quote(author.id if author else None, escape(line.text), name))
+        return quotes + [Quote(asker.id if asker else None, escape(text), role=Role.AFTER) for text in heard.after]
+
+
+def _asks_about(request: str, name: str) -> bool:
+    return bool(_ABOUT_SPEECH.search(request)) and not {*words(name), *_FOR_VISITORS}.isdisjoint(words(request))
+
+
+def by_name(names: Iterable[str], people: Iterable[Person]) -> dict[str, Person]:
+    """The names that fit exactly one of these people."""
+    whole: defaultdict[frozenset[str], set[Person]] = defaultdict(set)
+    part: defaultdict[frozenset[str], set[Person]] = defaultdict(set)
+    for person in people:
+        for name in filter(None, (person.name, person.display_name, person.handle)):
+            whole[frozenset(words(name))].add(person)
+        for word in words(person.name):
+            part[frozenset([word])].add(person)
+    fitting = {name: whole[key] or part[key] for name in set(names) if (key := frozenset(words(name)))}
+    return {name: next(iter(found)) for name, found in fitting.items() if len(found) == 1}

@@ -1,0 +1,90 @@
+"""Huddles that Behalf attends, the lines of a live feed, and the requests heard in any talk."""
+
+import time
+from enum import StrEnum
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column
+
+from storage.base import Base, Json, new_id
+
+
+class HuddleChannel(Base):
+    """Behalf attends every huddle here."""
+
+    __tablename__ = "huddle_channels"
+    channel: Mapped[str] = mapped_column(primary_key=True)
+
+
+class Huddle(Base):
+    __tablename__ = "huddles"
+    conversation: Mapped[str] = mapped_column(primary_key=True)
+    channel: Mapped[str]
+    thread: Mapped[str]
+    contact: Mapped[str]
+    """Whose DM gets a notice that the thread cannot take. They lend nothing."""
+    invited: Mapped[bool]
+    attended_at: Mapped[float] = mapped_column(default_factory=time.time)
+    ended_at: Mapped[float | None] = mapped_column(default=None)
+    """When Behalf first saw that it had ended."""
+    excused: Mapped[bool] = mapped_column(default=False)
+    """The thread has been told that there is no transcript."""
+    transcribed: Mapped[bool] = mapped_column(default=False)
+    poll_at: Mapped[float | None] = mapped_column(default=None, index=True)
+    listen_at: Mapped[float | None] = mapped_column(default=None, index=True)
+    """When the live feed is next looked at."""
+
+
+class LiveLine(Base):
+    __tablename__ = "live_lines"
+    __table_args__ = (sa.Index(None, "huddle", "received_at"),)
+    delivery: Mapped[str] = mapped_column(primary_key=True)
+    """The webhook's id, by which a replay is known."""
+    huddle: Mapped[str] = mapped_column(sa.ForeignKey(Huddle.conversation, ondelete="CASCADE"))
+    user: Mapped[str | None]
+    name: Mapped[str]
+    text: Mapped[str]
+    at: Mapped[float]
+    received_at: Mapped[float] = mapped_column(default_factory=time.time)
+
+
+class Origin(StrEnum):
+    SLACK = "slack"
+    LIVE = "live"
+    PASTED = "pasted"
+
+
+class Footing(StrEnum):
+    RUN = "run"
+    UNCONFIRMED = "unconfirmed"
+    """It waits for That was me."""
+    UNATTRIBUTED = "unattributed"
+    REPEAT = "repeat"
+    """Another transcript of the same talk has it too, and that copy counts."""
+
+
+class Spoken(Base):
+    """A line that was addressed to Behalf."""
+
+    __tablename__ = "spoken_requests"
+    id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
+    key: Mapped[str] = mapped_column(unique=True)
+    origin: Mapped[Origin]
+    footing: Mapped[Footing]
+    conversation: Mapped[str] = mapped_column(index=True)
+    channel: Mapped[str | None]
+    thread: Mapped[str | None]
+    contact: Mapped[str]
+
+    speaker: Mapped[str | None]
+    name: Mapped[str]
+    by_member: Mapped[bool]
+    """Whether the words are known to be a full member's, said or pasted."""
+    said: Mapped[str]
+    text: Mapped[str]
+    quotes: Mapped[list[Json]]
+
+    run: Mapped[str | None] = mapped_column(default=None)
+    report: Mapped[str | None] = mapped_column(default=None, index=True)
+    """The reply that will tell of it. Empty once that is written."""
+    heard_at: Mapped[float] = mapped_column(default_factory=time.time, index=True)
