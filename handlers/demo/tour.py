@@ -1,4 +1,4 @@
-"""Suggested messages that show the promises in two minutes."""
+"""Suggested messages, and a huddle, that show the promises in two minutes."""
 
 from sandbox import Suggestion
 
@@ -7,6 +7,9 @@ def tour(*, has_model: bool) -> list[Suggestion]:
     def step(title: str, note: str, person: str, channel: str, typed: str, spoken: str) -> Suggestion:
         text = spoken if has_model else typed
         return Suggestion(title, note, person, channel, text if channel == "dm" else f"@Behalf {text}")
+
+    def request(person: str, typed: str, spoken: str) -> tuple[str, str]:
+        return person, f"Behalf, {spoken if has_model else typed}"
 
     return [
         step(
@@ -64,6 +67,31 @@ def tour(*, has_model: bool) -> list[Suggestion]:
             "dm",
             "tasks_list",
             "List all the tasks that you can find",
+        ),
+        Suggestion(
+            "Each voice, its own access",
+            "After the huddle, Priya's task is made and Ravi's is not. Her email waits in her DM.",
+            "priya",
+            "launch",
+            "@Behalf",
+            huddle=[
+                ("ravi", "The video is done, so we can show it on Thursday."),
+                request(
+                    "priya",
+                    "tasks_create project=launch title=Book the demo room assignee=me",
+                    "add a launch task for me to book the demo room.",
+                ),
+                request(
+                    "ravi",
+                    "tasks_create project=launch title=Order the launch cake",
+                    "add a launch task to order the launch cake.",
+                ),
+                request(
+                    "priya",
+                    "email_send to=dana@press.example subject=Demo body=Join us on Thursday.",
+                    "email dana@press.example to invite her to the demo on Thursday.",
+                ),
+            ],
         ),
         Suggestion(
             "Know your own access",

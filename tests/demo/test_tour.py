@@ -13,6 +13,7 @@ from tests.harness.model import ScriptedModel, call, hang
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason=NO_CHROMIUM)
 
 BUDGET = "$240,000"
+HUDDLE_STEP = "Each voice, its own access"
 
 
 async def test_the_whole_tour(tmp_path):
@@ -25,8 +26,9 @@ async def test_the_whole_tour(tmp_path):
         await a_private_answer_waits_for_share(visitor)
         await a_never_rule_stops_an_admin(visitor)
         await a_guest_sees_only_what_is_shared(visitor)
+        await each_speaker_has_their_own_access(visitor)
         await whoami_shows_a_persons_access(visitor)
-        await expect(visitor.tour).to_contain_text("8 of 8")
+        await expect(visitor.tour).to_contain_text("9 of 9")
 
 
 async def test_with_a_model_the_tour_is_in_plain_english(tmp_path):
@@ -44,6 +46,33 @@ async def test_with_a_model_the_tour_is_in_plain_english(tmp_path):
         await expect(visitor.conversation).to_contain_text(request)
         await expect(visitor.answer_in_thread("That is launch-4 now.")).to_be_visible()
         assert "Created launch-4" in model.prompts[-1].results[0]
+
+
+async def test_every_step_is_in_sight_whichever_note_is_open(tmp_path):
+    async with running_demo(tmp_path) as demo, visiting(demo.url) as visitor:
+        steps = visitor.tour.get_by_role("listitem")
+        await expect(steps).to_have_count(9)
+        for step in await steps.all():
+            await step.get_by_role("button").click()
+            await expect(steps.first).to_be_in_viewport(ratio=1)
+            await expect(steps.last).to_be_in_viewport(ratio=1)
+
+
+async def test_with_a_model_the_huddle_is_in_plain_english(tmp_path):
+    async with (
+        ScriptedModel() as model,
+        running_demo(tmp_path, BEHALF_MODEL="scripted", BEHALF_MODEL_URL=model.url) as demo,
+        visiting(demo.url) as visitor,
+    ):
+        model.on("book the demo room", call("tasks_create", project="launch", title="Book the room"), "Added it.")
+        model.on("order the launch cake", call("tasks_create", project="launch", title="Order cake"), "I couldn't.")
+        model.on("invite her", call("email_send", to=["dana@press.example"], subject="Demo", body="Come."), "Not yet.")
+
+        await visitor.take_step(HUDDLE_STEP)
+
+        report = visitor.answer_in_thread("I heard 3 requests")
+        await expect(report).to_contain_text("Behalf, add a launch task for me to book the demo room.")
+        await expect(button(report, "Undo")).to_have_count(1)
 
 
 async def test_ctrl_c_does_not_wait_for_a_slow_model(tmp_path):
@@ -134,6 +163,22 @@ async def a_guest_sees_only_what_is_shared(visitor):
     await expect(tasks).to_be_visible()
     await expect(tasks).not_to_contain_text("launch")
     await expect(tasks).not_to_contain_text("board")
+
+
+async def each_speaker_has_their_own_access(visitor):
+    await visitor.take_step(HUDDLE_STEP)
+    await expect(visitor.answer_in_thread("attending this huddle")).to_be_visible()
+    await expect(visitor.huddle).to_contain_text("Ravi: The video is done")
+
+    report = visitor.answer_in_thread("Created launch-5")
+    await expect(report).to_contain_text("Book the demo room")
+    await expect(report).to_contain_text("You can read launch but not change it")
+    await expect(button(report, "Undo")).to_have_count(1)
+    await expect(visitor.huddle).to_be_hidden()
+
+    await visitor.open("Behalf")
+    await press(visitor.answer("subject=Demo"), "Continue in DM")
+    await expect(button(visitor.answer("Join us on Thursday"), "Approve")).to_be_visible()
 
 
 async def whoami_shows_a_persons_access(visitor):

@@ -22,6 +22,7 @@ class Visitor:
         self.tour = page.get_by_role("complementary", name="Tour")
         self.conversation = page.get_by_role("log", name="Messages")
         self.thread = page.get_by_role("log", name="Replies")
+        self.huddle = page.get_by_role("region", name="Huddle")
         self.mail = page.get_by_role("region", name="Caught mail")
         self.modal = page.get_by_role("dialog")
 
@@ -45,6 +46,26 @@ class Visitor:
         box = self.page.get_by_role("textbox", name="Message")
         await box.fill(text)
         await box.press("Enter")
+
+    async def reply(self, text):
+        box = self.page.get_by_role("textbox", name="Reply")
+        await box.fill(text)
+        await box.press("Enter")
+
+    async def send_clip(self, text):
+        await self.page.get_by_role("textbox", name="Message").fill(text)
+        await press(self.page.get_by_role("region", name="Conversation"), "Send as a voice clip")
+
+    async def speak(self, text):
+        await self.huddle.get_by_role("textbox").fill(text)
+        await press(self.huddle, "Speak")
+        await expect(self.huddle.get_by_role("log", name="Transcript")).to_contain_text(text)
+
+    async def use_shortcut(self, name, *, on):
+        message = self.conversation.get_by_role("article").filter(has_text=on)
+        await message.hover()
+        await press(message, "More actions")
+        await self.page.get_by_role("menuitem", name=name).click()
 
 
 def button(within, label):
