@@ -58,7 +58,8 @@ def decide(facts: Facts) -> Decision:
     if facts.approval and (facts.approval.widens_audience or not decision.widens_audience):
         return replace(decision, verdict=Verdict.RUN, reason=f"Approved. {decision.reason}")
     if not facts.can_ask:
-        reason = f"{decision.reason} I can't ask for approval here."
+        where = "for a spoken request" if facts.surface is Surface.VOICE else "here"
+        reason = f"{decision.reason} I can't ask for approval {where}."
         return replace(decision, verdict=Verdict.REFUSE, reason=reason, needs_dm=True)
     return decision
 

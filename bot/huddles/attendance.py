@@ -45,7 +45,8 @@ class Attendance:
         )
         text = (
             f"I'm attending this huddle. Say “{self._name}, …” and I'll do it with your own access. "
-            "Without a live feed I act after the huddle ends, from Slack's transcript, so turn on AI notes."
+            "I act after the huddle ends, from Slack's transcript, unless a recorder gives me a live feed. "
+            "Turn on AI notes."
         )
         if room.ended:
             text = "I'm attending, though the huddle has ended. I'll look in Slack's transcript for what I was asked."

@@ -22,9 +22,9 @@ from storage.huddles import Origin
 from storage.runs import Run, RunStatus, change_open_run
 from storage.transaction import Transaction
 
-FILE_BYTES = 5 * 2**20
+# Three hours of talk are about half a megabyte as Teams saves them.
+FILE_BYTES = 2 * 2**20
 CAPTION_FILES = (".vtt", ".srt")
-# Slack turns a long paste into a snippet, which may have no name at all.
 TEXT_FILES = (*CAPTION_FILES, ".txt")
 QUOTED_LINES = 1000
 _ASKS_ABOUT_IT = re.compile(r"\b(summar\w+|recap|what|who|which|why|list|action items?|tasks?|notes from)\b|\?", re.I)
@@ -78,11 +78,12 @@ class Pasted:
         return True
 
     async def _read(self, attachment: Attachment) -> Parsed | None:
-        if "." in attachment.name and not attachment.name.lower().endswith(TEXT_FILES):
+        name = attachment.name.lower()
+        if name and not name.endswith(TEXT_FILES) and attachment.filetype != "text":
             return None
         file = await file_info(self._api, attachment.id)
         name = (file.get("name") or "").lower()
-        if not (name.endswith(TEXT_FILES) or file.get("filetype") in ("text", "vtt", "srt")):
+        if not name.endswith(TEXT_FILES) and file.get("filetype") != "text":
             return None
         data = await download(self._api, file, FILE_BYTES)
         transcript = await asyncio.to_thread(lambda: parse_transcript(decode(data)))

@@ -31,6 +31,7 @@ async def write_report(db: Database, outbox: Outbox, report_id: str) -> None:
         offers: list[Offer] = []
         read: set[Source] = set()
         for spoken in requests:
+            content += [blocks.DIVIDER] if content else []
             content += blocks.quote(blocks.bold(spoken.name), f": {clip(spoken.said, QUOTE_CHARACTERS)}")
             read.add(_source_of(spoken))
             if spoken.run is None:

@@ -60,7 +60,7 @@ def _for_report(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
     run, offers, rest = reply.run, _offers(reply), _the_rest(reply)
     outcome = blocks.paragraph("Answered by DM.") if reply.private else reply.body
     if any(offer.kind is OfferKind.CONTINUE for offer in offers) and not run.in_dm:
-        outcome = [*outcome, blocks.small_print("I've sent the speaker Continue in DM.")]
+        outcome = [*outcome, blocks.small_print("Not done yet. The speaker can carry on with it in their DM.")]
     tx.update(Run, Run.id == run.id, outcome=outcome)
     if reply.private or offers or rest:
         intro = _why_private(reply) if reply.private else blocks.small_print(f"From what you said in {reply.where}:")

@@ -30,7 +30,7 @@ async def details_of(db: Database, people: People, run_id: str, *, person: str) 
         content += blocks.paragraph("You can no longer read something that this request used, so its text is hidden.")
     for number, call in enumerate(calls, 1):
         content += [
-            {"type": "divider"},
+            blocks.DIVIDER,
             *blocks.paragraph(blocks.bold(f"{number}. {call.tool}"), f" — {call.state}"),
         ]
         if readable:

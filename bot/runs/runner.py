@@ -18,7 +18,7 @@ from bot.runs.model import LanguageModel
 from bot.runs.notes import changed
 from bot.runs.stopping import Stopped, Stopping
 from bot.runs.transcript import Transcript, calling, dumped
-from bot.runs.typed import parse_typed, typed_help
+from bot.runs.typed import EXAMPLE, parse_typed, typed_help
 from bot.slack.api import SlackApi
 from bot.slack.markup import as_typed, mentioned
 from bot.slack.working import working_on
@@ -107,7 +107,7 @@ class Runner:
                 await self._answers.end_quietly(run)
                 return None
             if run.typed:
-                return Answer("\n".join(call.result or "" for call in calls))
+                return Answer("\n".join(f"{'Undo: ' if call.consented else ''}{call.result}" for call in calls))
             if answer := await self._think(transcript):
                 return answer
 
@@ -125,7 +125,7 @@ class Runner:
             run.typed = True
             await self._propose(transcript, calling(command), access.policy.agents[run.agent])
         elif self._model is None and run.reported:
-            return Answer("No model is set up, so I only run typed commands.")
+            return Answer(f"No model is set up, so I only run typed commands, such as {EXAMPLE}")
         elif self._model is None:
             return Answer(typed_help(run.text, prompt.available(access, run, self._catalog)[0]))
         else:

@@ -9,6 +9,8 @@ from bot.tools.tool import Tool
 from bot.wording import did_you_mean
 from storage.base import Json
 
+EXAMPLE = 'tasks_create project=general title="Book the venue" assignee=me due=friday'
+
 _NAME = re.compile(r"([A-Za-z]+_\w+)(?:\s+|$)")
 _KEY = re.compile(r"([A-Za-z_]\w*) ?=")
 _DOUBLE, _SINGLE = '"“”„', "'‘’"
@@ -46,10 +48,7 @@ def typed_help(text: str, offered: list[Tool]) -> str:
     first_word = next(iter(text.split()), "")
     hint = did_you_mean(first_word, [tool.name for tool in offered]) if "_" in first_word else ""
     usages = "\n".join(f"• {tool.usage}" for tool in offered) or "None are granted to you here."
-    return (
-        f"No model is set up, so I only run typed commands.{hint} For example:\n"
-        f'tasks_create project=general title="Book the venue" assignee=me due=friday\n\n{usages}'
-    )
+    return f"No model is set up, so I only run typed commands.{hint} For example:\n{EXAMPLE}\n\n{usages}"
 
 
 def _without_code_marks(text: str) -> str:

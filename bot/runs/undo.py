@@ -25,7 +25,7 @@ def undo_offers(run: Run, calls: list[Call]) -> list[Offer]:
     return [Offer(kind=OfferKind.UNDO, person=run.principal, about={"run": run.id})]
 
 
-async def undo(jobs: Jobs, _access: Access, about: Json) -> Change:
+async def undo(jobs: Jobs, access: Access, about: Json) -> Change:
     def change(tx: Transaction) -> str:
         spoken = tx.one(Run, about["run"])
         steps = [call.undo for call in reversed(calls_of(tx, [spoken.id])) if call.undo]
@@ -44,6 +44,6 @@ async def undo(jobs: Jobs, _access: Access, about: Json) -> Change:
         Transcript(run, [], []).add(tx, calling(*((step["tool"], step["input"]) for step in steps)))
         tx.update(Call, Call.run == run.id, consented=True)
         jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
-        return "Undo was pressed. The outcome goes to the speaker by DM."
+        return f"{access.person.name} pressed Undo."
 
     return change

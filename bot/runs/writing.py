@@ -18,7 +18,6 @@ from storage.notices import Form
 from storage.runs import is_dm, run_with_key
 from storage.transaction import Transaction
 
-TITLE = "Writing help"
 TASK = "task"
 WISHES = "wishes"
 TASKS = {
@@ -54,7 +53,7 @@ class Writing:
             *blocks.quote(clip(excerpt, 300)),
             blocks.choice("What shall I do?", TASK, list(TASKS)),
             blocks.text_box("Anything I should know?", WISHES, "For example: shorter, friendlier, in German"),
-            blocks.small_print("Only you see the result. I post nothing, and change nothing."),
+            blocks.small_print("Only you see the result. Nothing is posted in the conversation."),
         ]
 
     async def submit(self, form_id: str, *, by: str, task: str, wishes: str, view: str) -> None:

@@ -14,6 +14,7 @@ Span: TypeAlias = str | Json
 BLOCK_CHARACTERS = 2900
 MESSAGE_CHARACTERS = 11_000
 MESSAGE_BLOCKS = 48
+DIVIDER: Block = {"type": "divider"}
 
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 # Letters and marks that draw nothing, beyond the control and format categories.

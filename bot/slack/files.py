@@ -15,11 +15,14 @@ class Attachment:
 
     id: str
     name: str
+    filetype: str
     is_clip: bool
 
 
 def parse_attachment(raw: Json) -> Attachment:
-    return Attachment(raw.get("id") or "", raw.get("name") or "", raw.get("subtype") in CLIP_SUBTYPES)
+    return Attachment(
+        raw.get("id") or "", raw.get("name") or "", raw.get("filetype") or "", raw.get("subtype") in CLIP_SUBTYPES
+    )
 
 
 async def file_info(api: SlackApi, file_id: str, **args: str) -> Json:

@@ -15,7 +15,7 @@ from bot.slack import blocks
 from bot.slack.api import SlackApi, SlackRefused, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.directory import Directory
-from bot.slack.sender import Modal, Post, Update, Whisper, send
+from bot.slack.sender import WRITING_HELP, Modal, Post, Update, Whisper, send
 from storage.base import Json, new_id
 from storage.database import Database
 from storage.notices import Notice, Offer
@@ -28,7 +28,8 @@ log = logging.getLogger(__name__)
 ATTEMPTS_IN_ORDER = 3
 LONGEST_PAUSE_SECONDS = 60
 CLOCK_SKEW_SECONDS = 300
-FORM_TITLE = "Behalf"
+# An answer that overtook the form's own acknowledgement would be overwritten by it.
+FORM_SECONDS = 0.5
 UNTIL_RESTART_SECONDS = 24 * 60 * 60
 
 
@@ -169,8 +170,9 @@ class Outbox:
         first_try = notice.id in self._never_tried
         self._never_tried.discard(notice.id)
         if notice.view:
+            await asyncio.sleep(FORM_SECONDS)
             with suppress(SlackRefused):
-                await send(self._api, Modal(FORM_TITLE, "", replaces=notice.view), notice.blocks)
+                await send(self._api, Modal(WRITING_HELP, "", replaces=notice.view), notice.blocks)
             return
         channel = notice.channel = notice.channel or await self._directory.dm_channels.get(notice.person)
         # The first block carries the notice's id, by which a post whose answer was lost is found again.

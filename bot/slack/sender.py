@@ -10,6 +10,9 @@ from bot.slack.blocks import Block
 from bot.slack.markup import escape
 from storage.base import Json
 
+WRITING_HELP = "Writing help"
+"""The title of the one form that is shown an answer."""
+
 # Slack counts the text of an update in bytes.
 PREVIEW_BYTES = 3900
 _ADDRESS_LIKE = re.compile(r"://|\w\.[^\W\d]{2}")

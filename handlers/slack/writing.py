@@ -6,7 +6,7 @@ from bot.errors import Problem
 from bot.runs import writing
 from bot.runs.writing import Writing
 from bot.slack import blocks
-from bot.slack.sender import Modal, Respond, as_view, send
+from bot.slack.sender import WRITING_HELP, Modal, Respond, as_view, send
 from bot.slack.threads import parse_message
 from handlers.core import Core
 from handlers.slack.background import Background
@@ -23,7 +23,7 @@ def listen(bolt: AsyncApp, core: Core, help_with: Writing, background: Backgroun
         person = body["user"]["id"]
         try:
             form_id, content = await help_with.open(person, body["channel"]["id"], parse_message(body["message"]))
-            await send(core.api, Modal(writing.TITLE, body["trigger_id"], submit=(SUBMIT, form_id)), content)
+            await send(core.api, Modal(WRITING_HELP, body["trigger_id"], submit=(SUBMIT, form_id)), content)
         except Problem as problem:
             to = Respond(body["response_url"]) if body.get("response_url") else None
             background.start(reply_privately(core, to, person, blocks.paragraph(str(problem))))
@@ -44,4 +44,4 @@ def listen(bolt: AsyncApp, core: Core, help_with: Writing, background: Backgroun
             text = "Writing… It will appear here, and in our DM."
         except Problem as problem:
             text = str(problem)
-        await ack(response_action="update", view=as_view(Modal(writing.TITLE, ""), blocks.paragraph(text)))
+        await ack(response_action="update", view=as_view(Modal(WRITING_HELP, ""), blocks.paragraph(text)))

@@ -1,5 +1,6 @@
 """Which words are requests to Behalf, and what goes with each."""
 
+import re
 from collections.abc import Sequence
 
 import pytest
@@ -48,6 +49,10 @@ CALLS = [
     ("Behalf, is the launch on track?", "is the launch on track?"),
     ("Behalf, set it to Friday.", "set it to Friday."),
     ("Hey Behalf, the login is broken, so add a task.", "the login is broken, so add a task."),
+    ("Behalf, do what Maya said.", "do what Maya said."),
+    ("Behalf, is launch-1 done?", "is launch-1 done?"),
+    ("Behalf, a task for Ravi, due Friday.", "a task for Ravi, due Friday."),
+    ("Behalf, the login is broken, can you file it?", "the login is broken, can you file it?"),
     ("Behalf, new task for Priya.", "new task for Priya."),
     ("Behalf, erstelle eine Aufgabe.", "erstelle eine Aufgabe."),
     ("Behalf, email Gus on behalf of the team.", "email Gus on behalf of the team."),
@@ -217,7 +222,7 @@ def test_a_request_comes_with_its_quote_and_the_turns_before_it() -> None:
 
 @pytest.mark.parametrize(("characters", "turns"), [(10, 40), (1_000, 8), (9_000, 1)])
 def test_only_the_newest_talk_comes_before(characters: int, turns: int) -> None:
-    [heard] = hear(*(f"{n}0 gus: {'x' * characters}" for n in range(50)), "500 maya: Behalf, add it.")
+    [heard] = hear(*(f"{n}0 gus: {'X' * characters}" for n in range(50)), "500 maya: Behalf, add it.")
     assert [turn.key for turn in heard.before] == [f"L{n}" for n in range(50 - turns, 50)]
     assert sum(len(turn.text) for turn in heard.before) <= 8_000
 
@@ -274,7 +279,9 @@ def test_any_talk_is_scanned(talk: list[tuple[str, str, float]]) -> None:
 
 @given(st.lists(SENTENCES, min_size=1, max_size=3).map(" ".join), st.data())
 def test_where_a_turn_is_cut_into_fragments_makes_no_difference(turn: str, data: st.DataObject) -> None:
-    fragments = "".join(word + data.draw(st.sampled_from(" \n")) for word in turn.split()).splitlines()
+    broken = "".join(word + data.draw(st.sampled_from(" \n")) for word in turn.split())
+    # Only a break just before a call means something, which has a test of its own.
+    fragments = re.sub(r"\n(?=(?i:(hey|ok|so|um|and|thanks)\W+)*(?i:behalf))", " ", broken).splitlines()
     whole, cut = hear(f"0 maya: {turn}"), hear(*(f"{n} maya: {text}" for n, text in enumerate(fragments)))
     assert [(one.text, one.said, one.after) for one in cut] == [(one.text, one.said, one.after) for one in whole]
 
@@ -286,3 +293,18 @@ def test_another_speakers_words_never_enter_a_request(talk: list[tuple[bool, str
     for heard in hear(*script):
         own = " ".join([heard.text, heard.said, *heard.after])
         assert own == (own.upper() if heard.speaker == "gus" else own.lower())
+
+
+def test_a_call_that_opens_a_line_needs_no_full_stop_or_pause_before_it():
+    lines = [Line("a", "Priya", "Behalf, add one", 0), Line("b", "Priya", "Behalf, add two", 1)]
+
+    assert [each.text for each in find_requests(lines, ["Behalf"])] == ["add one", "add two"]
+
+
+def test_a_sentence_that_carries_on_in_lower_case_bears_a_longer_pause():
+    def heard_after(seconds, text):
+        (heard,) = hear("0 maya: Behalf, add a launch", f"{seconds} maya: {text}")
+        return heard.text
+
+    assert heard_after(13, "task for Priya") == "add a launch task for Priya"
+    assert heard_after(13, "So where were we") == heard_after(30, "task for Priya") == "add a launch"

@@ -23,7 +23,7 @@ async def test_it_says_once_that_it_attends_and_a_request_in_the_invitation_runs
     told = await office.mention(office.priya, office.launch, "add a task", task("Typed"), thread=huddle.root)
     again = await office.mention(office.ravi, office.launch, "please join us!", thread=huddle.root)
 
-    assert "Without a live feed I act after the huddle ends" in told[0].plain
+    assert "I act after the huddle ends" in told[0].plain
     assert office.tasks() == ["Typed"]
     assert again.only.plain == "I'm attending this huddle already."
 

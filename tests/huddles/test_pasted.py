@@ -119,7 +119,7 @@ async def test_files_that_cannot_be_read_are_refused_with_the_cause(office):
             await office.dm(office.priya, "", files=[office.slack.add_file(office.priya, name, data, **options)])
         ).text
 
-    assert "the limit is 5 MB" in await upload("huge.vtt", b"WEBVTT\n" + b"x" * 6 * 2**20)
+    assert "the limit is 2 MB" in await upload("huge.vtt", b"WEBVTT\n" + b"x" * 6 * 2**20)
     assert "kept outside Slack" in await upload("drive.vtt", b"WEBVTT", external_url=f"{office.model.url}/drive")
     assert office.slack.downloads == []
     assert "WebVTT" in await upload("prose.srt", b"Just some words.")

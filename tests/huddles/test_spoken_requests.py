@@ -49,7 +49,7 @@ async def test_an_email_a_deletion_and_a_document_write_run_nothing_and_go_to_th
     assert not {"email_send", "tasks_delete", "docs_write"} & office.model.prompts[0].tools.keys()
     assert (office.slack.mail, office.tasks(), office.query("SELECT id FROM documents")) == ([], ["Keep"], [])
     assert replies.cards == []
-    assert replies.in_(office.launch).only.plain.count("I've sent the speaker Continue in DM") == 3
+    assert replies.in_(office.launch).only.plain.count("can carry on with it in their DM") == 3
     letter, _, write_up = replies.in_(dm).with_button("Continue in DM")
 
     await office.press(office.ravi, write_up, "Continue in DM")

@@ -29,6 +29,10 @@ WRONG = {
     "BEHALF_SMTP_URL": [f"imap://me:{SECRET}@127.0.0.1", "smtp://"],
     "BEHALF_EMAIL_FROM": ["behalf"],
     "BEHALF_ADMINS": ["@maya", "U01;U02"],
+    "BEHALF_NAMES": [",", "Behalf, 42"],
+    "BEHALF_CONFIRM_SPEAKERS": ["maybe"],
+    "BEHALF_TRANSCRIPT_SECONDS": ["5m"],
+    "BEHALF_HUDDLE_SECRET": [f"whsec_{SECRET}", f"{SECRET}!" * 5],
     "BEHALF_APPROVAL_SECONDS": ["72h", "nan"],
 }
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 import ftfy
 
 from bot.errors import Problem
-from bot.huddles import formats_captions as captions
+from bot.huddles.formats import captions
 from bot.huddles.lines import Line
 
 _NOT_TEXT = re.compile(r"[\x00-\x08\ud800-\udfff]")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.huddles import addressing_english as english
-from bot.huddles.addressing_names import Mention
-from bot.huddles.addressing_speech import Word, spoken
+from bot.huddles.addressing import english
+from bot.huddles.addressing.names import Mention
+from bot.huddles.addressing.speech import Word, spoken
 
 NEARBY = 8
 """No rule looks further than this many words from the name, except to find the start of its sentence."""
@@ -81,7 +81,7 @@ def _opening_call(words: Sequence[Word], name: Mention, floor: int) -> Call | No
     sentence = words[request : sentence_end(words, request, request + SENTENCE_WORDS)]
     # A retraction runs nothing, so it counts wherever it stands.
     if is_retraction(sentence) or (
-        _may_open(words, start, lead_in, follows_call=floor > 0)
+        (_may_open(words, start, lead_in, follows_call=floor > 0) or _opens_a_line(words, start, name, sentence))
         and _is_addressed(sentence, lead_in, words[name.end - 1 : name.end + 1], exact=name.exact)
     ):
         return Call(name, start, request)
@@ -116,6 +116,16 @@ def _may_open(words: Sequence[Word], start: int, lead_in: set[str], *, follows_c
     return bool(lead_in & english.ATTENTION) or (follows_call and "and" in lead_in and previous.punctuated)
 
 
+def _opens_a_line(words: Sequence[Word], start: int, name: Mention, sentence: Sequence[Word]) -> bool:
+    """A line that begins "Behalf, add" is a call even if the line before it has no full stop and no pause."""
+    previous = words[start - 1]
+    is_set_off = previous.line != words[start].line and name.exact and words[name.end - 1].punctuated
+    hangs_on = previous.plain in english.DANGLING or any(
+        w.plain in english.REPORTING for w in words[max(start - 2, 0) : start]
+    )
+    return is_set_off and not hangs_on and _asks(_without_fillers(sentence[:NEARBY]))
+
+
 def _is_addressed(sentence: Sequence[Word], lead_in: set[str], joint: Sequence[Word], *, exact: bool) -> bool:
     """Whether the sentence is said to Behalf, not about it. `joint` is the name's last word and the one after it.
 
@@ -133,10 +143,18 @@ def _is_addressed(sentence: Sequence[Word], lead_in: set[str], joint: Sequence[W
         return True
     if not (greeted or (marked and exact and not last.closes)):
         return False
+    if marked:
+        return not _talks_about_it(sentence)
     if english.QUESTION.match(phrase(opening)):
-        return marked or sentence[-1].text.endswith("?")
-    is_aside = any(word.text.endswith(",") for word in opening[:3])  # "Behalf, I think, can do that."
-    return not (is_aside or sentence[0].plain == "and" or english.STATEMENT.match(phrase(opening)))
+        return sentence[-1].text.endswith("?")
+    return not (_talks_about_it(sentence) or english.STATEMENT.match(phrase(opening)))
+
+
+def _talks_about_it(sentence: Sequence[Word]) -> bool:
+    """Whether the name opens a list, or an aside parts it from its verb: "Behalf, our bot, can add tasks"."""
+    after_commas = (sentence[n + 1 : n + 3] for n, word in enumerate(sentence[:NEARBY]) if word.text.endswith(","))
+    is_list = not {"and", "or"}.isdisjoint(word.plain for word in sentence[:2])
+    return is_list or any(english.ITS_VERB.match(phrase(words)) for words in after_commas)
 
 
 def _is_filler(words: Sequence[Word], n: int) -> bool:

@@ -1,6 +1,6 @@
 """Joins a transcript's fragments into what each speaker said, word by word.
 
-Where a transcript breaks its lines means nothing, so the rules see only words, punctuation, pauses and who spoke.
+Where a transcript breaks its lines means little, so the rules go by words, punctuation, pauses and who spoke.
 """
 
 import re
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from bot.huddles.addressing_english import FILLERS
+from bot.huddles.addressing.english import FILLERS
 from bot.huddles.lines import Line
 
 SECONDS_A_WORD = 0.4
@@ -17,6 +17,8 @@ BREATH = 2.0
 """After a silence of this many seconds, a sentence may start although no full stop was written."""
 PAUSE = 8.0
 """A silence of this many seconds ends a turn."""
+LONG_PAUSE = 15.0
+"""In the middle of a sentence, it takes this many."""
 INTERJECTION_WORDS = 3
 """Others may say this much ("mm-hm") without ending a turn whose sentence is unfinished."""
 QUOTATION_WORDS = 100
@@ -74,7 +76,11 @@ def words_by_speaker(lines: Sequence[Line]) -> dict[str, list[Word]]:
             interjected = count - count_when_silent[line.speaker]
             # "Behalf?" "Mm-hm." "Add a task.": a word or two with a full stop is not yet a finished sentence.
             unfinished = not _ends_sentence(said[-1].text) or _is_brief(said)
-            if silence < PAUSE and interjected <= (INTERJECTION_WORDS if unfinished else 0):
+            # A line that carries on in lower case is the same sentence, cut by the transcript.
+            carries_on = not _ends_sentence(said[-1].text) and words[0].text[0].islower()
+            if silence < (LONG_PAUSE if carries_on else PAUSE) and interjected <= (
+                INTERJECTION_WORDS if unfinished else 0
+            ):
                 turn = said[-1].turn
             words[0].opens = silence >= BREATH or interjected > 0
         for word in words:

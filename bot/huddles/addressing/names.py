@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from bot.huddles.addressing_speech import Word, plain
+from bot.huddles.addressing.speech import Word, plain
 
 LOOSE_FROM = 6
 """A name of fewer letters must be spelled exactly: "Ana" is not "Anna"."""

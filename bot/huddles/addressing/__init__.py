@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from bot.huddles import addressing_english as english
-from bot.huddles.addressing_calls import NEARBY, Call, call_at, is_command, is_retraction, phrase, sentence_end
-from bot.huddles.addressing_names import mentions
-from bot.huddles.addressing_speech import Word, spoken, words_by_speaker
+from bot.huddles.addressing import english
+from bot.huddles.addressing.calls import NEARBY, Call, call_at, is_command, is_retraction, phrase, sentence_end
+from bot.huddles.addressing.names import mentions
+from bot.huddles.addressing.speech import Word, spoken, words_by_speaker
 from bot.huddles.lines import Line
 
 REQUEST_SENTENCES = 3

@@ -64,6 +64,11 @@ STATEMENT = re.compile(
     rf"|by the way|for instance|however|though|itself|too|\w{{2,}}[^e ]ed|\w+[^s' ]s|\S+ (?:and|or)){_END}"
 )
 """Words that, after the name, go on to talk about it: "is great", "added that", "our bot", "Jira and Notion"."""
+ITS_VERB = re.compile(
+    rf"(?:(?!don't){_AUXILIARY}(?:n't|not|'t)?|won't|\w{{2,}}[^e ]ed|(?!thanks)\w{{2,}}[^s' ]s)"
+    rf"(?! (?:i|we|you){_END}){_END}"
+)
+"""A verb whose subject would be the name."""
 PLEASANTRY = re.compile(r"(?:thanks|thank you|welcome|good morning|(?:good|great|nice) (?:job|work))$")
 
 _IT = r"(?:that|this|it)(?: (?:last )?(?:one|request))?"
