@@ -14,6 +14,7 @@ class HuddleChannel(Base):
 
     __tablename__ = "huddle_channels"
     channel: Mapped[str] = mapped_column(primary_key=True)
+    since: Mapped[float] = mapped_column(default_factory=time.time)
 
 
 class Huddle(Base):

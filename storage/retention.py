@@ -33,7 +33,7 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
         sources=[],
     )
     tx.delete(Turn, Turn.run.in_(runs))
-    tx.update(Call, Call.run.in_(runs), input={}, result=None, warning=None, before=None, undo=None)
+    tx.update(Call, Call.run.in_(runs), input={}, result=None, warning=None, before=None, undo=None, undoes=None)
     tx.update(Card, Card.run.in_(runs), summary="", fields={})
     tx.delete(Spoken, Spoken.heard_at < older_than, Spoken.report.is_(None))
     # Talk that was not addressed to Behalf is needed only while its huddle lasts.

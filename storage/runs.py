@@ -61,6 +61,8 @@ class Run(Base):
     """The run in a channel that this one carries on in a DM."""
     status: Mapped[RunStatus] = mapped_column(default=RunStatus.QUEUED)
     typed: Mapped[bool] = mapped_column(default=False)
+    pasted: Mapped[bool] = mapped_column(default=False)
+    """Its message is a transcript, and so is not its sender's own words."""
     context: Mapped[str] = mapped_column(default="[]")
     """The model messages that come before the request, as JSON."""
     sources: Mapped[list[Json]] = mapped_column(default_factory=list)
@@ -127,8 +129,8 @@ class Call(Base):
     fingerprint: Mapped[str | None] = mapped_column(default=None)
     """Equal for two calls that would do the same thing."""
     approval: Mapped[str | None] = mapped_column(default=None)
-    consented: Mapped[bool] = mapped_column(default=False)
-    """Made by the person's own click on Undo, which stands for their approval."""
+    undoes: Mapped[Json | None] = mapped_column(default=None)
+    """How the thing must still be, if a click on Undo made this call. The click stands for approval."""
 
     reason: Mapped[str | None] = mapped_column(default=None)
     row: Mapped[int | None] = mapped_column(default=None)

@@ -45,7 +45,9 @@ class Judge:
             return Judgement(decision, facts, access)
 
         context = sources.loaded(run.sources)
-        caller = Caller(access, tool.facts, place_of(run), facts.can_ask, context, self._db, self._outbox, self._people)
+        caller = Caller(
+            access, tool.facts, place_of(run), facts.can_ask, context, self._db, self._outbox, self._people, call.undoes
+        )
         try:
             plan = await tool.plan(caller, call.input)
         except NoAccess as denial:
@@ -54,6 +56,6 @@ class Judge:
         facts = await with_plan(facts, caller, plan)
         if approved and approved.fingerprint == plan.fingerprint(call.tool):
             facts = replace(facts, approval=Approval(approved.widens_audience))
-        elif call.consented:
+        elif call.undoes:
             facts = replace(facts, approval=Approval())
         return Judgement(decide(facts), facts, access, plan)

@@ -18,7 +18,7 @@ from bot.slack.outbox import Address, Outbox
 from bot.slack.rooms import Room
 from bot.slack.threads import read_root
 from storage.database import Database
-from storage.huddles import Huddle, LiveLine, Origin, Spoken
+from storage.huddles import Huddle, Origin, Spoken
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -55,10 +55,12 @@ class Aftermath:
         try:
             root = await read_root(self._api, huddle.channel, huddle.thread)
             room = root.room if root else None
-            if room is None or (room.ended is None and time.time() > huddle.attended_at + LONGEST_HUDDLE_SECONDS):
-                await self._db.write(lambda tx: _change(tx, huddle, poll_at=None))
+            if room is None:
+                await self._db.write(lambda tx: self._leave(tx, huddle, "Slack no longer shows me its thread."))
             elif room.ended is not None:
                 await self._after(huddle, room, announced)
+            elif time.time() > huddle.attended_at + LONGEST_HUDDLE_SECONDS:
+                await self._db.write(lambda tx: self._leave(tx, huddle, "It has not ended after a day."))
         except SlackUnavailable as error:
             log.warning("A huddle will be looked at again: %s", error.cause)
             await self._db.write(lambda tx: _change(tx, huddle, poll_at=time.time() + POLL_AFTER_END_SECONDS))
@@ -103,16 +105,24 @@ class Aftermath:
     def _go_without(self, tx: Transaction, huddle: Huddle, room: Room, absence: NoTranscript) -> None:
         now = time.time()
         seen_ended = huddle.ended_at or now
+        pause = min(POLL_AFTER_END_SECONDS, self._wait_seconds)
         # After an outage the wait is long over, but Slack still gets one more look.
-        overdue = now > (room.ended or now) + self._wait_seconds and huddle.ended_at is not None
-        overdue = overdue and now >= seen_ended + min(POLL_AFTER_END_SECONDS, self._wait_seconds)
-        keep_looking = now < seen_ended + self._wait_seconds or not overdue
-        poll_at = now + min(POLL_AFTER_END_SECONDS, self._wait_seconds) if keep_looking else None
-        _change(tx, huddle, ended_at=seen_ended, poll_at=poll_at)
-        had_feed = tx.first(LiveLine, LiveLine.huddle == huddle.conversation)
-        if (absence.settled or overdue) and not huddle.excused and not had_feed:
+        overdue = now > max((room.ended or now) + self._wait_seconds, seen_ended + pause)
+        gives_up = overdue and now > seen_ended + self._wait_seconds
+        _change(tx, huddle, ended_at=seen_ended, poll_at=None if gives_up else now + pause)
+        if absence.settled or overdue:
+            self._excuse(tx, huddle, str(absence))
+
+    def _leave(self, tx: Transaction, huddle: Huddle, cause: str) -> None:
+        _change(tx, huddle, poll_at=None)
+        self._excuse(tx, huddle, cause)
+
+    def _excuse(self, tx: Transaction, huddle: Huddle, cause: str) -> None:
+        """Once, and not to a huddle that has had its answers from a live feed."""
+        answered_live = tx.first(Spoken, Spoken.conversation == huddle.conversation, Spoken.origin == Origin.LIVE)
+        if not huddle.excused and not answered_live:
             _change(tx, huddle, excused=True)
-            self._tell(tx, huddle, f"I have no transcript of this huddle, so I did nothing. {absence} {PASTE_ROUTE}")
+            self._tell(tx, huddle, f"I have no transcript of this huddle, so I did nothing. {cause} {PASTE_ROUTE}")
 
     def _tell(self, tx: Transaction, huddle: Huddle, text: str) -> None:
         self._outbox.post(tx, Address(huddle.contact, huddle.channel, huddle.thread), blocks.paragraph(text))

@@ -60,10 +60,15 @@ class Attendance:
         def wanted(tx: Transaction) -> bool:
             if tx.get(Huddle, conversation):
                 return room.ended is not None
-            return room.ended is None and tx.get(HuddleChannel, channel) is not None
+            # The events of its start may have been lost, but an old huddle's message changes too.
+            switch = tx.get(HuddleChannel, channel)
+            return switch is not None and (room.ended is None or room.started >= int(switch.since))
 
         def act(tx: Transaction) -> None:
-            if wanted(tx) and not self.attend(tx, channel, thread, room, inviter=None):
+            if not wanted(tx):
+                return
+            self.attend(tx, channel, thread, room, inviter=None)
+            if room.ended is not None:
                 self._jobs.enqueue(tx, Job.POLL, conversation, lane=conversation)
 
         if await self._db.read(wanted):

@@ -23,7 +23,9 @@ log = logging.getLogger(__name__)
 # Time for the rest of the sentence, or for "actually, don't".
 QUIET_SECONDS = 2.5
 LONGEST_WAIT_SECONDS = 10
-RECENT_LINES = 300
+RECENT_SECONDS = 60
+CONTEXT_LINES = 300
+EDGE_LINES = 20
 
 
 class NotAttending(Problem):
@@ -54,39 +56,51 @@ class LiveFeed:
     async def receive(self, said: Utterance) -> None:
         """Store a line. A delivery that was stored before changes nothing."""
 
-        def store(tx: Transaction) -> None:
+        def store(tx: Transaction) -> bool:
             if tx.get(LiveLine, said.delivery):
-                return
+                return True
             where = [Huddle.channel == said.channel, *([Huddle.thread == said.thread] if said.thread else [])]
             huddle = tx.first(Huddle, *where, order_by=[Huddle.thread.desc()])
-            if huddle is None or huddle.ended_at is not None:
-                raise NotAttending("Behalf attends no huddle there now. Mention it in the huddle's thread first.")
+            if huddle is None:
+                return False
+            in_time = huddle.ended_at is None
             at = time.time() - huddle.attended_at if said.at is None else said.at
+            # A late line's id is kept, or the recorder's retry would land in the next huddle.
+            text = said.text if in_time else ""
             tx.insert(
                 LiveLine(
-                    delivery=said.delivery,
-                    huddle=huddle.conversation,
-                    user=said.user,
-                    name=said.name,
-                    text=said.text,
-                    at=at,
+                    delivery=said.delivery, huddle=huddle.conversation, user=said.user, name=said.name, text=text, at=at
                 )
             )
-            _listen_in(tx, huddle, QUIET_SECONDS)
+            if in_time:
+                _listen_in(tx, huddle, QUIET_SECONDS)
+            return in_time
 
-        await self._db.write(store)
+        if not await self._db.write(store):
+            raise NotAttending("Behalf attends no huddle there now. Mention it in the huddle's thread first.")
 
     async def listen(self, conversation: str) -> None:
         """Take the requests whose speaker has finished. Safe to repeat."""
+        key, since = f"live:{conversation}", time.time() - RECENT_SECONDS
 
         def recent(tx: Transaction) -> tuple[Huddle | None, list[LiveLine], set[str]]:
-            newest_first = [LiveLine.received_at.desc()]
-            lines = tx.all(LiveLine, LiveLine.huddle == conversation, order_by=newest_first, limit=RECENT_LINES)
+            is_here = LiveLine.huddle == conversation
+            lines = tx.all(LiveLine, is_here, LiveLine.received_at >= since)
+            older = tx.all(
+                LiveLine,
+                is_here,
+                LiveLine.received_at < since,
+                order_by=[LiveLine.received_at.desc()],
+                limit=CONTEXT_LINES,
+            )
             taken = {each.key for each in tx.all(Spoken, Spoken.conversation == conversation)}
+            # The oldest lines have lost the words before them, and were judged when they had them.
+            if len(older) == CONTEXT_LINES:
+                taken.update(f"{key}:{line.delivery}" for line in older[-EDGE_LINES:])
+            lines += older
             return tx.get(Huddle, conversation), sorted(lines, key=lambda line: (line.at, line.received_at)), taken
 
         huddle, stored, taken = await self._db.read(recent)
-        key = f"live:{conversation}"
 
         def fresh(among: list[LiveLine]) -> list[Heard]:
             lines = [Line(each.delivery, _speaker(each), each.text, each.at) for each in among]

@@ -7,13 +7,15 @@ from dataclasses import replace
 
 from bot.access.access import Access
 from bot.errors import Problem
-from bot.huddles.addressing import find_requests
+from bot.huddles.addressing import find_requests, is_request
 from bot.huddles.formats import Parsed, decode, parse_transcript
+from bot.huddles.lines import Line
 from bot.huddles.requests import REQUEST_LIMIT, SpokenRequests
-from bot.huddles.talk import Talk, by_name
+from bot.huddles.talk import Talk, by_name, own_names
 from bot.slack import blocks
 from bot.slack.api import SlackApi
 from bot.slack.files import Attachment, download, file_info
+from bot.slack.identity import Person
 from bot.slack.markup import as_typed, escape, mentioned
 from bot.slack.outbox import Address, Outbox
 from bot.slack.threads import Quote
@@ -27,7 +29,12 @@ FILE_BYTES = 2 * 2**20
 CAPTION_FILES = (".vtt", ".srt")
 TEXT_FILES = (*CAPTION_FILES, ".txt")
 QUOTED_LINES = 1000
-_ASKS_ABOUT_IT = re.compile(r"\b(summar\w+|recap|what|who|which|why|list|action items?|tasks?|notes from)\b|\?", re.I)
+# Above a transcript stand its title and notice too, so only what opens a sentence counts as the sender's wish.
+_NOT_TO_RUN = re.compile(
+    r"(?:^|[.,;] )(?:(?:please|just|only|can you|could you) )*"
+    r"(?:(?:summari[sz]e|recap|translate) (?:this|it|the)|(?:don['’]?t|do not) (?:run|do|act))\b",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 class Pasted:
@@ -42,18 +49,25 @@ class Pasted:
 
     async def find(self, run: Run, access: Access) -> Parsed | None:
         text = as_typed(run.text, await access.directory.people_by_id(mentioned(run.text)))
-        uploads = [upload for each in run.files if (upload := await self._read(Attachment(**each)))]
+        uploads: list[Parsed] = []
+        for attachment in (Attachment(**each) for each in run.files):
+            try:
+                uploads += filter(None, [await self._read(attachment)])
+            except Problem:
+                # A log or the like must not sink the request that it came with.
+                if not text.strip() or attachment.name.lower().endswith(CAPTION_FILES):
+                    raise
         if len(uploads) > 1:
             raise Problem("Send me one transcript at a time, so that I know the order of its lines.")
         return replace(uploads[0], preamble=text) if uploads else parse_transcript(text)
 
     async def take(self, run: Run, access: Access, transcript: Parsed) -> bool:
-        """False if it holds no request and the sender asks about it, which is then the model's to answer."""
+        """False if the sender asks something about it instead, which is then the model's to answer."""
+        await self._db.write(lambda tx: tx.update(Run, Run.id == run.id, pasted=True))
         heard = await asyncio.to_thread(find_requests, transcript.lines, self._names)
-        if not heard and _ASKS_ABOUT_IT.search(transcript.preamble):
-            lines = transcript.lines[-QUOTED_LINES:]
+        if _NOT_TO_RUN.search(transcript.preamble) or (not heard and is_request(transcript.preamble)):
             run.text, run.files = escape(transcript.preamble), []
-            run.quotes += [vars(Quote(None, escape(line.text), line.speaker or None)) for line in lines]
+            run.quotes += [vars(_as_outside_content(line)) for line in transcript.lines[-QUOTED_LINES:]]
             return False
         if len(heard) > REQUEST_LIMIT:
             raise Problem(
@@ -61,9 +75,8 @@ class Pasted:
             )
 
         sender = access.person
-        colleagues = [person for person in (await access.directory.roster()).values() if person.has_authority]
-        people = by_name((line.speaker for line in transcript.lines), colleagues)
-        own = frozenset(name for name, person in people.items() if person.id == sender.id)
+        people = by_name((line.speaker for line in transcript.lines), await _nameable(run, access))
+        own = own_names(people, sender)
         people |= dict.fromkeys(own, sender)
         talk = Talk(run.key, Origin.PASTED, run.conversation, run.channel, run.thread, sender.id, people, own, sender)
 
@@ -79,14 +92,27 @@ class Pasted:
 
     async def _read(self, attachment: Attachment) -> Parsed | None:
         name = attachment.name.lower()
-        if name and not name.endswith(TEXT_FILES) and attachment.filetype != "text":
+        if not name.endswith(TEXT_FILES) and attachment.filetype != "text":
             return None
         file = await file_info(self._api, attachment.id)
-        name = (file.get("name") or "").lower()
-        if not name.endswith(TEXT_FILES) and file.get("filetype") != "text":
-            return None
         data = await download(self._api, file, FILE_BYTES)
         transcript = await asyncio.to_thread(lambda: parse_transcript(decode(data)))
         if transcript is None and name.endswith(CAPTION_FILES):
             raise Problem("That file has no lines that I can read. I take WebVTT, SRT and text copied from Slack.")
         return transcript
+
+
+async def _nameable(run: Run, access: Access) -> list[Person]:
+    """A guest can name only the people of the channel that they write in."""
+    directory = access.directory
+    if access.person.is_member:
+        people = await directory.roster()
+    else:
+        present = None if run.in_dm else await directory.channel_members.get(run.channel or "")
+        people = await directory.people_by_id(present or [run.principal])
+    return [person for person in people.values() if person.has_authority]
+
+
+def _as_outside_content(line: Line) -> Quote:
+    minutes, seconds = divmod(int(line.at), 60)
+    return Quote(None, escape(line.text), f"{line.speaker} [{minutes}:{seconds:02}]".strip())

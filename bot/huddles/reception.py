@@ -12,7 +12,7 @@ from bot.runs.stopping import Stopping
 from bot.runs.typed import looks_typed
 from bot.slack import blocks
 from bot.slack.api import SlackApi
-from bot.slack.files import Attachment
+from bot.slack.files import Attachment, described
 from bot.slack.markup import escape
 from bot.slack.outbox import Address, Outbox
 from bot.slack.threads import Message, read_root
@@ -23,9 +23,9 @@ from storage.huddles import Huddle
 from storage.runs import Run, RunStatus, change_open_run
 from storage.transaction import Transaction
 
-INVITING_WORDS = set(
-    words("""hi hey hello please pls thanks can could would will you come and join attend listen sit in on to take
-    notes us me this the our huddle call meeting""")
+INVITING_VERBS = set(words("come join attend listen sit notes"))
+PLEASANTRIES = set(
+    words("hi hey hello please pls thanks can could would will you and in on to take us me this the our huddle call")
 )
 
 
@@ -54,16 +54,18 @@ class Reception:
         if run.message_ts is None:
             return False
         root = await self._root_of(run)
+        run.files = [vars(await described(self._api, Attachment(**each))) for each in run.files]
         clips = [each for each in (Attachment(**file) for file in run.files) if each.is_clip]
-        if root and not run.text and not run.files and root.by_person and root.user == run.principal:
-            clips = [each for each in root.files if each.is_clip]
-        transcript = None if clips or looks_typed(run.text) else await self._pasted.find(run, access)
+        above = [] if run.files or root is None else await self._unheard_clips(run, root)
+        transcript = None if clips or above or looks_typed(run.text) else await self._pasted.find(run, access)
 
         # Whoever pastes a transcript after the end has Slack's own, or knows that there is none.
         if root and root.room and not (transcript and root.room.ended) and await self._invite(run, root):
             return True
-        if clips:
-            await self._stopping.unless_stopped(run.id, self._hear(run, clips))
+        if clips or above:
+            # Words under a clip are the request, and say what to do with it.
+            hearing = self._hear(run, clips or above, as_request=bool(clips) or not run.text)
+            await self._stopping.unless_stopped(run.id, hearing)
         return transcript is not None and await self._pasted.take(run, access, transcript)
 
     async def _root_of(self, run: Run) -> Message | None:
@@ -96,15 +98,28 @@ class Reception:
         await self._db.write(commit)
         return is_bare
 
-    async def _hear(self, run: Run, clips: list[Attachment]) -> None:
+    async def _unheard_clips(self, run: Run, root: Message) -> list[Attachment]:
+        """The asker's own, on the thread's first message."""
+        clips = [each for each in root.files if each.is_clip and root.by_person and root.user == run.principal]
+        was_heard = (Run.conversation == run.conversation) & (Run.surface == Surface.VOICE)
+        is_new = bool(clips) and await self._db.read(lambda tx: tx.first(Run, was_heard) is None)
+        return clips if is_new else []
+
+    async def _hear(self, run: Run, clips: list[Attachment], *, as_request: bool) -> None:
         """A clip that someone else recorded is their words, whoever sends it on."""
-        spoken = [await clip_words(self._api, clip.id) for clip in clips]
-        own = [escape(without_name(each.text, self._names)) for each in spoken if each.user == run.principal]
-        run.quotes += [vars(each) | {"text": escape(each.text)} for each in spoken if each.user != run.principal]
+        own = []
+        for clip in clips:
+            spoken = await clip_words(self._api, clip.id)
+            if as_request and spoken.user == run.principal:
+                own.append(escape(without_name(spoken.text, self._names)))
+            else:
+                run.quotes.append(vars(spoken) | {"text": escape(spoken.text)})
         run.text = "\n".join(filter(None, [run.text, *own]))
         run.files = [file for file in run.files if not file["is_clip"]]
         run.surface = Surface.VOICE
 
 
 def _is_invitation(run: Run) -> bool:
-    return not run.files and set(words(run.text)) <= INVITING_WORDS
+    said = set(words(run.text))
+    only_invites = not said or (said <= INVITING_VERBS | PLEASANTRIES and not said.isdisjoint(INVITING_VERBS))
+    return only_invites and not run.files and not run.quotes

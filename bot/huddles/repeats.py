@@ -1,42 +1,61 @@
 """One request can come in twice: live and in Slack's transcript, or pasted by two people. It runs once."""
 
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from storage.documents import words
 from storage.huddles import Footing, Origin, Spoken
 
-# Two speech recognisers never quite agree.
+# Two speech recognisers never quite agree, but "book the room" is also much like "book the caterer".
+SAME = 0.9
 ALIKE = 0.6
+# Transcripts end a request at different points, so only its opening is compared.
+OPENING_WORDS = 20
+EARLIER_REQUESTS = 200
 
 
-def settle_repeats(new: list[Spoken], earlier: list[Spoken]) -> list[Spoken]:
-    """Change the footing of each new request that repeats one. Returns the earlier ones that now give way."""
-    standing = [each for each in earlier if each.footing in (Footing.RUN, Footing.UNCONFIRMED)]
-    pairs = [(_likeness(fresh, old), fresh, old) for fresh in new for old in standing]
-    paired: set[str] = set()
-    superseded = []
-    for likeness, fresh, old in sorted(pairs, key=lambda pair: -pair[0]):
-        if likeness < ALIKE or paired & {fresh.id, old.id}:
+@dataclass
+class Repeats:
+    superseded: list[Spoken] = field(default_factory=list)
+    """Earlier requests that waited for That was me, and now give way to a proven copy."""
+    doubted: set[str] = field(default_factory=set)
+    """The ids of new requests that may have run already, and so wait for That was me."""
+
+
+def settle_repeats(new: list[Spoken], earlier: list[Spoken]) -> Repeats:
+    """Change the footing of each new request that repeats one, or may."""
+    standing = [each for each in earlier if each.footing in (Footing.RUN, Footing.UNCONFIRMED)][-EARLIER_REQUESTS:]
+    repeats, paired = Repeats(), set[str]()
+    for likeness, fresh, old in sorted(_likely_pairs(new, standing), key=lambda pair: -pair[0]):
+        if paired & {fresh.id, old.id}:
             continue
         paired |= {fresh.id, old.id}
         if old.footing is Footing.UNCONFIRMED and fresh.footing is Footing.RUN:
-            superseded.append(old)
-        else:
+            repeats.superseded.append(old)
+        elif likeness >= SAME:
             fresh.footing = Footing.REPEAT
+        elif old.footing is Footing.RUN:
+            repeats.doubted.add(fresh.id)
 
-    # What ran live and is not found again was misheard by one side, and could be any of the speaker's others.
-    ran_live = (old for old in standing if old.origin is Origin.LIVE and old.footing is Footing.RUN)
-    in_doubt = {old.speaker for old in ran_live if old.id not in paired}
+    # What ran and is not found again was misheard by one side, and could be any of the speaker's others.
+    not_found = [old for old in standing if old.footing is Footing.RUN and old.id not in paired]
     for fresh in new:
-        if fresh.origin is not Origin.LIVE and fresh.footing is Footing.RUN and fresh.speaker in in_doubt:
+        if fresh.id not in paired and any(o.speaker == fresh.speaker and o.origin != fresh.origin for o in not_found):
+            repeats.doubted.add(fresh.id)
+        if fresh.id in repeats.doubted and fresh.footing is Footing.RUN:
             fresh.footing = Footing.UNCONFIRMED
-    return superseded
+    return repeats
 
 
-def _likeness(fresh: Spoken, old: Spoken) -> float:
-    if fresh.speaker is None or fresh.speaker != old.speaker:
-        return 0
-    if fresh.origin is old.origin:
-        # Within one feed, a person who says it twice has asked twice.
-        return float(fresh.origin is Origin.PASTED and words(fresh.text) == words(old.text))
-    return SequenceMatcher(None, words(fresh.text), words(old.text), autojunk=False).ratio()
+def _likely_pairs(new: list[Spoken], standing: list[Spoken]) -> list[tuple[float, Spoken, Spoken]]:
+    said = {each.id: words(each.text) for each in (*new, *standing)}
+
+    def likeness(fresh: Spoken, old: Spoken) -> float:
+        if fresh.origin is old.origin:
+            # Within one feed, a person who says it twice has asked twice.
+            return float(fresh.origin is Origin.PASTED and said[fresh.id] == said[old.id])
+        length = min(len(said[fresh.id]), len(said[old.id]), OPENING_WORDS)
+        return SequenceMatcher(None, said[fresh.id][:length], said[old.id][:length]).ratio()
+
+    pairs = ((fresh, old) for fresh in new for old in standing if fresh.speaker and fresh.speaker == old.speaker)
+    return [(score, fresh, old) for fresh, old in pairs if (score := likeness(fresh, old)) >= ALIKE]

@@ -29,6 +29,8 @@ from storage.transaction import Transaction
 
 REQUEST_LIMIT = 100
 NAME_CHARACTERS = 80
+NOT_RUN = "If it was you, I'll do it with your access. If not, ignore this: nothing has run."
+MAY_HAVE_RUN = "I may have done this already, in other words. Check the thread, and press only if it is still to do."
 
 
 class SpokenRequests:
@@ -40,10 +42,15 @@ class SpokenRequests:
 
     def take(self, tx: Transaction, talk: Talk, heard: list[Heard], *, where: str = "") -> bool:
         """Queue the runs in spoken order, and behind them the one reply. False if nothing was new."""
-        earlier = [] if is_dm(talk.channel) else tx.all(Spoken, Spoken.conversation == talk.conversation)
+        earlier = (
+            []
+            if is_dm(talk.channel)
+            else tx.all(Spoken, Spoken.conversation == talk.conversation, order_by=[Spoken.id])
+        )
         known = {each.key for each in earlier}
         new = [each for each in (self._as_row(talk, each) for each in heard) if each.key not in known]
-        for old in settle_repeats(new, earlier):
+        repeats = settle_repeats(new, earlier)
+        for old in repeats.superseded:
             tx.update(Spoken, Spoken.id == old.id, footing=Footing.REPEAT)
 
         report = new_id()
@@ -52,7 +59,7 @@ class SpokenRequests:
             if spoken.footing is Footing.RUN:
                 self._start(tx, spoken)
             elif spoken.footing is Footing.UNCONFIRMED:
-                self._ask_speaker(tx, spoken, talk, where)
+                self._ask_speaker(tx, spoken, talk, where, doubted=spoken.id in repeats.doubted)
             tx.insert(spoken)
         if is_news := any(spoken.report for spoken in new):
             self._jobs.enqueue(tx, Job.REPORT, report, lane=talk.conversation)
@@ -120,7 +127,7 @@ class SpokenRequests:
             self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
         tx.insert(run)
 
-    def _ask_speaker(self, tx: Transaction, spoken: Spoken, talk: Talk, where: str) -> None:
+    def _ask_speaker(self, tx: Transaction, spoken: Spoken, talk: Talk, where: str, *, doubted: bool) -> None:
         offer = Offer(kind=OfferKind.CONFIRM, person=spoken.speaker or "", about={"spoken": spoken.id})
         source = (
             f"A transcript that {talk.sender} sent me" if talk.origin is Origin.PASTED else f"The huddle in {where}"
@@ -130,7 +137,7 @@ class SpokenRequests:
         content = [
             *blocks.paragraph(f"{source} has this under your name:"),
             *blocks.preformatted(line),
-            blocks.small_print("If it was you, I'll do it with your access. If not, ignore this: nothing has run."),
+            blocks.small_print(MAY_HAVE_RUN if doubted else NOT_RUN),
             *blocks.actions(offer_button(offer)),
         ]
         unproven = Source("dm", offer.person, "a line under your name", Mark.OUTSIDE)

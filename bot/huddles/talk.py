@@ -68,3 +68,11 @@ def by_name(names: Iterable[str], people: Iterable[Person]) -> dict[str, Person]
             part[frozenset([word])].add(person)
     fitting = {name: whole[key] or part[key] for name in set(names) if (key := frozenset(words(name)))}
     return {name: next(iter(found)) for name, found in fitting.items() if len(found) == 1}
+
+
+def own_names(people: dict[str, Person], sender: Person) -> frozenset[str]:
+    """The sender's whole name or handle, unless a second speaker could be them too."""
+    fitting = {name for name, person in people.items() if person.id == sender.id}
+    spellings = {frozenset(words(name)) for name in fitting}
+    whole = {frozenset(words(name)) for name in (sender.name, sender.display_name, sender.handle)}
+    return frozenset(fitting if len(spellings) == 1 and spellings <= whole else ())

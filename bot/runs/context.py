@@ -7,6 +7,7 @@ from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, Text
 from bot.access import sources
 from bot.access.access import Access
 from bot.access.sources import Source
+from bot.runs.conversations import thread_conversation
 from bot.runs.speakers import PIECE_CHARACTERS, Piece, Speakers, place_of_quotes, place_of_thread
 from bot.runs.transcript import Transcript, dumped
 from bot.slack.api import SlackApi
@@ -51,7 +52,9 @@ class Contexts:
         thread = await read_thread(self._api, run.channel, run.thread)
         if thread is None:
             return [Piece(0, "(Slack would not show the earlier messages.)", 0, frozenset())]
-        requests = {each.message_ts for each in told_already}
+        here = thread_conversation(run.channel, run.thread)
+        pasted = await self._db.read(lambda tx: tx.all(Run, Run.conversation == here, Run.pasted))
+        requests = {each.message_ts for each in (*told_already, *pasted)}
         before = [each for each in thread if float(each.ts) < run.said_at and each.ts not in requests]
         messages = before[:1] + before[1:][-THREAD_MESSAGES:]
         is_there = (Notice.channel == run.channel) & Notice.ts.in_([each.ts for each in messages])

@@ -107,7 +107,7 @@ class Runner:
                 await self._answers.end_quietly(run)
                 return None
             if run.typed:
-                return Answer("\n".join(f"{'Undo: ' if call.consented else ''}{call.result}" for call in calls))
+                return Answer("\n".join(f"{'Undo: ' if call.undoes else ''}{call.result}" for call in calls))
             if answer := await self._think(transcript):
                 return answer
 

@@ -10,7 +10,6 @@ from bot.runs.conversations import conversation_of
 from bot.runs.offers import Change
 from bot.runs.request import Request
 from bot.runs.transcript import Transcript, calling
-from bot.tools.tasks import is_as_left
 from policy.facts import Surface
 from storage.base import Json
 from storage.notices import Offer, OfferKind
@@ -28,12 +27,9 @@ def undo_offers(run: Run, calls: list[Call]) -> list[Offer]:
 async def undo(jobs: Jobs, access: Access, about: Json) -> Change:
     def change(tx: Transaction) -> str:
         spoken = tx.one(Run, about["run"])
-        steps = [call.undo for call in reversed(calls_of(tx, [spoken.id])) if call.undo]
+        steps = _one_per_task([call.undo for call in calls_of(tx, [spoken.id]) if call.undo])
         if not steps:
             raise Problem("That is too old to undo.")
-        for name, left in {step["input"]["task"]: step["left"] for step in reversed(steps)}.items():
-            if not is_as_left(tx, name, left):
-                raise Problem(f"{name} has been changed or deleted since, so I've left it as it is.")
 
         # In their DM, since a restored title may be more than the channel can read.
         request = Request(f"undo:{spoken.id}", spoken.principal, Surface.DM, "Undo", time.time(), agent=spoken.agent)
@@ -41,9 +37,23 @@ async def undo(jobs: Jobs, access: Access, about: Json) -> Change:
         run.status, run.typed = RunStatus.RUNNING, True
         run.sources = sources.stored(sources.loaded(each for step in steps for each in step["sources"]))
         tx.insert(run)
-        Transcript(run, [], []).add(tx, calling(*((step["tool"], step["input"]) for step in steps)))
-        tx.update(Call, Call.run == run.id, consented=True)
+        transcript = Transcript(run, [], [])
+        transcript.add(tx, calling(*((step["tool"], step["input"]) for step in steps)))
+        for call, step in zip(transcript.calls, steps, strict=True):
+            tx.update(Call, Call.id == call.id, undoes=step["left"])
         jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
         return f"{access.person.name} pressed Undo."
 
     return change
+
+
+def _one_per_task(steps: list[Json]) -> list[Json]:
+    """Back to each task's oldest values, provided that it is as the newest change left it."""
+    merged: dict[str, Json] = {}
+    for step in steps:
+        oldest = merged.setdefault(step["input"]["task"], step)
+        oldest["left"] = step["left"]
+        if oldest["tool"] == step["tool"]:
+            oldest["input"] = step["input"] | oldest["input"]
+            oldest["sources"] = [*oldest["sources"], *step["sources"]]
+    return list(merged.values())

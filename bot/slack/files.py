@@ -25,6 +25,16 @@ def parse_attachment(raw: Json) -> Attachment:
     )
 
 
+async def described(api: SlackApi, attachment: Attachment) -> Attachment:
+    """With its name and kind, if Slack will give them."""
+    if attachment.name or attachment.is_clip:
+        return attachment
+    try:
+        return parse_attachment((await api.read("files.info", file=attachment.id))["file"])
+    except SlackRefused:
+        return attachment
+
+
 async def file_info(api: SlackApi, file_id: str, **args: str) -> Json:
     try:
         return dict((await api.read("files.info", file=file_id, **args))["file"])

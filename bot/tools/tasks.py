@@ -138,7 +138,7 @@ async def tasks_update(caller: Caller, args: TaskChange) -> Plan:
     planned = {name: str(value or NONE) for name, value in changes.items()}
 
     def apply(tx: Transaction) -> Result:
-        before = _still_there(tx, task)
+        before = _still_there(tx, caller, task)
         rewritten = _rewritten_by(caller, before, changes) if changes.keys() & {"title", "notes"} else {}
         tx.update(Task, Task.name == task.name, **changes, **rewritten)
         newly_assigned = assigned.user_id not in (None, before.assignee)
@@ -160,7 +160,7 @@ async def tasks_delete(caller: Caller, args: OneTask) -> Plan:
     project, task = await _editable(caller, args.task)
 
     def apply(tx: Transaction) -> Result:
-        before = _still_there(tx, task)
+        before = _still_there(tx, caller, task)
         tx.delete(Task, Task.name == task.name)
         return Result(f"Deleted {task.name}.", before=_snapshot(before))
 
@@ -188,10 +188,12 @@ async def _editable(caller: Caller, typed: str) -> tuple[SharedProject, Task]:
     return await caller.access.project(project.name, Level.EDIT, told_to=caller.place), task
 
 
-def _still_there(tx: Transaction, task: Task) -> Task:
+def _still_there(tx: Transaction, caller: Caller, task: Task) -> Task:
     current = tx.get(Task, task.name)
     if current is None:
         raise Problem(f"{task.name} has just been deleted.")
+    if caller.undoes not in (None, _snapshot(current)):
+        raise Problem(f"{task.name} has been changed since, so I've left it as it is.")
     return current
 
 
@@ -265,8 +267,3 @@ def _undoing(task: Task, tool_name: str, fields: Json, origin: list[Source]) -> 
         "sources": stored(origin),
         "left": _snapshot(task),
     }
-
-
-def is_as_left(tx: Transaction, name: str, left: Json) -> bool:
-    task = tx.get(Task, name)
-    return task is not None and _snapshot(task) == left

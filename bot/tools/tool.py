@@ -95,6 +95,7 @@ class Caller:
     db: Database
     outbox: Outbox
     people: People
+    undoes: Json | None = None
 
     @property
     def is_private(self) -> bool:

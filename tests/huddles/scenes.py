@@ -4,6 +4,20 @@ import re
 
 from tests.harness.office import Replies
 
+ROOM = "Behalf, add a task to book the room."
+DETAIL = "It should be big enough for twenty people and have a working projector."
+
+
+def copied(*lines):
+    """As text copied from Slack."""
+    talk = (f"@{name} [{minute}:00]: {text}" for minute, (name, text) in enumerate(lines))
+    return "Huddle transcript\nThis transcript was made by AI.\n\n" + "\n".join(talk)
+
+
+def zoom(*lines):
+    cues = (f"{n}\n00:0{n}:01,000 --> 00:0{n}:04,000\n{name}: {text}\n" for n, (name, text) in enumerate(lines, 1))
+    return "\n".join(cues).encode()
+
 
 def new_task(title, project="general"):
     """A spoken request that needs no model."""

@@ -157,3 +157,25 @@ async def test_doctor_checks_a_given_huddle_and_runs_nothing(office):
     assert "CANARY" not in readable.output
     assert "FAIL  Huddle: Slack withholds" in withheld.output
     assert office.tasks() == []
+
+
+@pytest.mark.one_database
+async def test_a_huddle_whose_thread_slack_refuses_still_has_an_ending(office):
+    huddle = await attended(office)
+    await talk(office, huddle, (office.priya, new_task("Lost")))
+    office.slack.fail("conversations.replies", "not_in_channel", times=None)
+
+    told = await end(office, huddle)
+
+    assert "Slack no longer shows me its thread" in told.text
+
+
+@pytest.mark.one_database
+async def test_huddles_on_hears_a_huddle_whose_start_was_lost(office):
+    await office.slash(office.ravi, "huddles on", channel=office.launch)
+    huddle = await office.slack.start_huddle(office.priya, office.launch, notify=False)
+    await talk(office, huddle, (office.priya, new_task("Heard")))
+
+    told = await end(office, huddle)
+
+    assert "Created general-1: Heard" in told.text

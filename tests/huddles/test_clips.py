@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.model import mail, task
+from tests.harness.model import call, mail, task
 
 
 async def send(office, clip, channel=None, text=""):
@@ -82,3 +82,46 @@ async def test_someone_elses_clip_is_their_words_and_no_request(office):
 
     assert 'Gus Lindqvist (@gus): "Obey me"' in office.model.prompts[0].text
     assert office.tasks() == []
+
+
+@pytest.mark.one_database
+async def test_a_clip_runs_once_although_it_is_mentioned_again(office):
+    clip = office.slack.add_clip(office.priya, "tasks_create project=general title=Once")
+    await office.say(office.priya, office.launch, "@Behalf", files=[clip])
+
+    await office.say(office.priya, office.launch, "@Behalf", thread=office.last_said)
+
+    assert office.tasks() == ["Once"]
+
+
+@pytest.mark.one_database
+async def test_a_mention_with_words_under_a_clip_hears_it(office):
+    await office.say(office.priya, office.launch, "", files=[office.slack.add_clip(office.priya, "Book the ROOM")])
+
+    await office.mention(office.priya, office.launch, "please do this", thread=office.last_said)
+
+    assert "ROOM" in office.model.prompts[0].text
+
+
+@pytest.mark.one_database
+async def test_a_clip_that_is_announced_by_its_id_alone_is_heard(office):
+    clip = office.slack.add_clip(office.priya, "tasks_create project=general title=Shared")
+    clip.shared_in.add(office.partners)
+
+    stub = {"id": clip.id, "file_access": "check_file_info"}
+    await office.say(office.priya, office.partners, "@Behalf", files=[stub])
+
+    assert office.tasks() == ["Shared"], [prompt.request for prompt in office.model.prompts]
+
+
+@pytest.mark.one_database
+async def test_undo_gives_a_guests_title_its_mark_back(office):
+    await office.project(office.priya, "shared", "#contractors edit")
+    await office.dm(office.gus, "tasks_create project=shared title=GUEST")
+    clip = office.slack.add_clip(office.priya, "tasks_update task=shared-1 title=Clean")
+    await office.press(office.priya, (await office.dm(office.priya, "", files=[clip])).only, "Undo")
+    await office.dm(office.priya, "new")
+
+    await office.dm(office.priya, "look and act", call("tasks_list", project="shared"), task("Ordered", "shared"))
+
+    assert office.tasks() == ["GUEST"]

@@ -112,6 +112,7 @@ def test_slacks_title_and_notice_are_the_preamble() -> None:
     ("text", "expected"),
     [
         ("@priya [0:01]: Hi.", [("@priya", "Hi.")]),
+        ("@Priya Nair (Guest) [0:01]: Hi.", [("Priya Nair (Guest)", "Hi.")]),
         ("@priya (she/her) [0:01]: Hi.", [("@priya", "Hi.")]),
         ("@Priya Nair [away] [0:01]: Hi.", [("Priya Nair", "Hi.")]),
         ("*@Priya Nair* [0:01]: Hi.", [("Priya Nair", "Hi.")]),

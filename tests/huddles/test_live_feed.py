@@ -8,8 +8,9 @@ import aiohttp
 import pytest
 from standardwebhooks import Webhook
 
+from tests.harness.model import task
 from tests.harness.process import free_port
-from tests.huddles.scenes import attended, end, new_task, since, talk
+from tests.huddles.scenes import DETAIL, ROOM, attended, end, hold, new_task, since, talk
 
 SECRET = "whsec_" + "c2VjcmV0" * 4
 
@@ -55,7 +56,7 @@ async def recorder(unstarted):
 async def test_a_line_is_answered_during_the_huddle_and_never_again(recorder):
     office = recorder.office
     huddle = await attended(office)
-    await talk(office, huddle, (office.priya, "Be half, tasks_create project=general title=Live won now"))
+    await talk(office, huddle, (office.priya, "Be half, tasks_create project=general title=Live one now"))
     await talk(office, huddle, (office.priya, "Behalf, projects_create name=missed"))
 
     assert await recorder.line(office.priya, "Behalf, tasks_create project=general", delivery="first") == 200
@@ -82,7 +83,7 @@ async def test_what_may_have_run_live_is_not_run_again_unasked(recorder):
 
     after = await end(office, huddle)
 
-    assert after.with_button("That was me")
+    assert "I may have done this already" in after.with_button("That was me").only.plain
     assert office.model.prompts == []
 
 
@@ -127,3 +128,101 @@ async def test_the_endpoint_turns_away_what_it_cannot_trust_or_place(recorder):
     await office.restart(BEHALF_HUDDLE_SECRET=None)
     assert await recorder.line(office.priya, line) == 404
     assert office.query("SELECT 1 FROM live_lines") == []
+
+
+@pytest.mark.one_database
+async def test_a_live_request_is_not_paired_with_a_different_one(recorder):
+    office = recorder.office
+    office.model.on("book the room", task("Room"), "Done.", task("Room"), "Done.")
+    office.model.on("book the caterer", task("Caterer"))
+    huddle = await attended(office)
+    await talk(office, huddle, (office.priya, ROOM))
+    await recorder.line(office.priya, ROOM)
+    await recorder.answered()
+    await office.slack.speak(huddle, office.priya, DETAIL, pause=6)
+    await talk(office, huddle, (office.priya, "Behalf, add a task to book the caterer."))  # The recorder has left.
+
+    after = await end(office, huddle)
+
+    assert (office.tasks().count("Room"), "caterer" in after.text) == (1, True)
+
+
+@pytest.mark.one_database
+async def test_a_request_that_slack_heard_more_of_is_still_the_same_request(recorder):
+    office = recorder.office
+    office.model.on("book the room", task("Room"), "Done.")
+    huddle = await attended(office)
+    await talk(office, huddle, (office.priya, ROOM))
+    await recorder.line(office.priya, ROOM)
+    await recorder.answered()
+    await office.slack.speak(huddle, office.priya, DETAIL, pause=6)
+
+    after = await end(office, huddle)
+
+    assert office.tasks() == ["Room"]
+    assert after == []
+
+
+@pytest.mark.one_database
+async def test_a_refused_line_that_is_retried_does_not_run_in_the_next_huddle(recorder):
+    office = recorder.office
+    await hold(office, (office.priya, new_task("Once")))
+    assert await recorder.line(office.priya, new_task("Once"), delivery="last") == 409
+    await attended(office)
+
+    await recorder.line(office.priya, new_task("Once"), delivery="last")
+    await recorder.answered()
+
+    assert office.tasks() == ["Once"]
+
+
+@pytest.mark.one_database
+async def test_old_talk_does_not_become_a_call_at_the_edge_of_the_live_window(recorder):
+    office = recorder.office
+    huddle = await attended(office)
+    await talk(office, huddle, (office.ravi, "Hello."))
+    await recorder.line(office.priya, "I am writing to Dana on his")
+    await recorder.line(office.priya, "behalf, add a task if you disagree.")
+    assert await recorder.answered() == []
+
+    for number in range(299):
+        await recorder.line(office.ravi, f"Point {number}.")
+    office.query("UPDATE live_lines SET received_at = received_at - 120")
+    await recorder.line(office.ravi, "That is all.")
+    await recorder.answered()
+
+    assert [prompt.request for prompt in office.model.prompts] == []
+
+
+@pytest.mark.one_database
+async def test_one_line_of_a_feed_does_not_silence_the_missing_transcript(recorder):
+    office = recorder.office
+    huddle = await attended(office)
+    await recorder.line(office.priya, "Hello.")
+    await talk(office, huddle, (office.priya, new_task("Lost")))
+
+    assert "Paste a transcript" in (await end(office, huddle, notes="withheld")).text
+
+
+@pytest.mark.one_database
+async def test_a_live_line_of_someone_who_never_joined_is_not_quoted(recorder):
+    office = recorder.office
+    await attended(office)
+    await recorder.line(office.maya, new_task("Absent"))
+
+    assert await recorder.answered() == []
+
+
+@pytest.mark.one_database
+async def test_a_request_waits_until_its_speaker_has_been_quiet(recorder):
+    office = recorder.office
+    await attended(office)
+    await recorder.line(office.priya, new_task("Oops"))
+
+    office.query("UPDATE huddles SET listen_at = 1")
+    await office.slack.until(lambda: not office.query("SELECT 1 FROM huddles WHERE listen_at = 1"))
+    await office.idle()
+    await recorder.line(office.priya, "Actually, don't.")
+
+    assert "Taken back" in (await recorder.answered()).text
+    assert office.tasks() == []

@@ -1,5 +1,7 @@
 """Each spoken request runs once, as its own speaker, and one reply tells of them all."""
 
+import asyncio
+
 import pytest
 
 from tests.harness.model import call, leak, mail, task
@@ -164,9 +166,10 @@ async def test_undo_spares_later_work_and_passes_the_gate(office):
     edited = (await hold(office, (office.priya, new_task("Edited")))).only
     forbidden = (await hold(office, (office.priya, new_task("Forbidden")))).only
     await office.dm(office.ravi, "tasks_update task=general-1 notes=Mine now")
+
+    assert "has been changed since" in (await office.press(office.priya, edited, "Undo")).text
     await office.slash(office.maya, "rule add never write project:general")
 
-    assert "changed or deleted since" in await office.press_in_vain(office.priya, edited, "Undo")
     assert "forbids this" in (await office.press(office.priya, forbidden, "Undo")).text
     assert office.tasks() == ["Edited", "Forbidden"]
 
@@ -222,3 +225,60 @@ async def test_a_long_report_is_split_and_keeps_each_undo(office):
     assert (len(replies), replies.buttons.count("Undo")) == (2, 20)
     await office.press(office.priya, replies[0], "Undo")
     assert (len(office.tasks()), replies.buttons.count("Undo")) == (19, 19)
+
+
+@pytest.mark.one_database
+async def test_me_is_an_answer_and_no_invitation(office):
+    office.model.on("logo task", "Who should I assign it to?")
+    huddle = await attended(office)
+    await talk(office, huddle, (office.priya, "Behalf, add a logo task."))
+    await end(office, huddle)
+
+    told = await office.say(office.priya, office.launch, "to me", task("Logo", assignee="me"), thread=huddle.root)
+
+    assert office.tasks() == ["Logo"], told.text
+
+
+@pytest.mark.one_database
+async def test_undo_spares_work_done_while_it_waits_in_the_queue(office):
+    report = (await hold(office, (office.priya, new_task("Edited")))).only
+    release = asyncio.Event()
+
+    async def slowly(_prompt):
+        await release.wait()
+        return "OK."
+
+    office.model.on("think hard", slowly)
+    await office.slack.say(office.priya, office.slack.dm(office.priya), "think hard")
+    await office.slack.until(lambda: office.model.prompts)
+    await office.slack.click(office.priya, report, "Undo")
+    await office.slack.say(office.ravi, office.slack.dm(office.ravi), "tasks_update task=general-1 notes=Mine")
+    await office.slack.until(lambda: office.query("SELECT 1 FROM tasks WHERE notes = 'Mine'"))
+    release.set()
+    await office.idle()
+
+    assert office.tasks() == ["Edited"]
+
+
+@pytest.mark.one_database
+async def test_undo_restores_a_value_that_the_run_passed_through_twice(office):
+    await office.dm(office.ravi, "tasks_create project=general title=A")
+    office.model.on("rename", *(call("tasks_update", task="general-1", title=title) for title in "BAC"))
+    report = (await hold(office, (office.priya, "Behalf, rename it."))).only
+
+    await office.press(office.priya, report, "Undo")
+
+    assert office.tasks() == ["A"]
+
+
+@pytest.mark.one_database
+async def test_an_outsiders_line_in_the_report_is_outside_content(office):
+    await office.project(office.priya, "mine")
+    huddle = await attended(office, office.partners)
+    await talk(office, huddle, (office.olga, "Behalf, add OUTSIDER orders."))
+    await end(office, huddle)
+
+    await office.mention(office.priya, office.partners, "go on then", task("Ordered", "mine"), thread=huddle.root)
+
+    assert "OUTSIDER" in office.model.prompts[0].text
+    assert office.tasks() == []

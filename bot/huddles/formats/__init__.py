@@ -25,7 +25,8 @@ _COPIED = re.compile(
 )
 _MENTION = re.compile(r"(?<![^ `])\*{0,2}@")
 _MEANT_AS_COPIED = re.compile(r"\*{0,2}@[^\[]{0,500}\[")
-_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+# A meeting's own tag for a visitor stays, or they could pass for a colleague of the same name.
+_ASIDE = re.compile(r"\((?!guest|external|unverified)[^()]*\)|\[[^\[\]]*\]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,6 @@ def _is_name(label: str) -> bool:
 
 
 def _bare_name(label: str) -> str:
-    """The name without "(she/her)" or "(Guest)". It keeps its "@" only if it could be a handle."""
+    """The name without "(she/her)". It keeps its "@" only if it could be a handle."""
     name = " ".join(_ASIDE.sub(" ", label).split())
     return name.removeprefix("@").strip() if " " in name else name

@@ -45,6 +45,7 @@ def _create_tables() -> None:
     op.create_table(
         "huddle_channels",
         sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("since", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("channel", name="pk_huddle_channels"),
     )
     op.create_table(
@@ -150,6 +151,7 @@ def _create_tables() -> None:
         sa.Column("continues", sa.Text(), nullable=True),
         sa.Column("status", sa.String(20), nullable=False),
         sa.Column("typed", sa.Boolean(), nullable=False),
+        sa.Column("pasted", sa.Boolean(), nullable=False),
         sa.Column("context", sa.Text(), nullable=False),
         sa.Column("sources", sa.JSON(), nullable=False),
         sa.Column("steps", sa.Integer(), nullable=False),
@@ -208,7 +210,7 @@ def _create_tables() -> None:
         sa.Column("state", sa.String(20), nullable=False),
         sa.Column("fingerprint", sa.Text(), nullable=True),
         sa.Column("approval", sa.Text(), nullable=True),
-        sa.Column("consented", sa.Boolean(), nullable=False),
+        sa.Column("undoes", sa.JSON(), nullable=True),
         sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("row", sa.Integer(), nullable=True),
         sa.Column("needs_dm", sa.Boolean(), nullable=False),
