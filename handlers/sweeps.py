@@ -1,7 +1,9 @@
 """Work that the clock starts."""
 
+import asyncio
+import logging
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -11,7 +13,12 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from bot.errors import Problem
 from bot.huddles.attendance import Attendance
 from handlers.core import Core
+from storage.database import DatabaseUnavailable
 from storage.retention import remove_text
+
+log = logging.getLogger(__name__)
+
+Sweep = Callable[[], Awaitable[None]]
 
 DUE_SECONDS = 1
 RELIST_SECONDS = 50
@@ -36,12 +43,25 @@ async def sweeping(core: Core, attendance: Attendance, retention_days: float) ->
 
     await do_what_is_due()
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
-    scheduler.add_job(do_what_is_due, "interval", seconds=DUE_SECONDS)
-    for tidy in (remove_old_text, core.jobs.forget_finished):
-        scheduler.add_job(tidy, "interval", seconds=TIDY_SECONDS, next_run_time=datetime.now(UTC))
-    scheduler.add_job(relist_people, "interval", seconds=RELIST_SECONDS, next_run_time=datetime.now(UTC))
+    sweeps: list[tuple[Sweep, float]] = [
+        (do_what_is_due, DUE_SECONDS),
+        (relist_people, RELIST_SECONDS),
+        (remove_old_text, TIDY_SECONDS),
+        (partial(asyncio.to_thread, core.jobs.forget_finished), TIDY_SECONDS),
+    ]
+    for sweep, seconds in sweeps:
+        scheduler.add_job(_quietly, "interval", [sweep], seconds=seconds, next_run_time=datetime.now(UTC))
     scheduler.start()
     try:
         yield
     finally:
         scheduler.shutdown(wait=False)
+
+
+async def _quietly(sweep: Sweep) -> None:
+    """The scheduler would log a traceback for a sweep that its own shutdown cancels, and for each outage."""
+    with suppress(asyncio.CancelledError):
+        try:
+            await sweep()
+        except DatabaseUnavailable as error:
+            log.warning("The database is out of reach; the sweep will be tried again: %s", error)

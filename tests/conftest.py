@@ -25,10 +25,11 @@ def pytest_runtest_makereport(item):
 
 
 def pytest_generate_tests(metafunc):
-    """Every test that stores anything runs on both databases, unless it is marked `one_database`."""
+    """Every test that stores anything runs on both databases, unless it is marked otherwise."""
     if "database_url" in metafunc.fixturenames:
-        one = metafunc.definition.get_closest_marker("one_database")
-        metafunc.parametrize("database_url", ["sqlite"] if one else ["sqlite", "postgresql"], indirect=True)
+        marked = metafunc.definition.get_closest_marker
+        only = "sqlite" if marked("one_database") else "postgresql" if marked("postgresql") else None
+        metafunc.parametrize("database_url", [only] if only else ["sqlite", "postgresql"], indirect=True)
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,5 @@
+import importlib
+import pkgutil
 from contextlib import closing
 
 import pytest
@@ -5,11 +7,12 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-import handlers.app  # noqa: F401  Declares every table.
+import storage
 from storage import policies
 from storage.base import Base
 from storage.database import Database
 from storage.policies import Project
+from tests.harness.model import task
 
 
 @pytest.fixture
@@ -20,6 +23,9 @@ def db(database_url):
 
 
 def test_the_migrations_give_the_tables_that_the_code_declares(db):
+    for module in pkgutil.iter_modules(storage.__path__):
+        importlib.import_module(f"storage.{module.name}")
+
     def ours(name, kind, _parents):
         return kind != "table" or not name.startswith("document_index")
 
@@ -59,3 +65,26 @@ async def test_a_statement_that_can_never_work_is_not_taken_for_an_outage(db):
 
     with pytest.raises(sa.exc.OperationalError):
         await db.read(lambda tx: tx.connection.exec_driver_sql(never_works))
+
+
+async def test_finished_jobs_are_swept_away(office):
+    jobs = "workflow_status" if office.db.is_sqlite else "dbos.workflow_status"
+    await office.dm(office.priya, "projects_list")
+    office.query(f"UPDATE {jobs} SET created_at = created_at - 2 * 60 * 60 * 1000")
+
+    await office.restart()
+
+    await office.slack.until(lambda: not office.query(f"SELECT 1 FROM {jobs}"))
+
+
+@pytest.mark.postgresql
+async def test_a_request_outlasts_the_loss_of_every_database_connection(office):
+    async def cut_connections(_prompt):
+        others = "datname = current_database() AND pid != pg_backend_pid()"
+        office.query(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
+        return task("Kept")
+
+    told = await office.dm(office.priya, "add it", cut_connections, task("Kept"))
+
+    assert "Created general-1" in told.text
+    assert office.tasks() == ["Kept"]
