@@ -59,11 +59,17 @@ class Pasted:
                     raise
         if len(uploads) > 1:
             raise Problem("Send me one transcript at a time, so that I know the order of its lines.")
-        return replace(uploads[0], preamble=text) if uploads else parse_transcript(text)
+        if uploads:
+            return replace(uploads[0], preamble=text)
+        try:
+            return parse_transcript(text)
+        except Problem:
+            await self._flag(run)
+            raise
 
     async def take(self, run: Run, access: Access, transcript: Parsed) -> bool:
         """False if the sender asks something about it instead, which is then the model's to answer."""
-        await self._db.write(lambda tx: tx.update(Run, Run.id == run.id, pasted=True))
+        await self._flag(run)
         heard = await asyncio.to_thread(find_requests, transcript.lines, self._names)
         if _NOT_TO_RUN.search(transcript.preamble) or (not heard and is_request(transcript.preamble)):
             run.text, run.files = escape(transcript.preamble), []
@@ -89,6 +95,10 @@ class Pasted:
 
         await self._db.write(commit)
         return True
+
+    async def _flag(self, run: Run) -> None:
+        """However its run ends, a transcript must never be read back as its sender's own words."""
+        await self._db.write(lambda tx: tx.update(Run, Run.id == run.id, pasted=True))
 
     async def _read(self, attachment: Attachment) -> Parsed | None:
         name = attachment.name.lower()

@@ -16,7 +16,7 @@ from bot.slack.threads import Quote, Role, read_thread
 from bot.wording import clip
 from storage.database import Database
 from storage.notices import Notice
-from storage.runs import Run
+from storage.runs import Run, RunStatus
 from storage.transaction import Transaction
 
 CONTEXT_CHARACTERS = 60_000
@@ -90,6 +90,8 @@ def _earlier_runs(tx: Transaction, run: Run) -> list[Transcript]:
         Run.conversation == run.conversation,
         Run.principal == run.principal,
         Run.id < run.id,
+        # One that was turned down still has the whole transcript as its text.
+        ~(Run.pasted & (Run.status == RunStatus.FAILED)),
         order_by=[Run.id.desc()],
         limit=EARLIER_RUNS,
     )

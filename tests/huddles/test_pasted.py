@@ -240,3 +240,18 @@ async def test_a_paste_after_the_end_is_no_invitation(office):
     await office.mention(office.priya, office.launch, copied(("Priya Nair", new_task("Hers"))), thread=huddle.root)
 
     assert office.query("SELECT 1 FROM huddles") == []
+
+
+@pytest.mark.one_database
+async def test_a_transcript_that_was_turned_down_does_not_come_back_as_the_senders_own_words(office):
+    outsider = ("Olga Outsider", "OUTSIDER orders.")
+    broken = copied(outsider, ("Priya Nair", "Hello.")) + "\n@Priya Nair [later]: Bye."
+    too_many = copied(outsider, *(("Priya Nair", new_task(number)) for number in range(101)))
+
+    for text, cause in [(broken, "does not read like"), (too_many, "the limit is 100")]:
+        assert cause in (await office.dm(office.priya, text, raw=True)).text
+        await office.dm(office.priya, "go on then")
+        assert cause in (await office.mention(office.priya, office.launch, text)).text
+        await office.mention(office.priya, office.launch, "go on then", thread=office.last_said)
+
+    assert ["OUTSIDER" in prompt.text for prompt in office.model.prompts] == [False] * 4
