@@ -63,7 +63,7 @@ class Approvals:
             if other.run != run.id and (other.conversation, other.topic) == (card.conversation, card.topic):
                 self.withdraw(tx, other, REPLACED)
         tx.insert(card)
-        to = Address(run.principal, run.channel, run.thread)
+        to = Address.where_asked(run)
         shown = sources.stored(sources.loaded(run.sources) | plan.summary_sources)
         self._outbox.post(tx, to, cards.draw(card, call), run=run.id, sources=shown, notice_id=card.notice)
 

@@ -16,7 +16,7 @@ from bot.slack import blocks
 from bot.slack.api import SlackApi
 from bot.slack.files import Attachment, download, file_info
 from bot.slack.identity import Person
-from bot.slack.markup import as_typed, escape, mentioned
+from bot.slack.markup import escape
 from bot.slack.outbox import Address, Outbox
 from bot.slack.threads import Quote
 from storage.database import Database
@@ -48,7 +48,7 @@ class Pasted:
         self._names = names
 
     async def find(self, run: Run, access: Access) -> Parsed | None:
-        text = as_typed(run.text, await access.directory.people_by_id(mentioned(run.text)))
+        text = await access.directory.as_typed(run.text)
         uploads: list[Parsed] = []
         for attachment in (Attachment(**each) for each in run.files):
             try:
@@ -91,7 +91,7 @@ class Pasted:
                 return
             nothing = f"I read that transcript, and found nothing addressed to “{self._names[0]}”."
             text = "I have already dealt with every request in that transcript." if heard else nothing
-            self._outbox.post(tx, Address(sender.id, run.channel, run.thread), blocks.paragraph(text))
+            self._outbox.post(tx, Address.where_asked(run), blocks.paragraph(text))
 
         await self._db.write(commit)
         return True

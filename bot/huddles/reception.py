@@ -92,7 +92,7 @@ class Reception:
         def commit(tx: Transaction) -> None:
             is_new = self._attendance.attend(tx, run.channel or "", root.ts, room, inviter=run.principal)
             if is_bare and change_open_run(tx, run.id, status=RunStatus.DONE) and not is_new:
-                to = Address(run.principal, run.channel, run.thread)
+                to = Address.where_asked(run)
                 self._outbox.post(tx, to, blocks.paragraph("I'm attending this huddle already."))
 
         await self._db.write(commit)

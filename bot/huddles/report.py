@@ -2,7 +2,7 @@
 
 from bot.access import sources
 from bot.access.sources import Source
-from bot.runs.details import DETAILS
+from bot.runs.details import details_buttons
 from bot.runs.offers import offer_button
 from bot.runs.undo import undo_offers
 from bot.slack import blocks
@@ -52,7 +52,7 @@ def _outcome(tx: Transaction, run: Run, offers: list[Offer]) -> list[Block]:
     calls = calls_of(tx, [run.id])
     undo = undo_offers(run, calls)
     offers += undo
-    details = [blocks.button("Details", DETAILS, run.id)] if calls else []
+    details = details_buttons(run, calls)
     return [*(run.outcome or blocks.paragraph("Stopped.")), *blocks.actions(*map(offer_button, undo), *details)]
 
 

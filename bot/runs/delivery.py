@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.runs.details import DETAILS
+from bot.runs.details import details_buttons
 from bot.runs.offers import offer_button
 from bot.runs.undo import undo_offers
 from bot.slack import blocks
@@ -41,7 +41,7 @@ def deliver(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
 
 def _in_place(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
     run = reply.run
-    here = Address(run.principal, run.channel, run.thread)
+    here = Address.where_asked(run)
     offers = [*_offers(reply), *undo_offers(run, reply.calls)]
     heard = _heard(run) if run.surface is Surface.VOICE else []
     if reply.private:
@@ -52,7 +52,7 @@ def _in_place(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
     # Even that there is more is not the channel's to know.
     for rest in _the_rest(reply):
         content = blocks.paragraph(LEFT_OUT) + blocks.actions(offer_button(rest))
-        outbox.post(tx, Address(run.principal, run.channel, run.thread, ephemeral=True), content, offers=[rest])
+        outbox.post(tx, Address.where_asked(run, ephemeral=True), content, offers=[rest])
 
 
 def _for_report(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
@@ -81,7 +81,7 @@ def _post(
     tx: Transaction, outbox: Outbox, to: Address, reply: Reply, content: list[Block], offers: list[Offer]
 ) -> None:
     run = reply.run
-    details = [blocks.button("Details", DETAILS, run.id)] if reply.calls else []
+    details = details_buttons(run, reply.calls)
     buttons = blocks.actions(*map(offer_button, offers), *details)
     outbox.post(tx, to, content + buttons, run=run.id, sources=run.sources, offers=offers)
 

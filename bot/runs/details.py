@@ -8,10 +8,16 @@ from bot.errors import Problem
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.wording import counted
+from storage.base import Json
 from storage.database import Database
 from storage.runs import Call, Run, calls_of
 
 DETAILS = "details"
+
+
+def details_buttons(run: Run, calls: list[Call]) -> list[Json]:
+    """None for a run that made no call."""
+    return [blocks.button("Details", DETAILS, run.id)] if calls else []
 
 
 async def details_of(db: Database, people: People, run_id: str, *, person: str) -> list[Block]:

@@ -54,7 +54,7 @@ class Intake:
         run = request.as_run(conversation_of(tx, request))
         if reply := self._obey_at_once(tx, run):
             run.status = RunStatus.STOPPED if _word(run) == STOP else RunStatus.DONE
-            self._outbox.post(tx, Address(run.principal, run.channel, run.thread), blocks.paragraph(reply))
+            self._outbox.post(tx, Address.where_asked(run), blocks.paragraph(reply))
         else:
             self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
         tx.insert(run)

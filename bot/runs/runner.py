@@ -20,7 +20,6 @@ from bot.runs.stopping import Stopped, Stopping
 from bot.runs.transcript import Transcript, calling, dumped
 from bot.runs.typed import EXAMPLE, parse_typed, typed_help
 from bot.slack.api import SlackApi
-from bot.slack.markup import as_typed, mentioned
 from bot.slack.working import working_on
 from bot.tools.catalog import Catalog, is_change
 from bot.wording import counted
@@ -120,7 +119,7 @@ class Runner:
     async def _open(self, transcript: Transcript, access: Access) -> Answer | None:
         """Read the request and its context. Nothing is stored until there is a first turn to store with it."""
         run = transcript.run
-        run.text = as_typed(run.text, await access.directory.people_by_id(mentioned(run.text))).strip()
+        run.text = (await access.directory.as_typed(run.text)).strip()
         if command := parse_typed(run.text, self._catalog):
             run.typed = True
             await self._propose(transcript, calling(command), access.policy.agents[run.agent])

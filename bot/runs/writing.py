@@ -8,7 +8,7 @@ from bot.jobs import Job, Jobs
 from bot.runs.request import Request
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.slack.markup import as_typed, escape, mentioned
+from bot.slack.markup import escape
 from bot.slack.threads import Message, Quote, Role
 from bot.wording import clip
 from policy.facts import Effect, Surface
@@ -48,7 +48,7 @@ class Writing:
         thread = {} if is_dm(channel) else {"channel": channel, "thread": message.thread or message.ts}
         form = Form(person=person, about={"quotes": [vars(each) for each in chosen], **thread})
         await self._db.write(lambda tx: tx.insert(form))
-        excerpt = as_typed(chosen[0].text, await access.directory.people_by_id(mentioned(chosen[0].text)))
+        excerpt = await access.directory.as_typed(chosen[0].text)
         return form.id, [
             *blocks.quote(clip(excerpt, 300)),
             blocks.choice("What shall I do?", TASK, list(TASKS)),

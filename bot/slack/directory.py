@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from bot.errors import Problem
+from bot.slack import markup
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.cache import Cache
 from bot.slack.identity import Channel, Installation, Person, parse_channel, parse_person
@@ -65,6 +66,10 @@ class Directory:
     def known_people(self) -> Mapping[str, Person]:
         """Whoever is in the mirror already."""
         return self._roster
+
+    async def as_typed(self, text: str) -> str:
+        """The text as its writer saw it, once the people whom it mentions are looked up."""
+        return markup.as_typed(text, await self.people_by_id(markup.mentioned(text)))
 
     async def label_of(self, channel_id: str | None) -> str:
         if channel_id is None or is_dm(channel_id):

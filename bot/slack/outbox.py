@@ -19,7 +19,7 @@ from bot.slack.sender import WRITING_HELP, Modal, Post, Update, Whisper, send
 from storage.base import Json, new_id
 from storage.database import Database
 from storage.notices import Notice, Offer
-from storage.runs import is_dm
+from storage.runs import Run, is_dm
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -42,6 +42,10 @@ class Address:
     ephemeral: bool = False
     view: str | None = None
     """An open form. If it has been closed, the notice is dropped."""
+
+    @classmethod
+    def where_asked(cls, run: Run, *, ephemeral: bool = False) -> "Address":
+        return cls(run.principal, run.channel, run.thread, ephemeral)
 
 
 class Outbox:

@@ -1,9 +1,7 @@
 """The tools that this installation has, by name."""
 
-import importlib
-import pkgutil
-
 from bot import tools as package
+from bot.discovery import declared_in
 from bot.tools.email import email_tool
 from bot.tools.smtp import Mailer
 from bot.tools.tool import Tool
@@ -15,9 +13,7 @@ NOT_SET_UP = {"email": "Email isn't set up. The operator sets BEHALF_SMTP_URL an
 
 def build_catalog(mailer: Mailer | None) -> Catalog:
     """Every `@tool` of every module here, and email if there is a server for it."""
-    names = (f"{package.__name__}.{module.name}" for module in pkgutil.iter_modules(package.__path__))
-    values = (value for name in names for value in vars(importlib.import_module(name)).values())
-    tools = [value for value in values if isinstance(value, Tool)]
+    tools = declared_in(package, Tool)
     if mailer:
         tools.append(email_tool(mailer))
     return {tool.name: tool for tool in tools}

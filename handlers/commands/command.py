@@ -1,8 +1,6 @@
 """What a command is, and where they are all found."""
 
-import importlib
 import inspect
-import pkgutil
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +8,7 @@ from itertools import takewhile
 
 from bot.admin.actor import Actor, Edit
 from bot.admin.who import parse_who
+from bot.discovery import declared_in
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from handlers import commands
@@ -57,9 +56,7 @@ def command(usage: str, *, for_admins: bool = False) -> Callable[[Callable[[Invo
 
 @cache
 def all_commands() -> list[Command]:
-    names = (f"{commands.__name__}.{module.name}" for module in pkgutil.iter_modules(commands.__path__))
-    values = (value for name in names for value in vars(importlib.import_module(name)).values())
-    return [value for value in values if isinstance(value, Command)]
+    return declared_in(commands, Command)
 
 
 def usages(shown: list[Command]) -> Reply:

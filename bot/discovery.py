@@ -1,0 +1,14 @@
+"""Finds what a package's modules declare, so that adding a tool or a command touches one file."""
+
+import importlib
+import pkgutil
+from types import ModuleType
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def declared_in(package: ModuleType, kind: type[T]) -> list[T]:
+    names = (f"{package.__name__}.{module.name}" for module in pkgutil.iter_modules(package.__path__))
+    values = (value for name in names for value in vars(importlib.import_module(name)).values())
+    return [value for value in values if isinstance(value, kind)]
