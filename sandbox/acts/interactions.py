@@ -33,7 +33,7 @@ class Interactions:
 
     async def press(self, person: Person, target: Message | View, block: Json, button: Json) -> None:
         action: Json = {
-            name: button[name] for name in ("type", "action_id", "text", "value", "style") if name in button
+            name: button[name] for name in ("type", "action_id", "text", "value", "style", "url") if name in button
         }
         action |= {"block_id": block["block_id"], "action_ts": self._workspace.history.next_ts()}
         place = self._in_view(target) if isinstance(target, View) else self._in_message(person, target)

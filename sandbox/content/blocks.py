@@ -26,6 +26,11 @@ def buttons(blocks: list[Json]) -> Iterator[tuple[Json, Json]]:
                 yield block, control
 
 
+def button_urls(blocks: list[Json]) -> dict[str, str]:
+    """The address of each link button, by its label."""
+    return {button["text"]["text"]: button["url"] for _, button in buttons(blocks) if "url" in button}
+
+
 def with_ids(blocks: list[Json]) -> list[Json]:
     """A copy with the `block_id` and `action_id` that Slack makes up where the app gave none."""
     blocks = deepcopy(blocks)

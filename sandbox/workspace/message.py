@@ -3,7 +3,7 @@
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
-from sandbox.content.blocks import buttons
+from sandbox.content.blocks import button_urls, buttons
 from sandbox.content.tree import Node
 from sandbox.wire import Json
 from sandbox.workspace.channel import Channel
@@ -38,6 +38,10 @@ class Message:
     @property
     def buttons(self) -> list[str]:
         return [button["text"]["text"] for _, button in buttons(self.blocks)]
+
+    @property
+    def urls(self) -> dict[str, str]:
+        return button_urls(self.blocks)
 
     @property
     def links(self) -> list[tuple[str, str]]:

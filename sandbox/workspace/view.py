@@ -2,7 +2,7 @@
 
 import secrets
 
-from sandbox.content.blocks import buttons, read_blocks, with_ids
+from sandbox.content.blocks import button_urls, buttons, read_blocks, with_ids
 from sandbox.content.tree import Names
 from sandbox.content.validation import checked_modal
 from sandbox.installation import APP_ID, BOT_ID
@@ -45,6 +45,10 @@ class View:
     @property
     def buttons(self) -> list[str]:
         return [button["text"]["text"] for _, button in buttons(self.blocks)]
+
+    @property
+    def urls(self) -> dict[str, str]:
+        return button_urls(self.blocks)
 
     def to_wire(self, values: Json | None = None) -> Json:
         return {

@@ -64,6 +64,18 @@ async def test_a_stale_button_can_be_pressed_and_its_message_replaced(slack, app
     assert slack.messages(launch) == []
 
 
+async def test_a_link_button_also_tells_the_app(slack, client, clicks, priya, launch):
+    blocks = [actions(button("Go", url="https://a.example/in"), button("Stay"))]
+    await client.chat_postMessage(channel=launch.id, text="Sign in", blocks=blocks)
+    [message] = slack.bot_messages
+    assert message.urls == {"Go": "https://a.example/in"}
+
+    await slack.click(priya, message, "Go")
+    assert clicks[0]["actions"][0]["url"] == "https://a.example/in"
+    await client.views_open(trigger_id=clicks[0]["trigger_id"], view=modal(*blocks))
+    assert slack.views(priya)[0].urls == message.urls
+
+
 async def test_a_click_is_not_kept_for_an_app_that_is_away(slack, card, priya):
     with pytest.raises(NotAcknowledged):
         await slack.click(priya, card, "Go")
