@@ -13,6 +13,7 @@ def unfurls(args: Json) -> bool:
 
 def post_message(call: Call) -> Json:
     channel = _destination(call)
+    _check_may_post(call, channel)
     message = call.workspace.history.add(
         call.bot,
         channel,
@@ -49,6 +50,8 @@ def update(call: Call) -> Json:
     message = call.message("ts")
     if message.user != call.bot.id:
         raise Refusal("cant_update_message")
+    if message.channel.archived:
+        raise Refusal("is_inactive")
     text, blocks = checked_message(call.args, longest_text=LONGEST_UPDATE)
     previous = message.to_wire()
     call.workspace.history.revise(message, text or message.text, blocks, link_names=_links_names(call))
@@ -61,11 +64,31 @@ def update(call: Call) -> Json:
     }
 
 
+def delete(call: Call) -> Json:
+    message = call.message("ts")
+    if message.user != call.bot.id or message.channel.archived:
+        raise Refusal("cant_delete_message")
+    call.workspace.history.delete(message)
+    call.events.send(call.events.about_deletion(message))
+    return {"channel": message.channel.id, "ts": message.ts}
+
+
 def _destination(call: Call) -> Channel:
     """A user id stands for the DM with that person."""
     directory = call.workspace.directory
-    person = directory.users.get(call.required("channel"))
-    return directory.dm(person) if person else call.joined_channel()
+    if person := directory.users.get(call.required("channel")):
+        return directory.dm(person)
+    if call.visible_channel().archived:
+        raise Refusal("is_archived")
+    return call.joined_channel()
+
+
+def _check_may_post(call: Call, channel: Channel) -> None:
+    if channel.read_only:
+        raise Refusal("restricted_action_read_only_channel")
+    is_reply = call.workspace.history.find(channel, call.args.get("thread_ts")) and not call.flag("reply_broadcast")
+    if channel.posters is not None and call.bot.id not in channel.posters and not is_reply:
+        raise Refusal("restricted_action")
 
 
 def _links_names(call: Call) -> bool:

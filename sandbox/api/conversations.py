@@ -51,20 +51,24 @@ def list_all(call: Call) -> Json:
         if channel.kind in kinds and (not channel.private or call.bot.id in channel.members)
     ]
     page, paging = paginate(call, visible)
-    return {"channels": [channel.to_wire(call.bot.id) for channel in page], **paging}
+    # Slack filters after it has cut the page, so a page may come back short.
+    shown = [channel for channel in page if not (channel.archived and call.flag("exclude_archived"))]
+    return {"channels": [channel.to_wire(call.bot.id) for channel in shown], **paging}
 
 
 def history(call: Call) -> Json:
-    """Newest first, without thread replies."""
+    """Newest first, without thread replies. Given `oldest` alone, the first page is the one nearest to it."""
     channel = call.joined_channel()
     _require(call, channel, "history")
     top_level = [
         message
-        for message in reversed(call.workspace.history.messages(channel))
+        for message in call.workspace.history.messages(channel)
         if not message.thread_ts or message.extra_fields.get("subtype") == "thread_broadcast"
     ]
-    page, paging = paginate(call, _within_window(call, top_level))
-    return {"messages": [_describe(call, message) for message in page], **paging}
+    window = _within_window(call, top_level)
+    forwards = _bound(call, "oldest", "0") > 0 and not call.args.get("latest")
+    page, paging = paginate(call, window if forwards else window[::-1])
+    return {"messages": [_describe(call, message) for message in (page[::-1] if forwards else page)], **paging}
 
 
 def replies(call: Call) -> Json:

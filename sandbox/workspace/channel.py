@@ -14,7 +14,10 @@ LIST_TYPES = {"public_channel": "channel", "private_channel": "group", "im": "im
 
 @dataclass(eq=False)
 class Channel:
-    """`members` holds user ids, the bot's included. `partner` is the person in a DM with the bot."""
+    """`members` holds user ids, the bot's included. `partner` is the person in a DM with the bot.
+
+    Unless `posters` is None, only admins and those whose ids it holds may start a message; anyone may reply.
+    """
 
     id: str
     name: str
@@ -22,6 +25,9 @@ class Channel:
     members: set[str] = field(default_factory=set, repr=False)
     is_ext_shared: bool = False
     partner: str | None = None
+    archived: bool = False
+    read_only: bool = False
+    posters: set[str] | None = field(default=None, repr=False)
 
     @property
     def private(self) -> bool:
@@ -42,7 +48,7 @@ class Channel:
             "is_im": False,
             "is_mpim": self.kind == "mpim",
             "is_private": self.private,
-            "is_archived": False,
+            "is_archived": self.archived,
             "is_general": self.name == "general",
             "is_shared": self.is_ext_shared,
             "is_ext_shared": self.is_ext_shared,
@@ -50,4 +56,14 @@ class Channel:
             "is_pending_ext_shared": False,
             "is_member": viewer_id in self.members,
             "num_members": len(self.members),
-        }
+            "topic": {"value": "", "creator": "", "last_set": 0},
+            "purpose": {"value": "", "creator": "", "last_set": 0},
+        } | self._restrictions()
+
+    def _restrictions(self) -> Json:
+        """Slack leaves these out of a channel that has none."""
+        fields: Json = {"is_read_only": True} if self.read_only else {}
+        if self.posters is not None:
+            named = {"user": sorted(self.posters)} if self.posters else {}
+            fields["properties"] = {"posting_restricted_to": {"type": ["admin"], **named}}
+        return fields

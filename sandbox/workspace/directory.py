@@ -58,9 +58,13 @@ class Directory:
         private: bool = False,
         with_bot: bool = True,
         group_dm: bool = False,
+        archived: bool = False,
+        read_only: bool = False,
+        posters: Iterable[Person | str] | None = None,
     ) -> Channel:
         kind: Kind = "mpim" if group_dm else "group" if private else "channel"
-        channel = Channel(self._new_id("C"), name, kind, self.ids_of(members))
+        channel = Channel(self._new_id("C"), name, kind, self.ids_of(members), archived=archived, read_only=read_only)
+        channel.posters = None if posters is None else self.ids_of(posters)
         channel.is_ext_shared = any(self.users[member].outsider for member in channel.members)
         if with_bot:
             channel.members.add(self.bot.id)

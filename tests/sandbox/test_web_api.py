@@ -4,12 +4,7 @@ import pytest
 from slack_sdk.errors import SlackApiError
 
 from tests.sandbox.blocks import actions, button, markdown, plain, rich, section
-
-
-async def error_of(call):
-    with pytest.raises(SlackApiError) as raised:
-        await call
-    return raised.value.response["error"]
+from tests.sandbox.refusals import error_of
 
 
 async def test_auth_test_names_the_bot_and_its_scopes(slack, client):
