@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+SERVERS := tests/harness/node_modules/.installed
 
 .PHONY: demo test lint benchmark pins
 
 demo: $(INSTALLED)
 	$(BIN)/behalf demo
 
-test: $(INSTALLED)
+test: $(INSTALLED) $(if $(shell command -v npm),$(SERVERS))
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 $(TESTS)
 
 lint: $(INSTALLED)
@@ -27,4 +28,8 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Behalf needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+$(SERVERS): tests/harness/package.json
+	cd tests/harness && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error
 	@touch $@

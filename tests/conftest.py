@@ -1,3 +1,7 @@
+import shutil
+import sysconfig
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
 
@@ -39,6 +43,22 @@ def postgres_cluster():
         pytest.skip("PostgreSQL's initdb is not installed")
     with postgres.cluster(programs) as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="session")
+def git_server():
+    """The command that starts `mcp-server-git`. Add `--repository` and a folder."""
+    return [str(Path(sysconfig.get_path("scripts"), "mcp-server-git"))]
+
+
+@pytest.fixture(scope="session")
+def filesystem_server():
+    """The command that starts `@modelcontextprotocol/server-filesystem`. Add the folders that it may use."""
+    node = shutil.which("node")
+    script = Path(__file__).parent / "harness/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
+    if not node or not script.exists():
+        pytest.skip("The filesystem server is not installed: install npm, then run `make test`")
+    return [node, str(script)]
 
 
 @pytest.fixture
