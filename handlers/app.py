@@ -73,9 +73,9 @@ def _jobs(core: Core, voice: Voice, model: LanguageModel | None) -> dict[Job, Ha
         db=core.db,
         api=core.api,
         people=core.people,
-        catalog=core.catalog,
+        toolbox=core.toolbox,
         gate=core.gate,
-        answers=Answers(core.db, core.people, core.outbox, core.gate.ledger, core.catalog),
+        answers=Answers(core.db, core.people, core.outbox, core.gate.ledger),
         stopping=core.stopping,
         model=model,
     )
@@ -91,7 +91,7 @@ def _jobs(core: Core, voice: Voice, model: LanguageModel | None) -> dict[Job, Ha
 
 def _offers(core: Core, voice: Voice) -> Offers:
     handoff = Handoff(core.db, core.outbox, core.jobs)
-    grants = GrantRequests(core.people, core.outbox, core.catalog)
+    grants = GrantRequests(core.people, core.outbox, core.toolbox)
     kinds: dict[OfferKind, Prepare] = {
         OfferKind.CONTINUE: handoff.continue_in_dm,
         OfferKind.REST: handoff.continue_in_dm,
@@ -107,7 +107,7 @@ def _offers(core: Core, voice: Voice) -> Offers:
 def _slack_app(core: Core, voice: Voice, background: Background, *, has_model: bool) -> AsyncApp:
     bolt = build_bolt(core)
     intake = Intake(core.db, core.jobs, core.outbox, core.approvals, core.stopping)
-    onboarding = Onboarding(core.db, core.people, core.outbox, core.catalog)
+    onboarding = Onboarding(core.db, core.people, core.outbox, core.toolbox)
     messages.listen(bolt, core, intake, voice.attendance, onboarding, background)
     slash.listen(bolt, core, onboarding, background)
     buttons.listen(bolt, core, _offers(core, voice), background)

@@ -9,14 +9,18 @@ import aiohttp
 from bot.access.access import People
 from bot.access.policies import Policies
 from bot.approvals.approvals import Approvals
+from bot.connections.toolbox import Toolbox
+from bot.connections.vault import Vault
 from bot.gate.gate import Gate
 from bot.gate.judge import Judge
 from bot.jobs import Jobs
+from bot.network import Network
 from bot.runs.stopping import Stopping
 from bot.slack.api import TIMEOUT_SECONDS, SlackApi
 from bot.slack.directory import Directory
 from bot.slack.outbox import Outbox
-from bot.tools.catalog import Catalog, build_catalog
+from bot.tools.catalog import built_in_tools
+from bot.tools.tool import Services
 from handlers import startup
 from handlers.settings import Settings
 from storage.database import Database
@@ -29,7 +33,8 @@ class Core:
     api: SlackApi
     directory: Directory
     people: People
-    catalog: Catalog
+    vault: Vault
+    toolbox: Toolbox
     jobs: Jobs
     outbox: Outbox
     approvals: Approvals
@@ -48,10 +53,11 @@ async def open_core(settings: Settings, *, to_serve: bool = False) -> AsyncItera
             api = startup.slack_api(settings, session)
             directory = Directory(api, await startup.identify(settings, api))
             people = People(directory, Policies(db))
-            catalog = build_catalog(settings.mailer)
+            vault, network = Vault(startup.secret_key(settings)), Network(settings.behalf_private_hosts)
+            toolbox = Toolbox(built_in_tools(settings.mailer))
             jobs = Jobs(db)
             outbox = Outbox(db, api, directory, jobs)
             approvals = Approvals(db, outbox, jobs, settings.behalf_approval_seconds)
-            gate = Gate(db, Judge(db, people, catalog, outbox), approvals)
+            gate = Gate(db, Judge(Services(db, api, outbox, people, network), toolbox), approvals)
             stopping = Stopping(gate.ledger)
-            yield Core(db, session, api, directory, people, catalog, jobs, outbox, approvals, gate, stopping)
+            yield Core(db, session, api, directory, people, vault, toolbox, jobs, outbox, approvals, gate, stopping)

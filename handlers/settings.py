@@ -12,12 +12,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, Validati
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.errors import Problem
+from bot.network import listed_host
 from bot.tools.email import clean_address
 from bot.tools.smtp import PORTS, Mailer
 from handlers.errors import StartupError
 
 NO_MODEL = "none"
 PREFIX = "BEHALF_"
+KEY_CHARACTERS = 16
 
 
 def _url_with(*schemes: str) -> AfterValidator:
@@ -84,6 +86,21 @@ def _webhook_secret(secret: SecretStr) -> SecretStr:
     return secret
 
 
+def _hosts(value: Any) -> frozenset[str]:
+    if not isinstance(value, str):
+        return frozenset(value)
+    try:
+        return frozenset(map(listed_host, value.replace(",", " ").split()))
+    except ValueError:
+        raise ValueError("must be hosts such as wiki.corp, *.corp or 10.0.0.5:8080, separated by commas") from None
+
+
+def _long(key: SecretStr) -> SecretStr:
+    if len(key.get_secret_value()) < KEY_CHARACTERS:
+        raise ValueError(f"must be a random string of {KEY_CHARACTERS} characters or more")
+    return key
+
+
 def _address(value: str) -> str:
     try:
         return clean_address(value)
@@ -108,10 +125,15 @@ class Settings(BaseSettings):
     behalf_database_url: (
         Annotated[SecretStr, _url_with("postgresql", "postgres", "postgresql+psycopg", "sqlite")] | None
     ) = None
+    behalf_secret_key: Annotated[SecretStr, AfterValidator(_long)] | None = None
     behalf_retention_days: float = Field(90, gt=0, allow_inf_nan=False)
 
     behalf_host: Annotated[str, AfterValidator(_host)] = "127.0.0.1"
     behalf_port: int = Field(3000, ge=0, le=65535)
+    behalf_public_url: Annotated[str, _url_with("https", "http")] | None = None
+
+    behalf_private_hosts: Annotated[frozenset[str], NoDecode, BeforeValidator(_hosts)] = frozenset()
+    behalf_app_seconds: float = Field(30, gt=0, le=60 * 60)
 
     behalf_smtp_url: Annotated[SecretStr, _url_with(*PORTS)] | None = None
     behalf_email_from: Annotated[str, AfterValidator(_address)] | None = None

@@ -1,9 +1,12 @@
 """Opens what the settings point at. Each failure is one line that names the setting."""
 
+import os
+import secrets
 import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any
 
 import aiohttp
@@ -15,7 +18,7 @@ from bot.slack.api import TOKEN_ERRORS, SlackApi, SlackRefused, SlackUnavailable
 from bot.slack.identity import Installation
 from bot.wording import one_line
 from handlers.errors import StartupError
-from handlers.settings import NO_MODEL, Settings
+from handlers.settings import KEY_CHARACTERS, NO_MODEL, Settings
 from storage.base import Json
 from storage.database import AlreadyServing, Database
 
@@ -35,12 +38,7 @@ def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Dat
         if url.database == ":memory:":
             raise StartupError(f"{name} must name a file, or nothing would outlive a restart.")
     else:
-        name, folder = "BEHALF_DATA_DIR", settings.behalf_data_dir.expanduser().resolve()
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise StartupError(f"{name} is not a folder that I can create: {error.strerror}.") from None
-        url = sa.URL.create("sqlite", database=str(folder / "behalf.sqlite"))
+        name, url = "BEHALF_DATA_DIR", sa.URL.create("sqlite", database=str(_data_dir(settings) / "behalf.sqlite"))
     try:
         db = Database(url)
     except (sa.exc.ArgumentError, ValueError):
@@ -63,6 +61,36 @@ def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Dat
         except CommandError:
             raise StartupError(f"{name} holds data from a newer Behalf. Upgrade this one.") from None
         yield db
+
+
+def secret_key(settings: Settings) -> str:
+    """The operator's, or one that is made once in the data folder."""
+    if settings.behalf_secret_key:
+        return settings.behalf_secret_key.get_secret_value()
+    path = _data_dir(settings) / "secret.key"
+    try:
+        if not path.exists():
+            # Linked into place when whole, so that two processes starting at once get the same key.
+            with NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
+                draft.write(secrets.token_urlsafe(32))
+                draft.flush()
+                os.fsync(draft.fileno())
+                path.hardlink_to(draft.name)
+        key = path.read_text(encoding="utf-8-sig").strip()
+    except (OSError, UnicodeDecodeError):
+        key = ""
+    if len(key) < KEY_CHARACTERS:
+        raise StartupError("BEHALF_SECRET_KEY is not set, and I can't use secret.key in BEHALF_DATA_DIR instead.")
+    return key
+
+
+def _data_dir(settings: Settings) -> Path:
+    folder = settings.behalf_data_dir.expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise StartupError(f"BEHALF_DATA_DIR is not a folder that I can create: {error.strerror}.") from None
+    return folder
 
 
 def _migrate_unless_served(db: Database) -> None:

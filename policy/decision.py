@@ -72,6 +72,8 @@ def _not_granted(facts: Facts) -> Decision | None:
         reason = f"No admin has granted you {tool.name}."
     elif not facts.connection_on:
         reason = f"The {tool.connection} connection is switched off."
+    elif facts.held:
+        reason = f"{tool.name} has changed on its server, and is held until an admin accepts the change."
     elif facts.paused and tool.is_change:
         reason = "An admin has paused all changes."
     else:
@@ -112,7 +114,7 @@ def _forbidden(facts: Facts) -> Decision | None:
 def _always_asks(facts: Facts) -> Decision | None:
     if not facts.tool.always_asks:
         return None
-    what = "Sending email" if facts.tool.sends_email else "Deleting"
+    what = "Sending email" if facts.tool.sends_email else "Deleting or overwriting"
     return Decision(Verdict.ASK, Row.ALWAYS_ASKS, f"{what} always needs approval.")
 
 

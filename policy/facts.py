@@ -66,6 +66,9 @@ class ToolFacts:
     uses_credentials: bool = False
     reaches_others: bool = False
     """Its effect is seen by other people or the open world, so no reviewer model may pass it."""
+    runs_code: bool = False
+    also_reads: bool = False
+    """A change that could copy out what it touches, as a move or a SQL statement can."""
 
     @property
     def is_change(self) -> bool:
@@ -99,13 +102,16 @@ class Rule:
         return f"{self.effect} {self.action} {self.pattern}"
 
     def applies(self, principal: Principal, tool: ToolFacts) -> bool:
-        if self.action not in ("any", tool.name, "write" if tool.is_change else "read"):
-            return False
+        actions = ("any", tool.name, "write" if tool.is_change else "read")
         if self.effect is Effect.ALLOW:
-            return principal.is_in(self.who)
-        return principal.might_be_in(self.who)
+            return self.action in actions and principal.is_in(self.who)
+        is_meant = self.action in actions or (self.action == "read" and tool.also_reads)
+        return is_meant and principal.might_be_in(self.who)
 
     def covers(self, target: Resource) -> bool:
+        """A restriction also covers a call on a whole folder in which something restricted may lie."""
+        if self.effect is not Effect.ALLOW and self.pattern.could_match_within(target):
+            return True
         return any(self.pattern.matches(each) for each in target.with_containers())
 
 
@@ -141,6 +147,8 @@ class Facts:
     fetches_untyped_address: bool = False
     mode: Mode = Mode.STANDARD
     connection_on: bool = True
+    held: bool = False
+    """Its server has changed the tool, and no admin has accepted that yet."""
     paused: bool = False
     unattended: bool = False
     allowlist: frozenset[str] | None = None

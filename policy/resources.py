@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 
 import idna
 
+TREE = "/**"
+
 # What phones and word processors put in place of the keyboard's quotes and hyphen.
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”„‐–—", '\'\'"""---')
 _HOST = re.compile(r"[a-z0-9_*-]+(?:\.[a-z0-9_*-]+)*|[0-9a-f:.]+")
@@ -33,6 +35,11 @@ class Resource:
         if self.kind == "email":
             mailbox, _, domain = self.value.rpartition("@")
             return self, Resource("email", f"{mailbox.partition('+')[0]}@{domain}")
+        if self.kind == "table":
+            # A rule may leave out the connection, or the schema, or both: `sales.public.orders`.
+            parts = self.value.split(".", 2)
+            shorter = (parts[1:], parts[::2], parts[2:]) if len(parts) == 3 else ()
+            return self, *(Resource("table", ".".join(each)) for each in shorter)
         if self.kind == "file":
             parts = self.value.split("/")
             folders = ("/".join(parts[:end]) or "/" for end in range(1, len(parts)))
@@ -47,10 +54,21 @@ class Resource:
             return _path_matches(self.value, other.value)
         return _text_matches(self.value, other.value)
 
+    def could_match_within(self, other: "Resource") -> bool:
+        """Whether `other` is all of a folder, `/srv/**`, and this pattern could name something in it."""
+        if not self.kind == other.kind == "file" or not other.value.endswith(TREE):
+            return False
+        parts = self.value.split("/")
+        folder = other.value.removesuffix(TREE)
+        return any(_path_matches("/".join(parts[:end]), folder) for end in range(1, len(parts) + 1))
+
 
 def resource(kind: str, value: str) -> Resource:
-    """Normalise a resource or a pattern. Raises `ValueError` if the value names nothing."""
-    normal = NORMALISERS[kind](value.strip())
+    """Normalise a resource or a pattern. Raises `ValueError` if the value names nothing.
+
+    Admins can add kinds of their own, such as `repo`.
+    """
+    normal = NORMALISERS.get(kind, fold)(value.strip())
     if not normal:
         raise ValueError(f"{kind}: needs one name after the colon")
     return Resource(kind, normal)

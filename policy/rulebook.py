@@ -13,15 +13,17 @@ class Rulebook:
         self._exact: defaultdict[Resource, list[Rule]] = defaultdict(list)
         self._wildcards: defaultdict[str, list[Rule]] = defaultdict(list)
         for rule in rules:
-            if "*" in rule.pattern.value:
+            if "*" in rule.pattern.value or rule.pattern.kind == "file":
                 self._wildcards[rule.pattern.kind].append(rule)
             else:
                 self._exact[rule.pattern].append(rule)
 
     def bearing_on(self, principal: Principal, tool: ToolFacts, resources: Iterable[Resource]) -> tuple[Rule, ...]:
         found: set[Rule] = set()
-        for each in {held for resource in resources for held in resource.with_containers()}:
-            found.update(self._exact.get(each, ()))
-            found.update(rule for rule in self._wildcards.get(each.kind, ()) if rule.pattern.matches(each))
+        for resource in resources:
+            held = resource.with_containers()
+            found.update(rule for each in held for rule in self._exact.get(each, ()))
+            for kind in {each.kind for each in held}:
+                found.update(rule for rule in self._wildcards.get(kind, ()) if rule.covers(resource))
         applying = (rule for rule in found if rule.applies(principal, tool))
         return tuple(sorted(applying, key=lambda rule: rule.id))

@@ -103,6 +103,8 @@ class Turn(Base):
 
 class CallState(StrEnum):
     PROPOSED = "proposed"
+    CONNECTING = "connecting"
+    """It waits for the person to connect their account."""
     WAITING = "waiting"
     RUNNING = "running"
     DONE = "done"
@@ -114,7 +116,8 @@ class CallState(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
-OPEN_STATES = (CallState.PROPOSED, CallState.WAITING, CallState.RUNNING)
+NOT_STARTED = (CallState.PROPOSED, CallState.CONNECTING, CallState.WAITING)
+OPEN_STATES = (*NOT_STARTED, CallState.RUNNING)
 
 
 class Call(Base):
@@ -126,6 +129,9 @@ class Call(Base):
     tool: Mapped[str]
     input: Mapped[Json]
     state: Mapped[CallState] = mapped_column(default=CallState.PROPOSED)
+    connection: Mapped[str | None] = mapped_column(default=None)
+    is_change: Mapped[bool] = mapped_column(default=False)
+    """As its tool was sorted when the call was decided."""
     fingerprint: Mapped[str | None] = mapped_column(default=None)
     """Equal for two calls that would do the same thing."""
     approval: Mapped[str | None] = mapped_column(default=None)
@@ -147,6 +153,11 @@ class Call(Base):
     @property
     def is_open(self) -> bool:
         return self.state in OPEN_STATES
+
+    @property
+    def changed(self) -> bool:
+        """Whether it changed something, or may have."""
+        return self.is_change and self.state in (CallState.DONE, CallState.UNKNOWN)
 
 
 def change_open_run(tx: Transaction, run_id: str, **values: object) -> bool:

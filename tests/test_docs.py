@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.tools.catalog import build_catalog
+from bot.tools.catalog import built_in_tools
 from bot.tools.smtp import Mailer
 from handlers.commands.command import all_commands
 from handlers.settings import Settings
@@ -33,7 +33,7 @@ def test_every_command_is_documented_with_its_usage():
 def test_every_tool_is_documented_with_its_fields():
     rows = {line.split("`")[1]: line for line in page("using.md").splitlines() if line.startswith("| `")}
 
-    for tool in build_catalog(Mailer("smtp://127.0.0.1", "behalf@acme.example")).values():
+    for tool in built_in_tools(Mailer("smtp://127.0.0.1", "behalf@acme.example")):
         assert [field for field in tool.schema["properties"] if f"`{field}`" not in rows[tool.name]] == []
 
 

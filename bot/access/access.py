@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from bot.access.audiences import Audiences
+from bot.access.audiences import THE_WORLD, Audiences
 from bot.access.policies import Policies, Policy, SharedProject
 from bot.access.sources import Source
 from bot.errors import NoAccess
@@ -12,7 +12,7 @@ from bot.slack.directory import Directory
 from bot.slack.identity import Person, Standing
 from bot.wording import clip
 from policy import principals
-from policy.facts import WORKSPACE, Effect, Kind, ToolFacts
+from policy.facts import WORKSPACE, Effect, Kind, Mark, Setting, ToolFacts
 from policy.principals import ANYONE, EVERYONE, Principal, Who
 from policy.resources import Resource, fold
 from storage.policies import Level
@@ -67,6 +67,8 @@ class Access:
         return owner if owner and owner.has_authority else None
 
     async def is_among(self, readers: frozenset[Who]) -> bool:
+        if THE_WORLD in readers:
+            return True
         if self.person.is_member and await self.audiences.include_everyone(readers):
             return True
         return await self._belongs(readers)
@@ -77,6 +79,8 @@ class Access:
     async def may_read(self, sources: Iterable[Source]) -> bool:
         for source in sources:
             if self.ruled(Effect.NEVER, ANY_READ, Resource(source.kind, source.value)):
+                return False
+            if source.connection and self.ruled(Effect.NEVER, ANY_READ, Resource("connection", source.connection)):
                 return False
             if not await self.is_among(self.readers_of(source)):
                 return False
@@ -90,7 +94,13 @@ class Access:
         return True
 
     def readers_of(self, source: Source) -> frozenset[Who]:
+        if source.account:
+            return frozenset([principals.user(source.account)])
+        if source.lent_by:
+            return self._borrowers(source)
         match source.kind:
+            case "site":
+                return frozenset([THE_WORLD])
             case "project" | "doc":
                 project = self.policy.projects.get(source.value.partition("/")[0])
                 return project.readers if project else frozenset()
@@ -105,9 +115,25 @@ class Access:
                 return frozenset([EVERYONE])
         return frozenset()
 
+    def as_trusted(self, sources: Iterable[Source]) -> frozenset[Source]:
+        """Trust is looked up at each decision, so that taking it back holds for what was already read."""
+        return frozenset(
+            replace(each, mark=Mark.NONE) if self.policy.trusts(each.connection) else each for each in sources
+        )
+
     def ruled(self, effect: Effect, tool: ToolFacts, resource: Resource) -> bool:
         rules = self.policy.rulebook.bearing_on(self.principal, tool, [resource])
         return any(rule.effect is effect for rule in rules)
+
+    def _borrowers(self, source: Source) -> frozenset[Who]:
+        agent, _, tool = source.lent_by.partition("/")
+        exists = source.connection in self.policy.connections
+        grants = self.policy.grants.get((agent, source.connection, tool), ()) if exists else ()
+        blocked = [grant.who for grant in grants if grant.setting is Setting.BLOCK]
+        is_holder = any(self.principal.is_in(grant.who) for grant in grants)
+        asker = self.alone if is_holder and not any(map(self.principal.might_be_in, blocked)) else frozenset()
+        # An audience cannot leave someone out, and `anyone` as an audience would take in outsiders.
+        return asker if blocked else asker | {EVERYONE if grant.who == ANYONE else grant.who for grant in grants}
 
     async def _belongs(self, whos: Iterable[Who]) -> bool:
         if any(map(self.principal.is_in, whos)):

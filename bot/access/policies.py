@@ -4,11 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from policy import principals
-from policy.facts import Grant, Rule
+from policy.facts import Grant, Rule, ToolFacts
 from policy.principals import Who
 from policy.resources import Resource
 from policy.rulebook import Rulebook
 from storage import policies
+from storage.connections import AppTool, Connection
 from storage.database import Database
 from storage.policies import Agent, GrantedTool, Level, Project, Share, StoredRule
 from storage.transaction import Transaction
@@ -36,14 +37,22 @@ class SharedProject:
 class Policy:
     version: int
     agents: dict[str, Agent]
-    grants: dict[tuple[str, str], tuple[Grant, ...]]
-    """By agent and tool."""
+    connections: dict[str, Connection]
+    app_tools: list[AppTool]
+    grants: dict[tuple[str, str, str], tuple[Grant, ...]]
+    """By agent, connection and tool."""
     rules: list[Rule]
     rulebook: Rulebook
     projects: dict[str, SharedProject]
     shared_channels: frozenset[str]
     named_groups: frozenset[Who]
     """The groups and channels that grants and rules name."""
+
+    def grants_of(self, agent: str, tool: ToolFacts) -> tuple[Grant, ...]:
+        return self.grants.get((agent, tool.connection, tool.name), ())
+
+    def trusts(self, connection: str) -> bool:
+        return connection in self.connections and self.connections[connection].trusted
 
 
 class Policies:
@@ -65,9 +74,9 @@ class Policies:
 
 def _load(tx: Transaction, version: int) -> Policy:
     granted = tx.all(GrantedTool)
-    grants: defaultdict[tuple[str, str], tuple[Grant, ...]] = defaultdict(tuple)
+    grants: defaultdict[tuple[str, str, str], tuple[Grant, ...]] = defaultdict(tuple)
     for row in granted:
-        grants[row.agent, row.tool] += (Grant(row.tool, row.who, row.setting),)
+        grants[row.agent, row.connection, row.tool] += (Grant(row.tool, row.who, row.setting),)
     rules = [
         Rule(row.id, row.effect, row.action, Resource(row.kind, row.value), row.who, row.personal)
         for row in tx.all(StoredRule, order_by=[StoredRule.id])
@@ -80,6 +89,8 @@ def _load(tx: Transaction, version: int) -> Policy:
     return Policy(
         version=version,
         agents={agent.name: agent for agent in tx.all(Agent)},
+        connections={each.name: each for each in tx.all(Connection, order_by=[Connection.name])},
+        app_tools=tx.all(AppTool, order_by=[AppTool.name]),
         grants=dict(grants),
         rules=rules,
         rulebook=Rulebook(rules),

@@ -12,10 +12,16 @@ class Source:
     """Its audience is not stored: it is whoever can read the resource at the time of asking."""
 
     kind: str
-    """`project`, `doc`, `channel`, `dm` (one person's), `pasted` (into a DM) or `directory`."""
+    """A resource's kind, or `dm` (one person's), `pasted` (into a DM) or `directory`."""
     value: str
     label: str
     mark: Mark = Mark.NONE
+    connection: str = ""
+    """The app, database or web that it came through."""
+    account: str = ""
+    """The person whose own account read it, and who alone may read it."""
+    lent_by: str = ""
+    """Or the grant, as `AGENT/TOOL`, that lent the access. Its holders may read it."""
 
 
 def stored(sources: Iterable[Source]) -> list[Json]:
@@ -23,4 +29,4 @@ def stored(sources: Iterable[Source]) -> list[Json]:
 
 
 def loaded(rows: Iterable[Json]) -> frozenset[Source]:
-    return frozenset(Source(row["kind"], row["value"], row["label"], Mark(row["mark"])) for row in rows)
+    return frozenset(Source(**row | {"mark": Mark(row["mark"])}) for row in rows)

@@ -6,7 +6,7 @@ from bot.admin.actor import Actor, Edit
 from bot.admin.mistakes import Mistake, quoted
 from bot.admin.who import name_of
 from bot.errors import Problem
-from bot.tools.catalog import NOT_SET_UP, Catalog, by_connection
+from bot.tools.catalog import NOT_SET_UP, Catalog
 from bot.tools.tool import Tool
 from bot.wording import counted, did_you_mean, listed
 from policy.facts import Setting
@@ -109,7 +109,7 @@ def _selected(catalog: Catalog, selection: Selection) -> list[Condition]:
 
 
 def _tools_of(catalog: Catalog, connection: str) -> list[Tool]:
-    connections = by_connection(catalog)
+    connections = catalog.by_connection
     if connection in connections:
         return connections[connection]
     if connection in NOT_SET_UP:

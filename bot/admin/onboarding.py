@@ -2,11 +2,12 @@
 
 from bot.access.access import Access, People
 from bot.admin import grants
+from bot.connections.toolbox import Toolbox
 from bot.runs.offers import offer_button
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.outbox import Address, Outbox
-from bot.tools.catalog import NOT_SET_UP, Catalog, by_connection
+from bot.tools.catalog import NOT_SET_UP, Catalog
 from bot.wording import listed
 from policy import principals
 from storage.database import Database
@@ -16,11 +17,11 @@ from storage.transaction import Transaction
 
 
 class Onboarding:
-    def __init__(self, db: Database, people: People, outbox: Outbox, catalog: Catalog) -> None:
+    def __init__(self, db: Database, people: People, outbox: Outbox, toolbox: Toolbox) -> None:
         self._db = db
         self._people = people
         self._outbox = outbox
-        self._catalog = catalog
+        self._toolbox = toolbox
         self._welcomed: set[str] = set()
 
     async def welcome(self, user_id: str) -> None:
@@ -40,15 +41,16 @@ class Onboarding:
 
     def _checklist(self, access: Access) -> tuple[list[Block], list[Offer]]:
         lines, offers, buttons = [], [], []
-        for connection, tools in by_connection(self._catalog).items():
-            if any(access.policy.grants.get((DEFAULT_AGENT, tool.name)) for tool in tools):
+        built_in = Catalog(self._toolbox.built_in).by_connection
+        for connection, tools in built_in.items():
+            if any(access.policy.grants_of(DEFAULT_AGENT, tool.facts) for tool in tools):
                 continue
             asks = " Each use asks for approval." if all(tool.facts.always_asks for tool in tools) else ""
             lines.append(f"☐ Nobody can use {listed(tool.name for tool in tools)} until you grant it.{asks}")
             wanted = grants.Selection(DEFAULT_AGENT, connection, ["all"], None)
             offers.append(Offer(kind=OfferKind.GRANT, person=access.person.id, about=vars(wanted)))
             buttons.append(offer_button(offers[-1], f"Grant {connection}"))
-        lines += [f"☐ {how}" for name, how in NOT_SET_UP.items() if name not in by_connection(self._catalog)]
+        lines += [f"☐ {how}" for name, how in NOT_SET_UP.items() if name not in built_in]
         general = access.policy.projects.get("general")
         if general and general.shares.get(principals.EVERYONE) is Level.EDIT:
             lines.insert(0, "☑ Everyone can keep tasks and documents in the project general.")

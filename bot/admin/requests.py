@@ -3,11 +3,11 @@
 from bot.access.access import Access, People
 from bot.admin import grants
 from bot.admin.actor import Actor
+from bot.connections.toolbox import Toolbox
 from bot.errors import Problem
 from bot.runs.offers import Change, offer_button
 from bot.slack import blocks
 from bot.slack.outbox import Address, Outbox
-from bot.tools.catalog import Catalog
 from bot.wording import listed
 from policy import principals
 from policy.facts import Setting
@@ -19,16 +19,16 @@ ADMINS_ASKED = 10
 
 
 class GrantRequests:
-    def __init__(self, people: People, outbox: Outbox, catalog: Catalog) -> None:
+    def __init__(self, people: People, outbox: Outbox, toolbox: Toolbox) -> None:
         self._people = people
         self._outbox = outbox
-        self._catalog = catalog
+        self._toolbox = toolbox
 
     async def grant(self, access: Access, about: Json) -> Change:
         # The button may be days old, so Slack is asked again whether they are an admin.
         actor = Actor.of(await self._people.access(access.person.id, fresh=True))
         wanted = grants.Selection(**about)
-        add = await grants.add(actor, self._catalog, wanted)
+        add = await grants.add(actor, self._toolbox.catalog(actor.policy), wanted)
 
         def change(tx: Transaction) -> str:
             told = add(tx)
@@ -41,7 +41,7 @@ class GrantRequests:
         return change
 
     async def ask_admins(self, access: Access, about: Json) -> Change:
-        tool = self._catalog.get(about["tool"])
+        tool = self._toolbox.catalog(access.policy).get(about["tool"])
         roster = await access.directory.roster()
         admins = [person.id for person in roster.values() if person.is_admin][:ADMINS_ASKED]
         if tool is None or not admins:
@@ -50,7 +50,7 @@ class GrantRequests:
         wanted = grants.Selection(about["agent"], tool.facts.connection, [tool.name], principals.user(asker.id))
         who = f"{asker}{'' if asker.is_member else ', a guest,'}"
         request = blocks.paragraph(f"{who} asks to use ", blocks.code(tool.name), ".")
-        grants_held = access.policy.grants.get((wanted.agent, tool.name), ())
+        grants_held = access.policy.grants_of(wanted.agent, tool.facts)
         # A block beats any grant, so a button that grants would not help.
         blocked = any(each.setting is Setting.BLOCK and access.principal.might_be_in(each.who) for each in grants_held)
         unblock = blocks.code(f"/behalf grant set {wanted.connection} {tool.name} unset")

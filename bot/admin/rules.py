@@ -10,7 +10,7 @@ from bot.admin.mistakes import Mistake, quoted
 from bot.admin.who import name_of, parse_channel
 from bot.errors import Problem
 from bot.slack.directory import Directory
-from bot.tools.catalog import NOT_SET_UP, Catalog, by_connection
+from bot.tools.catalog import Catalog
 from bot.wording import did_you_mean, listed
 from policy import principals
 from policy.facts import Effect, Rule
@@ -37,7 +37,7 @@ class Draft:
 async def add(actor: Actor, catalog: Catalog, draft: Draft) -> Edit:
     rule = await _checked(actor, catalog, draft)
     words = await described(actor.directory, rule)
-    caveat = await _caveat(actor, catalog, rule)
+    caveat = await _caveat(actor, rule)
 
     def change(tx: Transaction) -> str:
         if same := tx.first(StoredRule, *(getattr(StoredRule, name) == value for name, value in _row(rule).items())):
@@ -93,9 +93,8 @@ async def _checked(actor: Actor, catalog: Catalog, draft: Draft) -> Rule:
     if who == EVERYONE and draft.effect is not Effect.ALLOW:
         who = ANYONE
     if draft.action not in (*ACTIONS, *catalog):
-        connection = draft.action.partition("_")[0]
-        if connection in NOT_SET_UP and connection not in by_connection(catalog):
-            raise Problem(NOT_SET_UP[connection])
+        if how := catalog.not_set_up(draft.action):
+            raise Problem(how)
         hint = did_you_mean(draft.action, [*ACTIONS, *catalog])
         raise Mistake(f"{quoted(draft.action)} isn't read, write, any or a tool.{hint}")
     return Rule(0, draft.effect, draft.action, await _pattern(actor, draft.pattern), who, draft.personal)
@@ -137,13 +136,13 @@ def _not_one_thing(typed: str) -> Mistake:
     return Mistake(f"{quoted(typed)} doesn't name one thing. Write it like project:launch, one to a rule.")
 
 
-async def _caveat(actor: Actor, catalog: Catalog, rule: Rule) -> str:
+async def _caveat(actor: Actor, rule: Rule) -> str:
     """A rule with a typing error protects nothing, and nobody would notice."""
     kind, name = rule.pattern.kind, rule.pattern.value.partition("/")[0]
     if kind == "email" and rule.effect is Effect.ALLOW:
         return " Sending email will still ask every time."
     if kind == "connection":
-        known = list(by_connection(catalog))
+        known = list(actor.policy.connections)
     elif kind in ("project", "doc"):
         seen = await actor.access.readable_projects() if actor.access else actor.policy.projects.values()
         kind, known = "project", [project.name for project in seen]

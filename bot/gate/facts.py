@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bot.access.access import Access
+from bot.access.sources import Source
 from bot.tools.tool import Caller, Plan, Tool
 from policy import principals
 from policy.decision import Decision, Row, Verdict, decide
@@ -27,20 +28,29 @@ def standing_facts(access: Access, agent: str, surface: Surface, tool: Tool) -> 
         principal=access.principal,
         surface=surface,
         tool=tool.facts,
-        grants=policy.grants.get((agent, tool.name), ()),
+        grants=policy.grants_of(agent, tool.facts),
         rules=policy.rulebook.bearing_on(access.principal, tool.facts, [connection]),
         mode=policy.agents[agent].mode,
+        connection_on=policy.connections[tool.facts.connection].enabled,
+        held=tool.held,
     )
 
 
 async def with_plan(facts: Facts, caller: Caller, plan: Plan) -> Facts:
     access = caller.access
     sources = [
-        SourceFacts(source.label, source.mark, await access.may_show([source], plan.reaches))
+        SourceFacts(source.label, source.mark, await _may_reach(caller, source, plan))
         for source in sorted(caller.sources)
     ]
-    facts = replace(facts, targets=plan.targets, sources=tuple(sources))
+    untyped = plan.fetches_untyped_address
+    facts = replace(facts, targets=plan.targets, sources=tuple(sources), fetches_untyped_address=untyped)
     return replace(facts, rules=access.policy.rulebook.bearing_on(access.principal, facts.tool, facts.resources))
+
+
+async def _may_reach(caller: Caller, source: Source, plan: Plan) -> bool:
+    # Behalf cannot see who reads what inside an app, so what came from one may go back into it.
+    goes_back = source.connection == caller.tool.connection and caller.tool.is_change
+    return (goes_back and not plan.fetches_untyped_address) or await caller.access.may_show([source], plan.reaches)
 
 
 def outlook(access: Access, agent: str, surface: Surface, tool: Tool) -> Decision:

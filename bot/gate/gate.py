@@ -44,8 +44,7 @@ class Gate:
         behind_a_card = False
         for call in calls:
             if call.state is CallState.RUNNING:
-                cause = "I was restarted in the middle of this."
-                await self._db.write(partial(self.ledger.unknown, run=run, call=call, cause=cause))
+                await self._broke_off(run, call, "I was restarted in the middle of this.")
             elif call.state is CallState.PROPOSED:
                 await self._pass(run, call, calls, None, cards_only=behind_a_card)
             elif call.state is CallState.WAITING:
@@ -73,7 +72,7 @@ class Gate:
             await self._db.write(partial(self._refuse, run, call, judged))
             return
         if judged.facts.tool.is_change or verdict is Verdict.ASK:
-            fingerprint = plan.fingerprint(call.tool)
+            fingerprint = plan.fingerprint(judged.facts.tool.name)
             twins = [other for other in calls if other.fingerprint == fingerprint and other is not call]
             if any(twin.is_open for twin in twins):
                 return
@@ -109,14 +108,20 @@ class Gate:
         try:
             result = await effect.perform()
         except OutcomeUnknown as doubt:
-            await self._db.write(partial(self.ledger.unknown, run=run, call=call, cause=str(doubt)))
+            await self._broke_off(run, call, str(doubt))
         except Problem as problem:
             await self._end(run, call, CallState.FAILED, Result(str(problem)))
         except Exception:
             log.exception("Call %s broke off", call.id)
-            await self._db.write(partial(self.ledger.unknown, run=run, call=call, cause="Something went wrong."))
+            await self._broke_off(run, call, "Something went wrong.")
         else:
-            await self._end(run, call, CallState.DONE, result)
+            await self._end(run, call, CallState.FAILED if result.failed else CallState.DONE, result)
+
+    async def _broke_off(self, run: Run, call: Call, cause: str) -> None:
+        if not call.is_change:
+            return await self._end(run, call, CallState.FAILED, Result(cause))
+        text = f"{cause} It is unknown whether {call.tool} went through. I won't retry it: check before asking again."
+        return await self._end(run, call, CallState.UNKNOWN, Result(text))
 
     def _repeat(self, run: Run, call: Call, earlier: Call, tx: Transaction) -> None:
         reason = "The same call was made earlier in this request, and is not repeated."
@@ -132,10 +137,11 @@ def _move(run: Run, call: Call, judged: Judgement, state: CallState, tx: Transac
     """Move the call as decided, and record why. False if it was stopped or settled meanwhile."""
     if policies.hold_version(tx) != judged.access.policy.version:
         raise PolicyChanged
-    decision, plan = judged.decision, judged.plan
-    planned = {"input": plan.input, "fingerprint": plan.fingerprint(call.tool)} if plan else {}
+    decision, plan, tool = judged.decision, judged.plan, judged.facts.tool
+    planned = {"input": plan.input, "fingerprint": plan.fingerprint(tool.name)} if plan else {}
+    sorted_as = {"tool": tool.name, "connection": tool.connection, "is_change": tool.is_change}
     decided = {"reason": decision.reason, "row": int(decision.row), "needs_dm": decision.needs_dm}
-    if not move_call(tx, call, state, **planned, **decided):
+    if not move_call(tx, call, state, **planned, **sorted_as, **decided):
         return False
     facts = _FACTS.dump_python(judged.facts, mode="json")
     record(tx, "decision", run, call, outcome=decision.verdict, why=decision.reason, facts=facts, rule=decision.rule)

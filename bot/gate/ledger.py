@@ -4,7 +4,7 @@ from bot.access import sources
 from bot.approvals.approvals import Approvals
 from bot.tools.tool import Result
 from storage.records import record
-from storage.runs import Call, CallState, Run, move_call
+from storage.runs import NOT_STARTED, Call, CallState, Run, move_call
 from storage.transaction import Transaction
 
 UNPLANNED = "There was nothing to decide: no such tool here, senseless input, or no answer from Slack."
@@ -23,12 +23,8 @@ class Ledger:
             tx.update(Run, Run.id == run.id, sources=run.sources)
         # A complaint about input can quote it, and the record is kept for good.
         why = UNPLANNED if state is CallState.REFUSED and call.row is None else result.text
-        record(tx, "outcome", run, call, outcome=state, why="" if state is CallState.DONE else why)
+        record(tx, "outcome", run, call, outcome=state, why="" if state is CallState.DONE or result.failed else why)
         self._approvals.show_outcome(tx, run, call)
-
-    def unknown(self, tx: Transaction, run: Run, call: Call, cause: str) -> None:
-        text = f"{cause} It is unknown whether {call.tool} went through. I won't retry it: check before asking again."
-        self.end(tx, run, call, CallState.UNKNOWN, Result(text))
 
     def hand_over(self, tx: Transaction, run: Run, call: Call) -> None:
         """Settle the tool that has no effect, and only asks for a place that can ask."""
@@ -39,6 +35,5 @@ class Ledger:
 
     def withdraw_open(self, tx: Transaction, run: Run, why: str) -> None:
         """A call that is already running cannot be taken back, and is left to finish."""
-        not_started = Call.state.in_([CallState.PROPOSED, CallState.WAITING])
-        for call in tx.all(Call, Call.run == run.id, not_started):
+        for call in tx.all(Call, Call.run == run.id, Call.state.in_(NOT_STARTED)):
             self.end(tx, run, call, CallState.WITHDRAWN, Result(why))

@@ -9,12 +9,11 @@ from bot.gate.facts import place_of
 from bot.gate.ledger import Ledger
 from bot.runs.conversations import asks_a_question, copy_into_dm
 from bot.runs.delivery import Reply, deliver
-from bot.runs.notes import changed, ledger_notes, warnings
+from bot.runs.notes import ledger_notes, warnings
 from bot.runs.rendering import ANSWER_CHARACTERS, rendered
 from bot.runs.transcript import Transcript
 from bot.slack import blocks
 from bot.slack.outbox import Outbox
-from bot.tools.catalog import Catalog
 from bot.wording import clip, listed
 from storage.database import Database
 from storage.records import record
@@ -32,12 +31,11 @@ class Answer:
 
 
 class Answers:
-    def __init__(self, db: Database, people: People, outbox: Outbox, ledger: Ledger, catalog: Catalog) -> None:
+    def __init__(self, db: Database, people: People, outbox: Outbox, ledger: Ledger) -> None:
         self._db = db
         self._people = people
         self._outbox = outbox
         self._ledger = ledger
-        self._catalog = catalog
 
     async def give(self, transcript: Transcript, answer: Answer) -> None:
         run, calls = transcript.run, transcript.own_calls
@@ -48,7 +46,7 @@ class Answers:
 
         text = clip(answer.text, ANSWER_CHARACTERS)
         cut_short = answer.status is not RunStatus.DONE
-        notes = warnings(calls) if run.typed else ledger_notes(calls, self._catalog, cut_short=cut_short)
+        notes = warnings(calls) if run.typed else ledger_notes(calls, cut_short=cut_short)
         body = rendered(text, self._people.directory, is_markdown=answer.by_model)
         body += map(blocks.small_print, notes)
         where = await self._people.directory.label_of(run.channel) if private or run.reported else ""
@@ -71,9 +69,7 @@ class Answers:
 
         def commit(tx: Transaction) -> None:
             if self._end(tx, run, RunStatus.FAILED, why):
-                made = [
-                    f"{call.tool} ({call.state})" for call in calls_of(tx, [run.id]) if changed(call, self._catalog)
-                ]
+                made = [f"{call.tool} ({call.state})" for call in calls_of(tx, [run.id]) if call.changed]
                 note = f" Before you ask again, check what I had already run: {listed(made)}." if made else ""
                 deliver(tx, self._outbox, Reply(run, [], blocks.paragraph(why + note)))
 

@@ -1,13 +1,14 @@
 """A model may claim anything, so what was not done, or is in doubt, is stated from the ledger."""
 
 from bot.runs.prompt import HANDOVER
-from bot.tools.catalog import Catalog, is_change
+from bot.wording import clip
 from storage.runs import Call, CallState
 
 NOTES_SHOWN = 10
+NOTE_CHARACTERS = 800
 
 
-def ledger_notes(calls: list[Call], catalog: Catalog, *, cut_short: bool) -> list[str]:
+def ledger_notes(calls: list[Call], *, cut_short: bool) -> list[str]:
     """If the run was cut short, no model has told of what it did, so that is stated too."""
     last_done = {call.tool: call.turn for call in calls if call.state is CallState.DONE}
     urgent = warnings(calls)
@@ -18,17 +19,12 @@ def ledger_notes(calls: list[Call], catalog: Catalog, *, cut_short: bool) -> lis
         if call.state is CallState.UNKNOWN:
             urgent.append(f"⚠️ {call.result}")
         elif call.state in (CallState.REFUSED, CallState.FAILED) and call.tool != HANDOVER and not corrected:
-            notes.append(f"Not done: {call.tool}. {call.result}")
-        elif cut_short and changed(call, catalog):
-            urgent.append(f"Done before that: {call.result}")
+            notes.append(f"Not done: {call.tool}. {clip(call.result or '', NOTE_CHARACTERS)}")
+        elif cut_short and call.changed:
+            urgent.append(f"Done before that: {clip(call.result or '', NOTE_CHARACTERS)}")
     lines = list(dict.fromkeys(urgent + notes))
     return lines if len(lines) <= NOTES_SHOWN else [*lines[:NOTES_SHOWN], "Details has the rest."]
 
 
 def warnings(calls: list[Call]) -> list[str]:
     return [f"⚠️ {call.warning}" for call in calls if call.warning]
-
-
-def changed(call: Call, catalog: Catalog) -> bool:
-    """Whether it changed something, or may have."""
-    return call.state in (CallState.DONE, CallState.UNKNOWN) and is_change(catalog, call.tool)

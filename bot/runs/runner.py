@@ -9,19 +9,18 @@ from pydantic_ai.messages import ModelResponse
 from bot.access import sources
 from bot.access.access import Access, People
 from bot.approvals.approvals import REPLACED
+from bot.connections.toolbox import Toolbox
 from bot.errors import Problem
 from bot.gate.gate import Gate
 from bot.runs import prompt
 from bot.runs.answers import LOST_ACCESS, Answer, Answers
 from bot.runs.context import Contexts
 from bot.runs.model import LanguageModel
-from bot.runs.notes import changed
 from bot.runs.stopping import Stopped, Stopping
 from bot.runs.transcript import Transcript, calling, dumped
 from bot.runs.typed import EXAMPLE, parse_typed, typed_help
 from bot.slack.api import SlackApi
 from bot.slack.working import working_on
-from bot.tools.catalog import Catalog, is_change
 from bot.wording import counted
 from storage.database import Database, DatabaseUnavailable
 from storage.policies import Agent
@@ -45,7 +44,7 @@ class Runner:
         db: Database,
         api: SlackApi,
         people: People,
-        catalog: Catalog,
+        toolbox: Toolbox,
         gate: Gate,
         answers: Answers,
         stopping: Stopping,
@@ -54,7 +53,7 @@ class Runner:
         self._db = db
         self._api = api
         self._people = people
-        self._catalog = catalog
+        self._toolbox = toolbox
         self._gate = gate
         self._answers = answers
         self._stopping = stopping
@@ -100,7 +99,7 @@ class Runner:
                 return None
             # A model that heard of a replaced draft might propose it again, in place of the new one.
             replaced = any(call.result == REPLACED for call in calls)
-            if replaced and any(changed(call, self._catalog) for call in calls):
+            if replaced and any(call.changed for call in calls):
                 return Answer("A newer request replaced part of this one, so I stopped here.", RunStatus.STOPPED)
             if replaced or (run.typed and self._card_says_it_all(run, calls[-1])):
                 await self._answers.end_quietly(run)
@@ -114,19 +113,19 @@ class Runner:
         """Unless there is a doubt to flag, a long read to show or an outcome to share back."""
         if call.approval is None or call.state is CallState.UNKNOWN:
             return False
-        return call.state is not CallState.DONE or (not run.continues and is_change(self._catalog, call.tool))
+        return call.state is not CallState.DONE or (not run.continues and call.is_change)
 
     async def _open(self, transcript: Transcript, access: Access) -> Answer | None:
         """Read the request and its context. Nothing is stored until there is a first turn to store with it."""
-        run = transcript.run
+        run, catalog = transcript.run, self._toolbox.catalog(access.policy)
         run.text = (await access.directory.as_typed(run.text)).strip()
-        if command := parse_typed(run.text, self._catalog):
+        if command := parse_typed(run.text, catalog):
             run.typed = True
             await self._propose(transcript, calling(command), access.policy.agents[run.agent])
         elif self._model is None and run.reported:
             return Answer(f"No model is set up, so I only run typed commands, such as {EXAMPLE}")
         elif self._model is None:
-            return Answer(typed_help(run.text, prompt.available(access, run, self._catalog)[0]))
+            return Answer(typed_help(run.text, prompt.available(access, run, catalog)[0]))
         else:
             messages, origin = await self._contexts.gather(run, access)
             if run.files:
@@ -168,7 +167,7 @@ class Runner:
     async def _ask(self, model: LanguageModel, transcript: Transcript, access: Access) -> ModelResponse:
         run, messages = transcript.run, transcript.messages()
         instructions = await prompt.instructions(access, run)
-        tools = prompt.tool_definitions(access, run, self._catalog)
+        tools = prompt.tool_definitions(access, run, self._toolbox.catalog(access.policy))
         response = await self._stopping.unless_stopped(run.id, model.turn(instructions, messages, tools))
         run.steps += 1
         # A server that reports no usage must not switch the limit off.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bot.errors import Problem
-from bot.tools.catalog import NOT_SET_UP, Catalog
+from bot.tools.catalog import Catalog
 from bot.tools.tool import Tool
 from bot.wording import did_you_mean
 from storage.base import Json
@@ -25,7 +25,7 @@ def parse_typed(text: str, catalog: Catalog) -> tuple[str, Json] | None:
         return None
     name, rest = start[1].lower(), text[start.end() :]
     if name not in catalog:
-        return (name, {}) if name.partition("_")[0] in NOT_SET_UP else None
+        return (name, {}) if catalog.not_set_up(name) or catalog.candidates(name) else None
     tool = catalog[name]
     given: Json = {}
     for key, value in _pairs(rest, tool):

@@ -48,7 +48,7 @@ class Assignment:
         due = f", due {written(task.due)}" if task.due else ""
         content = blocks.paragraph(f"{asker.name} assigned you ", blocks.bold(task.name), f": {task.title}{due}")
         origin = sources.stored([project_source(task.project, task.mark)])
-        self.caller.outbox.post(tx, Address(self.person.id), content, sources=origin)
+        self.caller.services.outbox.post(tx, Address(self.person.id), content, sources=origin)
         return result
 
 
@@ -65,5 +65,5 @@ async def assignment(caller: Caller, typed: str, project: SharedProject) -> Assi
     person = await find_assignee(caller, typed)
     if person is None:
         return Assignment(caller)
-    theirs = await caller.people.access(person.id, policy=caller.access.policy)
+    theirs = await caller.services.people.access(person.id, policy=caller.access.policy)
     return Assignment(caller, person, await theirs.may_read([project_source(project.name)]))

@@ -1,30 +1,46 @@
 """The tools that this installation has, by name."""
 
+from collections.abc import Iterable, Iterator, Mapping
+
 from bot import tools as package
 from bot.discovery import declared_in
 from bot.tools.email import email_tool
 from bot.tools.smtp import Mailer
 from bot.tools.tool import Tool
 
-Catalog = dict[str, Tool]
-
 NOT_SET_UP = {"email": "Email isn't set up. The operator sets BEHALF_SMTP_URL and BEHALF_EMAIL_FROM."}
 
 
-def build_catalog(mailer: Mailer | None) -> Catalog:
+def built_in_tools(mailer: Mailer | None) -> list[Tool]:
     """Every `@tool` of every module here, and email if there is a server for it."""
-    tools = declared_in(package, Tool)
-    if mailer:
-        tools.append(email_tool(mailer))
-    return {tool.name: tool for tool in tools}
+    return [*declared_in(package, Tool), *([email_tool(mailer)] if mailer else [])]
 
 
-def by_connection(catalog: Catalog) -> dict[str, list[Tool]]:
-    connections: dict[str, list[Tool]] = {}
-    for tool in catalog.values():
-        connections.setdefault(tool.facts.connection, []).append(tool)
-    return connections
+class Catalog(Mapping[str, Tool]):
+    """Names match in any case, since apps spell theirs in several."""
 
+    def __init__(self, tools: Iterable[Tool]) -> None:
+        self._tools = {tool.name.lower(): tool for tool in tools}
+        self.by_connection: dict[str, list[Tool]] = {}
+        for tool in self._tools.values():
+            self.by_connection.setdefault(tool.facts.connection, []).append(tool)
 
-def is_change(catalog: Catalog, name: str) -> bool:
-    return name in catalog and catalog[name].facts.is_change
+    def __getitem__(self, name: str) -> Tool:
+        return self._tools[name.lower()]
+
+    def __iter__(self) -> Iterator[str]:
+        return (tool.name for tool in self._tools.values())
+
+    def __len__(self) -> int:
+        return len(self._tools)
+
+    def candidates(self, name: str) -> list[Tool]:
+        """The apps' tools that a name could mean, if only it said through which connection."""
+        wanted = f"_{name.lower()}"
+        fitting = [tool for tool in self.values() if tool.in_app and wanted.endswith(f"_{tool.short_name.lower()}")]
+        longest = max((len(tool.short_name) for tool in fitting), default=0)
+        return [tool for tool in fitting if len(tool.short_name) == longest]
+
+    def not_set_up(self, tool_or_connection: str) -> str | None:
+        connection = tool_or_connection.partition("_")[0]
+        return None if connection in self.by_connection else NOT_SET_UP.get(connection)

@@ -52,7 +52,7 @@ async def docs_search(caller: Caller, args: Search) -> Plan:
 
     matches: list[tuple[str, Version]] = []
     more = False
-    for project, version in await caller.db.read(search):
+    for project, version in await caller.services.db.read(search):
         found = _resource(project, version.title)
         if caller.is_hidden(found):
             continue

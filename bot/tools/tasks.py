@@ -73,7 +73,7 @@ async def tasks_list(caller: Caller, args: TaskQuery) -> Plan:
             tasks.find(tx, [each.name for each in withheld], wanted, 1),
         )
 
-    found, more = await caller.db.read(find)
+    found, more = await caller.services.db.read(find)
     people = await caller.access.directory.people_by_id(task.assignee for task in found if task.assignee)
     lines = [_line(task, people, today, whole=len(found) <= 5) for task in found[:LIST_LIMIT]]
     if len(found) > LIST_LIMIT:
@@ -181,7 +181,7 @@ def _changing(
 
 async def _editable(caller: Caller, typed: str) -> tuple[SharedProject, Task]:
     name = project_name(typed)
-    task = await caller.db.read(lambda tx: tx.get(Task, name))
+    task = await caller.services.db.read(lambda tx: tx.get(Task, name))
     project = caller.access.policy.projects.get(task.project) if task else None
     if not task or not project or not await caller.access.can(Level.READ, project):
         raise NoAccess(f"There is no task “{clip(typed, 80)}” that you can see. Tasks have names like launch-1.")

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import json
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -12,6 +12,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from bot.access.access import Access, People
 from bot.access.sources import Source
 from bot.errors import Problem
+from bot.network import Network
+from bot.slack.api import SlackApi
 from bot.slack.outbox import Outbox
 from bot.wording import clip, did_you_mean
 from policy.facts import Effect, Kind, Mark, ToolFacts
@@ -32,6 +34,8 @@ class Result:
     """None for a result that only echoes its input."""
     warning: str | None = None
     withheld: bool = False
+    failed: bool = False
+    """For a failure in someone else's words, which has sources like any result."""
     before: Json | None = None
     undo: Json | None = None
     """The call that would take it back: its `tool`, `input` and `sources`, and how the thing was `left`."""
@@ -65,6 +69,9 @@ class Plan:
     reaches: frozenset[Who] = frozenset()
     topic: str | None = None
     """Two calls with the same targets and topic are drafts of one thing."""
+    fetches_untyped_address: bool = False
+    pinned: str = ""
+    """Whatever else must still be the same for an approval to hold."""
 
     def fingerprint(self, tool: str) -> str:
         """Equal for two calls that would do exactly the same."""
@@ -74,7 +81,8 @@ class Plan:
         return self._digest(tool, self.topic or self.input)
 
     def _digest(self, tool: str, what: object) -> str:
-        exact = json.dumps([tool, what, sorted(map(str, self.targets))], sort_keys=True)
+        pinned = [self.pinned] if self.pinned else []
+        exact = json.dumps([tool, what, sorted(map(str, self.targets)), *pinned], sort_keys=True)
         return hashlib.sha256(exact.encode()).hexdigest()
 
 
@@ -84,17 +92,28 @@ def ready(result: Result) -> Local:
 
 
 @dataclass(frozen=True)
+class Services:
+    """What tools work with."""
+
+    db: Database
+    api: SlackApi
+    outbox: Outbox
+    people: People
+    network: Network
+
+
+@dataclass(frozen=True)
 class Caller:
     """Who is calling, from where, and after reading what."""
 
     access: Access
+    agent: str
     tool: ToolFacts
     place: frozenset[Who]
     can_ask: bool
+    own_words: str
     sources: frozenset[Source]
-    db: Database
-    outbox: Outbox
-    people: People
+    services: Services
     undoes: Json | None = None
 
     @property
@@ -109,6 +128,14 @@ class Caller:
         if not self.can_ask and self.access.ruled(Effect.ASK, self.tool, resource):
             return False
         return await self.access.may_show([Source(resource.kind, resource.value, "")], self.place)
+
+    def outside(self, resource: Resource, label: str) -> Source:
+        """The source of what this call reads through its connection, with the audience of the access that it used."""
+        connection = self.access.policy.connections[self.tool.connection]
+        source = Source(resource.kind, resource.value, label, Mark.OUTSIDE, connection.name)
+        if connection.personal:
+            return replace(source, account=self.access.person.id)
+        return replace(source, lent_by=f"{self.agent}/{self.tool.name}")
 
     def mark_of(self, author: str | None, mark: Mark) -> Mark:
         return Mark.NONE if author == self.access.person.id else mark
@@ -141,10 +168,16 @@ class Tool:
     schema: Json
     plan: Callable[[Caller, Json], Awaitable[Plan]]
     """Raises `NoAccess`, or `Problem` for input that makes no sense."""
+    in_app: bool = False
+    held: bool = False
 
     @property
     def name(self) -> str:
         return self.facts.name
+
+    @property
+    def short_name(self) -> str:
+        return self.name.removeprefix(f"{self.facts.connection}_")
 
     @property
     def usage(self) -> str:
@@ -156,8 +189,13 @@ class Tool:
 I = TypeVar("I", bound=Input)  # noqa: E741
 
 
-def tool(connection: str, kind: Kind, **traits: bool) -> Callable[[Callable[[Caller, I], Awaitable[Plan]]], Tool]:
-    """The function's name and docstring, and the type of its `args`, are what the model sees."""
+def tool(
+    connection: str, kind: Kind, *, prefixed: bool = False, **traits: bool
+) -> Callable[[Callable[[Caller, I], Awaitable[Plan]]], Tool]:
+    """The function's name and docstring, and the type of its `args`, are what the model sees.
+
+    With `prefixed`, the connection's name goes before the function's.
+    """
 
     def declare(planner: Callable[[Caller, I], Awaitable[Plan]]) -> Tool:
         input_type: type[I] = get_type_hints(planner)["args"]
@@ -171,7 +209,9 @@ def tool(connection: str, kind: Kind, **traits: bool) -> Callable[[Callable[[Cal
                 raise Problem(_explained(error.errors(), input_type.model_fields)) from None
             return await planner(caller, args)
 
-        facts = ToolFacts(planner.__name__, connection, kind, **traits)
+        facts = ToolFacts(
+            f"{connection}_{planner.__name__}" if prefixed else planner.__name__, connection, kind, **traits
+        )
         return Tool(facts, inspect.getdoc(planner) or "", _schema(input_type), plan)
 
     return declare

@@ -11,6 +11,7 @@ from bot.admin.who import parse_who
 from bot.discovery import declared_in
 from bot.slack import blocks
 from bot.slack.blocks import Block
+from bot.tools.catalog import Catalog
 from handlers import commands
 from handlers.commands.words import Words
 from handlers.core import Core
@@ -27,6 +28,10 @@ class Invocation:
     agent: str
     channel: str | None
     """Where it was typed, if in Slack."""
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.core.toolbox.catalog(self.actor.policy)
 
     async def commit(self, edit: Edit) -> Reply:
         self.words.end()

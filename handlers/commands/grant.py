@@ -15,13 +15,13 @@ from storage.policies import GrantedTool
 async def add(asked: Invocation) -> Reply:
     """Let people use tools. With none named: the reads, or all if there are no reads."""
     selection = _selection(asked, await asked.for_who())
-    return await asked.commit(await grants.add(asked.actor, asked.core.catalog, selection))
+    return await asked.commit(await grants.add(asked.actor, asked.catalog, selection))
 
 
 @command("grant remove CONNECTION [TOOL…] [for WHO]", for_admins=True)
 async def remove(asked: Invocation) -> Reply:
     """Take tools away."""
-    return await asked.commit(grants.remove(asked.actor, asked.core.catalog, _selection(asked, await _holder(asked))))
+    return await asked.commit(grants.remove(asked.actor, asked.catalog, _selection(asked, await _holder(asked))))
 
 
 @command("grant set CONNECTION TOOL|reads|writes allow|ask|block|unset [for WHO]", for_admins=True)
@@ -32,7 +32,7 @@ async def set_setting(asked: Invocation) -> Reply:
     selection = _selection(asked, who)
     if not selection.tools:
         raise Mistake("Name a tool, reads or writes.")
-    return await asked.commit(grants.set_setting(asked.actor, asked.core.catalog, selection, setting))
+    return await asked.commit(grants.set_setting(asked.actor, asked.catalog, selection, setting))
 
 
 @command("grant list", for_admins=True)
@@ -43,7 +43,7 @@ async def list_grants(asked: Invocation) -> Reply:
     rows = await asked.core.db.read(lambda tx: tx.all(GrantedTool, GrantedTool.agent == asked.agent, order_by=order))
 
     def shown(row: GrantedTool) -> str:
-        if row.tool not in asked.core.catalog:
+        if row.tool not in asked.catalog:
             return f"{row.tool} (no longer offered)"
         return row.tool if row.setting is Setting.UNSET else f"{row.tool} ({row.setting})"
 
@@ -57,7 +57,7 @@ async def list_grants(asked: Invocation) -> Reply:
 @command("grant prune", for_admins=True)
 async def prune(asked: Invocation) -> Reply:
     """Drop grants of tools that are no longer offered."""
-    return await asked.commit(grants.prune(asked.actor, asked.core.catalog))
+    return await asked.commit(grants.prune(asked.actor, asked.catalog))
 
 
 async def _holder(asked: Invocation) -> Who | None:

@@ -45,13 +45,13 @@ async def list_mine(asked: Invocation) -> Reply:
 
 
 async def _add(asked: Invocation, *, personal: bool) -> Reply:
-    return await asked.commit(await rules.add(asked.actor, asked.core.catalog, await _draft(asked, personal)))
+    return await asked.commit(await rules.add(asked.actor, asked.catalog, await _draft(asked, personal)))
 
 
 async def _remove(asked: Invocation, *, personal: bool) -> Reply:
     """By its number, or by the words that added it."""
     if len(asked.words.left) > 1:
-        number = await rules.number_of(asked.actor, asked.core.catalog, await _draft(asked, personal))
+        number = await rules.number_of(asked.actor, asked.catalog, await _draft(asked, personal))
     else:
         typed = asked.words.take("NUMBER").strip("#.")
         if not typed.isdecimal() or len(typed) > 15:

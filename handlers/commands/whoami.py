@@ -22,7 +22,7 @@ async def whoami(asked: Invocation) -> Reply:
 
     for surface, heading in PLACES.items():
         groups: dict[str, list[str]] = {}
-        for tool in asked.core.catalog.values():
+        for tool in asked.catalog.values():
             decision = outlook(access, asked.agent, surface, tool)
             needs_dm = decision.needs_dm or (decision.verdict is Verdict.ASK and not surface.can_ask)
             label = "Only in a DM" if needs_dm else LABELS[decision.verdict]

@@ -12,7 +12,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.runs.prompt import STANDING_INSTRUCTIONS
-from bot.tools.catalog import build_catalog
+from bot.tools.catalog import built_in_tools
 
 
 async def main():
@@ -22,7 +22,7 @@ async def main():
         changes.append(arguments)
         return f"Created general-{len(changes)}"
 
-    tools = [Tool.from_schema(run_tool, t.name, t.description, t.schema) for t in build_catalog(None).values()]
+    tools = [Tool.from_schema(run_tool, t.name, t.description, t.schema) for t in built_in_tools(None)]
     provider = OpenAIProvider(base_url=os.environ["BEHALF_MODEL_URL"], api_key="none")
     agent = Agent(OpenAIChatModel("scripted", provider=provider), instructions=STANDING_INSTRUCTIONS, tools=tools)
 

@@ -5,10 +5,10 @@ import pytest
 from bot.errors import Problem
 from bot.runs.typed import parse_typed
 from bot.slack.markup import as_typed
-from bot.tools.catalog import build_catalog
+from bot.tools.catalog import Catalog, built_in_tools
 from bot.tools.smtp import Mailer
 
-CATALOG = build_catalog(Mailer("smtp://127.0.0.1", "behalf@acme.example"))
+CATALOG = Catalog(built_in_tools(Mailer("smtp://127.0.0.1", "behalf@acme.example")))
 
 
 def parse(as_slack_sends_it):

@@ -1,0 +1,1 @@
+"""Connected apps and databases: their tools, and the accounts with which they are reached."""

@@ -1,0 +1,70 @@
+"""People's accounts in connected apps, the steps by which one is connected, and encrypted secrets."""
+
+import secrets
+import time
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column
+
+from storage.base import Base, new_id
+from storage.connections import Connection
+
+SHARED = "shared"
+"""The holder of a shared connection's one account."""
+
+
+class Secret(Base):
+    __tablename__ = "secrets"
+    key: Mapped[str] = mapped_column(primary_key=True)
+    sealed: Mapped[str]
+    connection: Mapped[str | None] = mapped_column(sa.ForeignKey(Connection.id, ondelete="CASCADE"), index=True)
+    account: Mapped[str | None] = mapped_column(index=True)
+    """The id of an account, or of the sign-in that may become one."""
+    expires_at: Mapped[float | None] = mapped_column(index=True)
+
+
+class Account(Base):
+    __tablename__ = "accounts"
+    __table_args__ = (sa.UniqueConstraint("holder", "connection"),)
+    id: Mapped[str] = mapped_column(primary_key=True)
+    connection: Mapped[str] = mapped_column(sa.ForeignKey(Connection.id, ondelete="CASCADE"))
+    holder: Mapped[str]
+    by_oauth: Mapped[bool]
+    connected_at: Mapped[float] = mapped_column(default_factory=time.time)
+
+
+class ConnectLink(Base):
+    """An invitation to one person to connect an account. Holding it is not enough to use it."""
+
+    __tablename__ = "connect_links"
+    id: Mapped[str] = mapped_column(primary_key=True, default_factory=lambda: secrets.token_urlsafe(24))
+    connection: Mapped[str]
+    """Its name. A link does not outlive its connection."""
+    person: Mapped[str] = mapped_column(index=True)
+    run: Mapped[str | None]
+    """The request that waits for it."""
+    expires_at: Mapped[float] = mapped_column(index=True)
+    notice: Mapped[str] = mapped_column(default_factory=new_id)
+    wrong_codes: Mapped[int] = mapped_column(default=0)
+
+
+class SignIn(Base):
+    """One browser's attempt at a link. Its tokens serve no call until it has become an account."""
+
+    __tablename__ = "sign_ins"
+    id: Mapped[str] = mapped_column(primary_key=True)
+    link: Mapped[str] = mapped_column(sa.ForeignKey(ConnectLink.id, ondelete="CASCADE"), index=True)
+    state: Mapped[str] = mapped_column(unique=True)
+    browser: Mapped[str]
+    code: Mapped[str | None] = mapped_column(default=None)
+    """Shown in that browser once the app has given its tokens."""
+
+
+class Browser(Base):
+    """A browser whose user has proved, in Slack, who they are."""
+
+    __tablename__ = "browsers"
+    id: Mapped[str] = mapped_column(primary_key=True)
+    """The digest of its cookie."""
+    person: Mapped[str]
+    expires_at: Mapped[float]
