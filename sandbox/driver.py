@@ -8,9 +8,11 @@ from typing import Self, TypeVar
 from aiohttp import web
 
 from sandbox.acts.commands import Commands
+from sandbox.acts.forms import Forms
 from sandbox.acts.huddling import Huddling
 from sandbox.acts.interactions import Interactions
 from sandbox.acts.membership import Membership
+from sandbox.acts.menus import Menus
 from sandbox.acts.talking import Talking
 from sandbox.api.downloads import LOGIN_PATH, Downloads, serve_login
 from sandbox.api.faults import Faults
@@ -64,7 +66,10 @@ class Sandbox:
         huddling = Huddling(workspace, events, talking)
         membership = Membership(workspace, events)
         interactions = Interactions(workspace, courier, response_urls)
+        forms = Forms(workspace, interactions)
+        menus = Menus(workspace.choices, interactions)
         self._commands = Commands(workspace, courier, response_urls)
+        controls = Controls(workspace, talking, self._commands, interactions, forms, huddling)
         self.mailbox = Mailbox(workspace.changes)
         self._live = LiveUpdates(Picture(workspace, courier, self.mailbox, banner, tour), workspace.changes)
         self._server = Server(
@@ -75,7 +80,7 @@ class Sandbox:
                 web.get(LOGIN_PATH, serve_login),
                 web.get("/link", courier.sockets.serve),
                 web.get("/live", self._live.serve),
-                web.post("/act/{act}", Controls(workspace, talking, self._commands, interactions, huddling).serve),
+                web.post("/act/{act}", controls.serve),
                 web.get("/{name:.*}", serve_file),
             ]
         )
@@ -105,8 +110,11 @@ class Sandbox:
         self.open_home = talking.open_home
         self.click = interactions.click
         self.shortcut = interactions.shortcut
-        self.submit = interactions.submit
-        self.dismiss = interactions.dismiss
+        self.choose = menus.choose
+        self.fill = forms.fill
+        self.submit = forms.submit
+        self.dismiss = forms.dismiss
+        self.stop_session = talking.stop_session
         self.join = membership.join
         self.leave = membership.leave
         self.announce = membership.announce
@@ -121,6 +129,9 @@ class Sandbox:
         # What the app did.
         self.messages = workspace.history.messages
         self.views = workspace.modals.views
+        self.home = workspace.homes.of
+        self.menu = menus.menu
+        self.values = forms.values
         self.mail = self.mailbox.mail
         self.calls = faults.calls
         self.downloads = downloads.served
@@ -201,11 +212,13 @@ class Sandbox:
             raise TimeoutError(f"Still waiting after {timeout} s.\n{self.transcript()}") from None
 
     def transcript(self) -> str:
-        """The app's latest messages and calls, and its violations."""
+        """The app's latest messages and calls, its views, and its violations."""
         methods = [method for method, _ in self.calls[-TRANSCRIPT_LENGTH:]]
+        views = self._workspace.homes.all() + self._workspace.modals.all_open()
         lines = [
             "The app's latest messages:",
             *(f"  {message!r}" for message in self.bot_messages[-TRANSCRIPT_LENGTH:]),
+            *(f"Shown to {view.person.name}: {view!r}" for view in views),
             f"Its latest calls: {', '.join(methods) or 'none'}",
             f"Events not yet acknowledged: {self.pending_events}",
             *(f"Violation: {violation}" for violation in self.violations),

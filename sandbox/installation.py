@@ -20,6 +20,11 @@ class Installation:
             shortcut["name"]: shortcut for shortcut in features.get("shortcuts", []) if shortcut["type"] == "message"
         }
         self.interactive: bool = settings.get("interactivity", {}).get("is_enabled", False)
+        self.has_home_tab: bool = features.get("app_home", {}).get("home_tab_enabled", False)
+        self.is_agent = "agent_view" in features
+        self.suggested_prompts: list[Json] = features.get("agent_view", {}).get("suggested_prompts", [])
+        if self.is_agent and "assistant:write" not in self.scopes:
+            self.scopes.append("assistant:write")  # Slack adds it by itself.
         self.bot_token = f"xoxb-sandbox-{secrets.token_hex(12)}"
         self.app_token = f"xapp-sandbox-{secrets.token_hex(12)}"
         self.signing_secret = secrets.token_hex(16)
@@ -28,6 +33,10 @@ class Installation:
     @property
     def sees_email(self) -> bool:
         return "users:read.email" in self.scopes
+
+    @property
+    def can_be_stopped(self) -> bool:
+        return self.is_agent and "agent_session_stopped" in self.events
 
     def require_scope(self, scope: str) -> None:
         if scope not in self.scopes:

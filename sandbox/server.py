@@ -8,6 +8,7 @@ from aiohttp.typedefs import Handler
 HOST = "127.0.0.1"
 OWN_NAMES = (HOST, "localhost")
 SHUTDOWN_SECONDS = 0.1
+LARGEST_REQUEST = 16 * 1024 * 1024  # Room for the files that `page/attachments.js` allows, in base64.
 
 
 @web.middleware
@@ -24,7 +25,7 @@ async def refuse_other_sites(request: web.Request, handler: Handler) -> web.Stre
 
 class Server:
     def __init__(self, routes: Iterable[web.AbstractRouteDef]) -> None:
-        app = web.Application(middlewares=[refuse_other_sites])
+        app = web.Application(middlewares=[refuse_other_sites], client_max_size=LARGEST_REQUEST)
         app.add_routes(routes)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=SHUTDOWN_SECONDS)
 

@@ -34,6 +34,7 @@ class Commands:
         definition = self._workspace.app.commands.get(command)
         if definition is None or "commands" not in self._workspace.app.scopes:
             raise LookupError(f"{command} is not a command here. The sandbox has only the app's own commands.")
+        self._workspace.check_access(person)
         if definition.get("should_escape"):
             text = encode(text, self._workspace.directory, label_people=True)
         url = self._response_urls.issue(person, channel)

@@ -1,8 +1,8 @@
-"""Sending and editing messages."""
+"""Sending and editing messages, and the other acts that reach the app as events in a conversation."""
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from sandbox.content.typed import encode
 from sandbox.delivery.events import Events
@@ -39,6 +39,8 @@ class Talking:
 
         A dict among `files` reaches the app as it is, with no file behind it.
         """
+        if channel.kind == "im":
+            self._workspace.check_access(person)
         message = self._workspace.history.add(
             person, channel, self._encode(text, raw), thread_ts=thread.ts if thread else None
         )
@@ -63,10 +65,35 @@ class Talking:
         self._redeliveries[message.ts] += 1
         await self._events.deliver(self._callbacks[message.ts], retry_number=self._redeliveries[message.ts])
 
-    async def open_home(self, person: Person, tab: str = "messages") -> None:
-        dm = self._workspace.directory.dm(person)
-        event = {"type": "app_home_opened", "user": person.id, "channel": dm.id, "tab": tab}
+    async def open_home(self, person: Person, tab: Literal["home", "messages"] | None = None) -> None:
+        """With no `tab`, the Home tab opens if the app has one."""
+        self._workspace.check_access(person)
+        has_home_tab = self._workspace.app.has_home_tab
+        if tab == "home" and not has_home_tab:
+            raise LookupError("The app has no Home tab.")
+        event: Json = {
+            "type": "app_home_opened",
+            "user": person.id,
+            "channel": self._workspace.directory.dm(person).id,
+            "tab": tab or ("home" if has_home_tab else "messages"),
+        }
+        if event["tab"] == "home" and (view := self._workspace.homes.of(person)):
+            event["view"] = view.to_wire()
         await self._events.deliver(self._events.about(event))
+
+    async def stop_session(self, person: Person, root: Message) -> None:
+        """Press Slack's own Stop button. The status stays until the app changes it."""
+        self._workspace.check_access(person)
+        if not (self._workspace.app.can_be_stopped and root.session and root.session.status == "processing"):
+            raise LookupError("That thread has no Stop button.")
+        event = {
+            "type": "agent_session_stopped",
+            "channel": root.channel.id,
+            "thread_ts": root.ts,
+            "user": person.id,
+            "streaming_message_ts": [],
+        }
+        await self._events.deliver(self._events.about(event, root.channel))
 
     def _encode(self, text: str, raw: bool) -> str:
         return text if raw else encode(text, self._workspace.directory)

@@ -42,15 +42,15 @@ class Call:
             return person
         raise Refusal("user_not_found")
 
-    def visible_channel(self) -> Channel:
+    def visible_channel(self, argument: str = "channel") -> Channel:
         """A private channel without the bot looks just like one that does not exist."""
-        channel = self.workspace.directory.conversations.get(self.required("channel"))
+        channel = self.workspace.directory.conversations.get(self.required(argument))
         if channel is None or (channel.private and self.bot.id not in channel.members):
             raise Refusal("channel_not_found")
         return channel
 
-    def joined_channel(self) -> Channel:
-        channel = self.visible_channel()
+    def joined_channel(self, argument: str = "channel") -> Channel:
+        channel = self.visible_channel(argument)
         if self.bot.id not in channel.members:
             raise Refusal("not_in_channel")
         return channel

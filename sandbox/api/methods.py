@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sandbox.api import auth, chat, conversations, files, reactions, users, views
+from sandbox.api import agents, auth, chat, conversations, files, reactions, users, views
 from sandbox.api.call import Method
 from sandbox.api.rate_limits import Rate, per_minute
 
@@ -21,6 +21,8 @@ POSTING_RATE = Rate(calls=5, seconds=5, per_channel=True)
 METHODS = {
     "auth.test": Endpoint(auth.identify),
     "apps.connections.open": Endpoint(auth.open_connection, takes_app_token=True),
+    "agents.sessions.setStatus": Endpoint(agents.set_status, "chat:write"),
+    "agents.sessions.rename": Endpoint(agents.rename, "chat:write"),
     "chat.postMessage": Endpoint(chat.post_message, "chat:write", POSTING_RATE),
     "chat.postEphemeral": Endpoint(chat.post_ephemeral, "chat:write", per_minute(100)),
     "chat.update": Endpoint(chat.update, "chat:write", per_minute(50)),
@@ -39,6 +41,7 @@ METHODS = {
     "reactions.add": Endpoint(reactions.add, "reactions:write"),
     "reactions.remove": Endpoint(reactions.remove, "reactions:write"),
     "views.open": Endpoint(views.open_modal, rate=per_minute(100)),
+    "views.publish": Endpoint(views.publish, rate=per_minute(100)),
     "views.push": Endpoint(views.push, rate=per_minute(100)),
     "views.update": Endpoint(views.update, rate=per_minute(100)),
 }

@@ -1,5 +1,6 @@
 """A small vocabulary for saying what shape a piece of JSON must have."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -28,6 +29,15 @@ def instance(kind: type) -> Shape:
     def check(value: Any, pointer: str) -> None:
         if not isinstance(value, kind):
             raise Misshapen(f"must be of type {kind.__name__}", pointer)
+
+    return check
+
+
+def integer(least: int, most: float = math.inf) -> Shape:
+    def check(value: Any, pointer: str) -> None:
+        instance(int)(value, pointer)
+        if not least <= value <= most:
+            raise Misshapen(f"must be from {least} to {most}, not {value}", pointer)
 
     return check
 

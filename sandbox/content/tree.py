@@ -36,9 +36,7 @@ class Node:
 
     @property
     def plain(self) -> str:
-        """What a person reads, leaving out the labels of buttons."""
-        if self.kind == "button":
-            return ""
+        """What a person reads, leaving out the labels of buttons and menus."""
         parts = [plain for child in self.children if (plain := child.plain)]
         if self.kind == "bullets":
             return "\n".join(f"• {part}" for part in parts)

@@ -1,8 +1,9 @@
-"""Refuses the messages and modals that Slack would refuse, with Slack's error codes."""
+"""Refuses the messages and views that Slack would refuse, with Slack's error codes."""
 
+import json
 from typing import Any
 
-from sandbox.content.block_kit import MESSAGE_BLOCKS, MODAL
+from sandbox.content.block_kit import MESSAGE_BLOCKS, VIEWS
 from sandbox.content.shapes import Misshapen
 from sandbox.wire import Json, Violation
 
@@ -10,6 +11,7 @@ LONGEST_POST = 40_000
 LONGEST_UPDATE = 4_000
 LONGEST_MARKDOWN = 12_000
 LONGEST_BLOCK_TEXT = 13_000
+LARGEST_VIEW = 250_000
 
 
 def checked_message(args: Json, *, longest_text: int = LONGEST_POST) -> tuple[str, list[Json]]:
@@ -36,12 +38,14 @@ def checked_message(args: Json, *, longest_text: int = LONGEST_POST) -> tuple[st
     return text, blocks
 
 
-def checked_modal(view: Any) -> Json:
+def checked_view(view: Any, kind: str) -> Json:
     try:
-        MODAL(view, "/view")
+        VIEWS[kind](view, "/view")
     except Misshapen as problem:
         raise Violation("invalid_arguments", str(problem)) from None
-    if "submit" not in view and any(block["type"] == "input" for block in view["blocks"]):
+    if (size := len(json.dumps(view, ensure_ascii=False).encode(errors="replace"))) > LARGEST_VIEW:
+        raise Violation("view_too_large", f"the view has {size} bytes, over {LARGEST_VIEW}")
+    if kind == "modal" and "submit" not in view and any(block["type"] == "input" for block in view["blocks"]):
         raise Violation("invalid_arguments", "a modal with an input block must define submit")
     return dict(view)
 

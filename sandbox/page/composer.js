@@ -1,5 +1,6 @@
 // The box in which a person types.
 
+import { Attachments } from "./attachments.js";
 import { element } from "./dom.js";
 import { icon } from "./icons.js";
 
@@ -8,9 +9,10 @@ const CLIP_LABEL = "Send as a voice clip";
 export class Composer {
   #drafts = new Map();
   #draftKey = null;
+  #attachments = new Attachments();
   #shortcuts = element("div.shortcuts");
 
-  /** `onSend(text, asClip)` resolves to null if the text did not go. */
+  /** `onSend(text, { asClip, files })` resolves to null if the text did not go. */
   constructor(label, onSend) {
     this.onSend = onSend;
     this.input = element("textarea", { "aria-label": label, rows: 1, onkeydown: (event) => this.#onKey(event) });
@@ -20,15 +22,16 @@ export class Composer {
       { "aria-label": CLIP_LABEL, title: CLIP_LABEL, onclick: () => this.#send({ asClip: true }) },
       icon("microphone"),
     );
-    this.element = element("div.composer", {}, this.input, this.#shortcuts, clipButton, sendButton);
+    const { list, button } = this.#attachments;
+    this.element = element("div.composer", {}, this.input, list, button, this.#shortcuts, clipButton, sendButton);
   }
 
-  /** Point it at a conversation. Each `draftKey` keeps its own unsent text. */
+  /** Point it at a conversation. Each `draftKey` keeps its own unsent text and files. */
   aim(draftKey, placeholder, shortcuts) {
     if (draftKey === this.#draftKey) return;
-    this.#drafts.set(this.#draftKey, this.input.value);
+    this.#drafts.set(this.#draftKey, [this.input.value, this.#attachments.files]);
     this.#draftKey = draftKey;
-    this.input.value = this.#drafts.get(draftKey) ?? "";
+    [this.input.value, this.#attachments.files] = this.#drafts.get(draftKey) ?? ["", []];
     this.input.placeholder = placeholder;
     this.#shortcuts.replaceChildren(
       ...shortcuts.map((text) =>
@@ -51,9 +54,13 @@ export class Composer {
   async #send({ asClip = false } = {}) {
     const text = this.input.value.trim();
     const draftKey = this.#draftKey;
-    if (!text && !asClip) return; // For an empty clip, the sandbox says how to make one.
+    const files = asClip ? [] : this.#attachments.files;
+    if (!text && files.length === 0 && !asClip) return; // For an empty clip, the sandbox says how to make one.
     this.input.value = "";
-    const sent = await this.onSend(text, asClip);
-    if (!sent && draftKey === this.#draftKey) this.input.value ||= text;
+    if (!asClip) this.#attachments.files = [];
+    const sent = await this.onSend(text, { asClip, files });
+    if (sent || draftKey !== this.#draftKey) return;
+    this.input.value ||= text;
+    this.#attachments.files = [...files, ...this.#attachments.files];
   }
 }

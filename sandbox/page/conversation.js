@@ -9,9 +9,9 @@ import { drawMessage } from "./message.js";
 import { send } from "./server.js";
 import { bot, currentChannel, go, liveHuddleIn, messagesIn, place, titleOf, world } from "./store.js";
 
-const composer = new Composer("Message", (text, asClip) => send(text, { asClip }).finally(() => showNewest("messages")));
-const replyComposer = new Composer("Reply", (text, asClip) =>
-  send(text, { thread: place.thread, asClip }).finally(() => showNewest("replies")),
+const composer = new Composer("Message", (text, options) => send(text, options).finally(() => showNewest("messages")));
+const replyComposer = new Composer("Reply", (text, options) =>
+  send(text, { ...options, thread: place.thread }).finally(() => showNewest("replies")),
 );
 byId("conversation").append(composer.element);
 byId("thread").append(replyComposer.element);
@@ -31,6 +31,7 @@ export function drawConversation() {
 }
 
 const repliesTo = (root, messages) => messages.filter(({ thread }) => thread === root.ts);
+const factsOf = ({ states, ...facts }) => facts; // An element keeps its own state, and a redraw would take the focus.
 const labelOf = (channel) => (channel.kind === "im" ? bot().name : `#${channel.name}`);
 const mentionShortcuts = (channel) => (channel.kind === "im" ? [] : [`@${bot().name}`]);
 
@@ -46,11 +47,11 @@ function drawChannel(channel, messages) {
   if (key !== shownChannel) showNewest("messages");
   shownChannel = key;
   reconcile(byId("conversation-header"), headerEntries(channel));
-  byId("conversation-intro").replaceChildren(...drawIntro(channel));
+  reconcile(byId("conversation-intro"), [[[channel.id, channel.shared], () => element("div", {}, drawIntro(channel))]]);
   const entries = messages
     .filter((message) => !message.thread)
     .map((message) => [message, repliesTo(message, messages)])
-    .map(([message, replies]) => [[key, message, replies.length], () => drawMessage(message, replies)]);
+    .map(([message, replies]) => [[key, factsOf(message), replies.length], () => drawMessage(message, replies)]);
   reconcile(byId("messages"), entries);
   composer.aim(key, `Message ${labelOf(channel)}`, [...mentionShortcuts(channel), ...world.commands]);
 }
@@ -59,8 +60,8 @@ function drawThread(channel, root, replies) {
   const key = `${place.person} ${root.ts}`;
   if (key !== shownThread) showNewest("replies");
   shownThread = key;
-  byId("thread-place").textContent = labelOf(channel);
-  const entry = (message) => [[key, message], () => drawMessage(message, null)];
+  byId("thread-place").textContent = root.session?.title ?? labelOf(channel);
+  const entry = (message) => [[key, factsOf(message)], () => drawMessage(message, null)];
   const count = plural(replies.length, "reply", "replies");
   const divider = [count, () => element("div.reply-count", {}, count)];
   reconcile(byId("replies"), [entry(root), divider, ...replies.map(entry)]);
@@ -81,7 +82,13 @@ function drawMembers(members) {
 
 function drawIntro(channel) {
   const title = channel.kind === "im" ? `You and ${bot().name}` : `Welcome to #${channel.name}`;
-  return [element("strong", {}, title), element("p", {}, audienceOf(channel))];
+  const prompts = channel.kind === "im" && world.prompts.length > 0 && drawPrompts();
+  return [element("strong", {}, title), element("p", {}, audienceOf(channel)), prompts];
+}
+
+function drawPrompts() {
+  const draw = ({ title, message }) => element("button.button", { onclick: () => send(message) }, title);
+  return element("div.actions", { role: "group", "aria-label": "Suggested prompts" }, world.prompts.map(draw));
 }
 
 function audienceOf(channel) {

@@ -2,11 +2,12 @@
 
 import { drawConversation } from "./conversation.js";
 import { byId } from "./dom.js";
+import { drawHome, reportHomeVisit } from "./home.js";
 import { drawHuddle } from "./huddle.js";
 import { icon } from "./icons.js";
 import { drawMail } from "./mail.js";
 import { drawModal } from "./modal.js";
-import { drawNavigation, reportHomeVisit } from "./navigation.js";
+import { drawNavigation } from "./navigation.js";
 import { listen } from "./server.js";
 import { bot, onChange, world } from "./store.js";
 import { drawTour } from "./tour.js";
@@ -19,6 +20,7 @@ onChange(() => {
   byId("banner").hidden = !world.banner;
   drawNavigation();
   drawConversation();
+  drawHome();
   drawHuddle();
   drawMail();
   drawTour();

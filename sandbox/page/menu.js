@@ -1,15 +1,15 @@
-// The menu of an app's message shortcuts. There is one for the page, so that a redrawn message does not close it.
+// A menu that pops up beside its button. There is one for the page, so that a redrawn message does not close it.
 
-import { avatar } from "./avatar.js";
 import { byId, element } from "./dom.js";
-import { act } from "./server.js";
-import { world } from "./store.js";
 
 const GAP = 4;
-const menu = byId("message-menu");
+const menu = byId("menu");
 
-export function openMenu(message, opener) {
-  menu.replaceChildren(...world.shortcuts.map((shortcut) => drawItem(shortcut, message)));
+/** Each item is `{ label, description, picture, onChoose }`. */
+export function openMenu(opener, name, items) {
+  (opener.closest("dialog") ?? document.body).append(menu); // All that is outside an open modal is inert.
+  menu.ariaLabel = name;
+  menu.replaceChildren(...items.map(drawItem));
   menu.showPopover();
   const { top, right, bottom } = opener.getBoundingClientRect();
   const fitsBelow = bottom + GAP + menu.offsetHeight < innerHeight;
@@ -18,15 +18,15 @@ export function openMenu(message, opener) {
   menu.firstChild.focus();
 }
 
-function drawItem({ name, description }, { channel, ts }) {
+function drawItem({ label, description, picture, onChoose }) {
   function onclick() {
     menu.hidePopover();
-    act("shortcut", { channel, ts, name });
+    onChoose();
   }
   return element(
     "button",
-    { role: "menuitem", "aria-label": name, onclick },
-    avatar(world.bot),
-    element("span", {}, element("strong", {}, name), element("small", {}, description)),
+    { role: "menuitem", "aria-label": label, onclick },
+    picture,
+    element("span", {}, label, description && element("small", {}, description)),
   );
 }

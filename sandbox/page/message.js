@@ -8,12 +8,14 @@ import { drawFile } from "./file.js";
 import { drawHuddleCard } from "./huddle-card.js";
 import { icon } from "./icons.js";
 import { openMenu } from "./menu.js";
-import { go, world } from "./store.js";
+import { act } from "./server.js";
+import { go, place, world } from "./store.js";
 
 /** `replies` is null inside the thread pane, where a message offers no thread of its own. */
 export function drawMessage(message, replies) {
   const { huddle } = message;
   const author = world.users[message.user];
+  const holder = { origin: { channel: message.channel, ts: message.ts }, states: message.states[place.person] };
   const openThread = () => go({ thread: message.ts });
   return element(
     message.visibleTo ? "article.message.ephemeral" : "article.message",
@@ -30,9 +32,10 @@ export function drawMessage(message, replies) {
         element("time", {}, timeOf(message)),
         message.edits > 0 && element("span.edited", {}, "(edited)"),
       ),
-      huddle ? drawHuddleCard(huddle) : drawContent(message.content, { channel: message.channel, ts: message.ts }),
+      huddle ? drawHuddleCard(huddle) : drawContent(message.content, holder),
       message.files.map(drawFile),
       message.reactions.length > 0 && element("div.reactions", {}, message.reactions.map(drawReaction)),
+      message.session?.status === "processing" && drawWorking(holder.origin),
       replies?.length > 0 && drawThreadSummary(replies, openThread),
     ),
     !message.visibleTo && drawTools(message, replies && openThread),
@@ -52,9 +55,28 @@ function drawTools(message, openThread) {
     "div.tools",
     {},
     openThread && tool("Reply in thread", "reply", openThread),
-    hasShortcuts && tool("More actions", "more", (event) => openMenu(message, event.currentTarget)),
+    hasShortcuts && tool("More actions", "more", (event) => openShortcuts(message, event.currentTarget)),
   );
 }
+
+function openShortcuts({ channel, ts }, opener) {
+  const items = world.shortcuts.map(({ name, description }) => ({
+    label: name,
+    description,
+    picture: avatar(world.bot),
+    onChoose: () => act("shortcut", { channel, ts, name }),
+  }));
+  openMenu(opener, "Message shortcuts", items);
+}
+
+const drawWorking = (origin) =>
+  element(
+    "div.working",
+    { role: "status" },
+    avatar(world.bot),
+    "Working…",
+    world.stoppable && element("button.button", { onclick: () => act("stop", origin) }, "Stop"),
+  );
 
 const timeOf = (message) =>
   new Date(message.ts * 1000).toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });

@@ -3,8 +3,7 @@
 import { avatar } from "./avatar.js";
 import { byId, element, reconcile } from "./dom.js";
 import { channelIcon, icon } from "./icons.js";
-import { act } from "./server.js";
-import { MAIL, channelsOf, currentChannel, dmOf, go, liveHuddleIn, place, titleOf, unreadIn, world } from "./store.js";
+import { MAIL, channelsOf, dmOf, go, liveHuddleIn, place, titleOf, unreadIn, world } from "./store.js";
 
 byId("sidebar-toggle").onclick = () => go({ sidebarOpen: !place.sidebarOpen });
 
@@ -21,15 +20,6 @@ export function drawNavigation() {
     headingEntry("Sandbox"),
     linkEntry(MAIL, "Caught mail", () => icon("mail"), world.mail.length - place.mailSeen),
   ]);
-}
-
-let homeOpenedBy = null;
-
-/** Slack tells an app each time that someone opens its DM. */
-export function reportHomeVisit() {
-  const visitor = world.online && currentChannel()?.kind === "im" ? place.person : null;
-  if (visitor && visitor !== homeOpenedBy) act("home");
-  homeOpenedBy = visitor;
 }
 
 function personEntry(id) {

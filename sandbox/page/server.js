@@ -16,9 +16,18 @@ export function listen() {
   };
 }
 
-/** Do something as the current person. If it fails, say why and return null. */
-export async function act(name, details = {}) {
+let entering = Promise.resolve();
+
+/** Do something as the current person, once all that they typed has arrived. If it fails, say why and return null. */
+export function act(name, details = {}) {
   const body = JSON.stringify({ person: place.person, ...details });
+  return entering.then(() => post(name, body));
+}
+
+/** For typing and choosing, which no later act may overtake. */
+export const actInOrder = (name, details) => (entering = act(name, details));
+
+async function post(name, body) {
   const result = await fetch(`/act/${name}`, { method: "POST", body })
     .then((response) => response.json())
     .catch(() => ({ problem: STOPPED }));
@@ -28,17 +37,18 @@ export async function act(name, details = {}) {
 }
 
 /** Send a message, a slash command or a voice clip to the current channel. */
-export async function send(text, { thread = null, asClip = false } = {}) {
-  const result = await act(asClip ? "clip" : "send", { channel: place.channel, text, thread });
+export async function send(text, { thread = null, asClip = false, files = [] } = {}) {
+  const result = await act(asClip ? "clip" : "send", { channel: place.channel, text, thread, files });
   if (result?.ts && !thread) go({ awaitingReplyTo: result.ts });
   return result;
 }
 
 let toastTimer;
 
-function toast(text) {
+export function toast(text) {
   const notice = byId("toast");
   notice.textContent = text;
+  notice.togglePopover(false); // Shown afresh, it goes above a modal that has opened since.
   notice.togglePopover(true);
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => notice.togglePopover(false), TOAST_MS);

@@ -33,6 +33,7 @@ export function go(changes) {
 
 export const bot = () => world.users[world.bot];
 export const currentChannel = () => world.channels.find((channel) => channel.id === place.channel);
+export const onHomeTab = () => world.homeTab && place.tab === "home" && currentChannel()?.kind === "im";
 export const channelsOf = (person) => world.channels.filter((channel) => channel.members.includes(person));
 export const dmOf = (person) => channelsOf(person).find((channel) => channel.kind === "im");
 export const firstName = (id) => world.users[id].realName.split(" ")[0];
@@ -48,11 +49,11 @@ export function unreadIn(channel, person) {
   return messagesIn(channel, person).filter((message) => message.user !== person && message.ts > lastSeen).length;
 }
 
-/** The person and channel that a step of the tour names. */
+/** The person, channel and tab that a step of the tour names. */
 export function stageOf(step) {
   const person = world.cast.find((id) => world.users[id].name === step.person) ?? world.cast[0];
   const channel = world.channels.find(({ name }) => name === step.channel) ?? dmOf(person);
-  return { person, channel: channel.id };
+  return { person, channel: channel.id, tab: step.home ? "home" : "messages" };
 }
 
 function startingPlace() {
@@ -77,5 +78,7 @@ export const threadCoversChannel = () => matchMedia("(max-width: 1180px)").match
 
 function markSeen() {
   if (place.channel === MAIL) place.mailSeen = world.mail.length;
-  else place.seen[`${place.person} ${place.channel}`] = currentChannel().messages.at(-1)?.ts ?? "";
+  else if (!onHomeTab()) {
+    place.seen[`${place.person} ${place.channel}`] = currentChannel().messages.at(-1)?.ts ?? "";
+  }
 }

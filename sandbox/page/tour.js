@@ -30,7 +30,7 @@ export function drawTour() {
 
 function drawStep(step, index, status, current) {
   const { person } = stageOf(step);
-  const where = step.channel === "dm" ? "a DM" : `#${step.channel}`;
+  const where = step.home ? "the Home tab" : step.channel === "dm" ? "a DM" : `#${step.channel}`;
   const button = element(
     "button.step",
     {

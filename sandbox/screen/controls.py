@@ -1,15 +1,17 @@
 """Turns what is done on the page into the same acts that tests use."""
 
+import base64
 import re
 from collections.abc import Awaitable, Callable
 
 from aiohttp import web
 
 from sandbox.acts.commands import Commands
+from sandbox.acts.forms import Forms
 from sandbox.acts.huddling import Huddling
 from sandbox.acts.interactions import Interactions
 from sandbox.acts.talking import Talking
-from sandbox.content.blocks import buttons
+from sandbox.content.elements import Element, Entry
 from sandbox.delivery.envelope import NotAcknowledged
 from sandbox.wire import Json
 from sandbox.workspace.channel import Channel
@@ -29,18 +31,27 @@ class Controls:
     """Unlike a test, the page can touch only what its person can see."""
 
     def __init__(
-        self, workspace: Workspace, talking: Talking, commands: Commands, interactions: Interactions, huddling: Huddling
+        self,
+        workspace: Workspace,
+        talking: Talking,
+        commands: Commands,
+        interactions: Interactions,
+        forms: Forms,
+        huddling: Huddling,
     ) -> None:
         self._workspace = workspace
         self._talking = talking
         self._commands = commands
         self._interactions = interactions
+        self._forms = forms
         self._huddling = huddling
         self._acts: dict[str, Act] = {
             "send": self._send,
             "clip": self._send_clip,
             "home": self._open_home,
             "press": self._press,
+            "type": self._type,
+            "stop": self._stop,
             "shortcut": self._shortcut,
             "submit": self._submit,
             "dismiss": self._dismiss,
@@ -64,8 +75,10 @@ class Controls:
     async def _send(self, person: Person, body: Json) -> Json | None:
         channel, text = self._channel(person, body), str(body["text"])
         thread = self._thread(person, body)
-        if not text.startswith("/"):
-            return {"ts": (await self._talking.say(person, channel, text, thread)).ts}
+        uploads = [(str(each["name"]), base64.b64decode(each["data"])) for each in body.get("files", [])]
+        if uploads or not text.startswith("/"):
+            files = [self._workspace.files.add_file(person, name, data) for name, data in uploads]
+            return {"ts": (await self._talking.say(person, channel, text, thread, files=files)).ts}
         command = text.split(maxsplit=1)[0]
         if thread:
             raise LookupError(f"{command} does not work in threads.")
@@ -83,29 +96,26 @@ class Controls:
         return {"ts": message.ts}
 
     async def _open_home(self, person: Person, body: Json) -> None:
-        await self._talking.open_home(person)
+        await self._talking.open_home(person, body.get("tab"))
 
     async def _press(self, person: Person, body: Json) -> None:
-        target: Message | View = (
-            self._view(person, body)
-            if "view" in body
-            else self._message(person, self._channel(person, body), body["ts"])
-        )
-        for block, button in buttons(target.blocks):
-            if (block["block_id"], button["action_id"]) == (body["block"], body["action"]):
-                await self._interactions.press(person, target, block, button)
-                return
-        raise LookupError("That button is gone.")
+        await self._interactions.use(person, *self._entered(person, body))
+
+    async def _type(self, person: Person, body: Json) -> None:
+        self._interactions.enter(person, *self._entered(person, body))
+
+    async def _stop(self, person: Person, body: Json) -> None:
+        await self._talking.stop_session(person, self._message(person, self._channel(person, body), body["ts"]))
 
     async def _shortcut(self, person: Person, body: Json) -> None:
         message = self._message(person, self._channel(person, body), body["ts"])
         await self._interactions.shortcut(person, message, body["name"])
 
     async def _submit(self, person: Person, body: Json) -> None:
-        await self._interactions.submit(person, self._view(person, body), body["values"])
+        await self._forms.submit(person, self._view(person, body))
 
     async def _dismiss(self, person: Person, body: Json) -> None:
-        await self._interactions.dismiss(person, self._view(person, body))
+        await self._forms.dismiss(person, self._view(person, body), whole_stack=bool(body.get("all")))
 
     async def _start_huddle(self, person: Person, body: Json) -> Json:
         """A channel has one huddle at a time, so a second start joins the first."""
@@ -124,6 +134,19 @@ class Controls:
 
     async def _end_huddle(self, person: Person, body: Json) -> None:
         await self._huddling.end(self._huddle(person, body))
+
+    def _entered(self, person: Person, body: Json) -> tuple[Message | View, Element, Entry]:
+        target: Message | View = (
+            self._view(person, body)
+            if "view" in body
+            else self._message(person, self._channel(person, body), body["ts"])
+        )
+        for element in target.elements:
+            if element.key == (body["block"], body["action"]):
+                is_button = element.type == "button"
+                entry = [] if is_button else self._workspace.choices.entry_for(person, element, body["entry"])
+                return target, element, entry
+        raise LookupError("That button or menu is gone.")
 
     def _channel(self, person: Person, body: Json) -> Channel:
         channel = self._workspace.directory.conversations.get(body["channel"])
@@ -144,7 +167,7 @@ class Controls:
         return self._workspace.huddles[self._message(person, self._channel(person, body), body["ts"]).ts]
 
     def _view(self, person: Person, body: Json) -> View:
-        for view in self._workspace.modals.views(person):
-            if view.id == body["view"]:
+        for view in [self._workspace.homes.of(person), *self._workspace.modals.views(person)]:
+            if view and view.id == body["view"]:
                 return view
         raise LookupError("That form is closed.")

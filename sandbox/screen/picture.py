@@ -4,7 +4,7 @@ It holds everyone's view at once, since whoever has the page may switch to any p
 """
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from sandbox.content.tree import Node
@@ -17,6 +17,7 @@ from sandbox.workspace.file import Clip, File
 from sandbox.workspace.huddle import Huddle
 from sandbox.workspace.message import Message
 from sandbox.workspace.people import TEAM_NAME, Person
+from sandbox.workspace.shown import Shown
 from sandbox.workspace.state import Workspace
 from sandbox.workspace.view import View
 
@@ -41,52 +42,84 @@ class Picture:
             "bot": workspace.directory.bot.id,
             "commands": list(workspace.app.commands),
             "shortcuts": list(workspace.app.message_shortcuts.values()),
+            "homeTab": workspace.app.has_home_tab,
+            "prompts": workspace.app.suggested_prompts,
+            "stoppable": workspace.app.can_be_stopped,
             "banner": banner,
             "tour": [asdict(suggestion) for suggestion in tour],
         }
 
     def take(self) -> Json:
-        directory, history, huddles = self._workspace.directory, self._workspace.history, self._workspace.huddles
+        directory = self._workspace.directory
         cast = [each for each in directory.people.values() if not (each.outsider or each.bot or each.deleted)]
         channels = [*directory.channels.values(), *map(directory.dm, cast)]
         return self._constants | {
             "online": self._courier.reachable,
             "users": {user.id: _user(user) for user in directory.users.values()},
             "cast": [person.id for person in cast],
-            "channels": [_channel(each, history.messages(each), huddles) for each in channels],
-            "views": [_view(view) for view in self._workspace.modals.all_open()],
+            "channels": [self._channel(each, cast) for each in channels],
+            "views": [self._view(view) for view in self._workspace.modals.all_open()],
+            "homes": {view.person.id: self._view(view) for view in self._workspace.homes.all()},
             "mail": [_mail(mail) for mail in self._mailbox.mail],
         }
+
+    def _channel(self, channel: Channel, cast: list[Person]) -> Json:
+        readers = [person for person in cast if person.id in channel.members]
+        return {
+            "id": channel.id,
+            "name": channel.name,
+            "kind": channel.kind,
+            "shared": channel.is_ext_shared,
+            "members": sorted(channel.members),
+            "messages": [self._message(message, readers) for message in self._workspace.history.messages(channel)],
+        }
+
+    def _message(self, message: Message, readers: list[Person]) -> Json:
+        huddle = self._workspace.huddles.get(message.ts)
+        return {
+            "channel": message.channel.id,
+            "ts": message.ts,
+            "thread": message.thread_ts,
+            "user": message.user,
+            "visibleTo": message.visible_to,
+            "edits": message.edits,
+            "reactions": message.reactions,
+            "content": _node(message.content),
+            "states": {person.id: states for person in readers if (states := self._states(message, person))},
+            "files": [_file(file) for file in message.files if isinstance(file, File)],
+            "huddle": _huddle(huddle) if huddle else None,
+            "session": {"status": message.session.status, "title": message.session.title} if message.session else None,
+        }
+
+    def _view(self, view: View) -> Json:
+        return {
+            "id": view.id,
+            "hash": view.hash,
+            "person": view.person.id,
+            "title": view.title,
+            "submit": view.submit_label,
+            "close": view.close_label,
+            "errors": view.errors,
+            "content": _node(view.content),
+            "states": self._states(view, view.person),
+        }
+
+    def _states(self, shown: Shown, person: Person) -> list[Json]:
+        """What each element but a button holds and offers, which differs from person to person."""
+        return [
+            {
+                "block": element.key[0],
+                "action": element.key[1],
+                "entry": shown.entries_of(person).of(element),
+                "choices": [asdict(choice) for choice in self._workspace.choices.offered(person, element)],
+            }
+            for element in shown.elements
+            if element.type != "button"
+        ]
 
 
 def _user(user: Person) -> Json:
     return {"id": user.id, "name": user.name, "realName": user.real_name, "role": user.role, "bot": user.bot}
-
-
-def _channel(channel: Channel, messages: list[Message], huddles: Mapping[str, Huddle]) -> Json:
-    return {
-        "id": channel.id,
-        "name": channel.name,
-        "kind": channel.kind,
-        "shared": channel.is_ext_shared,
-        "members": sorted(channel.members),
-        "messages": [_message(message, huddles.get(message.ts)) for message in messages],
-    }
-
-
-def _message(message: Message, huddle: Huddle | None) -> Json:
-    return {
-        "channel": message.channel.id,
-        "ts": message.ts,
-        "thread": message.thread_ts,
-        "user": message.user,
-        "visibleTo": message.visible_to,
-        "edits": message.edits,
-        "reactions": message.reactions,
-        "content": _node(message.content),
-        "files": [_file(file) for file in message.files if isinstance(file, File)],
-        "huddle": _huddle(huddle) if huddle else None,
-    }
 
 
 def _file(file: File) -> Json:
@@ -104,19 +137,6 @@ def _huddle(huddle: Huddle) -> Json:
         for line in huddle.transcription["lines"]
     ]
     return {"ended": huddle.room.has_ended, "people": huddle.room.participant_history, "lines": lines}
-
-
-def _view(view: View) -> Json:
-    return {
-        "id": view.id,
-        "hash": view.hash,
-        "person": view.person.id,
-        "title": view.title,
-        "submit": view.submit_label,
-        "close": view.close_label,
-        "errors": view.errors,
-        "content": _node(view.content),
-    }
 
 
 def _mail(mail: Mail) -> Json:

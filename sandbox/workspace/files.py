@@ -16,6 +16,7 @@ TYPES = {
     ".srt": ("text", "text/plain"),
     ".vtt": ("vtt", "text/vtt"),
     ".md": ("markdown", "text/markdown"),
+    ".csv": ("csv", "text/csv"),
     ".pdf": ("pdf", "application/pdf"),
     ".png": ("png", "image/png"),
 }

@@ -67,6 +67,7 @@ class History:
 
     def revise(self, message: Message, text: str, blocks: Sequence[Json] = (), *, link_names: bool = False) -> None:
         message.edits += 1
+        message.entries = {}
         message.edited_ts = self.next_ts()
         self._write(message, text, blocks, unfurl=True, link_names=link_names)
 

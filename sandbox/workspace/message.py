@@ -3,15 +3,18 @@
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
-from sandbox.content.blocks import button_urls, buttons
 from sandbox.content.tree import Node
 from sandbox.wire import Json
+from sandbox.workspace.agent_session import AgentSession
 from sandbox.workspace.channel import Channel
+from sandbox.workspace.entries import Entries
 from sandbox.workspace.file import File
+from sandbox.workspace.people import Person
+from sandbox.workspace.shown import Shown
 
 
 @dataclass(eq=False, repr=False)
-class Message:
+class Message(Shown):
     """Edits change it in place. `pings` and `unfurled` cover every version, as neither can be taken back."""
 
     channel: Channel
@@ -30,22 +33,11 @@ class Message:
     edits: int = 0
     edited_ts: str | None = None
     deleted: bool = False
+    session: AgentSession | None = None
+    entries: dict[Person, Entries] = field(default_factory=dict)
 
-    @property
-    def plain(self) -> str:
-        return self.content.plain
-
-    @property
-    def buttons(self) -> list[str]:
-        return [button["text"]["text"] for _, button in buttons(self.blocks)]
-
-    @property
-    def urls(self) -> dict[str, str]:
-        return button_urls(self.blocks)
-
-    @property
-    def links(self) -> list[tuple[str, str]]:
-        return [(link.plain, link.target) for link in self.content.find("link")]
+    def entries_of(self, person: Person) -> Entries:
+        return self.entries.setdefault(person, Entries())
 
     def attach(self, file: File | Json) -> None:
         self.files.append(file)
@@ -57,6 +49,7 @@ class Message:
         return replace(
             self,
             blocks=deepcopy(self.blocks),
+            entries={person: deepcopy(entries) for person, entries in self.entries.items()},
             reactions=list(self.reactions),
             pings=set(self.pings),
             unfurled=list(self.unfurled),

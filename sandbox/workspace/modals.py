@@ -66,7 +66,7 @@ class Modals:
             raise Refusal("not_found")
         if len(stack) == TALLEST_STACK:
             raise Violation("push_limit_reached")
-        stack.append(View(person, definition, self._names))
+        stack.append(View(person, definition, self._names, previous=stack[-1]))
         self._changes.announce()
         return stack[-1]
 

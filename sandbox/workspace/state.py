@@ -4,11 +4,14 @@ from sandbox.changes import Changes
 from sandbox.installation import Installation
 from sandbox.settings import Settings
 from sandbox.wire import Json
+from sandbox.workspace.choices import Choices
 from sandbox.workspace.directory import Directory
 from sandbox.workspace.files import Files
 from sandbox.workspace.history import History
+from sandbox.workspace.homes import Homes
 from sandbox.workspace.huddle import Huddle
 from sandbox.workspace.modals import Modals
+from sandbox.workspace.people import Person
 
 
 class Workspace:
@@ -21,7 +24,13 @@ class Workspace:
         self.files = Files(self.app)
         self.huddles: dict[str, Huddle] = {}  # By the ts of the root message.
         self.modals = Modals(self.directory, settings, self.changes)
+        self.homes = Homes(self.directory, self.changes)
+        self.choices = Choices(self.directory)
         self.violations: list[str] = []
+
+    def check_access(self, person: Person) -> None:
+        if self.app.is_agent and person.guest:
+            raise LookupError(f"Guests cannot use {self.app.name}, as it is declared as an agent.")
 
     def record_violation(self, where: str, problem: Exception) -> None:
         self.violations.append(f"{where}: {problem}")

@@ -26,8 +26,7 @@ def actions(*buttons):
 
 
 def text_input(label):
-    element = {"type": "plain_text_input", "action_id": "entry"}
-    return {"type": "input", "block_id": label.lower(), "label": plain(label), "element": element}
+    return field(label, element("plain_text_input"))
 
 
 def modal(*blocks, title="Form", **options):
@@ -39,6 +38,26 @@ def option(label):
     return {"text": plain(label), "value": label.lower()}
 
 
+def element(kind, *labels, **fields):
+    options = {"options": [option(each) for each in labels]} if labels else {}
+    return {"type": kind, "action_id": "entry", **options, **fields}
+
+
+def field(label, element, **options):
+    return {"type": "input", "block_id": label.lower(), "label": plain(label), "element": element, **options}
+
+
+def row(text, accessory):
+    return section(text) | {"block_id": text, "accessory": accessory}
+
+
+def home(*blocks):
+    return {"type": "home", "blocks": list(blocks)}
+
+
+def confirm(text):
+    return {"title": plain("Sure?"), "text": plain(text), "confirm": plain("Yes"), "deny": plain("No")}
+
+
 def choice(kind, label, *labels, **options):
-    element = {"type": kind, "action_id": "entry", "options": [option(each) for each in labels], **options}
-    return {"type": "input", "block_id": label.lower(), "label": plain(label), "element": element}
+    return field(label, element(kind, *labels, **options))

@@ -1,5 +1,6 @@
 """A sandbox with the project's manifest, and an unmodified Bolt app to talk to it."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -9,11 +10,14 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from sandbox import Sandbox
+from tests.sandbox.blocks import actions, button, home
 
 
 @pytest.fixture
 def manifest():
-    return yaml.safe_load((Path(__file__).parents[2] / "manifest.yml").read_text())
+    manifest = yaml.safe_load((Path(__file__).parents[2] / "manifest.yml").read_text())
+    manifest["features"]["app_home"]["home_tab_enabled"] = True
+    return manifest
 
 
 @pytest.fixture
@@ -42,6 +46,40 @@ async def connect(slack, app):
 
     yield connect
     await handler.close_async()
+
+
+@pytest.fixture
+async def heard(app, connect):
+    """The payload of each action and each closing of a modal."""
+    heard = []
+
+    @app.action(re.compile(""))
+    @app.view_closed("form")
+    async def record(ack, body):
+        heard.append(body)
+        await ack()
+
+    await connect()
+    return heard
+
+
+@pytest.fixture
+def publish(slack, client, priya):
+    async def publish(*blocks):
+        await client.views_publish(user_id=priya.id, view=home(*blocks))
+        return slack.home(priya)
+
+    return publish
+
+
+@pytest.fixture
+def open_modal(slack, client, heard, publish, priya):
+    async def open_modal(view):
+        await slack.click(priya, await publish(actions(button("Open"))), "Open")
+        await client.views_open(trigger_id=heard.pop()["trigger_id"], view=view)
+        return slack.views(priya)[-1]
+
+    return open_modal
 
 
 @pytest.fixture
