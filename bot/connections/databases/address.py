@@ -1,0 +1,69 @@
+"""Checks the URL that an operator typed, by connecting to it."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from bot.connections.databases.engine import OWN_DATABASE, Limits, Unreachable, engine_for
+from bot.errors import Problem
+
+SHAPES = "A database's URL is sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME."
+MALFORMED = f"{SHAPES} In a password, write @ as %40, / as %2F and % as %25."
+# Whatever name leads to a database, this is the same, and any role may ask.
+IDENTITY = """
+SELECT extract(epoch FROM pg_postmaster_start_time()), oid FROM pg_database WHERE datname = current_database()"""
+
+
+async def checked(url: str, own: sa.URL) -> tuple[str, str]:
+    """The URL to store, and a label for admins that holds no secret. `own` is Behalf's database, which is refused."""
+    try:
+        return await asyncio.to_thread(_checked, url.strip(), own)
+    except Unreachable as outage:
+        raise Problem(f"I can't reach that database: {outage}.") from None
+
+
+def _checked(typed: str, own: sa.URL) -> tuple[str, str]:
+    scheme, _, rest = typed.partition("://")
+    if scheme.lower() == "sqlite" and rest.startswith("/"):
+        url, label = _sqlite(rest[1:], own)
+    elif scheme.lower().removesuffix("+psycopg") in ("postgresql", "postgres"):
+        url, label = _postgres(f"postgresql://{rest}", own)
+    else:
+        raise Problem(SHAPES)
+    engine_for(url, Limits()).describe()
+    return url, label
+
+
+def _sqlite(typed: str, own: sa.URL) -> tuple[str, str]:
+    path = Path(typed).expanduser().absolute()
+    with suppress(OSError):
+        if own.get_backend_name() == "sqlite" and path.samefile(own.database or ""):
+            raise Problem(OWN_DATABASE)
+        if path.is_file():
+            return f"sqlite:///{path}", f"SQLite, {path}"
+    shown = str(path).partition("?")[0]
+    raise Problem(f"I see no file {shown}. An absolute path makes four slashes, sqlite:////…, and takes no options.")
+
+
+def _postgres(url: str, own: sa.URL) -> tuple[str, str]:
+    import psycopg
+
+    from bot.connections.databases.postgres_session import session
+
+    try:
+        parts = psycopg.conninfo.conninfo_to_dict(url)
+    except (psycopg.Error, UnicodeError):
+        raise Problem(MALFORMED) from None
+    # Part of a password that is not escaped would be taken for the host, and sent out to be looked up.
+    if not parts.get("dbname") or any("@" in str(parts.get(part, "")) for part in ("host", "port", "dbname")):
+        raise Problem(MALFORMED)
+    with session(url, Limits()) as db:
+        identity = db.execute(IDENTITY).fetchone()
+        label = f"PostgreSQL, {db.info.dbname} on {db.info.host}:{db.info.port}"
+    if own.get_backend_name() != "sqlite":
+        with session(own.set(drivername="postgresql").render_as_string(hide_password=False), Limits()) as db:
+            if db.execute(IDENTITY).fetchone() == identity:
+                raise Problem(OWN_DATABASE)
+    return url, label

@@ -1,0 +1,112 @@
+"""What SQLite and PostgreSQL each provide. All of it blocks, so it is called in a thread."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from bot.errors import Problem
+
+BEHALFS_TABLES = {"policy_state", "grants", "rules", "approvals", "records"}
+OWN_DATABASE = "That is Behalf's own database, or a copy of one. It holds everyone's requests, so it can't be used."
+LOST_COMMIT = "I lost the database while it was committing."
+
+
+@dataclass(frozen=True)
+class Limits:
+    rows: int = 200
+    cell: int = 2_000
+    characters: int = 50_000
+    seconds: float = 15
+
+
+class Table(NamedTuple):
+    """Or a view."""
+
+    schema: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Statement:
+    sql: str
+    writes: bool
+    named: frozenset[Table] = frozenset()
+    """The tables that the parser saw. The schema is empty where the statement gives none."""
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Every table that a statement would touch."""
+
+    tables: frozenset[Table]
+    is_valid: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    tables: frozenset[Table]
+    columns: list[str] = field(default_factory=list)
+    rows: list[list[str | None]] = field(default_factory=list)
+    """Up to one row more than the limits allow, and one character more in a cell, so that a cut shows."""
+    changed: int = 0
+    error: str | None = None
+    """In the database's own words, which can quote data."""
+
+
+@dataclass(frozen=True)
+class Described:
+    table: Table
+    is_view: bool
+    columns: str
+    tables: frozenset[Table]
+    """What reading it would touch."""
+
+
+class Unreachable(Exception):
+    """Raised with the cause, in our own words: a driver's can quote the URL."""
+
+
+class TooSlow(Problem):
+    def __init__(self, limits: Limits) -> None:
+        super().__init__(f"I stopped the statement at the limit of {limits.seconds:g} seconds. Nothing was changed.")
+
+
+class OutOfBounds(Problem):
+    def __init__(self) -> None:
+        super().__init__("The statement reached a table that it wasn't cleared for. Nothing was changed or returned.")
+
+
+class Engine(Protocol):
+    """Each method opens a connection of its own, and raises `Problem` in words that hold none of the data."""
+
+    dialect: str
+
+    def describe(self) -> list[Described]:
+        """The tables and views that could be read."""
+
+    def reach(self, statement: Statement) -> Reach:
+        """Runs nothing. The database's complaint about an invalid statement is not given: it can name columns."""
+
+    def run(self, statement: Statement, may_touch: Callable[[Table], bool]) -> Outcome:
+        """Does not rely on the parser. Raises `OutcomeUnknown` if a commit got no answer."""
+
+
+def engine_for(url: str, limits: Limits) -> Engine:
+    if url.startswith("sqlite:"):
+        from bot.connections.databases.sqlite import Sqlite
+
+        return Sqlite(url.removeprefix("sqlite:///"), limits)
+    from bot.connections.databases.postgres import Postgres
+
+    return Postgres(url, limits)
+
+
+def refuse_behalfs_own(table_names: Iterable[str]) -> None:
+    """Checked at every use, since a path or a host name can come to lead somewhere else."""
+    if BEHALFS_TABLES.issubset(table_names):
+        raise Problem(OWN_DATABASE)
+
+
+def require(may_touch: Callable[[Table], bool], tables: Iterable[Table]) -> None:
+    if not all(map(may_touch, tables)):
+        raise OutOfBounds

@@ -1,0 +1,87 @@
+"""The first look at a statement: is it one, of the right kind, and which tables does it name?"""
+
+import logging
+import re
+
+from sqlglot import Dialect, exp
+from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.tokens import Token, TokenType
+
+from bot.connections.databases.engine import Statement, Table
+from bot.errors import Problem
+from bot.wording import clip
+
+MAX_DEPTH = 30
+# The parser backtracks, and some short statements would take it years.
+MAX_NODES = 30_000
+
+ONLY_READS = "I only run a SELECT here, and one that changes and locks nothing."
+ONLY_CHANGES = "I only run one INSERT, UPDATE, DELETE or MERGE here, and never change the schema."
+TOO_INTRICATE = "The statement is nested too deeply for me to check. Make it simpler."
+
+_FENCE = re.compile(r"```(?:(?i:sql|sqlite|postgres|postgresql|pgsql|psql)\s)?(.*)```", re.DOTALL)
+_CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
+_READ_STARTS = {"SELECT", "WITH", "VALUES", "("}
+_CHANGE_STARTS = {"INSERT", "UPDATE", "DELETE", "MERGE", "WITH"}
+
+# Its warnings quote the statement.
+logging.getLogger("sqlglot").setLevel(logging.ERROR)
+
+
+def parsed(typed: str, dialect_name: str, *, writes: bool) -> Statement:
+    """Raises `Problem` for all but one statement of the kind that is wanted."""
+    fenced = _FENCE.fullmatch(typed.strip())
+    sql = (fenced[1] if fenced else typed).strip()
+    if 'u&"' in sql.lower():
+        raise Problem('Write names as they are, not with U&"…" escapes.')
+    dialect = Dialect.get_or_raise(dialect_name)
+    try:
+        tokens = _one_statement(dialect.tokenize(sql))
+        if tokens[0].text.upper() not in (_CHANGE_STARTS if writes else _READ_STARTS):
+            raise Problem(ONLY_CHANGES if writes else ONLY_READS)
+        tree = dialect.parser(max_nodes=MAX_NODES).parse(tokens, sql)[0]
+    except RecursionError:
+        raise Problem(TOO_INTRICATE) from None
+    except SqlglotError as error:
+        raise Problem(_unreadable(error)) from None
+    if tree is None or not (_is_one_change(tree) if writes else _only_reads(tree)):
+        raise Problem(ONLY_CHANGES if writes else ONLY_READS)
+    return Statement(sql[: tokens[-1].end + 1], writes, _tables(tree))
+
+
+def _one_statement(tokens: list[Token]) -> list[Token]:
+    while tokens and tokens[-1].token_type is TokenType.SEMICOLON:
+        tokens.pop()
+    if not tokens or any(token.token_type is TokenType.SEMICOLON for token in tokens):
+        raise Problem("Give exactly one statement.")
+    depth = 0
+    for token in tokens:
+        depth += (token.token_type is TokenType.L_PAREN) - (token.token_type is TokenType.R_PAREN)
+        if depth > MAX_DEPTH:
+            raise Problem(TOO_INTRICATE)
+    return tokens
+
+
+def _unreadable(error: SqlglotError) -> str:
+    if not isinstance(error, ParseError) or not error.errors:
+        return "I can't read that SQL. Is a quote or a comment left open?"
+    first = error.errors[0]
+    if "Maximum number" in first["description"]:
+        return TOO_INTRICATE
+    return f"I can't read that SQL near “{clip(first['highlight'], 40)}”, on line {first['line']}."
+
+
+def _only_reads(tree: exp.Expr) -> bool:
+    return isinstance(tree, exp.Query | exp.Values) and not tree.find(*_CHANGES, exp.Into, exp.Lock, exp.Command)
+
+
+def _is_one_change(tree: exp.Expr) -> bool:
+    return isinstance(tree, _CHANGES) and not any(isinstance(cte.this, _CHANGES) for cte in tree.find_all(exp.CTE))
+
+
+def _tables(tree: exp.Expr) -> frozenset[Table]:
+    """Where one name is both a table and a CTE, only the database can say which is meant, and it is asked too."""
+    ctes = {Table("", cte.alias.lower()) for cte in tree.find_all(exp.CTE)}
+    named = (each for each in tree.find_all(exp.Table) if isinstance(each.this, exp.Identifier))
+    tables = (Table(each.db, each.name) for each in named if each.arg_key != "indexed")
+    return frozenset(table for table in tables if Table(table.schema, table.name.lower()) not in ctes)

@@ -1,0 +1,201 @@
+"""A PostgreSQL database. What is vetted is the server's own parse tree, so a fooled parser changes nothing."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import psycopg
+from psycopg.pq import ExecStatus
+
+from bot.connections.databases.engine import (
+    LOST_COMMIT,
+    Described,
+    Limits,
+    Outcome,
+    Reach,
+    Statement,
+    Table,
+    TooSlow,
+    require,
+)
+from bot.connections.databases.postgres_catalog import Catalog, Change
+from bot.connections.databases.postgres_session import Session, configure, session
+from bot.errors import OutcomeUnknown, Problem
+
+COLUMNS = """
+SELECT c.oid, string_agg(quote_ident(a.attname) || ' ' || format_type(a.atttypid, a.atttypmod), ', ' ORDER BY a.attnum)
+FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+WHERE c.oid = ANY(%s::oid[]) AND NOT c.relispartition AND c.relpersistence != 't'
+  AND has_schema_privilege(c.relnamespace, 'USAGE') AND has_column_privilege(c.oid, a.attnum, 'SELECT')
+GROUP BY c.oid"""
+LOCKS = "SELECT relation, mode FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation'"
+# Unlike locks, these counts outlast an error. A scan of an index counts for the index.
+ACTIVITY = """
+SELECT coalesce(i.indrelid, c.oid), sum(pg_stat_get_xact_numscans(c.oid) + pg_stat_get_xact_blocks_fetched(c.oid))
+FROM pg_class c LEFT JOIN pg_index i ON i.indexrelid = c.oid
+WHERE pg_stat_get_xact_numscans(c.oid) + pg_stat_get_xact_blocks_fetched(c.oid) > 0 GROUP BY 1"""
+# Rows and errors are cut on the server: one cell can be a gigabyte, and so can an error that quotes it.
+RUN = """
+DO $$
+DECLARE
+  job json := current_setting('behalf.job');
+  max_rows int := job->>'rows';
+  room bigint := job->>'characters';
+  cells text[];
+  kept json[] := '{}';
+  total bigint := 0;
+  is_full boolean := false;
+BEGIN
+  IF (job->>'has_rows')::boolean THEN
+    FOR cells IN EXECUTE job->>'sql' LOOP
+      total := total + 1;
+      CONTINUE WHEN is_full;
+      kept := kept || to_json(cells);
+      is_full := total > max_rows OR room < 0;
+      room := room - length(array_to_string(cells, ''));
+    END LOOP;
+  ELSE
+    EXECUTE job->>'sql';
+    GET DIAGNOSTICS total = ROW_COUNT;
+  END IF;
+  SET CONSTRAINTS ALL IMMEDIATE;
+  PERFORM set_config('behalf.job', json_build_object('rows', kept, 'changed', total)::text, true);
+EXCEPTION WHEN OTHERS THEN
+  PERFORM set_config('behalf.job', json_build_object('error', left(SQLERRM, (job->>'cell')::int))::text, true);
+END $$"""
+
+_SELECT = "1"
+_CHANGES = {"2": Change.UPDATE, "3": Change.INSERT, "4": Change.DELETE, "5": ~Change(0)}
+_COMMAND = re.compile(r":commandType\s+(\d+)")
+_UTILITY = re.compile(r":utilityStmt\s+[^<\s]")
+_UPSERT = re.compile(r"\{ONCONFLICTEXPR\s+:action\s+2")
+
+
+@dataclass(frozen=True)
+class _Parsed:
+    tree: str
+    columns: list[str]
+    error: str | None
+
+
+class Postgres:
+    dialect = "postgres"
+
+    def __init__(self, url: str, limits: Limits) -> None:
+        self._url = url
+        self._limits = limits
+
+    def describe(self) -> list[Described]:
+        with session(self._url, self._limits) as db:
+            catalog = Catalog(db)
+            relations = {oid: each for oid, each in catalog.relations.items() if not each.is_system}
+            catalog.load_views(oid for oid, each in relations.items() if each.is_view)
+            described = []
+            for oid, columns in db.execute(COLUMNS, [list(relations)]):
+                with suppress(Problem):
+                    tables = catalog.tables(catalog.read_by(oids=[oid]))
+                    described.append(Described(relations[oid].table, relations[oid].is_view, columns, tables))
+            return described
+
+    def reach(self, statement: Statement) -> Reach:
+        with session(self._url, self._limits) as db:
+            parsed = self._parse(db, statement.sql)
+            return Reach(_reached(db, Catalog(db), statement, parsed), is_valid=parsed.error is None)
+
+    def run(self, statement: Statement, may_touch: Callable[[Table], bool]) -> Outcome:
+        with session(self._url, self._limits, writes=statement.writes) as db:
+            # Behind a connection pool, the counts may not start at nought.
+            before = set(db.execute(ACTIVITY))
+            # Parsing takes locks, so no view that is vetted here can be replaced before it is used.
+            parsed = self._parse(db, statement.sql)
+            catalog = Catalog(db)
+            tables = _reached(db, catalog, statement, parsed)
+            require(may_touch, tables)
+            outcome = Outcome(tables, error=parsed.error) if parsed.error else self._execute(db, statement, parsed)
+            tables |= catalog.tables(oid for oid, _ in {*db.execute(LOCKS), *db.execute(ACTIVITY)} - before)
+            require(may_touch, tables)
+            if statement.writes and outcome.error is None:
+                outcome = self._commit(db, outcome)
+            return replace(outcome, tables=tables)
+
+    def _parse(self, db: Session, sql: str) -> _Parsed:
+        """By the extended protocol, which takes one statement only. Nothing is planned, as that runs functions."""
+        trees: list[str] = []
+
+        def keep(notice: psycopg.errors.Diagnostic) -> None:
+            if (detail := notice.message_detail or "").lstrip("(").startswith("{QUERY"):
+                trees.append(detail)
+
+        db.execute("SAVEPOINT parsing")
+        configure(db, debug_print_parse="on", debug_pretty_print="off", client_min_messages="log")
+        db.add_notice_handler(keep)
+        result = db.pgconn.prepare(b"", sql.encode())
+        db.remove_notice_handler(keep)
+        if result.status != ExecStatus.COMMAND_OK:
+            error = psycopg.errors.error_from_result(result)
+            db.execute("ROLLBACK TO parsing")
+            if isinstance(error, psycopg.errors.QueryCanceled):
+                raise TooSlow(self._limits)
+            return _Parsed("", [], self._complaint(error))
+        shape = db.pgconn.describe_prepared(b"")
+        configure(db, debug_print_parse="off", client_min_messages="error")
+        return _Parsed(" ".join(trees), [(shape.fname(at) or b"").decode() for at in range(shape.nfields)], None)
+
+    def _execute(self, db: Session, statement: Statement, parsed: _Parsed) -> Outcome:
+        limits, sql = self._limits, statement.sql
+        if parsed.columns:
+            # It has parsed on its own, so it cannot close these brackets.
+            names = [f"c{at}" for at in range(len(parsed.columns))]
+            cells = ", ".join(f"left({name}::text, {limits.cell + 1})" for name in names)
+            limit = "ALL" if statement.writes else limits.rows + 1
+            sql = f"WITH asked({', '.join(names)}) AS (\n{sql}\n) SELECT ARRAY[{cells}] FROM asked LIMIT {limit}"
+        configure(db, **{"behalf.job": json.dumps(vars(limits) | {"sql": sql, "has_rows": bool(parsed.columns)})})
+        try:
+            with db.transaction():
+                db.execute(RUN)
+        except psycopg.Error as error:
+            if db.broken or isinstance(error, psycopg.errors.QueryCanceled):
+                raise
+            return Outcome(frozenset(), error=self._complaint(error))
+        [(answer,)] = db.execute("SELECT current_setting('behalf.job')::json")
+        return Outcome(frozenset(), parsed.columns, **answer)
+
+    def _commit(self, db: Session, outcome: Outcome) -> Outcome:
+        try:
+            db.commit()
+        except psycopg.Error as error:
+            if db.broken or error.sqlstate is None:
+                raise OutcomeUnknown(LOST_COMMIT) from None
+            return Outcome(outcome.tables, error=self._complaint(error))
+        return outcome
+
+    def _complaint(self, error: psycopg.Error) -> str:
+        return " ".join(filter(None, [error.diag.message_primary, error.diag.message_hint]))[: self._limits.cell]
+
+
+def _reached(db: Session, catalog: Catalog, statement: Statement, parsed: _Parsed) -> frozenset[Table]:
+    named = [catalog.find(table) for table in statement.named]
+    oids = {each for each in named if isinstance(each, int)}
+    if parsed.error is not None:
+        # There is no tree, and the complaint could be about any table that the text mentions.
+        oids = catalog.read_by(oids=oids) | catalog.read_by(oids=catalog.mentions.within(statement.sql), vet=False)
+        return catalog.tables(oids) | {each for each in named if isinstance(each, Table)}
+    change = _change(parsed.tree, writes=statement.writes)
+    oids = catalog.read_by(parsed.tree, oids)
+    # The locks also show what rewriting rules and row security have brought in.
+    locks = [(oid, mode) for oid, mode in db.execute(LOCKS) if catalog.tables([oid])]
+    oids |= catalog.read_by(oids=[oid for oid, _ in locks], vet=False)
+    if change:
+        oids |= catalog.changed_by([oid for oid, mode in locks if mode == "RowExclusiveLock"], change)
+    return catalog.tables(oids)
+
+
+def _change(tree: str, *, writes: bool) -> Change:
+    """Raises `Problem` unless the tree holds only queries or, with `writes`, queries and exactly one change."""
+    commands = _COMMAND.findall(tree)
+    changes = [command for command in commands if command != _SELECT]
+    if not commands or _UTILITY.search(tree) or len(changes) != int(writes):
+        raise Problem(f"PostgreSQL does not take that for one plain {'change of rows' if writes else 'SELECT'}.")
+    return _CHANGES[changes[0]] | (Change.UPDATE if _UPSERT.search(tree) else 0) if writes else Change(0)

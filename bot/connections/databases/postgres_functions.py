@@ -1,0 +1,41 @@
+"""Which functions a statement may call. A read-only transaction alone stops few of the harmful ones."""
+
+import re
+from dataclasses import dataclass
+
+from bot.connections.databases.mentions import words
+
+FIRST_USER_OID = 16384
+
+# Stable, and yet they run SQL that is given as text, or tell of the server and of other tables.
+_REVEALING = re.compile(r"_?pg_|txid_|inet_(server|client)_|has_|to_reg|.*(_to_xml|_description$|_in$)|current_setting")
+_HARMLESS = {
+    *("random", "random_normal", "array_sample", "array_shuffle", "gen_random_uuid", "uuidv4", "uuidv7"),
+    *("clock_timestamp", "timeofday", "pg_typeof", "pg_size_pretty", "pg_column_size", "system", "bernoulli"),
+}
+_HARMLESS_IN_DEFINITIONS = {"current_setting", "nextval", "currval", "pg_notify"}
+_HARMLESS_EXTENSIONS = {"citext", "hstore", "ltree", "pg_trgm", "pgcrypto", "unaccent", "uuid-ossp"}
+
+
+@dataclass(frozen=True)
+class Function:
+    oid: int
+    name: str
+    language: str
+    volatility: str
+    extension: str | None
+    body: str
+    """Its source, if that is SQL or PL/pgSQL."""
+    tree: str
+    """Whatever of it the server stores parsed."""
+
+    def is_safe(self, *, in_definition: bool) -> bool:
+        """What an owner wrote into a view or a function may do a little more than a statement may."""
+        if self.oid < FIRST_USER_OID:
+            if self.name in _HARMLESS or (in_definition and self.name in _HARMLESS_IN_DEFINITIONS):
+                return True
+            return self.volatility != "v" and not _REVEALING.match(self.name)
+        if self.language in ("sql", "plpgsql"):
+            return words(self.body).isdisjoint({"execute", "copy", "call", "information_schema"})
+        is_compiled = self.language in ("c", "internal")
+        return is_compiled and (self.volatility == "i" or self.extension in _HARMLESS_EXTENSIONS)

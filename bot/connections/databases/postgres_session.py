@@ -1,0 +1,94 @@
+"""One connection to PostgreSQL and its one transaction, which is rolled back unless it is expressly committed."""
+
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+import psycopg
+
+from bot.connections.databases.engine import Limits, TooSlow, Unreachable
+
+Session = psycopg.Connection[Any]
+
+CONNECT_SECONDS = 5
+GRACE_SECONDS = 2
+OLDEST_VERSION = 14
+# By what libpq says. Its own words can quote any part of a URL that is malformed.
+CAUSES = {
+    "password": "the server wants another user name or password",
+    "pg_hba.conf": "the server does not let this user in from here",
+    'role "': "the server has no such user, or it may not log in",
+    'database "': "the server has no such database, or this user may not use it",
+    "resolve host": "its host name is unknown",
+    "translate host": "its host name is unknown",
+    "refused": "nothing is listening at its address",
+    "timeout": "the server does not answer",
+    "SSL": "no secure connection could be made",
+    "certificate": "no secure connection could be made",
+}
+
+
+@contextmanager
+def session(url: str, limits: Limits, *, writes: bool = False) -> Iterator[Session]:
+    settings = {
+        "statement_timeout": str(round(limits.seconds * 1000)),
+        "idle_in_transaction_session_timeout": str(round((limits.seconds + GRACE_SECONDS) * 1000)),
+        # So that the server and the parser agree on where a string ends.
+        "standard_conforming_strings": "on",
+        "client_min_messages": "error",
+        # Compiling cannot be interrupted, and what a parallel worker reads is not counted as ours.
+        "jit": "off",
+        "max_parallel_workers_per_gather": "0",
+    }
+    with closing(_connect(url)) as db, _hanging_up(db, limits.seconds + GRACE_SECONDS):
+        if db.info.server_version < OLDEST_VERSION * 10_000:
+            raise Unreachable(f"it needs PostgreSQL {OLDEST_VERSION} or later")
+        db.read_only = not writes
+        try:
+            configure(db, **settings)
+            yield db
+        except psycopg.errors.QueryCanceled:
+            raise TooSlow(limits) from None
+        except psycopg.Error:
+            cause = "it stopped answering" if db.broken else "it would not let me read its catalogs"
+            raise Unreachable(cause) from None
+
+
+def configure(db: Session, **settings: str) -> None:
+    """Until the transaction ends."""
+    query = "SELECT set_config(name, value, true) FROM unnest(%s::text[], %s::text[]) AS setting(name, value)"
+    db.execute(query, [list(settings), list(settings.values())])
+
+
+def _connect(url: str) -> Session:
+    try:
+        return psycopg.connect(
+            url,
+            connect_timeout=CONNECT_SECONDS,
+            client_encoding="UTF8",
+            fallback_application_name="behalf",
+            prepare_threshold=None,
+        )
+    except (psycopg.Error, UnicodeError) as error:
+        causes = (cause for sign, cause in CAUSES.items() if sign in str(error))
+        raise Unreachable(next(causes, "the connection failed")) from None
+
+
+@contextmanager
+def _hanging_up(db: Session, seconds: float) -> Iterator[None]:
+    """The server's own time limit is no help if the server has gone silent."""
+
+    def hang_up() -> None:
+        with suppress(OSError):
+            line.shutdown(socket.SHUT_RDWR)
+
+    with socket.socket(fileno=os.dup(db.fileno())) as line:
+        timer = threading.Timer(seconds, hang_up)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()

@@ -1,0 +1,53 @@
+"""Rows and schemas as text, within the limits. Each function also returns a warning if it left something out."""
+
+from collections.abc import Iterable
+
+from bot.connections.databases.engine import Described, Limits, Outcome
+from bot.wording import clip, counted
+
+# Kept free for the sentences around the lines.
+MARGIN = 400
+
+_ONE_CELL = str.maketrans({"\n": "\\n", "\r": "\\r", "|": "\\|", "\0": "\\0"})
+
+
+def rows_text(outcome: Outcome, limits: Limits, *, writes: bool) -> tuple[str, str | None]:
+    def line(cells: Iterable[str | None]) -> str:
+        shown = ("NULL" if cell is None else clip(cell, limits.cell).translate(_ONE_CELL) for cell in cells)
+        return " | ".join(shown)
+
+    rows = outcome.rows[: limits.rows]
+    lines = _fitting(map(line, [outcome.columns, *rows]), limits) if rows else []
+    shown = max(len(lines) - 1, 0)
+    cuts = []
+    if shown < len(rows):
+        cuts.append(f"Only the first {counted(shown, 'row')} fit in the limit of {limits.characters:,} characters.")
+    elif shown < len(outcome.rows):
+        cuts.append(f"There are more rows than the limit of {limits.rows:,}.")
+    if any(len(cell or "") > limits.cell for row in rows[:shown] for cell in row):
+        cuts.append(f"Long values are cut at {limits.cell:,} characters.")
+    count = f"Changed {counted(outcome.changed, 'row')}." if writes else f"{counted(shown, 'row')}."
+    return "\n".join([*lines, " ".join([count, *cuts])]), " ".join(cuts) or None
+
+
+def schema_text(tables: list[Described], dialect: str, limits: Limits) -> tuple[str, str | None, list[Described]]:
+    """And the tables that it shows."""
+    names = [f"{each.table.schema}.{each.table.name}{' (view)' if each.is_view else ''}" for each in tables]
+    lines = _fitting((f"{name}: {each.columns}" for name, each in zip(names, tables, strict=True)), limits)
+    warning = None
+    if len(lines) < len(tables):
+        lines = _fitting(names, limits)
+        listed = "names" if len(lines) == len(tables) else f"the first {len(lines):,} names of {len(tables):,}"
+        warning = f"The schema is too large, so only {listed} are listed. Give `table` to see columns."
+    heading = f"{'SQLite' if dialect == 'sqlite' else 'PostgreSQL'}, {counted(len(tables), 'table')}."
+    return "\n".join([heading, *lines, *filter(None, [warning])]), warning, tables[: len(lines)]
+
+
+def _fitting(lines: Iterable[str], limits: Limits) -> list[str]:
+    kept, room = [], limits.characters - MARGIN
+    for line in lines:
+        room -= len(line) + 1
+        if room < 0:
+            break
+        kept.append(line)
+    return kept

@@ -1,0 +1,127 @@
+"""A database's tools: its schema, a query and, if the operator allows writes, a change."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+from pydantic import Field
+
+from bot.access.audiences import THE_WORLD
+from bot.access.sources import Source
+from bot.connections.databases.engine import Engine, Limits, Reach, Statement, Table, Unreachable, engine_for
+from bot.connections.databases.results import rows_text, schema_text
+from bot.connections.vault import Vault
+from bot.errors import Problem
+from bot.tools.tool import Caller, Input, Plan, Remote, Result, Tool, tool
+from policy.facts import Effect, Kind
+from policy.resources import Resource, fold, resource
+from storage.connections import Connection
+
+T = TypeVar("T")
+
+LIMITS = Limits()
+CALLS_AT_ONCE = 4
+
+
+class Filter(Input):
+    table: str = Field("", max_length=200, description="Part of a name. Leave out for all tables.")
+
+
+class Sql(Input):
+    sql: str = Field(min_length=1, max_length=20_000)
+
+
+def database_tools(connection: Connection, vault: Vault, limits: Limits = LIMITS) -> list[Tool]:
+    database = _Database(connection, vault, limits)
+    declare = partial(tool, connection.name, prefixed=True, uses_credentials=True)
+
+    @declare(Kind.READ)
+    async def schema(caller: Caller, args: Filter) -> Plan:
+        """List this database's tables and their columns, and say which dialect of SQL it speaks."""
+        effect = Remote(partial(database.use, caller, partial(database.describe, caller, args.table)))
+        summary = f"List the tables of {database.label}"
+        return Plan(summary, effect, args.model_dump(exclude_defaults=True), pinned=connection.id)
+
+    @declare(Kind.READ)
+    async def query(caller: Caller, args: Sql) -> Plan:
+        """Run one SELECT on this database. Only the first rows come back, so count, sum and filter in SQL."""
+        return await database.use(caller, partial(database.plan, caller, args.sql))
+
+    @declare(Kind.DESTRUCTIVE, runs_code=True, also_reads=True, reaches_others=True)
+    async def execute(caller: Caller, args: Sql) -> Plan:
+        """Run one INSERT, UPDATE, DELETE or MERGE on this database. The person approves it on a card."""
+        return await database.use(caller, partial(database.plan, caller, args.sql))
+
+    return [schema, query, execute] if connection.allow_writes else [schema, query]
+
+
+class _Database:
+    def __init__(self, connection: Connection, vault: Vault, limits: Limits) -> None:
+        self.label = f"the {connection.name} database"
+        self._connection = connection
+        self._vault = vault
+        self._limits = limits
+        # Its own, so that a database which hangs holds up nothing else.
+        self._threads = ThreadPoolExecutor(CALLS_AT_ONCE, f"database-{connection.name}")
+
+    async def use(self, caller: Caller, work: Callable[[Engine], T]) -> T:
+        url = await caller.services.db.read(lambda tx: self._vault.address_of(tx, self._connection))
+        try:
+            return await asyncio.wrap_future(self._threads.submit(lambda: work(engine_for(url, self._limits))))
+        except Unreachable as outage:
+            raise Problem(f"I can't reach {self.label}: {outage}. Nothing was changed.") from None
+
+    def describe(self, caller: Caller, part: str, engine: Engine) -> Result:
+        matching = (each for each in engine.describe() if fold(part) in fold(".".join(each.table)))
+        visible = [each for each in matching if not any(map(caller.is_hidden, self._resources(each.tables)))]
+        visible.sort(key=lambda each: (fold(each.table.name) != fold(part), each.table))
+        text, warning, shown = schema_text(visible, engine.dialect, self._limits)
+        return Result(text, self._sources(caller, {table for each in shown for table in each.tables}), warning)
+
+    def plan(self, caller: Caller, typed: str, engine: Engine) -> Plan:
+        # Late, so that an installation without databases never loads sqlglot.
+        from bot.connections.databases.parser import parsed
+
+        statement = parsed(typed, engine.dialect, writes=caller.tool.is_change)
+        reach = engine.reach(statement)
+        targets = self._resources(reach.tables)
+        if statement.writes and not reach.is_valid and not any(_is_restricted(caller, each) for each in targets):
+            # Nobody should be asked to approve what cannot work.
+            raise Problem(f"That isn't valid in {self.label}. Check its names with {self._connection.name}_schema.")
+        return Plan(
+            f"{'Change' if statement.writes else 'Query'} {self.label}",
+            Remote(partial(self.use, caller, partial(self._run, caller, statement, reach))),
+            {"sql": statement.sql},
+            {"tables": ", ".join(each.value.partition(".")[2] for each in targets)} if targets else {},
+            targets=targets,
+            reaches=frozenset([THE_WORLD] if statement.writes else []),
+            pinned=self._connection.id,
+        )
+
+    def _run(self, caller: Caller, statement: Statement, planned: Reach, engine: Engine) -> Result:
+        def may_touch(table: Table) -> bool:
+            return table in planned.tables or not any(_is_restricted(caller, each) for each in self._resources([table]))
+
+        outcome = engine.run(statement, may_touch)
+        sources = self._sources(caller, outcome.tables)
+        if outcome.error is not None:
+            undone = "\nNothing was changed." if statement.writes else ""
+            return Result(f"The database says: {outcome.error}{undone}", sources, failed=True)
+        text, warning = rows_text(outcome, self._limits, writes=statement.writes)
+        return Result(text, sources, warning)
+
+    def _resources(self, tables: Iterable[Table]) -> tuple[Resource, ...]:
+        # A dot in a schema's name would hide where the table's name begins, so that is also spelled without.
+        spelled = {(each, name) for schema, name in tables for each in (schema, fold(schema).replace(".", "_"))}
+        found = {resource("table", f"{self._connection.name}.{schema}.{name}") for schema, name in spelled}
+        return tuple(sorted(found, key=str))
+
+    def _sources(self, caller: Caller, tables: Iterable[Table]) -> frozenset[Source]:
+        read = [Resource("connection", self._connection.name), *self._resources(tables)]
+        return frozenset(caller.outside(each, self.label) for each in read)
+
+
+def _is_restricted(caller: Caller, table: Resource) -> bool:
+    return caller.is_hidden(table) or caller.access.ruled(Effect.ASK, caller.tool, table)
