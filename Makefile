@@ -9,7 +9,7 @@ demo: $(INSTALLED)
 	$(BIN)/behalf demo
 
 test: $(INSTALLED) $(if $(shell command -v npm),$(SERVERS))
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 $(TESTS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(TESTS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import os
 import shutil
 import sysconfig
 from pathlib import Path
@@ -10,7 +11,7 @@ from sandbox import Sandbox
 from tests.harness import postgres
 from tests.harness.model import ScriptedModel
 from tests.harness.office import Office
-from tests.harness.process import Behalf
+from tests.harness.process import Behalf, migrate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
@@ -18,6 +19,12 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """A test spends much of its time waiting for Behalf, so one worker a core would leave the cores idle."""
+    return (os.cpu_count() or 2) * 3 // 2
 
 
 @pytest.hookimpl(wrapper=True)
@@ -61,12 +68,36 @@ def filesystem_server():
     return [node, str(script)]
 
 
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    file = tmp_path_factory.mktemp("template") / "behalf.sqlite"
+    migrate(f"sqlite:///{file}")
+    return file
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres_cluster):
+    with postgres_cluster.database() as url:
+        migrate(url)
+        yield url
+
+
+@pytest.fixture
+def migrated():
+    """Ask for this, as `office` does, and the database is a copy of a migrated one instead of empty."""
+
+
 @pytest.fixture
 def database_url(request, tmp_path):
+    """Tests of operations always begin from nothing, as a new installation does."""
+    copied = "migrated" in request.fixturenames and request.path.parent.name != "operations"
     if request.param == "sqlite":
+        if copied:
+            shutil.copy(request.getfixturevalue("sqlite_template"), tmp_path)
         yield f"sqlite:///{tmp_path}/behalf.sqlite"
     else:
-        with request.getfixturevalue("postgres_cluster").database() as url:
+        template = request.getfixturevalue("postgres_template") if copied else None
+        with request.getfixturevalue("postgres_cluster").database(like=template) as url:
             yield url
 
 
@@ -100,7 +131,7 @@ async def unstarted(database_url, tmp_path):
 
 
 @pytest.fixture
-async def office(unstarted):
+async def office(migrated, unstarted):
     await unstarted.start()
     return unstarted
 

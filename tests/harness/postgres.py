@@ -25,10 +25,12 @@ class Cluster:
         self._numbers = count()
 
     @contextmanager
-    def database(self):
+    def database(self, like=None):
+        """An empty database, or a copy of the one at this URL."""
         name = f"behalf{next(self._numbers)}"
+        template = like.rpartition("/")[2] if like else "template1"
         with psycopg.connect(f"{self._url}/postgres", autocommit=True) as admin:
-            admin.execute(f"CREATE DATABASE {name}")
+            admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
             yield f"{self._url}/{name}"
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
@@ -47,7 +49,7 @@ def cluster(programs):
             subprocess.run(command, user=user, cwd=folder, check=True, capture_output=True)
 
         run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
-        options = f"-p {port} -h 127.0.0.1 -k {folder} -c fsync=off"
+        options = f"-p {port} -h 127.0.0.1 -k {folder} -c fsync=off -c full_page_writes=off -c autovacuum=off"
         run("pg_ctl", "start", "--wait", "--log", f"{folder}/log", "--options", options)
         try:
             yield Cluster(port)

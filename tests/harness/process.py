@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import socket
 import sys
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
 
@@ -62,6 +63,14 @@ class Behalf:
         return [json.loads(line) for line in exported.output.splitlines()]
 
 
+def migrate(url):
+    """Make the tables that a first start would, with the product's own migrations and those of DBOS."""
+    process = _forks.Process(target=_migrate, args=(url,), daemon=True)
+    process.start()
+    process.join()
+    assert process.exitcode == 0, "The migrations failed"
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
@@ -73,10 +82,23 @@ def without_settings(environment):
     return {name: value for name, value in environment.items() if not name.startswith(ours)}
 
 
+def _migrate(url):
+    from dbos import DBOS
+
+    from storage.database import Database
+
+    with closing(Database(url)) as db:
+        db.migrate()
+        DBOS.migrate(db.url.render_as_string(hide_password=False))
+
+
 def _main(argv, env, folder, log):
     from handlers.cli import main
 
     inherited = without_settings(os.environ)
+    # No test needs a public certificate authority, and each HTTP client would spend 20 ms on loading them.
+    inherited.pop("SSL_CERT_FILE", None)
+    inherited["SSL_CERT_DIR"] = str(folder)
     os.environ.clear()
     os.environ.update(inherited | {name: str(value) for name, value in env.items() if value is not None})
     os.chdir(folder)
