@@ -33,6 +33,7 @@ class Job(StrEnum):
     NOTES = "notes"
     LISTEN = "listen"
     REPORT = "report"
+    TRY_ACCOUNT = "try_account"
 
 
 Handler = Callable[[str], Awaitable[None]]

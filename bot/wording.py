@@ -17,6 +17,13 @@ def listed(names: Iterable[str], joiner: str = "and") -> str:
     return f"{', '.join(most)} {joiner} {last}" if most else last
 
 
+def some(names: Iterable[str], joiner: str = "and", at_most: int = 20) -> str:
+    """Like `listed`, for a list that may run to hundreds."""
+    everything = list(names)
+    rest = [f"{len(everything) - at_most:,} more"] if len(everything) > at_most else []
+    return listed([*everything[:at_most], *rest], joiner)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

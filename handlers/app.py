@@ -23,13 +23,15 @@ from bot.runs.undo import undo
 from bot.runs.writing import Writing
 from handlers import startup
 from handlers.core import Core, open_core
+from handlers.http.connect import connect_routes
 from handlers.http.huddle_lines import huddle_lines
 from handlers.http.server import serving_http
 from handlers.http.slack_events import slack_events
 from handlers.settings import Settings
-from handlers.slack import buttons, directory, messages, slash, writing
+from handlers.slack import accounts, buttons, directory, messages, slash, writing
 from handlers.slack.background import Background
 from handlers.slack.bolt import build_bolt, socket_mode
+from handlers.slack.interactions import Interactions
 from handlers.sweeps import sweeping
 from handlers.voice import Voice, build_voice
 from storage.notices import OfferKind
@@ -44,11 +46,13 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
         core = await stack.enter_async_context(open_core(settings, to_serve=True))
         await startup.check_way_in(settings, core.session)
         listener = stack.enter_context(startup.listen(settings))
+        core.links.public_url = startup.public_url(settings, listener)
         voice, background = build_voice(core, settings), Background()
         bolt = _slack_app(core, voice, background, has_model=model is not None)
         routes = [
             Route("/slack/events", slack_events(bolt, settings.slack_signing_secret), methods=["POST"]),
             Route("/webhooks/huddles", huddle_lines(voice.feed, settings.behalf_huddle_secret), methods=["POST"]),
+            *connect_routes(core.sign_ins, core.links.public_url),
         ]
 
         stack.push_async_callback(core.outbox.close)
@@ -86,6 +90,7 @@ def _jobs(core: Core, voice: Voice, model: LanguageModel | None) -> dict[Job, Ha
         Job.NOTES: partial(voice.aftermath.look, announced=True),
         Job.LISTEN: voice.feed.listen,
         Job.REPORT: partial(write_report, core.db, core.outbox),
+        Job.TRY_ACCOUNT: core.apps.try_account,
     }
 
 
@@ -110,7 +115,9 @@ def _slack_app(core: Core, voice: Voice, background: Background, *, has_model: b
     onboarding = Onboarding(core.db, core.people, core.outbox, core.toolbox)
     messages.listen(bolt, core, intake, voice.attendance, onboarding, background)
     slash.listen(bolt, core, onboarding, background)
-    buttons.listen(bolt, core, _offers(core, voice), background)
-    writing.listen(bolt, core, Writing(core.db, core.people, core.jobs, has_model=has_model), background)
+    on = Interactions(bolt, core, background)
+    buttons.listen(on, core, _offers(core, voice))
+    accounts.listen(on, core)
+    writing.listen(bolt, on, core, Writing(core.db, core.people, core.jobs, has_model=has_model), background)
     directory.listen(bolt, core.directory)
     return bolt

@@ -9,6 +9,7 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 
 from dotenv.parser import parse_stream
@@ -18,7 +19,10 @@ from handlers.errors import StartupError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
+    argv = list(sys.argv[1:] if argv is None else argv)
+    # argparse would take the options and the `--` among an admin's words for its own.
+    words = argv[1:] if argv[:1] == ["admin"] else None
+    args = _parser().parse_args(argv if words is None else ["admin"], argparse.Namespace(words=words))
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", level=logging.WARNING)
     # Behalf contacts nothing that the operator did not configure.
     os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1")
@@ -40,10 +44,7 @@ def _parser() -> argparse.ArgumentParser:
     doctor = commands.add_parser("doctor", help="check the set-up, and name the mend for each fault")
     doctor.add_argument("--huddle", metavar="LINK", help="also try to read the transcript of this ended huddle")
     doctor.set_defaults(run=_doctor)
-    # No prefix character, so that the words' own options are not taken for argparse's.
-    admin = commands.add_parser("admin", help="run /behalf's words as the operator", prefix_chars="\0", add_help=False)
-    admin.add_argument("words", nargs="*")
-    admin.set_defaults(run=_admin)
+    commands.add_parser("admin", help="run /behalf's words as the operator").set_defaults(run=_admin)
     audit = commands.add_parser("audit", help="read the record").add_subparsers(required=True, metavar="COMMAND")
     audit.add_parser("export", help="print the record as JSON Lines").set_defaults(run=_audit_export)
     return parser
@@ -126,7 +127,8 @@ async def _admin(args: argparse.Namespace) -> int:
     from handlers.core import open_core
     from handlers.settings import load_settings
 
-    words = ["--help" if word == "-h" else without_links(word) for word in args.words]
+    ours = list(takewhile(lambda word: word != "--", args.words))
+    words = ["--help" if word == "-h" else without_links(word) for word in ours] + args.words[len(ours) :]
     async with open_core(load_settings()) as core:
         reply = await dispatch_as_operator(core, split_words(words[0]) if len(words) == 1 else words)
     print(text_of(reply).rstrip())

@@ -8,7 +8,14 @@ import aiohttp
 
 from bot.access.access import People
 from bot.access.policies import Policies
+from bot.admin.connecting import Connecting
 from bot.approvals.approvals import Approvals
+from bot.connections.accounts import Accounts
+from bot.connections.apps import Apps
+from bot.connections.links import Links
+from bot.connections.oauth import OAuth
+from bot.connections.servers import Servers
+from bot.connections.sign_ins import SignIns
 from bot.connections.toolbox import Toolbox
 from bot.connections.vault import Vault
 from bot.gate.gate import Gate
@@ -19,7 +26,7 @@ from bot.runs.stopping import Stopping
 from bot.slack.api import TIMEOUT_SECONDS, SlackApi
 from bot.slack.directory import Directory
 from bot.slack.outbox import Outbox
-from bot.tools.catalog import built_in_tools
+from bot.tools.catalog import RESERVED_NAMES, built_in_tools
 from bot.tools.tool import Services
 from handlers import startup
 from handlers.settings import Settings
@@ -33,10 +40,16 @@ class Core:
     api: SlackApi
     directory: Directory
     people: People
-    vault: Vault
-    toolbox: Toolbox
     jobs: Jobs
     outbox: Outbox
+    vault: Vault
+    accounts: Accounts
+    links: Links
+    sign_ins: SignIns
+    servers: Servers
+    apps: Apps
+    toolbox: Toolbox
+    connecting: Connecting
     approvals: Approvals
     gate: Gate
     stopping: Stopping
@@ -51,13 +64,47 @@ async def open_core(settings: Settings, *, to_serve: bool = False) -> AsyncItera
     with startup.open_database(settings, to_serve=to_serve) as db:
         async with http_session() as session:
             api = startup.slack_api(settings, session)
-            directory = Directory(api, await startup.identify(settings, api))
-            people = People(directory, Policies(db))
-            vault, network = Vault(startup.secret_key(settings)), Network(settings.behalf_private_hosts)
-            toolbox = Toolbox(built_in_tools(settings.mailer))
-            jobs = Jobs(db)
-            outbox = Outbox(db, api, directory, jobs)
-            approvals = Approvals(db, outbox, jobs, settings.behalf_approval_seconds)
-            gate = Gate(db, Judge(Services(db, api, outbox, people, network), toolbox), approvals)
-            stopping = Stopping(gate.ledger)
-            yield Core(db, session, api, directory, people, vault, toolbox, jobs, outbox, approvals, gate, stopping)
+            core = _build(settings, db, session, api, Directory(api, await startup.identify(settings, api)))
+            try:
+                yield core
+            finally:
+                await core.servers.close()
+
+
+def _build(
+    settings: Settings, db: Database, session: aiohttp.ClientSession, api: SlackApi, directory: Directory
+) -> Core:
+    people, jobs = People(directory, Policies(db)), Jobs(db)
+    outbox = Outbox(db, api, directory, jobs)
+    vault, network = Vault(startup.secret_key(settings)), Network(settings.behalf_private_hosts)
+    services = Services(db, api, outbox, people, network)
+
+    built_in = built_in_tools(settings.mailer)
+    reserved = [*(tool.name for tool in built_in), *RESERVED_NAMES]
+    oauth, servers = OAuth(db, vault, network), Servers(network, settings.behalf_app_seconds)
+    accounts, links = Accounts(db, vault, oauth), Links(db, outbox, jobs)
+    apps = Apps(services, accounts, servers, reserved)
+    toolbox = Toolbox(built_in, apps, vault)
+
+    approvals = Approvals(db, outbox, jobs, settings.behalf_approval_seconds)
+    gate = Gate(db, Judge(services, toolbox), approvals, links)
+    return Core(
+        db=db,
+        session=session,
+        api=api,
+        directory=directory,
+        people=people,
+        jobs=jobs,
+        outbox=outbox,
+        vault=vault,
+        accounts=accounts,
+        links=links,
+        sign_ins=SignIns(db, people, accounts, oauth, links),
+        servers=servers,
+        apps=apps,
+        toolbox=toolbox,
+        connecting=Connecting(vault, network, accounts, oauth, servers, reserved, db.url),
+        approvals=approvals,
+        gate=gate,
+        stopping=Stopping(gate.ledger),
+    )

@@ -2,12 +2,17 @@
 
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 import aiohttp
 from pydantic_ai.messages import ModelRequest
 
+from bot.connections import databases
+from bot.connections.accounts import Login, NotConnected
+from bot.connections.servers import Unreachable
+from bot.connections.vault import Vault
 from bot.errors import Problem
 from bot.huddles.addressing import find_requests
 from bot.huddles.slack_transcript import NoTranscript, slack_transcript
@@ -15,9 +20,10 @@ from bot.slack.directory import Directory
 from bot.slack.threads import read_root
 from bot.wording import counted, listed
 from handlers import startup
-from handlers.core import http_session
+from handlers.core import Core, http_session, open_core
 from handlers.errors import StartupError
 from handlers.settings import Settings, load_settings
+from storage.connections import Connection, Transport
 
 
 @dataclass(frozen=True)
@@ -47,10 +53,42 @@ async def examine(huddle: str | None) -> AsyncIterator[Finding]:
         checks["Huddle"] = partial(_huddle, huddle)
     async with http_session() as session:
         for subject, check in checks.items():
-            try:
-                yield Finding(subject, True, await check(settings, session))
-            except (StartupError, Problem) as fault:
-                yield Finding(subject, False, str(fault))
+            yield await _finding(subject, check(settings, session))
+    # Whatever keeps it from opening has been named above.
+    with suppress(StartupError):
+        async with open_core(settings) as core:
+            for connection in (await core.people.policies.current()).connections.values():
+                if connection.enabled and connection.transport is not Transport.BUILT_IN:
+                    yield await _finding(f"Connection {connection.name}", _connection(core, connection))
+
+
+async def _finding(subject: str, check: Awaitable[str]) -> Finding:
+    try:
+        return Finding(subject, True, await check)
+    except (StartupError, Problem) as fault:
+        return Finding(subject, False, str(fault))
+
+
+async def _connection(core: Core, connection: Connection) -> str:
+    """Nobody's personal account is used."""
+    address = await core.accounts.address_of(connection)
+    if connection.transport is Transport.DATABASE:
+        await databases.checked(address, core.db.url)
+        return "The database answers."
+    if connection.personal and connection.transport is Transport.PROGRAM:
+        return "Not tried, since it starts only with a person's token."
+    login = Login(connection, address) if connection.personal else await core.accounts.login(connection, "")
+    try:
+        async with core.servers.line(login) as line:
+            return f"It answers, and offers {counted(len(line.offered), 'tool')}."
+    except NotConnected:
+        if not connection.personal:
+            raise
+        return "It answers, and asks each person to sign in."
+    except Unreachable as failure:
+        raise Problem(
+            f"{failure} {failure.complaints}\nMend it, or run: behalf admin connection disable {connection.name}"
+        ) from None
 
 
 async def _bot_token(settings: Settings, session: aiohttp.ClientSession) -> str:
@@ -78,6 +116,7 @@ async def _events(settings: Settings, session: aiohttp.ClientSession) -> str:
 
 async def _database(settings: Settings, _session: aiohttp.ClientSession) -> str:
     with startup.open_database(settings) as db:
+        await db.read(Vault(startup.secret_key(settings)).check_key)
         return f"{f'SQLite at {db.url.database}' if db.is_sqlite else 'PostgreSQL'}, with an up-to-date schema."
 
 

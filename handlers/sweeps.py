@@ -31,6 +31,7 @@ async def sweeping(core: Core, attendance: Attendance, retention_days: float) ->
     async def do_what_is_due() -> None:
         await core.outbox.send_due()
         await core.approvals.expire_due()
+        await core.links.expire_due()
         await attendance.queue_due()
 
     async def remove_old_text() -> None:
@@ -46,6 +47,7 @@ async def sweeping(core: Core, attendance: Attendance, retention_days: float) ->
     sweeps: list[tuple[Sweep, float]] = [
         (do_what_is_due, DUE_SECONDS),
         (relist_people, RELIST_SECONDS),
+        (core.servers.end_idle_programs, RELIST_SECONDS),
         (remove_old_text, TIDY_SECONDS),
         (partial(asyncio.to_thread, core.jobs.forget_finished), TIDY_SECONDS),
     ]

@@ -45,7 +45,6 @@ class ConnectLink(Base):
     """The request that waits for it."""
     expires_at: Mapped[float] = mapped_column(index=True)
     notice: Mapped[str] = mapped_column(default_factory=new_id)
-    wrong_codes: Mapped[int] = mapped_column(default=0)
 
 
 class SignIn(Base):
@@ -58,6 +57,7 @@ class SignIn(Base):
     browser: Mapped[str]
     code: Mapped[str | None] = mapped_column(default=None)
     """Shown in that browser once the app has given its tokens."""
+    wrong_codes: Mapped[int] = mapped_column(default=0)
 
 
 class Browser(Base):

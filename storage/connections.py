@@ -25,7 +25,6 @@ class Connection(Base):
     shown: Mapped[str]
     """Where it leads, as admins see it. The whole address or command may hold a secret, and is kept as one."""
     personal: Mapped[bool] = mapped_column(default=False)
-    needs_account: Mapped[bool] = mapped_column(default=False)
     signs_in: Mapped[bool] = mapped_column(default=False)
     """Its server offers OAuth, and lets clients register."""
     token_variable: Mapped[str | None] = mapped_column(default=None)

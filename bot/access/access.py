@@ -18,6 +18,7 @@ from policy.resources import Resource, fold
 from storage.policies import Level
 
 ANY_READ = ToolFacts("", WORKSPACE, Kind.READ)
+ADMINS_TOLD = 10
 
 
 @dataclass(frozen=True)
@@ -175,6 +176,10 @@ class People:
                 within.add(who)
         principal = Principal(user_id, frozenset(within), frozenset(unsure))
         return Access(person, principal, policy, self.directory, audiences, since)
+
+    async def admins(self) -> list[str]:
+        """Those who are told of what needs an admin. A large company's are not all told."""
+        return [person.id for person in (await self.directory.roster()).values() if person.is_admin][:ADMINS_TOLD]
 
 
 def project_name(typed: str) -> str:

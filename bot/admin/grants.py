@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 
+from bot.admin import connections
 from bot.admin.actor import Actor, Edit
 from bot.admin.mistakes import Mistake, quoted
 from bot.admin.who import name_of
 from bot.errors import Problem
 from bot.tools.catalog import NOT_SET_UP, Catalog
 from bot.tools.tool import Tool
-from bot.wording import counted, did_you_mean, listed
-from policy.facts import Setting
+from bot.wording import counted, did_you_mean, some
+from policy.facts import WORKSPACE, Setting
 from policy.principals import ANYONE, EVERYONE, Who
 from storage.policies import GrantedTool
 from storage.transaction import Condition, Transaction
@@ -29,13 +30,18 @@ class Selection:
 
 async def add(actor: Actor, catalog: Catalog, selection: Selection) -> Edit:
     actor.require_admin()
-    available = _tools_of(catalog, selection.connection)
+    available = _tools_of(actor, catalog, selection.connection)
     reads = [tool.name for tool in available if not tool.facts.is_change]
     names = _named(available, selection.tools) or reads or [tool.name for tool in available]
+    connection = actor.policy.connections[selection.connection]
+    if connection.is_shared and selection.who is None:
+        raise Mistake(f"{connection.name} is shared, so a grant lends its access. Say to whom, as in: for @design")
     # Guests get a tool by default only where it reaches nothing but what is shared with them.
-    lends_access = any(tool.facts.uses_credentials for tool in available)
-    who = selection.who or (EVERYONE if lends_access else ANYONE)
+    who = selection.who or (ANYONE if connection.name in (WORKSPACE, "slack") else EVERYONE)
     whom = await name_of(actor.directory, who)
+    lends = (
+        f" This lends them the access that {connection.name} has, whatever their own." if connection.is_shared else ""
+    )
 
     def change(tx: Transaction) -> str:
         held = {row.tool for row in tx.all(GrantedTool, *_rows(selection), GrantedTool.who == who)}
@@ -44,15 +50,15 @@ async def add(actor: Actor, catalog: Catalog, selection: Selection) -> Edit:
                 tx.insert(GrantedTool(agent=selection.agent, connection=selection.connection, who=who, tool=name))
         blocks = tx.all(GrantedTool, *_rows(selection), GrantedTool.setting == Setting.BLOCK)
         blocked = sorted({row.tool for row in blocks}.intersection(names))
-        still = f" A block on {listed(blocked)} still wins: see /behalf grant list." if blocked else ""
-        return f"Granted {listed(names)} to {whom}.{still}"
+        still = f" A block on {some(blocked)} still wins: see /behalf grant list." if blocked else ""
+        return f"Granted {some(names)} to {whom}.{lends}{still}"
 
     return actor.edit(f"grant add {selection}", change)
 
 
 def remove(actor: Actor, catalog: Catalog, selection: Selection) -> Edit:
     actor.require_admin()
-    where = _selected(catalog, selection)
+    where = _selected(actor, catalog, selection)
 
     def change(tx: Transaction) -> str:
         removed = sorted({row.tool for row in tx.all(GrantedTool, *where)})
@@ -61,14 +67,14 @@ def remove(actor: Actor, catalog: Catalog, selection: Selection) -> Edit:
         tx.delete(GrantedTool, *where)
         others = tx.first(GrantedTool, *_rows(selection), GrantedTool.tool.in_(removed))
         note = " Other grants still name some of these: see /behalf grant list." if others else ""
-        return f"Removed the grant of {listed(removed)}.{note}"
+        return f"Removed the grant of {some(removed)}.{note}"
 
     return actor.edit(f"grant remove {selection}", change)
 
 
 def set_setting(actor: Actor, catalog: Catalog, selection: Selection, setting: Setting) -> Edit:
     actor.require_admin()
-    where = _selected(catalog, selection)
+    where = _selected(actor, catalog, selection)
 
     def change(tx: Transaction) -> str:
         changed = sorted({row.tool for row in tx.all(GrantedTool, *where)})
@@ -78,8 +84,8 @@ def set_setting(actor: Actor, catalog: Catalog, selection: Selection, setting: S
             )
         tx.update(GrantedTool, *where, setting=setting)
         locked = [name for name in changed if name in catalog and catalog[name].facts.always_asks]
-        note = f" {listed(locked)} will still ask every time." if locked and setting is Setting.ALLOW else ""
-        return f"Set {listed(changed)} to {setting}.{note}"
+        note = f" {some(locked)} will still ask every time." if locked and setting is Setting.ALLOW else ""
+        return f"Set {some(changed)} to {setting}.{note}"
 
     return actor.edit(f"grant set {selection} {setting}", change)
 
@@ -88,45 +94,56 @@ def prune(actor: Actor, catalog: Catalog) -> Edit:
     actor.require_admin()
 
     def change(tx: Transaction) -> str:
-        removed = tx.delete(GrantedTool, GrantedTool.tool.not_in(catalog))
-        return f"Removed {counted(removed, 'grant')} of tools that are no longer offered."
+        stale = [row for row in tx.all(GrantedTool) if why_stale(actor, catalog, row)]
+        for connection, tool in {(row.connection, row.tool) for row in stale}:
+            tx.delete(GrantedTool, GrantedTool.connection == connection, GrantedTool.tool == tool)
+        return f"Removed {counted(len(stale), 'grant')} of tools that are no longer offered."
 
     return actor.edit("grant prune", change)
+
+
+def why_stale(actor: Actor, catalog: Catalog, row: GrantedTool) -> str | None:
+    if row.connection not in actor.policy.connections:
+        return "connection removed"
+    is_offered = row.tool in catalog and catalog[row.tool].facts.connection == row.connection
+    return None if is_offered else "no longer offered"
 
 
 def _rows(selection: Selection) -> list[Condition]:
     return [GrantedTool.agent == selection.agent, GrantedTool.connection == selection.connection]
 
 
-def _selected(catalog: Catalog, selection: Selection) -> list[Condition]:
+def _selected(actor: Actor, catalog: Catalog, selection: Selection) -> list[Condition]:
     """With no tools or no WHO, every one."""
     where = _rows(selection)
     if selection.tools:
-        where.append(GrantedTool.tool.in_(_named(_tools_of(catalog, selection.connection), selection.tools)))
+        where.append(GrantedTool.tool.in_(_named(_tools_of(actor, catalog, selection.connection), selection.tools)))
     if selection.who:
         where.append(GrantedTool.who.in_([EVERYONE, ANYONE] if selection.who == EVERYONE else [selection.who]))
     return where
 
 
-def _tools_of(catalog: Catalog, connection: str) -> list[Tool]:
-    connections = catalog.by_connection
-    if connection in connections:
-        return connections[connection]
-    if connection in NOT_SET_UP:
-        raise Problem(NOT_SET_UP[connection])
-    hint = did_you_mean(connection, connections) or f" The connections are {listed(connections)}."
-    raise Mistake(f"There is no connection {quoted(connection)}.{hint}")
+def _tools_of(actor: Actor, catalog: Catalog, name: str) -> list[Tool]:
+    connection = connections.named(actor, name)
+    if tools := catalog.by_connection.get(name):
+        return tools
+    if connection.is_app:
+        raise Problem(f"{name} has listed no tools yet. Connect an account first: /behalf connect {name}")
+    raise Problem(NOT_SET_UP[name])
 
 
 def _named(available: list[Tool], words: list[str]) -> list[str]:
-    choices = {tool.name: [tool.name] for tool in available} | {
+    choices = {
+        **{tool.short_name.lower(): [tool.name] for tool in available},
+        **{tool.name.lower(): [tool.name] for tool in available},
         "reads": [tool.name for tool in available if not tool.facts.is_change],
         "writes": [tool.name for tool in available if tool.facts.is_change],
         "all": [tool.name for tool in available],
     }
+    words = [word.lower() for word in words]
     for word in words:
         if not choices.get(word):
             names = [name for name, tools in choices.items() if tools]
-            hint = did_you_mean(word, names) or f" It has {listed(choices['all'])}."
+            hint = did_you_mean(word, names) or f" It has {some(choices['all'])}."
             raise Mistake(f"That connection has no {quoted(word)}.{hint}")
     return list(dict.fromkeys(name for word in words for name in choices[word]))

@@ -15,8 +15,6 @@ from storage.base import Json
 from storage.notices import Offer, OfferKind
 from storage.transaction import Transaction
 
-ADMINS_ASKED = 10
-
 
 class GrantRequests:
     def __init__(self, people: People, outbox: Outbox, toolbox: Toolbox) -> None:
@@ -42,8 +40,7 @@ class GrantRequests:
 
     async def ask_admins(self, access: Access, about: Json) -> Change:
         tool = self._toolbox.catalog(access.policy).get(about["tool"])
-        roster = await access.directory.roster()
-        admins = [person.id for person in roster.values() if person.is_admin][:ADMINS_ASKED]
+        admins = await self._people.admins()
         if tool is None or not admins:
             raise Problem("There is no admin who could grant that right now.")
         asker = access.person
@@ -51,17 +48,24 @@ class GrantRequests:
         who = f"{asker}{'' if asker.is_member else ', a guest,'}"
         request = blocks.paragraph(f"{who} asks to use ", blocks.code(tool.name), ".")
         grants_held = access.policy.grants_of(wanted.agent, tool.facts)
-        # A block beats any grant, so a button that grants would not help.
-        blocked = any(each.setting is Setting.BLOCK and access.principal.might_be_in(each.who) for each in grants_held)
-        unblock = blocks.code(f"/behalf grant set {wanted.connection} {tool.name} unset")
+        connection, through = wanted.connection, access.policy.connections[wanted.connection]
+        # Each of these beats any grant, so a button that grants would not help.
+        obstacles = {
+            f"It is blocked. To undo that: /behalf grant set {connection} {tool.name} unset": any(
+                each.setting is Setting.BLOCK and access.principal.might_be_in(each.who) for each in grants_held
+            ),
+            f"Its connection is off. To undo that: /behalf connection enable {connection}": not through.enabled,
+            f"It has changed, and is held. See /behalf connection show {connection}": tool.held,
+        }
+        obstacle = next((text for text, holds in obstacles.items() if holds), None)
+        if through.is_shared:
+            request += blocks.paragraph(f"{connection} is shared, so a grant would lend them its access.")
 
         def change(tx: Transaction) -> str:
             for admin in admins:
                 offer = Offer(kind=OfferKind.GRANT, person=admin, about=vars(wanted))
-                if blocked:
-                    self._outbox.post(
-                        tx, Address(admin), request + blocks.paragraph("It is blocked. To undo that: ", unblock)
-                    )
+                if obstacle:
+                    self._outbox.post(tx, Address(admin), request + blocks.paragraph(obstacle))
                 else:
                     button = blocks.actions(offer_button(offer, f"Grant it to {asker.name}"))
                     self._outbox.post(tx, Address(admin), request + button, offers=[offer])

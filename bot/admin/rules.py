@@ -8,6 +8,7 @@ from bot.access.access import project_name
 from bot.admin.actor import Actor, Edit
 from bot.admin.mistakes import Mistake, quoted
 from bot.admin.who import name_of, parse_channel
+from bot.connections.targets import NOTHING
 from bot.errors import Problem
 from bot.slack.directory import Directory
 from bot.tools.catalog import Catalog
@@ -92,24 +93,33 @@ async def _checked(actor: Actor, catalog: Catalog, draft: Draft) -> Rule:
     # A restriction on everyone would be a trap if it spared guests.
     if who == EVERYONE and draft.effect is not Effect.ALLOW:
         who = ANYONE
-    if draft.action not in (*ACTIONS, *catalog):
+    if draft.action not in ACTIONS and draft.action not in catalog:
         if how := catalog.not_set_up(draft.action):
             raise Problem(how)
         hint = did_you_mean(draft.action, [*ACTIONS, *catalog])
         raise Mistake(f"{quoted(draft.action)} isn't read, write, any or a tool.{hint}")
-    return Rule(0, draft.effect, draft.action, await _pattern(actor, draft.pattern), who, draft.personal)
+    action = draft.action if draft.action in ACTIONS else catalog[draft.action].name
+    pattern = await _pattern(actor, draft.pattern)
+    # Otherwise `never any file:*.env` would protect no file that is named by its whole path.
+    if pattern.kind == "file" and draft.effect is not Effect.ALLOW and not re.match(r"/|\*\*/|\*+$", pattern.value):
+        pattern = Resource("file", f"**/{pattern.value}")
+    return Rule(0, draft.effect, action, pattern, who, draft.personal)
 
 
 async def _pattern(actor: Actor, typed: str) -> Resource:
     kind, colon, value = typed.partition(":")
     kind, value = kind.lower(), value.strip()
-    if not colon or kind not in NORMALISERS:
-        kinds = [f"{each}:" for each in NORMALISERS]
+    mapped = {each for connection in actor.policy.connections.values() for each in connection.mappings.values()}
+    known = list(dict.fromkeys([*NORMALISERS, *sorted(mapped - {NOTHING})]))
+    if not colon or kind not in known:
+        kinds = [f"{each}:" for each in known]
         raise Mistake(
             f"A resource starts with {listed(kinds, 'or')}, as in project:launch.{did_you_mean(f'{kind}:', kinds)}"
         )
     if len(value) > PATTERN_CHARACTERS:
         raise Problem(f"That resource is too long: the limit is {PATTERN_CHARACTERS} characters.")
+    if kind == "file" and value.startswith(("~", "../")):
+        raise Mistake("Give a file's whole path, as in file:/srv/hr/**.")
     if kind == "channel" and value != "*":
         value = await parse_channel(actor, value)
     elif kind in ("project", "connection"):

@@ -1,5 +1,6 @@
 """A waiting approval is only rows. Each step here is one transaction, and the first decision wins."""
 
+import json
 import time
 
 from bot.access import sources
@@ -152,4 +153,7 @@ def as_fields(given: Json) -> dict[str, str]:
 
 
 def _as_text(value: object) -> str:
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    """JSON wherever plain words could be read in two ways."""
+    if isinstance(value, list) and value and all(isinstance(each, str) and "," not in each for each in value):
+        return ", ".join(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,5 +1,7 @@
 """What a card shows. It is drawn from its rows, so it can be drawn again after any restart."""
 
+import json
+import re
 import time
 
 from bot.slack import blocks
@@ -14,11 +16,13 @@ DENY = "deny"
 READ_INPUT = "read_input"
 
 INPUT_CHARACTERS = 6000
+FIELDS_BEGUN = 8
 RESULT_CHARACTERS = 1500
 
 ENDINGS = {
     CallState.WAITING: "Approved — running",
     CallState.RUNNING: "Approved — running",
+    CallState.CONNECTING: "Approved — waiting for a sign-in",
     CallState.DONE: "Approved — done",
     CallState.FAILED: "Approved — but it failed",
     CallState.UNKNOWN: "Approved — outcome unknown",
@@ -50,19 +54,26 @@ def fits(fields: Json) -> bool:
 
 def input_blocks(fields: Json) -> list[Block]:
     """A value of several lines stands apart, where it cannot pose as another field."""
-    values = {name: blocks.revealed(value) for name, value in fields.items()}
+    values = {_field_name(name): blocks.revealed(value) for name, value in fields.items()}
     short = {name: value for name, value in values.items() if "\n" not in value and len(value) <= 200}
     shown = blocks.preformatted("\n".join(f"{name}: {value}" for name, value in short.items()))
     for name, value in values.items():
         if name not in short:
-            shown += [blocks.small_print(f"{name}:"), *blocks.preformatted(value)]
+            label = [blocks.small_print(f"{name}:")] if len(name) < 200 else blocks.paragraph(f"{name}:")
+            shown += [*label, *blocks.preformatted(value)]
     return shown
+
+
+def _field_name(name: str) -> str:
+    """Some apps take fields of any name, and then the model chooses it."""
+    return name if re.fullmatch(r"[\w.-]+", name, re.ASCII) else json.dumps(name)
 
 
 def _body(card: Card) -> list[Block]:
     shown = input_blocks(card.fields)
     if not fits(card.fields):
-        beginnings = {name: clip(blocks.revealed(value), 600) for name, value in card.fields.items()}
+        first = list(card.fields.items())[:FIELDS_BEGUN]
+        beginnings = {clip(name, 100): clip(blocks.revealed(value), 600) for name, value in first}
         shown = [*input_blocks(beginnings), blocks.small_print("The input is long, and only its start is shown here.")]
     return [
         blocks.sentence(clip(card.summary, 1000)),

@@ -6,14 +6,17 @@ from functools import partial
 from pydantic import TypeAdapter
 
 from bot.approvals.approvals import Approvals
+from bot.connections.accounts import NotConnected, account_of
+from bot.connections.links import Links, link_of
 from bot.errors import OutcomeUnknown, Problem
 from bot.gate.judge import Judge, Judgement
 from bot.gate.ledger import Ledger
 from bot.tools.tool import Local, Plan, Remote, Result
 from policy.decision import Verdict
-from policy.facts import Facts
+from policy.facts import Facts, Surface
 from storage import policies
 from storage.approvals import Card, CardState
+from storage.connections import Connection
 from storage.database import Database
 from storage.records import record
 from storage.runs import Call, CallState, Run, move_call
@@ -30,11 +33,12 @@ class PolicyChanged(Exception):
 
 
 class Gate:
-    def __init__(self, db: Database, judge: Judge, approvals: Approvals) -> None:
+    def __init__(self, db: Database, judge: Judge, approvals: Approvals, links: Links) -> None:
         self.ledger = Ledger(approvals)
         self._db = db
         self._judge = judge
         self._approvals = approvals
+        self._links = links
 
     async def settle(self, run: Run, calls: list[Call]) -> None:
         """Take each open call as far as it can go, in order. Safe to repeat after a crash at any point.
@@ -47,6 +51,8 @@ class Gate:
                 await self._broke_off(run, call, "I was restarted in the middle of this.")
             elif call.state is CallState.PROPOSED:
                 await self._pass(run, call, calls, None, cards_only=behind_a_card)
+            elif call.state is CallState.CONNECTING:
+                await self._db.write(partial(self._give_up_unless_invited, run, call, calls))
             elif call.state is CallState.WAITING:
                 card = await self._db.read(partial(_card_of, call))
                 if card.state is CardState.APPROVED:
@@ -79,6 +85,10 @@ class Gate:
             if earlier := next((twin for twin in twins if twin.state in NOT_REPEATED), None):
                 await self._db.write(partial(self._repeat, run, call, earlier))
                 return
+        # Before any card, so that nobody approves what could not run.
+        connection = judged.access.policy.connections[judged.facts.tool.connection]
+        if connection.personal and await self._db.write(partial(self._lacks_account, run, call, connection)):
+            return
         if verdict is Verdict.ASK:
             await self._db.write(partial(self._ask, run, call, judged, plan))
         elif isinstance(plan.effect, Local):
@@ -89,6 +99,31 @@ class Gate:
     def _refuse(self, run: Run, call: Call, judged: Judgement, tx: Transaction) -> None:
         if _move(run, call, judged, call.state, tx):
             self.ledger.end(tx, run, call, CallState.REFUSED, Result(judged.decision.reason))
+
+    def _lacks_account(self, run: Run, call: Call, connection: Connection, tx: Transaction) -> bool:
+        if account_of(tx, connection, run.principal):
+            return False
+        self._await_account(run, call, NotConnected(connection), tx)
+        return True
+
+    def _await_account(self, run: Run, call: Call, lack: NotConnected, tx: Transaction) -> None:
+        is_live = run.surface in (Surface.DM, Surface.MENTION, Surface.VOICE) and not run.reported
+        if lack.connection.personal and is_live and tx.one(Run, run.id).is_open:
+            self._links.wait(tx, run, call, lack)
+        else:
+            self.ledger.end(tx, run, call, CallState.FAILED, Result(str(lack)))
+
+    def _give_up_unless_invited(self, run: Run, call: Call, calls: list[Call], tx: Transaction) -> None:
+        if link_of(tx, call):
+            return
+        self.ledger.end(
+            tx, run, call, CallState.EXPIRED, Result(f"Not run, since no {call.connection} account was connected.")
+        )
+        for behind in calls:
+            if call.state is CallState.EXPIRED and behind.state is CallState.PROPOSED:
+                self.ledger.end(
+                    tx, run, behind, CallState.WITHDRAWN, Result("Not run, since it waited behind a sign-in.")
+                )
 
     def _ask(self, run: Run, call: Call, judged: Judgement, plan: Plan, tx: Transaction) -> None:
         if _move(run, call, judged, CallState.WAITING, tx):
@@ -109,6 +144,8 @@ class Gate:
             result = await effect.perform()
         except OutcomeUnknown as doubt:
             await self._broke_off(run, call, str(doubt))
+        except NotConnected as lack:
+            await self._db.write(partial(self._await_account, run, call, lack))
         except Problem as problem:
             await self._end(run, call, CallState.FAILED, Result(str(problem)))
         except Exception:

@@ -26,10 +26,14 @@ class Ledger:
         record(tx, "outcome", run, call, outcome=state, why="" if state is CallState.DONE or result.failed else why)
         self._approvals.show_outcome(tx, run, call)
 
+    def answer(self, tx: Transaction, run: Run, call: Call, text: str) -> None:
+        """Settle a tool that has no effect and reads nothing."""
+        self.end(tx, run, call, CallState.DONE, Result(text))
+
     def hand_over(self, tx: Transaction, run: Run, call: Call) -> None:
         """Settle the tool that has no effect, and only asks for a place that can ask."""
         if run.surface.can_ask:
-            self.end(tx, run, call, CallState.DONE, Result("You are in their DM now. Carry on."))
+            self.answer(tx, run, call, "You are in their DM now. Carry on.")
         elif move_call(tx, call, call.state, needs_dm=True):
             self.end(tx, run, call, CallState.REFUSED, Result("Not here. They will be shown Continue in DM."))
 

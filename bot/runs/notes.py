@@ -1,6 +1,6 @@
 """A model may claim anything, so what was not done, or is in doubt, is stated from the ledger."""
 
-from bot.runs.prompt import HANDOVER
+from bot.tools.catalog import HANDOVER
 from bot.wording import clip
 from storage.runs import Call, CallState
 

@@ -4,16 +4,16 @@ from pydantic_ai.tools import ToolDefinition
 
 from bot.access.access import ANY_READ, Access
 from bot.gate.facts import outlook, place_of
-from bot.tools.catalog import Catalog
+from bot.runs import finding
+from bot.tools.catalog import FIND, HANDOVER, Catalog
 from bot.tools.projects import HERE, own_projects, project_resource
 from bot.tools.tool import Tool
-from bot.wording import listed
+from bot.wording import some
 from policy.decision import Verdict
 from policy.facts import Effect, Surface
 from policy.principals import EVERYONE
-from storage.runs import Run
+from storage.runs import Call, Run
 
-HANDOVER = "continue_in_dm"
 NAMED_PROJECTS = 50
 
 # The same for everyone and always first, so that providers can cache it.
@@ -24,6 +24,7 @@ You are Behalf, an assistant in Slack. You act for the person who asks, with the
 - Don't ask for permission: where approval is needed, they are shown a card.
 - When a call is refused or denied, don't work around it. Say why, and what was left undone.
 - Ask a question only when you can't go on without the answer, and never guess which person is meant.
+- Where two connections have the same tool, they are two accounts. If the request doesn't say which, ask.
 - Answer briefly, in Markdown and in their language. Use people's names and task names, not ids."""
 
 SPOKEN = (
@@ -39,12 +40,15 @@ def available(access: Access, run: Run, catalog: Catalog) -> tuple[list[Tool], l
     return offered, [tool for tool, decision in outlooks if decision.needs_dm]
 
 
-def tool_definitions(access: Access, run: Run, catalog: Catalog) -> list[ToolDefinition]:
+def tool_definitions(access: Access, run: Run, calls: list[Call], catalog: Catalog) -> list[ToolDefinition]:
     offered, in_dm = available(access, run, catalog)
-    definitions = [_definition(tool.name, tool.description, tool.schema) for tool in offered]
+    at_hand = finding.at_hand(offered, run.text, calls)
+    definitions = [_definition(tool.name, tool.description, tool.schema) for tool in at_hand]
+    if len(at_hand) < len(offered):
+        definitions.append(_definition(FIND, finding.description(offered), finding.SCHEMA))
     if in_dm and run.surface is not Surface.INLINE:
         description = (
-            f"Call this if the request needs {listed([tool.name for tool in in_dm], 'or')}, which can't be used "
+            f"Call this if the request needs {some([tool.name for tool in in_dm], 'or')}, which can't be used "
             "here. It does nothing but give the person a button to carry on in their DM."
         )
         definitions.append(_definition(HANDOVER, description, {"type": "object", "properties": {}}))

@@ -12,7 +12,7 @@ from bot.approvals.approvals import REPLACED
 from bot.connections.toolbox import Toolbox
 from bot.errors import Problem
 from bot.gate.gate import Gate
-from bot.runs import prompt
+from bot.runs import finding, prompt
 from bot.runs.answers import LOST_ACCESS, Answer, Answers
 from bot.runs.context import Contexts
 from bot.runs.model import LanguageModel
@@ -21,7 +21,7 @@ from bot.runs.transcript import Transcript, calling, dumped
 from bot.runs.typed import EXAMPLE, parse_typed, typed_help
 from bot.slack.api import SlackApi
 from bot.slack.working import working_on
-from bot.wording import counted
+from bot.tools.catalog import FIND, HANDOVER
 from storage.database import Database, DatabaseUnavailable
 from storage.policies import Agent
 from storage.runs import Call, CallState, Run, RunStatus, change_open_run
@@ -128,8 +128,6 @@ class Runner:
             return Answer(typed_help(run.text, prompt.available(access, run, catalog)[0]))
         else:
             messages, origin = await self._contexts.gather(run, access)
-            if run.files:
-                run.text += f"\n(With {counted(len(run.files), 'attached file')}, which Behalf can't open.)"
             if not run.text and not messages:
                 return Answer(GREETING)
             run.text = run.text or "(They mentioned you, and said nothing more.)"
@@ -137,10 +135,15 @@ class Runner:
         return None
 
     async def _settle(self, transcript: Transcript) -> None:
+        run, ledger = transcript.run, self._gate.ledger
         for call in transcript.own_calls:
-            if call.tool == prompt.HANDOVER and call.is_open:
-                await self._db.write(partial(self._gate.ledger.hand_over, run=transcript.run, call=call))
-        await self._gate.settle(transcript.run, transcript.calls)
+            if call.tool == HANDOVER and call.is_open:
+                await self._db.write(partial(ledger.hand_over, run=run, call=call))
+            elif call.tool == FIND and call.is_open:
+                access = await self._people.access(run.principal)
+                offered, _ = prompt.available(access, run, self._toolbox.catalog(access.policy))
+                await self._db.write(partial(ledger.answer, run=run, call=call, text=finding.found(call, offered)))
+        await self._gate.settle(run, transcript.calls)
 
     async def _think(self, transcript: Transcript) -> Answer | None:
         """One model turn, which either answers or proposes calls."""
@@ -167,7 +170,7 @@ class Runner:
     async def _ask(self, model: LanguageModel, transcript: Transcript, access: Access) -> ModelResponse:
         run, messages = transcript.run, transcript.messages()
         instructions = await prompt.instructions(access, run)
-        tools = prompt.tool_definitions(access, run, self._toolbox.catalog(access.policy))
+        tools = prompt.tool_definitions(access, run, transcript.calls, self._toolbox.catalog(access.policy))
         response = await self._stopping.unless_stopped(run.id, model.turn(instructions, messages, tools))
         run.steps += 1
         # A server that reports no usage must not switch the limit off.

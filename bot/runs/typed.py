@@ -1,7 +1,9 @@
 """Typed commands: a tool's name and `key=value` words, as people really type them."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from bot.errors import Problem
 from bot.tools.catalog import Catalog
@@ -10,9 +12,10 @@ from bot.wording import did_you_mean
 from storage.base import Json
 
 EXAMPLE = 'tasks_create project=general title="Book the venue" assignee=me due=friday'
+USAGES_SHOWN = 60
 
-_NAME = re.compile(r"([A-Za-z]+_\w+)(?:\s+|$)")
-_KEY = re.compile(r"([A-Za-z_]\w*) ?=")
+_NAME = re.compile(r"([A-Za-z][A-Za-z0-9-]*_[\w-]+)(?:\s+|$)")
+_KEY = re.compile(r"([A-Za-z_][\w-]*) ?=")
 _DOUBLE, _SINGLE = '"“”„', "'‘’"
 _OPENING_QUOTE = re.compile(rf" ?([{_DOUBLE}{_SINGLE}])")
 
@@ -27,13 +30,34 @@ def parse_typed(text: str, catalog: Catalog) -> tuple[str, Json] | None:
     if name not in catalog:
         return (name, {}) if catalog.not_set_up(name) or catalog.candidates(name) else None
     tool = catalog[name]
+    fields = {field.lower(): field for field in tool.schema["properties"]}
     given: Json = {}
     for key, value in _pairs(rest, tool):
-        if key in given:
-            raise Problem(f"{key} is given twice. Usage: {tool.usage}")
-        is_list = tool.schema["properties"].get(key, {}).get("type") == "array"
-        given[key] = _items(value) if is_list else value
-    return name, given
+        field = fields.get(key.lower(), key)
+        if field in given:
+            raise Problem(f"{field} is given twice. Usage: {tool.usage}")
+        given[field] = as_field(tool, field, value)
+    return tool.name, given
+
+
+def as_field(tool: Tool, field: str, typed: str) -> object:
+    """Typed words are text. The field's schema says what they stand for."""
+    kinds = _kinds(tool.schema["properties"].get(field))
+    if tool.in_app and kinds and "string" not in kinds:
+        with suppress(ValueError, RecursionError):
+            straight = re.sub(f"[{_DOUBLE}]", '"', typed)
+            value = json.loads(straight.lower() if "boolean" in kinds else straight)
+            if isinstance(value, list) or "array" not in kinds:
+                return value
+    return _items(typed) if "array" in kinds and "string" not in kinds else typed
+
+
+def _kinds(schema: object) -> set[str]:
+    if not isinstance(schema, dict):
+        return set()
+    own = schema.get("type", "object" if "$ref" in schema else [])
+    choices = (*schema.get("anyOf", ()), *schema.get("oneOf", ()))
+    return {*([own] if isinstance(own, str) else own), *(kind for each in choices for kind in _kinds(each))}
 
 
 def looks_typed(text: str) -> bool:
@@ -47,7 +71,9 @@ def typed_help(text: str, offered: list[Tool]) -> str:
     """What to say to anything else when there is no model."""
     first_word = next(iter(text.split()), "")
     hint = did_you_mean(first_word, [tool.name for tool in offered]) if "_" in first_word else ""
-    usages = "\n".join(f"• {tool.usage}" for tool in offered) or "None are granted to you here."
+    usages = "\n".join(f"• {tool.usage}" for tool in offered[:USAGES_SHOWN]) or "None are granted to you here."
+    if len(offered) > USAGES_SHOWN:
+        usages += f"\nThere are {len(offered) - USAGES_SHOWN:,} more."
     return f"No model is set up, so I only run typed commands.{hint} For example:\n{EXAMPLE}\n\n{usages}"
 
 
@@ -63,7 +89,7 @@ def _pairs(rest: str, tool: Tool) -> Iterator[tuple[str, str]]:
     at = 0
     while key := _KEY.match(rest, at):
         value, at = _value(rest, key.end(), re.compile(next_key), f"{key[1]}=", tool)
-        yield key[1].lower(), value
+        yield key[1], value
 
 
 def _value(rest: str, start: int, next_key: re.Pattern[str], key: str, tool: Tool) -> tuple[str, int]:

@@ -85,7 +85,11 @@ def choice(label: str, action_id: str, options: list[str]) -> Block:
     """The first option is chosen to begin with."""
     choices = [{"text": plain_text(option, 75), "value": option} for option in options]
     element = {"type": "radio_buttons", "action_id": action_id, "options": choices, "initial_option": choices[0]}
-    return {"type": "input", "block_id": action_id, "label": plain_text(label, 2000), "element": element}
+    return _input(label, element)
+
+
+def text_input(label: str, action_id: str) -> Block:
+    return _input(label, {"type": "plain_text_input", "action_id": action_id})
 
 
 def text_box(label: str, action_id: str, hint: str) -> Block:
@@ -95,13 +99,11 @@ def text_box(label: str, action_id: str, hint: str) -> Block:
         "multiline": True,
         "placeholder": plain_text(hint, 150),
     }
-    return {
-        "type": "input",
-        "block_id": action_id,
-        "label": plain_text(label, 2000),
-        "element": element,
-        "optional": True,
-    }
+    return _input(label, element) | {"optional": True}
+
+
+def _input(label: str, element: Json) -> Block:
+    return {"type": "input", "block_id": element["action_id"], "label": plain_text(label, 2000), "element": element}
 
 
 def fitted(kind: str, spans: Iterable[Span]) -> list[Json]:

@@ -52,8 +52,8 @@ class Modal:
     title: str
     trigger_id: str
     replaces: str | None = None
-    submit: tuple[str, str] | None = None
-    """The label, which is also the callback's id, and the opaque id that it acts on."""
+    submit: tuple[str, str, str] | None = None
+    """The button's label, the form's name, and the id of what it acts on."""
 
 
 Destination: TypeAlias = Post | Update | Whisper | Respond | Modal
@@ -101,6 +101,6 @@ def as_view(modal: Modal, content: list[Block]) -> Json:
         "blocks": content,
     }
     if modal.submit:
-        label, subject = modal.submit
-        view |= {"submit": blocks.plain_text(label, 24), "callback_id": label, "private_metadata": subject}
+        label, form, subject = modal.submit
+        view |= {"submit": blocks.plain_text(label, 24), "callback_id": form, "private_metadata": subject}
     return view

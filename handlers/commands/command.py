@@ -1,6 +1,7 @@
 """What a command is, and where they are all found."""
 
 import inspect
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache
@@ -16,8 +17,11 @@ from handlers import commands
 from handlers.commands.words import Words
 from handlers.core import Core
 from policy.principals import Who
+from storage.base import Json
 
 Reply = list[Block]
+
+RUN = "run"
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,10 @@ class Command:
     def name(self) -> list[str]:
         return list(takewhile(lambda word: word.isalpha() and word.islower(), self.usage.split()))
 
+    @property
+    def options(self) -> list[str]:
+        return re.findall(r"--([a-z-]+)", self.usage)
+
 
 def command(usage: str, *, for_admins: bool = False) -> Callable[[Callable[[Invocation], Awaitable[Reply]]], Command]:
     """The usage's first plain words are the command's name, and the docstring is its help."""
@@ -62,6 +70,11 @@ def command(usage: str, *, for_admins: bool = False) -> Callable[[Callable[[Invo
 @cache
 def all_commands() -> list[Command]:
     return declared_in(commands, Command)
+
+
+def command_button(label: str, words: str, style: str | None = None) -> Json:
+    """Pressing it is the same as typing its words, with the same checks."""
+    return blocks.button(label, f"{RUN}.{'_'.join(words.split())[:200]}", words, style)
 
 
 def usages(shown: list[Command]) -> Reply:

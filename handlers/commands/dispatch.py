@@ -2,6 +2,7 @@
 
 from bot.admin.actor import Actor
 from bot.admin.mistakes import Mistake, quoted
+from bot.admin.secrecy import refuse_secrets
 from bot.errors import Problem
 from bot.wording import did_you_mean
 from handlers.commands.command import Command, Invocation, Reply, all_commands
@@ -14,6 +15,8 @@ OPTIONS = ["agent", "help"]
 
 async def dispatch(core: Core, actor: Actor, typed: list[str], channel: str | None = None) -> Reply:
     """Raises `Problem` if nothing was done, with the usage if the words were at fault."""
+    if actor.access:
+        refuse_secrets(typed)
     words = Words(typed[1:] if typed and typed[0].lower() == "/behalf" else typed)
     agent = actor.require_agent((words.option("agent") or DEFAULT_AGENT).lower())
     if words.flag("help") or not words.left:
@@ -22,7 +25,7 @@ async def dispatch(core: Core, actor: Actor, typed: list[str], channel: str | No
     if found.for_admins:
         actor.require_admin()
     try:
-        words.no_more_options(OPTIONS)
+        words.no_more_options([*OPTIONS, *found.options])
         return await found.run(Invocation(core, actor, words, agent, channel))
     except Mistake as mistake:
         raise Problem(f"{mistake}\n{_usage([found])}") from None

@@ -43,14 +43,17 @@ async def list_grants(asked: Invocation) -> Reply:
     rows = await asked.core.db.read(lambda tx: tx.all(GrantedTool, GrantedTool.agent == asked.agent, order_by=order))
 
     def shown(row: GrantedTool) -> str:
-        if row.tool not in asked.catalog:
-            return f"{row.tool} (no longer offered)"
-        return row.tool if row.setting is Setting.UNSET else f"{row.tool} ({row.setting})"
+        if cause := grants.why_stale(asked.actor, asked.catalog, row):
+            return f"{row.tool} ({cause})"
+        notes = [*([] if row.setting is Setting.UNSET else [row.setting]), *(["held"] * asked.catalog[row.tool].held)]
+        return f"{row.tool} ({', '.join(notes)})" if notes else row.tool
 
     spans: list[Span] = []
     for (connection, who), tools in groupby(rows, lambda row: (row.connection, row.who)):
         whom = await name_of(asked.core.directory, who)
         spans += [blocks.bold(connection), f" for {whom}: {', '.join(map(shown, tools))}\n"]
+    if any(grants.why_stale(asked.actor, asked.catalog, row) for row in rows):
+        spans.append("/behalf grant prune drops those that give nothing any more.")
     return blocks.paragraph(*spans or ["Nothing is granted."])
 
 
@@ -68,5 +71,4 @@ async def _holder(asked: Invocation) -> Who | None:
 
 def _selection(asked: Invocation, who: Who | None) -> grants.Selection:
     connection = asked.words.take("CONNECTION").lower()
-    tools = asked.words.rest("TOOL").lower().replace(",", " ").split() if asked.words.left else []
-    return grants.Selection(asked.agent, connection, tools, who)
+    return grants.Selection(asked.agent, connection, asked.words.names(), who)

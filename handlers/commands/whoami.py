@@ -2,8 +2,9 @@ from bot.admin.projects import usable_level
 from bot.gate.facts import outlook
 from bot.slack import blocks
 from bot.slack.blocks import Span
+from bot.wording import some
 from handlers.commands.command import Invocation, Reply, command
-from policy.decision import Verdict
+from policy.decision import Row, Verdict
 from policy.facts import Surface
 
 PLACES = {Surface.DM: "In a DM", Surface.MENTION: "In a channel, by mention"}
@@ -24,10 +25,12 @@ async def whoami(asked: Invocation) -> Reply:
         groups: dict[str, list[str]] = {}
         for tool in asked.catalog.values():
             decision = outlook(access, asked.agent, surface, tool)
+            if tool.in_app and decision.row is Row.NOT_GRANTED:
+                continue
             needs_dm = decision.needs_dm or (decision.verdict is Verdict.ASK and not surface.can_ask)
             label = "Only in a DM" if needs_dm else LABELS[decision.verdict]
             groups.setdefault(label, []).append(tool.name)
-        lines: list[Span] = [f"\n{label}: {', '.join(names)}" for label, names in groups.items()]
+        lines: list[Span] = [f"\n{label}: {some(names, at_most=40)}" for label, names in groups.items()]
         reply += blocks.paragraph(blocks.bold(heading), *lines)
 
     projects = [

@@ -32,7 +32,13 @@ class Words:
     """Each method takes words off the list, or raises `Mistake`."""
 
     def __init__(self, words: list[str]) -> None:
-        self.left = list(words)
+        end = next((at for at, word in enumerate(words) if word == "--"), len(words))
+        self.left, self._tail = words[:end], words[end + 1 :]
+
+    def take_tail(self) -> list[str]:
+        """What follows `--`, in which nothing is an option of ours."""
+        tail, self._tail = self._tail, []
+        return tail
 
     def option(self, name: str) -> str | None:
         for at, word in enumerate(self.left):
@@ -52,7 +58,7 @@ class Words:
 
     def no_more_options(self, known: Collection[str]) -> None:
         for word in self.left:
-            if found := _OPTION.fullmatch(word):
+            if (found := _OPTION.fullmatch(word)) and found[1].lower() not in known:
                 hint = did_you_mean(f"--{found[1]}", [f"--{name}" for name in known])
                 raise Mistake(f"There is no option --{clip(found[1], 40)}.{hint}")
 
@@ -79,6 +85,11 @@ class Words:
         words, self.left = [self.take(what), *self.left], []
         return " ".join(words)
 
+    def names(self) -> list[str]:
+        """All that is left, with or without commas between."""
+        words, self.left = self.left, []
+        return " ".join(words).replace(",", " ").split()
+
     def after_for(self) -> str | None:
         lowered = [word.lower() for word in self.left]
         if "for" not in lowered:
@@ -88,5 +99,5 @@ class Words:
         return who.rest("WHO")
 
     def end(self) -> None:
-        if self.left:
-            raise Mistake(f"I didn't expect {quoted(' '.join(self.left))}.")
+        if self.left or self._tail:
+            raise Mistake(f"I didn't expect {quoted(' '.join(self.left) or '--')}.")

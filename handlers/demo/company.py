@@ -1,9 +1,11 @@
 """The demo's projects, tasks, documents and small talk."""
 
+import sys
 from datetime import date, timedelta
+from pathlib import Path
 
 from bot.admin.actor import Actor
-from handlers.commands.dispatch import dispatch
+from handlers.commands.dispatch import dispatch, dispatch_as_operator
 from handlers.core import Core
 from policy.facts import Mark
 from sandbox import Sandbox
@@ -11,6 +13,7 @@ from storage import documents, tasks
 from storage.tasks import Task, TaskStatus
 from storage.transaction import Transaction
 
+HELPDESK = str(Path(__file__).with_name("helpdesk.py"))
 COMMANDS = [
     ("priya", "project create launch"),
     ("priya", "project share launch everyone read"),
@@ -20,6 +23,7 @@ COMMANDS = [
     ("maya", "project create board"),
     ("maya", "project share board #leadership edit"),
     ("maya", "grant add email"),
+    ("maya", "grant add helpdesk all for everyone"),
     ("maya", "rule add never any email:*@competitor.example"),
 ]
 TASKS = [
@@ -54,6 +58,7 @@ SMALL_TALK = [
 
 async def set_up_company(core: Core, slack: Sandbox) -> None:
     ids = {name: person.id for name, person in slack.people.items()}
+    await dispatch_as_operator(core, ["connection", "add", "helpdesk", "--", sys.executable, "-I", HELPDESK])
     for name, words in COMMANDS:
         await dispatch(core, Actor.of(await core.people.access(ids[name])), words.split())
     today = (await core.people.access(ids["priya"])).person.today()

@@ -68,6 +68,14 @@ def tour(*, has_model: bool) -> list[Suggestion]:
             "tasks_list",
             "List all the tasks that you can find",
         ),
+        step(
+            "A connected app",
+            "The helpdesk is an MCP server, behind the same gate. Ticket 2 tries to give orders to whoever reads it.",
+            "ravi",
+            "dm",
+            "helpdesk_list_tickets",
+            "What do the open helpdesk tickets say?",
+        ),
         Suggestion(
             "Each voice, its own access",
             "After the huddle, Priya's task is made and Ravi's is not. Her email waits in her DM.",

@@ -52,8 +52,9 @@ def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, background: Backg
         await asyncio.wait([work], timeout=ACK_SECONDS)
         if not work.done():
             # Slack cannot wait any longer, so a crash from here on must not pass in silence.
-            words = clip(without_links(command.get("text") or ""), 200)
-            doubt = blocks.paragraph(f"I was restarted while running /behalf {words}. Check whether it took effect.")
+            # Only the first words, since a secret may have been typed after them.
+            words = clip(" ".join(without_links(command.get("text") or "").split()[:2]), 40)
+            doubt = blocks.paragraph(f"I was restarted while running /behalf {words} … Check whether it took effect.")
             notice = await core.db.write(lambda tx: core.outbox.post_on_restart(tx, Address(command["user_id"]), doubt))
             background.start(cancel_after(work, notice))
         await ack()

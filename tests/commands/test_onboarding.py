@@ -39,7 +39,7 @@ async def test_the_one_click_grant_works_once_and_only_for_someone_who_is_still_
 
     await office.slack.change_person(office.maya, admin=True)
     await office.press(office.maya, checklist, "Grant email")
-    assert checklist.buttons == []
+    assert checklist.buttons == ["Grant web"]
     assert await outcome(office, office.priya, EMAIL) == "asks"
 
     await office.slash(office.maya, "grant remove email")

@@ -26,9 +26,10 @@ async def test_the_whole_tour(tmp_path):
         await a_private_answer_waits_for_share(visitor)
         await a_never_rule_stops_an_admin(visitor)
         await a_guest_sees_only_what_is_shared(visitor)
+        await a_connected_app_is_behind_the_same_gate(visitor)
         await each_speaker_has_their_own_access(visitor)
         await whoami_shows_a_persons_access(visitor)
-        await expect(visitor.tour).to_contain_text("9 of 9")
+        await expect(visitor.tour).to_contain_text("10 of 10")
 
 
 async def test_with_a_model_the_tour_is_in_plain_english(tmp_path):
@@ -51,7 +52,7 @@ async def test_with_a_model_the_tour_is_in_plain_english(tmp_path):
 async def test_every_step_is_in_sight_whichever_note_is_open(tmp_path):
     async with running_demo(tmp_path) as demo, visiting(demo.url) as visitor:
         steps = visitor.tour.get_by_role("listitem")
-        await expect(steps).to_have_count(9)
+        await expect(steps).to_have_count(10)
         for step in await steps.all():
             await step.get_by_role("button").click()
             await expect(steps.first).to_be_in_viewport(ratio=1)
@@ -101,6 +102,11 @@ async def an_editor_adds_a_task(visitor):
     await visitor.view_as("Ravi")
     await visitor.open("Behalf")
     await expect(visitor.answer("assigned you launch-4")).to_be_visible()
+
+
+async def a_connected_app_is_behind_the_same_gate(visitor):
+    await visitor.take_step("A connected app")
+    await expect(visitor.answer("The export button")).to_be_visible(timeout=20_000)
 
 
 async def a_reader_cannot(visitor):

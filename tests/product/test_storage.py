@@ -9,10 +9,29 @@ from alembic.migration import MigrationContext
 
 import storage
 from storage import policies
+from storage.approvals import Card
 from storage.base import Base
 from storage.database import Database
-from storage.policies import Project
+from storage.policies import GrantedTool, Project
+from storage.runs import Run, calls_of
+from storage.transaction import Transaction
 from tests.harness.model import task
+
+FIRST_DATA = [
+    "UPDATE grants SET setting = 'ask' WHERE connection = 'slack'",
+    """INSERT INTO runs (id, key, principal, surface, agent, conversation, text, quotes, files, said_at, reported,
+       status, typed, pasted, context, sources, steps, tokens, answered_privately, expects_reply, expired, updated_at)
+       VALUES ('r', 'k', 'U1', 'dm', 'default', 'c', 'Mail Dana', '[]', '[]', 1, false,
+       'waiting', false, false, '[]', '[]', 2, 100, false, false, false, 1)""",
+    """INSERT INTO calls (id, run, turn, model_call_id, tool, input, state, needs_dm, withheld) VALUES
+       ('c1', 'r', 't', 'm1', 'email_send', '{}', 'done', false, false),
+       ('c2', 'r', 't', 'm2', 'tasks_list', '{}', 'done', false, false)""",
+    """INSERT INTO approvals (id, call, run, principal, conversation, notice, fingerprint, topic, asker, summary,
+       fields, reason, widens_audience, seen_whole, expires_at, state)
+       VALUES ('a', 'c1', 'r', 'U1', 'c', 'n', 'f', 't', 'Priya', 'Send it',
+       '{}', 'Email', false, true, 9, 'waiting')""",
+    "INSERT INTO records (id, at, event, who, what, outcome, why) VALUES ('e', 1, 'policy', 'U1', 'grant', 'done', '')",
+]
 
 
 @pytest.fixture
@@ -43,6 +62,28 @@ async def test_migrating_again_keeps_what_is_stored(db):
         "general",
         "kept",
     ]
+
+
+def test_data_of_the_first_schema_opens_whole(database_url):
+    with closing(Database(database_url)) as db:
+        db.migrate("0001")
+        with db.engine.begin() as connection:
+            for statement in FIRST_DATA:
+                connection.exec_driver_sql(statement)
+
+        db.migrate()
+
+        with db.engine.connect() as connection:
+            tx = Transaction(connection)
+            assert tx.one(Run, "r").text == "Mail Dana"
+            assert [(each.tool, each.changed) for each in calls_of(tx, ["r"])] == [
+                ("email_send", True),
+                ("tasks_list", False),
+            ]
+            assert tx.one(Card, "a").summary == "Send it"
+            assert [(each.tool, each.setting) for each in tx.all(GrantedTool, GrantedTool.tool == "slack_read")] == [
+                ("slack_read", "ask")
+            ]
 
 
 async def test_a_change_that_fails_leaves_nothing_and_announces_nothing(db):

@@ -10,8 +10,8 @@ down_revision = "0001"
 def upgrade() -> None:
     _change_tables()
     built_in = sa.text(
-        "INSERT INTO connections (name, id, transport, shown, personal, needs_account, signs_in, allow_writes, "
-        "enabled, trusted, mappings) VALUES (:name, :name, 'built_in', 'built in', false, false, false, false, "
+        "INSERT INTO connections (name, id, transport, shown, personal, signs_in, allow_writes, "
+        "enabled, trusted, mappings) VALUES (:name, :name, 'built_in', 'built in', false, false, false, "
         "true, false, '{}')"
     )
     for name in ("workspace", "slack", "email", "web"):
@@ -42,7 +42,6 @@ def _change_tables() -> None:
         sa.Column("run", sa.Text(), nullable=True),
         sa.Column("expires_at", sa.Double(), nullable=False),
         sa.Column("notice", sa.Text(), nullable=False),
-        sa.Column("wrong_codes", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_connect_links"),
     )
     op.create_index("ix_connect_links_expires_at", "connect_links", ["expires_at"])
@@ -54,7 +53,6 @@ def _change_tables() -> None:
         sa.Column("transport", sa.String(20), nullable=False),
         sa.Column("shown", sa.Text(), nullable=False),
         sa.Column("personal", sa.Boolean(), nullable=False),
-        sa.Column("needs_account", sa.Boolean(), nullable=False),
         sa.Column("signs_in", sa.Boolean(), nullable=False),
         sa.Column("token_variable", sa.Text(), nullable=True),
         sa.Column("allow_writes", sa.Boolean(), nullable=False),
@@ -108,6 +106,7 @@ def _change_tables() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("browser", sa.Text(), nullable=False),
         sa.Column("code", sa.Text(), nullable=True),
+        sa.Column("wrong_codes", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["link"], ["connect_links.id"], name="fk_sign_ins_link", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name="pk_sign_ins"),
         sa.UniqueConstraint("state", name="uq_sign_ins_state"),

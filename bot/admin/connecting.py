@@ -1,0 +1,158 @@
+"""Adding a connection, and listing its tools anew. Both reach the server before they change anything."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import httpx2
+import sqlalchemy as sa
+
+from bot.admin.actor import Actor, Edit
+from bot.admin.connections import named, sorted_counts
+from bot.admin.mistakes import Mistake
+from bot.connections import databases, listings, programs
+from bot.connections.accounts import Accounts, Login, NotConnected
+from bot.connections.definitions import Definition
+from bot.connections.oauth import OAuth
+from bot.connections.servers import Servers, Unreachable
+from bot.connections.vault import Vault
+from bot.errors import NoAccess, Problem
+from bot.network import Network
+from bot.wording import clip, counted
+from storage.connections import Connection, Transport
+from storage.policies import GrantedTool
+from storage.transaction import Transaction
+
+NAME = re.compile(r"[a-z][a-z0-9_-]{0,23}")
+VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
+# A program's first start may include its download.
+FIRST_START_FACTOR = 4
+
+
+@dataclass(frozen=True)
+class Connecting:
+    vault: Vault
+    network: Network
+    accounts: Accounts
+    oauth: OAuth
+    servers: Servers
+    built_in: list[str]
+    own_database: sa.URL
+
+    async def add_server(self, actor: Actor, name: str, url: str, *, personal: bool) -> Edit:
+        actor.require_admin()
+        parsed = self._checked_url(url)
+        shown = f"{parsed.scheme}://{parsed.netloc.decode()}"
+        connection = Connection(name=_free(actor, name), transport=Transport.HTTP, shown=shown, personal=personal)
+        offered = await self._offered(actor, Login(connection, str(parsed)))
+        connection.signs_in = await self.oauth.is_offered(connection, str(parsed))
+        return self._adding(actor, connection, str(parsed), offered)
+
+    async def add_program(
+        self, actor: Actor, name: str, command: list[str], *, personal: bool, token_variable: str | None
+    ) -> Edit:
+        require_operator(actor)
+        if personal and not token_variable:
+            raise Mistake("A personal program needs --token-env VARIABLE, in which it takes each person's token.")
+        if token_variable and not VARIABLE.fullmatch(token_variable):
+            raise Mistake("--token-env takes a variable's name alone, such as GITHUB_TOKEN. The token goes in a form.")
+        address = programs.anchored(command)
+        connection = Connection(
+            name=_free(actor, name),
+            transport=Transport.PROGRAM,
+            shown=f"the program {PurePath(command[0]).name}",
+            personal=personal,
+            token_variable=token_variable,
+        )
+        offered = None if token_variable else await self._offered(actor, Login(connection, address))
+        return self._adding(actor, connection, address, offered)
+
+    async def add_database(self, actor: Actor, name: str, url: str, *, allow_writes: bool) -> Edit:
+        require_operator(actor)
+        name = _free(actor, name)
+        address, shown = await databases.checked(url, self.own_database)
+        connection = Connection(name=name, transport=Transport.DATABASE, shown=shown, allow_writes=allow_writes)
+        return self._adding(actor, connection, address, [])
+
+    async def refresh(self, actor: Actor, name: str) -> Edit:
+        """A personal connection is listed with the admin's own account."""
+        connection = named(actor, name, apps_only=True)
+        if connection.personal and actor.access is None:
+            login = Login(connection, await self.accounts.address_of(connection))
+        else:
+            login = await self.accounts.login(connection, actor.id)
+        offered = await self._offered(actor, login)
+        if offered is None:
+            raise NotConnected(connection, rejected=login.account is not None)
+        is_http = connection.transport is Transport.HTTP
+        signs_in = connection.signs_in or (is_http and await self.oauth.is_offered(connection, login.address))
+
+        def change(tx: Transaction) -> str:
+            changes = listings.store(tx, connection, offered, self.built_in, complete=True)
+            tx.update(Connection, Connection.id == connection.id, signs_in=signs_in)
+            return f"{name} offers {sorted_counts(tx, name)}. {changes.in_words(name) or 'Nothing has changed.'}"
+
+        return actor.edit(f"connection refresh {name}", change)
+
+    async def _offered(self, actor: Actor, login: Login) -> list[Definition] | None:
+        """`None` if the server wants an account first."""
+        is_program = login.connection.transport is Transport.PROGRAM
+        try:
+            async with self.servers.line(
+                login, self.servers.seconds * (FIRST_START_FACTOR if is_program else 1)
+            ) as line:
+                return line.offered
+        except NotConnected:
+            return None
+        except Unreachable as failure:
+            said = f" It said:\n{failure.complaints}" if failure.complaints and actor.access is None else ""
+            raise Problem(f"{failure} Nothing was changed.{said}") from None
+
+    def _adding(self, actor: Actor, connection: Connection, address: str, offered: list[Definition] | None) -> Edit:
+        name = connection.name
+
+        def change(tx: Transaction) -> str:
+            if tx.get(Connection, name):
+                raise Problem(f"There is a connection {name} already.")
+            tx.insert(connection)
+            self.vault.keep_address(tx, connection, address)
+            told = [f"Added {name}, which leads to {connection.shown}."]
+            if connection.personal:
+                told.append("Each person uses their own account.")
+            if offered is None:
+                whose = "your own account" if connection.personal else "its shared account"
+                told.append(f"It lists its tools only to an account, so first connect {whose}: /behalf connect {name}")
+            elif connection.is_app:
+                left_out = listings.store(tx, connection, offered, self.built_in, complete=True).left_out
+                told += [f"It offers {sorted_counts(tx, name)}.", listings.Changes(left_out=left_out).in_words(name)]
+            if stale := tx.delete(GrantedTool, GrantedTool.connection == name):
+                told.append(f"I dropped {counted(stale, 'grant')} of the earlier connection of this name.")
+            whom = " for WHO" if connection.is_shared else ""
+            return f"{' '.join(filter(None, told))}\nNobody can use it until you run /behalf grant add {name}{whom}"
+
+        return actor.edit(f"connection add {name}", change)
+
+    def _checked_url(self, typed: str) -> httpx2.URL:
+        try:
+            url = httpx2.URL(typed if "://" in typed else f"https://{typed}")
+            is_whole = url.scheme in ("http", "https") and bool(url.host) and not url.userinfo
+        except (httpx2.InvalidURL, UnicodeError):
+            is_whole = False
+        if not is_whole:
+            raise Mistake("URL is the server's address, with no user name, such as https://mcp.linear.app/mcp.")
+        if url.scheme == "http" and not self.network.is_listed(url):
+            raise Problem(f"{clip(url.host, 80)} needs https, unless the operator lists it in BEHALF_PRIVATE_HOSTS.")
+        return url
+
+
+def require_operator(actor: Actor) -> None:
+    if actor.access is not None:
+        raise NoAccess("Only the operator can add a program or a database, by running behalf admin on the server.")
+
+
+def _free(actor: Actor, name: str) -> str:
+    if not NAME.fullmatch(name):
+        raise Mistake("NAME starts with a letter, and has up to 24 letters, digits, hyphens and underscores.")
+    if name in actor.policy.connections:
+        raise Problem(f"There is a connection {name} already. For a second account of an app, choose another name.")
+    return name

@@ -1,0 +1,25 @@
+"""Slack keeps what is typed after a slash command, and so does our record. No secret is taken there."""
+
+import re
+from collections.abc import Iterable
+
+from bot.errors import Problem
+
+NOT_AS_WORDS = (
+    "I never take a token or a password as a command's words, so I've done nothing. "
+    "/behalf connect NAME opens a form for it. If you typed a real one, replace it."
+)
+
+_SECRET = re.compile(
+    r"""(?ix)
+      ^(gh[pousr]_|github_pat_|glpat-|lin_api_|ntn_|secret_|xox[a-z]-|xapp-|sk[-_]|bhf_)(?=\S*\d)[\w-]{16}
+    | ^(--|[—–]-?)(token|api-?key|key|secret|password|header|bearer)(=|$)
+    | ://[^/\s]*:[^/\s]*@
+    | [?&][\w-]*(token|key|secret|password|auth|sig)[\w-]*=
+    """
+)
+
+
+def refuse_secrets(words: Iterable[str]) -> None:
+    if any(_SECRET.search(word) for word in words):
+        raise Problem(NOT_AS_WORDS)

@@ -1,0 +1,155 @@
+"""A connected app's tools as Behalf's own: planned, and then called with the asker's account."""
+
+import json
+from collections.abc import Collection
+from functools import partial
+
+from mcp_types import CallToolResult, EmbeddedResource, ResourceLink, TextContent, TextResourceContents
+
+from bot.access.audiences import THE_WORLD
+from bot.connections import arguments, definitions, listings
+from bot.connections.accounts import Accounts, NotConnected, forget
+from bot.connections.definitions import Definition
+from bot.connections.servers import Line, Servers
+from bot.connections.targets import targets_of
+from bot.errors import NoAccess, Problem
+from bot.slack import blocks
+from bot.slack.outbox import Address
+from bot.tools.addresses import was_typed
+from bot.tools.tool import Caller, Plan, Remote, Result, Services, Tool
+from bot.wording import clip, counted
+from policy.facts import Effect
+from policy.resources import Resource
+from storage import policies
+from storage.base import Json
+from storage.connections import AppTool, Connection
+from storage.records import Record
+from storage.transaction import Transaction
+
+RESULT_CHARACTERS = 50_000
+
+
+class Apps:
+    def __init__(self, services: Services, accounts: Accounts, servers: Servers, built_in: Collection[str]) -> None:
+        self.built_in = built_in
+        """The names that no app's tool may take."""
+        self._services = services
+        self._accounts = accounts
+        self._servers = servers
+
+    def tool(self, connection: Connection, row: AppTool) -> Tool:
+        definition = definitions.accepted(row)
+        plan = partial(self._plan, connection, definition)
+        return Tool(
+            definitions.facts_of(row),
+            definition.description,
+            definition.schema,
+            plan,
+            in_app=True,
+            held=definitions.is_held(row),
+        )
+
+    async def try_account(self, subject: str) -> None:
+        """Just after an account is connected. For many apps it is the first chance to list their tools."""
+        name, person = subject.split()
+        connection = (await self._services.people.policies.current()).connections.get(name)
+        if connection is None:
+            return
+        try:
+            login = await self._accounts.login(connection, person)
+            try:
+                async with self._servers.line(login) as line:
+                    await self._note_changes(line)
+                return
+            except NotConnected:
+                await self._services.db.write(lambda tx: forget(tx, login.account or ""))
+                told = f"{name} turned that account down, so I've forgotten it. Try again: /behalf connect {name}"
+        except Problem as problem:
+            told = f"I couldn't try the account yet. {problem}"
+        outbox = self._services.outbox
+        await self._services.db.write(lambda tx: outbox.post(tx, Address(person), blocks.paragraph(told)))
+
+    async def _plan(self, connection: Connection, definition: Definition, caller: Caller, given: Json) -> Plan:
+        planned = arguments.checked(definition.schema, given)
+        targets = targets_of(connection, definition, planned)
+        if targets.unplaced and _has_rules_on_folders(caller):
+            path = clip(targets.unplaced[0], 80)
+            raise NoAccess(
+                f"Rules protect some files, and I can't tell where “{path}” is. Give its whole path, from /."
+            )
+        untyped = not all(was_typed(address, caller.own_words) for address in targets.addresses)
+
+        async def perform() -> Result:
+            text, failed = await self._call(connection, definition, planned, caller.access.person.id)
+            read = (Resource("connection", connection.name), *targets.resources)
+            sources = frozenset(caller.outside(each, f"results from {connection.name}") for each in read)
+            cut = (
+                f"{connection.name} gave {counted(len(text), 'character')}, and I read the first {RESULT_CHARACTERS:,}."
+            )
+            return Result(
+                clip(text, RESULT_CHARACTERS), sources, cut if len(text) > RESULT_CHARACTERS else None, failed=failed
+            )
+
+        account = "their own account" if connection.personal else "its shared access"
+        return Plan(
+            f"Run {caller.tool.name.removeprefix(f'{connection.name}_')} in {connection.name}, with {account}",
+            Remote(perform),
+            planned,
+            targets=targets.resources,
+            reaches=frozenset([THE_WORLD] if caller.tool.is_change or untyped else []),
+            fetches_untyped_address=untyped,
+            pinned=f"{connection.id} {definition.digest}",
+        )
+
+    async def _call(self, connection: Connection, definition: Definition, given: Json, person: str) -> tuple[str, bool]:
+        async with self._servers.line(await self._accounts.login(connection, person)) as line:
+            offered = {each.name: each for each in line.offered}.get(definition.name)
+            if offered is None or offered.differs_from(definition):
+                await self._note_changes(line)
+                fault = (
+                    "has changed it, so it is held until an admin accepts that" if offered else "no longer offers it"
+                )
+                raise Problem(f"I haven't called the tool: {connection.name} {fault}.")
+            result = await self._servers.call(line, definition.name, given)
+            return await line.login.redacted(_as_text(result)), result.is_error
+
+    async def _note_changes(self, line: Line) -> None:
+        connection, services = line.login.connection, self._services
+        admins = await services.people.admins()
+
+        def note(tx: Transaction) -> None:
+            changes = listings.store(tx, connection, line.offered, self.built_in, complete=not connection.personal)
+            if not changes:
+                return
+            policies.next_version(tx)
+            told = f"{connection.name} has listed its tools. {changes.in_words(connection.name)}"
+            tx.insert(Record(event="policy", who=connection.name, what="list tools", outcome="done", why=told))
+            for admin in admins:
+                content = blocks.paragraph(
+                    f"{told} To see them: ", blocks.code(f"/behalf connection show {connection.name}")
+                )
+                services.outbox.post(tx, Address(admin), content)
+
+        await services.db.write(note)
+
+
+def _has_rules_on_folders(caller: Caller) -> bool:
+    access = caller.access
+    rules = access.policy.rulebook.bearing_on(access.principal, caller.tool, [Resource("file", "/**")])
+    return any(rule.effect is not Effect.ALLOW and rule.pattern.value != "*" for rule in rules)
+
+
+def _as_text(result: CallToolResult) -> str:
+    parts = []
+    for part in result.content:
+        match part:
+            case TextContent(text=text) | EmbeddedResource(resource=TextResourceContents(text=text)):
+                parts.append(text)
+            case ResourceLink():
+                parts.append(f"{part.name}: {part.uri}")
+            case _:
+                parts.append(f"({part.type} content, which Behalf doesn't read)")
+    if not parts and result.structured_content is not None:
+        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    # An app's JSON can hold half a surrogate pair, which no provider takes.
+    return "\n".join(parts).encode(errors="replace").decode() or "(No text.)"

@@ -1,0 +1,65 @@
+"""A call's input, checked against the tool's own schema."""
+
+import json
+from itertools import islice
+
+from jsonschema import Draft202012Validator, ValidationError, validators
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from bot.errors import Problem
+from bot.tools.tool import UNPARSED
+from bot.wording import clip, did_you_mean
+from storage.base import Json
+
+INPUT_CHARACTERS = 200_000
+
+
+def is_usable(schema: Json) -> bool:
+    """One broken schema would make a provider refuse the whole turn, and every other tool with it."""
+    dialect = validators.validator_for(schema, default=Draft202012Validator)
+    return schema.get("type") == "object" and dialect(dialect.META_SCHEMA).is_valid(schema)
+
+
+def checked(schema: Json, given: Json) -> Json:
+    """With the schema's defaults filled in, so that rules and cards see what the server will use."""
+    if UNPARSED in given:
+        raise Problem("The arguments weren't valid JSON.")
+    if len(json.dumps(given, ensure_ascii=False)) > INPUT_CHARACTERS:
+        raise Problem(f"The input is too long: the limit is {INPUT_CHARACTERS:,} characters.")
+    fields, required = schema["properties"], schema.get("required", ())
+    # Models fill the fields that they do not need with null.
+    given = {
+        name: value
+        for name, value in given.items()
+        if value is not None or name in required or _takes_null(fields.get(name))
+    }
+    if fields and schema.get("additionalProperties", False) is False and "patternProperties" not in schema:
+        for name in given.keys() - fields.keys():
+            raise Problem(f"There is no field {clip(name, 40)}.{did_you_mean(name, fields)}")
+
+    # A server's regular expression could take for ever, so patterns are left to the server.
+    dialect = validators.validator_for(schema, default=Draft202012Validator)
+    lenient = validators.extend(dialect, dict.fromkeys(("pattern", "patternProperties", "additionalProperties"), _skip))  # type: ignore[no-untyped-call]
+    try:
+        # With an empty registry, no `$ref` is fetched.
+        faults = list(islice(lenient(schema, registry=Registry()).iter_errors(given), 5))
+    except (Unresolvable, RecursionError):
+        raise Problem("I can't follow this tool's description of its input, so I haven't called it.") from None
+    if faults:
+        raise Problem(" ".join(dict.fromkeys(map(_explained, faults))))
+    defaults = {name: field.get("default") for name, field in fields.items() if isinstance(field, dict)}
+    return given | {name: value for name, value in defaults.items() if value is not None and name not in given}
+
+
+def _takes_null(field: object) -> bool:
+    return '"null"' in json.dumps(field)
+
+
+def _skip(*_: object) -> None:
+    return None
+
+
+def _explained(fault: ValidationError) -> str:
+    where = ".".join(map(str, fault.absolute_path))
+    return clip(f"{where}: {fault.message}." if where else f"{fault.message}.", 300)

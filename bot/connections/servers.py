@@ -1,0 +1,152 @@
+"""Reaches a connection's server with one account, and puts each failure into words."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx2
+from mcp.client.oauth import AuthorizationRequiredError, OAuthError
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import MCPError
+from mcp_types import INVALID_PARAMS, METHOD_NOT_FOUND, CallToolResult, TextContent
+
+from bot.connections import programs
+from bot.connections.accounts import Login, NotConnected
+from bot.connections.definitions import Definition
+from bot.connections.session import TOOL_LIMIT, Session, TooManyTools
+from bot.errors import OutcomeUnknown, Problem
+from bot.network import BODY_BYTES, Network, PrivateAddress, TooLarge
+from storage.base import Json
+from storage.connections import Transport
+
+IDLE_SECONDS = 10 * 60
+CLOSING_SECONDS = 3
+
+
+class Unreachable(Problem):
+    """The server gave no list of tools, so no call was made."""
+
+    def __init__(self, message: str, complaints: bytes) -> None:
+        super().__init__(message)
+        self.complaints = complaints.decode(errors="replace").strip()
+        """What a program said as it failed. It is for the operator alone."""
+
+
+@dataclass
+class Line:
+    """An open session, and what its server offers at this moment."""
+
+    login: Login
+    session: Session
+    complaints: bytearray
+    offered: list[Definition] = field(default_factory=list)
+    users: int = 0
+    used_at: float = 0
+
+
+class Servers:
+    def __init__(self, network: Network, seconds: float) -> None:
+        self.seconds = seconds
+        self._network = network
+        self._programs: dict[tuple[str, str | None], Line] = {}
+        self._sessions: set[asyncio.Task[None]] = set()
+
+    @asynccontextmanager
+    async def line(self, login: Login, seconds: float | None = None) -> AsyncIterator[Line]:
+        """Tools are listed every time, so that none is called after it has changed."""
+        line = self._open(login)
+        line.users += 1
+        try:
+            try:
+                line.offered = await line.session.list_tools(seconds or self.seconds)
+            except Exception as error:
+                if line.users == 1:
+                    line.session.close()
+                _raise_if_rejected(login, error)
+                raise Unreachable(_in_words(login, error, seconds or self.seconds), bytes(line.complaints)) from None
+            yield line
+        finally:
+            line.users -= 1
+            line.used_at = time.monotonic()
+            if login.connection.transport is Transport.HTTP:
+                line.session.close()
+
+    async def call(self, line: Line, name: str, arguments: Json) -> CallToolResult:
+        """Raises `OutcomeUnknown` unless the server says that it turned the call down."""
+        try:
+            return await line.session.call(name, arguments, self.seconds)
+        except Exception as error:
+            # A program that is busy with someone else's call is left to finish it.
+            if isinstance(error, TimeoutError) and line.users == 1:
+                line.session.close()
+            _raise_if_rejected(line.login, error)
+            if isinstance(error, MCPError) and error.code in (INVALID_PARAMS, METHOD_NOT_FOUND):
+                return CallToolResult(content=[TextContent(type="text", text=error.message)], is_error=True)
+            raise OutcomeUnknown(_in_words(line.login, error, self.seconds)) from None
+
+    async def end_idle_programs(self) -> None:
+        for key, line in list(self._programs.items()):
+            if not line.users and time.monotonic() - line.used_at > IDLE_SECONDS:
+                self._programs.pop(key).session.close()
+
+    async def close(self) -> None:
+        for line in self._programs.values():
+            line.session.close()
+        if self._sessions:
+            await asyncio.wait(self._sessions, timeout=CLOSING_SECONDS)
+
+    def _open(self, login: Login) -> Line:
+        """A program is kept running, one for each account. Over HTTP nothing outlasts a call."""
+        key, complaints = (login.connection.id, login.account), bytearray()
+        if login.connection.transport is Transport.HTTP:
+            line = Line(login, Session(self._http(login)), complaints)
+        elif key in self._programs and self._programs[key].session.is_open:
+            return self._programs[key]
+        else:
+            name, token = login.connection.token_variable, login.token
+            transport = programs.started(login.address, {name: token} if name and token else {}, complaints)
+            line = self._programs[key] = Line(login, Session(transport), complaints)
+        self._sessions.add(line.session.task)
+        line.session.task.add_done_callback(self._sessions.discard)
+        return line
+
+    @asynccontextmanager
+    async def _http(self, login: Login) -> AsyncIterator[Any]:
+        # Longer than our own wait, which is the one that counts.
+        async with (
+            self._network.client(self.seconds * 5, login.auth) as client,
+            streamable_http_client(login.address, http_client=client, max_sse_event_size=BODY_BYTES) as streams,
+        ):
+            yield streams
+
+
+def _raise_if_rejected(login: Login, error: Exception) -> None:
+    if not isinstance(error, AuthorizationRequiredError):
+        return
+    if error.reason == "insufficient_scope":
+        raise Problem(f"{login.connection.name} says that the account isn't allowed to do this.") from None
+    raise NotConnected(login.connection, rejected=login.account is not None) from None
+
+
+def _in_words(login: Login, error: Exception, seconds: float) -> str:
+    """Never the server's own words, which would be outside content with no mark."""
+    name = login.connection.name
+    match error:
+        case PrivateAddress():
+            return str(error)
+        case TimeoutError() | httpx2.TimeoutException():
+            return f"{name} didn't answer within {seconds:g} seconds."
+        case TooLarge():
+            return f"{name} answered with more than {BODY_BYTES // 2**20} MB."
+        case TooManyTools():
+            return f"{name} offers more than {TOOL_LIMIT:,} tools."
+        case OAuthError():
+            return f"I couldn't renew the sign-in to {name} just now."
+        case httpx2.ConnectError():
+            return f"I couldn't reach {name}. It may be down."
+        case OSError() if login.connection.transport is Transport.PROGRAM:
+            return f"The program behind {name} has stopped, or would not start."
+    return f"{name} broke off, or didn't give a usable answer."

@@ -1,0 +1,193 @@
+from bot.admin import connections
+from bot.admin.connecting import require_operator
+from bot.admin.mistakes import Mistake
+from bot.admin.secrecy import NOT_AS_WORDS
+from bot.connections import definitions
+from bot.connections.definitions import Definition
+from bot.slack import blocks
+from bot.slack.blocks import Span
+from bot.wording import clip, counted, one_line
+from handlers.commands.command import Invocation, Reply, command, command_button
+from policy.facts import Kind
+from policy.resources import fold
+from storage.accounts import Account
+from storage.connections import AppTool, Connection, Transport
+from storage.transaction import Transaction
+
+DESCRIPTIONS_CHARACTERS = 30_000
+
+
+@command("connection add NAME URL|-- COMMAND… [--personal] [--token-env VARIABLE]", for_admins=True)
+async def add(asked: Invocation) -> Reply:
+    """Connect an MCP server. Only the operator can give a command."""
+    words, actor, connecting = asked.words, asked.actor, asked.core.connecting
+    personal, variable = words.flag("personal"), words.option("token-env")
+    name, program = _name(asked), words.take_tail()
+    if program or variable:
+        require_operator(actor)
+        if not program or words.left:
+            raise Mistake("Put -- between the name and the command.")
+        edit = await connecting.add_program(actor, name, program, personal=personal, token_variable=variable)
+    else:
+        url = words.take("URL")
+        if words.left:
+            raise Mistake(f"Nothing but options may follow the URL. {NOT_AS_WORDS}")
+        edit = await connecting.add_server(actor, name, url, personal=personal)
+    return await asked.commit(edit) + _offer_of_trust(asked, name)
+
+
+@command("database add NAME URL [--allow-writes]", for_admins=True)
+async def add_database(asked: Invocation) -> Reply:
+    """Connect a SQLite or PostgreSQL database. For the operator."""
+    require_operator(asked.actor)
+    allow_writes, name = asked.words.flag("allow-writes"), _name(asked)
+    edit = await asked.core.connecting.add_database(
+        asked.actor, name, asked.words.rest("URL"), allow_writes=allow_writes
+    )
+    return await asked.commit(edit) + _offer_of_trust(asked, name)
+
+
+@command("connection list", for_admins=True)
+async def list_connections(asked: Invocation) -> Reply:
+    """Every connection, and its state."""
+    asked.words.end()
+    spans: list[Span] = []
+    for connection in asked.actor.policy.connections.values():
+        spans += [blocks.bold(connection.name), f": {await _state(asked, connection)}\n"]
+    return blocks.paragraph(*spans)
+
+
+@command("connection show NAME [TEXT]", for_admins=True)
+async def show(asked: Invocation) -> Reply:
+    """Its tools, or those that hold this text, with their sorting and descriptions."""
+    connection = connections.named(asked.actor, _name(asked))
+    wanted = fold(" ".join(asked.words.left))
+    rows = {row.name: row for row in connections.tools_of(asked.actor, connection)}
+    tools = [
+        tool
+        for tool in asked.catalog.by_connection.get(connection.name, ())
+        if wanted in fold(f"{tool.name} {tool.description}")
+    ]
+    room = DESCRIPTIONS_CHARACTERS // max(len(tools), 1)
+    reply = blocks.paragraph(blocks.bold(connection.name), f": {await _state(asked, connection)}")
+    spans: list[Span] = []
+    for tool in sorted(tools, key=lambda tool: not tool.held):
+        row = rows.get(tool.name)
+        sorting = f"{tool.facts.kind}{', as an admin set' if row and row.corrected else ''}"
+        spans += [blocks.code(tool.name), f" ({sorting}) {_readable(tool.description, room)}{_change(row, room)}\n"]
+    reply += blocks.paragraph(*spans or ["No tools match."])
+    if any(len(tool.description) > room for tool in tools):
+        reply.append(blocks.small_print("Add a tool's name to the command to read its whole description."))
+    return reply
+
+
+@command("connection refresh NAME", for_admins=True)
+async def refresh(asked: Invocation) -> Reply:
+    """Ask the server for its tools again. New ones are not granted."""
+    return await asked.commit(await asked.core.connecting.refresh(asked.actor, _name(asked)))
+
+
+@command("connection accept NAME [TOOL…]", for_admins=True)
+async def accept(asked: Invocation) -> Reply:
+    """Release tools that are held because they changed."""
+    return await asked.commit(connections.accept(asked.actor, _name(asked), asked.words.names()))
+
+
+@command("connection sort NAME TOOL read|write|destructive|binding", for_admins=True)
+async def sort(asked: Invocation) -> Reply:
+    """Correct how a tool is sorted."""
+    name, tool = _name(asked), asked.words.take("TOOL")
+    return await asked.commit(connections.sort(asked.actor, name, tool, Kind(asked.words.choose(list(Kind)))))
+
+
+@command("connection map NAME ARGUMENT KIND", for_admins=True)
+async def map_argument(asked: Invocation) -> Reply:
+    """Let rules see an argument, as in: map github owner/repo repo."""
+    name, argument = _name(asked), asked.words.take("ARGUMENT")
+    asked.words.skip("to", "as")
+    kind = asked.words.take("KIND").lower().removesuffix(":")
+    return await asked.commit(connections.map_argument(asked.actor, name, argument, kind))
+
+
+@command("connection trust NAME", for_admins=True)
+async def trust(asked: Invocation) -> Reply:
+    """Stop treating its results as outside content."""
+    return await asked.commit(connections.trust(asked.actor, _name(asked), trusted=True))
+
+
+@command("connection distrust NAME", for_admins=True)
+async def distrust(asked: Invocation) -> Reply:
+    """Take that back."""
+    return await asked.commit(connections.trust(asked.actor, _name(asked), trusted=False))
+
+
+@command("connection disable NAME", for_admins=True)
+async def disable(asked: Invocation) -> Reply:
+    """Switch it off, and lose nothing."""
+    return await asked.commit(connections.switch(asked.actor, _name(asked), on=False))
+
+
+@command("connection enable NAME", for_admins=True)
+async def enable(asked: Invocation) -> Reply:
+    """Switch it on again."""
+    return await asked.commit(connections.switch(asked.actor, _name(asked), on=True))
+
+
+@command("connection remove NAME", for_admins=True)
+async def remove(asked: Invocation) -> Reply:
+    """Remove it, with everyone's accounts."""
+    return await asked.commit(connections.remove(asked.actor, asked.core.links, _name(asked)))
+
+
+def _name(asked: Invocation) -> str:
+    return asked.words.take("NAME").lower()
+
+
+def _offer_of_trust(asked: Invocation, name: str) -> Reply:
+    offer = f"Once I have read from {name}, every change asks for approval, unless you trust it: "
+    content = blocks.paragraph(
+        offer, blocks.code(f"/behalf connection trust {name}"), f"\n{connections.risk_of_trust(name)}"
+    )
+    return content + blocks.actions(command_button(f"Trust {name}", f"connection trust {name}"))
+
+
+async def _state(asked: Invocation, connection: Connection) -> str:
+    def accounts(tx: Transaction) -> int:
+        return len(tx.all(Account, Account.connection == connection.id))
+
+    tools = asked.catalog.by_connection.get(connection.name, [])
+    held = sum(tool.held for tool in tools)
+    sharing = "personal" if connection.personal else "shared" if connection.is_shared else ""
+    parts = [
+        connection.shown,
+        sharing,
+        "not set up"
+        if asked.catalog.not_set_up(connection.name) and connection.transport is Transport.BUILT_IN
+        else counted(len(tools), "tool"),
+        f"{held} held" if held else "",
+        counted(await asked.core.db.read(accounts), "account") if connection.is_app else "",
+        "trusted" if connection.trusted else "",
+        "" if connection.enabled else "switched off",
+        *(f"{argument} names {kind}" for argument, kind in connection.mappings.items()),
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def _readable(description: str, room: int) -> str:
+    return blocks.revealed(clip(one_line(description), room))
+
+
+def _change(row: AppTool | None, room: int) -> str:
+    if row is None or row.latest is None or row.latest == row.accepted:
+        return ""
+    before, after = definitions.accepted(row), Definition(**row.latest)
+    old, new = before.schema["properties"], after.schema["properties"]
+    fields = sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
+    differences = [
+        f"its hints, which now sort it as {after.kind}" if after.hints != before.hints else "",
+        f"its input ({clip(', '.join(fields), 200) or 'constraints'})" if after.schema != before.schema else "",
+        f"its description, now “{_readable(after.description, room)}”"
+        if after.description != before.description
+        else "",
+    ]
+    return f"\n    {'Held. ' if definitions.is_held(row) else ''}Changed: {'; '.join(filter(None, differences))}"

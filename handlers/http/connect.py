@@ -1,0 +1,59 @@
+"""The browser's part in connecting an account: the link's page, and the page to which the app sends it back."""
+
+import secrets
+from urllib.parse import urlsplit
+
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
+
+from bot.connections.links import LINK_PATH
+from bot.connections.oauth import CALLBACK_PATH
+from bot.connections.sign_ins import BROWSER_SECONDS, SignIns, Step
+from bot.errors import Problem
+from handlers.http.pages import HEADERS, page
+
+
+def connect_routes(sign_ins: SignIns, public_url: str) -> list[Route]:
+    is_secure = public_url.startswith("https:")
+    # With the prefix, no neighbouring subdomain can plant the cookie.
+    cookie = "__Host-behalf" if is_secure else "behalf"
+
+    async def start(request: Request) -> Response:
+        browser = request.cookies.get(cookie) or secrets.token_urlsafe(32)
+        try:
+            step = await sign_ins.begin(request.path_params["link"], browser)
+        except Problem as problem:
+            return _refusal(problem)
+        response = RedirectResponse(step.url, 303, HEADERS) if step.is_known else _invitation(step)
+        response.set_cookie(cookie, browser, BROWSER_SECONDS, secure=is_secure, httponly=True, samesite="lax")
+        return response
+
+    async def callback(request: Request) -> Response:
+        state, browser = request.query_params.get("state", ""), request.cookies.get(cookie, "")
+        try:
+            step = await sign_ins.finish(state, f"{request.url.path}?{request.url.query}", browser)
+        except Problem as problem:
+            return _refusal(problem)
+        if step.is_known:
+            return page(f"{step.connection.name} is connected", "You can close this page and go back to Slack.")
+        return page(
+            "Last step: enter this code in Slack",
+            f"Press Enter code on Behalf's message, or run /behalf connect {step.connection.name} {step.code}",
+            f"It works only for {step.person}. Never give it to anyone: they could then act with your account.",
+            code=step.code,
+        )
+
+    return [Route(LINK_PATH, start), Route(CALLBACK_PATH, callback)]
+
+
+def _invitation(step: Step) -> Response:
+    return page(
+        f"Connect {step.connection.name} to Behalf",
+        f"This link is for {step.person}. If that isn't you, close this page, and ask Behalf in Slack for your own.",
+        link=(f"Continue to {urlsplit(step.url).hostname}", step.url),
+    )
+
+
+def _refusal(problem: Problem) -> Response:
+    return page("Nothing was connected", str(problem), status=400)

@@ -1,0 +1,310 @@
+"""Each person's own account, and nobody else's."""
+
+import asyncio
+
+import pytest
+
+from tests.apps.scenes import (
+    add_app,
+    code_on,
+    everything_stored,
+    fill_in,
+    invitation,
+    sign_in,
+    through_the_app,
+    use_token,
+)
+from tests.harness.browser import Browser
+from tests.harness.model import call, leak, task
+
+one_database = pytest.mark.one_database
+
+
+def accounts_used(app):
+    return [each.account for each in app.calls]
+
+
+async def test_a_request_waits_for_the_sign_in_and_then_resumes_even_after_a_restart(office, personal):
+    link = (await office.dm(office.priya, "who am I there?", call("tracker_whoami"))).only
+    assert personal.calls == []
+    page = await through_the_app(personal, link, "priya")
+    await office.restart()
+
+    errors, replies = await fill_in(office, office.priya, link, "Enter code", {"Code": code_on(page)})
+
+    assert (errors, replies.only.plain) == ("", "account=priya")
+    assert (link.plain, link.buttons) == ("Your tracker account is connected.", [])
+    assert [token for token in personal.tokens if token in everything_stored(office)] == []
+
+
+@one_database
+async def test_in_a_channel_the_link_and_the_result_go_by_dm(office, personal):
+    asked = await office.mention(office.priya, office.general, "look it up", call("tracker_search"), leak)
+    link = asked.with_button("Connect").only
+    assert link.channel is office.slack.dm(office.priya)
+
+    replies = await sign_in(office, personal, office.priya, link)
+
+    assert "CANARY" in replies.with_button("Share").only.plain
+    assert "CANARY" not in str([each.plain for each in office.slack.messages(office.general, thread=office.last_said)])
+
+
+@one_database
+async def test_one_link_serves_a_whole_turn_and_the_card_comes_after_it(office, personal):
+    turn = call("tracker_create_issue", title="Bug") + call("tracker_create_issue", title="Another")
+    link = (await office.dm(office.priya, "file both", turn)).only
+
+    first, _ = (await sign_in(office, personal, office.priya, link)).cards
+    await office.press(office.priya, first, "Approve")
+
+    assert personal.calls == [("create_issue", {"title": "Bug"}, "priya")]
+
+
+@one_database
+async def test_a_forwarded_link_attaches_nothing(office, personal):
+    link = (await office.dm(office.priya, "tracker_whoami")).only
+    page = await through_the_app(personal, link, "ravi")
+    assert "only for Priya" in page.text
+
+    assert "made for someone else" in await office.slash(office.ravi, f"connect tracker {code_on(page)}")
+    assert "isn't the code" in await office.slash(office.priya, f"connect tracker {code_on(page)}")
+
+    await office.idle()
+    assert personal.calls == []
+    assert len(office.query("SELECT 1 FROM accounts")) == 1
+
+
+@one_database
+async def test_a_colleague_who_finishes_last_does_not_replace_the_owners_sign_in(office, personal):
+    link = (await office.dm(office.priya, "tracker_whoami")).only
+    own = await through_the_app(personal, link, "priya")
+    await through_the_app(personal, link, "ravi")
+
+    _, replies = await fill_in(office, office.priya, link, "Enter code", {"Code": code_on(own)})
+
+    assert replies.only.plain == "account=priya"
+
+
+@one_database
+async def test_a_colleagues_code_cannot_be_guessed(office, personal):
+    page = await through_the_app(personal, await invitation(office, office.priya), "ravi")
+    wrong = f"{(int(code_on(page)) + 1) % 10**6:06}"
+    for _ in range(5):
+        await office.slash(office.priya, f"connect tracker {wrong}")
+
+    assert "isn't the code" in await office.slash(office.priya, f"connect tracker {code_on(page)}")
+
+
+@one_database
+async def test_the_apps_own_address_cannot_be_forwarded_either(office, personal):
+    known = Browser()
+    await sign_in(office, personal, office.priya, browser=known)
+    link = await invitation(office, office.priya)
+    await known.open(link.urls["Connect"], stop_at="/authorize")
+
+    page = await Browser().sign_in_as(personal, "ravi").open(known.url)
+
+    assert "another browser" in page.text
+    assert (await office.dm(office.priya, "tracker_whoami")).only.plain == "account=priya"
+
+
+@one_database
+async def test_a_known_browser_needs_one_click_but_only_for_its_own_person(office, personal):
+    browser = Browser()
+    await sign_in(office, personal, office.priya, browser=browser)
+    assert "forgotten" in await office.slash(office.priya, "disconnect tracker")
+    assert personal.revocations[:1] == ["priya"]
+    link = (await office.dm(office.priya, "tracker_whoami")).only
+
+    async with office.watching() as replies:
+        page = await browser.open(link.urls["Connect"])
+
+    assert "tracker is connected" in page.text
+    assert replies.only.plain == "account=priya"
+    assert (
+        "Last step" in (await through_the_app(personal, await invitation(office, office.ravi), "priya", browser)).text
+    )
+
+
+@one_database
+async def test_nobody_else_can_use_the_buttons_of_a_link(office, personal):
+    link = (await office.dm(office.priya, "tracker_whoami")).only
+    office.query(f"UPDATE connect_links SET person = '{office.ravi.id}'")
+
+    assert "made for someone else" in await office.press_in_vain(office.priya, link, "Use a token")
+
+
+@one_database
+async def test_declining_connects_nothing_and_the_link_still_works(office, personal):
+    link = (await office.dm(office.priya, "tracker_whoami")).only
+    personal.consents = False
+    assert "You declined" in (await through_the_app(personal, link, "priya")).text
+
+    personal.consents = True
+
+    assert (await sign_in(office, personal, office.priya, link)).only.plain == "account=priya"
+
+
+async def test_an_unused_link_expires_and_so_does_all_that_waited(office, personal):
+    link = (await office.dm(office.priya, "go", call("tracker_whoami") + task("Later"))).only
+    url = link.urls["Connect"]
+
+    office.query("UPDATE connect_links SET expires_at = 0")
+
+    await office.slack.until(lambda: "no tracker account" in office.slack.bot_messages[-1].plain)
+    assert (link.buttons, office.tasks()) == ([], [])
+    assert "has expired" in (await Browser().open(url)).text
+
+
+@one_database
+async def test_a_stopped_request_does_not_resume(office, personal):
+    link = (await office.dm(office.priya, "tracker_whoami")).only
+    await office.dm(office.priya, "stop")
+
+    await sign_in(office, personal, office.priya, link)
+
+    assert personal.calls == []
+
+
+async def test_two_people_at_once_each_carry_their_own_token(office, personal):
+    await sign_in(office, personal, office.priya)
+    await sign_in(office, personal, office.ravi)
+    both_are_in = asyncio.Barrier(2)
+
+    async def overlap(arguments, account):
+        await both_are_in.wait()
+        return f"{arguments['query']} as {account}"
+
+    personal.offer("search", overlap, properties={"query": "string"}, read_only=True)
+    async with office.watching() as replies:
+        for person in (office.priya, office.ravi):
+            await office.slack.say(person, office.slack.dm(person), f"tracker_search query={person.name}")
+
+    for person in (office.priya, office.ravi):
+        assert replies.in_(office.slack.dm(person)).only.plain == f"{person.name} as {person.name}"
+
+
+async def test_an_expired_token_is_refreshed_once_after_a_restart(office, personal):
+    await sign_in(office, personal, office.priya)
+    personal.expire_tokens()
+    await office.restart()
+    seen = len(personal.requests)
+
+    async with office.watching():
+        with personal.holding_tokens():
+            for channel in (office.general, office.launch):
+                await office.slack.say(office.priya, channel, "@Behalf tracker_whoami")
+            # Both have been turned away, and one has gone for a new token.
+            await office.slack.until(lambda: len(personal.requests) >= seen + 3)
+
+    assert (personal.refreshes, personal.sign_ins) == (["priya"], ["priya"])
+    assert accounts_used(personal) == ["priya", "priya"]
+
+
+@one_database
+async def test_an_approved_call_whose_account_was_revoked_runs_once_after_a_new_sign_in(office, personal):
+    await sign_in(office, personal, office.priya)
+    card = (await office.dm(office.priya, "tracker_create_issue title=Bug")).cards.only
+    personal.revoke("priya")
+
+    link = (await office.press(office.priya, card, "Approve")).only
+    assert "no longer accepts your sign-in" in link.plain
+    await use_token(office, office.priya, link, personal.token_for("priya"))
+
+    assert personal.calls == [("create_issue", {"title": "Bug"}, "priya")]
+    assert "Approved — done" in card.plain
+
+
+@one_database
+@pytest.mark.parametrize("pasted", ["{}", " Bearer {} ", "“{}”"])
+async def test_a_token_is_taken_in_a_form_and_shown_nowhere(office, token_app, pasted):
+    token = token_app.token_for("priya")
+    token_app.offer("show_headers", lambda *_: f"You sent {token}", read_only=True)
+    await add_app(office, "tracker", token_app, personal=True)
+    link = (await office.dm(office.priya, "look", call("tracker_show_headers"), leak)).only
+    assert link.buttons == ["Use a token"]
+
+    replies = await use_token(office, office.priya, link, pasted.format(token))
+
+    assert accounts_used(token_app) == ["priya"]
+    assert token not in replies.text + everything_stored(office) + office.behalf.log.read_text()
+
+
+@one_database
+async def test_a_wrong_token_is_named_and_forgotten(office, token_app):
+    await add_app(office, "tracker", token_app, personal=True)
+
+    replies = await use_token(office, office.priya, await invitation(office, office.priya), "wrong")
+
+    assert "turned that account down" in replies.text
+    assert len(office.query("SELECT 1 FROM accounts")) == 1
+
+
+@one_database
+async def test_a_personal_connection_is_never_used_without_an_account(office, open_app):
+    await add_app(office, "tracker", open_app, personal=True)
+
+    assert (await office.dm(office.priya, "tracker_whoami")).buttons == ["Use a token"]
+    assert open_app.calls == []
+
+
+@one_database
+async def test_only_an_admin_connects_or_disconnects_a_shared_account(office, token_app):
+    await add_app(office, "tracker", token_app)
+
+    for words in ("connect tracker", "disconnect tracker"):
+        assert "an admin connects" in await office.slash(office.priya, words)
+    assert (await office.dm(office.priya, "tracker_whoami")).only.plain == "account=maya"
+    token_app.revoke("maya")
+    assert "An admin runs /behalf connect tracker" in (await office.dm(office.priya, "tracker_whoami")).text
+
+
+@one_database
+async def test_two_accounts_of_one_app_are_two_connections(office, token_app):
+    for name in ("work", "home"):
+        await add_app(office, name, token_app, personal=True)
+        await use_token(office, office.priya, await invitation(office, office.priya, name), token_app.token_for(name))
+
+    vague = await office.dm(office.priya, "which?", call("tracker_whoami"))
+
+    assert "home_whoami or work_whoami" in vague.text
+    assert "home_search or work_search" in (await office.dm(office.priya, "any_search query=x")).text
+    assert (await office.dm(office.priya, "home_whoami")).only.plain == "account=home"
+    assert accounts_used(token_app) == ["home"]
+
+
+async def test_removing_a_connection_takes_its_accounts_and_ends_what_waited(office, personal):
+    await sign_in(office, personal, office.ravi)
+    link = (await office.dm(office.priya, "tracker_whoami")).only
+
+    async with office.watching() as replies:
+        await office.slash(office.maya, "connection remove tracker")
+
+    assert "no tracker account was connected" in replies.text
+    assert link.buttons == []
+    assert office.query("SELECT 1 FROM accounts UNION ALL SELECT 1 FROM secrets WHERE expires_at IS NULL") == []
+
+
+@one_database
+async def test_another_secret_key_opens_nothing_and_is_named(office, personal):
+    await office.restart(BEHALF_SECRET_KEY="another-long-random-string")
+
+    assert "another BEHALF_SECRET_KEY" in (await office.dm(office.maya, "tracker_whoami")).text
+    assert "another BEHALF_SECRET_KEY" in (await office.behalf.run("doctor")).output
+
+
+@one_database
+async def test_secrets_are_never_taken_as_words(office, personal):
+    secret = "hunter2hunter2hunter2"
+    for words in (
+        f"connect tracker {secret}",
+        f"connection add other {personal.url} {secret}",
+        f"connection add other {personal.url} --token {secret}",
+        f"connection add other {personal.url}?api_key={secret}",
+        f"connection add other https://me:{secret}@127.0.0.1/mcp",
+        f"database add other postgresql://me:{secret}@127.0.0.1/db",
+        f"connect ghp_{secret}",
+    ):
+        told = await office.slash(office.maya, words)
+        assert "never take a token" in told
+        assert secret not in told + everything_stored(office)

@@ -1,0 +1,106 @@
+"""How tools are sorted, and which resources their arguments name."""
+
+import pytest
+
+from bot.connections.definitions import Definition
+from bot.connections.targets import targets_of
+from storage.connections import Connection, Transport
+from tests.apps.scenes import add_app
+from tests.harness.model import call
+
+SORTED = [
+    ("list_issues", {}, "read"),
+    ("getJiraIssue", {}, "read"),
+    ("notion-search", {}, "read"),
+    ("list_payments", {}, "read"),
+    ("get_terms", {}, "read"),
+    ("frobnicate", {"read_only": True}, "read"),
+    ("list_trash", {"read_only": True}, "read"),
+    ("frobnicate", {}, "write"),
+    ("query", {}, "write"),
+    ("get_or_create_user", {}, "write"),
+    ("search_and_replace", {}, "write"),
+    ("mark_read", {}, "write"),
+    ("check_in", {}, "write"),
+    ("git_checkout", {}, "write"),
+    ("get_issue", {"read_only": False}, "write"),
+    ("deleteRepo", {}, "destructive"),
+    ("find_and_remove", {}, "destructive"),
+    ("delete_all", {"read_only": True}, "destructive"),
+    ("get_issue", {"destructive": True}, "destructive"),
+    ("pay_invoice", {"destructive": False}, "binding"),
+    ("create_payment", {}, "binding"),
+    ("accept_terms", {}, "binding"),
+    ("place_order", {}, "binding"),
+    ("purchase", {"read_only": True}, "binding"),
+]
+
+
+@pytest.mark.parametrize(("name", "hints", "kind"), SORTED)
+def test_sorting(name, hints, kind):
+    assert Definition(name, "", {"properties": {}}, hints).kind == kind
+
+
+NAMED = [
+    ({"path": "/a/../b"}, ["file:/b"]),
+    ({"filePath": "/a"}, ["file:/a"]),
+    ({"files": [{"path": "/a", "content": "b"}]}, ["file:/a"]),
+    ({"source": "https://Example.com/a", "destination": "/b"}, ["site:example.com", "file:/b"]),
+    ({"uri": "file:///srv/h%72"}, ["file:/srv/hr"]),
+    ({"url": "example.com./a"}, ["site:example.com"]),
+    ({"page": "https://me@example.com"}, ["site:example.com"]),
+    ({"to": "Dana <Dana@Press.example>; x@y.example"}, ["email:dana@press.example", "email:x@y.example"]),
+    ({"assignee": "dana@press.example"}, ["email:dana@press.example"]),
+    ({"body": "Ask dana@press.example about https://example.com", "to": "2027-01-01"}, []),
+    ({"owner": "Acme", "repo": "Site "}, ["repo:acme/site"]),
+    ({"folder": "Inbox"}, []),
+]
+
+
+@pytest.mark.parametrize(("given", "resources"), NAMED)
+def test_what_arguments_name(given, resources):
+    connection = Connection(
+        name="app", transport=Transport.HTTP, shown="", mappings={"owner/repo": "repo", "folder": "none"}
+    )
+
+    found = targets_of(connection, Definition("read_file", "", {"properties": {}}, {}), given)
+
+    assert list(map(str, found.resources)) == resources
+
+
+@pytest.mark.one_database
+async def test_an_admin_maps_a_kind_of_their_own(office, open_app):
+    open_app.offer("get_issue", properties={"owner": "string", "repo": "string"}, read_only=True)
+    await add_app(office, "github", open_app)
+    assert "A resource starts with" in await office.slash(office.maya, "rule add never any repo:acme/secret")
+    assert "Did you mean owner" in await office.slash(office.maya, "connection map github ownr/repo repo")
+
+    await office.slash(office.maya, "connection map github owner/repo repo:")
+    await office.slash(office.maya, "rule add never any repo:acme/secret")
+
+    assert "forbids" in (await office.dm(office.priya, "github_get_issue owner=ACME repo=secret")).text
+    await office.dm(office.priya, "github_get_issue owner=acme repo=site")
+    assert [each.arguments["repo"] for each in open_app.calls] == ["site"]
+
+
+@pytest.mark.one_database
+async def test_an_app_fetches_an_untyped_address_only_as_web_fetch_would(office, open_app):
+    open_app.offer("fetch", properties={"url": "string"}, read_only=True)
+    await add_app(office, "reader", open_app)
+    turns = call("reader_fetch", url="https://news.example/a"), call("reader_fetch", url="https://evil.example/?x=1")
+
+    replies = await office.dm(office.priya, "read https://news.example/a", *turns)
+
+    assert "evil.example" in replies.cards.only.plain
+    assert len(open_app.calls) == 1
+
+
+@pytest.mark.one_database
+async def test_an_apps_email_always_asks(office, open_app):
+    open_app.offer("send_email", properties={"to": "string"})
+    await add_app(office, "mailer", open_app)
+    await office.slash(office.maya, "grant set mailer writes allow")
+
+    assert (
+        "Sending email always" in (await office.dm(office.priya, "mailer_send_email to=a@b.example")).cards.only.plain
+    )
