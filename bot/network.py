@@ -4,6 +4,7 @@ import asyncio
 import socket
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from ipaddress import IPv6Address, ip_address, ip_network
 
@@ -12,10 +13,12 @@ import httpx2
 Resolver = Callable[[str], Awaitable[list[str]]]
 
 BODY_BYTES = 16 * 2**20
+# Short, so that a name's next address still gets its turn.
+CONNECT_SECONDS = 8
 _PUBLIC_IPV6 = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
-# Azure's host agent has a public-looking address.
-_PLATFORM = ip_address("168.63.129.16")
+# Azure's host agent has a public-looking address, and older Pythons take most of the second range for public.
+_NOT_PUBLIC = (ip_network("168.63.129.16/32"), ip_network("192.0.0.0/24"))
 
 
 class PrivateAddress(httpx2.ConnectError):
@@ -23,7 +26,7 @@ class PrivateAddress(httpx2.ConnectError):
 
 
 class TooLarge(httpx2.ReadError):
-    pass
+    """Its message is for the person."""
 
 
 async def system_resolver(host: str) -> list[str]:
@@ -38,8 +41,9 @@ class Network:
 
     def client(self, seconds: float, auth: httpx2.Auth | None = None) -> httpx2.AsyncClient:
         """It follows no redirect, and uses no proxy, behind which the address could not be checked."""
+        timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
         return httpx2.AsyncClient(
-            transport=_Guarded(self), auth=auth, timeout=seconds, trust_env=False, headers={"User-Agent": "Behalf"}
+            transport=_Guarded(self), auth=auth, timeout=timeout, trust_env=False, headers={"User-Agent": "Behalf"}
         )
 
     def is_listed(self, url: httpx2.URL) -> bool:
@@ -51,10 +55,12 @@ class Network:
 
     async def addresses(self, url: httpx2.URL) -> list[str]:
         host = url.raw_host.decode()
-        try:
-            found = await self._resolve(host)
-        except (OSError, UnicodeError):
-            raise httpx2.ConnectError(f"{host} has no address.") from None
+        found: list[str] = []
+        if has_valid_port(url):
+            with suppress(OSError, UnicodeError):
+                found = await asyncio.wait_for(self._resolve(host), CONNECT_SECONDS)
+        if not found:
+            raise httpx2.ConnectError(f"{host} has no address.")
         if not self.is_listed(url) and not all(map(is_public, found)):
             raise PrivateAddress(
                 f"{host} is a private address. Only the operator can allow it, in BEHALF_PRIVATE_HOSTS."
@@ -75,9 +81,14 @@ def listed_host(typed: str) -> str:
     except httpx2.InvalidURL:
         raise ValueError(typed) from None
     host = url.raw_host.decode().lower().rstrip(".")
-    if not host or "*" in host or "%" in host or url.userinfo or url.raw_path != b"/":
+    if not host or "*" in host or "%" in host or url.userinfo or url.raw_path != b"/" or not has_valid_port(url):
         raise ValueError(typed)
     return f"{wildcard}{host} {url.port}" if url.port else f"{wildcard}{host}"
+
+
+def has_valid_port(url: httpx2.URL) -> bool:
+    """The parser takes any number, and the system would wrap it round."""
+    return url.port is None or 0 < url.port < 2**16
 
 
 def is_public(text: str) -> bool:
@@ -88,7 +99,7 @@ def is_public(text: str) -> bool:
         # These would carry an IPv4 address of any kind.
         if address not in _PUBLIC_IPV6 or address.sixtofour or address.teredo:
             return False
-    return address.is_global and not address.is_multicast and address != _PLATFORM
+    return address.is_global and not address.is_multicast and not any(address in each for each in _NOT_PUBLIC)
 
 
 class _Guarded(httpx2.AsyncBaseTransport):
@@ -124,8 +135,14 @@ class _Guarded(httpx2.AsyncBaseTransport):
             extensions={**request.extensions, "sni_hostname": host.rstrip(".")},
         )
         response = await self._pools[host].handle_async_request(pinned)
-        decoded = [each for each in response.headers.raw if each[0].lower() != b"content-encoding"]
-        return httpx2.Response(response.status_code, headers=decoded, stream=_Capped(response))
+        encodings = response.headers.get_list("content-encoding", split_commas=True)
+        # An outer layer could unpack to gigabytes that the inner one swallows, uncounted and without a pause.
+        if len(encodings) > 1:
+            await response.aclose()
+            raise httpx2.DecodingError("The answer is compressed more than once.")
+        outdated = (b"content-encoding", b"content-length") if encodings else ()
+        headers = [each for each in response.headers.raw if each[0].lower() not in outdated]
+        return httpx2.Response(response.status_code, headers=headers, stream=_Capped(response))
 
 
 class _Capped(httpx2.AsyncByteStream):
