@@ -1,0 +1,106 @@
+"""Bytes become the right text, or a message that names the cause."""
+
+import asyncio
+
+import psutil
+import pytest
+
+from bot import reading
+from bot.reading import Unreadable, format_of
+from tests.web.pdfs import pdf
+
+
+async def read(data, form, length=1000, **options):
+    return await reading.read(data, form, length=length, **options)
+
+
+def test_which_types_are_read():
+    text = ["text/plain", "text/csv", "application/json", "application/atom+xml", "application/x-yaml"]
+    others = ["image/svg+xml", "application/zip", "application/octet-stream", "application/vnd.ms-excel", ""]
+
+    assert {format_of(each) for each in text} == {"text"}
+    assert {format_of(each) for each in others} == {None}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+async def test_text_in_the_usual_encodings(encoding):
+    found = await read("name;price\r\nZoë;5 €\r\n".encode(encoding), "text")
+
+    assert found.text == "name;price\nZoë;5 €\n"
+    assert ("not UTF-8" in found.caveat) == (encoding == "cp1252")
+
+
+async def test_a_stated_encoding_is_used():
+    assert (await read("Привет".encode("cp1251"), "text", charset="windows-1251")).text == "Привет"
+    assert (await read("<meta charset=shift_jis><p>日本語".encode("shift_jis"), "html")).text == "日本語"
+
+
+async def test_html_keeps_its_words_and_absolute_links():
+    page = """<html><head><title>Plan</title><style>p {}</style><script>SCRIPT</script><body><!-- COMMENT -->
+        <h1>Dates</h1><p>See <a href="../b?x=1&amp;y=2">the list</a>, <a href="javascript:go()">this</a>
+        <img alt="and a chart" src="data:image/png;base64,AAAA"></p><p hidden>HIDDEN</p><svg><text>SVG</text></svg>"""
+
+    found = await read(page.encode(), "html", address="https://a.example/x/y/z")
+
+    assert (
+        " ".join(found.text.split()) == "Plan # Dates See [the list](https://a.example/x/b?x=1&y=2), this and a chart"
+    )
+
+
+async def test_a_page_that_never_closes_its_tags():
+    assert (await read(b"<font>word " * 1000, "html", length=10_000)).text.count("word") == 1000
+
+
+async def test_a_pdf_by_page_with_its_gaps_stated():
+    found = await read(pdf("One", "", "Three", password=""), "pdf")
+
+    assert found.text == "[Page 1]\nOne\n\n[Page 3]\nThree"
+    assert "no text on 1 of its pages" in found.caveat
+    assert not found.is_cut
+    assert (await read(pdf("One", "Two"), "pdf", length=len("[Page 1]\nOne"))).is_cut
+
+
+@pytest.mark.parametrize(
+    ("data", "form", "cause"),
+    [
+        (b" \n", "text", "empty"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "text", "not plain text"),
+        ("no mark".encode("utf-16-le"), "text", "UTF-8"),
+        ("cut".encode("utf-16")[:-1], "text", "damaged"),
+        (b"<script>render()</script>", "html", "JavaScript"),
+        (pdf("Secret", password="pw"), "pdf", "encrypted"),
+        (pdf(""), "pdf", "scan"),
+        (pdf("Half")[:200], "pdf", "damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+async def test_what_cannot_be_read_names_the_cause(data, form, cause):
+    with pytest.raises(Unreadable, match=cause):
+        await read(data, form)
+
+
+@pytest.mark.parametrize(("limit", "value"), [("SECONDS", 0.3), ("CPU_SECONDS", 1), ("MEMORY_BYTES", 64 * 2**20)])
+async def test_each_limit_ends_a_hard_document_and_leaves_no_process(monkeypatch, limit, value):
+    monkeypatch.setattr(reading, limit, value)
+
+    with pytest.raises(Unreadable, match="too much"):
+        await asyncio.wait_for(read(b"<p>a</p>" * 2_000_000, "html"), 12)
+    assert converters() == []
+
+
+async def test_the_reader_gets_no_environment_and_ends_with_its_request(monkeypatch):
+    monkeypatch.setenv("SLACK_BOT_TOKEN", "CANARY")
+    task = asyncio.create_task(read(pdf("a", repeat=500_000), "pdf"))
+    while not (running := converters()):
+        await asyncio.wait([task], timeout=0.01)
+        assert not task.done()
+
+    assert running[0].environ() == {}
+    task.cancel()
+    await asyncio.wait([task])
+    assert converters() == []
+
+
+def converters():
+    children = psutil.Process().children()
+    return [each for each in children if "converter.py" in "".join(each.as_dict(["cmdline"])["cmdline"] or ())]
