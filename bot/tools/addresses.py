@@ -1,12 +1,18 @@
-"""Tells an address that the person typed from one that a model made, which could carry anything out."""
+"""Web addresses: which site one names, and whether the person typed it. A model's could carry anything out."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from ipaddress import IPv4Address, IPv6Address
 from string import punctuation
 from urllib.parse import quote
 
-from policy.resources import normal_host
+import httpx2
+
+from bot.errors import Problem
+from bot.network import has_valid_port
+from bot.wording import clip
+from policy.resources import Resource, normal_host, resource
 
 _BETWEEN_WORDS = re.compile(r"[\s`<>\"“”„«»]+|\]\(")
 # As in a typed command: `url=a.example`.
@@ -17,6 +23,45 @@ _CLOSING = ")]}'’*_~.,;:!?…）」。、，"
 # An address can itself end in a few of those.
 _OWN_PUNCTUATION = 3
 _LONGEST_HOST = 260
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d)", re.IGNORECASE)
+_HOST_NAME = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
+_NUMBER = re.compile(r"\d+|0x[0-9a-f]*")
+
+
+def web_address(given: str) -> httpx2.URL:
+    """The address in the one spelling that is shown, ruled on and fetched."""
+    try:
+        url = httpx2.URL(given if _SCHEME.match(given) else f"https://{given}")
+        if url.scheme not in ("http", "https"):
+            raise Problem("I fetch only http and https addresses.")
+        if url.userinfo:
+            raise Problem("I don't fetch an address that has a name or a password before an @.")
+        host = _plain_host(url.raw_host.decode())
+        url = url.copy_with(host=host, fragment=None)
+        # Rules have a parser of their own, which must find the same host.
+        if has_valid_port(url) and site_of(url).value == host:
+            return url
+    except (httpx2.InvalidURL, ValueError):
+        pass
+    raise Problem(f"“{clip(ascii(given)[1:-1], 80)}” isn't a web address in its usual form.")
+
+
+def site_of(url: httpx2.URL) -> Resource:
+    return resource("site", str(url))
+
+
+def _plain_host(host: str) -> str:
+    """Resolvers also take `0x7f.1` and `2130706433`, which no rule would match. Raises `ValueError` for those."""
+    if ":" in host:
+        address = IPv6Address(host)
+        if address.scope_id or address.ipv4_mapped:
+            raise ValueError(host)
+        return str(address)
+    host = host.removesuffix(".")
+    if len(host) > _LONGEST_HOST or not _HOST_NAME.fullmatch(host):
+        raise ValueError(host)
+    return str(IPv4Address(host)) if _NUMBER.fullmatch(host.rpartition(".")[2]) else host
 
 
 def was_typed(url: str, own_words: str) -> bool:

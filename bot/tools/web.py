@@ -1,0 +1,152 @@
+"""Reading a page of the web. The rules are asked about every site on the way to it."""
+
+import asyncio
+import ssl
+
+import httpx2
+from pydantic import Field
+
+from bot import reading
+from bot.access.audiences import THE_WORLD
+from bot.access.sources import Source
+from bot.errors import Problem
+from bot.network import PrivateAddress, TooLarge
+from bot.tools.addresses import site_of, was_typed, web_address
+from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
+from bot.wording import clip
+from policy.facts import Effect, Kind, Mark
+from policy.resources import Resource
+
+WEB = "web"
+SECONDS = 20
+REDIRECTS = 5
+PAGE_CHARACTERS = 50_000
+LABEL_CHARACTERS = 150
+
+
+class Page(Input):
+    url: str = Field(min_length=1, max_length=4000, description="Exactly as the person gave it, if they did.")
+    start: int = Field(0, ge=0, le=5_000_000, description="To read on where an earlier result was cut.")
+
+
+@tool(WEB, Kind.READ)
+async def web_fetch(caller: Caller, args: Page) -> Plan:
+    """Read a web page, or a text, JSON, CSV, XML or PDF file, by its address."""
+    url = web_address(args.url)
+    is_typed = was_typed(str(url), caller.own_words)
+    return Plan(
+        f"Fetch a page from {site_of(url).value}",
+        Remote(_Visit(caller, url, args.start).perform),
+        args.model_dump(exclude_defaults=True) | {"url": str(url)},
+        targets=(site_of(url),),
+        reaches=frozenset() if is_typed else frozenset([THE_WORLD]),
+        fetches_untyped_address=not is_typed,
+    )
+
+
+class _Visit:
+    def __init__(self, caller: Caller, url: httpx2.URL, start: int) -> None:
+        self._caller = caller
+        self._network = caller.services.network
+        self._url = url
+        self._start = start
+        self._sources: set[Source] = set()
+
+    async def perform(self) -> Result:
+        try:
+            return await self._read(await self._download())
+        except (Problem, reading.Unreadable) as problem:
+            text = f"I couldn't read the page. {problem}"
+            # Once a server has answered, a failure can hold its words.
+            if not self._sources:
+                raise Problem(text) from None
+            return Result(text, frozenset(self._sources), failed=True)
+
+    async def _download(self) -> httpx2.Response:
+        try:
+            async with asyncio.timeout(SECONDS), self._network.client(SECONDS) as client:
+                return await self._follow(client)
+        except (TimeoutError, httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+            raise Problem(_cause(error)) from None
+
+    async def _follow(self, client: httpx2.AsyncClient) -> httpx2.Response:
+        url = self._url
+        for _ in range(REDIRECTS + 1):
+            async with client.stream("GET", url) as response:
+                self._sources.add(self._source(url))
+                if response.next_request is None:
+                    _check_readable(response)
+                    await response.aread()
+                    return response
+            url = await self._redirect(url, str(response.next_request.url))
+        raise Problem(f"It redirects more than {REDIRECTS} times.")
+
+    async def _redirect(self, origin: httpx2.URL, location: str) -> httpx2.URL:
+        try:
+            url = web_address(location)
+        except Problem as problem:
+            raise Problem(f"It redirects where I don't go. {problem}") from None
+        caller, site = self._caller, site_of(url)
+        access = await caller.services.people.access(caller.access.person.id)
+        if any(access.ruled(Effect.NEVER, caller.tool, each) for each in (site, Resource("connection", WEB))):
+            raise Problem(f"It redirects to {site.value}, which a rule forbids.")
+        must_ask = site != site_of(self._url) and access.ruled(Effect.ASK, caller.tool, site)
+        # A stranger's page must not choose what is fetched from the company's own network.
+        turns_inward = self._network.is_listed(url) and not self._network.is_listed(origin)
+        if must_ask or turns_inward:
+            raise Problem(f"It redirects to {clip(str(url), 2000)} which needs approval. Fetch that address to ask.")
+        return url
+
+    async def _read(self, response: httpx2.Response) -> Result:
+        page = await reading.read(
+            response.content,
+            reading.format_of(_media_type(response)) or "",
+            start=self._start,
+            length=PAGE_CHARACTERS,
+            charset=response.charset_encoding or "",
+            address=str(response.url),
+        )
+        if not page.text:
+            raise Problem("Its text ends before that start.")
+        end = self._start + PAGE_CHARACTERS
+        cut = f"The page is cut after {end:,} characters. start={end} reads on." if page.is_cut else ""
+        text = f"From {clip(str(response.url), 2000)}\n\n{page.text}"
+        return Result(text, frozenset(self._sources), warning=f"{cut} {page.caveat}".strip() or None)
+
+    def _source(self, url: httpx2.URL) -> Source:
+        site, label = site_of(url), f"the page {clip(str(url), LABEL_CHARACTERS)}"
+        if self._network.is_listed(url):
+            return self._caller.outside(site, label)
+        return Source(site.kind, site.value, label, Mark.OUTSIDE, connection=WEB)
+
+
+def _check_readable(response: httpx2.Response) -> None:
+    if not response.is_success:
+        phrase = httpx2.codes.get_reason_phrase(response.status_code)
+        raise Problem(f"The site answered {f'{response.status_code} {phrase}'.strip()}.")
+    if not reading.format_of(media_type := _media_type(response)):
+        raise Problem(f"It is {clip(media_type, 80)}, and I read only HTML, text, JSON, CSV, XML and PDF.")
+
+
+def _media_type(response: httpx2.Response) -> str:
+    return response.headers.get("content-type", "").partition(";")[0].strip().lower() or "text/plain"
+
+
+def _cause(error: Exception) -> str:
+    """In our own words, since a library's can quote the server."""
+    match error:
+        case PrivateAddress() | TooLarge():
+            return str(error)
+        case TimeoutError() | httpx2.TimeoutException():
+            return f"The site took too long: the limit is {SECONDS} seconds."
+        case httpx2.ConnectError() if _is_about_certificate(error):
+            return "The site's certificate is not valid for it."
+        case httpx2.ConnectError():
+            return "The site doesn't exist, or can't be reached."
+    return "The site's answer broke off, or made no sense."
+
+
+def _is_about_certificate(error: BaseException | None) -> bool:
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None

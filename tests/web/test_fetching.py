@@ -1,0 +1,137 @@
+"""`web_fetch` by itself, with a resolver that sends every name to loopback."""
+
+import asyncio
+from types import SimpleNamespace
+
+import pytest
+from aiohttp import web as server
+
+from bot import network
+from bot.access.audiences import THE_WORLD
+from bot.access.sources import Source
+from bot.errors import Problem
+from bot.network import Network
+from bot.tools import web
+from policy.facts import Mark
+from tests.web.pdfs import pdf
+from tests.web.site import Site, certified, loopback
+
+
+@pytest.fixture(autouse=True)
+def only_inside_names_are_private(monkeypatch):
+    monkeypatch.setattr(network, "is_public", lambda address: address == "127.0.0.1")
+
+
+async def resolve(host):
+    return ["127.0.0.2"] if host == "inside.test" else await loopback(host)
+
+
+async def plan(url, own_words="", **more):
+    access = SimpleNamespace(person=SimpleNamespace(id="U1"), ruled=lambda *_: False)
+
+    async def access_of(_person):
+        return access
+
+    services = SimpleNamespace(network=Network(["listed.test"], resolve), people=SimpleNamespace(access=access_of))
+    caller = SimpleNamespace(access=access, services=services, tool=web.web_fetch.facts, own_words=own_words)
+    return await web.web_fetch.plan(caller, {"url": url, **more})
+
+
+async def fetch(site, path="/", **more):
+    return await (await plan(site.url(path, "a.test"), **more)).effect.perform()
+
+
+async def test_only_an_untyped_address_reaches_the_world():
+    typed, made = [await plan(url, "read A.test/Köln") for url in ("a.test/Köln#x", "a.test/Köln?x")]
+
+    assert (typed.reaches, typed.fetches_untyped_address) == (frozenset(), False)
+    assert (made.reaches, made.fetches_untyped_address) == ({THE_WORLD}, True)
+    assert list(map(str, typed.targets)) == ["site:a.test"]
+
+
+async def test_every_site_on_the_way_is_a_source_and_no_cookie_outlives_the_call(site):
+    first, last = site.url("/", "a.test"), site.url("/dir/page", "b.test")
+    site.redirect("/", last, Set_Cookie="seen=1")
+    site.serve("/dir/page", '<a href="next">On</a>')
+
+    result, _ = await fetch(site), await fetch(site)
+
+    assert result.text == f"From {last}\n\n[On]({site.url('/dir/next', 'b.test')})"
+    assert result.sources == {
+        Source("site", "a.test", f"the page {first}", Mark.OUTSIDE, connection="web"),
+        Source("site", "b.test", f"the page {last}", Mark.OUTSIDE, connection="web"),
+    }
+    assert not any("Cookie" in request.headers for request in site.requests)
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body", "text"),
+    [
+        ("application/json", b'{"a": "<b>"}', '{"a": "<b>"}'),
+        ("Text/CSV; charset=iso-8859-2", "a,Łódź".encode("iso-8859-2"), "a,Łódź"),
+        ("application/pdf", pdf("Hello"), "Hello"),
+    ],
+    ids=["json", "csv", "pdf"],
+)
+async def test_other_readable_types(site, content_type, body, text):
+    site.serve("/", body, content_type)
+
+    assert (await fetch(site)).text.endswith(text)
+
+
+async def test_a_long_page_is_cut_and_can_be_read_on(site):
+    site.serve("/", "x" * 50_000 + "REST", "text/plain")
+
+    first, rest = await fetch(site), await fetch(site, start=50_000)
+
+    assert "REST" not in first.text and "start=50000" in first.warning
+    assert rest.text.endswith("\nREST") and rest.warning is None
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ({"status": 503, "body": "ORDERS"}, "503 Service Unavailable"),
+        ({"content_type": "image/png"}, "It is image/png"),
+        ({"body": b"not gzip", "Content_Encoding": "gzip"}, "made no sense"),
+        ({"status": 302, "Location": "/"}, "more than 5 times"),
+        ({"status": 302, "Location": "http://a.test:x/"}, "302 Found"),
+        ({"status": 302, "Location": "ftp://a.test/"}, "only http"),
+        ({"status": 302, "Location": "http://me:pw@a.test:{port}/secret"}, "password"),
+        ({"status": 302, "Location": "http://0x7f.1:{port}/secret"}, "usual form"),
+        ({"status": 302, "Location": "http://inside.test:{port}/secret"}, "private address"),
+        ({"status": 302, "Location": "http://listed.test:{port}/secret"}, "Fetch that address"),
+    ],
+)
+async def test_a_failure_after_the_server_spoke_is_outside_content(site, answer, cause):
+    site.serve("/", **answer | {"Location": answer.get("Location", "").format(port=site.port)})
+
+    result = await fetch(site)
+
+    assert result.failed and cause in result.text and "ORDERS" not in result.text
+    assert {(each.value, each.mark) for each in result.sources} == {("a.test", Mark.OUTSIDE)}
+    assert "/secret" not in site.paths
+
+
+@pytest.mark.parametrize(
+    ("chunk", "seconds", "cause"), [(b"x", 0.5, "too long"), (b"x" * 2**20, 20, "over 16 MB")], ids=["drip", "flood"]
+)
+async def test_an_endless_page_ends(site, monkeypatch, chunk, seconds, cause):
+    monkeypatch.setattr(web, "SECONDS", seconds)
+
+    async def endless(request):
+        response = server.StreamResponse(headers={"Content-Type": "text/plain"})
+        await response.prepare(request)
+        while True:
+            await response.write(chunk)
+            await asyncio.sleep(0.01)
+
+    site.handle("/", endless)
+
+    assert cause in (await fetch(site)).text
+
+
+async def test_an_untrusted_certificate_is_named_as_the_cause(tmp_path):
+    async with Site(certified("a.test", tmp_path)[0]) as site:
+        with pytest.raises(Problem, match="certificate"):
+            await fetch(site)
