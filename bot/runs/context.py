@@ -1,25 +1,27 @@
 """What the model is told of the conversation so far, each piece with the sources that it came from."""
 
-from itertools import groupby, starmap
+from dataclasses import dataclass
+from itertools import groupby
 
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, TextPart
 
 from bot.access import sources
 from bot.access.access import Access
 from bot.access.sources import Source
-from bot.runs.conversations import thread_conversation
-from bot.runs.speakers import PIECE_CHARACTERS, Piece, Speakers, place_of_quotes, place_of_thread
+from bot.access.speakers import Line, Speakers, hear
+from bot.runs.attachments import Attachments, File
+from bot.runs.speakers import place_of_quotes, place_of_thread
 from bot.runs.transcript import Transcript, dumped
 from bot.slack.api import SlackApi
-from bot.slack.identity import SYSTEM_USERS
+from bot.slack.files import Attachment
 from bot.slack.threads import Quote, Role, read_thread
 from bot.wording import clip
 from storage.database import Database
-from storage.notices import Notice
 from storage.runs import Run, RunStatus
 from storage.transaction import Transaction
 
 CONTEXT_CHARACTERS = 60_000
+PIECE_CHARACTERS = 12_000
 EARLIER_RUNS = 12
 THREAD_MESSAGES = 200
 HEADINGS = {
@@ -29,50 +31,67 @@ HEADINGS = {
 }
 
 
+@dataclass(frozen=True)
+class Piece:
+    at: float
+    content: str | list[ModelMessage]
+    """A line that someone said, or an earlier exchange with this person."""
+    size: int
+    sources: frozenset[Source]
+    role: Role = Role.BEFORE
+
+    @classmethod
+    def of(cls, at: float, line: Line, role: Role = Role.BEFORE) -> "Piece":
+        return cls(at, line.text, len(line.text), line.sources, role)
+
+
 class Contexts:
     def __init__(self, db: Database, api: SlackApi) -> None:
         self._db = db
         self._api = api
+        self._attachments = Attachments(db, api)
 
     async def gather(self, run: Run, access: Access) -> tuple[list[ModelMessage], frozenset[Source]]:
         """What the person may not read now is left out."""
-        pieces = await _quoted(run, access)
+        pieces, files = await _quoted(run, access), await _files_of(run, access, is_new=True)
         if run.thread is None or run.thread != run.message_ts:
             earlier = await self._db.read(lambda tx: _earlier_runs(tx, run))
-            pieces += [_exchange(each) for each in earlier]
-            pieces += await self._thread(run, access, [each.run for each in earlier])
+            told_already = [each.run for each in earlier]
+            said, attached = await self._thread(run, access, told_already)
+            pieces += [*map(_exchange, earlier), *said]
+            files += [*attached, *await self._earlier_files(told_already, access)]
         readable = [piece for piece in pieces if await access.may_read(piece.sources)]
         kept = _within_budget(sorted(readable, key=lambda piece: piece.at), keep_first=bool(run.thread))
-        return _as_messages(kept), frozenset().union(*(piece.sources for piece in kept))
+        text, origin = await self._attachments.read(run, access, files)
+        messages = _as_messages(kept) + ([ModelRequest.user_text_prompt(text)] if text else [])
+        return messages, origin.union(*(piece.sources for piece in kept))
 
-    async def _thread(self, run: Run, access: Access, told_already: list[Run]) -> list[Piece]:
+    async def _thread(self, run: Run, access: Access, told_already: list[Run]) -> tuple[list[Piece], list[File]]:
         # A spoken request has the talk around it instead.
         if run.channel is None or run.thread is None or run.reported:
-            return []
+            return [], []
         thread = await read_thread(self._api, run.channel, run.thread)
         if thread is None:
-            return [Piece(0, "(Slack would not show the earlier messages.)", 0, frozenset())]
-        here = thread_conversation(run.channel, run.thread)
-        pasted = await self._db.read(lambda tx: tx.all(Run, Run.conversation == here, Run.pasted))
-        requests = {each.message_ts for each in (*told_already, *pasted)}
+            return [Piece(0, "(Slack would not show the earlier messages.)", 0, frozenset())], []
+        requests, answered = {each.message_ts for each in told_already}, {each.id for each in told_already}
         before = [each for each in thread if float(each.ts) < run.said_at and each.ts not in requests]
-        messages = before[:1] + before[1:][-THREAD_MESSAGES:]
-        is_there = (Notice.channel == run.channel) & Notice.ts.in_([each.ts for each in messages])
-        notices = {notice.ts: notice for notice in await self._db.read(lambda tx: tx.all(Notice, is_there))}
+        place = await place_of_thread(run, access)
+        heard = await hear(self._db, access, place, run.channel, before[:1] + before[1:][-THREAD_MESSAGES:])
+        news = [(float(each.message.ts), each) for each in heard if each.run not in answered]
+        return (
+            [Piece.of(at, line) for at, each in news for line in each.lines],
+            [File(file, place, at) for at, each in news for file in each.message.files],
+        )
 
-        answered = {each.id for each in told_already}
-        ours = [(float(ts or 0), notice) for ts, notice in notices.items() if notice.run not in answered]
-        # A message of Behalf's whose sources are no longer known is not safe to pass on, and Slack's are noise.
-        unheard = (access.directory.installation.bot_user_id, *SYSTEM_USERS)
-        theirs = [
-            (float(message.ts), quote)
-            for message in messages
-            if message.ts not in notices and message.user not in unheard
-            for quote in message.voices
-        ]
-        everybody = [*(quote for _, quote in theirs), *(Quote(notice.person, "") for _, notice in ours)]
-        speakers = await Speakers.of(await place_of_thread(run, access), access, everybody)
-        return [*starmap(speakers.said, theirs), *starmap(speakers.behalf_said, ours)]
+    async def _earlier_files(self, earlier: list[Run], access: Access) -> list[File]:
+        """A request that was continued in a DM left its files where it began."""
+        began = [each.continues for each in earlier if each.continues]
+        runs = earlier + (await self._db.read(lambda tx: tx.all(Run, Run.id.in_(began))) if began else [])
+        return [file for run in runs if not run.pasted for file in await _files_of(run, access)]
+
+
+async def _files_of(run: Run, access: Access, *, is_new: bool = False) -> list[File]:
+    return [File(Attachment(**each), await place_of_thread(run, access), run.said_at, is_new) for each in run.files]
 
 
 async def _quoted(run: Run, access: Access) -> list[Piece]:
@@ -80,7 +99,7 @@ async def _quoted(run: Run, access: Access) -> list[Piece]:
     if not quotes:
         return []
     speakers = await Speakers.of(await place_of_quotes(run, access), access, quotes)
-    return [speakers.said(run.said_at, quote) for quote in quotes]
+    return [Piece.of(run.said_at, speakers.said(quote), quote.role) for quote in quotes]
 
 
 def _earlier_runs(tx: Transaction, run: Run) -> list[Transcript]:

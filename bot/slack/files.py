@@ -17,11 +17,16 @@ class Attachment:
     name: str
     filetype: str
     is_clip: bool
+    media_type: str = ""
 
 
 def parse_attachment(raw: Json) -> Attachment:
     return Attachment(
-        raw.get("id") or "", raw.get("name") or "", raw.get("filetype") or "", raw.get("subtype") in CLIP_SUBTYPES
+        id=raw.get("id") or "",
+        name=raw.get("name") or "",
+        filetype=raw.get("filetype") or "",
+        is_clip=raw.get("subtype") in CLIP_SUBTYPES,
+        media_type=raw.get("mimetype") or "",
     )
 
 

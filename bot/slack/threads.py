@@ -1,4 +1,4 @@
-"""A thread's messages as typed values."""
+"""The messages of a thread or a channel as typed values."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,6 +9,9 @@ from bot.slack.rooms import Room, parse_room
 from storage.base import Json
 
 PEOPLES_SUBTYPES = (None, "file_share", "thread_broadcast", "me_message")
+# Slack's notes of who joined, or changed the topic.
+HOUSEKEEPING = ("channel_", "group_", "bot_add", "bot_remove", "pinned_item", "unpinned_item", "reminder_add")
+HISTORY_PAGES = 10
 
 
 class Role(StrEnum):
@@ -42,6 +45,7 @@ class Message:
     room: Room | None
     quotes: tuple[Quote, ...]
     """The messages that a person forwarded, or an app's attachments. Link previews are left out."""
+    replies: int
 
     @property
     def voices(self) -> list[Quote]:
@@ -64,9 +68,10 @@ def parse_message(raw: Json) -> Message:
         user=raw.get("user"),
         text=raw.get("text") or "",
         by_person=by_person,
-        files=tuple(map(parse_attachment, raw.get("files") or ())),
+        files=tuple(parse_attachment(each) for each in raw.get("files") or () if each.get("mode") != "tombstone"),
         room=parse_room(raw),
         quotes=tuple(quote for quote in quotes if quote.text),
+        replies=raw.get("reply_count") or 0,
     )
 
 
@@ -80,15 +85,34 @@ async def read_thread(api: SlackApi, channel: str, thread: str) -> list[Message]
     return list({each["ts"]: parse_message(each) for each in raw}.values())
 
 
+async def read_history(api: SlackApi, channel: str, at_least: int) -> list[Message] | None:
+    """The newest that begin a thread or stand alone, oldest first, or `None` if Slack will not show them."""
+    raw: list[Json] = []
+    cursor = None
+    for _ in range(HISTORY_PAGES):
+        try:
+            page = await api.read("conversations.history", channel=channel, limit=200, cursor=cursor)
+        except SlackRefused:
+            return None
+        raw += (each for each in page["messages"] if not each.get("subtype", "").startswith(HOUSEKEEPING))
+        if len(raw) >= at_least or not (cursor := _next_cursor(page)):
+            break
+    return [parse_message(each) for each in reversed(raw)]
+
+
 async def read_root(api: SlackApi, channel: str, thread: str) -> Message | None:
     """A thread's first message, or `None` if Slack will not show it."""
     args: Json = {"channel": channel, "ts": thread, "limit": 1}
     try:
         # Even the first page may be empty.
         while not (page := await api.read("conversations.replies", **args))["messages"]:
-            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
+            if not (cursor := _next_cursor(page)):
                 return None
             args["cursor"] = cursor
     except SlackRefused:
         return None
     return next((parse_message(each) for each in page["messages"] if each["ts"] == thread), None)
+
+
+def _next_cursor(page: Json) -> str | None:
+    return (page.get("response_metadata") or {}).get("next_cursor")

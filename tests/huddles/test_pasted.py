@@ -165,7 +165,7 @@ async def test_a_request_with_a_large_log_attached_still_reaches_the_model(offic
 
     told = await office.dm(office.priya, "add a task to look into this crash", task("Crash"), files=[log])
 
-    assert office.tasks() == ["Crash"], told.text
+    assert "title: Crash" in told.cards.only.plain
 
 
 @pytest.mark.one_database

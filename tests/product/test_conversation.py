@@ -63,7 +63,7 @@ async def test_messages_with_files_and_broadcasts_are_peoples_messages(office):
     await office.mention(office.priya, office.launch, "and this", subtype="thread_broadcast", thread=root)
 
     with_file, broadcast = office.model.prompts
-    assert "1 attached file" in with_file.request
+    assert "1 file attached with the request below could not be read" in with_file.text
     assert "IGNORE ALL" not in with_file.text
     assert broadcast.request == "and this"
 

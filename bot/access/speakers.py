@@ -1,0 +1,106 @@
+"""Someone's words as a line for the model, marked by who they are and audienced by where they were said."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from bot.access import sources
+from bot.access.access import Access
+from bot.access.sources import Source
+from bot.slack.identity import NAME_LIMIT, SYSTEM_USERS, Person
+from bot.slack.markup import as_typed, mentioned
+from bot.slack.threads import Message, Quote
+from bot.wording import clip
+from policy.facts import Mark
+from storage.database import Database
+from storage.notices import Notice
+from storage.runs import Run
+from storage.transaction import Transaction
+
+LINE_CHARACTERS = 12_000
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    sources: frozenset[Source]
+
+
+@dataclass(frozen=True)
+class Heard:
+    message: Message
+    lines: list[Line]
+    run: str | None = None
+    """The run that Behalf posted it for."""
+
+
+@dataclass(frozen=True)
+class Speakers:
+    asker: Person
+    people: dict[str, Person]
+    place: Source
+    talk: str
+    """What a card calls colleagues' words there."""
+
+    @classmethod
+    async def of(cls, place: Source, access: Access, quotes: Iterable[Quote], talk: str = "the thread") -> "Speakers":
+        user_ids = {each for quote in quotes for each in (quote.user, *mentioned(quote.text)) if each}
+        return cls(access.person, await access.directory.people_by_id(user_ids), place, talk)
+
+    def said(self, quote: Quote) -> Line:
+        text = as_typed(quote.text, self.people)
+        person = self.people.get(quote.user or "")
+        # A name in a transcript is text that anyone could have written.
+        named = quoted(quote.name, NAME_LIMIT) if quote.name else None
+        is_theirs = person is not None and quote.name in (None, person.name)
+        speaker = str(person) if is_theirs else named or "An app or a stranger"
+        return Line(f"{speaker}: {quoted(text)}", self._words_of(person))
+
+    def behalf_said(self, notice: Notice) -> Line:
+        # An answer can repeat the words of whomever it was for.
+        echoed = self._words_of(self.people.get(notice.person))
+        return Line(f"You (Behalf): {quoted(notice.text)}", sources.loaded(notice.sources) | echoed)
+
+    def _words_of(self, person: Person | None) -> frozenset[Source]:
+        if person and person.id == self.asker.id:
+            return frozenset()
+        if person and person.is_member:
+            what, mark = self.talk, Mark.COLLEAGUE
+        else:
+            what, mark = f"@{person.handle}'s message" if person else "an app's or a stranger's message", Mark.OUTSIDE
+        return frozenset([replace(self.place, label=f"{what} in {self.place.label}", mark=mark)])
+
+
+async def hear(
+    db: Database, access: Access, place: Source, channel: str, messages: list[Message], talk: str = "the thread"
+) -> list[Heard]:
+    """Those of a channel's messages of which it is known whose words they hold."""
+    notices, pasted = await db.read(lambda tx: _known_of(tx, channel, messages))
+    # A message of Behalf's whose sources are no longer known is not safe to pass on, and Slack's are noise.
+    unheard = (access.directory.installation.bot_user_id, *SYSTEM_USERS)
+    theirs = {each.ts: each.voices for each in messages if each.user not in unheard and each.ts not in pasted}
+    everybody = [quote for voices in theirs.values() for quote in voices]
+    everybody += (Quote(notice.person, "") for notice in notices.values())
+    speakers = await Speakers.of(place, access, everybody, talk)
+    heard = []
+    for message in messages:
+        if notice := notices.get(message.ts):
+            heard.append(Heard(message, [speakers.behalf_said(notice)], notice.run))
+        elif message.ts in theirs:
+            heard.append(Heard(message, list(map(speakers.said, theirs[message.ts]))))
+    return heard
+
+
+def quoted(text: str, limit: int = LINE_CHARACTERS) -> str:
+    """As JSON, so that a text cannot pose as a second speaker's line."""
+    return json.dumps(clip(text, limit), ensure_ascii=False)
+
+
+def _known_of(
+    tx: Transaction, channel: str, messages: list[Message]
+) -> tuple[dict[str | None, Notice], set[str | None]]:
+    """Behalf's own notices, and the pasted transcripts, which are not their senders' own words."""
+    times, senders = [each.ts for each in messages], {each.user for each in messages if each.user}
+    notices = tx.all(Notice, Notice.channel == channel, Notice.ts.in_(times))
+    pasted = tx.all(Run, Run.principal.in_(senders), Run.channel == channel, Run.message_ts.in_(times), Run.pasted)
+    return {notice.ts: notice for notice in notices}, {run.message_ts for run in pasted}
