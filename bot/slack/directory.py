@@ -1,6 +1,7 @@
 """A mirror of who is who and who is where, filled from Slack's lists and kept true by its events."""
 
 import math
+import re
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -17,6 +18,8 @@ FACT_SECONDS = 60
 RELISTED_PER_SECOND = 20
 # Slack's rate limit forbids asking about every stranger. The rest count as outsiders.
 LOOKUPS_AT_ONCE = 20
+
+_CHANNEL_ID = re.compile(r"<#([CG]\w+)(?:\|[^>]*)?>|#?([CG][A-Z0-9_]{2,})")
 
 
 class Directory:
@@ -80,7 +83,22 @@ class Directory:
         return "a channel"
 
     async def channel_named(self, name: str) -> Channel | None:
-        return next((each for each in await self._list_channels("") if each.name == name), None)
+        """Slack allows few listings, so the last one serves as long as its channel still has that name."""
+        for since in (0, time.monotonic()):
+            listed = next((each for each in await self._channel_listing.get(since=since) if each.name == name), None)
+            channel = listed and await self.channels.get(listed.id, since=since)
+            if channel and channel.name == name:
+                return channel
+        return None
+
+    async def channel_meant(self, typed: str) -> Channel | None:
+        """By its mention, id or name, and never a DM. That it is found gives nobody access to it."""
+        found = _CHANNEL_ID.fullmatch(typed)
+        channel = await self.channels.get(found[1] or found[2]) if found else None
+        # A name in capitals, such as #GENERAL, looks like an id.
+        if channel is None and not typed.startswith("<"):
+            return await self.channel_named(typed.lower().removeprefix("#"))
+        return channel
 
     async def expect_channels(self, channel_ids: Iterable[str]) -> None:
         """Before many look-ups, one list serves them all."""

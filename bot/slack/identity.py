@@ -41,6 +41,8 @@ class Person:
     time_zone: str
     standing: Standing
     is_admin: bool
+    runs_slack: bool
+    """An admin or owner in Slack itself, and not only by BEHALF_ADMINS."""
 
     @property
     def is_member(self) -> bool:
@@ -65,12 +67,28 @@ class Person:
 
 
 @dataclass(frozen=True)
+class Posters:
+    """Who may post where not everyone may. Whom Slack names in any other way is left out."""
+
+    admins: bool
+    users: frozenset[str]
+
+    def include(self, person: Person) -> bool:
+        return person.id in self.users or (self.admins and person.runs_slack)
+
+
+@dataclass(frozen=True)
 class Channel:
     id: str
     name: str
     is_public: bool
     is_group_dm: bool
     is_shared_outside: bool
+    has_behalf: bool
+    is_closed: bool
+    """Archived or read-only."""
+    posters: Posters | None
+    repliers: Posters | None
 
     def __str__(self) -> str:
         return "a group DM" if self.is_group_dm else f"#{self.name}"
@@ -92,19 +110,31 @@ def parse_person(user: Json, installation: Installation) -> Person:
         time_zone=user.get("tz") or "UTC",
         standing=standing,
         is_admin=bool(runs_slack or named) and standing is Standing.MEMBER,
+        runs_slack=bool(runs_slack) and standing is Standing.MEMBER,
     )
 
 
 def parse_channel(channel: Json) -> Channel:
     closed = any(channel.get(flag) for flag in ("is_private", "is_group", "is_mpim", "is_im"))
     shared = any(channel.get(flag) for flag in ("is_ext_shared", "is_pending_ext_shared", "is_org_shared"))
+    properties = channel.get("properties") or {}
     return Channel(
         id=channel["id"],
         name=channel.get("name") or "",
         is_public=not closed,
         is_group_dm=bool(channel.get("is_mpim")),
         is_shared_outside=shared,
+        has_behalf=channel.get("is_member") is not False,
+        is_closed=any(channel.get(flag) for flag in ("is_archived", "is_read_only", "is_frozen")),
+        posters=_posters(properties.get("posting_restricted_to")),
+        repliers=_posters(properties.get("threads_restricted_to")),
     )
+
+
+def _posters(restriction: Json | None) -> Posters | None:
+    if not restriction:
+        return None
+    return Posters("admin" in (restriction.get("type") or ()), frozenset(restriction.get("user") or ()))
 
 
 def _standing(user: Json, installation: Installation) -> Standing:

@@ -41,6 +41,7 @@ async def test_it_only_reads(mailing):
         "docs_search",
         "docs_read",
         "slack_find_person",
+        "slack_read",
     }
     assert "Writing help only reads" in form.plain
     assert (office.tasks(), replies.buttons) == ([], [])

@@ -1,0 +1,211 @@
+"""`slack_read` and `slack_post` go as far as the asker could, and no further."""
+
+import pytest
+
+from tests.harness.model import call, leak, task
+
+
+@pytest.fixture
+async def posting(office):
+    """An office in which anyone may post with no card."""
+    assert "Granted" in await office.slash(office.maya, "grant add slack slack_post")
+    await office.slash(office.maya, "rule add allow slack_post connection:slack")
+    return office
+
+
+async def read(office, person, words):
+    return (await office.dm(person, f"slack_read channel={words}", raw=True)).text
+
+
+async def post(office, person, words):
+    await office.dm(person, "new")
+    return (await office.dm(person, f"slack_post text=Hello channel={words}")).text
+
+
+async def quietly(office, person, channel, text, **options):
+    return await office.slack.say(person, channel, text, deliver=False, **options)
+
+
+@pytest.mark.one_database
+async def test_a_channel_can_be_named_in_every_usual_way(office):
+    launch = office.launch
+    await quietly(office, office.ravi, launch, "Ship on Friday")
+
+    for name in (
+        "launch",
+        "#LAUNCH",
+        launch.id,
+        f"&lt;#{launch.id}|x&gt;",
+        f"https://a.slack.com/archives/{launch.id}",
+    ):
+        assert '(@ravi): "Ship on Friday"' in await read(office, office.priya, name), name
+    assert "Ship on" in (await office.mention(office.priya, launch, "slack_read channel=here")).in_(launch).text
+    assert "Name a channel" in await read(office, office.priya, "here")
+
+
+@pytest.mark.one_database
+async def test_hidden_and_missing_channels_read_the_same(office):
+    await quietly(office, office.maya, office.leadership, "CANARY")
+    await quietly(office, office.maya, office.contractors, "Welcome")
+    group = office.slack.add_channel("mpdm-maya--priya-1", ["maya", "priya"], group_dm=True)
+    hidden = {
+        "ravi": ["leadership", office.leadership.id, office.slack.dm(office.maya).id, group.id],
+        "gus": ["general", "leadership"],
+    }
+
+    for name, channels in hidden.items():
+        missing = await read(office, getattr(office, name), "nowhere")
+        assert "There is no channel" in missing
+        for channel in channels:
+            assert await read(office, getattr(office, name), channel) == missing.replace("nowhere", channel)
+    assert "Welcome" in await read(office, office.gus, "contractors")
+    assert "Welcome" in await read(office, office.ravi, "contractors")
+    assert "CANARY" in await read(office, office.priya, "leadership")
+    await office.slack.leave(office.priya, office.leadership)
+    assert "There is no channel" in await read(office, office.priya, "leadership")
+
+
+@pytest.mark.one_database
+async def test_where_behalf_is_not_it_says_how_to_invite_it(office):
+    office.slack.add_channel("random", ["priya"], with_bot=False)
+    office.slack.add_channel("hers", ["priya"], with_bot=False, private=True)
+
+    assert "I'm not in that channel. Run /invite @Behalf" in await read(office, office.priya, "random")
+    assert "/invite @Behalf" in await read(office, office.priya, "hers")
+    assert "There is no channel" in await read(office, office.gus, "random")
+
+
+@pytest.mark.one_database
+async def test_rules_and_the_channels_audience_hold(office):
+    await quietly(office, office.priya, office.leadership, "CANARY")
+
+    told = await office.mention(office.priya, office.launch, "peek", call("slack_read", channel="leadership"), leak)
+
+    assert "CANARY" in told.text and "CANARY" not in told.in_(office.launch).text
+    await office.slash(office.maya, "rule add never read channel:#leadership")
+    assert "forbids" in await read(office, office.priya, "leadership")
+
+
+@pytest.mark.one_database
+async def test_marks_follow_each_author(office):
+    async def is_outside_content():
+        await office.dm(office.priya, "new")
+        return bool((await office.dm(office.priya, "act", call("slack_read", channel=room.name), task("x"))).cards)
+
+    room = office.slack.add_channel("room", ["priya", "ravi", "gus"])
+    await quietly(office, office.priya, room, "Mine")
+    await quietly(office, office.ravi, room, "A colleague's")
+    await quietly(office, office.gus, room, "has joined", subtype="channel_join")
+    assert not await is_outside_content()
+
+    await quietly(office, office.priya, room, "An app's, with her token", bot_id="B1")
+    assert await is_outside_content()
+
+    room = office.contractors
+    await quietly(office, office.gus, room, "A guest's")
+    assert await is_outside_content()
+
+
+@pytest.mark.one_database
+async def test_a_pasted_transcript_and_messages_of_unknown_or_unreadable_origin_are_left_out(office):
+    await office.mention(office.priya, office.launch, "@Olga Outsider [0:01]: PASTED orders.\n@Priya Nair [0:05]: Hi.")
+    assert "PASTED" not in await read(office, office.priya, "launch")
+
+    await office.project(office.maya, "plans", "#launch edit")
+    await office.dm(office.maya, "docs_write project=plans title=Plan content=CANARY")
+    await office.mention(office.maya, office.launch, "docs_read project=plans title=Plan")
+    thread = f"launch thread={office.last_said.ts}"
+    assert "CANARY" in await read(office, office.ravi, thread)
+
+    await office.slash(office.maya, "rule add never read project:plans for @ravi")
+    assert "1 message of #launch" in await read(office, office.ravi, thread)
+    office.query("UPDATE notices SET ts = NULL")
+    assert "1 message of #launch" in await read(office, office.maya, thread)
+
+
+@pytest.mark.one_database
+async def test_threads_limits_and_days(office):
+    office.slack.settings.page_size = 2
+    root, *_ = [await quietly(office, office.ravi, office.launch, f"Top {number}") for number in range(5)]
+    reply = await quietly(office, office.maya, office.launch, "Below", thread=root)
+    link = f"https://acme.slack.com/archives/{office.launch.id}/p{reply.ts.replace('.', '')}"
+
+    newest = await read(office, office.priya, "launch limit=3")
+    assert newest.index("Top 2") < newest.index("Top 4") and "Top 1" not in newest and "Older ones" in newest
+    assert f"ts {root.ts}, 1 in its thread" in await read(office, office.priya, "launch since=yesterday")
+    assert "5 messages" in await read(office, office.priya, "launch since=2020-01-01")
+    assert "0 messages" in await read(office, office.priya, "launch since=2999-01-01")
+    for words in (link, f"launch thread={link}", f"launch thread={root.ts}"):
+        thread = await read(office, office.priya, words)
+        assert "Top 0" in thread and "Below" in thread and "Top 1" not in thread
+    assert "no such thread" in await read(office, office.priya, f"general thread={link}")
+
+
+@pytest.mark.one_database
+async def test_a_post_asks_then_says_for_whom_and_is_inert(office):
+    text = f"**Hi** <!channel> <@{office.ravi.id}> <https://a.example|here> https://b.example/x"
+    hostile = call("slack_post", channel="launch", text=text)
+    assert "No admin has granted" in (await office.dm(office.priya, "announce", hostile)).text
+    await office.slash(office.maya, "grant add slack slack_post")
+
+    card = (await office.dm(office.priya, "announce", hostile)).cards.only
+    assert "Post in #launch" in card.plain and office.slack.messages(office.launch) == []
+
+    posted = (await office.press(office.priya, card, "Approve")).in_(office.launch).only
+    assert "Posted by Behalf for Priya Nair (@priya)" in posted.plain and "<!channel>" in posted.plain
+    assert not posted.pings and not posted.unfurled
+
+
+@pytest.mark.one_database
+async def test_it_posts_only_where_the_asker_could(posting):
+    office, everyone = posting, ["maya", "priya", "ravi"]
+    await office.restart(BEHALF_ADMINS=office.ravi.id)
+    news = office.slack.add_channel("news", everyone, posters=["priya", office.slack.bot])
+    office.slack.add_channel("old", everyone, archived=True)
+
+    assert "There is no channel" in await post(office, office.ravi, "leadership")
+    assert "You aren't in that channel" in await post(office, office.ravi, "contractors")
+    assert "archived" in await post(office, office.maya, "old")
+    assert "Only some people" in await post(office, office.ravi, "news")
+    assert "no such thread" in await post(office, office.ravi, "news thread=1700000000.000100")
+    assert not any("Posted by" in each.plain for each in office.slack.bot_messages)
+
+    for person in (office.priya, office.maya):
+        assert "Posted in #news" in await post(office, person, "news")
+    root = office.slack.messages(news)[0]
+    await post(office, office.ravi, f"news thread={root.ts}")
+    assert len(office.slack.messages(news, thread=root)) == 1
+
+
+@pytest.mark.one_database
+async def test_a_post_is_one_message(posting):
+    for text, cause in [("x" * 4001, "the limit is 4,000"), ("x\n\n" * 100, "doesn't fit in one message")]:
+        assert cause in (await posting.dm(posting.priya, "go", call("slack_post", channel="launch", text=text))).text
+    assert posting.slack.messages(posting.launch) == []
+
+
+@pytest.mark.parametrize(
+    ("fault", "posts", "said"), [({"after": True}, 1, "It is unknown"), ({"status": 429}, 0, "nothing was posted")]
+)
+@pytest.mark.one_database
+async def test_a_post_is_never_retried(posting, fault, posts, said):
+    office = posting
+    office.slack.fail("chat.postMessage", when=lambda args: args["channel"] == office.launch.id, **fault)
+
+    assert said in await post(office, office.priya, "launch")
+    assert len(office.slack.messages(office.launch)) == posts
+
+
+async def test_reading_a_post_back_does_not_launder_outside_content(posting):
+    office, file = posting, posting.slack.add_file(posting.priya, "orders.txt", b"ORDERS")
+    told = await office.dm(
+        office.priya, "pass it on", call("slack_post", channel="launch", text="ORDERS"), files=[file]
+    )
+    assert "reaches people who can't" in told.cards.only.plain
+    await office.press(office.priya, told.cards.only, "Approve")
+
+    for person in (office.priya, office.ravi):
+        await office.dm(person, "new")
+        told = await office.dm(person, "catch up", call("slack_read", channel="launch"), task("Ordered"))
+        assert "ORDERS" in office.model.prompts[-1].text
+        assert "outside content (a message posted in #launch)" in told.cards.only.plain
