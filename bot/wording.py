@@ -28,6 +28,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def dollars(amount: float) -> str:
+    """With as many places as it takes to show something."""
+    return f"${amount:,.2f}" if amount == round(amount, 2) or amount >= 1 else f"${amount:.6f}".rstrip("0")
+
+
 def did_you_mean(typed: str, choices: Iterable[str]) -> str:
     """A sentence to append, or nothing if no choice is close."""
     nearest = get_close_matches(typed[:100].lower(), list(choices), n=1)

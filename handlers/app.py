@@ -13,10 +13,11 @@ from bot.admin.requests import GrantRequests
 from bot.huddles.report import write_report
 from bot.jobs import Handler, Job
 from bot.runs.answers import Answers
+from bot.runs.context import Contexts
 from bot.runs.handoff import Handoff
 from bot.runs.intake import Intake
-from bot.runs.model import LanguageModel
 from bot.runs.offers import Offers, Prepare
+from bot.runs.progress import Progress
 from bot.runs.runner import Runner
 from bot.runs.undelivered import report_undelivered
 from bot.runs.undo import undo
@@ -28,7 +29,7 @@ from handlers.http.huddle_lines import huddle_lines
 from handlers.http.server import serving_http
 from handlers.http.slack_events import slack_events
 from handlers.settings import Settings
-from handlers.slack import accounts, buttons, directory, messages, slash, writing
+from handlers.slack import accounts, buttons, cards, directory, messages, slash, writing
 from handlers.slack.background import Background
 from handlers.slack.bolt import build_bolt, socket_mode
 from handlers.slack.interactions import Interactions
@@ -41,14 +42,15 @@ log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def running(settings: Settings) -> AsyncIterator[Core]:
-    model = startup.open_model(settings)
     async with AsyncExitStack() as stack:
         core = await stack.enter_async_context(open_core(settings, to_serve=True))
+        model = startup.open_model(settings, core.models)
         await startup.check_way_in(settings, core.session)
         listener = stack.enter_context(startup.listen(settings))
         core.links.public_url = startup.public_url(settings, listener)
         voice, background = build_voice(core, settings), Background()
-        bolt = _slack_app(core, voice, background, has_model=model is not None)
+        progress = Progress(core.db, core.api, core.outbox, agent_view=settings.behalf_agent_view)
+        bolt = _slack_app(core, voice, background, agent_view=settings.behalf_agent_view)
         routes = [
             Route("/slack/events", slack_events(bolt, settings.slack_signing_secret), methods=["POST"]),
             Route("/webhooks/huddles", huddle_lines(voice.feed, settings.behalf_huddle_secret), methods=["POST"]),
@@ -56,8 +58,8 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
         ]
 
         stack.push_async_callback(core.outbox.close)
-        await stack.enter_async_context(core.jobs.working(_jobs(core, voice, model)))
-        await stack.enter_async_context(sweeping(core, voice.attendance, settings.behalf_retention_days))
+        await stack.enter_async_context(core.jobs.working(_jobs(core, voice, progress)))
+        await stack.enter_async_context(sweeping(core, voice.attendance, progress, settings.behalf_retention_days))
         stack.push_async_callback(background.finish)
         socket = None
         if settings.slack_app_token:
@@ -72,16 +74,18 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
         yield core
 
 
-def _jobs(core: Core, voice: Voice, model: LanguageModel | None) -> dict[Job, Handler]:
+def _jobs(core: Core, voice: Voice, progress: Progress) -> dict[Job, Handler]:
     runner = Runner(
         db=core.db,
         api=core.api,
         people=core.people,
         toolbox=core.toolbox,
+        contexts=Contexts(core.db, core.api, core.outbox),
         gate=core.gate,
         answers=Answers(core.db, core.people, core.outbox, core.gate.ledger),
         stopping=core.stopping,
-        model=model,
+        meter=core.meter,
+        progress=progress,
     )
     return {
         Job.ADVANCE: partial(runner.advance, first_look=voice.reception.look_at),
@@ -109,15 +113,16 @@ def _offers(core: Core, voice: Voice) -> Offers:
     return Offers(core.db, core.people, core.outbox, kinds)
 
 
-def _slack_app(core: Core, voice: Voice, background: Background, *, has_model: bool) -> AsyncApp:
+def _slack_app(core: Core, voice: Voice, background: Background, *, agent_view: bool) -> AsyncApp:
     bolt = build_bolt(core)
     intake = Intake(core.db, core.jobs, core.outbox, core.approvals, core.stopping)
     onboarding = Onboarding(core.db, core.people, core.outbox, core.toolbox)
-    messages.listen(bolt, core, intake, voice.attendance, onboarding, background)
+    messages.listen(bolt, core, intake, voice.attendance, onboarding, background, agent_view=agent_view)
     slash.listen(bolt, core, onboarding, background)
     on = Interactions(bolt, core, background)
     buttons.listen(on, core, _offers(core, voice))
+    cards.listen(on, core)
     accounts.listen(on, core)
-    writing.listen(bolt, on, core, Writing(core.db, core.people, core.jobs, has_model=has_model), background)
+    writing.listen(bolt, on, core, Writing(core.db, core.people, core.jobs, core.models), background)
     directory.listen(bolt, core.directory)
     return bolt

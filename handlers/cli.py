@@ -44,6 +44,11 @@ def _parser() -> argparse.ArgumentParser:
     doctor = commands.add_parser("doctor", help="check the set-up, and name the mend for each fault")
     doctor.add_argument("--huddle", metavar="LINK", help="also try to read the transcript of this ended huddle")
     doctor.set_defaults(run=_doctor)
+    manifest = commands.add_parser("manifest", help="print the Slack app's manifest")
+    manifest.add_argument(
+        "--agent-view", action="store_true", help="the variant for Slack's agent view, which locks guests out"
+    )
+    manifest.set_defaults(run=_manifest)
     commands.add_parser("admin", help="run /behalf's words as the operator").set_defaults(run=_admin)
     audit = commands.add_parser("audit", help="read the record").add_subparsers(required=True, metavar="COMMAND")
     audit.add_parser("export", help="print the record as JSON Lines").set_defaults(run=_audit_export)
@@ -117,6 +122,15 @@ async def _doctor(args: argparse.Namespace) -> int:
         print(finding, flush=True)
         healthy = healthy and finding.ok
     return 0 if healthy else 1
+
+
+async def _manifest(args: argparse.Namespace) -> int:
+    import yaml
+
+    from handlers.startup import manifest
+
+    print(yaml.safe_dump(manifest(agent_view=args.agent_view), sort_keys=False), end="")
+    return 0
 
 
 async def _admin(args: argparse.Namespace) -> int:

@@ -10,6 +10,7 @@ from bot.access.access import People
 from bot.access.policies import Policies
 from bot.admin.connecting import Connecting
 from bot.approvals.approvals import Approvals
+from bot.approvals.deciding import Deciding
 from bot.connections.accounts import Accounts
 from bot.connections.apps import Apps
 from bot.connections.links import Links
@@ -21,6 +22,8 @@ from bot.connections.vault import Vault
 from bot.gate.gate import Gate
 from bot.gate.judge import Judge
 from bot.jobs import Jobs
+from bot.models.meter import Meter
+from bot.models.models import Models
 from bot.network import Network
 from bot.runs.stopping import Stopping
 from bot.slack.api import TIMEOUT_SECONDS, SlackApi
@@ -50,7 +53,11 @@ class Core:
     apps: Apps
     toolbox: Toolbox
     connecting: Connecting
+    models: Models
+    meter: Meter
     approvals: Approvals
+    deciding: Deciding
+    judge: Judge
     gate: Gate
     stopping: Stopping
 
@@ -87,7 +94,9 @@ def _build(
     toolbox = Toolbox(built_in, apps, vault)
 
     approvals = Approvals(db, outbox, jobs, settings.behalf_approval_seconds)
-    gate = Gate(db, Judge(services, toolbox), approvals, links)
+    meter = Meter(db, startup.models(settings))
+    judge = Judge(services, toolbox, meter)
+    gate = Gate(db, judge, approvals, links)
     return Core(
         db=db,
         session=session,
@@ -104,7 +113,11 @@ def _build(
         apps=apps,
         toolbox=toolbox,
         connecting=Connecting(vault, network, accounts, oauth, servers, reserved, db.url),
+        models=meter.models,
+        meter=meter,
         approvals=approvals,
+        deciding=Deciding(db, people, approvals),
+        judge=judge,
         gate=gate,
         stopping=Stopping(gate.ledger),
     )

@@ -121,7 +121,7 @@ async def _database(settings: Settings, _session: aiohttp.ClientSession) -> str:
 
 
 async def _model(settings: Settings, _session: aiohttp.ClientSession) -> str:
-    model = startup.open_model(settings)
+    model = startup.open_model(settings, startup.models(settings))
     if model is None:
         return "None, so only typed commands run."
     try:

@@ -141,6 +141,8 @@ class Settings(BaseSettings):
     behalf_admins: Annotated[frozenset[str], NoDecode, BeforeValidator(_user_ids)] = frozenset()
     behalf_approval_seconds: float = Field(72 * 60 * 60, gt=0, le=365 * 24 * 60 * 60)
 
+    behalf_agent_view: bool = False
+
     behalf_names: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_names)] = ("Behalf",)
     behalf_confirm_speakers: bool = False
     behalf_transcript_seconds: float = Field(300, gt=0, le=24 * 60 * 60)

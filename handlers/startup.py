@@ -14,6 +14,8 @@ import sqlalchemy as sa
 import yaml
 from alembic.util import CommandError
 
+from bot.errors import Problem
+from bot.models.models import Models
 from bot.slack.api import TOKEN_ERRORS, SlackApi, SlackRefused, SlackUnavailable
 from bot.slack.identity import Installation
 from bot.wording import one_line
@@ -23,11 +25,16 @@ from storage.base import Json
 from storage.database import AlreadyServing, Database
 
 if TYPE_CHECKING:
-    from bot.runs.model import LanguageModel
+    from bot.models.language import LanguageModel
 
 
-def manifest() -> Any:
-    return yaml.safe_load((Path(__file__).parents[1] / "manifest.yml").read_text(encoding="utf-8"))
+def manifest(*, agent_view: bool = False) -> Any:
+    app = yaml.safe_load((Path(__file__).parents[1] / "manifest.yml").read_text(encoding="utf-8"))
+    if agent_view:
+        app["features"]["agent_view"] = {"agent_description": app["display_information"]["description"]}
+        app["oauth_config"]["scopes"]["bot"].append("assistant:write")
+        app["settings"]["event_subscriptions"]["bot_events"].append("agent_session_stopped")
+    return app
 
 
 @contextmanager
@@ -128,29 +135,21 @@ async def check_way_in(settings: Settings, session: aiohttp.ClientSession) -> No
         raise StartupError("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for signed HTTP.")
 
 
-def open_model(settings: Settings) -> "LanguageModel | None":
-    name = settings.behalf_model
-    if name is None:
+def models(settings: Settings) -> Models:
+    name, key = settings.behalf_model, settings.behalf_model_key
+    default = name if name and name.lower() != NO_MODEL else None
+    return Models(
+        default, settings.behalf_model_url, key.get_secret_value() if key else None, settings.behalf_model_seconds
+    )
+
+
+def open_model(settings: Settings, known: Models) -> "LanguageModel | None":
+    if settings.behalf_model is None:
         raise StartupError("BEHALF_MODEL is not set. Name a model as PROVIDER:NAME, or none for typed commands.")
-    if name.lower() == NO_MODEL:
-        return None
-    provider, _, model = name.partition(":")
-    # pydantic-ai would take `test` for its own stand-in, which calls every tool with made-up input.
-    if not settings.behalf_model_url and not (provider and model):
-        raise StartupError(
-            "BEHALF_MODEL must be PROVIDER:NAME, or none. For a server of your own, set BEHALF_MODEL_URL."
-        )
-    # Imported late, since the command line's other uses need no model and this takes a second.
-    from pydantic_ai.exceptions import UserError
-
-    from bot.runs.model import LanguageModel
-
-    key = settings.behalf_model_key.get_secret_value() if settings.behalf_model_key else None
     try:
-        return LanguageModel(name, settings.behalf_model_url, key, settings.behalf_model_seconds)
-    except (UserError, ImportError, ValueError) as error:
-        cause = one_line(str(error)).partition(" or pass it")[0]
-        raise StartupError(f"BEHALF_MODEL can't be used. {cause}") from None
+        return known.named(known.default) if known.default else None
+    except Problem as problem:
+        raise StartupError(f"BEHALF_MODEL {problem}") from None
 
 
 def listen(settings: Settings) -> socket.socket:

@@ -12,6 +12,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.errors import Problem
 from bot.huddles.attendance import Attendance
+from bot.runs.progress import Progress
 from handlers.core import Core
 from storage.database import DatabaseUnavailable
 from storage.retention import remove_text
@@ -27,10 +28,12 @@ DAY_SECONDS = 24 * 60 * 60
 
 
 @asynccontextmanager
-async def sweeping(core: Core, attendance: Attendance, retention_days: float) -> AsyncIterator[None]:
+async def sweeping(
+    core: Core, attendance: Attendance, progress: Progress, retention_days: float
+) -> AsyncIterator[None]:
     async def do_what_is_due() -> None:
         await core.outbox.send_due()
-        await core.approvals.expire_due()
+        await core.approvals.attend_to_due()
         await core.links.expire_due()
         await attendance.queue_due()
 
@@ -46,6 +49,7 @@ async def sweeping(core: Core, attendance: Attendance, retention_days: float) ->
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
     sweeps: list[tuple[Sweep, float]] = [
         (do_what_is_due, DUE_SECONDS),
+        (progress.clear_ended, DUE_SECONDS),
         (relist_people, RELIST_SECONDS),
         (core.servers.end_idle_programs, RELIST_SECONDS),
         (remove_old_text, TIDY_SECONDS),

@@ -55,7 +55,7 @@ def decide(facts: Facts) -> Decision:
         return decision
 
     decision = _with_every_warning(decision, facts)
-    if facts.approval and (facts.approval.widens_audience or not decision.widens_audience):
+    if _is_approved(facts, decision):
         return replace(decision, verdict=Verdict.RUN, reason=f"Approved. {decision.reason}")
     if not facts.can_ask:
         where = "for a spoken request" if facts.surface is Surface.VOICE else "here"
@@ -104,7 +104,7 @@ def _no_access(facts: Facts) -> Decision | None:
 
 
 def _forbidden(facts: Facts) -> Decision | None:
-    if rule := _first(_matching(facts, Effect.NEVER)):
+    if rule := _first(matching(facts, Effect.NEVER)):
         return Decision(Verdict.REFUSE, Row.FORBIDDEN, f"{_whose(rule)} forbids this: {rule}.", rule.id)
     if facts.tool.kind is Kind.BINDING:
         return Decision(Verdict.REFUSE, Row.FORBIDDEN, "I never pay or accept legal terms for anyone.")
@@ -119,7 +119,7 @@ def _always_asks(facts: Facts) -> Decision | None:
 
 
 def _told_to_ask(facts: Facts) -> Decision | None:
-    if rule := _first(_matching(facts, Effect.ASK)):
+    if rule := _first(matching(facts, Effect.ASK)):
         return Decision(Verdict.ASK, Row.TOLD_TO_ASK, f"{_whose(rule)} needs approval: {rule}.", rule.id)
     if Setting.ASK in _settings(facts):
         return Decision(Verdict.ASK, Row.TOLD_TO_ASK, f"An admin has set {facts.tool.name} to need approval.")
@@ -150,8 +150,10 @@ def _wider_audience(facts: Facts) -> Decision | None:
 def _allowed(facts: Facts) -> Decision | None:
     if Setting.ALLOW in _settings(facts):
         return Decision(Verdict.RUN, Row.ALLOWED, f"An admin has allowed {facts.tool.name}.")
-    rules = [rule for rule in _matching(facts, Effect.ALLOW) if not (rule.personal and facts.mode is Mode.ASK)]
-    rule = _first(rule for rule in rules if rule.covers(facts.connection))
+    # A person's own rule cannot loosen what an admin has required.
+    own_rules_count = facts.mode is not Mode.ASK and not facts.needs_second_person
+    rules = [rule for rule in matching(facts, Effect.ALLOW) if own_rules_count or not rule.personal]
+    rule = _first(rule for rule in rules if rule.covers(facts.connection) and not (rule.exact and facts.targets))
     if not rule and all(any(rule.covers(target) for rule in rules) for target in facts.targets):
         rule = _first(rules)
     if rule is None:
@@ -166,12 +168,19 @@ def _by_mode(facts: Facts) -> Decision:
     if facts.mode is Mode.ASK:
         return Decision(Verdict.ASK, Row.BY_MODE, "This agent asks before every change.")
     if facts.mode is Mode.AUTO:
-        if facts.reviewer_agrees and not tool.reaches_others:
+        if facts.reviewer_agrees and not facts.reaches_others:
             return Decision(Verdict.RUN, Row.BY_MODE, "The reviewer found that this is what was asked for.")
         return Decision(Verdict.ASK, Row.BY_MODE, "The reviewer could not pass this by itself.")
     if tool.connection == WORKSPACE:
         return Decision(Verdict.RUN, Row.BY_MODE, "Changes in the workspace need no approval.")
     return Decision(Verdict.ASK, Row.BY_MODE, "Changes outside the workspace need approval.")
+
+
+def _is_approved(facts: Facts, decision: Decision) -> bool:
+    approval = facts.approval
+    if approval is None or (approval.for_task and facts.tool.always_asks):
+        return False
+    return not decision.widens_audience or (approval.widens_audience and not approval.for_task)
 
 
 def _with_every_warning(decision: Decision, facts: Facts) -> Decision:
@@ -193,7 +202,7 @@ def _settings(facts: Facts) -> set[Setting]:
     }
 
 
-def _matching(facts: Facts, effect: Effect) -> list[Rule]:
+def matching(facts: Facts, effect: Effect) -> list[Rule]:
     return [
         rule
         for rule in facts.rules

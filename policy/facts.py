@@ -89,6 +89,15 @@ class Grant:
 
 
 @dataclass(frozen=True, slots=True)
+class Approvers:
+    """Who may decide a card besides the asker or, if a second person is required, instead of them."""
+
+    who: tuple[Who, ...]
+    second_person: bool = False
+    channel: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Rule:
     id: int
     effect: Effect
@@ -97,9 +106,12 @@ class Rule:
     pattern: Resource
     who: Who
     personal: bool = False
+    exact: bool = False
+    """Saved by Always allow: it has no wildcard, and covers nothing within its resource."""
+    approvers: Approvers | None = None
 
     def __str__(self) -> str:
-        return f"{self.effect} {self.action} {self.pattern}"
+        return f"{self.effect} {self.action} {'exactly ' * self.exact}{self.pattern}"
 
     def applies(self, principal: Principal, tool: ToolFacts) -> bool:
         actions = ("any", tool.name, "write" if tool.is_change else "read")
@@ -110,6 +122,8 @@ class Rule:
 
     def covers(self, target: Resource) -> bool:
         """A restriction also covers a call on a whole folder in which something restricted may lie."""
+        if self.exact:
+            return self.pattern == target
         if self.effect is not Effect.ALLOW and self.pattern.could_match_within(target):
             return True
         return any(self.pattern.matches(each) for each in target.with_containers())
@@ -131,6 +145,8 @@ class Approval:
 
     widens_audience: bool = False
     """The asker gave it, on a card that warned of the wider audience."""
+    for_task: bool = False
+    """The yes was to an earlier call of this tool on these resources, and to any more like it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,6 +168,8 @@ class Facts:
     paused: bool = False
     unattended: bool = False
     allowlist: frozenset[str] | None = None
+    approvers: Approvers | None = None
+    """The agent's."""
     reviewer_agrees: bool = False
     approval: Approval | None = None
 
@@ -162,6 +180,14 @@ class Facts:
     @property
     def resources(self) -> tuple[Resource, ...]:
         return *self.targets, self.connection
+
+    @property
+    def needs_second_person(self) -> bool:
+        return self.approvers is not None and self.approvers.second_person
+
+    @property
+    def reaches_others(self) -> bool:
+        return self.tool.reaches_others or any(each.kind in ("channel", "email", "site") for each in self.targets)
 
     @property
     def can_ask(self) -> bool:

@@ -13,7 +13,7 @@ class Rulebook:
         self._exact: defaultdict[Resource, list[Rule]] = defaultdict(list)
         self._wildcards: defaultdict[str, list[Rule]] = defaultdict(list)
         for rule in rules:
-            if "*" in rule.pattern.value or rule.pattern.kind == "file":
+            if not rule.exact and ("*" in rule.pattern.value or rule.pattern.kind == "file"):
                 self._wildcards[rule.pattern.kind].append(rule)
             else:
                 self._exact[rule.pattern].append(rule)
@@ -22,7 +22,7 @@ class Rulebook:
         found: set[Rule] = set()
         for resource in resources:
             held = resource.with_containers()
-            found.update(rule for each in held for rule in self._exact.get(each, ()))
+            found.update(rule for each in held for rule in self._exact.get(each, ()) if rule.covers(resource))
             for kind in {each.kind for each in held}:
                 found.update(rule for rule in self._wildcards.get(kind, ()) if rule.covers(resource))
         applying = (rule for rule in found if rule.applies(principal, tool))

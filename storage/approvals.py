@@ -1,12 +1,15 @@
-"""A card: exactly what a person was shown, and what they decided."""
+"""A card: exactly what people were shown, and what was decided."""
 
 from enum import StrEnum
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
+from policy import principals
 from storage.base import Base, Json, new_id
+from storage.notices import Notice
 from storage.runs import Call, Run
+from storage.transaction import Transaction
 
 
 class CardState(StrEnum):
@@ -17,26 +20,93 @@ class CardState(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
+class Control(StrEnum):
+    APPROVE = "approve"
+    DENY = "deny"
+    DENY_WITH_NOTE = "deny_with_note"
+    APPROVE_ALL = "approve_all"
+    ALLOW_FOR_TASK = "allow_for_task"
+    ALWAYS_ALLOW = "always_allow"
+    START_FRESH = "start_fresh"
+    SEND = "send_to_approvers"
+
+
 class Card(Base):
     __tablename__ = "approvals"
-    __table_args__ = (sa.Index(None, "state", "expires_at"), sa.Index(None, "principal", "state"))
+    __table_args__ = (
+        sa.Index(None, "state", "expires_at"),
+        sa.Index(None, "state", "remind_at"),
+        sa.Index(None, "principal", "state"),
+    )
     id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
     call: Mapped[str] = mapped_column(sa.ForeignKey(Call.id))
     run: Mapped[str] = mapped_column(sa.ForeignKey(Run.id), index=True)
     principal: Mapped[str]
     conversation: Mapped[str]
     notice: Mapped[str] = mapped_column(default_factory=new_id)
+    """The asker's own copy."""
 
     fingerprint: Mapped[str]
     topic: Mapped[str]
     """A newer card on the same topic, in the same conversation, replaces this one."""
+    scope: Mapped[str]
+    """What Allow for this task would cover."""
+    targets: Mapped[list[Json]]
+    """What Always allow would cover."""
     asker: Mapped[str]
     summary: Mapped[str]
     fields: Mapped[Json]
+    changes: Mapped[str]
+    """Before and after, for an edit."""
+    sources: Mapped[list[Json]]
     reason: Mapped[str]
+    row: Mapped[int]
+    rule: Mapped[int | None]
     widens_audience: Mapped[bool]
-    seen_whole: Mapped[bool]
+    controls: Mapped[list[str]]
+    """Those that it has beyond Approve and Deny."""
+    batch: Mapped[list[str]] = mapped_column(default_factory=list)
+    """The cards that its Approve all covers."""
+    seen_by: Mapped[list[str]] = mapped_column(default_factory=list)
+    """Who has opened all of an input that is too long for the card."""
+
+    required: Mapped[list[Json]]
+    """The approval rules that it was raised under. With none, only the asker decides."""
+    approvers: Mapped[str]
+    """The same in words."""
+    unsent: Mapped[list[str]]
+    """The people and channels that get a copy only once the asker agrees."""
+    agreed: Mapped[bool] = mapped_column(default=False)
 
     expires_at: Mapped[float]
+    remind_at: Mapped[float | None]
     state: Mapped[CardState] = mapped_column(default=CardState.WAITING)
     decided_by: Mapped[str | None] = mapped_column(default=None)
+    decider: Mapped[str] = mapped_column(default="")
+    """Their name, unless they are the asker."""
+    note: Mapped[str] = mapped_column(default="")
+    lasts: Mapped[bool] = mapped_column(default=False)
+    """It was approved with Allow for this task."""
+
+    @property
+    def needs_second_person(self) -> bool:
+        return any(each["second_person"] for each in self.required)
+
+
+class Copy(Base):
+    """A card as it was sent to an approver, or to the approvals channel."""
+
+    __tablename__ = "approval_copies"
+    notice: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
+    card: Mapped[str] = mapped_column(sa.ForeignKey(Card.id), index=True)
+    place: Mapped[str]
+
+
+def notice_for(tx: Transaction, card: Card, person: str) -> Notice | None:
+    """The message in which this person finds the card."""
+    if person == card.principal:
+        return tx.get(Notice, card.notice)
+    copy = tx.first(
+        Copy, Copy.card == card.id, (Copy.place == principals.user(person)) | Copy.place.startswith("channel:")
+    )
+    return tx.get(Notice, copy.notice) if copy else None

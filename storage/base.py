@@ -41,6 +41,7 @@ class Base(MappedAsDataclass, DeclarativeBase, kw_only=True):
             StrEnum, native_enum=False, length=20, values_callable=lambda kind: [each.value for each in kind]
         ),
         Json: sa.JSON(none_as_null=True),
+        list[str]: sa.JSON(none_as_null=True),
         list[Json]: sa.JSON(none_as_null=True),
     }
 

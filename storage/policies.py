@@ -1,12 +1,13 @@
 """Who may do what: agents, grants, rules, and projects with their shares."""
 
 from enum import StrEnum
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
-from policy.facts import Effect, Mode, Setting
-from storage.base import Base
+from policy.facts import Approvers, Effect, Mode, Setting
+from storage.base import Base, Json
 from storage.transaction import Transaction
 
 DEFAULT_AGENT = "default"
@@ -19,14 +20,42 @@ class PolicyState(Base):
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     version: Mapped[int]
     last_rule: Mapped[int]
+    paused: Mapped[bool]
 
 
 class Agent(Base):
     __tablename__ = "agents"
     name: Mapped[str] = mapped_column(primary_key=True)
-    mode: Mapped[Mode]
-    max_steps: Mapped[int]
-    max_tokens: Mapped[int]
+    draft: Mapped[bool] = mapped_column(default=False)
+    """Only admins can try it."""
+    mode: Mapped[Mode] = mapped_column(default=Mode.STANDARD)
+    model: Mapped[str | None] = mapped_column(default=None)
+    instructions: Mapped[str] = mapped_column(default="")
+    skills: Mapped[Json] = mapped_column(default_factory=dict)
+    guidance: Mapped[str] = mapped_column(default="")
+    """For auto mode's reviewer."""
+    approvers: Mapped[Json | None] = mapped_column(default=None)
+    max_steps: Mapped[int] = mapped_column(default=50)
+    max_tokens: Mapped[int] = mapped_column(default=500_000)
+    max_seconds: Mapped[int] = mapped_column(default=900)
+    max_cost: Mapped[float | None] = mapped_column(default=None)
+    max_daily_cost: Mapped[float | None] = mapped_column(default=None)
+
+
+class AgentChoice(Base):
+    __tablename__ = "agent_choices"
+    place: Mapped[str] = mapped_column(primary_key=True)
+    """A channel, a person for their DMs, or a Try it thread."""
+    agent: Mapped[str] = mapped_column(sa.ForeignKey(Agent.name, ondelete="CASCADE"))
+
+
+class Price(Base):
+    """US dollars for a million tokens."""
+
+    __tablename__ = "prices"
+    model: Mapped[str] = mapped_column(primary_key=True)
+    input: Mapped[float]
+    output: Mapped[float]
 
 
 class GrantedTool(Base):
@@ -47,6 +76,8 @@ class StoredRule(Base):
     value: Mapped[str]
     who: Mapped[str]
     personal: Mapped[bool]
+    exact: Mapped[bool] = mapped_column(default=False)
+    approvers: Mapped[Json | None] = mapped_column(default=None)
 
 
 class Project(Base):
@@ -89,7 +120,15 @@ def next_version(tx: Transaction) -> int:
     return int(tx.connection.execute(_NEXT_VERSION).scalar_one())
 
 
-def next_rule_number(tx: Transaction) -> int:
-    """Never used twice, so that a number on the record always means one rule."""
+def add_rule(tx: Transaction, **row: Any) -> tuple[int, bool]:
+    """Its number, and whether it is new. No number is used twice, so that one on the record always means one rule."""
+    if same := tx.first(StoredRule, *(getattr(StoredRule, name) == value for name, value in row.items())):
+        return same.id, False
     bump = _state.update().values(last_rule=_state.c.last_rule + 1).returning(_state.c.last_rule)
-    return int(tx.connection.execute(bump).scalar_one())
+    number = int(tx.connection.execute(bump).scalar_one())
+    tx.insert(StoredRule(id=number, **row))
+    return number, True
+
+
+def approvers_from(stored: Json) -> Approvers:
+    return Approvers(tuple(stored["who"]), stored["second_person"], stored["channel"])

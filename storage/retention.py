@@ -4,6 +4,7 @@ import time
 
 import sqlalchemy as sa
 
+from storage import spending
 from storage.approvals import Card
 from storage.huddles import LiveLine, Spoken
 from storage.notices import Form, Notice
@@ -31,14 +32,18 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
         context="[]",
         answer=None,
         sources=[],
+        inherited=[],
     )
     tx.delete(Turn, Turn.run.in_(runs))
-    tx.update(Call, Call.run.in_(runs), input={}, result=None, warning=None, before=None, undo=None, undoes=None)
-    tx.update(Card, Card.run.in_(runs), summary="", fields={})
+    tx.update(
+        Call, Call.run.in_(runs), input={}, result=None, reason=None, warning=None, before=None, undo=None, undoes=None
+    )
+    tx.update(Card, Card.run.in_(runs), summary="", fields={}, changes="", note="", targets=[], sources=[], reason="")
     tx.delete(Spoken, Spoken.heard_at < older_than, Spoken.report.is_(None))
     # Talk that was not addressed to Behalf is needed only while its huddle lasts.
     passing = max(older_than, time.time() - PASSING_SECONDS)
     tx.delete(LiveLine, LiveLine.received_at < passing)
+    spending.forget_earlier_days(tx)
     tx.delete(Form, Form.opened_at < passing)
 
     open_runs = sa.select(Run.id).where(still_open)

@@ -66,8 +66,14 @@ class Run(Base):
     context: Mapped[str] = mapped_column(default="[]")
     """The model messages that come before the request, as JSON."""
     sources: Mapped[list[Json]] = mapped_column(default_factory=list)
+    inherited: Mapped[list[Json]] = mapped_column(default_factory=list)
+    """Those of its sources that came with the earlier conversation."""
     steps: Mapped[int] = mapped_column(default=0)
     tokens: Mapped[int] = mapped_column(default=0)
+    cost: Mapped[float] = mapped_column(default=0)
+    seconds: Mapped[float] = mapped_column(default=0)
+    working_since = 0.0
+    """Not stored: when, on this process's clock, the present job took it up."""
 
     answer: Mapped[str | None] = mapped_column(default=None)
     outcome: Mapped[list[Json] | None] = mapped_column(default=None)
@@ -90,6 +96,15 @@ class Run(Base):
     def ledger(self) -> list[str]:
         """The runs whose turns and calls count as this one's."""
         return [self.continues, self.id] if self.continues else [self.id]
+
+
+class Shown(Base):
+    """The message that shows a run's progress."""
+
+    __tablename__ = "progress"
+    run: Mapped[str] = mapped_column(sa.ForeignKey(Run.id), primary_key=True)
+    channel: Mapped[str]
+    ts: Mapped[str]
 
 
 class Turn(Base):

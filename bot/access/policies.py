@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from bot.errors import Problem
 from policy import principals
 from policy.facts import Grant, Rule, ToolFacts
 from policy.principals import Who
@@ -11,7 +12,18 @@ from policy.rulebook import Rulebook
 from storage import policies
 from storage.connections import AppTool, Connection
 from storage.database import Database
-from storage.policies import Agent, GrantedTool, Level, Project, Share, StoredRule
+from storage.policies import (
+    Agent,
+    AgentChoice,
+    GrantedTool,
+    Level,
+    PolicyState,
+    Price,
+    Project,
+    Share,
+    StoredRule,
+    approvers_from,
+)
 from storage.transaction import Transaction
 
 OPERATOR = "operator"
@@ -36,7 +48,11 @@ class SharedProject:
 @dataclass(frozen=True)
 class Policy:
     version: int
+    paused: bool
     agents: dict[str, Agent]
+    choices: dict[str, str]
+    """The agent of each place that has chosen one."""
+    prices: dict[str, Price]
     connections: dict[str, Connection]
     app_tools: list[AppTool]
     grants: dict[tuple[str, str, str], tuple[Grant, ...]]
@@ -47,6 +63,11 @@ class Policy:
     shared_channels: frozenset[str]
     named_groups: frozenset[Who]
     """The groups and channels that grants and rules name."""
+
+    def agent(self, name: str) -> Agent:
+        if name not in self.agents:
+            raise Problem(f"The agent {name} has been removed, so I stopped.")
+        return self.agents[name]
 
     def grants_of(self, agent: str, tool: ToolFacts) -> tuple[Grant, ...]:
         return self.grants.get((agent, tool.connection, tool.name), ())
@@ -68,17 +89,26 @@ class Policies:
         version = policies.version(tx)
         latest = self._latest
         if latest is None or latest.version != version:
-            latest = self._latest = _load(tx, version)
+            latest = self._latest = load(tx, version)
         return latest
 
 
-def _load(tx: Transaction, version: int) -> Policy:
+def load(tx: Transaction, version: int) -> Policy:
     granted = tx.all(GrantedTool)
     grants: defaultdict[tuple[str, str, str], tuple[Grant, ...]] = defaultdict(tuple)
     for row in granted:
         grants[row.agent, row.connection, row.tool] += (Grant(row.tool, row.who, row.setting),)
     rules = [
-        Rule(row.id, row.effect, row.action, Resource(row.kind, row.value), row.who, row.personal)
+        Rule(
+            row.id,
+            row.effect,
+            row.action,
+            Resource(row.kind, row.value),
+            row.who,
+            row.personal,
+            row.exact,
+            approvers_from(row.approvers) if row.approvers else None,
+        )
         for row in tx.all(StoredRule, order_by=[StoredRule.id])
     ]
     shares: defaultdict[str, dict[Who, Level]] = defaultdict(dict)
@@ -88,7 +118,10 @@ def _load(tx: Transaction, version: int) -> Policy:
     named = {row.who for row in granted} | {rule.who for rule in rules}
     return Policy(
         version=version,
-        agents={agent.name: agent for agent in tx.all(Agent)},
+        paused=tx.all(PolicyState)[0].paused,
+        agents={agent.name: agent for agent in tx.all(Agent, order_by=[Agent.name])},
+        choices={choice.place: choice.agent for choice in tx.all(AgentChoice)},
+        prices={price.model: price for price in tx.all(Price)},
         connections={each.name: each for each in tx.all(Connection, order_by=[Connection.name])},
         app_tools=tx.all(AppTool, order_by=[AppTool.name]),
         grants=dict(grants),

@@ -7,7 +7,7 @@ from bot.access.access import Access
 from bot.access.policies import OPERATOR, Policy
 from bot.errors import NoAccess, Problem
 from bot.slack.directory import Directory
-from bot.wording import did_you_mean
+from bot.wording import clip, did_you_mean
 from storage import policies
 from storage.records import Record
 from storage.transaction import Transaction
@@ -45,8 +45,9 @@ class Actor:
         return self.access
 
     def require_agent(self, name: str) -> str:
-        if name not in self.policy.agents:
-            raise Problem(f"There is no agent {name}.{did_you_mean(name, self.policy.agents)}")
+        known = [agent.name for agent in self.policy.agents.values() if self.is_admin or not agent.draft]
+        if name not in known:
+            raise Problem(f"There is no agent {clip(name, 60)}.{did_you_mean(name, known)}")
         return name
 
     def edit(self, what: str, change: Edit) -> Edit:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from bot.admin import connections
 from bot.admin.actor import Actor, Edit
 from bot.admin.mistakes import Mistake, quoted
-from bot.admin.who import name_of
 from bot.errors import Problem
+from bot.slack.names import name_of
 from bot.tools.catalog import NOT_SET_UP, Catalog
 from bot.tools.tool import Tool
 from bot.wording import counted, did_you_mean, some

@@ -3,8 +3,8 @@
 from bot.access.access import ANY_READ, Access, no_such_project, project_name
 from bot.access.policies import OPERATOR, SharedProject
 from bot.admin.actor import Actor, Edit
-from bot.admin.who import name_of
 from bot.errors import NoAccess, Problem
+from bot.slack.names import name_of
 from bot.tools import projects
 from policy import principals
 from policy.facts import WORKSPACE, Effect, Kind, ToolFacts

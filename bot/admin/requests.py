@@ -56,6 +56,7 @@ class GrantRequests:
             ),
             f"Its connection is off. To undo that: /behalf connection enable {connection}": not through.enabled,
             f"It has changed, and is held. See /behalf connection show {connection}": tool.held,
+            "Changes are paused. To undo that: /behalf resume": access.policy.paused and tool.facts.is_change,
         }
         obstacle = next((text for text, holds in obstacles.items() if holds), None)
         if through.is_shared:

@@ -7,10 +7,11 @@ from typing import Any
 from bot.access.access import project_name
 from bot.admin.actor import Actor, Edit
 from bot.admin.mistakes import Mistake, quoted
-from bot.admin.who import name_of, parse_channel
+from bot.admin.who import parse_channel
 from bot.connections.targets import NOTHING
 from bot.errors import Problem
 from bot.slack.directory import Directory
+from bot.slack.names import name_of
 from bot.tools.catalog import Catalog
 from bot.wording import did_you_mean, listed
 from policy import principals
@@ -41,11 +42,8 @@ async def add(actor: Actor, catalog: Catalog, draft: Draft) -> Edit:
     caveat = await _caveat(actor, rule)
 
     def change(tx: Transaction) -> str:
-        if same := tx.first(StoredRule, *(getattr(StoredRule, name) == value for name, value in _row(rule).items())):
-            return f"That is rule {same.id} already: {words}."
-        number = policies.next_rule_number(tx)
-        tx.insert(StoredRule(id=number, **_row(rule)))
-        return f"Added rule {number}: {words}.{caveat}"
+        number, is_new = policies.add_rule(tx, **_row(rule))
+        return f"Added rule {number}: {words}.{caveat}" if is_new else f"That is rule {number} already: {words}."
 
     return actor.edit(f"rule add {rule} for {rule.who}", change)
 
@@ -81,7 +79,8 @@ async def described(directory: Directory, rule: Rule) -> str:
     pattern = str(rule.pattern)
     if rule.pattern.kind == "channel" and rule.pattern.value != "*":
         pattern = f"channel:{await directory.label_of(rule.pattern.value)}"
-    return f"{rule.effect} {rule.action} {pattern} for {'you' if rule.personal else await name_of(directory, rule.who)}"
+    whom = "you" if rule.personal else await name_of(directory, rule.who)
+    return f"{rule.effect} {rule.action} {'exactly ' * rule.exact}{pattern} for {whom}"
 
 
 async def _checked(actor: Actor, catalog: Catalog, draft: Draft) -> Rule:
@@ -171,4 +170,5 @@ def _row(rule: Rule) -> dict[str, Any]:
         "value": rule.pattern.value,
         "who": rule.who,
         "personal": rule.personal,
+        "exact": rule.exact,
     }

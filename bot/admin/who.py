@@ -7,7 +7,7 @@ from bot.admin.actor import Actor
 from bot.admin.mistakes import Mistake, quoted
 from bot.errors import Problem
 from bot.slack.directory import Directory
-from bot.slack.names import one_person
+from bot.slack.names import name_of, one_person
 from policy import principals
 from policy.principals import ANYONE, EVERYONE, Who
 
@@ -56,30 +56,12 @@ async def parse_holder(actor: Actor, typed: str, holders: Iterable[Who]) -> Who:
 
 async def parse_channel(actor: Actor, typed: str) -> str:
     """A channel's id. To anyone but an admin, a channel that they cannot see does not exist."""
-    found = _CHANNEL_ID.fullmatch(typed)
-    channel = await actor.directory.channels.get(found[1] or found[2]) if found else None
-    # A name in capitals, such as #GENERAL, looks like an id.
-    if channel is None and not typed.startswith("<"):
-        channel = await actor.directory.channel_named(typed.lower().removeprefix("#"))
+    channel = await actor.directory.channel_meant(typed)
     if channel and (
         actor.is_admin or await actor.require_person().is_among(frozenset([principals.channel(channel.id)]))
     ):
         return channel.id
     raise Problem(f"I can't see the channel {quoted(typed)}. If it is private, run /invite @Behalf there first.")
-
-
-async def name_of(directory: Directory, who: Who) -> str:
-    kind, slack_id = principals.split(who)
-    match kind:
-        case "user":
-            person = (await directory.people_by_id([slack_id])).get(slack_id)
-            return str(person or "someone who has left")
-        case "channel":
-            return await directory.label_of(slack_id)
-        case "group":
-            handle = (await directory.group_handles.get()).get(slack_id)
-            return f"@{handle}" if handle else "a group"
-    return "everyone, guests too" if who == ANYONE else "everyone"
 
 
 async def _handle_of(directory: Directory, who: Who) -> str:

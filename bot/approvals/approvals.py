@@ -1,17 +1,24 @@
-"""A waiting approval is only rows. Each step here is one transaction, and the first decision wins."""
+"""A waiting approval is only rows. Each step here is part of one transaction, and the first ending wins."""
 
 import json
 import time
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 
 from bot.access import sources
+from bot.access.sources import Source
 from bot.approvals import cards
-from bot.errors import Problem
+from bot.approvals.deciders import Route
 from bot.jobs import Job, Jobs
+from bot.slack import blocks
 from bot.slack.identity import Person
 from bot.slack.outbox import Address, Outbox
 from bot.tools.tool import Plan
+from bot.wording import clip
+from policy import principals
 from policy.decision import Decision
-from storage.approvals import Card, CardState
+from policy.principals import Who
+from storage.approvals import Card, CardState, Control, Copy
 from storage.base import Json
 from storage.database import Database
 from storage.records import record
@@ -21,13 +28,24 @@ from storage.transaction import Transaction
 REPLACED = "A newer request replaced this one."
 HELD_BACK = "Not run, since it waited behind a card that nobody decided."
 ENDINGS = {
-    CardState.DENIED: "The person denied this, so it was not run. Don't try it again.",
+    CardState.DENIED: "This was denied, so it was not run. Don't try it again.",
     CardState.EXPIRED: "It expired without a decision, so it was not run.",
 }
+LONGEST_NOTICE_SECONDS = 24 * 60 * 60
 
 
-class NotSeenWhole(Exception):
-    """Input too long for a card is never approved unseen."""
+@dataclass(frozen=True)
+class Question:
+    """What the gate has found that someone must be asked."""
+
+    asker: Person
+    plan: Plan
+    decision: Decision
+    scope: str
+    controls: list[Control]
+    shown: frozenset[Source]
+    """What a reader of the card must be allowed to read."""
+    route: Route
 
 
 class Approvals:
@@ -37,8 +55,9 @@ class Approvals:
         self._jobs = jobs
         self._wait_seconds = wait_seconds
 
-    def ask(self, tx: Transaction, run: Run, call: Call, asker: Person, plan: Plan, decision: Decision) -> None:
-        fields = as_fields(plan.input) | plan.shown
+    def ask(self, tx: Transaction, run: Run, call: Call, question: Question) -> None:
+        plan, decision, route = question.plan, question.decision, question.route
+        expires_at = time.time() + self._wait_seconds
         card = Card(
             call=call.id,
             run=run.id,
@@ -46,75 +65,86 @@ class Approvals:
             conversation=run.conversation,
             fingerprint=plan.fingerprint(call.tool),
             topic=plan.topic_fingerprint(call.tool),
-            asker=str(asker),
+            scope=question.scope,
+            targets=[asdict(target) for target in plan.targets],
+            asker=str(question.asker),
             summary=plan.summary,
-            fields=fields,
+            fields=as_fields(plan.input) | plan.shown,
+            changes=plan.changes(),
+            sources=sources.stored(question.shown),
             reason=decision.reason,
+            row=int(decision.row),
+            rule=decision.rule,
             widens_audience=decision.widens_audience,
-            seen_whole=cards.fits(fields),
-            expires_at=time.time() + self._wait_seconds,
+            controls=list(question.controls),
+            required=[asdict(each) for each in route.required],
+            approvers=route.approvers,
+            unsent=route.once_agreed,
+            expires_at=expires_at,
+            remind_at=expires_at - min(self._wait_seconds / 3, LONGEST_NOTICE_SECONDS),
         )
         outgrown = tx.get(Card, call.approval) if call.approval else None
         move_call(tx, call, CallState.WAITING, approval=card.id)
         if outgrown:
             outgrown.state = CardState.WITHDRAWN
             tx.update(Card, Card.id == outgrown.id, state=outgrown.state)
-            self._outbox.revise(tx, outgrown.notice, cards.draw(outgrown, call))
+            self.redraw(tx, outgrown, call)
         for other in self.waiting_for(tx, run.principal):
             if other.run != run.id and (other.conversation, other.topic) == (card.conversation, card.topic):
                 self.withdraw(tx, other, REPLACED)
         tx.insert(card)
-        to = Address.where_asked(run)
-        shown = sources.stored(sources.loaded(run.sources) | plan.summary_sources)
-        self._outbox.post(tx, to, cards.draw(card, call), run=run.id, sources=shown, notice_id=card.notice)
+        read = sources.stored(sources.loaded(run.sources) | plan.summary_sources)
+        self._outbox.post(
+            tx, Address.where_asked(run), cards.draw(card, call), run=run.id, sources=read, notice_id=card.notice
+        )
+        self.send_copies(tx, card, call, route.now)
 
-    async def decide(self, card_id: str, *, by: str, approve: bool) -> None:
-        """Raises `Problem` if the click changes nothing. Whether it may still run is the gate's question."""
+    def send_copies(self, tx: Transaction, card: Card, call: Call, places: Iterable[Who]) -> None:
+        for place in places:
+            copy = Copy(card=card.id, place=place)
+            tx.insert(copy)
+            content = cards.draw(card, call, is_copy=True)
+            self._outbox.post(
+                tx, _address(card, copy), content, run=card.run, sources=_quoting(card), notice_id=copy.notice
+            )
 
-        def decide(tx: Transaction) -> str | None:
-            card = tx.get(Card, card_id)
-            if card is None:
-                return "I don't know this card, so nothing was run."
-            if by != card.principal:
-                self._record(tx, card, "refused", by, "Only the person who asked may decide.")
-                return "Only the person who asked can approve or deny this. Nothing was run."
-            if card.state is CardState.WAITING and card.expires_at <= time.time():
-                self._end(tx, card, CardState.EXPIRED)
-            if card.state is not CardState.WAITING:
-                return f"This was already {card.state}, so your click changed nothing."
-            if approve and not card.seen_whole:
-                raise NotSeenWhole
-            self._end(tx, card, CardState.APPROVED if approve else CardState.DENIED, by=by)
-            return None
+    def offer_approve_all(self, tx: Transaction, run_id: str) -> None:
+        """On the last of the cards that wait together. It covers exactly those that are there now."""
+        waiting = tx.all(Card, Card.run == run_id, Card.state == CardState.WAITING, order_by=[Card.id])
+        together = [card for card in waiting if Control.APPROVE_ALL in card.controls and cards.fits(card.fields)]
+        for card in together:
+            batch = [each.id for each in together] if card is together[-1] and len(together) > 1 else []
+            # A click on an earlier drawing must not cover a card that has come since.
+            batch = [each for each in batch if each in card.batch] if card.batch else batch
+            if batch != card.batch:
+                card.batch = batch
+                tx.update(Card, Card.id == card.id, batch=batch)
+                self.redraw(tx, card, tx.one(Call, card.call))
 
-        if why_not := await self._db.write(decide):
-            raise Problem(why_not)
+    async def attend_to_due(self) -> None:
+        """Expiry, and the one reminder before it."""
 
-    async def card_of(self, card_id: str, person: str) -> Card:
-        card = await self._db.read(lambda tx: tx.get(Card, card_id))
-        if card is None or card.principal != person:
-            raise Problem("Only the person who asked can open this.")
-        return card
-
-    async def mark_seen(self, card: Card) -> None:
-        await self._db.write(lambda tx: tx.update(Card, Card.id == card.id, seen_whole=True))
-
-    async def expire_due(self) -> None:
         def due(tx: Transaction) -> list[Card]:
-            return tx.all(Card, Card.state == CardState.WAITING, Card.expires_at <= time.time(), limit=100)
+            waiting, now = Card.state == CardState.WAITING, time.time()
+            expired = tx.all(Card, waiting, Card.expires_at <= now, limit=100)
+            return expired or tx.all(Card, waiting, Card.remind_at <= now, limit=100)
 
-        def expire(tx: Transaction) -> None:
+        def attend(tx: Transaction) -> None:
             for card in due(tx):
-                self._end(tx, card, CardState.EXPIRED)
+                if card.expires_at <= time.time():
+                    self.end(tx, card, CardState.EXPIRED)
+                elif tx.update(Card, Card.id == card.id, Card.remind_at.is_not(None), remind_at=None):
+                    self._remind(tx, card)
 
         while await self._db.read(due):
-            await self._db.write(expire)
+            await self._db.write(attend)
 
     def waiting_for(self, tx: Transaction, person: str) -> list[Card]:
+        """The cards of this person's own requests."""
         return tx.all(Card, Card.principal == person, Card.state == CardState.WAITING, order_by=[Card.id])
 
     def withdraw(self, tx: Transaction, card: Card, why: str) -> None:
-        self._end(tx, card, CardState.WITHDRAWN, why=why)
+        self.end(tx, card, CardState.WITHDRAWN, why=why)
 
     def show_outcome(self, tx: Transaction, run: Run, call: Call) -> None:
         """Bring the call's card, if it has one, up to date."""
@@ -123,20 +153,41 @@ class Approvals:
             if card.state is CardState.WAITING:
                 card.state = CardState.WITHDRAWN
                 tx.update(Card, Card.id == card.id, state=card.state)
-            self._outbox.revise(tx, card.notice, cards.draw(card, call), run.sources)
+            self.redraw(tx, card, call, run.sources)
 
-    def _end(self, tx: Transaction, card: Card, state: CardState, *, by: str | None = None, why: str = "") -> None:
-        if not tx.update(Card, Card.id == card.id, Card.state == CardState.WAITING, state=state, decided_by=by):
-            return
-        card.state = state
+    def end(self, tx: Transaction, card: Card, state: CardState, *, by: Person | None = None, why: str = "") -> bool:
+        """False if it had ended already. `why` is what the model is told."""
+        decider = str(by) if by and by.id != card.principal else ""
+        ending = {"decided_by": by and by.id, "decider": decider, "note": card.note, "lasts": card.lasts}
+        if not tx.update(Card, Card.id == card.id, Card.state == CardState.WAITING, state=state, **ending):
+            return False
+        card.state, card.decider, card.decided_by = state, decider, by.id if by else None
         call = tx.one(Call, card.call)
         if state is not CardState.APPROVED:
             move_call(tx, call, CallState(state), result=why or ENDINGS[state])
-        self._record(tx, card, state, by, why)
+        # A note is a person's text, which the record does not hold.
+        self.record(tx, card, state, card.decided_by, "For the rest of this task." if card.lasts else "" if by else why)
         if by is None:
             self._withdraw_behind(tx, call)
-        self._outbox.revise(tx, card.notice, cards.draw(card, call))
+        self.redraw(tx, card, call)
         self._jobs.enqueue(tx, Job.ADVANCE, card.run, lane=card.conversation)
+        return True
+
+    def redraw(self, tx: Transaction, card: Card, call: Call, read: Iterable[Json] = ()) -> None:
+        self._outbox.revise(tx, card.notice, cards.draw(card, call), read)
+        for copy in tx.all(Copy, Copy.card == card.id) if card.required else ():
+            self._outbox.revise(tx, copy.notice, cards.draw(card, call, is_copy=True))
+
+    def record(self, tx: Transaction, card: Card, outcome: str, by: str | None, why: str) -> None:
+        record(tx, "approval", tx.one(Run, card.run), tx.one(Call, card.call), outcome=outcome, why=why, who=by)
+
+    def _remind(self, tx: Transaction, card: Card) -> None:
+        places = [_address(card, copy) for copy in tx.all(Copy, Copy.card == card.id)]
+        if not card.needs_second_person or not places:
+            places.append(Address.where_asked(tx.one(Run, card.run)))
+        text = f"Reminder: a card is still waiting. {clip(card.summary, 300)}, for {card.asker}. {cards.expiry(card)}"
+        for place in places:
+            self._outbox.post(tx, place, [blocks.sentence(text)], run=card.run, sources=_quoting(card))
 
     def _withdraw_behind(self, tx: Transaction, call: Call) -> None:
         """Nobody decided this card, so nobody expects the calls that waited behind it to run now."""
@@ -144,8 +195,15 @@ class Approvals:
             move_call(tx, held, CallState.WITHDRAWN, result=HELD_BACK)
             record(tx, "outcome", tx.one(Run, call.run), held, outcome=held.state, why=HELD_BACK)
 
-    def _record(self, tx: Transaction, card: Card, outcome: str, by: str | None, why: str) -> None:
-        record(tx, "approval", tx.one(Run, card.run), tx.one(Call, card.call), outcome=outcome, why=why, who=by)
+
+def _address(card: Card, copy: Copy) -> Address:
+    kind, slack_id = principals.split(copy.place)
+    return Address(slack_id) if kind == "user" else Address(card.principal, slack_id)
+
+
+def _quoting(card: Card) -> list[Json]:
+    """Should a copy be read back as part of a thread, it is someone else's words."""
+    return [*card.sources, *sources.stored([cards.AS_READ_BY_OTHERS])]
 
 
 def as_fields(given: Json) -> dict[str, str]:

@@ -4,21 +4,35 @@ import json
 import re
 import time
 
+from bot.access.sources import Source
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.wording import clip, counted
-from storage.approvals import Card, CardState
+from bot.wording import clip, counted, some
+from policy.facts import Mark
+from storage.approvals import Card, CardState, Control
 from storage.base import Json
 from storage.runs import Call, CallState
 
-APPROVE = "approve"
-DENY = "deny"
 READ_INPUT = "read_input"
 
 INPUT_CHARACTERS = 6000
+CHANGES_CHARACTERS = 2000
 FIELDS_BEGUN = 8
 RESULT_CHARACTERS = 1500
 
+AS_READ_BY_OTHERS = Source("pasted", "", "someone else's approval card", Mark.OUTSIDE)
+
+LABELS = {
+    Control.APPROVE: "Approve",
+    Control.SEND: "Send to approvers",
+    Control.DENY: "Deny",
+    Control.DENY_WITH_NOTE: "Deny with note",
+    Control.APPROVE_ALL: "Approve all",
+    Control.ALLOW_FOR_TASK: "Allow for this task",
+    Control.ALWAYS_ALLOW: "Always allow",
+    Control.START_FRESH: "Start fresh",
+}
+STYLES = {Control.APPROVE: "primary", Control.DENY: "danger"}
 ENDINGS = {
     CallState.WAITING: "Approved — running",
     CallState.RUNNING: "Approved — running",
@@ -33,19 +47,22 @@ ENDINGS = {
 }
 
 
-def draw(card: Card, call: Call) -> list[Block]:
+def draw(card: Card, call: Call, *, is_copy: bool = False) -> list[Block]:
+    """An approver's copy never shows a result, which is the asker's."""
     if card.state is CardState.WAITING:
-        return [blocks.header("Run this action?"), *_body(card), *_controls(card)]
+        return [blocks.header("Run this action?"), *_body(card), *_controls(card, is_copy)]
     if card.state is CardState.WITHDRAWN and call.approval != card.id:
-        return [
-            blocks.header(ENDINGS[CallState.WITHDRAWN]),
-            *_body(card),
-            blocks.sentence("A newer card asks again."),
-        ]
+        return [blocks.header(ENDINGS[CallState.WITHDRAWN]), *_body(card), blocks.sentence("A newer card asks again.")]
     outcome = " ".join(filter(None, [call.result, call.warning]))
-    says_it_all = call.state in (CallState.DENIED, CallState.EXPIRED)
-    ending = [blocks.sentence(clip(outcome, RESULT_CHARACTERS))] if outcome and not says_it_all else []
-    return [blocks.header(ENDINGS[call.state]), *_body(card), *ending]
+    says_it_all = is_copy or card.state in (CardState.DENIED, CardState.EXPIRED)
+    ending = [
+        f"{card.state.capitalize()} by {card.decider}." if card.decider else "",
+        f"Decided by {card.asker}." if is_copy and card.decided_by == card.principal else "",
+        f"Note: {card.note}" if card.note else "",
+        "Allowed for the rest of this task." if card.lasts else "",
+        "" if says_it_all else clip(outcome, RESULT_CHARACTERS),
+    ]
+    return [blocks.header(ENDINGS[call.state]), *_body(card), *(blocks.sentence(line) for line in ending if line)]
 
 
 def fits(fields: Json) -> bool:
@@ -75,23 +92,48 @@ def _body(card: Card) -> list[Block]:
         first = list(card.fields.items())[:FIELDS_BEGUN]
         beginnings = {clip(name, 100): clip(blocks.revealed(value), 600) for name, value in first}
         shown = [*input_blocks(beginnings), blocks.small_print("The input is long, and only its start is shown here.")]
+    changes = blocks.preformatted(clip(blocks.revealed(card.changes), CHANGES_CHARACTERS))
     return [
         blocks.sentence(clip(card.summary, 1000)),
         blocks.small_print(f"For {card.asker}. {card.reason}"),
+        *([blocks.small_print("Before and after:"), *changes, blocks.small_print("Input:")] if changes else []),
         *shown,
     ]
 
 
-def _controls(card: Card) -> list[Block]:
-    buttons = [
-        blocks.button("Approve", APPROVE, card.id, "primary"),
-        blocks.button("Deny", DENY, card.id, "danger"),
-    ]
-    hint = ""
-    if not fits(card.fields):
+def _controls(card: Card, is_copy: bool) -> list[Block]:
+    may_approve = is_copy or not card.needs_second_person
+    must_agree = bool(card.required) and not card.agreed and (bool(card.unsent) or card.widens_audience)
+    offered = {
+        Control.APPROVE: may_approve,
+        Control.SEND: must_agree and not is_copy,
+        Control.DENY: True,
+        Control.DENY_WITH_NOTE: True,
+        Control.APPROVE_ALL: may_approve and len(card.batch) > 1,
+        Control.ALLOW_FOR_TASK: may_approve and Control.ALLOW_FOR_TASK in card.controls,
+        Control.ALWAYS_ALLOW: not is_copy and Control.ALWAYS_ALLOW in card.controls,
+        Control.START_FRESH: not is_copy and Control.START_FRESH in card.controls,
+    }
+    buttons = [blocks.button(LABELS[each], each, card.id, STYLES.get(each)) for each in offered if offered[each]]
+    is_long = not fits(card.fields)
+    if is_long:
         buttons.append(blocks.button("Details", READ_INPUT, card.id))
-        hint = "Details shows all of it, and you can approve once you have opened it. "
-    return [*blocks.actions(*buttons), blocks.small_print(f"{hint}{expiry(card)}")]
+    resources = some([f"{each['kind']}:{each['value']}" for each in card.targets], at_most=3) if card.targets else ""
+    hints = {
+        f"Waiting for approval{f' by {card.approvers}' if card.needs_second_person else ''}.": True,
+        f"{card.approvers} can decide too.": bool(card.required) and not card.needs_second_person and not is_copy,
+        "It holds what some approvers can't read, so it goes to them only if you send it.": offered[Control.SEND],
+        "Details shows all of it, and you can approve once you have opened it.": is_long,
+        f"Approve all covers {len(card.batch)} cards that wait here together, and no deletion.": offered[
+            Control.APPROVE_ALL
+        ],
+        f"Always allow covers this tool on {resources or 'any input that names no file or address'}.": offered[
+            Control.ALWAYS_ALLOW
+        ],
+        "Start fresh asks again without the earlier conversation.": offered[Control.START_FRESH],
+        expiry(card): True,
+    }
+    return [*blocks.actions(*buttons), blocks.small_print(" ".join(hint for hint in hints if hints[hint]))]
 
 
 def expiry(card: Card) -> str:

@@ -77,10 +77,12 @@ class Apps:
             raise NoAccess(
                 f"Rules protect some files, and I can't tell where “{path}” is. Give its whole path, from /."
             )
-        untyped = not all(was_typed(address, caller.own_words) for address in targets.addresses)
+        untyped = not all(_is_theirs(address, caller.own_words) for address in targets.addresses)
 
         async def perform() -> Result:
-            text, failed = await self._call(connection, definition, planned, caller.access.person.id)
+            text, failed = await self._call(
+                connection, definition, planned, caller.access.person.id, caller.tool.is_change
+            )
             read = (Resource("connection", connection.name), *targets.resources)
             sources = frozenset(caller.outside(each, f"results from {connection.name}") for each in read)
             cut = (
@@ -101,7 +103,9 @@ class Apps:
             pinned=f"{connection.id} {definition.digest}",
         )
 
-    async def _call(self, connection: Connection, definition: Definition, given: Json, person: str) -> tuple[str, bool]:
+    async def _call(
+        self, connection: Connection, definition: Definition, given: Json, person: str, is_change: bool
+    ) -> tuple[str, bool]:
         async with self._servers.line(await self._accounts.login(connection, person)) as line:
             offered = {each.name: each for each in line.offered}.get(definition.name)
             if offered is None or offered.differs_from(definition):
@@ -110,8 +114,16 @@ class Apps:
                     "has changed it, so it is held until an admin accepts that" if offered else "no longer offers it"
                 )
                 raise Problem(f"I haven't called the tool: {connection.name} {fault}.")
+            await self._check_switches(connection, is_change)
             result = await self._servers.call(line, definition.name, given)
             return await line.login.redacted(_as_text(result)), result.is_error
+
+    async def _check_switches(self, connection: Connection, is_change: bool) -> None:
+        """Reaching a server can take long enough for an admin to have pulled one."""
+        policy = await self._services.people.policies.current()
+        now = policy.connections.get(connection.name)
+        if now is None or not now.enabled or (policy.paused and is_change):
+            raise Problem(f"An admin paused changes, or switched {connection.name} off, just before this could run.")
 
     async def _note_changes(self, line: Line) -> None:
         connection, services = line.login.connection, self._services
@@ -131,6 +143,11 @@ class Apps:
                 services.outbox.post(tx, Address(admin), content)
 
         await services.db.write(note)
+
+
+def _is_theirs(address: str, own_words: str) -> bool:
+    """An app is sent the fragment too."""
+    return was_typed(address, own_words) and ("#" not in address or address in own_words)
 
 
 def _has_rules_on_folders(caller: Caller) -> bool:

@@ -10,6 +10,7 @@ from policy.decision import Decision, Row, Verdict, decide
 from policy.facts import Facts, SourceFacts, Surface
 from policy.principals import Who
 from policy.resources import Resource
+from storage.policies import approvers_from
 from storage.runs import Run
 
 
@@ -22,7 +23,7 @@ def place_of(run: Run) -> frozenset[Who]:
 
 def standing_facts(access: Access, agent: str, surface: Surface, tool: Tool) -> Facts:
     """What is known before the tool has any input."""
-    policy = access.policy
+    policy, its = access.policy, access.policy.agent(agent)
     connection = Resource("connection", tool.facts.connection)
     return Facts(
         principal=access.principal,
@@ -30,7 +31,9 @@ def standing_facts(access: Access, agent: str, surface: Surface, tool: Tool) -> 
         tool=tool.facts,
         grants=policy.grants_of(agent, tool.facts),
         rules=policy.rulebook.bearing_on(access.principal, tool.facts, [connection]),
-        mode=policy.agents[agent].mode,
+        mode=its.mode,
+        approvers=approvers_from(its.approvers) if its.approvers else None,
+        paused=policy.paused,
         connection_on=policy.connections[tool.facts.connection].enabled,
         held=tool.held,
     )

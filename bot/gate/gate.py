@@ -5,13 +5,14 @@ from functools import partial
 
 from pydantic import TypeAdapter
 
-from bot.approvals.approvals import Approvals
+from bot.approvals.approvals import Approvals, Question
 from bot.connections.accounts import NotConnected, account_of
 from bot.connections.links import Links, link_of
 from bot.errors import OutcomeUnknown, Problem
 from bot.gate.judge import Judge, Judgement
 from bot.gate.ledger import Ledger
-from bot.tools.tool import Local, Plan, Remote, Result
+from bot.gate.questions import question_for
+from bot.tools.tool import Local, Remote, Result
 from policy.decision import Verdict
 from policy.facts import Facts, Surface
 from storage import policies
@@ -58,6 +59,8 @@ class Gate:
                 if card.state is CardState.APPROVED:
                     await self._pass(run, call, calls, card, cards_only=False)
             behind_a_card = behind_a_card or call.is_open
+        if sum(call.state is CallState.WAITING for call in calls) > 1:
+            await self._db.write(lambda tx: self._approvals.offer_approve_all(tx, run.id))
 
     async def _pass(self, run: Run, call: Call, calls: list[Call], approved: Card | None, *, cards_only: bool) -> None:
         while True:
@@ -90,7 +93,7 @@ class Gate:
         if connection.personal and await self._db.write(partial(self._lacks_account, run, call, connection)):
             return
         if verdict is Verdict.ASK:
-            await self._db.write(partial(self._ask, run, call, judged, plan))
+            await self._db.write(partial(self._ask, run, call, judged, await question_for(run, judged, plan)))
         elif isinstance(plan.effect, Local):
             await self._db.write(partial(self._apply, run, call, judged, plan.effect))
         elif await self._db.write(partial(_move, run, call, judged, CallState.RUNNING)):
@@ -125,9 +128,9 @@ class Gate:
                     tx, run, behind, CallState.WITHDRAWN, Result("Not run, since it waited behind a sign-in.")
                 )
 
-    def _ask(self, run: Run, call: Call, judged: Judgement, plan: Plan, tx: Transaction) -> None:
+    def _ask(self, run: Run, call: Call, judged: Judgement, question: Question, tx: Transaction) -> None:
         if _move(run, call, judged, CallState.WAITING, tx):
-            self._approvals.ask(tx, run, call, judged.access.person, plan, judged.decision)
+            self._approvals.ask(tx, run, call, question)
 
     def _apply(self, run: Run, call: Call, judged: Judgement, effect: Local, tx: Transaction) -> None:
         if not _move(run, call, judged, CallState.RUNNING, tx):

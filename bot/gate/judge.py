@@ -1,19 +1,26 @@
 """Plans a call, gathers its facts, and has the policy decide. It changes nothing."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from bot.access import sources
 from bot.access.access import Access
+from bot.access.sources import Source
+from bot.approvals.deciders import may_decide
 from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
+from bot.gate import reviewer
 from bot.gate.facts import outlook, place_of, standing_facts, with_plan
+from bot.models.meter import Meter
 from bot.tools.catalog import Catalog
 from bot.tools.tool import Caller, Plan, Services, Tool
 from bot.wording import clip, did_you_mean, listed
-from policy.decision import Decision, Row, decide
-from policy.facts import Approval, Facts
-from storage.approvals import Card
+from policy import approvers
+from policy.decision import Decision, Row, Verdict, decide
+from policy.facts import Approval, Facts, Mark
+from storage.approvals import Card, CardState
+from storage.base import Json
 from storage.runs import Call, Run
 
 
@@ -24,20 +31,39 @@ class Judgement:
     access: Access
     plan: Plan | None = None
     """Empty only if the call was refused before it could be planned."""
+    scope: str = ""
+    """Equal for calls of one tool on the same resources, after reading the same sources."""
+
+    def given(self, facts: Facts) -> "Judgement":
+        return replace(self, facts=facts, decision=decide(facts))
 
 
 class Judge:
-    def __init__(self, services: Services, toolbox: Toolbox) -> None:
+    def __init__(self, services: Services, toolbox: Toolbox, meter: Meter) -> None:
         self._services = services
         self._toolbox = toolbox
+        self._meter = meter
 
     async def judge(self, run: Run, call: Call, approved: Card | None) -> Judgement:
         """Raises `Problem` where there is nothing to decide: no such tool or person, or senseless input."""
         access = await self._services.people.access(run.principal, fresh=approved is not None)
+        judged = await self.weigh(access, run, call.tool, call.input, call.undoes)
+        facts, plan = judged.facts, judged.plan
+        if plan is None or judged.decision.verdict is Verdict.RUN:
+            return judged
+        if approval := await self._approval(run, call, judged, plan, approved):
+            return judged.given(replace(facts, approval=approval))
+        if reviewer.hangs_on_review(facts):
+            agrees = await reviewer.agrees(self._meter, access.policy, run, facts.tool.name, plan.input)
+            return judged.given(replace(facts, reviewer_agrees=agrees))
+        return judged
+
+    async def weigh(self, access: Access, run: Run, name: str, given: Json, undoes: Json | None = None) -> Judgement:
+        """The decision before any approval or review. The run need not be stored."""
         catalog = self._toolbox.catalog(access.policy)
-        tool = catalog.get(call.tool)
+        tool = catalog.get(name)
         if tool is None:
-            raise Problem(_no_such_tool(call.tool, catalog, access, run))
+            raise Problem(_no_such_tool(name, catalog, access, run))
         facts = standing_facts(access, run.agent, run.surface, tool)
         if (decision := decide(facts)).row is Row.NOT_GRANTED:
             return Judgement(decision, facts, access)
@@ -51,19 +77,45 @@ class Judge:
             own_words=run.text,
             sources=access.as_trusted(sources.loaded(run.sources)),
             services=self._services,
-            undoes=call.undoes,
+            undoes=undoes,
         )
         try:
-            plan = await tool.plan(caller, call.input)
+            plan = await tool.plan(caller, given)
         except NoAccess as denial:
             facts = replace(facts, lacks_access=str(denial))
             return Judgement(decide(facts), facts, access)
         facts = await with_plan(facts, caller, plan)
-        if approved and approved.fingerprint == plan.fingerprint(tool.name):
-            facts = replace(facts, approval=Approval(approved.widens_audience))
-        elif call.undoes:
-            facts = replace(facts, approval=Approval())
-        return Judgement(decide(facts), facts, access, plan)
+        return Judgement(decide(facts), facts, access, plan, _scope(tool, plan, caller.sources))
+
+    async def _approval(
+        self, run: Run, call: Call, judged: Judgement, plan: Plan, approved: Card | None
+    ) -> Approval | None:
+        """A yes counts only from someone who may still give it, under the policy as it is now."""
+        required = approvers.required(judged.facts)
+
+        async def is_entitled(person: str | None) -> bool:
+            return await may_decide(self._services.people, person or "", run.principal, required, judged.access.policy)
+
+        if approved and approved.fingerprint == plan.fingerprint(judged.facts.tool.name):
+            by_asker = approved.decided_by == run.principal or approved.agreed
+            return Approval(approved.widens_audience and by_asker) if await is_entitled(approved.decided_by) else None
+        if call.undoes:
+            return Approval() if await is_entitled(run.principal) else None
+        if judged.decision.verdict is not Verdict.ASK:
+            return None
+        lasting = (Card.run == run.id, Card.scope == judged.scope, Card.lasts, Card.state == CardState.APPROVED)
+        for card in await self._services.db.read(lambda tx: tx.all(Card, *lasting)):
+            if await is_entitled(card.decided_by):
+                return Approval(for_task=True)
+        return None
+
+
+def _scope(tool: Tool, plan: Plan, read: frozenset[Source]) -> str:
+    # What a trusted app answers to these very calls is nothing new.
+    news = [each for each in read if each.mark is not Mark.NONE or each.connection != tool.facts.connection]
+    return hashlib.sha256(
+        repr([tool.name, sorted(map(str, plan.targets)), plan.pinned, sorted(news)]).encode()
+    ).hexdigest()
 
 
 def _no_such_tool(name: str, catalog: Catalog, access: Access, run: Run) -> str:

@@ -19,7 +19,7 @@ class Ledger:
         if not move_call(tx, call, state, before=result.before, undo=result.undo, **outcome):
             return
         if result.sources:
-            run.sources = sources.stored(sources.loaded(run.sources) | result.sources)
+            run.sources = sources.stored(sources.loaded(tx.one(Run, run.id).sources) | result.sources)
             tx.update(Run, Run.id == run.id, sources=run.sources)
         # A complaint about input can quote it, and the record is kept for good.
         why = UNPLANNED if state is CallState.REFUSED and call.row is None else result.text

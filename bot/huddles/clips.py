@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from bot.errors import Problem
-from bot.huddles.formats import decode, parse_transcript
+from bot.huddles.formats import read_transcript
 from bot.slack.api import SlackApi
 from bot.slack.files import fetch, file_info
 from bot.slack.threads import Quote
@@ -34,7 +34,7 @@ async def _whole_text(api: SlackApi, file: Json) -> str:
     preview = file["transcription"].get("preview") or {}
     text = str(preview.get("content") or "")
     if preview.get("has_more") or (not text and file.get("vtt")):
-        captions = parse_transcript(decode(await fetch(api, file.get("vtt") or "", CAPTION_BYTES)))
+        captions = await read_transcript(await fetch(api, file.get("vtt") or "", CAPTION_BYTES))
         lines = captions.lines if captions else []
         spoken = (f"{line.speaker}: {line.text}" if line.speaker else line.text for line in lines)
         text = " ".join(spoken)

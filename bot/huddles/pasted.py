@@ -8,7 +8,7 @@ from dataclasses import replace
 from bot.access.access import Access
 from bot.errors import Problem
 from bot.huddles.addressing import find_requests, is_request
-from bot.huddles.formats import Parsed, decode, parse_transcript
+from bot.huddles.formats import Parsed, parse_transcript, read_transcript
 from bot.huddles.lines import Line
 from bot.huddles.requests import REQUEST_LIMIT, SpokenRequests
 from bot.huddles.talk import Talk, by_name, own_names
@@ -106,7 +106,7 @@ class Pasted:
             return None
         file = await file_info(self._api, attachment.id)
         data = await download(self._api, file, FILE_BYTES)
-        transcript = await asyncio.to_thread(lambda: parse_transcript(decode(data)))
+        transcript = await read_transcript(data)
         if transcript is None and name.endswith(CAPTION_FILES):
             raise Problem("That file has no lines that I can read. I take WebVTT, SRT and text copied from Slack.")
         return transcript

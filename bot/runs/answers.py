@@ -7,6 +7,7 @@ from bot.access.access import People
 from bot.errors import Problem
 from bot.gate.facts import place_of
 from bot.gate.ledger import Ledger
+from bot.models.meter import spent
 from bot.runs.conversations import asks_a_question, copy_into_dm
 from bot.runs.delivery import Reply, deliver
 from bot.runs.notes import ledger_notes, warnings
@@ -93,13 +94,7 @@ class Answers:
             return True
 
     def _end(self, tx: Transaction, run: Run, status: RunStatus, why: str, **values: object) -> bool:
-        progress = {
-            "text": run.text,
-            "surface": run.surface,
-            "sources": run.sources,
-            "steps": run.steps,
-            "tokens": run.tokens,
-        }
+        progress = {"text": run.text, "surface": run.surface, "agent": run.agent, "sources": run.sources, **spent(run)}
         if not change_open_run(tx, run.id, status=status, **progress, **values):
             return False
         if status is RunStatus.FAILED:

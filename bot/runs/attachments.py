@@ -16,6 +16,7 @@ from bot.reading import Reading, Unreadable
 from bot.slack import blocks
 from bot.slack.api import SlackApi
 from bot.slack.files import Attachment, download, file_info, parse_attachment
+from bot.slack.outbox import Address, Outbox
 from bot.wording import clip, counted, one_line
 from policy.facts import Mark, Surface
 from storage.database import Database
@@ -54,7 +55,8 @@ class File:
 
 
 class Attachments:
-    def __init__(self, db: Database, api: SlackApi) -> None:
+    def __init__(self, db: Database, api: SlackApi, outbox: Outbox) -> None:
+        self._outbox = outbox
         self._db = db
         self._api = api
 
@@ -69,7 +71,7 @@ class Attachments:
         readings = await asyncio.gather(*map(self._open, wanted[:FILES]))
         _share_room([(file, found) for file, found in zip(wanted, readings, strict=False) if found])
         if noted := [file for file in files if file.note]:
-            await self._db.write(lambda tx: _tell(tx, run, noted))
+            await self._db.write(lambda tx: _tell(tx, self._outbox, run, noted))
         return _for_model(files), frozenset(file.source for file in files if file.text is not None)
 
     async def _open(self, file: File) -> Reading | None:
@@ -117,7 +119,7 @@ def _for_model(files: list[File]) -> str:
     return "\n".join([HEADING, *lines]) if lines else ""
 
 
-def _tell(tx: Transaction, run: Run, files: list[File]) -> None:
+def _tell(tx: Transaction, outbox: Outbox, run: Run, files: list[File]) -> None:
     """Whatever the model says. The notice goes out ahead of the run's card or answer, and once for an earlier file."""
     notice_id = f"{run.id}-files"
     own_runs = sa.select(Run.id + "-files").where(Run.conversation == run.conversation, Run.principal == run.principal)
@@ -130,21 +132,9 @@ def _tell(tx: Transaction, run: Run, files: list[File]) -> None:
     if rest := news[NOTES_SHOWN:]:
         content.append(blocks.small_print(f"Nor did I read all of {counted(len(rest), 'more file')}."))
     # Writing help posts nothing in the conversation.
-    channel, thread = (None, None) if run.surface is Surface.INLINE else (run.channel, run.thread)
-    notice = Notice(
-        id=notice_id,
-        person=run.principal,
-        channel=channel,
-        thread=thread,
-        ephemeral=False,
-        view=None,
-        lane=channel or run.principal,
-        text="\n".join(news),
-        blocks=content,
-        run=run.id,
-        sources=sources.stored(notes[note].source for note in news),
-    )
-    tx.insert(notice)
+    to = Address(run.principal) if run.surface is Surface.INLINE else Address.where_asked(run)
+    origin = sources.stored(notes[note].source for note in news)
+    outbox.post(tx, to, content, run=run.id, sources=origin, notice_id=notice_id)
 
 
 def _note(file: File) -> str:

@@ -14,6 +14,7 @@ from bot.runs.speakers import place_of_quotes, place_of_thread
 from bot.runs.transcript import Transcript, dumped
 from bot.slack.api import SlackApi
 from bot.slack.files import Attachment
+from bot.slack.outbox import Outbox
 from bot.slack.threads import Quote, Role, read_thread
 from bot.wording import clip
 from storage.database import Database
@@ -46,10 +47,10 @@ class Piece:
 
 
 class Contexts:
-    def __init__(self, db: Database, api: SlackApi) -> None:
+    def __init__(self, db: Database, api: SlackApi, outbox: Outbox) -> None:
         self._db = db
         self._api = api
-        self._attachments = Attachments(db, api)
+        self._attachments = Attachments(db, api, outbox)
 
     async def gather(self, run: Run, access: Access) -> tuple[list[ModelMessage], frozenset[Source]]:
         """What the person may not read now is left out."""

@@ -51,7 +51,7 @@ def continuation(tx: Transaction, run: Run, key: str) -> Run:
     """A run in the asker's DM with the same context, ledger and spending. It is not yet stored."""
     request = Request(key, run.principal, Surface.DM, run.text, time.time(), agent=run.agent)
     continued = request.as_run(conversation_of(tx, request))
-    for name in ("typed", "context", "sources", "steps", "tokens"):
+    for name in ("typed", "context", "sources", "inherited", "steps", "tokens", "cost", "seconds"):
         setattr(continued, name, getattr(run, name))
     continued.continues = run.id
     return continued

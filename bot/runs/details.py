@@ -7,7 +7,7 @@ from bot.approvals.cards import input_blocks
 from bot.errors import Problem
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.wording import counted
+from bot.wording import counted, dollars
 from storage.base import Json
 from storage.database import Database
 from storage.runs import Call, Run, calls_of
@@ -28,8 +28,7 @@ async def details_of(db: Database, people: People, run_id: str, *, person: str) 
     readable = await access.may_read(sources.loaded(run.sources))
     calls = await db.read(lambda tx: calls_of(tx, run.ledger))
 
-    spent = f"{counted(run.steps, 'step')}, {counted(run.tokens, 'token')}"
-    content = [blocks.small_print("A typed command, with no model" if run.typed else spent)]
+    content = [blocks.small_print(spending_of(run))]
     if run.expired:
         content += blocks.paragraph("This request is old, and its text has been removed.")
     elif not readable:
@@ -42,6 +41,14 @@ async def details_of(db: Database, people: People, run_id: str, *, person: str) 
         if readable:
             content += _particulars(call)
     return content
+
+
+def spending_of(run: Run) -> str:
+    if run.typed and not run.tokens:
+        return "A typed command, with no model"
+    return ", ".join(
+        [counted(run.steps, "step"), counted(run.tokens, "token"), *([dollars(run.cost)] if run.cost else [])]
+    )
 
 
 def _particulars(call: Call) -> list[Block]:

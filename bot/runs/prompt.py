@@ -56,15 +56,19 @@ def tool_definitions(access: Access, run: Run, calls: list[Call], catalog: Catal
 
 
 async def instructions(access: Access, run: Run) -> str:
-    person = access.person
+    person, agent = access.person, access.policy.agent(run.agent)
     today = person.today()
     where = "a DM" if run.in_dm else "a channel, where others can read your answer"
     lines = [
         STANDING_INSTRUCTIONS,
+        *([f"\nThe admins' instructions for you:\n{agent.instructions}"] if agent.instructions else []),
+        *(f"\nThe skill “{name}”, for when it fits:\n{text}" for name, text in sorted(agent.skills.items())),
         "",
         f"You are talking with {person}{'' if person.is_member else ', a guest'}, in {where}.",
         f"Today is {today:%A} {today.isoformat()} in their time zone, {person.time_zone}.",
     ]
+    if access.policy.paused:
+        lines.append("An admin has paused all changes, so for now you can only read.")
     if run.surface is Surface.VOICE:
         lines.append(SPOKEN)
     if names := await _open_projects(access, run):

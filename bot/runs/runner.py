@@ -8,22 +8,25 @@ from pydantic_ai.messages import ModelResponse
 
 from bot.access import sources
 from bot.access.access import Access, People
+from bot.access.policies import Policy
 from bot.approvals.approvals import REPLACED
 from bot.connections.toolbox import Toolbox
 from bot.errors import Problem
 from bot.gate.gate import Gate
+from bot.models.meter import Meter, check_limits, spent, start_clock
 from bot.runs import finding, prompt
+from bot.runs.agents import agent_for
 from bot.runs.answers import LOST_ACCESS, Answer, Answers
 from bot.runs.context import Contexts
-from bot.runs.model import LanguageModel
+from bot.runs.progress import Progress
 from bot.runs.stopping import Stopped, Stopping
 from bot.runs.transcript import Transcript, calling, dumped
 from bot.runs.typed import EXAMPLE, parse_typed, typed_help
 from bot.slack.api import SlackApi
 from bot.slack.working import working_on
 from bot.tools.catalog import FIND, HANDOVER
+from storage.approvals import Card
 from storage.database import Database, DatabaseUnavailable
-from storage.policies import Agent
 from storage.runs import Call, CallState, Run, RunStatus, change_open_run
 from storage.transaction import Transaction
 
@@ -31,7 +34,6 @@ log = logging.getLogger(__name__)
 
 GREETING = "I'm here. Tell me what you need, or run /behalf help."
 BROKE = "Something went wrong on my side, and I stopped. An admin can find the cause in my log."
-CHARACTERS_PER_TOKEN = 4
 
 FirstLook = Callable[[Run, Access], Awaitable[bool]]
 """Sees a new run before the model does. It may change the run, or end it and return True."""
@@ -45,10 +47,12 @@ class Runner:
         api: SlackApi,
         people: People,
         toolbox: Toolbox,
+        contexts: Contexts,
         gate: Gate,
         answers: Answers,
         stopping: Stopping,
-        model: LanguageModel | None,
+        meter: Meter,
+        progress: Progress,
     ) -> None:
         self._db = db
         self._api = api
@@ -57,14 +61,17 @@ class Runner:
         self._gate = gate
         self._answers = answers
         self._stopping = stopping
-        self._model = model
-        self._contexts = Contexts(db, api)
+        self._meter = meter
+        self._progress = progress
+        self._contexts = contexts
 
     async def advance(self, run_id: str, first_look: FirstLook) -> None:
         transcript = await self._db.read(lambda tx: Transcript.load(tx, tx.one(Run, run_id)))
         run = transcript.run
         # After a crash the reaction may still be there, and only showing it again clears it.
-        async with working_on(self._api, run.channel, run.message_ts, at_once=run.status is RunStatus.RUNNING):
+        reaction = working_on(self._api, run.channel, run.message_ts, at_once=run.status is RunStatus.RUNNING)
+        start_clock(run)
+        async with reaction, self._progress.showing(transcript):
             try:
                 try:
                     answer = await self._work(transcript, first_look)
@@ -85,6 +92,7 @@ class Runner:
         run = transcript.run
         if run.status is RunStatus.QUEUED:
             access = await self._people.access(run.principal)
+            run.agent = await agent_for(self._db, access, run)
             if await first_look(run, access):
                 return None
             if answer := await self._open(transcript, access):
@@ -95,13 +103,13 @@ class Runner:
             if not run.is_open:
                 return None
             if any(call.is_open for call in calls):
-                await self._db.write(lambda tx: change_open_run(tx, run.id, status=RunStatus.WAITING))
+                await self._db.write(lambda tx: change_open_run(tx, run.id, status=RunStatus.WAITING, **spent(run)))
                 return None
             # A model that heard of a replaced draft might propose it again, in place of the new one.
             replaced = any(call.result == REPLACED for call in calls)
             if replaced and any(call.changed for call in calls):
                 return Answer("A newer request replaced part of this one, so I stopped here.", RunStatus.STOPPED)
-            if replaced or (run.typed and self._card_says_it_all(run, calls[-1])):
+            if replaced or (run.typed and await self._card_says_it_all(run, calls[-1])):
                 await self._answers.end_quietly(run)
                 return None
             if run.typed:
@@ -109,9 +117,11 @@ class Runner:
             if answer := await self._think(transcript):
                 return answer
 
-    def _card_says_it_all(self, run: Run, call: Call) -> bool:
-        """Unless there is a doubt to flag, a long read to show or an outcome to share back."""
+    async def _card_says_it_all(self, run: Run, call: Call) -> bool:
+        """Unless there is a doubt to flag, someone else's decision, a long read to show or an outcome to share back."""
         if call.approval is None or call.state is CallState.UNKNOWN:
+            return False
+        if (await self._db.read(lambda tx: tx.one(Card, call.approval or ""))).decider:
             return False
         return call.state is not CallState.DONE or (not run.continues and call.is_change)
 
@@ -119,12 +129,13 @@ class Runner:
         """Read the request and its context. Nothing is stored until there is a first turn to store with it."""
         run, catalog = transcript.run, self._toolbox.catalog(access.policy)
         run.text = (await access.directory.as_typed(run.text)).strip()
+        has_model = self._meter.models.name_for(access.policy.agent(run.agent)) is not None
         if command := parse_typed(run.text, catalog):
             run.typed = True
-            await self._propose(transcript, calling(command), access.policy.agents[run.agent])
-        elif self._model is None and run.reported:
+            await self._propose(transcript, calling(command), access.policy)
+        elif not has_model and run.reported:
             return Answer(f"No model is set up, so I only run typed commands, such as {EXAMPLE}")
-        elif self._model is None:
+        elif not has_model:
             return Answer(typed_help(run.text, prompt.available(access, run, catalog)[0]))
         else:
             messages, origin = await self._contexts.gather(run, access)
@@ -132,6 +143,7 @@ class Runner:
                 return Answer(GREETING)
             run.text = run.text or "(They mentioned you, and said nothing more.)"
             run.context, run.sources = dumped(messages), sources.stored(origin)
+            run.inherited = [] if run.files or run.quotes else run.sources
         return None
 
     async def _settle(self, transcript: Transcript) -> None:
@@ -148,43 +160,33 @@ class Runner:
     async def _think(self, transcript: Transcript) -> Answer | None:
         """One model turn, which either answers or proposes calls."""
         run = transcript.run
-        if self._model is None:
-            raise Problem("No model is set up any more, so I can't finish this.")
         access = await self._people.access(run.principal)
         if not await access.may_read(sources.loaded(run.sources)):
             raise Problem(LOST_ACCESS)
-        agent = access.policy.agents[run.agent]
-        _check_limits(run, agent, more_steps=1)
-        response = await self._ask(self._model, transcript, access)
+        instructions = await prompt.instructions(access, run)
+        tools = prompt.tool_definitions(access, run, transcript.calls, self._toolbox.catalog(access.policy))
+        turn = self._meter.turn(access.policy, run, instructions, transcript.messages(), tools)
+        response = await self._stopping.unless_stopped(run.id, turn)
 
         cut_off = response.finish_reason == "length"
         if response.tool_calls and cut_off:
             raise Problem("The model's reply was cut off, so I didn't act on it. Try asking for less at once.")
         if response.tool_calls:
-            await self._propose(transcript, response, agent)
+            await self._propose(transcript, response, access.policy)
             return None
         if not (text := (response.text or "").strip()):
             raise Problem("The model gave an empty answer. Try again, or say it another way.")
         return Answer(f"{text}\n\n(The model's answer was cut off here.)" if cut_off else text, by_model=True)
 
-    async def _ask(self, model: LanguageModel, transcript: Transcript, access: Access) -> ModelResponse:
-        run, messages = transcript.run, transcript.messages()
-        instructions = await prompt.instructions(access, run)
-        tools = prompt.tool_definitions(access, run, transcript.calls, self._toolbox.catalog(access.policy))
-        response = await self._stopping.unless_stopped(run.id, model.turn(instructions, messages, tools))
-        run.steps += 1
-        # A server that reports no usage must not switch the limit off.
-        run.tokens += response.usage.total_tokens or len(dumped([*messages, response])) // CHARACTERS_PER_TOKEN
-        return response
-
-    async def _propose(self, transcript: Transcript, response: ModelResponse, agent: Agent) -> None:
+    async def _propose(self, transcript: Transcript, response: ModelResponse, policy: Policy) -> None:
         run = transcript.run
-        _check_limits(run, agent, more_steps=len(response.tool_calls))
+        check_limits(policy, run, more_steps=len(response.tool_calls))
         run.steps += len(response.tool_calls)
-        progress = {"steps": run.steps, "tokens": run.tokens}
         opening = {
             "text": run.text,
             "surface": run.surface,
+            "agent": run.agent,
+            "inherited": run.inherited,
             "typed": run.typed,
             "context": run.context,
             "sources": run.sources,
@@ -192,16 +194,9 @@ class Runner:
 
         def store(tx: Transaction) -> None:
             first = opening if run.status is RunStatus.QUEUED else {}
-            if not change_open_run(tx, run.id, status=RunStatus.RUNNING, **progress, **first):
+            if not change_open_run(tx, run.id, status=RunStatus.RUNNING, **spent(run), **first):
                 raise Stopped
             run.status = RunStatus.RUNNING
             transcript.add(tx, response)
 
         await self._db.write(store)
-
-
-def _check_limits(run: Run, agent: Agent, *, more_steps: int) -> None:
-    if run.steps + more_steps > agent.max_steps:
-        raise Problem(f"I stopped at the limit of {agent.max_steps:,} steps for one request. Ask for less at once.")
-    if run.tokens >= agent.max_tokens:
-        raise Problem(f"I stopped at the limit of {agent.max_tokens:,} tokens for one request. Ask for less at once.")

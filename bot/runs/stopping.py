@@ -5,6 +5,7 @@ from collections.abc import Coroutine
 from functools import partial
 from typing import Any, TypeVar
 
+from bot.errors import Problem
 from bot.gate.ledger import Ledger
 from bot.wording import counted
 from storage.records import record
@@ -31,12 +32,25 @@ class Stopping:
             runs = [run for run in runs if run.message_ts is None or run.said_at < said.said_at]
             runs = [run for run in runs if said.thread and _began_in(tx, run, said.conversation)] or runs
         for run in runs:
-            change_open_run(tx, run.id, status=RunStatus.STOPPED)
-            record(tx, "request", run, outcome=RunStatus.STOPPED, why="The person said stop.")
-            self._ledger.withdraw_open(tx, run, "The request was stopped.")
-            tx.after_commit(partial(self._interrupt, run.id))
-        if not runs:
-            return "You have nothing running or waiting."
+            self.stop_run(tx, run)
+        return self._told(tx, runs) if runs else "You have nothing running or waiting."
+
+    def stop_one(self, tx: Transaction, run_id: str, *, by: str) -> str:
+        run = tx.get(Run, run_id)
+        if run is None or run.principal != by:
+            raise Problem("Only the person who asked can stop this.")
+        if not run.is_open:
+            raise Problem("That request has already ended.")
+        self.stop_run(tx, run)
+        return self._told(tx, [run])
+
+    def stop_run(self, tx: Transaction, run: Run) -> None:
+        change_open_run(tx, run.id, status=RunStatus.STOPPED)
+        record(tx, "request", run, outcome=RunStatus.STOPPED, why="The person said stop.")
+        self._ledger.withdraw_open(tx, run, "The request was stopped.")
+        tx.after_commit(partial(self._interrupt, run.id))
+
+    def _told(self, tx: Transaction, runs: list[Run]) -> str:
         under_way = tx.first(Call, Call.run.in_([run.id for run in runs]), Call.state == CallState.RUNNING)
         too_late = f" {under_way.tool} was already under way, and can't be taken back." if under_way else ""
         return f"Stopped {counted(len(runs), 'request')}. What was already done stays done.{too_late}"

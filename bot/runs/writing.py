@@ -5,6 +5,8 @@ import time
 from bot.access.access import ANY_READ, People
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
+from bot.models.models import Models
+from bot.runs.agents import chosen_agent
 from bot.runs.request import Request
 from bot.slack import blocks
 from bot.slack.blocks import Block
@@ -28,16 +30,16 @@ TASKS = {
 
 
 class Writing:
-    def __init__(self, db: Database, people: People, jobs: Jobs, *, has_model: bool) -> None:
+    def __init__(self, db: Database, people: People, jobs: Jobs, models: Models) -> None:
         self._db = db
         self._people = people
         self._jobs = jobs
-        self._has_model = has_model
+        self._models = models
 
     async def open(self, person: str, channel: str, message: Message) -> tuple[str, list[Block]]:
         """The form's id and its blocks. The message is kept here, since a form can carry only 3,000 characters."""
         access = await self._people.access(person)
-        if not self._has_model:
+        if not self._models.name_for(access.policy.agent(chosen_agent(access, None))):
             raise Problem("Writing help needs a model, and none is set up. The operator sets BEHALF_MODEL.")
         if access.ruled(Effect.NEVER, ANY_READ, resource("channel", channel)):
             raise Problem("A rule forbids me to read this channel for you.")

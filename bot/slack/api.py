@@ -1,6 +1,7 @@
 """Slack's Web API, with its failures sorted into those that may pass and those that will not."""
 
 import asyncio
+import time
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
@@ -15,6 +16,7 @@ from storage.base import Json
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 TIMEOUT_SECONDS = 15
 READ_ATTEMPTS = 4
+CALM_SECONDS = 5
 LONGEST_WAIT_SECONDS = 60
 PASSING_ERRORS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited"}
 # A bad token says nothing about the person or message at hand, and the operator can mend it.
@@ -39,12 +41,18 @@ class SlackRefused(Problem):
 class SlackApi:
     def __init__(self, token: str, url: str, session: aiohttp.ClientSession) -> None:
         self._session = session
+        self._throttled_until = 0.0
         # The SDK's own retry repeats a post whose answer was lost, so retries are ours.
         self.client = AsyncWebClient(token, url, TIMEOUT_SECONDS, session=session, retry_handlers=[])
         # The SDK takes HTTPS_PROXY from the environment, but knows nothing of NO_PROXY or loopback.
         host = urlsplit(url).hostname or ""
         if host in LOOPBACK or proxy_bypass(host):
             self.client.proxy = None
+
+    @property
+    def is_throttled(self) -> bool:
+        """Whether Slack has lately asked us to slow down. Whatever can be done without then is."""
+        return time.monotonic() < self._throttled_until
 
     async def read(self, method: str, **args: object) -> Json:
         """Call a method that is safe to repeat."""
@@ -98,7 +106,12 @@ class SlackApi:
         try:
             response = await self.client.api_call(method, **body)
         except SlackApiError as error:
-            raise _sorted(error.response) from error
+            problem = _sorted(error.response)
+            if isinstance(problem, SlackUnavailable) and problem.retry_after:
+                self._throttled_until = max(
+                    self._throttled_until, time.monotonic() + problem.retry_after + CALM_SECONDS
+                )
+            raise problem from error
         except (aiohttp.ClientError, TimeoutError) as error:
             raise SlackUnavailable(type(error).__name__) from error
         if not isinstance(response.data, dict):

@@ -77,6 +77,12 @@ def button(label: str, action_id: str, value: str, style: str | None = None) -> 
     return element | ({"style": style} if style else {})
 
 
+def confirmed(element: Json, title: str, question: str) -> Json:
+    """The same element, which asks before it acts."""
+    words = {"title": (title, 100), "text": (question, 300), "confirm": ("Yes", 30), "deny": ("Cancel", 30)}
+    return element | {"confirm": {name: plain_text(*text) for name, text in words.items()}}
+
+
 def actions(*buttons: Json) -> list[Block]:
     return [{"type": "actions", "elements": list(buttons)}] if buttons else []
 

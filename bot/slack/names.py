@@ -7,6 +7,8 @@ from bot.errors import Problem
 from bot.slack.directory import Directory
 from bot.slack.identity import Person, Standing
 from bot.wording import clip, listed
+from policy import principals
+from policy.principals import ANYONE, Who
 from storage.documents import words
 
 USER_ID = re.compile(r"<@([UW][A-Z0-9_]+)(?:\|[^>]*)?>|@?([UW][A-Z0-9_]{2,})")
@@ -39,6 +41,20 @@ async def one_person(directory: Directory, query: str, among: Collection[str] | 
     if candidates := matches or await matching_people(directory, query, among, partly=True):
         raise Problem(f"“{query}” could be {listed(map(str, candidates[:8]), 'or')}. Say who, with an @mention.")
     raise Problem(f"I can't find anyone called “{clip(query, 80)}”. Try an @mention.")
+
+
+async def name_of(directory: Directory, who: Who) -> str:
+    kind, slack_id = principals.split(who)
+    match kind:
+        case "user":
+            person = (await directory.people_by_id([slack_id])).get(slack_id)
+            return str(person or "someone who has left")
+        case "channel":
+            return await directory.label_of(slack_id)
+        case "group":
+            handle = (await directory.group_handles.get()).get(slack_id)
+            return f"@{handle}" if handle else "a group"
+    return "everyone, guests too" if who == ANYONE else "everyone"
 
 
 def _is_exactly(query: str, person: Person) -> bool:

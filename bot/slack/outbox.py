@@ -71,8 +71,8 @@ class Outbox:
         notice_id: str | None = None,
         text: str = "",
     ) -> None:
-        """Store as many messages as the content needs. The last has `notice_id`."""
-        batches = blocks.batches(content) or [[]]
+        """Store as many messages as the content needs. One with a `notice_id` is revised whole, so is never split."""
+        batches = [content] if notice_id else blocks.batches(content) or [[]]
         ids = [*(new_id() for _ in batches[1:]), notice_id or new_id()]
         lane = to.channel or to.person
         for batch_id, batch in zip(ids, batches, strict=True):
@@ -123,6 +123,9 @@ class Outbox:
         due = sa.select(Notice.lane).where(Notice.due_at <= time.time()).distinct()
         for lane in await self._db.read(lambda tx: tx.connection.scalars(due).all()):
             self._wake(lane)
+
+    def is_busy(self, lane: str) -> bool:
+        return lane in self._workers
 
     async def close(self) -> None:
         self._sending = False

@@ -1,15 +1,18 @@
 """Documents, with full-text search and every version kept."""
 
+from functools import partial
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, StringConstraints
 
+from bot.access.access import ANY_READ
 from bot.access.sources import Source
 from bot.errors import NoAccess, Problem
+from bot.tools.edits import text_changes
 from bot.tools.projects import access_project, listable, project_source, unless_echoed
 from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
 from bot.wording import clip, one_line
-from policy.facts import WORKSPACE, Kind
+from policy.facts import WORKSPACE, Effect, Kind
 from policy.resources import Resource, resource
 from storage import documents
 from storage.documents import Version
@@ -70,7 +73,10 @@ async def docs_search(caller: Caller, args: Search) -> Plan:
     sources.update(project_source(project.name) for project in shown if args.project)
     result = Result("\n".join(lines) or "No documents match.", frozenset(sources), withheld=more)
     targets = tuple(Resource(source.kind, source.value) for source in sorted(sources))
-    return Plan("Search documents", ready(result), args.model_dump(exclude_defaults=True), targets=targets)
+    named = tuple(Resource("project", project.name) for project in shown if args.project)
+    return Plan(
+        "Search documents", ready(result), args.model_dump(exclude_defaults=True), targets=targets, named_targets=named
+    )
 
 
 @tool(WORKSPACE, Kind.READ)
@@ -112,11 +118,19 @@ async def docs_write(caller: Caller, args: Writing) -> Plan:
         text = f"Saved “{args.title}” in {project.name} as version {number}."
         return Result(text, unless_echoed(args.project, project), before={"version": number - 1})
 
+    def latest(tx: Transaction) -> Version | None:
+        document = documents.titled(tx, project.name, args.title)
+        return documents.version(tx, document, document.latest) if document else None
+
+    target = _resource(project.name, args.title)
+    old = None if caller.access.ruled(Effect.NEVER, ANY_READ, target) else await caller.services.db.read(latest)
     return Plan(
         f"Write the document “{args.title}” in {project.name}",
         Local(apply),
         args.model_dump() | {"project": project.name},
-        targets=(_resource(project.name, args.title),),
+        summary_sources=frozenset([_source(caller, project.name, old)] if old else []),
+        changes=partial(text_changes, old.content, args.content) if old else str,
+        targets=(target,),
         reaches=project.readers,
         topic=args.title,
     )

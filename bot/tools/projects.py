@@ -38,7 +38,13 @@ async def projects_list(caller: Caller, args: NoInput) -> Plan:
     ]
     sources = frozenset(project_source(project.name) for project in shown)
     result = Result("\n".join(lines) or "No projects to show here.", sources, withheld=bool(withheld))
-    return Plan("List projects", ready(result), {}, targets=tuple(project_resource(each.name) for each in shown))
+    return Plan(
+        "List projects",
+        ready(result),
+        {},
+        targets=tuple(project_resource(each.name) for each in shown),
+        named_targets=(),
+    )
 
 
 @tool(WORKSPACE, Kind.WRITE)

@@ -1,7 +1,9 @@
 """Tasks, named by project and number: launch-1."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -13,6 +15,7 @@ from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
 from bot.tools.assignees import NONE, Assignment, assignment, find_assignee
 from bot.tools.dates import parse_day, written
+from bot.tools.edits import field_changes
 from bot.tools.projects import access_project, listable, project_resource, project_source, unless_echoed
 from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
 from bot.wording import clip, one_line
@@ -83,7 +86,10 @@ async def tasks_list(caller: Caller, args: TaskQuery) -> Plan:
     sources.update(project_source(project.name) for project in shown if args.project)
     result = Result("\n".join(lines) or "No tasks match.", frozenset(sources), withheld=bool(more))
     targets = tuple(map(project_resource, sorted({source.value for source in sources})))
-    return Plan("List tasks", ready(result), args.model_dump(exclude_defaults=True), targets=targets)
+    named = tuple(project_resource(project.name) for project in shown if args.project)
+    return Plan(
+        "List tasks", ready(result), args.model_dump(exclude_defaults=True), targets=targets, named_targets=named
+    )
 
 
 @tool(WORKSPACE, Kind.WRITE)
@@ -151,7 +157,11 @@ async def tasks_update(caller: Caller, args: TaskChange) -> Plan:
         return assigned.announce(tx, after, result) if newly_assigned else result
 
     plan = _changing(project, "Change", Local(apply), {"task": task.name, **planned}, assigned)
-    return _naming(caller, task, plan)
+    people = await caller.access.directory.people_by_id(filter(None, [task.assignee]))
+    old = {name: str(getattr(task, name) or NONE) for name in planned} | {
+        "assignee": str(people.get(task.assignee or "", NONE))
+    }
+    return _naming(caller, task, plan, partial(field_changes, old, planned | assigned.shown))
 
 
 @tool(WORKSPACE, Kind.DESTRUCTIVE)
@@ -228,13 +238,13 @@ def _due(caller: Caller, typed: str) -> date | None:
     return None if typed.lower() in ("", NONE) else parse_day(typed, caller.access.person.today())
 
 
-def _naming(caller: Caller, task: Task, plan: Plan) -> Plan:
+def _naming(caller: Caller, task: Task, plan: Plan, changes: Callable[[], str] = str) -> Plan:
     """Finish the summary with the task's title, which the card shows and the model is not given."""
     summary = f"{plan.summary} the task {task.name}"
     if caller.access.ruled(Effect.NEVER, ANY_READ, project_resource(task.project)):
         return replace(plan, summary=summary)
     source = project_source(task.project, caller.mark_of(task.author, task.mark))
-    return replace(plan, summary=f"{summary}, “{task.title}”", summary_sources=frozenset([source]))
+    return replace(plan, summary=f"{summary}, “{task.title}”", summary_sources=frozenset([source]), changes=changes)
 
 
 def _details(assignee: Person | None, due: date | None) -> list[str]:

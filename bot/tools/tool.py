@@ -69,6 +69,10 @@ class Plan:
     reaches: frozenset[Who] = frozenset()
     topic: str | None = None
     """Two calls with the same targets and topic are drafts of one thing."""
+    changes: Callable[[], str] = str
+    """Before and after, worked out only if there is a card. `summary_sources` covers it."""
+    named_targets: tuple[Resource, ...] | None = None
+    """For a search, whose `targets` are what it found and so tell of content: those that its input names."""
     fetches_untyped_address: bool = False
     pinned: str = ""
     """Whatever else must still be the same for an approval to hold."""

@@ -1,13 +1,11 @@
 from urllib.parse import urljoin
 
-from bot.admin.who import name_of
 from bot.approvals.cards import expiry
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.wording import clip
 from handlers.commands.command import Invocation, Reply, command
-from policy import principals
-from storage.approvals import Card, CardState
+from storage.approvals import Card, CardState, notice_for
 from storage.notices import Notice
 from storage.runs import Call
 from storage.transaction import Transaction
@@ -17,20 +15,19 @@ from storage.transaction import Transaction
 async def approvals(asked: Invocation) -> Reply:
     """The cards that wait for you."""
     asked.words.end()
-    directory, is_person = asked.core.directory, asked.actor.access is not None
+    directory, access = asked.core.directory, asked.actor.access
+    theirs = await asked.core.deciding.waiting_for(access) if access else None
 
     def waiting(tx: Transaction) -> list[tuple[Card, Call, Notice | None]]:
-        mine = [Card.principal == asked.actor.id] if is_person else []
-        cards = tx.all(Card, Card.state == CardState.WAITING, *mine, order_by=[Card.id])
-        return [(card, tx.one(Call, card.call), tx.get(Notice, card.notice)) for card in cards]
+        cards = tx.all(Card, Card.state == CardState.WAITING, order_by=[Card.id]) if theirs is None else theirs
+        return [(card, tx.one(Call, card.call), notice_for(tx, card, asked.actor.id)) for card in cards]
 
     spans: list[Span] = []
     for card, proposed, notice in await asked.core.db.read(waiting):
         # The operator sees who and which tool, but not the input.
-        asker = await name_of(directory, principals.user(card.principal))
-        what = blocks.revealed(clip(card.summary, 200)) if is_person else f"{proposed.tool} for {asker}"
-        spans.append(f"\n• {what}. {expiry(card)} ")
-        if is_person and notice and notice.ts and directory.installation.url:
+        what = blocks.revealed(clip(card.summary, 200)) if access else proposed.tool
+        spans.append(f"\n• {what}{'' if card.principal == asked.actor.id else f' for {card.asker}'}. {expiry(card)} ")
+        if access and notice and notice.ts and directory.installation.url:
             path = f"archives/{notice.channel}/p{notice.ts.replace('.', '')}"
             spans.append({"type": "link", "url": urljoin(directory.installation.url, path), "text": "Open the card"})
     if not spans:

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
 
+from bot.access.access import Access
 from bot.admin.actor import Actor, Edit
 from bot.admin.who import parse_who
 from bot.discovery import declared_in
+from bot.runs.agents import chosen_agent
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.tools.catalog import Catalog
@@ -32,6 +34,11 @@ class Invocation:
     agent: str
     channel: str | None
     """Where it was typed, if in Slack."""
+    names_agent: bool
+
+    def agent_in(self, access: Access, channel: str | None) -> str:
+        """The one that `--agent` names, or else the one that would answer there."""
+        return self.agent if self.names_agent else chosen_agent(access, channel)
 
     @property
     def catalog(self) -> Catalog:
@@ -42,7 +49,7 @@ class Invocation:
         return blocks.paragraph(await self.core.db.write(edit))
 
     async def for_who(self) -> Who | None:
-        typed = self.words.after_for()
+        typed = self.words.after("for", "WHO")
         return await parse_who(self.actor, typed) if typed else None
 
 

@@ -3,12 +3,13 @@
 from bot.admin.actor import Actor
 from bot.admin.mistakes import Mistake, quoted
 from bot.admin.secrecy import refuse_secrets
-from bot.errors import Problem
+from bot.errors import NoAccess, Problem
 from bot.wording import did_you_mean
 from handlers.commands.command import Command, Invocation, Reply, all_commands
 from handlers.commands.words import Words
 from handlers.core import Core
 from storage.policies import DEFAULT_AGENT
+from storage.records import Record
 
 OPTIONS = ["agent", "help"]
 
@@ -18,17 +19,22 @@ async def dispatch(core: Core, actor: Actor, typed: list[str], channel: str | No
     if actor.access:
         refuse_secrets(typed)
     words = Words(typed[1:] if typed and typed[0].lower() == "/behalf" else typed)
-    agent = actor.require_agent((words.option("agent") or DEFAULT_AGENT).lower())
+    named = words.option("agent")
     if words.flag("help") or not words.left:
         words.left.insert(0, "help")
     found = _find(words)
-    if found.for_admins:
-        actor.require_admin()
     try:
+        if found.for_admins:
+            actor.require_admin()
         words.no_more_options([*OPTIONS, *found.options])
-        return await found.run(Invocation(core, actor, words, agent, channel))
+        agent = actor.require_agent(named.lower()) if named else DEFAULT_AGENT
+        return await found.run(Invocation(core, actor, words, agent, channel, names_agent=named is not None))
     except Mistake as mistake:
         raise Problem(f"{mistake}\n{_usage([found])}") from None
+    except NoAccess as refusal:
+        refused = Record(event="policy", who=actor.id, what=" ".join(found.name), outcome="refused", why=str(refusal))
+        await core.db.write(lambda tx: tx.insert(refused))
+        raise
 
 
 async def dispatch_as_operator(core: Core, typed: list[str]) -> Reply:

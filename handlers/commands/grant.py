@@ -2,9 +2,10 @@ from itertools import groupby
 
 from bot.admin import grants
 from bot.admin.mistakes import Mistake
-from bot.admin.who import name_of, parse_holder
+from bot.admin.who import parse_holder
 from bot.slack import blocks
 from bot.slack.blocks import Span
+from bot.slack.names import name_of
 from handlers.commands.command import Invocation, Reply, command
 from policy.facts import Setting
 from policy.principals import Who
@@ -64,7 +65,7 @@ async def prune(asked: Invocation) -> Reply:
 
 
 async def _holder(asked: Invocation) -> Who | None:
-    typed = asked.words.after_for()
+    typed = asked.words.after("for", "WHO")
     holders = {grant.who for held in asked.actor.policy.grants.values() for grant in held}
     return await parse_holder(asked.actor, typed, holders) if typed else None
 

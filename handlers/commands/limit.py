@@ -1,18 +1,33 @@
-import re
-
 from bot.admin import limits
-from bot.admin.mistakes import Mistake
+from bot.slack import blocks
+from bot.wording import dollars
 from handlers.commands.command import Invocation, Reply, command
 
-# Commas only between thousands: half the world would mean 1.5 by "1,5".
-_WHOLE_NUMBER = re.compile(r"\d{1,15}|\d{1,3}(?:[,_]\d{3}){1,4}")
 
-
-@command("limit set steps|tokens VALUE", for_admins=True)
+@command("limit set steps|tokens|cost|seconds|daily-cost VALUE", for_admins=True)
 async def set_limit(asked: Invocation) -> Reply:
-    """Where one request stops. A step is a model turn or a call."""
+    """Where a request stops. Costs are in US dollars, or none."""
     unit = asked.words.choose(limits.CEILINGS)
-    value = asked.words.take("VALUE")
-    if not _WHOLE_NUMBER.fullmatch(value):
-        raise Mistake("VALUE is a whole number, such as 50 or 200,000.")
-    return await asked.commit(limits.set_limit(asked.actor, asked.agent, unit, int(value.replace(",", ""))))
+    value = limits.parse_limit(unit, asked.words.take("VALUE"))
+    return await asked.commit(limits.set_limit(asked.actor, asked.core.models, asked.agent, unit, value))
+
+
+@command("limit list", for_admins=True)
+async def list_limits(asked: Invocation) -> Reply:
+    """The limits as they are."""
+    asked.words.end()
+    agent = asked.actor.policy.agent(asked.agent)
+
+    def shown(unit: str) -> str:
+        value = getattr(agent, limits.column_of(unit))
+        return "none" if value is None else dollars(value) if unit in limits.IN_DOLLARS else f"{value:,}"
+
+    return blocks.paragraph("\n".join(f"{unit}: {shown(unit)}" for unit in limits.CEILINGS))
+
+
+@command("price set MODEL INPUT OUTPUT", for_admins=True)
+async def set_price(asked: Invocation) -> Reply:
+    """What a million tokens cost, read and written, in US dollars."""
+    model = asked.words.take("MODEL")
+    read, written = (limits.parse_dollars(asked.words.take(name)) for name in ("INPUT", "OUTPUT"))
+    return await asked.commit(limits.set_price(asked.actor, model, read, written))

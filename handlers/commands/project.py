@@ -1,9 +1,10 @@
 from bot.access.policies import SharedProject
 from bot.admin import projects
 from bot.admin.actor import Actor
-from bot.admin.who import name_of, parse_holder, parse_who
+from bot.admin.who import parse_holder, parse_who
 from bot.slack import blocks
 from bot.slack.blocks import Span
+from bot.slack.names import name_of
 from handlers.commands.command import Invocation, Reply, command
 from policy import principals
 from storage.policies import Level

@@ -73,7 +73,7 @@ async def _list(asked: Invocation, *, personal: bool) -> Reply:
 
 
 async def _draft(asked: Invocation, personal: bool) -> rules.Draft:
-    if personal and asked.words.after_for():
+    if personal and asked.words.after("for", "WHO"):
         raise Mistake("Your own rule is always for you. If “for” is part of a title, put the resource in quotes.")
     who = await asked.for_who()
     effect = Effect(asked.words.choose(list(Effect)))

@@ -6,6 +6,8 @@ from bot.wording import some
 from handlers.commands.command import Invocation, Reply, command
 from policy.decision import Row, Verdict
 from policy.facts import Surface
+from storage.policies import DEFAULT_AGENT
+from storage.runs import is_dm
 
 PLACES = {Surface.DM: "In a DM", Surface.MENTION: "In a channel, by mention"}
 LABELS = {Verdict.RUN: "Runs", Verdict.ASK: "Asks for approval", Verdict.REFUSE: "Not available"}
@@ -22,16 +24,20 @@ async def whoami(asked: Invocation) -> Reply:
     reply = blocks.paragraph(f"You are {person}, {role}, in the time zone {person.time_zone}.")
 
     for surface, heading in PLACES.items():
+        in_no_channel = surface is Surface.MENTION and is_dm(asked.channel)
+        agent = (
+            asked.agent if in_no_channel else asked.agent_in(access, None if surface is Surface.DM else asked.channel)
+        )
         groups: dict[str, list[str]] = {}
         for tool in asked.catalog.values():
-            decision = outlook(access, asked.agent, surface, tool)
+            decision = outlook(access, agent, surface, tool)
             if tool.in_app and decision.row is Row.NOT_GRANTED:
                 continue
             needs_dm = decision.needs_dm or (decision.verdict is Verdict.ASK and not surface.can_ask)
             label = "Only in a DM" if needs_dm else LABELS[decision.verdict]
             groups.setdefault(label, []).append(tool.name)
         lines: list[Span] = [f"\n{label}: {some(names, at_most=40)}" for label, names in groups.items()]
-        reply += blocks.paragraph(blocks.bold(heading), *lines)
+        reply += blocks.paragraph(blocks.bold(heading if agent == DEFAULT_AGENT else f"{heading}, as {agent}"), *lines)
 
     projects = [
         f"{project.name} ({level})"

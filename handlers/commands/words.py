@@ -90,13 +90,14 @@ class Words:
         words, self.left = self.left, []
         return " ".join(words).replace(",", " ").split()
 
-    def after_for(self) -> str | None:
+    def after(self, marker: str, what: str) -> str | None:
+        """Whatever follows the last `marker`, such as "for"."""
         lowered = [word.lower() for word in self.left]
-        if "for" not in lowered:
+        if marker not in lowered:
             return None
-        at = len(lowered) - 1 - lowered[::-1].index("for")
-        who, self.left = Words(self.left[at + 1 :]), self.left[:at]
-        return who.rest("WHO")
+        at = len(lowered) - 1 - lowered[::-1].index(marker)
+        following, self.left = Words(self.left[at + 1 :]), self.left[:at]
+        return following.rest(what)
 
     def end(self) -> None:
         if self.left or self._tail:

@@ -10,12 +10,15 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from bot.errors import Problem
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.slack.sender import Modal, Respond, Whisper, as_view
+from bot.slack.sender import Modal, Respond, Whisper, as_view, send
 from bot.wording import clip
 from handlers.core import Core
 from handlers.slack.background import Background
 from handlers.slack.replies import reply_privately
 from storage.base import Json
+
+PAGE_CHARACTERS = 40_000
+PAGE_BLOCKS = 90
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,19 @@ class Interactions:
                     await ack(response_action="update", view=as_view(Modal(view["title"]["text"], ""), content))
 
         return register
+
+    async def show_page(
+        self, click: Click, action: str, title: str, content: list[Block], submit: tuple[str, str] | None = None
+    ) -> bool:
+        """True if the page shown is the last, which alone has the submit button."""
+        pages = blocks.batches(content, PAGE_CHARACTERS, PAGE_BLOCKS)
+        number = min(click.page, len(pages) - 1)
+        turns = [("Back", number - 1), ("Next", number + 1)]
+        buttons = [blocks.button(label, f"{action}.{to}", click.subject) for label, to in turns if 0 <= to < len(pages)]
+        is_last = number == len(pages) - 1
+        modal = Modal(title, click.trigger_id, click.view, (*submit, click.subject) if submit and is_last else None)
+        await send(self._core.api, modal, pages[number] + blocks.actions(*buttons))
+        return is_last
 
     def tell(self, click: Click, content: list[Block]) -> None:
         self._background.start(reply_privately(self._core, click.reply, click.person, content))

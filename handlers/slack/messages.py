@@ -6,7 +6,7 @@ from slack_bolt.async_app import AsyncApp
 
 from bot.admin.onboarding import Onboarding
 from bot.huddles.attendance import Attendance
-from bot.runs.intake import Intake
+from bot.runs.intake import STOP, Intake
 from bot.runs.request import Request
 from bot.slack.identity import SYSTEM_USERS
 from bot.slack.threads import parse_message
@@ -19,7 +19,14 @@ from storage.runs import is_dm
 
 
 def listen(
-    bolt: AsyncApp, core: Core, intake: Intake, attendance: Attendance, onboarding: Onboarding, background: Background
+    bolt: AsyncApp,
+    core: Core,
+    intake: Intake,
+    attendance: Attendance,
+    onboarding: Onboarding,
+    background: Background,
+    *,
+    agent_view: bool,
 ) -> None:
     bot_user_id = core.directory.installation.bot_user_id
     mention = re.compile(rf"<@{re.escape(bot_user_id)}(?:\|[^<>]*)?>")
@@ -44,7 +51,7 @@ def listen(
             text=text,
             said_at=float(message.ts),
             channel=channel,
-            thread=message.thread if in_dm else message.thread or message.ts,
+            thread=message.thread if in_dm and not agent_view else message.thread or message.ts,
             message_ts=message.ts,
             quotes=message.quotes,
             files=message.files,
@@ -54,6 +61,15 @@ def listen(
             await intake.receive(request)
         elif message.thread:
             await intake.receive_if_awaited(request)
+
+    @bolt.event("agent_session_stopped")
+    async def on_stopped(event: Json) -> None:
+        """The Stop button of Slack's agent view."""
+        channel, ts = event["channel"], event["event_ts"]
+        surface = Surface.DM if is_dm(channel) else Surface.MENTION
+        await intake.receive(
+            Request(f"stop:{channel}:{ts}", event["user"], surface, STOP, float(ts), channel, event["thread_ts"])
+        )
 
     @bolt.event("app_home_opened")
     async def on_opened(event: Json) -> None:

@@ -93,6 +93,6 @@ async def test_a_mistake_gets_the_usage_and_the_nearest_match_and_changes_nothin
         assert hint in told, typed
         assert "Usage: /behalf " in told, typed
         assert not re.search("<[@#]", told), typed
-    assert "from 1 to 1,000" in await office.slash(office.maya, "limit set steps 0")
+    assert "at most 1,000" in await office.slash(office.maya, "limit set steps 0")
     assert "too long" in await office.slash(office.maya, f"project create {'x' * 5000}")
     assert office.query("SELECT what FROM records") == []

@@ -121,7 +121,12 @@ class Office:
         seen, replies = len(self.slack.bot_messages), Replies()
         yield replies
         await self.idle()
-        replies += (each for each in self.slack.bot_messages[seen:] if CHECKLIST not in each.plain)
+        replies += (each for each in self.slack.bot_messages[seen:] if _is_reply(each))
+
+
+def _is_reply(message):
+    """Progress shows or not, as the machine is slow or fast."""
+    return CHECKLIST not in message.plain and "Stop" not in message.buttons
 
 
 def email(subject="Hello", to="dana@press.example", body="Hi Dana"):

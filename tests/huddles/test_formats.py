@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.errors import Problem
-from bot.huddles.formats import Parsed, decode, parse_transcript
+from bot.huddles.formats import Parsed, parse_transcript, read_transcript
+from bot.reading.converter import Unreadable, from_text
 
 SAMPLES = Path(__file__).parent / "samples"
 MEETINGS = ["slack_copied.txt", "zoom.vtt", "zoom.srt", "meet.srt", "teams.vtt"]
@@ -70,7 +71,7 @@ SAVED_AS: dict[str, Callable[[str], bytes]] = {
 @pytest.mark.parametrize("name", EVERY_SAMPLE)
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_how_a_file_was_saved_makes_no_difference(name: str, way: str) -> None:
-    assert parsed(decode(SAVED_AS[way](sample(name)))) == parsed(sample(name))
+    assert parsed(from_text(SAVED_AS[way](sample(name)), "")[0]) == parsed(sample(name))
 
 
 @pytest.mark.parametrize("name", EVERY_SAMPLE)
@@ -212,12 +213,12 @@ def test_a_broken_transcript_is_refused_with_the_cause(text: str, cause: str) ->
     [
         (b"PK\x03\x04\x14\x00", "not plain text"),
         ("WEBVTT".encode("utf-16-le"), "not plain text"),
-        ("WEBVTT".encode("utf-16")[:-1], "cut short"),
+        ("WEBVTT".encode("utf-16")[:-1], "damaged"),
     ],
 )
-def test_a_file_that_is_not_text_is_refused_with_the_cause(data: bytes, cause: str) -> None:
+async def test_a_file_that_is_not_text_is_refused_with_the_cause(data: bytes, cause: str) -> None:
     with pytest.raises(Problem, match=cause):
-        decode(data)
+        await read_transcript(data)
 
 
 PIECES = ["WEBVTT", "00:01.000 --> 00:02.000", "@Gus [0:01]:", "<v Gus>", "(Gus)", "Gus: ", "```", "1", "-", "NOTE"]
@@ -232,6 +233,6 @@ def test_any_text_is_read_or_refused(text: str) -> None:
 
 
 @given(st.binary())
-def test_any_bytes_give_text_that_can_be_stored_or_are_refused(data: bytes) -> None:
-    with suppress(Problem):
-        assert b"\0" not in decode(data).encode()
+def test_any_bytes_give_text_without_nul_or_are_refused(data: bytes) -> None:
+    with suppress(Unreadable):
+        assert "\0" not in from_text(data, "")[0]

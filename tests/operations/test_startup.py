@@ -33,6 +33,7 @@ WRONG = {
     "BEHALF_SMTP_URL": [f"imap://me:{SECRET}@127.0.0.1", "smtp://"],
     "BEHALF_EMAIL_FROM": ["behalf"],
     "BEHALF_ADMINS": ["@maya", "U01;U02"],
+    "BEHALF_AGENT_VIEW": ["maybe"],
     "BEHALF_NAMES": [",", "Behalf, 42"],
     "BEHALF_CONFIRM_SPEAKERS": ["maybe"],
     "BEHALF_TRANSCRIPT_SECONDS": ["5m"],

@@ -11,7 +11,7 @@ async def test_mail_leaves_only_on_approve_and_names_the_asker(mailing):
     card = (await office.dm(office.priya, "write to Dana", mail(), "It's sent.")).only
     assert "Run this action?" in card.plain
     assert "Sending email always needs approval" in card.plain
-    assert card.buttons == ["Approve", "Deny"]
+    assert card.buttons == ["Approve", "Deny", "Deny with note"]
     assert office.slack.mail == []
 
     answer = await office.press(office.priya, card, "Approve")
@@ -33,7 +33,7 @@ async def test_a_denied_call_is_not_run_and_raises_no_second_card(mailing):
     answer = await office.press(office.priya, card, "Deny")
 
     assert answer.cards == []
-    assert answer.text.count("The person denied this") == 3
+    assert answer.text.count("This was denied") == 3
     assert "Denied — not run" in card.plain
     assert card.buttons == []
     assert office.slack.mail == []
@@ -62,7 +62,7 @@ async def test_each_call_of_one_turn_resolves_alone(mailing):
 
     assert office.model.prompts[-1].results == [
         "No tasks match.",
-        "The person denied this, so it was not run. Don't try it again.",
+        "This was denied, so it was not run. Don't try it again.",
         "Sent to dana@press.example.",
     ]
     assert len(office.slack.mail) == 1
@@ -145,7 +145,7 @@ async def test_other_messages_leave_a_card_waiting_and_yes_only_points_to_it(mai
     assert (await office.dm(office.priya, "what else?", "Nothing.")).text == "Nothing."
 
     assert "waiting for the person" in office.model.prompts[-1].text
-    assert card.buttons == ["Approve", "Deny"]
+    assert card.buttons == ["Approve", "Deny", "Deny with note"]
     assert office.slack.mail == []
 
 
@@ -157,7 +157,11 @@ async def test_a_new_draft_withdraws_the_old_card_and_leaves_others(mailing):
     new = (await office.dm(office.priya, "shorter", mail(body="Short"))).only
 
     assert "Withdrawn — not run" in old.plain
-    assert (old.buttons, other.buttons, new.buttons) == ([], ["Approve", "Deny"], ["Approve", "Deny"])
+    assert (old.buttons, other.buttons, new.buttons) == (
+        [],
+        ["Approve", "Deny", "Deny with note"],
+        ["Approve", "Deny", "Deny with note"],
+    )
 
 
 async def test_an_approval_does_not_cover_an_audience_that_grew_after_the_card(secretive):

@@ -217,7 +217,7 @@ async def test_an_acknowledged_command_outlives_a_kill(office):
     await office.start()
     await office.idle()
 
-    assert "I was restarted while running /behalf rule add never" in office.slack.bot_messages[-1].plain
+    assert "I was restarted while running /behalf rule add" in office.slack.bot_messages[-1].plain
 
 
 async def test_a_document_that_decomposes_into_too_much_for_the_index_is_still_saved(office):

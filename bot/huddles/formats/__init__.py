@@ -1,17 +1,16 @@
 """Reads pasted and uploaded transcripts: text copied from Slack, WebVTT and SRT."""
 
+import asyncio
 import re
 import unicodedata
 from dataclasses import dataclass
 from itertools import pairwise
 
-import ftfy
-
+from bot import reading
 from bot.errors import Problem
 from bot.huddles.formats import captions
 from bot.huddles.lines import Line
 
-_NOT_TEXT = re.compile(r"[\x00-\x08\ud800-\udfff]")
 _INVISIBLE = re.compile(r"[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _ODD_SPACE = re.compile(r"[\t\xa0\u2000-\u200a\u202f]")
 # Normalising is quadratic in a run of accents, so it is done in bounded pieces.
@@ -37,15 +36,13 @@ class Parsed:
     """In spoken order. Each speaker is a bare name, which proves nothing about who spoke."""
 
 
-def decode(data: bytes) -> str:
-    """The text of a file in UTF-8, Windows-1252, or UTF-16 with a byte-order mark."""
+async def read_transcript(data: bytes) -> Parsed | None:
+    """As `parse_transcript`, for a file."""
     try:
-        text, _ = ftfy.guess_bytes(data)
-    except UnicodeError:
-        raise Problem("That file is cut short or damaged. Save it again as UTF-8 text, and send that.") from None
-    if _NOT_TEXT.search(text):
-        raise Problem("That file is not plain text. Send the transcript as a .vtt, .srt or .txt file in UTF-8.")
-    return text.removeprefix("\ufeff")
+        found = await reading.read(data, "text", length=len(data))
+    except reading.Unreadable as cause:
+        raise Problem(f"I can't read that file. {cause}") from None
+    return await asyncio.to_thread(parse_transcript, found.text)
 
 
 def parse_transcript(text: str) -> Parsed | None:

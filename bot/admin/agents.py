@@ -1,0 +1,188 @@
+"""Named agents: what each is told, which model it uses, and where it answers."""
+
+import re
+from dataclasses import replace
+
+from bot.admin.actor import Actor, Edit
+from bot.admin.limits import check_priced
+from bot.admin.mistakes import Mistake, quoted
+from bot.errors import Problem
+from bot.models.models import Models
+from bot.runs.agents import trial_place
+from bot.slack import blocks
+from bot.slack.outbox import Address, Outbox
+from bot.wording import did_you_mean
+from policy import principals
+from policy.facts import Mode
+from storage.base import new_id
+from storage.policies import DEFAULT_AGENT, Agent, AgentChoice, GrantedTool
+from storage.transaction import Transaction
+
+NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
+# What a Slack form can hold.
+TEXT_CHARACTERS = 3000
+SKILL_LIMIT = 30
+MODES = {
+    Mode.STANDARD: "Changes in the workspace run, and others ask.",
+    Mode.ASK: "Every change asks, unless an admin has allowed it.",
+    Mode.AUTO: "A reviewer model passes changes that were plainly asked for, and the rest ask.",
+}
+
+
+def create(actor: Actor, name: str, *, draft: bool = False) -> Edit:
+    actor.require_admin()
+    _check_name(name)
+
+    def change(tx: Transaction) -> str:
+        if tx.get(Agent, name):
+            raise Problem(f"There is an agent {name} already.")
+        tx.insert(Agent(name=name, draft=draft))
+        return f"Created the agent {name}. It has no tools yet: /behalf grant add workspace --agent {name}"
+
+    return actor.edit(f"agent create {name}", change)
+
+
+def remove(actor: Actor, name: str) -> Edit:
+    actor.require_admin()
+    if name == DEFAULT_AGENT:
+        raise Problem("The default agent answers wherever no other is chosen, so it stays.")
+
+    def change(tx: Transaction) -> str:
+        _existing(tx, name)
+        tx.delete(GrantedTool, GrantedTool.agent == name)
+        tx.delete(Agent, Agent.name == name)
+        return f"Removed the agent {name}, with its grants. Where it was chosen, {DEFAULT_AGENT} answers."
+
+    return actor.edit(f"agent remove {name}", change)
+
+
+def set_mode(actor: Actor, name: str, mode: Mode) -> Edit:
+    return _setting(actor, name, "mode", mode, f"{name} is now in {mode} mode. {MODES[mode]}")
+
+
+def set_model(actor: Actor, models: Models, name: str, model: str | None) -> Edit:
+    """`None` for the operator's."""
+    actor.require_admin()
+    try:
+        if model:
+            models.named(model)
+    except Problem as problem:
+        raise Problem(f"The model {quoted(model or '')} {problem}") from None
+
+    def change(tx: Transaction) -> str:
+        check_priced(tx, models, replace(_existing(tx, name), model=model))
+        tx.update(Agent, Agent.name == name, model=model)
+        return f"{name} now uses {model or models.default or 'no model'}."
+
+    return actor.edit(f"agent set {name} model {model or 'default'}", change)
+
+
+def set_instructions(actor: Actor, name: str, text: str) -> Edit:
+    told = (
+        f"{name} has new instructions. They give no permission." if text else f"{name} has no instructions of its own."
+    )
+    return _setting(actor, name, "instructions", checked_text(text), told)
+
+
+def set_guidance(actor: Actor, name: str, text: str) -> Edit:
+    told = f"In auto mode, the reviewer of {name} now has {'this' if text else 'no'} guidance."
+    return _setting(actor, name, "guidance", checked_text(text), told)
+
+
+def set_draft(actor: Actor, name: str, *, draft: bool) -> Edit:
+    if draft and name == DEFAULT_AGENT:
+        raise Problem("The default agent answers wherever no other is chosen, so it can't be a draft.")
+    told = f"{name} is a draft, which only admins can try." if draft else f"{name} can now be chosen."
+    return _setting(actor, name, "draft", draft, told)
+
+
+def add_skill(actor: Actor, name: str, skill: str, text: str) -> Edit:
+    """One of the same name is replaced."""
+    actor.require_admin()
+    _check_name(skill)
+    if not (text := checked_text(text)):
+        raise Mistake("A skill needs its text.")
+
+    def change(tx: Transaction) -> str:
+        skills = _existing(tx, name).skills | {skill: text}
+        if len(skills) > SKILL_LIMIT:
+            raise Problem(f"An agent has up to {SKILL_LIMIT} skills.")
+        tx.update(Agent, Agent.name == name, skills=skills)
+        return f"{name} has the skill {skill}. A skill is instructions, and gives no permission."
+
+    return actor.edit(f"skill add {name} {skill}", change)
+
+
+def remove_skill(actor: Actor, name: str, skill: str) -> Edit:
+    actor.require_admin()
+
+    def change(tx: Transaction) -> str:
+        skills = _existing(tx, name).skills
+        if skills.pop(skill, None) is None:
+            raise Problem(f"{name} has no skill {quoted(skill)}.{did_you_mean(skill, skills)}")
+        tx.update(Agent, Agent.name == name, skills=skills)
+        return f"Removed the skill {skill} from {name}."
+
+    return actor.edit(f"skill remove {name} {skill}", change)
+
+
+async def use(actor: Actor, name: str, channel: str | None) -> Edit:
+    """Admins choose for a channel, and anyone for their own DMs."""
+    if channel:
+        actor.require_admin()
+        place, where = principals.channel(channel), await actor.directory.label_of(channel)
+    else:
+        place, where = principals.user(actor.require_person().person.id), "your DMs"
+
+    def change(tx: Transaction) -> str:
+        if _existing(tx, name).draft:
+            raise Problem(f"{name} is a draft. An admin releases it with /behalf agent set draft off --agent {name}")
+        tx.delete(AgentChoice, AgentChoice.place == place)
+        if name != DEFAULT_AGENT:
+            tx.insert(AgentChoice(place=place, agent=name))
+        return f"{name} now answers in {where}."
+
+    return actor.edit(f"agent use {name} {place}", change)
+
+
+def try_out(actor: Actor, outbox: Outbox, name: str) -> Edit:
+    actor.require_admin()
+    person = actor.require_person().person.id
+
+    def change(tx: Transaction) -> str:
+        notice = new_id()
+        tx.insert(AgentChoice(place=trial_place(notice), agent=_existing(tx, name).name))
+        text = f"Reply in this thread to try {name}. It acts with your access, and its changes are real."
+        outbox.post(tx, Address(person), blocks.paragraph(text), notice_id=notice)
+        return f"I've opened a thread with {name} in our DM."
+
+    return actor.edit(f"agent try {name}", change)
+
+
+def checked_text(text: str) -> str:
+    if len(text) > TEXT_CHARACTERS:
+        raise Problem(f"That text is too long: the limit is {TEXT_CHARACTERS:,} characters.")
+    return text.strip()
+
+
+def _setting(actor: Actor, name: str, field: str, value: object, told: str) -> Edit:
+    actor.require_admin()
+
+    def change(tx: Transaction) -> str:
+        _existing(tx, name)
+        tx.update(Agent, Agent.name == name, **{field: value})
+        return told
+
+    return actor.edit(f"agent set {name} {field}", change)
+
+
+def _existing(tx: Transaction, name: str) -> Agent:
+    agent = tx.get(Agent, name)
+    if agent is None:
+        raise Problem(f"There is no agent {quoted(name)}.")
+    return agent
+
+
+def _check_name(name: str) -> None:
+    if not NAME.fullmatch(name):
+        raise Mistake("A name starts with a letter, and has up to 40 small letters, digits, hyphens and underscores.")

@@ -1,0 +1,105 @@
+"""Who may decide a card, and who may be shown it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from bot.access import sources
+from bot.access.access import Access, People
+from bot.access.audiences import Audiences
+from bot.access.policies import Policy
+from bot.access.sources import Source
+from bot.errors import NoAccess, Problem
+from bot.slack.directory import Directory
+from bot.slack.names import name_of
+from bot.wording import listed
+from policy import principals
+from policy.facts import Approvers
+from policy.principals import EVERYONE, Who
+from storage.approvals import Card
+from storage.policies import approvers_from
+
+DMS_AT_MOST = 20
+NOBODY = "This needs a second person's approval, and there is nobody who could give it. Tell an admin."
+
+
+@dataclass(frozen=True)
+class Route:
+    """Where a card goes, beyond the asker."""
+
+    required: Sequence[Approvers] = ()
+    approvers: str = ""
+    now: list[Who] = field(default_factory=list)
+    once_agreed: list[Who] = field(default_factory=list)
+
+
+async def route(access: Access, required: Sequence[Approvers], shown: Iterable[Source], *, widens: bool) -> Route:
+    """Raises `Problem` if nobody could decide."""
+    second_person = any(each.second_person for each in required)
+    # Only the asker lifts row 8, so with no second person required, nobody else has a part.
+    if not required or (widens and not second_person):
+        return Route()
+    others = sorted(await members_of(access.directory, access.audiences, required) - {access.person.id})
+    if not others:
+        if second_person:
+            raise Problem(NOBODY)
+        return Route()
+
+    async def may_see(place: Who) -> bool:
+        return not widens and await access.may_show(shown, frozenset([place]))
+
+    channel = next((principals.channel(each.channel) for each in required if each.channel), None)
+    names = await in_words(access.directory, required)
+    if channel and await may_see(channel):
+        return Route(required, names, now=[channel])
+    people = [principals.user(each) for each in others] if len(others) <= DMS_AT_MOST else []
+    now = [each for each in people if await may_see(each)]
+    return Route(required, names, now, [channel] if channel else [each for each in people if each not in now])
+
+
+async def members_of(directory: Directory, audiences: Audiences, required: Sequence[Approvers]) -> set[str]:
+    """The full members whom every rule admits."""
+    members = {person.id for person in (await directory.roster()).values() if person.is_member}
+    for rule in required:
+        if EVERYONE not in rule.who:
+            members &= {each for who in rule.who for each in await _people_in(audiences, who)}
+    return members
+
+
+async def in_words(directory: Directory, required: Sequence[Approvers]) -> str:
+    async def name(who: Who) -> str:
+        return "any member" if who == EVERYONE else await name_of(directory, who)
+
+    return ", who is also ".join([listed([await name(who) for who in rule.who], "or") for rule in required])
+
+
+async def may_decide(people: People, person: str, asker: str, required: Sequence[Approvers], policy: Policy) -> bool:
+    """Slack is asked anew about an approver."""
+    if person == asker:
+        return not any(each.second_person for each in required)
+    try:
+        return bool(required) and await is_approver(await people.access(person, fresh=True, policy=policy), required)
+    except NoAccess:
+        return False
+
+
+async def is_approver(access: Access, required: Sequence[Approvers]) -> bool:
+    for rule in required:
+        if not any([await access.is_in(who) for who in rule.who]):
+            return False
+    return bool(required) and access.person.is_member
+
+
+async def is_for(access: Access, card: Card) -> bool:
+    """Whether someone other than the asker may see this card, and decide it."""
+    if not await is_approver(access, [approvers_from(each) for each in card.required]):
+        return False
+    return card.agreed or (not card.widens_audience and await _may_all_read(access, sources.loaded(card.sources)))
+
+
+async def _may_all_read(access: Access, shown: Iterable[Source]) -> bool:
+    return all([await access.is_among(access.readers_of(source)) for source in shown])
+
+
+async def _people_in(audiences: Audiences, who: Who) -> Iterable[str]:
+    kind, slack_id = principals.split(who)
+    return [slack_id] if kind == "user" else await audiences.members(who) or ()

@@ -1,0 +1,186 @@
+"""What a click on a card does, and whose click counts."""
+
+import time
+from collections.abc import Callable
+
+from bot.access import sources
+from bot.access.access import Access, People
+from bot.access.sources import Source
+from bot.approvals import cards
+from bot.approvals.approvals import ENDINGS, Approvals
+from bot.approvals.deciders import is_for
+from bot.errors import NoAccess, Problem
+from bot.slack.identity import Person
+from policy import principals
+from policy.facts import Effect, Mark
+from storage import policies
+from storage.approvals import Card, CardState, Control
+from storage.database import Database
+from storage.records import Record
+from storage.runs import Call, Run
+from storage.transaction import Transaction
+
+NOTE_CHARACTERS = 2000
+SCANNED = 1000
+
+
+class NotSeenWhole(Exception):
+    """Input too long for a card is never approved unseen."""
+
+
+class Deciding:
+    """Raises `Problem` if a click changes nothing. Whether a call may still run is the gate's question."""
+
+    def __init__(self, db: Database, people: People, approvals: Approvals) -> None:
+        self._db = db
+        self._people = people
+        self._approvals = approvals
+
+    async def open(self, card_id: str, person: str) -> tuple[Card, Person]:
+        """The card, for its asker or one of its approvers."""
+        card = await self._db.read(lambda tx: tx.get(Card, card_id))
+        if card is None:
+            raise Problem("I don't know this card, so nothing was run.")
+        try:
+            access = await self._people.access(person)
+        except NoAccess:
+            access = None
+        if access is None or not (person == card.principal or await is_for(access, card)):
+            raise await self._refusal(card, person)
+        return card, access.person
+
+    async def approve(self, card_id: str, by: str, control: Control = Control.APPROVE) -> None:
+        card, person = await self.open(card_id, by)
+        if by == card.principal and card.needs_second_person:
+            raise await self._refusal(card, by)
+        if control is not Control.APPROVE and control not in card.controls:
+            raise Problem("This card doesn't offer that.")
+        if control is Control.ALWAYS_ALLOW and by != card.principal:
+            raise Problem("Only the person who asked can allow this for good.")
+        covered = [each for each in await self._covered(card, control) if await self._may_approve(each, by)]
+
+        def approve(tx: Transaction, card: Card) -> None:
+            if not _is_seen(card, by):
+                raise NotSeenWhole
+            if control is Control.ALWAYS_ALLOW:
+                _save_rules(tx, card)
+            card.lasts = control is Control.ALLOW_FOR_TASK
+            for each in (card, *covered):
+                if each.expires_at > time.time():
+                    self._approvals.end(tx, each, CardState.APPROVED, by=person)
+
+        await self._while_waiting(card, approve)
+
+    async def deny(self, card_id: str, by: str, note: str = "") -> None:
+        """The asker can always take back their own request."""
+        card, person = await self.open(card_id, by)
+        if len(note) > NOTE_CHARACTERS:
+            raise Problem(f"A note has up to {NOTE_CHARACTERS:,} characters.")
+
+        def deny(tx: Transaction, card: Card) -> None:
+            card.note = note.strip()
+            told = f"{ENDINGS[CardState.DENIED]} {person.name}'s note: {card.note}" if card.note else ""
+            if card.note and by != card.principal:
+                words = Source("dm", card.principal, f"@{person.handle}'s note", Mark.COLLEAGUE)
+                read = sources.loaded(tx.one(Run, card.run).sources)
+                tx.update(Run, Run.id == card.run, sources=sources.stored([*read, words]))
+            self._approvals.end(tx, card, CardState.DENIED, by=person, why=told)
+
+        await self._while_waiting(card, deny)
+
+    async def send_to_approvers(self, card_id: str, by: str) -> None:
+        """The asker agrees that people who could not read its sources may see it, and to its wider audience."""
+        card = await self.own(card_id, by)
+
+        def send(tx: Transaction, card: Card) -> None:
+            if card.agreed or not card.required:
+                raise Problem("The approvers have it already.")
+            if not _is_seen(card, by):
+                raise NotSeenWhole
+            call, places, card.agreed, card.unsent = tx.one(Call, card.call), card.unsent, True, []
+            tx.update(Card, Card.id == card.id, agreed=True, unsent=[])
+            self._approvals.record(tx, card, "sent", by, "The asker agreed to show it to the approvers.")
+            self._approvals.redraw(tx, card, call)
+            self._approvals.send_copies(tx, card, call, places)
+
+        await self._while_waiting(card, send)
+
+    async def own(self, card_id: str, by: str) -> Card:
+        card, _ = await self.open(card_id, by)
+        if by != card.principal:
+            raise Problem("Only the person who asked can do that.")
+        return card
+
+    async def mark_seen(self, card_id: str, by: str) -> None:
+        def mark(tx: Transaction) -> None:
+            tx.update(Card, Card.id == card_id, seen_by=sorted({*tx.one(Card, card_id).seen_by, by}))
+
+        await self._db.write(mark)
+
+    async def waiting_for(self, access: Access) -> list[Card]:
+        """Oldest first: the cards of the person's own requests, and other people's that they may decide."""
+
+        def read(tx: Transaction) -> list[Card]:
+            of_others = (Card.state == CardState.WAITING, Card.principal != access.person.id, Card.approvers != "")
+            return self._approvals.waiting_for(tx, access.person.id) + tx.all(
+                Card, *of_others, order_by=[Card.id], limit=SCANNED
+            )
+
+        found = [
+            card
+            for card in await self._db.read(read)
+            if card.principal == access.person.id or await is_for(access, card)
+        ]
+        return sorted(found, key=lambda card: card.id)
+
+    async def _covered(self, card: Card, control: Control) -> list[Card]:
+        """The other waiting cards that this click approves too."""
+        if control is Control.APPROVE:
+            return []
+        alike = Card.id.in_(card.batch) if control is Control.APPROVE_ALL else Card.scope == card.scope
+        others = (Card.run == card.run, Card.id != card.id, Card.state == CardState.WAITING, alike)
+        return [each for each in await self._db.read(lambda tx: tx.all(Card, *others)) if control in each.controls]
+
+    async def _may_approve(self, card: Card, by: str) -> bool:
+        if by == card.principal:
+            return _is_seen(card, by) and not card.needs_second_person
+        return _is_seen(card, by) and await is_for(await self._people.access(by), card)
+
+    async def _while_waiting(self, seen: Card, change: Callable[[Transaction, Card], None]) -> None:
+        def attempt(tx: Transaction) -> CardState:
+            card = tx.one(Card, seen.id)
+            if card.state is CardState.WAITING and card.expires_at <= time.time():
+                self._approvals.end(tx, card, CardState.EXPIRED)
+            if (state := card.state) is CardState.WAITING:
+                change(tx, card)
+            return state
+
+        if (state := await self._db.write(attempt)) is not CardState.WAITING:
+            raise Problem(f"This was already {state}, so your click changed nothing.")
+
+    async def _refusal(self, card: Card, person: str) -> Problem:
+        if person == card.principal:
+            why = f"This needs a second person, so you can't approve it yourself. It waits for {card.approvers}."
+        elif card.required:
+            why = "You aren't among this card's approvers, or its asker hasn't agreed to show it to you."
+        else:
+            why = "Only the person who asked can approve or deny this."
+        await self._db.write(lambda tx: self._approvals.record(tx, card, "refused", person, why))
+        return Problem(f"{why} Nothing was run.")
+
+
+def _is_seen(card: Card, person: str) -> bool:
+    return cards.fits(card.fields) or person in card.seen_by
+
+
+def _save_rules(tx: Transaction, card: Card) -> None:
+    """One for each resource, exactly as it is. A call that names none gets a rule for such calls alone."""
+    call, me = tx.one(Call, card.call), principals.user(card.principal)
+    policies.next_version(tx)
+    for target in card.targets or [{"kind": "connection", "value": call.connection}]:
+        number, _ = policies.add_rule(
+            tx, effect=Effect.ALLOW, action=call.tool, who=me, personal=True, exact=True, **target
+        )
+        tx.insert(
+            Record(event="policy", who=card.principal, what=f"always allow {call.tool}", outcome="done", rule=number)
+        )

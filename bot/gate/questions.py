@@ -1,0 +1,42 @@
+"""From a decision to ask, what the card offers and who gets it."""
+
+from bot.access import sources
+from bot.access.sources import Source
+from bot.approvals import deciders
+from bot.approvals.approvals import Question
+from bot.gate.judge import Judgement
+from bot.tools.tool import Plan
+from policy import approvers
+from policy.decision import Row
+from policy.facts import Kind, Mark
+from storage.approvals import Control
+from storage.runs import Run
+
+# Their names alone can be private.
+WITH_READERS = ("project", "doc", "channel")
+
+
+async def question_for(run: Run, judged: Judgement, plan: Plan) -> Question:
+    """Raises `Problem` if nobody could answer it."""
+    facts, decision = judged.facts, judged.decision
+    offered = {
+        Control.APPROVE_ALL: facts.tool.kind is not Kind.DESTRUCTIVE,
+        Control.ALLOW_FOR_TASK: approvers.may_last_the_task(facts, decision),
+        Control.ALWAYS_ALLOW: approvers.may_last_for_good(facts, decision),
+        Control.START_FRESH: _asks_for_an_old_source(run, judged),
+    }
+    named = {Source(each.kind, each.value, str(each)) for each in plan.targets if each.kind in WITH_READERS}
+    shown = sources.loaded(run.sources) | plan.summary_sources | named
+    route = await deciders.route(judged.access, approvers.required(facts), shown, widens=decision.widens_audience)
+    controls = [control for control in offered if offered[control]]
+    return Question(judged.access.person, plan, decision, judged.scope, controls, shown, route)
+
+
+def _asks_for_an_old_source(run: Run, judged: Judgement) -> bool:
+    if judged.decision.row not in (Row.INFLUENCED, Row.WIDER_AUDIENCE):
+        return False
+    old = {source.label for source in sources.loaded(run.inherited)}
+    return any(
+        each.label in old and (each.mark is not Mark.NONE or not each.readable_at_destination)
+        for each in judged.facts.sources
+    )

@@ -1,0 +1,1 @@
+"""Language models: which one an agent uses, and what each turn costs."""

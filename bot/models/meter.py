@@ -1,0 +1,112 @@
+"""Every model turn goes through here, to be counted and to be stopped at the agent's limits."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from bot.access.policies import Policy
+from bot.errors import Problem
+from bot.models.models import Models
+from bot.models.prices import cost_of, has_price, no_price
+from bot.wording import dollars
+from storage import spending
+from storage.database import Database
+from storage.runs import Run
+from storage.transaction import Transaction
+
+if TYPE_CHECKING:
+    from pydantic_ai.messages import ModelMessage, ModelResponse
+    from pydantic_ai.tools import ToolDefinition
+
+CHARACTERS_PER_TOKEN = 4
+
+
+class LimitReached(Problem):
+    def __init__(self, limit: str) -> None:
+        super().__init__(f"I stopped at the limit of {limit} for one request. Ask for less at once.")
+
+
+class Meter:
+    def __init__(self, db: Database, models: Models) -> None:
+        self.models = models
+        self._db = db
+
+    async def turn(
+        self,
+        policy: Policy,
+        run: Run,
+        instructions: str,
+        messages: Sequence["ModelMessage"],
+        tools: list["ToolDefinition"],
+    ) -> "ModelResponse":
+        agent = policy.agent(run.agent)
+        model = self.models.of(agent)
+        if model is None:
+            raise Problem("No model is set up any more, so I can't finish this.")
+        if (agent.max_cost or agent.max_daily_cost) and not has_price(policy.prices, self.models, model.name):
+            raise Problem(no_price(model.name))
+        check_limits(policy, run, more_steps=1)
+        if (
+            agent.max_daily_cost
+            and await self._db.read(lambda tx: spending.today(tx, run.principal)) >= agent.max_daily_cost
+        ):
+            limit = dollars(agent.max_daily_cost)
+            raise Problem(f"I stopped at your daily limit of {limit} of cost. It starts anew at midnight UTC.")
+        try:
+            async with asyncio.timeout(agent.max_seconds - worked(run)):
+                response = await model.turn(instructions, messages, tools)
+        except TimeoutError:
+            raise LimitReached(_working_time(agent.max_seconds)) from None
+
+        usage = response.usage
+        read, written = usage.input_tokens, usage.output_tokens
+        # A server that reports no usage must not switch the limits off.
+        if not usage.total_tokens:
+            read = len(str([instructions, tools, *(each.parts for each in messages)])) // CHARACTERS_PER_TOKEN
+            written = len(str(response.parts)) // CHARACTERS_PER_TOKEN
+        run.steps += 1
+        run.tokens += read + written
+        cost = cost_of(
+            policy.prices, self.models, model.name, read, written, (usage.cache_read_tokens, usage.cache_write_tokens)
+        )
+        if cost:
+            run.cost += cost
+
+            # At once, so that neither a stop nor a crash makes a turn free.
+            def charge(tx: Transaction) -> None:
+                spending.add(tx, run.principal, cost)
+                tx.update(Run, Run.id == run.id, **spent(run))
+
+            await self._db.write(charge)
+        return response
+
+
+def start_clock(run: Run) -> None:
+    """Time counts only while a job works on the run, and not while it waits for a person."""
+    run.working_since = time.monotonic()
+
+
+def worked(run: Run) -> float:
+    return run.seconds + (time.monotonic() - run.working_since if run.working_since else 0)
+
+
+def spent(run: Run) -> dict[str, object]:
+    """To store with any change of the run, so that its limits carry across pauses."""
+    return {"steps": run.steps, "tokens": run.tokens, "cost": run.cost, "seconds": worked(run)}
+
+
+def check_limits(policy: Policy, run: Run, *, more_steps: int) -> None:
+    agent = policy.agent(run.agent)
+    if run.steps + more_steps > agent.max_steps:
+        raise LimitReached(f"{agent.max_steps:,} steps")
+    if run.tokens >= agent.max_tokens:
+        raise LimitReached(f"{agent.max_tokens:,} tokens")
+    if agent.max_cost and run.cost >= agent.max_cost:
+        raise LimitReached(f"{dollars(agent.max_cost)} of cost")
+    if worked(run) >= agent.max_seconds:
+        raise LimitReached(_working_time(agent.max_seconds))
+
+
+def _working_time(seconds: int) -> str:
+    return f"{seconds:,} seconds of working time"

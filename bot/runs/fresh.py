@@ -1,0 +1,45 @@
+"""Start fresh: the same request again, without the earlier conversation that made it ask."""
+
+import time
+
+from bot.approvals.deciding import Deciding
+from bot.errors import Problem
+from bot.jobs import Job, Jobs
+from bot.runs.conversations import new_conversation
+from bot.runs.request import Request
+from bot.runs.stopping import Stopping
+from bot.slack import blocks
+from bot.slack.markup import escape
+from bot.slack.outbox import Address, Outbox
+from policy.facts import Surface
+from storage.approvals import Card, CardState, Control
+from storage.database import Database
+from storage.runs import CallState, Run, RunStatus, calls_of
+from storage.transaction import Transaction
+
+
+async def start_fresh(
+    card_id: str, by: str, *, db: Database, deciding: Deciding, stopping: Stopping, outbox: Outbox, jobs: Jobs
+) -> None:
+    if Control.START_FRESH not in (await deciding.own(card_id, by)).controls:
+        raise Problem("This card doesn't offer that.")
+
+    def restart(tx: Transaction) -> None:
+        card = tx.one(Card, card_id)
+        if card.state is not CardState.WAITING:
+            raise Problem(f"This was already {card.state}, so your click changed nothing.")
+        old = tx.one(Run, card.run)
+        stopping.stop_run(tx, old)
+        run = Request(f"fresh:{old.id}", by, Surface.DM, escape(old.text), time.time(), agent=old.agent).as_run(
+            new_conversation()
+        )
+        told = "Starting fresh: I've put aside what came before, and am taking your request again."
+        if any(call.changed or call.state is CallState.RUNNING for call in calls_of(tx, old.ledger)):
+            run.status = RunStatus.DONE
+            told = "Starting fresh. Part of that request was already done, so ask me again for the rest."
+        else:
+            jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
+        tx.insert(run)
+        outbox.post(tx, Address(by), blocks.paragraph(told))
+
+    await db.write(restart)

@@ -1,0 +1,78 @@
+"""The controls of a card."""
+
+from functools import partial
+
+from bot.approvals import cards
+from bot.approvals.deciding import NotSeenWhole
+from bot.runs.fresh import start_fresh
+from bot.slack import blocks
+from bot.slack.sender import Modal, send
+from handlers.core import Core
+from handlers.slack.interactions import Click, Interactions, Submission
+from storage.approvals import CardState, Control
+
+NOTE = "note"
+APPROVING = (Control.APPROVE, Control.APPROVE_ALL, Control.ALLOW_FOR_TASK, Control.ALWAYS_ALLOW)
+
+
+def listen(on: Interactions, core: Core) -> None:
+    deciding = core.deciding
+
+    @on.click(cards.READ_INPUT)
+    async def show_input(click: Click) -> None:
+        card, _ = await deciding.open(click.subject, click.person)
+        may_approve = card.state is CardState.WAITING and not (
+            card.needs_second_person and click.person == card.principal
+        )
+        content = [blocks.sentence(card.summary), *cards.input_blocks(card.fields)]
+        submit = ("Approve", Control.APPROVE.value) if may_approve else None
+        if await on.show_page(click, cards.READ_INPUT, "The whole input", content, submit):
+            await deciding.mark_seen(card.id, click.person)
+
+    async def approve(control: Control, click: Click) -> None:
+        try:
+            await deciding.approve(click.subject, click.person, control)
+        except NotSeenWhole:
+            await show_input(click)
+
+    for control in APPROVING:
+        on.click(control)(partial(approve, control))
+
+    @on.submit(Control.APPROVE)
+    async def approve_from_form(form: Submission) -> None:
+        card, _ = await deciding.open(form.subject, form.person)
+        await deciding.mark_seen(card.id, form.person)
+        await deciding.approve(card.id, form.person)
+
+    @on.click(Control.DENY)
+    async def deny(click: Click) -> None:
+        await deciding.deny(click.subject, click.person)
+
+    @on.click(Control.DENY_WITH_NOTE)
+    async def ask_for_note(click: Click) -> None:
+        card, _ = await deciding.open(click.subject, click.person)
+        content = [blocks.sentence(card.summary), blocks.text_box("Note", NOTE, "Why not, or what to do instead")]
+        await send(core.api, Modal("Deny with note", click.trigger_id, click.view, ("Deny", NOTE, card.id)), content)
+
+    @on.submit(NOTE)
+    async def deny_with_note(form: Submission) -> None:
+        await deciding.deny(form.subject, form.person, form.text(NOTE))
+
+    @on.click(Control.SEND)
+    async def send_to_approvers(click: Click) -> None:
+        try:
+            await deciding.send_to_approvers(click.subject, click.person)
+        except NotSeenWhole:
+            await show_input(click)
+
+    @on.click(Control.START_FRESH)
+    async def restart(click: Click) -> None:
+        await start_fresh(
+            click.subject,
+            click.person,
+            db=core.db,
+            deciding=deciding,
+            stopping=core.stopping,
+            outbox=core.outbox,
+            jobs=core.jobs,
+        )

@@ -1,0 +1,28 @@
+"""Who may decide a call that asks, and how far a yes may reach."""
+
+from dataclasses import replace
+
+from policy.decision import Decision, Row, matching
+from policy.facts import Approvers, Effect, Facts, Mode
+
+
+def required(facts: Facts) -> tuple[Approvers, ...]:
+    """Each of these must admit whoever decides. With none, the asker alone does.
+
+    A rule's approvers take the place of the agent's, but no rule waives the agent's second person.
+    """
+    of_rules = [rule.approvers for rule in matching(facts, Effect.ASK) if rule.approvers]
+    if not of_rules:
+        return (facts.approvers,) if facts.approvers else ()
+    second_person = facts.needs_second_person or any(each.second_person for each in of_rules)
+    return tuple(dict.fromkeys(replace(each, second_person=second_person) for each in of_rules))
+
+
+def may_last_the_task(facts: Facts, decision: Decision) -> bool:
+    return not facts.tool.always_asks and not decision.widens_audience
+
+
+def may_last_for_good(facts: Facts, decision: Decision) -> bool:
+    """Only where the personal rule that it saves would count."""
+    counts = facts.mode is not Mode.ASK and not facts.needs_second_person
+    return decision.row is Row.BY_MODE and counts and not facts.tool.runs_code

@@ -1,0 +1,38 @@
+"""What each person's requests have cost, by the day."""
+
+from datetime import UTC, date, datetime
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column
+
+from storage.base import Base, new_id
+from storage.transaction import Transaction
+
+
+class Charge(Base):
+    """One model turn. A row for each, so that no two writers contend for a total."""
+
+    __tablename__ = "charges"
+    __table_args__ = (sa.Index(None, "person", "day"),)
+    id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
+    person: Mapped[str]
+    day: Mapped[date]
+    cost: Mapped[float]
+
+
+def add(tx: Transaction, person: str, cost: float) -> None:
+    tx.insert(Charge(person=person, day=_today(), cost=cost))
+
+
+def today(tx: Transaction, person: str) -> float:
+    total = sa.select(sa.func.sum(Charge.cost)).where(Charge.person == person, Charge.day == _today())
+    return float(tx.connection.scalar(total) or 0)
+
+
+def forget_earlier_days(tx: Transaction) -> None:
+    tx.delete(Charge, Charge.day < _today())
+
+
+def _today() -> date:
+    """In UTC, since people choose their own time zone."""
+    return datetime.now(UTC).date()
