@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.access import sources
 from bot.access.access import Access
+from bot.access.policies import Policy
 from bot.access.sources import Source
 from bot.approvals.deciders import may_decide
 from bot.connections.toolbox import Toolbox
@@ -43,6 +44,9 @@ class Judge:
         self._services = services
         self._toolbox = toolbox
         self._meter = meter
+
+    def catalog(self, policy: Policy) -> Catalog:
+        return self._toolbox.catalog(policy)
 
     async def judge(self, run: Run, call: Call, approved: Card | None) -> Judgement:
         """Raises `Problem` where there is nothing to decide: no such tool or person, or senseless input."""
