@@ -35,6 +35,7 @@ async def sweeping(
         await core.outbox.send_due()
         await core.approvals.attend_to_due()
         await core.links.expire_due()
+        await core.stopping.interrupt_stopped(core.db)
         await attendance.queue_due()
 
     async def remove_old_text() -> None:

@@ -102,9 +102,14 @@ def database_url(request, tmp_path):
 
 
 @pytest.fixture
-async def unstarted(database_url, tmp_path):
+def app_manifest():
+    return manifest()
+
+
+@pytest.fixture
+async def unstarted(database_url, tmp_path, app_manifest):
     """An office whose Behalf is set up but not yet running."""
-    async with Sandbox(manifest()) as slack, ScriptedModel() as model:
+    async with Sandbox(app_manifest) as slack, ScriptedModel() as model:
         env = {
             "SLACK_BOT_TOKEN": slack.bot_token,
             "SLACK_APP_TOKEN": slack.app_token,

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from bot.errors import Problem
 from bot.gate.ledger import Ledger
 from bot.wording import counted
+from storage.database import Database
 from storage.records import record
 from storage.runs import OPEN_STATUSES, Call, CallState, Run, RunStatus, change_open_run
 from storage.transaction import Transaction
@@ -67,6 +68,12 @@ class Stopping:
             raise Stopped from None
         finally:
             self._waits.pop(run_id, None)
+
+    async def interrupt_stopped(self, db: Database) -> None:
+        """For a stop that came just before the wait began, or that another process took."""
+        if waiting := list(self._waits):
+            for run in await db.read(lambda tx: tx.all(Run, Run.id.in_(waiting), Run.status == RunStatus.STOPPED)):
+                self._interrupt(run.id)
 
     def _interrupt(self, run_id: str) -> None:
         if wait := self._waits.pop(run_id, None):
