@@ -41,6 +41,7 @@ def _sqlite(typed: str, own: sa.URL) -> tuple[str, str]:
     with suppress(OSError):
         if own.get_backend_name() == "sqlite" and path.samefile(own.database or ""):
             raise Problem(OWN_DATABASE)
+    with suppress(OSError):
         if path.is_file():
             return f"sqlite:///{path}", f"SQLite, {path}"
     shown = str(path).partition("?")[0]

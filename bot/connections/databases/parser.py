@@ -5,7 +5,7 @@ import re
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from bot.connections.databases.engine import Statement, Table
 from bot.errors import Problem

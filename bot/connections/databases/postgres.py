@@ -21,7 +21,7 @@ from bot.connections.databases.engine import (
     require,
 )
 from bot.connections.databases.postgres_catalog import Catalog, Change
-from bot.connections.databases.postgres_session import Session, configure, session
+from bot.connections.databases.postgres_session import Session, answer, configure, session
 from bot.errors import OutcomeUnknown, Problem
 
 COLUMNS = """
@@ -67,7 +67,9 @@ EXCEPTION WHEN OTHERS THEN
 END $$"""
 
 _SELECT = "1"
-_CHANGES = {"2": Change.UPDATE, "3": Change.INSERT, "4": Change.DELETE, "5": ~Change(0)}
+_CHANGES = {"2": Change.UPDATE, "3": Change.INSERT, "4": Change.DELETE}
+_QUERY = re.compile(r"\{QUERY\s+:commandType\s+(\d+)")
+# Also each branch of a MERGE.
 _COMMAND = re.compile(r":commandType\s+(\d+)")
 _UTILITY = re.compile(r":utilityStmt\s+[^<\s]")
 _UPSERT = re.compile(r"\{ONCONFLICTEXPR\s+:action\s+2")
@@ -129,9 +131,11 @@ class Postgres:
                 trees.append(detail)
 
         db.execute("SAVEPOINT parsing")
+        _log_if_allowed(db, "fatal")
         configure(db, debug_print_parse="on", debug_pretty_print="off", client_min_messages="log")
         db.add_notice_handler(keep)
-        result = db.pgconn.prepare(b"", sql.encode())
+        db.pgconn.send_prepare(b"", sql.encode())
+        result = answer(db)
         db.remove_notice_handler(keep)
         if result.status != ExecStatus.COMMAND_OK:
             error = psycopg.errors.error_from_result(result)
@@ -139,8 +143,10 @@ class Postgres:
             if isinstance(error, psycopg.errors.QueryCanceled):
                 raise TooSlow(self._limits)
             return _Parsed("", [], self._complaint(error))
-        shape = db.pgconn.describe_prepared(b"")
+        db.pgconn.send_describe_prepared(b"")
+        shape = answer(db)
         configure(db, debug_print_parse="off", client_min_messages="error")
+        _log_if_allowed(db, None)
         return _Parsed(" ".join(trees), [(shape.fname(at) or b"").decode() for at in range(shape.nfields)], None)
 
     def _execute(self, db: Session, statement: Statement, parsed: _Parsed) -> Outcome:
@@ -159,8 +165,8 @@ class Postgres:
             if db.broken or isinstance(error, psycopg.errors.QueryCanceled):
                 raise
             return Outcome(frozenset(), error=self._complaint(error))
-        [(answer,)] = db.execute("SELECT current_setting('behalf.job')::json")
-        return Outcome(frozenset(), parsed.columns, **answer)
+        [(report,)] = db.execute("SELECT current_setting('behalf.job')::json")
+        return Outcome(frozenset(), parsed.columns, **report)
 
     def _commit(self, db: Session, outcome: Outcome) -> Outcome:
         try:
@@ -175,6 +181,15 @@ class Postgres:
         return " ".join(filter(None, [error.diag.message_primary, error.diag.message_hint]))[: self._limits.cell]
 
 
+def _log_if_allowed(db: Session, level: str | None) -> None:
+    """A parse tree goes to the server's log too, unless the role may turn that down. `None` restores the level."""
+    is_grantable = db.info.server_version >= 150_000
+    allowed = (
+        "has_parameter_privilege('log_min_messages', 'SET')" if is_grantable else "current_setting('is_superuser')"
+    )
+    db.execute(f"SELECT set_config('log_min_messages', %s, true) WHERE {allowed}::boolean", [level])
+
+
 def _reached(db: Session, catalog: Catalog, statement: Statement, parsed: _Parsed) -> frozenset[Table]:
     named = [catalog.find(table) for table in statement.named]
     oids = {each for each in named if isinstance(each, int)}
@@ -182,20 +197,20 @@ def _reached(db: Session, catalog: Catalog, statement: Statement, parsed: _Parse
         # There is no tree, and the complaint could be about any table that the text mentions.
         oids = catalog.read_by(oids=oids) | catalog.read_by(oids=catalog.mentions.within(statement.sql), vet=False)
         return catalog.tables(oids) | {each for each in named if isinstance(each, Table)}
-    change = _change(parsed.tree, writes=statement.writes)
+    changes = _changes(parsed.tree, writes=statement.writes)
     oids = catalog.read_by(parsed.tree, oids)
     # The locks also show what rewriting rules and row security have brought in.
     locks = [(oid, mode) for oid, mode in db.execute(LOCKS) if catalog.tables([oid])]
     oids |= catalog.read_by(oids=[oid for oid, _ in locks], vet=False)
-    if change:
-        oids |= catalog.changed_by([oid for oid, mode in locks if mode == "RowExclusiveLock"], change)
+    if changes:
+        oids |= catalog.changed_by([oid for oid, mode in locks if mode == "RowExclusiveLock"], changes)
     return catalog.tables(oids)
 
 
-def _change(tree: str, *, writes: bool) -> Change:
+def _changes(tree: str, *, writes: bool) -> set[Change]:
     """Raises `Problem` unless the tree holds only queries or, with `writes`, queries and exactly one change."""
-    commands = _COMMAND.findall(tree)
-    changes = [command for command in commands if command != _SELECT]
-    if not commands or _UTILITY.search(tree) or len(changes) != int(writes):
+    queries = _QUERY.findall(tree)
+    if not queries or _UTILITY.search(tree) or sum(each != _SELECT for each in queries) != int(writes):
         raise Problem(f"PostgreSQL does not take that for one plain {'change of rows' if writes else 'SELECT'}.")
-    return _CHANGES[changes[0]] | (Change.UPDATE if _UPSERT.search(tree) else 0) if writes else Change(0)
+    changes = {_CHANGES[command] for command in _COMMAND.findall(tree) if command in _CHANGES}
+    return changes | {Change.UPDATE} if _UPSERT.search(tree) else changes

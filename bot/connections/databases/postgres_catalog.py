@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import IntFlag
+from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
@@ -42,7 +42,7 @@ _CALLED = re.compile(r'(\w+)"?\s*\(')
 _CHANGES_THE_CHILD = ("c", "n", "d")
 
 
-class Change(IntFlag):
+class Change(IntEnum):
     """With the bits of `pg_trigger.tgtype`."""
 
     INSERT = 4
@@ -114,11 +114,11 @@ class Catalog:
             functions -= called
         return found
 
-    def changed_by(self, written: Iterable[int], change: Change) -> set[int]:
+    def changed_by(self, written: Iterable[int], changes: set[Change]) -> set[int]:
         """The relations that a change sets off or consults: through partitions, foreign keys and triggers."""
         triggers, keys = self._db.execute(TRIGGERS).fetchall(), self._db.execute(FOREIGN_KEYS).fetchall()
         found: set[int] = set()
-        pending = {(oid, each) for oid in written for each in change}
+        pending = {(oid, each) for oid in written for each in changes}
         seen = set(pending)
         while pending:
             oid, change = pending.pop()
@@ -133,8 +133,8 @@ class Catalog:
                 # A trigger is the owner's doing, so it is followed but not vetted.
                 reached = self.read_by(f":funcid {function.oid}", vet=False)
                 found |= reached
-                changes = [each for each in Change if str(each.name).lower() in words(function.body)]
-                following |= {(table, each) for table in reached for each in changes}
+                made = [each for each in Change if each.name.lower() in words(function.body)]
+                following |= {(table, each) for table in reached for each in made}
             pending |= following - seen
             seen |= following
         return found | {oid for oid, _ in seen}

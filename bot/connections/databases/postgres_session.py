@@ -1,20 +1,22 @@
 """One connection to PostgreSQL and its one transaction, which is rolled back unless it is expressly committed."""
 
-import os
-import socket
-import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from typing import Any
 
 import psycopg
+from psycopg import generators
+from psycopg.pq.abc import PGresult
 
 from bot.connections.databases.engine import Limits, TooSlow, Unreachable
+from bot.connections.databases.meter import Meter
+from bot.errors import Problem
 
 Session = psycopg.Connection[Any]
 
 CONNECT_SECONDS = 5
 GRACE_SECONDS = 2
+MAX_BYTES = 32 * 2**20
 OLDEST_VERSION = 14
 # By what libpq says. Its own words can quote any part of a URL that is malformed.
 CAUSES = {
@@ -43,7 +45,9 @@ def session(url: str, limits: Limits, *, writes: bool = False) -> Iterator[Sessi
         "jit": "off",
         "max_parallel_workers_per_gather": "0",
     }
-    with closing(_connect(url)) as db, _hanging_up(db, limits.seconds + GRACE_SECONDS):
+    with closing(_connect(url)) as db:
+        # The server's time limit is no help if it goes silent, and a short statement can have a huge parse tree.
+        meter = Meter(db.fileno(), seconds=limits.seconds + GRACE_SECONDS, max_bytes=MAX_BYTES)
         if db.info.server_version < OLDEST_VERSION * 10_000:
             raise Unreachable(f"it needs PostgreSQL {OLDEST_VERSION} or later")
         db.read_only = not writes
@@ -53,6 +57,8 @@ def session(url: str, limits: Limits, *, writes: bool = False) -> Iterator[Sessi
         except psycopg.errors.QueryCanceled:
             raise TooSlow(limits) from None
         except psycopg.Error:
+            if meter.is_spent:
+                raise Problem("The statement is too large for me to check. Nothing was changed.") from None
             cause = "it stopped answering" if db.broken else "it would not let me read its catalogs"
             raise Unreachable(cause) from None
 
@@ -61,6 +67,12 @@ def configure(db: Session, **settings: str) -> None:
     """Until the transaction ends."""
     query = "SELECT set_config(name, value, true) FROM unnest(%s::text[], %s::text[]) AS setting(name, value)"
     db.execute(query, [list(settings), list(settings.values())])
+
+
+def answer(db: Session) -> PGresult:
+    """To what was sent through `db.pgconn`, whose own blocking calls would hold up every other thread."""
+    results: list[PGresult] = db.wait(generators.execute(db.pgconn))
+    return results[0]
 
 
 def _connect(url: str) -> Session:
@@ -75,20 +87,3 @@ def _connect(url: str) -> Session:
     except (psycopg.Error, UnicodeError) as error:
         causes = (cause for sign, cause in CAUSES.items() if sign in str(error))
         raise Unreachable(next(causes, "the connection failed")) from None
-
-
-@contextmanager
-def _hanging_up(db: Session, seconds: float) -> Iterator[None]:
-    """The server's own time limit is no help if the server has gone silent."""
-
-    def hang_up() -> None:
-        with suppress(OSError):
-            line.shutdown(socket.SHUT_RDWR)
-
-    with socket.socket(fileno=os.dup(db.fileno())) as line:
-        timer = threading.Timer(seconds, hang_up)
-        timer.start()
-        try:
-            yield
-        finally:
-            timer.cancel()

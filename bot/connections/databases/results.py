@@ -17,7 +17,7 @@ def rows_text(outcome: Outcome, limits: Limits, *, writes: bool) -> tuple[str, s
         return " | ".join(shown)
 
     rows = outcome.rows[: limits.rows]
-    lines = _fitting(map(line, [outcome.columns, *rows]), limits) if rows else []
+    lines = _fitting([line(outcome.columns), *map(line, rows)], limits) if rows else []
     shown = max(len(lines) - 1, 0)
     cuts = []
     if shown < len(rows):

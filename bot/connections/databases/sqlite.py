@@ -80,7 +80,7 @@ class Sqlite:
         named = {table.name for table in statement.named}
         # SQLite stops at the first mistake, and what it says of it can be about a table that it has not reported.
         mentioned = schema.mentions.within(statement.sql) if answer["error"] else ()
-        names = schema.behind([*named, *mentioned, *filter(schema.has, answer["touched"])])
+        names = schema.behind([*named, *mentioned, *answer["touched"]])
         if any(map(schema.is_closed, named | names)):
             raise Problem(DENIED)
         return schema, names, answer["error"]
@@ -114,9 +114,6 @@ class _Schema:
             # SQLite folds only ASCII, so two of its names can be one of ours.
             self._sql[name.lower()] = self._sql.get(name.lower(), "") + sql
         self.mentions = Mentions((name, name) for name in self._sql)
-
-    def has(self, name: str) -> bool:
-        return name.lower() in self._sql
 
     def is_view(self, name: str) -> bool:
         return self._sql[name.lower()].startswith("CREATE VIEW")

@@ -8,6 +8,7 @@ import signal
 import sqlite3
 import sys
 import time
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from typing import Any
 HEAP_BYTES = 512 * 2**20
 VALUE_BYTES = 16 * 2**20
 GRACE_SECONDS = 1
+# Nothing spills to disk, so no sort can fill it, and a change that is killed leaves the file as it was.
+PRAGMAS = (f"hard_heap_limit={HEAP_BYTES}", "temp_store=MEMORY", "cache_spill=OFF", "foreign_keys=ON")
 
 CHANGES = {sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE}
 UNSAFE_FUNCTIONS = {"load_extension", "fts3_tokenizer", "rtreecheck", "sqlite_log"}
@@ -47,7 +50,7 @@ class Guard:
 
     def authorize(self, action: int, first: str | None, second: str | None, schema: str | None, by: str | None) -> int:
         if by:
-            self.within.add(by)
+            self.within.add(by.lower())
         if action == sqlite3.SQLITE_READ or (action in CHANGES and self._writes):
             # A CTE from which no column is taken is reported as if it were a table.
             is_cte = not second and schema is None and (first or "").lower() not in self._stored
@@ -94,7 +97,7 @@ def connect(request: Json) -> sqlite3.Connection:
     db.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
     db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, VALUE_BYTES)
     db.set_progress_handler(lambda: time.monotonic() > deadline, 1000)
-    for pragma in (f"hard_heap_limit={HEAP_BYTES}", "temp_store=MEMORY", "foreign_keys=ON", f"query_only={not writes}"):
+    for pragma in (*PRAGMAS, f"query_only={not writes}"):
         db.execute(f"PRAGMA {pragma}")
     db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
     return db
@@ -121,7 +124,8 @@ def reach(db: sqlite3.Connection, request: Json) -> Json:
         guard.compile(request["sql"])
     except (sqlite3.Error, ValueError) as failure:
         error = complaint(failure, request)
-    touched = [*guard.touched, *guard.within]
+    views = (name for name in stored if stored[name] and name.lower() in guard.within)
+    touched = [*guard.touched, *views]
     return {"definitions": stored, "touched": touched, "denied": guard.denied, "error": error}
 
 
@@ -131,11 +135,12 @@ def run(db: sqlite3.Connection, request: Json) -> Json:
     try:
         guard.compile(request["sql"])
         cursor = db.execute(request["sql"])
-        answer = {"columns": [each[0][: request["cell"]] for each in cursor.description or ()]}
+        answer: Json = {"columns": [each[0][: request["cell"]] for each in cursor.description or ()]}
         answer["rows"] = first_rows(cursor, request)
-        cursor.close()
-        db.set_authorizer(None)
         if request["writes"] and not guard.denied:
+            # A change is only complete once all that it returns has been fetched.
+            deque(cursor, maxlen=0)
+            db.set_authorizer(None)
             (answer["changed"],) = db.execute("SELECT changes()").fetchone()
             # From here on it must not be cut short, so that death by the alarm always means that nothing changed.
             signal.setitimer(signal.ITIMER_REAL, 0)
