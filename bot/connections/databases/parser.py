@@ -40,8 +40,6 @@ def parsed(typed: str, dialect_name: str, *, writes: bool) -> Statement:
         if tokens[0].text.upper() not in (_CHANGE_STARTS if writes else _READ_STARTS):
             raise Problem(ONLY_CHANGES if writes else ONLY_READS)
         tree = dialect.parser(max_nodes=MAX_NODES).parse(tokens, sql)[0]
-    except RecursionError:
-        raise Problem(TOO_INTRICATE) from None
     except SqlglotError as error:
         raise Problem(_unreadable(error)) from None
     if tree is None or not (_is_one_change(tree) if writes else _only_reads(tree)):
@@ -66,7 +64,7 @@ def _unreadable(error: SqlglotError) -> str:
     if not isinstance(error, ParseError) or not error.errors:
         return "I can't read that SQL. Is a quote or a comment left open?"
     first = error.errors[0]
-    if "Maximum number" in first["description"]:
+    if first["description"].startswith(("Maximum number", "Maximum recursion")):
         return TOO_INTRICATE
     return f"I can't read that SQL near “{clip(first['highlight'], 40)}”, on line {first['line']}."
 
