@@ -34,6 +34,7 @@ from bot.tools.tool import Services
 from handlers import startup
 from handlers.settings import Settings
 from storage.database import Database
+from storage.seal import Chain
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Core:
     jobs: Jobs
     outbox: Outbox
     vault: Vault
+    chain: Chain
     accounts: Accounts
     links: Links
     sign_ins: SignIns
@@ -106,6 +108,7 @@ def _build(
         jobs=jobs,
         outbox=outbox,
         vault=vault,
+        chain=startup.chain(settings),
         accounts=accounts,
         links=links,
         sign_ins=SignIns(db, people, accounts, oauth, links),

@@ -14,6 +14,7 @@ import sqlalchemy as sa
 import yaml
 from alembic.util import CommandError
 
+from bot.connections.vault import derived_key
 from bot.errors import Problem
 from bot.models.models import Models
 from bot.slack.api import TOKEN_ERRORS, SlackApi, SlackRefused, SlackUnavailable
@@ -23,6 +24,7 @@ from handlers.errors import StartupError
 from handlers.settings import KEY_CHARACTERS, NO_MODEL, Settings
 from storage.base import Json
 from storage.database import AlreadyServing, Database
+from storage.seal import Chain
 
 if TYPE_CHECKING:
     from bot.models.language import LanguageModel
@@ -89,6 +91,10 @@ def secret_key(settings: Settings) -> str:
     if len(key) < KEY_CHARACTERS:
         raise StartupError("BEHALF_SECRET_KEY is not set, and I can't use secret.key in BEHALF_DATA_DIR instead.")
     return key
+
+
+def chain(settings: Settings) -> Chain:
+    return Chain(derived_key(secret_key(settings), "record"))
 
 
 def _data_dir(settings: Settings) -> Path:

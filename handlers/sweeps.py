@@ -16,12 +16,14 @@ from bot.runs.progress import Progress
 from handlers.core import Core
 from storage.database import DatabaseUnavailable
 from storage.retention import remove_text
+from storage.seal import ANOTHER_KEY
 
 log = logging.getLogger(__name__)
 
 Sweep = Callable[[], Awaitable[None]]
 
 DUE_SECONDS = 1
+SEAL_SECONDS = 3
 RELIST_SECONDS = 50
 TIDY_SECONDS = 60 * 60
 DAY_SECONDS = 24 * 60 * 60
@@ -39,18 +41,24 @@ async def sweeping(
         await attendance.queue_due()
 
     async def remove_old_text() -> None:
-        while await core.db.write(partial(remove_text, older_than=time.time() - retention_days * DAY_SECONDS)):
-            pass
+        await core.chain.catch_up(core.db)
+        for remove in (remove_text, core.chain.remove_text):
+            while await core.db.write(partial(remove, older_than=time.time() - retention_days * DAY_SECONDS)):
+                pass
 
     async def relist_people() -> None:
         with suppress(Problem):
             await core.directory.relist()
 
+    await core.db.write(core.chain.start)
+    if await core.db.read(core.chain.has_another_key):
+        log.warning(ANOTHER_KEY)
     await do_what_is_due()
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
     sweeps: list[tuple[Sweep, float]] = [
         (do_what_is_due, DUE_SECONDS),
         (progress.clear_ended, DUE_SECONDS),
+        (partial(core.chain.catch_up, core.db), SEAL_SECONDS),
         (relist_people, RELIST_SECONDS),
         (core.servers.end_idle_programs, RELIST_SECONDS),
         (remove_old_text, TIDY_SECONDS),

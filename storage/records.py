@@ -3,10 +3,7 @@
 Its text, `why` and `facts`, names the resources of a call, and so expires. It holds no input or result.
 """
 
-import json
 import time
-from collections.abc import Iterator
-from datetime import UTC, datetime
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
@@ -102,10 +99,3 @@ def record(
             fingerprint=call.fingerprint if call else None,
         )
     )
-
-
-def export_json_lines(tx: Transaction) -> Iterator[str]:
-    """Oldest first, without holding the whole record in memory."""
-    query = Record.__table__.select().order_by(Record.id).execution_options(yield_per=1000)
-    for row in tx.connection.execute(query).mappings():
-        yield json.dumps({**row, "at": datetime.fromtimestamp(row["at"], UTC).isoformat()}) + "\n"

@@ -1,4 +1,4 @@
-"""Removes the text of old runs. Their rows and the record stay."""
+"""Removes the text of old runs. Their rows stay. The record's text is removed under its seal, in `storage.seal`."""
 
 import time
 

@@ -32,6 +32,9 @@ async def test_the_record_has_each_decision_and_outcome_but_no_text(mailing):
     decisions = [each for each in records if each["event"] == "decision"]
     assert all(each["why"] and each["facts"]["principal"]["id"] == office.priya.id for each in decisions)
     assert decisions[0]["channel"] == office.launch.id
+    assert [(each["agent"], each["row"]) for each in decisions] == [("default", row) for row in (10, 3, 5, 5)]
+    approved_and_run = {each["fingerprint"] for each in records[-5:]}
+    assert approved_and_run == {each for (each,) in office.query("SELECT fingerprint FROM approvals")}
     assert "CANARY" not in str(records)
     assert "CANARY" not in office.behalf.log.read_text()
 
@@ -64,8 +67,17 @@ async def test_text_expires_while_the_record_and_waiting_cards_stay(mailing):
     def stored():
         return str([office.query(f"SELECT * FROM {t}") for t in ("runs", "turns", "calls", "approvals", "notices")])
 
-    await office.slack.until(lambda: "CANARY" not in stored())
-    assert await office.behalf.records() == before
+    def without_text(records):
+        return [each | dict.fromkeys(["why", "facts", "text_removed_at", "removal_seal"]) for each in records]
+
+    await office.slack.until(
+        lambda: "CANARY" not in stored() and not office.query("SELECT 1 FROM records WHERE facts IS NOT NULL")
+    )
+    after = await office.behalf.records()
+    assert without_text(after) == without_text(before)
+    assert "dana@" in str(before) and "dana@" not in str(after)
+    assert after[0]["event"] == "policy" and after[0] == before[0]
+    assert (await office.behalf.run("audit", "verify")).code == 0
     await office.slack.click(office.priya, answer, "Details")
     assert "its text has been removed" in office.slack.views(office.priya)[-1].plain
     await office.press(office.ravi, waiting, "Approve")

@@ -1,0 +1,123 @@
+"""The triggers, the sweep and retention, on both databases."""
+
+import asyncio
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+import pytest
+import sqlalchemy as sa
+
+from storage import seal
+from storage.database import Database
+from storage.records import Record
+from storage.seal import Chain
+from storage.transaction import Transaction
+from tests.product.test_storage import FIRST_DATA
+from tests.record.entries import CHAIN, add, add_sealed, decision, verified
+
+BLANK = "why = '', facts = NULL, text_removed_at = 1, removal_seal = 'x'"
+SEAL = "number = 9, digest = 'd', seal = 's'"
+FORBIDDEN = [
+    "DELETE FROM records",
+    "DELETE FROM records WHERE id = 'unsealed'",
+    "UPDATE records SET who = 'U2' WHERE id = 'unsealed'",
+    "UPDATE records SET number = 9 WHERE id = 'unsealed'",
+    f"UPDATE records SET {SEAL}, why = 'Other' WHERE id = 'unsealed'",
+    f"UPDATE records SET {SEAL}, outcome = 'refuse' WHERE id = 'unsealed'",
+    f"UPDATE records SET {BLANK} WHERE id = 'unsealed'",
+    f"UPDATE records SET {SEAL} WHERE id = 'sealed'",
+    "UPDATE records SET number = NULL WHERE id = 'sealed'",
+    "UPDATE records SET why = '', facts = NULL WHERE id = 'sealed'",
+    f"UPDATE records SET {BLANK}, at = 0 WHERE id = 'sealed'",
+    f"UPDATE records SET {BLANK}, rule = NULL WHERE id = 'sealed'",
+    f"UPDATE records SET {BLANK} WHERE id = 'policy'",
+]
+
+
+def policy_change(**fields):
+    return Record(event="policy", who="U1", what="rule add", outcome="done", why="Added rule 1.", **fields)
+
+
+async def entries(db):
+    return await db.read(lambda tx: tx.all(Record, order_by=[Record.number]))
+
+
+async def test_the_database_refuses_every_change_but_sealing_and_retention(db):
+    await add_sealed(db, decision(id="sealed"), policy_change(id="policy"))
+    await add(db, decision(id="unsealed"))
+    wholesale = "REPLACE INTO records SELECT * FROM records" if db.is_sqlite else "TRUNCATE records"
+
+    for statement in [*FORBIDDEN, wholesale]:
+        with pytest.raises(sa.exc.IntegrityError, match="append-only"), db.engine.begin() as connection:
+            connection.exec_driver_sql(statement)
+
+
+async def test_retention_removes_the_text_of_old_calls_and_nothing_else(db, monkeypatch):
+    monkeypatch.setattr(seal, "BATCH", 1)
+    await add_sealed(db, decision(at=1), decision(at=2), decision(at=3, event="share"), policy_change(at=4), decision())
+    before, head = await entries(db), (await verified(db)).head
+
+    while await db.write(partial(CHAIN.remove_text, older_than=100)):
+        pass
+
+    after = await entries(db)
+    assert [replace(each, text_removed_at=None, removal_seal=None) for each in after[:2]] == [
+        replace(each, why="", facts=None) for each in before[:2]
+    ]
+    assert after[2:] == before[2:]
+    assert (await verified(db, head)).head == head
+
+
+@pytest.mark.one_database
+async def test_no_other_key_seals_or_removes_anything(db):
+    other = Chain(b"another key")
+    await add_sealed(db, decision(at=1))
+    await add(db, decision())
+    before = await entries(db)
+
+    await db.write(other.start)
+    await other.catch_up(db)
+    await db.write(partial(other.remove_text, older_than=100))
+
+    assert await entries(db) == before
+    assert await db.read(other.has_another_key)
+
+
+@pytest.mark.postgresql
+async def test_processes_that_seal_at_once_make_one_chain_and_a_late_commit_joins_it(db, database_url, monkeypatch):
+    monkeypatch.setattr(seal, "BATCH", 5)
+    with closing(Database(database_url)) as other, other.engine.begin() as slow:
+        Transaction(slow).insert(late := decision())
+        await add(db, *(decision() for _ in range(60)))
+        await asyncio.gather(CHAIN.catch_up(db), CHAIN.catch_up(other))
+
+    await CHAIN.catch_up(db)
+
+    assert (await verified(db)).head.number == 61
+    assert (await entries(db))[-1].id == late.id
+
+
+async def test_an_older_record_is_migrated_and_sealed(database_url):
+    older = [
+        "UPDATE calls SET \"row\" = 5, fingerprint = 'f' WHERE id = 'c1'",
+        """INSERT INTO records (id, at, event, who, what, outcome, why, run, call, facts) VALUES
+           ('f', 2, 'decision', 'U1', 'email_send', 'ask', 'Email', 'r', 'c1', '{"to": "dana"}'),
+           ('g', 3, 'decision', 'U1', 'email_send', 'run', 'Approved', 'r', 'c1', '{"to": "dana"}')""",
+    ]
+    with closing(Database(database_url)) as db:
+        db.migrate("0001")
+        with db.engine.begin() as connection:
+            for statement in [*FIRST_DATA, *older]:
+                connection.exec_driver_sql(statement)
+
+        db.migrate()
+        await db.write(CHAIN.start)
+        await CHAIN.catch_up(db)
+
+        assert (await verified(db)).head.number == 3
+        assert [(each.id, each.agent, each.row, each.fingerprint, each.facts) for each in await entries(db)] == [
+            ("e", None, None, None, None),
+            ("f", "default", None, None, {"to": "dana"}),
+            ("g", "default", 5, "f", {"to": "dana"}),
+        ]
