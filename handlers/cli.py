@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import gc
+import io
 import logging
 import os
 import signal
@@ -26,6 +27,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", level=logging.WARNING)
     # Behalf contacts nothing that the operator did not configure.
     os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Exports are UTF-8 whatever the locale, and a stray surrogate must not end one.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         _load_env_file()
         return int(asyncio.run(args.run(args)))
@@ -50,9 +54,30 @@ def _parser() -> argparse.ArgumentParser:
     )
     manifest.set_defaults(run=_manifest)
     commands.add_parser("admin", help="run /behalf's words as the operator").set_defaults(run=_admin)
-    audit = commands.add_parser("audit", help="read the record").add_subparsers(required=True, metavar="COMMAND")
-    audit.add_parser("export", help="print the record as JSON Lines").set_defaults(run=_audit_export)
+    _add_policy_verbs(commands.add_parser("policy", help="keep agents, grants and rules in a YAML file"))
+    _add_audit_verbs(commands.add_parser("audit", help="export and verify the record"))
     return parser
+
+
+def _add_policy_verbs(policy: argparse.ArgumentParser) -> None:
+    policy.set_defaults(run=_policy)
+    verbs = policy.add_subparsers(required=True, metavar="COMMAND", dest="verb")
+    verbs.add_parser("export", help="print the policy")
+    apply = verbs.add_parser("apply", help="make the policy what the file says, all or nothing")
+    apply.add_argument("--dry-run", action="store_true", help="only show the difference")
+    for verb in (apply, verbs.add_parser("test", help="check the file's expected decisions, without applying it")):
+        verb.add_argument("file", metavar="FILE", type=Path)
+
+
+def _add_audit_verbs(audit: argparse.ArgumentParser) -> None:
+    audit.set_defaults(run=_audit)
+    verbs = audit.add_subparsers(required=True, metavar="COMMAND", dest="verb")
+    export = verbs.add_parser("export", help="print the record")
+    export.add_argument("--format", choices=["jsonl", "csv"], default="jsonl", help="JSON Lines by default")
+    export.add_argument("--csv", dest="format", action="store_const", const="csv", help="the same as --format csv")
+    verbs.add_parser("head", help="print the last entry's number and seal, to keep elsewhere")
+    verify = verbs.add_parser("verify", help="fail if the record was altered")
+    verify.add_argument("--head", metavar="HEAD_OR_FILE", help="an earlier head or export, which it must still hold")
 
 
 def _load_env_file() -> None:
@@ -149,13 +174,29 @@ async def _admin(args: argparse.Namespace) -> int:
     return 0
 
 
-async def _audit_export(_args: argparse.Namespace) -> int:
+async def _audit(args: argparse.Namespace) -> int:
+    from handlers import audit
     from handlers.settings import load_settings
-    from handlers.startup import open_database
-    from storage.records import export_json_lines
 
-    # As with any filter, `| head` ends it quietly.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    with open_database(load_settings()) as db:
-        await db.read(lambda tx: sys.stdout.writelines(export_json_lines(tx)))
+    match args.verb:
+        case "export":
+            await audit.export(load_settings(), args.format)
+        case "head":
+            await audit.head(load_settings())
+        case "verify":
+            await audit.verify(load_settings(), args.head)
+    return 0
+
+
+async def _policy(args: argparse.Namespace) -> int:
+    from handlers import policy_file
+    from handlers.settings import load_settings
+
+    match args.verb:
+        case "export":
+            await policy_file.export(load_settings())
+        case "apply":
+            await policy_file.apply(load_settings(), args.file, dry_run=args.dry_run)
+        case "test":
+            await policy_file.test(load_settings(), args.file)
     return 0

@@ -1,0 +1,84 @@
+"""People, groups and channels in a file: written as Slack's mentions, whose id outlives a rename."""
+
+import re
+
+from bot.admin.actor import Actor
+from bot.admin.who import parse_holder
+from bot.yaml_nodes import Node
+from policy import principals
+from policy.principals import Who
+from storage.policies import approvers_from
+
+_OPENINGS = {"user": "<@", "channel": "<#", "group": "<!subteam^"}
+_LABELLED = re.compile(r"<[^<>|]+\|[@#]?([^<>]+)>")
+
+
+class Names:
+    def __init__(self, actor: Actor) -> None:
+        self._actor = actor
+        self._in_policy = _named_by(actor)
+        self._found: dict[str, Who] = {}
+        self.notes: list[str] = []
+
+    async def prefetch(self) -> None:
+        """Slack's rate limits forbid asking about each of many."""
+        named, directory = [principals.split(who) for who in self._in_policy], self._actor.directory
+        await directory.people_by_id(slack_id for kind, slack_id in named if kind == "user")
+        await directory.expect_channels(slack_id for kind, slack_id in named if kind == "channel")
+
+    async def written(self, who: Who) -> str:
+        kind, slack_id = principals.split(who)
+        if kind not in _OPENINGS:
+            return who
+        label = await self._label(who)
+        return f"{_OPENINGS[kind]}{slack_id}{f'|{label}' if label else ''}>"
+
+    async def who(self, node: Node, typed: str | None = None) -> Who:
+        """Whoever the policy names already is found, even if they have left."""
+        typed = (node.text() if typed is None else typed).strip()
+        if typed not in self._found:
+            with node.blamed():
+                who = self._found[typed] = await parse_holder(self._actor, typed, self._in_policy)
+            # Someone may have changed the name and left the id, which is what counts.
+            if (found := _LABELLED.fullmatch(typed)) and await self._label(who) not in ("", found[1]):
+                self.notes.append(f"Line {node.line}: {typed} means {await self.written(who)}, since the id counts.")
+        return self._found[typed]
+
+    async def all_of(self, node: Node) -> list[Who]:
+        return list(dict.fromkeys([await self.who(each) for each in node.one_or_more()]))
+
+    async def channel(self, node: Node, typed: str | None = None) -> str:
+        typed = (node.text() if typed is None else typed).strip()
+        kind, slack_id = principals.split(await self.who(node, typed if typed.startswith(("#", "<")) else f"#{typed}"))
+        if kind != "channel":
+            raise node.fault(f"{node.name} needs a #channel.")
+        return slack_id
+
+    async def _label(self, who: Who) -> str:
+        (kind, slack_id), directory = principals.split(who), self._actor.directory
+        if kind == "user":
+            person = (await directory.people_by_id([slack_id])).get(slack_id)
+            label = person.handle if person else ""
+        elif kind == "channel":
+            channel = await directory.channels.get(slack_id)
+            label = channel.name if channel else ""
+        else:
+            label = (await directory.group_handles.get()).get(slack_id, "")
+        return re.sub("[<>|]", "", label)
+
+
+def _named_by(actor: Actor) -> list[Who]:
+    policy, rules = actor.policy, [rule for rule in actor.policy.rules if not rule.personal]
+    approvers = [approvers_from(agent.approvers) for agent in policy.agents.values() if agent.approvers]
+    approvers += [rule.approvers for rule in rules if rule.approvers]
+    channels = [each.channel for each in approvers if each.channel]
+    channels += [rule.pattern.value for rule in rules if rule.pattern.kind == "channel" and rule.pattern.value != "*"]
+    return sorted(
+        {
+            *(grant.who for held in policy.grants.values() for grant in held),
+            *(rule.who for rule in rules),
+            *(who for each in approvers for who in each.who),
+            *(place for place in policy.choices if principals.split(place)[0] == "channel"),
+            *map(principals.channel, channels),
+        }
+    )

@@ -1,0 +1,84 @@
+"""`behalf policy`: export the policy as YAML, apply a file, and run a file's tests."""
+
+import json
+from pathlib import Path
+
+from bot.admin.actor import Actor
+from bot.admin.policy_file.export import export as exported
+from bot.admin.policy_file.proposal import Proposal, propose
+from bot.errors import Problem
+from bot.wording import counted
+from bot.yaml_nodes import WrongLine
+from handlers.core import Core, open_core
+from handlers.settings import Settings
+
+FILE_BYTES = 2_000_000
+
+
+async def export(settings: Settings) -> None:
+    async with open_core(settings) as core:
+        print(await exported(await _operator(core)), end="")
+
+
+async def apply(settings: Settings, path: Path, *, dry_run: bool) -> None:
+    try:
+        text = _read(path)
+        async with open_core(settings) as core:
+            proposal = await _proposal(core, text)
+            difference = await _tested(core, proposal)
+            if difference and not dry_run:
+                difference = await core.db.write(proposal.commit)
+    except Problem as problem:
+        raise Problem(f"{problem}\nNothing was changed.") from None
+    changes = counted(len(difference), "change")
+    ending = f"Applying it would make {changes}. Nothing was changed." if dry_run else f"Made {changes}."
+    print(*difference, ending if difference else "The policy is as the file says already.", sep="\n")
+
+
+async def test(settings: Settings, path: Path) -> None:
+    text = _read(path)
+    async with open_core(settings) as core:
+        proposal = await _proposal(core, text)
+        if not proposal.expectations:
+            raise Problem("The file has no `tests`, so nothing was checked.")
+        await _tested(core, proposal)
+
+
+async def _operator(core: Core) -> Actor:
+    return Actor(await core.people.policies.current(), core.directory)
+
+
+async def _proposal(core: Core, text: str) -> Proposal:
+    actor = await _operator(core)
+    proposal = await propose(core.db, actor, core.toolbox.catalog(actor.policy), core.models, text)
+    for note in proposal.notes:
+        print(note, flush=True)
+    return proposal
+
+
+async def _tested(core: Core, proposal: Proposal) -> list[str]:
+    """The difference that it would make. Raises `Problem` unless its tests pass."""
+    difference, policy = await core.db.write(proposal.rehearse)
+    tests = counted(len(proposal.expectations), "test")
+    if misses := [miss for each in proposal.expectations if (miss := await each.miss(core.people, core.judge, policy))]:
+        print(*misses, sep="\n", flush=True)
+        raise Problem(f"{len(misses):,} of {tests} failed.")
+    if proposal.expectations:
+        print(f"{tests} passed.", flush=True)
+    return difference
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(FILE_BYTES + 1)
+    except OSError as error:
+        raise Problem(f"I can't read {path}: {error.strerror}.") from None
+    if len(data) > FILE_BYTES:
+        raise Problem(f"{path} is too large: the limit is {FILE_BYTES:,} bytes.")
+    try:
+        # YAML's encodings are JSON's, and Windows PowerShell saves an export as UTF-16.
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise WrongLine(line, "This is not UTF-8 text. Save the file again as UTF-8.") from None
