@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from policy.decision import Decision, Row, matching
-from policy.facts import Approvers, Effect, Facts, Mode
+from policy.facts import Approvers, Effect, Facts
 
 
 def required(facts: Facts) -> tuple[Approvers, ...]:
@@ -24,5 +24,4 @@ def may_last_the_task(facts: Facts, decision: Decision) -> bool:
 
 def may_last_for_good(facts: Facts, decision: Decision) -> bool:
     """Only where the personal rule that it saves would count."""
-    counts = facts.mode is not Mode.ASK and not facts.needs_second_person
-    return decision.row is Row.BY_MODE and counts and not facts.tool.runs_code
+    return decision.row is Row.BY_MODE and facts.own_rules_count and not facts.tool.runs_code

@@ -150,10 +150,10 @@ def _wider_audience(facts: Facts) -> Decision | None:
 def _allowed(facts: Facts) -> Decision | None:
     if Setting.ALLOW in _settings(facts):
         return Decision(Verdict.RUN, Row.ALLOWED, f"An admin has allowed {facts.tool.name}.")
-    # A person's own rule cannot loosen what an admin has required.
-    own_rules_count = facts.mode is not Mode.ASK and not facts.needs_second_person
-    rules = [rule for rule in matching(facts, Effect.ALLOW) if own_rules_count or not rule.personal]
-    rule = _first(rule for rule in rules if rule.covers(facts.connection) and not (rule.exact and facts.targets))
+    rules = [rule for rule in matching(facts, Effect.ALLOW) if facts.own_rules_count or not rule.personal]
+    # An exact rule on a connection is only for calls that name nothing.
+    rules = [rule for rule in rules if not (rule.exact and facts.targets and rule.pattern == facts.connection)]
+    rule = _first(rule for rule in rules if rule.covers(facts.connection))
     if not rule and all(any(rule.covers(target) for rule in rules) for target in facts.targets):
         rule = _first(rules)
     if rule is None:

@@ -114,11 +114,13 @@ class Rule:
         return f"{self.effect} {self.action} {'exactly ' * self.exact}{self.pattern}"
 
     def applies(self, principal: Principal, tool: ToolFacts) -> bool:
-        actions = ("any", tool.name, "write" if tool.is_change else "read")
-        if self.effect is Effect.ALLOW:
-            return self.action in actions and principal.is_in(self.who)
-        is_meant = self.action in actions or (self.action == "read" and tool.also_reads)
-        return is_meant and principal.might_be_in(self.who)
+        is_bound = principal.is_in if self.effect is Effect.ALLOW else principal.might_be_in
+        return is_bound(self.who) and self.concerns(tool)
+
+    def concerns(self, tool: ToolFacts) -> bool:
+        if self.action == "read" and tool.also_reads and self.effect is not Effect.ALLOW:
+            return True
+        return self.action in ("any", tool.name, "write" if tool.is_change else "read")
 
     def covers(self, target: Resource) -> bool:
         """A restriction also covers a call on a whole folder in which something restricted may lie."""
@@ -126,7 +128,7 @@ class Rule:
             return self.pattern == target
         if self.effect is not Effect.ALLOW and self.pattern.could_match_within(target):
             return True
-        return any(self.pattern.matches(each) for each in target.with_containers())
+        return self.pattern.covers(target)
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,6 +159,8 @@ class Facts:
     grants: tuple[Grant, ...]
     rules: tuple[Rule, ...] = ()
     targets: tuple[Resource, ...] = ()
+    named_targets: tuple[Resource, ...] | None = None
+    """For a search, those of its targets that its input names. It found the others."""
     lacks_access: str | None = None
     """Why the person cannot reach a target, in words for them."""
     sources: tuple[SourceFacts, ...] = ()
@@ -186,9 +190,18 @@ class Facts:
         return self.approvers is not None and self.approvers.second_person
 
     @property
+    def own_rules_count(self) -> bool:
+        return own_rules_count(self.mode, self.approvers)
+
+    @property
     def reaches_others(self) -> bool:
         return self.tool.reaches_others or any(each.kind in ("channel", "email", "site") for each in self.targets)
 
     @property
     def can_ask(self) -> bool:
         return self.surface.can_ask and not self.unattended
+
+
+def own_rules_count(mode: Mode, approvers: Approvers | None) -> bool:
+    """A person's own `allow` cannot loosen what an admin has required of the agent."""
+    return mode is not Mode.ASK and not (approvers and approvers.second_person)

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import takewhile
 from urllib.parse import urlsplit
 
 import idna
@@ -54,10 +55,25 @@ class Resource:
             return _path_matches(self.value, other.value)
         return _text_matches(self.value, other.value)
 
+    def includes(self, other: "Resource") -> bool:
+        """Whether this pattern surely covers all that the pattern `other` does."""
+        if other.kind == "file" and self not in (other, Resource("file", "*")):
+            # A `*` would match the text `**`, but not all that it stands for.
+            folder = "/".join(takewhile(lambda name: name != "**", other.value.split("/")))
+            return other.value != "*" and bool(folder) and self.covers(Resource("file", folder))
+        return self.covers(other)
+
+    def covers(self, other: "Resource") -> bool:
+        """Whether this pattern names `other`, or what holds it."""
+        return any(map(self.matches, other.with_containers()))
+
     def could_match_within(self, other: "Resource") -> bool:
         """Whether `other` is all of a folder, `/srv/**`, and this pattern could name something in it."""
-        if not self.kind == other.kind == "file" or not other.value.endswith(TREE):
+        if not self.kind == other.kind == "file" or not f"/{other.value}".endswith(TREE):
             return False
+        if other.value == "**":
+            # All of `.`, which is how a hosted repository's root is named.
+            return not self.value.startswith("/")
         parts = self.value.split("/")
         folder = other.value.removesuffix(TREE)
         return any(_path_matches("/".join(parts[:end]), folder) for end in range(1, len(parts) + 1))

@@ -2,7 +2,20 @@
 
 from dataclasses import replace
 
-from policy.facts import WORKSPACE, Effect, Facts, Grant, Kind, Mark, Rule, Setting, SourceFacts, Surface, ToolFacts
+from policy.facts import (
+    WORKSPACE,
+    Approvers,
+    Effect,
+    Facts,
+    Grant,
+    Kind,
+    Mark,
+    Rule,
+    Setting,
+    SourceFacts,
+    Surface,
+    ToolFacts,
+)
 from policy.principals import ANYONE, EVERYONE, Principal
 from policy.resources import resource
 
@@ -22,7 +35,11 @@ FETCH = ToolFacts("web_fetch", "web", Kind.READ)
 APP_READ = ToolFacts("crm_find", "crm", Kind.READ, uses_credentials=True)
 APP_WRITE = ToolFacts("crm_update", "crm", Kind.WRITE, uses_credentials=True)
 PAY = ToolFacts("crm_pay", "crm", Kind.BINDING, uses_credentials=True)
-TOOLS = [READ, WRITE, DELETE, WRITE_DOC, EMAIL, POST, FETCH, APP_READ, APP_WRITE, PAY]
+MOVE = ToolFacts("crm_move", "crm", Kind.WRITE, uses_credentials=True, also_reads=True)
+RUN_CODE = ToolFacts("crm_run", "crm", Kind.WRITE, uses_credentials=True, runs_code=True)
+TOOLS = [MOVE, READ, WRITE, DELETE, WRITE_DOC, EMAIL, POST, FETCH, APP_READ, APP_WRITE, PAY]
+
+SECOND_PERSON = Approvers((EVERYONE,), second_person=True)
 
 OWN_NOTES = SourceFacts("my notes", Mark.NONE)
 THREAD = SourceFacts("the thread", Mark.COLLEAGUE)
@@ -42,6 +59,11 @@ def rule(text, who=ANYONE, *, number=1, personal=False):
 
 def my_rule(text):
     return rule(text, "user:U1", number=2, personal=True)
+
+
+def always_allowed(text):
+    """As the button saves it."""
+    return replace(my_rule(f"allow {text}"), exact=True)
 
 
 def calling(tool, *context, on=("project:launch",), setting=Setting.UNSET, **facts):

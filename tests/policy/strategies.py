@@ -6,13 +6,15 @@ from hypothesis import strategies as st
 
 from policy.facts import Approval, Effect, Facts, Grant, Mark, Mode, Rule, Setting, SourceFacts, Surface
 from policy.principals import ANYONE, EVERYONE
-from tests.policy.cast import DESIGN, GUEST, MAYBE_IN_DESIGN, PRIYA, RAVI, TOOLS, named
+from tests.policy.cast import DESIGN, GUEST, MAYBE_IN_DESIGN, PRIYA, RAVI, SECOND_PERSON, TOOLS, named
 
 TARGETS = ["project:launch", "project:hr", "doc:hr/pay", "email:bo+x@rival.example", "file:/srv/a/b.txt"]
+TARGETS += ["file:/srv/**", "file:**", "table:sales.public.orders"]
 PATTERNS = [
     *TARGETS,
     *["project:*", "doc:*/p*", "email:bo@rival.example", "email:*@rival.example", "file:/srv", "file:/**/*.txt"],
     *["file:*", "connection:*", "connection:workspace", "connection:crm"],
+    *["file:**/*.env", "table:orders", "table:sales.orders", "table:public.*"],
 ]
 
 principals = st.sampled_from([PRIYA, RAVI, GUEST, MAYBE_IN_DESIGN])
@@ -20,7 +22,7 @@ whos = st.sampled_from([ANYONE, ANYONE, EVERYONE, DESIGN, "user:U1"])
 tools = st.sampled_from(TOOLS)
 targets = st.lists(st.sampled_from([named(each) for each in TARGETS]), max_size=3).map(tuple)
 sources = st.builds(SourceFacts, st.sampled_from(["a", "b"]), st.sampled_from(Mark), st.booleans())
-approvals = st.builds(Approval, st.booleans())
+approvals = st.builds(Approval, st.booleans(), st.booleans())
 
 
 def rarely(unusual, usual):
@@ -30,7 +32,9 @@ def rarely(unusual, usual):
 def rules(*effects):
     actions = st.sampled_from(["any", "any", "read", "write", "tasks_create", "crm_update"])
     patterns = st.sampled_from([named(each) for each in PATTERNS])
-    return st.builds(Rule, st.just(0), st.sampled_from(effects), actions, patterns, whos, st.booleans())
+    drawn = st.builds(Rule, st.just(0), st.sampled_from(effects), actions, patterns, whos, st.booleans(), st.booleans())
+    # Only Always allow makes exact rules.
+    return drawn.map(lambda rule: replace(rule, exact=rule.exact and rule.personal and rule.effect is Effect.ALLOW))
 
 
 def rule_lists(longest):
@@ -57,6 +61,8 @@ def _calls_of(tool):
         fetches_untyped_address=st.booleans(),
         mode=st.sampled_from(Mode),
         connection_on=rarely(False, True),
+        held=rarely(True, False),
+        approvers=rarely(SECOND_PERSON, None),
         paused=rarely(True, False),
         unattended=rarely(True, False),
         allowlist=rarely(frozenset(), None),

@@ -6,8 +6,9 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
+from policy import approvers
 from policy.decision import Row, Verdict, decide
-from policy.facts import Effect, Grant, Rule, Setting, Surface
+from policy.facts import Effect, Grant, Mode, Rule, Setting, Surface
 from policy.principals import ANYONE
 from policy.rulebook import Rulebook
 from tests.policy import strategies as some
@@ -113,9 +114,28 @@ def test_approval_never_lifts_rows_1_to_4(facts, approval):
 @given(some.facts)
 def test_a_wider_audience_is_reached_only_with_an_approval_that_was_warned_of_it(facts):
     is_wider = not all(source.readable_at_destination for source in facts.sources)
-    was_warned = facts.approval is not None and facts.approval.widens_audience
+    was_warned = facts.approval is not None and facts.approval.widens_audience and not facts.approval.for_task
 
     assert was_warned or not is_wider or decide(facts).verdict is not Verdict.RUN
+
+
+@given(some.facts)
+def test_a_reviewer_that_always_says_yes_changes_no_outcome_of_rows_1_to_9(drawn):
+    for facts in with_each_tool(replace(drawn, mode=Mode.AUTO)):
+        without, passed = (decide(replace(facts, reviewer_agrees=agrees)) for agrees in (False, True))
+
+        assert passed == without or (without.row is Row.BY_MODE and not facts.reaches_others)
+
+
+@given(some.facts)
+def test_always_allow_is_offered_only_where_its_rules_end_the_card(drawn):
+    for facts in with_each_tool(replace(drawn, approval=None)):
+        decision = decide(facts)
+        if decision.verdict is Verdict.ASK and approvers.may_last_for_good(facts, decision):
+            me, things = f"user:{facts.principal.id}", facts.targets or [facts.connection]
+            saved = [Rule(99, Effect.ALLOW, facts.tool.name, each, me, personal=True, exact=True) for each in things]
+
+            assert decide(replace(facts, rules=(*facts.rules, *saved))).verdict is Verdict.RUN
 
 
 @given(some.facts, some.rule_lists(25))

@@ -1,5 +1,7 @@
 """No other spelling of a thing gets past a rule on it."""
 
+from itertools import product
+
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -94,7 +96,69 @@ def test_a_folded_name_is_its_own_spelling(text):
         ("file:/srv/*.txt", "file:/srv/a/b.txt", False),
         ("file:/srv/**/*.txt", "file:/srv/b.txt", True),
         ("file:**/.env", "file:/srv/a/.env", True),
+        ("table:orders", "table:sales.public.orders", True),
+        ("table:public.orders", "table:sales.public.orders", True),
+        ("table:sales.orders", "table:sales.public.orders", True),
+        ("table:hr.orders", "table:sales.public.orders", False),
+        ("table:public", "table:sales.public.orders", False),
+        ("table:sales.*", "table:sales.public.orders", True),
+        ("table:b", "table:sales.public.a.b", False),
     ],
 )
 def test_what_a_rule_covers(pattern, target, covered):
     assert rule(f"never any {pattern}").covers(named(target)) is covered
+
+
+@pytest.mark.parametrize(
+    ("pattern", "tree", "restricts", "allows"),
+    [
+        ("/srv/hr/pay.csv", "/srv/**", True, False),
+        ("/srv/*/pay.csv", "/srv/hr/**", True, False),
+        ("/srv/hr", "/**", True, False),
+        ("**/*.env", "/srv/**", True, False),
+        ("**/*.env", "src/**", True, False),
+        ("**/*.env", "./**", True, False),
+        ("/srv/hr", "./**", False, False),
+        ("/srv/hr", "/srv/public/**", False, False),
+        ("/srv", "/srv/hr/**", True, True),
+        ("/srv/**", "/srv/**", True, True),
+    ],
+)
+def test_a_call_on_a_whole_folder_is_restricted_by_any_part_and_allowed_only_by_all(pattern, tree, restricts, allows):
+    covered = [rule(f"{effect} any file:{pattern}").covers(named(f"file:{tree}")) for effect in ("ask", "allow")]
+
+    assert covered == [restricts, allows]
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner", "included"),
+    [
+        ("project:*", "doc:hr/*", True),
+        ("project:h*", "project:hr*", True),
+        ("project:hr", "project:hr*", False),
+        ("doc:hr/*", "project:hr", False),
+        ("email:*@rival.example", "email:bo@rival.example", True),
+        ("email:*@rival.example", "email:*@*.rival.example", False),
+        ("table:orders", "table:sales.public.orders", True),
+        ("file:/srv", "file:/srv/**/*.txt", True),
+        ("file:**/*.env", "file:/srv/a.env", True),
+        ("file:/srv/*/a", "file:/srv/**/a", False),
+        ("file:*", "file:**/a", True),
+    ],
+)
+def test_one_pattern_includes_another(outer, inner, included):
+    assert named(outer).includes(named(inner)) is included
+
+
+def test_a_file_pattern_includes_another_only_if_it_covers_every_path_that_the_other_does():
+    def paths(names, longest):
+        parts = (each for length in range(1, longest + 1) for each in product(names, repeat=length))
+        return [named(f"file:{root}{'/'.join(each)}") for each in parts for root in ("", "/")]
+
+    files = paths(["a", "b"], 4)
+    covered = {pattern: set(filter(pattern.covers, files)) for pattern in paths(["a", "*", "**"], 3)}
+
+    pairs = [(outer, inner) for outer in covered for inner in covered if outer.includes(inner)]
+
+    assert len(pairs) > 2 * len(covered)
+    assert [(outer, inner) for outer, inner in pairs if not covered[inner] <= covered[outer]] == []

@@ -17,16 +17,19 @@ from tests.policy.cast import (
     FETCH,
     GUEST,
     MAYBE_IN_DESIGN,
+    MOVE,
     OWN_NOTES,
     PAY,
     POST,
     PRIYA,
     RAVI,
     READ,
+    SECOND_PERSON,
     THREAD,
     WEB_PAGE,
     WRITE,
     WRITE_DOC,
+    always_allowed,
     calling,
     my_rule,
     rule,
@@ -41,6 +44,7 @@ ROWS = {
     "an allow rule is no grant": ("refuse 1", calling(READ, ALLOW_LAUNCH, grants=())),
     "blocked": ("refuse 1", calling(READ, setting=Setting.BLOCK)),
     "connection off": ("refuse 1", calling(APP_READ, connection_on=False)),
+    "held since its server changed it": ("refuse 1", calling(APP_READ, held=True, setting=Setting.ALLOW)),
     "a change while paused": ("refuse 1", calling(WRITE, paused=True)),
     "a read while paused": ("run 10", calling(READ, paused=True)),
     "off the client's allowlist": ("refuse 2", calling(READ, allowlist=frozenset([WRITE.name]))),
@@ -56,6 +60,7 @@ ROWS = {
     "never on something else": ("run 10", calling(READ, rule("never any project:hr"))),
     "never write spares reads": ("run 10", calling(READ, rule("never write project:launch"))),
     "never read spares changes": ("run 10", calling(WRITE, rule("never read project:launch"))),
+    "never read binds a change that could copy": ("refuse 4", calling(MOVE, rule("never read project:launch"))),
     "never write binds deleting": ("refuse 4", calling(DELETE, rule("never write project:launch"))),
     "paying": ("refuse 4", calling(PAY, ALLOW_LAUNCH, setting=Setting.ALLOW)),
     "deleting": ("ask 5", calling(DELETE, ALLOW_LAUNCH, setting=Setting.ALLOW)),
@@ -87,6 +92,17 @@ ROWS = {
     "allow on a target, for a call with none": ("ask 10", calling(APP_WRITE, ALLOW_LAUNCH, on=[])),
     "an admin's allow in ask mode": ("run 9", calling(WRITE, ALLOW_LAUNCH, mode=Mode.ASK)),
     "my allow in ask mode": ("ask 10", calling(WRITE, my_rule("allow any project:launch"), mode=Mode.ASK)),
+    "my allow where a second person is required": (
+        "ask 10",
+        calling(APP_WRITE, my_rule("allow any project:launch"), approvers=SECOND_PERSON),
+    ),
+    "an admin's allow there": ("run 9", calling(APP_WRITE, ALLOW_LAUNCH, approvers=SECOND_PERSON)),
+    "allow read spares no change that could copy": ("ask 10", calling(MOVE, rule("allow read project:launch"))),
+    "exactly this": ("run 9", calling(APP_WRITE, always_allowed("crm_update project:launch"))),
+    "exactly its folder": ("ask 10", calling(APP_WRITE, always_allowed("crm_update file:/srv"), on=["file:/srv/a"])),
+    "exactly a name with a star": ("ask 10", calling(APP_WRITE, always_allowed("crm_update project:*"))),
+    "exactly no target": ("run 9", calling(APP_WRITE, always_allowed("crm_update connection:crm"), on=[])),
+    "exactly no target, with one": ("ask 10", calling(APP_WRITE, always_allowed("crm_update connection:crm"))),
 }
 
 
@@ -235,6 +251,12 @@ def test_the_reason_names_the_oldest_rule():
     decision = decide(calling(READ, rule("never any project:*", number=7), my_rule("never read project:launch")))
 
     assert (decision.rule, decision.reason) == (2, "Your own rule forbids this: never read project:launch.")
+
+
+def test_the_reason_names_no_rule_that_had_no_part():
+    for_other_calls = always_allowed("crm_update connection:crm")
+
+    assert decide(calling(APP_WRITE, for_other_calls, rule("allow any project:launch", number=7))).rule == 7
 
 
 def test_the_reason_stays_short_after_many_sources():
