@@ -34,8 +34,6 @@ class Explanation:
     facts: Facts
     fault: str | None = None
     """Why the gate would turn the input down. The decision then rests on as much of it as makes sense."""
-    names_only: bool = False
-    """What the call would find was left out, and rules on that may also apply."""
 
 
 async def explain(
@@ -53,7 +51,7 @@ async def explain(
 
     For an onlooker the answer does not depend on what the projects hold, so that it tells nothing of that.
     """
-    text = (await access.directory.as_typed(call)).strip()
+    text = call.strip()
     run = Request("", access.person.id, surface, text, 0, channel, agent=agent).as_run("")
     # A site's audience is the world, so that only the mark counts.
     run.sources = sources.stored([Source("site", "", "as you suppose", after)] if after else [])
@@ -85,8 +83,8 @@ class _Trial:
         if for_onlooker and self._names_a_task(given):
             return await self._by_project_of(str(given["task"]))
         judged = await self.judge.weigh(self.access, self.run, self.tool.name, given)
-        if for_onlooker and judged.plan and judged.plan.named_targets is not None:
-            return replace(self._aimed(judged.facts, judged.plan.named_targets), names_only=True)
+        if for_onlooker and judged.facts.named_targets is not None:
+            return self._aimed(judged.facts, judged.facts.named_targets)
         return Explanation(judged.decision, judged.facts)
 
     async def sketch(self, given: Json) -> Explanation:

@@ -7,6 +7,7 @@ from typing import Any
 from bot.access.access import project_name
 from bot.admin.actor import Actor, Edit
 from bot.admin.mistakes import Mistake, quoted
+from bot.admin.warnings import warnings_about
 from bot.admin.who import parse_channel
 from bot.connections.targets import NOTHING
 from bot.errors import Problem
@@ -37,22 +38,21 @@ class Draft:
 
 
 async def add(actor: Actor, catalog: Catalog, draft: Draft) -> Edit:
-    rule = await _checked(actor, catalog, draft)
+    rule = await checked(actor, catalog, draft)
     words = await described(actor.directory, rule)
-    caveat = await _caveat(actor, rule)
+    warnings = await warnings_about(actor, catalog, rule)
 
     def change(tx: Transaction) -> str:
         number, is_new = policies.add_rule(tx, **_row(rule))
-        return f"Added rule {number}: {words}.{caveat}" if is_new else f"That is rule {number} already: {words}."
+        if not is_new:
+            return f"That is rule {number} already: {words}."
+        return " ".join([f"Added rule {number}: {words}.", *warnings.given_the_rules_in(tx, but=number)])
 
     return actor.edit(f"rule add {rule} for {rule.who}", change)
 
 
 async def remove(actor: Actor, number: int, *, personal: bool) -> Edit:
-    rule = next((rule for rule in visible(actor, personal=personal) if rule.id == number), None)
-    if rule is None:
-        raise Problem(f"There is no such rule. /behalf {'my ' if personal else ''}rule list shows their numbers.")
-    words = await described(actor.directory, rule)
+    words = await described(actor.directory, numbered(actor, number, personal=personal))
 
     def change(tx: Transaction) -> str:
         tx.delete(StoredRule, StoredRule.id == number)
@@ -63,8 +63,15 @@ async def remove(actor: Actor, number: int, *, personal: bool) -> Edit:
 
 async def number_of(actor: Actor, catalog: Catalog, draft: Draft) -> int:
     """Zero if no rule says exactly this."""
-    wanted = _row(await _checked(actor, catalog, draft))
+    wanted = _row(await checked(actor, catalog, draft))
     return next((rule.id for rule in actor.policy.rules if _row(rule) == wanted), 0)
+
+
+def numbered(actor: Actor, number: int, *, personal: bool) -> Rule:
+    rule = next((rule for rule in visible(actor, personal=personal) if rule.id == number), None)
+    if rule is None:
+        raise Problem(f"There is no such rule. /behalf {'my ' if personal else ''}rule list shows their numbers.")
+    return rule
 
 
 def visible(actor: Actor, *, personal: bool) -> list[Rule]:
@@ -83,7 +90,7 @@ async def described(directory: Directory, rule: Rule) -> str:
     return f"{rule.effect} {rule.action} {'exactly ' * rule.exact}{pattern} for {whom}"
 
 
-async def _checked(actor: Actor, catalog: Catalog, draft: Draft) -> Rule:
+async def checked(actor: Actor, catalog: Catalog, draft: Draft) -> Rule:
     if draft.personal:
         who = principals.user(actor.require_person().person.id)
     else:
@@ -143,23 +150,6 @@ def _name(value: str, typed: str) -> str:
 
 def _not_one_thing(typed: str) -> Mistake:
     return Mistake(f"{quoted(typed)} doesn't name one thing. Write it like project:launch, one to a rule.")
-
-
-async def _caveat(actor: Actor, rule: Rule) -> str:
-    """A rule with a typing error protects nothing, and nobody would notice."""
-    kind, name = rule.pattern.kind, rule.pattern.value.partition("/")[0]
-    if kind == "email" and rule.effect is Effect.ALLOW:
-        return " Sending email will still ask every time."
-    if kind == "connection":
-        known = list(actor.policy.connections)
-    elif kind in ("project", "doc"):
-        seen = await actor.access.readable_projects() if actor.access else actor.policy.projects.values()
-        kind, known = "project", [project.name for project in seen]
-    else:
-        return ""
-    if "*" in name or name in known:
-        return ""
-    return f" You can see no {kind} called {name}, so check the spelling.{did_you_mean(name, known)}"
 
 
 def _row(rule: Rule) -> dict[str, Any]:

@@ -45,18 +45,11 @@ async def list_mine(asked: Invocation) -> Reply:
 
 
 async def _add(asked: Invocation, *, personal: bool) -> Reply:
-    return await asked.commit(await rules.add(asked.actor, asked.catalog, await _draft(asked, personal)))
+    return await asked.commit(await rules.add(asked.actor, asked.catalog, await take_draft(asked, personal=personal)))
 
 
 async def _remove(asked: Invocation, *, personal: bool) -> Reply:
-    """By its number, or by the words that added it."""
-    if len(asked.words.left) > 1:
-        number = await rules.number_of(asked.actor, asked.catalog, await _draft(asked, personal))
-    else:
-        typed = asked.words.take("NUMBER").strip("#.")
-        if not typed.isdecimal() or len(typed) > 15:
-            raise Mistake("Give the rule's number, which the list shows.")
-        number = int(typed)
+    number = await take_number(asked, personal=personal)
     return await asked.commit(await rules.remove(asked.actor, number, personal=personal))
 
 
@@ -72,7 +65,17 @@ async def _list(asked: Invocation, *, personal: bool) -> Reply:
     )
 
 
-async def _draft(asked: Invocation, personal: bool) -> rules.Draft:
+async def take_number(asked: Invocation, *, personal: bool) -> int:
+    """A rule is named by its number, or by the words that added it."""
+    if len(asked.words.left) > 1:
+        return await rules.number_of(asked.actor, asked.catalog, await take_draft(asked, personal=personal))
+    typed = asked.words.take("NUMBER").strip("#.")
+    if not typed.isdecimal() or len(typed) > 15:
+        raise Mistake("Give the rule's number, which the list shows.")
+    return int(typed)
+
+
+async def take_draft(asked: Invocation, *, personal: bool) -> rules.Draft:
     if personal and asked.words.after("for", "WHO"):
         raise Mistake("Your own rule is always for you. If “for” is part of a title, put the resource in quotes.")
     who = await asked.for_who()

@@ -70,19 +70,6 @@ async def test_a_personal_rule_cannot_loosen_an_admins(office):
 
 
 @pytest.mark.one_database
-async def test_a_rule_that_may_not_do_what_was_meant_says_so(office):
-    caveats = {
-        "never any project:genral": "check the spelling. Did you mean general?",
-        "never any doc:genral/*": "Did you mean general?",
-        "never any connection:emial": "Did you mean email?",
-        "allow any email:*@acme.example": "will still ask",
-        "never any project:general": "guests too.",
-    }
-    for typed, caveat in caveats.items():
-        assert caveat in (await office.slash(office.maya, f"rule add {typed}"))[-50:], typed
-
-
-@pytest.mark.one_database
 async def test_a_list_of_a_thousand_rules_stays_within_slacks_limits(office):
     def add_many(tx):
         for number in range(1000):

@@ -1,0 +1,137 @@
+"""Counts cards by what made them ask and by how they ended, to show which questions protect nobody."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from bot.access import sources
+from bot.access.policies import Policy
+from bot.access.sources import Source
+from bot.admin.actor import Actor
+from bot.admin.connections import risk_of_trust
+from bot.tools.catalog import Catalog
+from policy.decision import Row
+from policy.facts import WORKSPACE, Mark, Rule, Setting
+from storage.approvals import Card, CardState
+from storage.connections import Transport
+from storage.database import Database
+from storage.policies import DEFAULT_AGENT
+from storage.runs import Call, Run
+from storage.transaction import Transaction
+
+CARDS_AT_MOST = 20_000
+ENOUGH_CARDS = 5
+NEARLY_ALWAYS = 0.9
+
+
+class Cause(NamedTuple):
+    row: Row
+    tool: str
+    agent: str
+    rule: Rule | None
+    """An admin's rule that still stands."""
+    by_rule: bool
+    read: tuple[str, ...]
+    """For row 7, the connections or the kinds of source. Never a source's own name."""
+    widens_audience: bool
+
+
+class Remedy(NamedTuple):
+    command: str
+    risk: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    endings: dict[Cause, Counter[CardState]]
+    """Most frequent first."""
+    remedies: dict[Cause, Remedy]
+    is_whole: bool
+
+
+async def report(db: Database, actor: Actor, catalog: Catalog, since: float) -> Report:
+    actor.require_admin()
+    endings = await db.read(lambda tx: _count(tx, actor.policy, since))
+    remedies = {cause: remedy for cause in endings if (remedy := _remedy(actor.policy, catalog, cause))}
+    # One command can end several causes, and people may have said no to another of them.
+    at_stake: defaultdict[Remedy, Counter[CardState]] = defaultdict(Counter)
+    for cause, remedy in remedies.items():
+        at_stake[remedy] += endings[cause]
+    return Report(
+        dict(sorted(endings.items(), key=lambda item: -item[1].total())),
+        {
+            cause: remedy
+            for cause, remedy in remedies.items()
+            if _is_reflex(endings[cause]) and _is_reflex(at_stake[remedy])
+        },
+        sum(each.total() for each in endings.values()) < CARDS_AT_MOST,
+    )
+
+
+def _is_reflex(endings: Counter[CardState]) -> bool:
+    ended = sum(endings[state] for state in (CardState.APPROVED, CardState.DENIED, CardState.EXPIRED))
+    return ended >= ENOUGH_CARDS and endings[CardState.APPROVED] >= NEARLY_ALWAYS * ended
+
+
+def _count(tx: Transaction, policy: Policy, since: float) -> dict[Cause, Counter[CardState]]:
+    columns = (Card.call, Card.run, Card.row, Card.rule, Card.state, Card.widens_audience, Card.sources)
+    newest = sa.select(*columns).order_by(Card.id.desc()).limit(CARDS_AT_MOST).subquery()
+    query = (
+        sa.select(newest, Call.tool, Call.connection, Run.agent)
+        .join(Call, Call.id == newest.c.call)
+        .join(Run, Run.id == newest.c.run)
+        .where(Run.said_at >= since)
+    )
+    rules = {rule.id: rule for rule in policy.rules if not rule.personal}
+    endings: defaultdict[Cause, Counter[CardState]] = defaultdict(Counter)
+    for card in tx.connection.execute(query.execution_options(yield_per=500)):
+        read = _what_was_read(policy, card) if card.row == Row.INFLUENCED else ()
+        why = (rules.get(card.rule), card.rule is not None, read, card.widens_audience)
+        endings[Cause(Row(card.row), card.tool, card.agent, *why)][card.state] += 1
+    return endings
+
+
+def _what_was_read(policy: Policy, card: sa.Row[Any]) -> tuple[str, ...]:
+    """Of several reasons, the one that would still ask today."""
+    read = sources.loaded(card.sources)
+    outside = [each for each in read if each.mark is Mark.OUTSIDE]
+    untrusted = [each for each in outside if not policy.trusts(each.connection)]
+    if not untrusted and card.connection != WORKSPACE and any(each.mark is Mark.COLLEAGUE for each in read):
+        return ("colleagues' text",)
+    return tuple(sorted({_kind_of(each) for each in untrusted or outside}))
+
+
+def _kind_of(source: Source) -> str:
+    if source.connection:
+        return source.connection
+    if source.kind in ("project", "doc"):
+        return "tasks or documents that hold outside content"
+    return "attached files, or the words of guests or apps"
+
+
+def _remedy(policy: Policy, catalog: Catalog, cause: Cause) -> Remedy | None:
+    """`None` if no setting lifts it, or if it has been lifted since."""
+    if cause.widens_audience:
+        return None
+    if cause.by_rule:
+        return Remedy(f"rule remove {cause.rule.id}") if cause.rule else None
+    if cause.row is Row.INFLUENCED:
+        connection = policy.connections.get(cause.read[0]) if len(cause.read) == 1 else None
+        if connection is None or connection.trusted or connection.transport is Transport.BUILT_IN:
+            return None
+        return Remedy(f"connection trust {connection.name}", risk_of_trust(connection.name))
+    tool = catalog.get(cause.tool)
+    if tool is None or tool.facts.always_asks:
+        return None
+    settings = {grant.setting for grant in policy.grants_of(cause.agent, tool.facts)}
+    asking = Setting.ASK if cause.row is Row.TOLD_TO_ASK else Setting.UNSET
+    if asking not in settings:
+        return None
+    agent = "" if cause.agent == DEFAULT_AGENT else f" --agent {cause.agent}"
+    command = f"grant set {tool.facts.connection} {tool.name} allow"
+    risk = "It could then run any code with no card." if tool.facts.runs_code else ""
+    if settings - {asking, Setting.UNSET, Setting.ALLOW}:
+        return Remedy(f"{command} for WHO{agent}", f"Without WHO it would lift stricter grants too. {risk}".strip())
+    return Remedy(f"{command}{agent}", risk)

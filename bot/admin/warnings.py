@@ -1,0 +1,204 @@
+"""What to tell whoever writes a rule that may not do what they meant. In doubt, nothing."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import sqlalchemy as sa
+
+from bot.access.audiences import Audiences
+from bot.admin.actor import Actor
+from bot.runs.agents import chosen_agent
+from bot.tools.catalog import Catalog
+from bot.tools.tool import Tool
+from bot.wording import did_you_mean, some
+from policy import principals
+from policy.facts import Effect, Kind, Rule, ToolFacts, own_rules_count
+from policy.principals import ANYONE, EVERYONE, Who
+from policy.resources import Resource
+from storage.connections import Transport
+from storage.policies import StoredRule, approvers_from
+from storage.transaction import Condition, Transaction
+
+STRENGTH = {Effect.ALLOW: 0, Effect.ASK: 1, Effect.NEVER: 2}
+RULES_NAMED = 3
+
+# What built-in tools name, by the start of their names. One that is not here could name anything.
+KINDS_NAMED = {
+    "projects_": ("project",),
+    "tasks_": ("project",),
+    "docs_": ("project", "doc"),
+    "automations_": ("automation",),
+    "slack_find_": (),
+    "slack_": ("channel",),
+    "email_": ("email",),
+    "web_": ("site",),
+}
+# Any argument of an app's tool can turn out to be one of these.
+KINDS_IN_APPS = ("file", "site", "email")
+
+
+@dataclass(frozen=True)
+class Warnings:
+    actor: Actor
+    catalog: Catalog
+    rule: Rule
+    tools: list[ToolFacts]
+    """Those whose calls the rule could match."""
+    doubts: list[str]
+    wider: set[Who]
+    """Each WHO that takes in all of the rule's, today."""
+    narrower: set[Who]
+
+    def given_the_rules_in(self, tx: Transaction, *, but: int = 0) -> list[str]:
+        # To someone who cannot see a project, an admin's rule on it would show that it exists.
+        if self.doubts and not self.actor.is_admin:
+            return self.doubts
+        rule, strength = self.rule, STRENGTH[self.rule.effect]
+        rows = tx.all(StoredRule, StoredRule.id != but, *_might_overlap(rule), order_by=[StoredRule.id])
+        others = [
+            Rule(row.id, row.effect, row.action, Resource(row.kind, row.value), row.who, row.personal, row.exact)
+            for row in rows
+        ]
+        over = [each for each in others if each.who in self.wider and self._includes(each, rule)]
+        if stronger := [each for each in over if STRENGTH[each.effect] > strength]:
+            return [*self.doubts, f"It has no effect, since it is overridden by {self._named(stronger)}."]
+        if alike := [each for each in over if each.effect is rule.effect]:
+            return [*self.doubts, f"It is already covered by {self._named(alike)}."]
+        under = [
+            each
+            for each in others
+            if STRENGTH[each.effect] < strength
+            and each.personal == rule.personal
+            and (rule.who == ANYONE or each.who in self.narrower)
+            and self._includes(rule, each)
+        ]
+        return [*self.doubts, *([f"It overrides {self._named(under)}."] if under else [])]
+
+    def _includes(self, outer: Rule, inner: Rule) -> bool:
+        """Whether `outer` matches every call that `inner` does, WHO aside."""
+        tool = self.catalog.get(inner.action)
+        if outer.exact or not (outer.action in ("any", inner.action) or (tool and outer.concerns(tool.facts))):
+            return False
+        if outer.pattern.kind != "connection" or inner.pattern.kind == "connection":
+            return outer.pattern.includes(inner.pattern)
+        # A never on a thing also keeps it out of the conversation, which one on its connection does not.
+        if inner.effect is Effect.NEVER:
+            return False
+        tools = self.tools if inner is self.rule else _tools_of(self.actor, self.catalog, inner)
+        return bool(tools) and all(outer.pattern.matches(Resource("connection", each.connection)) for each in tools)
+
+    def _named(self, rules: list[Rule]) -> str:
+        def name(rule: Rule) -> str:
+            if not rule.personal and not self.actor.is_admin:
+                return "an admin's rule"
+            # A channel's pattern is a bare id.
+            return f"rule {rule.id}" if rule.pattern.kind == "channel" else f"rule {rule.id} ({rule})"
+
+        return some(dict.fromkeys(map(name, rules)), at_most=RULES_NAMED)
+
+
+async def warnings_about(actor: Actor, catalog: Catalog, rule: Rule) -> Warnings:
+    tools = _tools_of(actor, catalog, rule)
+    doubt = await _unknown_name(actor, rule) or _matches_nothing(catalog, rule, tools) or _allows_nothing(rule, tools)
+    doubts = [each for each in (doubt, _does_not_count(actor, rule)) if each]
+    return Warnings(
+        actor, catalog, rule, tools, doubts, await _wider(actor, rule.who), await _narrower(actor, rule.who)
+    )
+
+
+def _tools_of(actor: Actor, catalog: Catalog, rule: Rule) -> list[ToolFacts]:
+    def could_name(tool: Tool) -> bool:
+        kind, connection = rule.pattern.kind, actor.policy.connections[tool.facts.connection]
+        if kind == "connection":
+            return rule.pattern.matches(Resource(kind, connection.name))
+        if connection.transport is Transport.DATABASE:
+            return kind == "table"
+        if connection.is_app:
+            return kind in KINDS_IN_APPS or kind in connection.mappings.values()
+        return next((kind in kinds for start, kinds in KINDS_NAMED.items() if tool.name.startswith(start)), True)
+
+    return [tool.facts for tool in catalog.values() if rule.concerns(tool.facts) and could_name(tool)]
+
+
+async def _unknown_name(actor: Actor, rule: Rule) -> str | None:
+    """A rule with a typing error protects nothing, and nobody would notice."""
+    kind, name = rule.pattern.kind, rule.pattern.value.partition("/")[0]
+    if "*" in name or kind not in ("connection", "project", "doc"):
+        return None
+    if kind == "connection":
+        known = list(actor.policy.connections)
+    else:
+        seen = await actor.access.readable_projects() if actor.access else actor.policy.projects.values()
+        kind, known = "project", [project.name for project in seen]
+    if name in known:
+        return None
+    return f"You can see no {kind} called {name}, so check the spelling.{did_you_mean(name, known)}"
+
+
+def _matches_nothing(catalog: Catalog, rule: Rule, tools: list[ToolFacts]) -> str | None:
+    kind, name = rule.pattern.kind, rule.pattern.value
+    if tools:
+        return None
+    if rule.action in catalog:
+        why = f"is not a tool of {name}" if kind == "connection" else f"never names any {kind}"
+        return f"It matches nothing, since {rule.action} {why}."
+    tool = {"read": "tool that reads", "write": "tool that changes anything", "any": "tool"}[rule.action]
+    if kind != "connection":
+        return f"It matches nothing for now, since no {tool} names any {kind}."
+    # An app lists its tools only once someone has connected an account.
+    is_unlisted = "*" not in name and name not in catalog.by_connection
+    return None if is_unlisted else f"It matches nothing for now, since {name} has no {tool}."
+
+
+def _allows_nothing(rule: Rule, tools: list[ToolFacts]) -> str | None:
+    if rule.effect is not Effect.ALLOW or not tools:
+        return None
+    if all(tool.kind is Kind.BINDING for tool in tools):
+        return "I never pay or accept legal terms, whatever a rule allows."
+    if rule.pattern.kind == "email" and any(tool.sends_email for tool in tools):
+        return "Sending email will still ask every time."
+    if all(tool.always_asks or tool.kind is Kind.BINDING for tool in tools):
+        return f"{some([tool.name for tool in tools if tool.always_asks], at_most=5)} will still ask every time."
+    return None
+
+
+def _does_not_count(actor: Actor, rule: Rule) -> str | None:
+    if not rule.personal or rule.effect is not Effect.ALLOW:
+        return None
+    agent = actor.policy.agent(chosen_agent(actor.require_person(), None))
+    if own_rules_count(agent.mode, approvers_from(agent.approvers) if agent.approvers else None):
+        return None
+    return f"It doesn't count with the agent {agent.name}, for which an admin requires approvals."
+
+
+async def _wider(actor: Actor, who: Who) -> set[Who]:
+    kind, person_id = principals.split(who)
+    if kind != "user":
+        return {who, ANYONE}
+    audiences, person = Audiences(actor.directory), await actor.directory.people.get(person_id)
+    groups = [each for each in actor.policy.named_groups if person_id in (await audiences.members(each) or ())]
+    return {who, ANYONE, *groups, *([EVERYONE] if person and person.is_member else [])}
+
+
+async def _narrower(actor: Actor, who: Who) -> set[Who]:
+    is_listed = principals.split(who)[0] in ("group", "channel")
+    members = await Audiences(actor.directory).members(who) if is_listed else None
+    return {who, *map(principals.user, members or ())}
+
+
+def _might_overlap(rule: Rule) -> list[Condition]:
+    """A coarse sieve, so that few of many thousand rules are loaded. Nobody else's own rules pass it."""
+    is_theirs = ~StoredRule.personal | (StoredRule.who == rule.who) if rule.personal else ~StoredRule.personal
+    if rule.pattern.kind == "connection":
+        return [is_theirs]
+    kinds = ("project", "doc") if rule.pattern.kind in ("project", "doc") else (rule.pattern.kind,)
+    value, stored = sa.literal(rule.pattern.value, sa.Text), StoredRule.value.expression
+    alike = StoredRule.kind.in_(kinds) & (_holds_the_pieces(stored, value) | _holds_the_pieces(value, stored))
+    return [is_theirs, (StoredRule.kind == "connection") | alike]
+
+
+def _holds_the_pieces(inner: sa.ColumnElement[str], outer: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
+    """One pattern includes another only if its text between wildcards and separators is in the other, in order."""
+    pieces = reduce(lambda text, mark: sa.func.replace(text, mark, "%", type_=sa.Text), "*/.@", outer)
+    # No `*` is left in the pieces, so as the escape character it switches escaping off.
+    return inner.contains(pieces, escape="*")

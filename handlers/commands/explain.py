@@ -1,0 +1,169 @@
+import re
+from dataclasses import replace
+
+from bot.access.access import Access
+from bot.admin import approvers as approval_rules
+from bot.admin import rules
+from bot.admin.explain import Explanation, explain
+from bot.admin.mistakes import Mistake, quoted
+from bot.admin.who import parse_channel, parse_who
+from bot.errors import NoAccess
+from bot.gate.reviewer import hangs_on_review
+from bot.slack import blocks
+from bot.wording import did_you_mean, listed
+from handlers.commands.command import Invocation, Reply, command
+from policy import approvers, principals
+from policy.decision import Row, Verdict, decide
+from policy.facts import Mark, Surface
+from storage.runs import is_dm
+
+PASSED = {
+    Row.NOT_GRANTED: "The tool is granted, and nothing has stopped it.",
+    Row.NOT_HERE: "This place offers it.",
+    Row.NO_ACCESS: "Nothing that it names is out of reach.",
+    Row.FORBIDDEN: "No never rule matches.",
+    Row.ALWAYS_ASKS: "The tool isn't one that always asks.",
+    Row.TOLD_TO_ASK: "No rule or grant says ask.",
+    Row.INFLUENCED: "Nothing that was read makes it ask.",
+    Row.WIDER_AUDIENCE: "It carries nothing to a wider audience.",
+    Row.ALLOWED: "No grant or rule allows it outright.",
+}
+PLACES = {
+    Surface.DM: "in a DM",
+    Surface.MENTION: "by mention",
+    Surface.VOICE: "by voice",
+    Surface.INLINE: "in Writing help",
+    Surface.MCP: "from an outside AI tool",
+    Surface.AUTOMATION: "in an automation",
+    Surface.API: "through the API",
+}
+VERDICTS = {Verdict.RUN: "Runs", Verdict.ASK: "Asks for approval", Verdict.REFUSE: "Is refused"}
+_FIELD_WITH_SPACES = re.compile(r'^([\w-]+=)([^"]*\s[^"]*)$')
+
+
+@command("explain [@person] [in SURFACE|#channel] TOOL key=value… [--after outside|colleague]")
+async def explain_call(asked: Invocation) -> Reply:
+    """What would be decided about a call, and why. Admins can ask for anyone."""
+    after = _after(asked)
+    access = await _person(asked)
+    surface, channel = await _place(asked)
+    agent = asked.agent_in(access, channel)
+    is_onlooker = access.person.id != asked.actor.id
+    # Splitting the command took off the quotes that keep a value in one piece.
+    call = " ".join(_FIELD_WITH_SPACES.sub(r'\1"\2"', word) for word in [asked.words.take("TOOL"), *asked.words.left])
+    found = await explain(
+        asked.core.judge,
+        access,
+        agent=agent,
+        surface=surface,
+        channel=channel,
+        call=call,
+        after=after,
+        for_onlooker=is_onlooker,
+    )
+    where = f"{PLACES[surface]} in {await access.directory.label_of(channel)}" if channel else PLACES[surface]
+    verdict = "Goes to the reviewer" if hangs_on_review(found.facts) else VERDICTS[found.decision.verdict]
+    about = f": {found.facts.tool.name} for {access.person}, {where}, with the agent {agent}."
+    return [
+        *blocks.paragraph(blocks.bold(verdict), about),
+        *blocks.paragraph("\n".join(await _path(access, found, is_onlooker))),
+        *blocks.paragraph("\n".join(await _what_follows(access, found))),
+        *map(blocks.small_print, _caveats(asked, found, after, is_onlooker)),
+    ]
+
+
+def _after(asked: Invocation) -> Mark | None:
+    typed = asked.words.option("after")
+    if typed and typed.lower() not in (Mark.OUTSIDE, Mark.COLLEAGUE):
+        raise Mistake(f"--after takes outside or colleague, not {quoted(typed)}.")
+    return Mark(typed.lower()) if typed else None
+
+
+async def _person(asked: Invocation) -> Access:
+    words, actor = asked.words, asked.actor
+    words.skip("for")
+    first = next(iter(words.left), "in")
+    is_named = first.lower() == "me" or re.match(r"<?@|[UW][A-Z0-9_]+$|[^=\s]+@[^=\s]+$", first)
+    if not is_named:
+        if actor.access is None:
+            raise Mistake("The operator makes no calls, so say for whom: @person.")
+        return actor.access
+    kind, person = principals.split(await parse_who(actor, words.take("@person")))
+    if kind != "user":
+        raise Mistake("Name one person.")
+    if person != actor.id and not actor.is_admin:
+        raise NoAccess("Only admins can explain for someone else. Leave the name out to ask for yourself.")
+    return await asked.core.people.access(person, policy=actor.policy)
+
+
+async def _place(asked: Invocation) -> tuple[Surface, str | None]:
+    """A DM, unless another is named. A channel alone means a mention there, and `in voice in #launch` says both."""
+    words, surface, channel = asked.words, None, None
+    while words.left and words.left[0].lower() == "in":
+        words.skip("in")
+        words.skip("a", "an", "the")
+        typed = words.take("SURFACE or #channel")
+        if typed.lower() in PLACES:
+            surface = Surface(typed.lower())
+        elif re.match(r"<?#|[CG][A-Z0-9_]+$", typed):
+            channel = await parse_channel(asked.actor, typed)
+        else:
+            places = listed([*Surface, "a #channel"], "or")
+            raise Mistake(f"After “in” comes {places}, not {quoted(typed)}.{did_you_mean(typed, Surface)}")
+    if surface in (Surface.MENTION, Surface.VOICE) and channel is None and not is_dm(asked.channel):
+        channel = asked.channel
+    surface = surface or (Surface.MENTION if channel else Surface.DM)
+    return surface, None if surface is Surface.DM else channel
+
+
+async def _path(access: Access, found: Explanation, is_onlooker: bool) -> list[str]:
+    last = found.decision.row
+    lines = [f"{row:d}. Passed. {PASSED[row]}" for row in Row if row < last]
+    lines.append(f"{last:d}. Matched. {await _reason(access, found, is_onlooker)}")
+    return lines + [f"{row:d}. Not reached." for row in Row if row > last]
+
+
+async def _reason(access: Access, found: Explanation, is_onlooker: bool) -> str:
+    """The gate's own words, less what only the person may be told."""
+    decision, reason = found.decision, found.decision.reason
+    if hangs_on_review(found.facts):
+        return "The agent is in auto mode, so its reviewer would be consulted. I haven't asked it."
+    if is_onlooker and decision.row is Row.NO_ACCESS:
+        return "It names something that they have no such access to, or that doesn't exist."
+    if rule := next((each for each in found.facts.rules if each.id == decision.rule), None):
+        if is_onlooker and rule.personal:
+            return reason.replace(f": {rule}.", ".").replace("Your own rule", "A rule of their own")
+        return reason.replace(f"{rule}.", f"{await rules.described(access.directory, rule)} (rule {rule.id}).")
+    return reason.replace("granted you", "granted them") if is_onlooker else reason
+
+
+async def _what_follows(access: Access, found: Explanation) -> list[str]:
+    decision, facts, lines = found.decision, found.facts, []
+    if hangs_on_review(facts):
+        lines.append(f"If the reviewer says yes, it runs. Otherwise it {VERDICTS[decision.verdict].lower()}.")
+    if decision.verdict is Verdict.ASK:
+        required = approvers.required(facts) or [None]
+        deciders = [await approval_rules.described(access.directory, each) for each in required]
+        lines.append(f"The card is decided by {'; who must also be '.join(deciders)}.")
+    if decision.needs_dm:
+        in_dm = decide(replace(facts, surface=Surface.DM))
+        lines.append(f"In a DM it {VERDICTS[in_dm.verdict].lower()}.")
+    if decision.verdict is not Verdict.REFUSE and access.policy.connections[facts.tool.connection].personal:
+        lines.append(f"It needs the person's own {facts.tool.connection} account, and asks for one if there is none.")
+    return lines
+
+
+def _caveats(asked: Invocation, found: Explanation, after: Mark | None, is_onlooker: bool) -> list[str]:
+    facts, caveats = found.facts, []
+    if found.fault:
+        fault = f"Usage: {asked.catalog[facts.tool.name].usage}" if is_onlooker else found.fault
+        caveats.append(f"As typed it would not run, so this goes by what it does name, and more may apply. {fault}")
+    if found.decision.row <= Row.FORBIDDEN:
+        return caveats
+    if facts.named_targets is not None and (is_onlooker or found.fault):
+        caveats.append("Rules on what the search finds may also apply.")
+    if any(each.kind == "site" for each in facts.targets) and not facts.tool.is_change:
+        caveats.append("This is for an address that the person typed. One that the model chose can ask.")
+    elif after is None and facts.tool.is_change and found.decision.verdict is Verdict.RUN:
+        caveats.append("This is for a fresh conversation. What was read before can make it ask: try --after outside.")
+    return caveats

@@ -1,0 +1,102 @@
+from collections import Counter
+from datetime import UTC, datetime
+
+from bot.admin import replay, rules
+from bot.admin.replay import Change, Scan
+from bot.admin.replay_guidance import with_guidance
+from bot.admin.warnings import warnings_about
+from bot.slack import blocks
+from bot.slack.names import name_of
+from bot.wording import counted, dollars
+from handlers.commands.command import Invocation, Reply, command
+from handlers.commands.explain import PLACES
+from handlers.commands.rule import take_draft, take_number
+from policy import principals
+from storage.approvals import CardState
+from storage.runs import CallState, is_dm
+
+GROUPS_SHOWN = 20
+EXAMPLES = 3
+ANSWERS = {True: "would pass", False: "would ask about", None: "gave no answer on"}
+HAPPENED: dict[str, str] = {
+    CardState.APPROVED: "people approved",
+    CardState.DENIED: "people denied",
+    CallState.REFUSED: "could not ask where it was made",
+    **dict.fromkeys((CallState.RUNNING, CallState.DONE, CallState.FAILED, CallState.UNKNOWN), "ran with no card"),
+}
+
+
+@command("replay rule add never|ask|allow read|write|any|TOOL RESOURCE [for WHO]", for_admins=True)
+async def adding(asked: Invocation) -> Reply:
+    """What that rule would have done to past calls."""
+    rule = await rules.checked(asked.actor, asked.catalog, await take_draft(asked, personal=False))
+    asked.words.end()
+    warnings = await warnings_about(asked.actor, asked.catalog, rule)
+    scan = await replay.with_rule(asked.core.db, asked.actor, rule)
+    shown = await _shown(asked, f"With the rule {await rules.described(asked.core.directory, rule)}", scan)
+    if asked.actor.access and replay.is_on_titles(rule):
+        shown.append(blocks.small_print("Titles are private, so this leaves out projects that you can't read."))
+    warned = " ".join(await asked.core.db.read(warnings.given_the_rules_in))
+    return shown + blocks.paragraph(warned and f"If you added it today: {warned}")
+
+
+@command("replay rule remove NUMBER", for_admins=True)
+async def removing(asked: Invocation) -> Reply:
+    """What past calls would have done without that rule."""
+    rule = rules.numbered(asked.actor, await take_number(asked, personal=False), personal=False)
+    scan = await replay.without_rule(asked.core.db, asked.actor, rule)
+    return await _shown(asked, f"Without rule {rule.id}, {await rules.described(asked.core.directory, rule)}", scan)
+
+
+@command("replay guidance TEXT|none", for_admins=True)
+async def guidance(asked: Invocation) -> Reply:
+    """What auto mode's reviewer, told this, makes of the latest changes. It costs a model turn for each."""
+    text, core = asked.words.rest("TEXT"), asked.core
+    trial = await with_guidance(core.db, core.meter, asked.actor, asked.agent, "" if text.lower() == "none" else text)
+    groups = Counter[tuple[str, str, str]]()
+    for review, count in trial.reviews.items():
+        groups[review.tool, ANSWERS[review.passes], HAPPENED.get(review.happened, "nobody decided")] += count
+    lines = [f"• {tool}: {answer} {count} that {fate}" for (tool, answer, fate), count in sorted(groups.items())]
+    passed = sum(count for review, count in trial.reviews.items() if review.passes)
+    if any(review.passes is None for review in trial.reviews):
+        lines.append(trial.trouble)
+    heading = (
+        f"With this guidance the reviewer would pass {passed} of the last {counted(trial.reviews.total(), 'change')}."
+    )
+    price = f"and cost {dollars(trial.cost)}" if trial.cost else "at no known cost"
+    return [
+        *blocks.paragraph("\n".join([heading, *lines])),
+        blocks.small_print(f"This took {counted(trial.tokens, 'token')}, {price}. The guidance is not saved."),
+    ]
+
+
+async def _shown(asked: Invocation, supposing: str, scan: Scan[Change]) -> Reply:
+    changes = scan.found
+    groups: dict[str, list[Change]] = {}
+    for change in changes:
+        groups.setdefault(f"{change.tool}: {change.before} → {change.after}", []).append(change)
+    reply = blocks.paragraph(
+        f"{supposing}, {len(changes):,} of {counted(len(scan.calls), 'recorded call')} would have gone differently."
+    )
+    for what, group in sorted(groups.items(), key=lambda item: -len(item[1]))[:GROUPS_SHOWN]:
+        examples = [f"\n• {await _example(asked, change)}" for change in group[:EXAMPLES]]
+        reply += blocks.paragraph(blocks.bold(what), f" ({counted(len(group), 'call')})", *examples)
+    notes = {
+        f"These are the {GROUPS_SHOWN} largest of {len(groups):,} groups.": len(groups) > GROUPS_SHOWN,
+        f"I looked only at the newest, back to {_when(asked, scan.since)}.": not scan.is_whole,
+        f"I skipped {counted(len(scan.skipped), 'older call')} whose facts are no longer kept.": scan.skipped,
+        "Nothing was changed.": True,
+    }
+    return [*reply, blocks.small_print(" ".join(note for note, holds in notes.items() if holds))]
+
+
+async def _example(asked: Invocation, change: Change) -> str:
+    directory = asked.core.directory
+    channel = "" if is_dm(change.channel) else f" in {await directory.label_of(change.channel)}"
+    who = await name_of(directory, principals.user(change.who))
+    return f"{who}, {_when(asked, change.at)}, {PLACES[change.surface]}{channel}"
+
+
+def _when(asked: Invocation, at: float) -> str:
+    zone = asked.actor.access.person.zone if asked.actor.access else UTC
+    return f"{datetime.fromtimestamp(at, zone):%Y-%m-%d %H:%M %Z}"
