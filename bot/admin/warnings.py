@@ -1,6 +1,6 @@
 """What to tell whoever writes a rule that may not do what they meant. In doubt, nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 
 import sqlalchemy as sa
@@ -21,6 +21,8 @@ from storage.transaction import Condition, Transaction
 
 STRENGTH = {Effect.ALLOW: 0, Effect.ASK: 1, Effect.NEVER: 2}
 RULES_NAMED = 3
+# Each rule of a policy file is compared with all before it, while every other write waits.
+COMPARED_AT_ONCE = 1000
 
 # What built-in tools name, by the start of their names. One that is not here could name anything.
 KINDS_NAMED = {
@@ -35,6 +37,8 @@ KINDS_NAMED = {
 }
 # Any argument of an app's tool can turn out to be one of these.
 KINDS_IN_APPS = ("file", "site", "email")
+# Beside these a wider pattern can leave something out: a tag, a schema or folders.
+SEPARATORS = {"email": "@", "table": ".", "file": "/"}
 
 
 @dataclass(frozen=True)
@@ -42,16 +46,16 @@ class Warnings:
     actor: Actor
     catalog: Catalog
     rule: Rule
-    tools: list[ToolFacts]
-    """Those whose calls the rule could match."""
     doubts: list[str]
     wider: set[Who]
     """Each WHO that takes in all of the rule's, today."""
     narrower: set[Who]
+    _connections: dict[tuple[Effect, str, str], set[str]] = field(default_factory=dict)
+    """Those through which a rule could match, by its effect, action and kind."""
 
     def given_the_rules_in(self, tx: Transaction, *, but: int = 0) -> list[str]:
         # To someone who cannot see a project, an admin's rule on it would show that it exists.
-        if self.doubts and not self.actor.is_admin:
+        if (self.doubts and not self.actor.is_admin) or self._added_at_once(tx) > COMPARED_AT_ONCE:
             return self.doubts
         rule, strength = self.rule, STRENGTH[self.rule.effect]
         rows = tx.all(StoredRule, StoredRule.id != but, *_might_overlap(rule), order_by=[StoredRule.id])
@@ -59,11 +63,12 @@ class Warnings:
             Rule(row.id, row.effect, row.action, Resource(row.kind, row.value), row.who, row.personal, row.exact)
             for row in rows
         ]
-        over = [each for each in others if each.who in self.wider and self._includes(each, rule)]
+        as_strong = (each for each in others if STRENGTH[each.effect] >= strength and each.who in self.wider)
+        over = [each for each in as_strong if self._includes(each, rule)]
         if stronger := [each for each in over if STRENGTH[each.effect] > strength]:
             return [*self.doubts, f"It has no effect, since it is overridden by {self._named(stronger)}."]
-        if alike := [each for each in over if each.effect is rule.effect]:
-            return [*self.doubts, f"It is already covered by {self._named(alike)}."]
+        if over:
+            return [*self.doubts, f"It is already covered by {self._named(over)}."]
         under = [
             each
             for each in others
@@ -73,6 +78,12 @@ class Warnings:
             and self._includes(rule, each)
         ]
         return [*self.doubts, *([f"It overrides {self._named(under)}."] if under else [])]
+
+    def _added_at_once(self, tx: Transaction) -> int:
+        known = self.actor.policy.rules
+        return (
+            tx.connection.scalar(sa.select(sa.func.count()).where(StoredRule.id > (known[-1].id if known else 0))) or 0
+        )
 
     def _includes(self, outer: Rule, inner: Rule) -> bool:
         """Whether `outer` matches every call that `inner` does, WHO aside."""
@@ -84,8 +95,11 @@ class Warnings:
         # A never on a thing also keeps it out of the conversation, which one on its connection does not.
         if inner.effect is Effect.NEVER:
             return False
-        tools = self.tools if inner is self.rule else _tools_of(self.actor, self.catalog, inner)
-        return bool(tools) and all(outer.pattern.matches(Resource("connection", each.connection)) for each in tools)
+        key = inner.effect, inner.action, inner.pattern.kind
+        if key not in self._connections:
+            self._connections[key] = {each.connection for each in _tools_of(self.actor, self.catalog, inner)}
+        names = self._connections[key]
+        return bool(names) and all(outer.pattern.matches(Resource("connection", name)) for name in names)
 
     def _named(self, rules: list[Rule]) -> str:
         def name(rule: Rule) -> str:
@@ -101,9 +115,7 @@ async def warnings_about(actor: Actor, catalog: Catalog, rule: Rule) -> Warnings
     tools = _tools_of(actor, catalog, rule)
     doubt = await _unknown_name(actor, rule) or _matches_nothing(catalog, rule, tools) or _allows_nothing(rule, tools)
     doubts = [each for each in (doubt, _does_not_count(actor, rule)) if each]
-    return Warnings(
-        actor, catalog, rule, tools, doubts, await _wider(actor, rule.who), await _narrower(actor, rule.who)
-    )
+    return Warnings(actor, catalog, rule, doubts, await _wider(actor, rule.who), await _narrower(actor, rule.who))
 
 
 def _tools_of(actor: Actor, catalog: Catalog, rule: Rule) -> list[ToolFacts]:
@@ -193,12 +205,13 @@ def _might_overlap(rule: Rule) -> list[Condition]:
         return [is_theirs]
     kinds = ("project", "doc") if rule.pattern.kind in ("project", "doc") else (rule.pattern.kind,)
     value, stored = sa.literal(rule.pattern.value, sa.Text), StoredRule.value.expression
-    alike = StoredRule.kind.in_(kinds) & (_holds_the_pieces(stored, value) | _holds_the_pieces(value, stored))
-    return [is_theirs, (StoredRule.kind == "connection") | alike]
+    gaps = f"*{SEPARATORS.get(rule.pattern.kind, '')}"
+    alike = _holds_the_pieces(stored, value, gaps) | _holds_the_pieces(value, stored, gaps)
+    return [is_theirs, (StoredRule.kind == "connection") | (StoredRule.kind.in_(kinds) & alike)]
 
 
-def _holds_the_pieces(inner: sa.ColumnElement[str], outer: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
-    """One pattern includes another only if its text between wildcards and separators is in the other, in order."""
-    pieces = reduce(lambda text, mark: sa.func.replace(text, mark, "%", type_=sa.Text), "*/.@", outer)
+def _holds_the_pieces(inner: sa.ColumnElement[str], outer: sa.ColumnElement[str], gaps: str) -> sa.ColumnElement[bool]:
+    """One pattern includes another only if its text between the gaps is in the other, in order."""
+    pieces = reduce(lambda text, gap: sa.func.replace(text, gap, "%", type_=sa.Text), gaps, outer)
     # No `*` is left in the pieces, so as the escape character it switches escaping off.
     return inner.contains(pieces, escape="*")

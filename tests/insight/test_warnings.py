@@ -56,6 +56,8 @@ async def test_a_rule_says_which_others_override_it_and_which_it_overrides(offic
         ("ask any connection:workspace", "allow write project:general", overridden),
         ("ask read file:/srv", "allow tracker_create_note file:/srv/**/*.txt", overridden),
         ("never any email:bo@rival.example", "ask any email:bo+news@rival.example", overridden),
+        ("never any table:orders", "ask any table:sales.public.orders", overridden),
+        ("never any table:sales.orders", "ask any table:sales.public.orders", overridden),
         ("never any email:*@rival.example", "never email_send email:bo@rival.example for @gus", covered),
         ("allow any file:/srv/100%_a\\", "allow write file:/srv/100%_a\\/b for @ravi", covered),
         ("allow write doc:general/Plan for @ravi", "ask any project:general for @design", overrides),
