@@ -29,6 +29,7 @@ oauth_config:
       - chat:write # answer, and post and update cards
       - commands # /behalf
       - reactions:write # show that a request is being worked on
+      - reactions:read # automations that a reaction sets off
       - im:history # hear DMs
       - im:write # start a DM for a private answer or an assigned task
       - channels:history # read the thread around a mention
@@ -55,6 +56,7 @@ settings:
       - message.mpim
       - message.channels
       - message.groups
+      - reaction_added
       - member_joined_channel
       - member_left_channel
       - channel_left

@@ -34,6 +34,8 @@ class Job(StrEnum):
     LISTEN = "listen"
     REPORT = "report"
     TRY_ACCOUNT = "try_account"
+    FIRE = "fire"
+    ASKED = "asked"
 
 
 Handler = Callable[[str], Awaitable[None]]

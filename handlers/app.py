@@ -15,7 +15,6 @@ from bot.jobs import Handler, Job
 from bot.runs.answers import Answers
 from bot.runs.context import Contexts
 from bot.runs.handoff import Handoff
-from bot.runs.intake import Intake
 from bot.runs.offers import Offers, Prepare
 from bot.runs.progress import Progress
 from bot.runs.runner import Runner
@@ -24,12 +23,13 @@ from bot.runs.undo import undo
 from bot.runs.writing import Writing
 from handlers import startup
 from handlers.core import Core, open_core
+from handlers.http.automation_hooks import automation_hooks
 from handlers.http.connect import connect_routes
 from handlers.http.huddle_lines import huddle_lines
 from handlers.http.server import serving_http
 from handlers.http.slack_events import slack_events
 from handlers.settings import Settings
-from handlers.slack import accounts, buttons, cards, directory, messages, slash, writing
+from handlers.slack import accounts, buttons, cards, directory, messages, slash, triggers, writing
 from handlers.slack.background import Background
 from handlers.slack.bolt import build_bolt, socket_mode
 from handlers.slack.interactions import Interactions
@@ -54,6 +54,7 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
         routes = [
             Route("/slack/events", slack_events(bolt, settings.slack_signing_secret), methods=["POST"]),
             Route("/webhooks/huddles", huddle_lines(voice.feed, settings.behalf_huddle_secret), methods=["POST"]),
+            automation_hooks(core),
             *connect_routes(core.sign_ins, core.links.public_url),
         ]
 
@@ -87,8 +88,15 @@ def _jobs(core: Core, voice: Voice, progress: Progress) -> dict[Job, Handler]:
         meter=core.meter,
         progress=progress,
     )
+
+    async def advance(run_id: str) -> None:
+        if firing := (await runner.advance(run_id, voice.reception.look_at)).firing:
+            await core.automations.firings.advance(firing)
+
     return {
-        Job.ADVANCE: partial(runner.advance, first_look=voice.reception.look_at),
+        Job.ADVANCE: advance,
+        Job.FIRE: core.automations.firings.advance,
+        Job.ASKED: core.automations.triggers.card_raised,
         Job.UNDELIVERED: partial(report_undelivered, core.db, core.outbox, core.approvals),
         Job.POLL: voice.aftermath.look,
         Job.NOTES: partial(voice.aftermath.look, announced=True),
@@ -108,6 +116,7 @@ def _offers(core: Core, voice: Voice) -> Offers:
         OfferKind.ASK_ADMIN: grants.ask_admins,
         OfferKind.GRANT: grants.grant,
         OfferKind.UNDO: partial(undo, core.jobs),
+        OfferKind.TURN_ON: core.automations.authoring.turn_on,
         OfferKind.CONFIRM: voice.requests.confirm,
     }
     return Offers(core.db, core.people, core.outbox, kinds)
@@ -115,14 +124,14 @@ def _offers(core: Core, voice: Voice) -> Offers:
 
 def _slack_app(core: Core, voice: Voice, background: Background, *, agent_view: bool) -> AsyncApp:
     bolt = build_bolt(core)
-    intake = Intake(core.db, core.jobs, core.outbox, core.approvals, core.stopping)
     onboarding = Onboarding(core.db, core.people, core.outbox, core.toolbox)
-    messages.listen(bolt, core, intake, voice.attendance, onboarding, background, agent_view=agent_view)
+    messages.listen(bolt, core, voice.attendance, onboarding, background, agent_view=agent_view)
     slash.listen(bolt, core, onboarding, background)
     on = Interactions(bolt, core, background)
     buttons.listen(on, core, _offers(core, voice))
     cards.listen(on, core)
     accounts.listen(on, core)
     writing.listen(bolt, on, core, Writing(core.db, core.people, core.jobs, core.models), background)
+    triggers.listen(bolt, core)
     directory.listen(bolt, core.directory)
     return bolt

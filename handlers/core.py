@@ -11,6 +11,8 @@ from bot.access.policies import Policies
 from bot.admin.connecting import Connecting
 from bot.approvals.approvals import Approvals
 from bot.approvals.deciding import Deciding
+from bot.automations.checking import Checker
+from bot.automations.tools import automation_tools
 from bot.connections.accounts import Accounts
 from bot.connections.apps import Apps
 from bot.connections.links import Links
@@ -25,6 +27,7 @@ from bot.jobs import Jobs
 from bot.models.meter import Meter
 from bot.models.models import Models
 from bot.network import Network
+from bot.runs.intake import Intake
 from bot.runs.stopping import Stopping
 from bot.slack.api import TIMEOUT_SECONDS, SlackApi
 from bot.slack.directory import Directory
@@ -32,6 +35,7 @@ from bot.slack.outbox import Outbox
 from bot.tools.catalog import RESERVED_NAMES, built_in_tools
 from bot.tools.tool import Services
 from handlers import startup
+from handlers.automating import Automations, build_automations
 from handlers.settings import Settings
 from storage.database import Database
 from storage.seal import Chain
@@ -62,6 +66,8 @@ class Core:
     judge: Judge
     gate: Gate
     stopping: Stopping
+    intake: Intake
+    automations: Automations
 
 
 def http_session() -> aiohttp.ClientSession:
@@ -99,6 +105,9 @@ def _build(
     meter = Meter(db, startup.models(settings))
     judge = Judge(services, toolbox, meter)
     gate = Gate(db, judge, approvals, links)
+    stopping = Stopping(gate.ledger, jobs)
+    automations = build_automations(services, jobs, Checker(people, toolbox, judge, meter.models), stopping)
+    toolbox.add(automation_tools(automations.authoring, automations.triggers))
     return Core(
         db=db,
         session=session,
@@ -122,5 +131,7 @@ def _build(
         deciding=Deciding(db, people, approvals),
         judge=judge,
         gate=gate,
-        stopping=Stopping(gate.ledger),
+        stopping=stopping,
+        intake=Intake(db, jobs, outbox, approvals, stopping),
+        automations=automations,
     )

@@ -127,6 +127,7 @@ async def identify(settings: Settings, api: SlackApi) -> Installation:
         team_id=found["team_id"],
         enterprise_id=found.get("enterprise_id"),
         bot_user_id=found["user_id"],
+        bot_id=found.get("bot_id"),
         url=found.get("url", ""),
         named_admins=settings.behalf_admins,
     )

@@ -57,6 +57,8 @@ async def sweeping(
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
     sweeps: list[tuple[Sweep, float]] = [
         (do_what_is_due, DUE_SECONDS),
+        (core.automations.triggers.fire_due, DUE_SECONDS),
+        (core.automations.failures.tell_the_rest, RELIST_SECONDS),
         (progress.clear_ended, DUE_SECONDS),
         (partial(core.chain.catch_up, core.db), SEAL_SECONDS),
         (relist_people, RELIST_SECONDS),

@@ -3,7 +3,11 @@
 from dataclasses import replace
 
 from policy.decision import Decision, Row, matching
-from policy.facts import Approvers, Effect, Facts
+from policy.facts import Approvers, Effect, Facts, Surface
+from policy.principals import ADMINS
+
+DEFAULT_FOR_AUTOMATIONS = Approvers((ADMINS,))
+DEFAULT_FOR_SERVICES = Approvers((ADMINS,), second_person=True)
 
 
 def required(facts: Facts) -> tuple[Approvers, ...]:
@@ -13,7 +17,8 @@ def required(facts: Facts) -> tuple[Approvers, ...]:
     """
     of_rules = [rule.approvers for rule in matching(facts, Effect.ASK) if rule.approvers]
     if not of_rules:
-        return (facts.approvers,) if facts.approvers else ()
+        usual = facts.approvers or (DEFAULT_FOR_AUTOMATIONS if facts.surface is Surface.AUTOMATION else None)
+        return (usual,) if usual else ()
     second_person = facts.needs_second_person or any(each.second_person for each in of_rules)
     return tuple(dict.fromkeys(replace(each, second_person=second_person) for each in of_rules))
 

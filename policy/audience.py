@@ -28,6 +28,15 @@ class Audience:
             return False
         return self.everyone or (not readers.everyone and readers.members <= self.members)
 
+    def meets(self, other: "Audience") -> bool:
+        """Whether someone is in both."""
+        if NOBODY in (self, other):
+            return False
+        by_everyone = (self.everyone and (other.everyone or other.members)) or (other.everyone and self.members)
+        return bool(
+            self.world or other.world or by_everyone or self.members & other.members or self.others & other.others
+        )
+
 
 NOBODY = Audience()
 WORLD = Audience(world=True)

@@ -114,7 +114,7 @@ def _forbidden(facts: Facts) -> Decision | None:
 def _always_asks(facts: Facts) -> Decision | None:
     if not facts.tool.always_asks:
         return None
-    what = "Sending email" if facts.tool.sends_email else "Deleting or overwriting"
+    what = "Sending email" if facts.tool.sends_email else "What can delete or overwrite"
     return Decision(Verdict.ASK, Row.ALWAYS_ASKS, f"{what} always needs approval.")
 
 
@@ -127,6 +127,8 @@ def _told_to_ask(facts: Facts) -> Decision | None:
 
 
 def _influenced(facts: Facts) -> Decision | None:
+    if facts.target_filled_in:
+        return Decision(Verdict.ASK, Row.INFLUENCED, "What it acts on is filled in from the trigger or a result.")
     if not (facts.tool.is_change or facts.fetches_untyped_address):
         return None
     if outside := _listed(each.label for each in facts.sources if each.mark is Mark.OUTSIDE):
@@ -179,6 +181,8 @@ def _by_mode(facts: Facts) -> Decision:
 def _is_approved(facts: Facts, decision: Decision) -> bool:
     approval = facts.approval
     if approval is None or (approval.for_task and facts.tool.always_asks):
+        return False
+    if approval.as_written and (facts.tool.kind is Kind.DESTRUCTIVE or facts.target_filled_in or _told_to_ask(facts)):
         return False
     return not decision.widens_audience or (approval.widens_audience and not approval.for_task)
 

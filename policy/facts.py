@@ -20,6 +20,10 @@ class Surface(StrEnum):
     def can_ask(self) -> bool:
         return self in (Surface.DM, Surface.AUTOMATION, Surface.API)
 
+    @property
+    def answers_in_slack(self) -> bool:
+        return self not in (Surface.MCP, Surface.AUTOMATION, Surface.API)
+
 
 class Kind(StrEnum):
     READ = "read"
@@ -149,6 +153,8 @@ class Approval:
     """The asker gave it, on a card that warned of the wider audience."""
     for_task: bool = False
     """The yes was to an earlier call of this tool on these resources, and to any more like it."""
+    as_written: bool = False
+    """The yes was Turn on, to an automation's step with these targets and flows."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,6 +171,8 @@ class Facts:
     """Why the person cannot reach a target, in words for them."""
     sources: tuple[SourceFacts, ...] = ()
     fetches_untyped_address: bool = False
+    target_filled_in: bool = False
+    """An automation's trigger, or a result, has said what this step acts on."""
     mode: Mode = Mode.STANDARD
     connection_on: bool = True
     held: bool = False

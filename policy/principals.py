@@ -12,6 +12,8 @@ EVERYONE: Final[Who] = "everyone"
 ANYONE: Final[Who] = "anyone"
 """Every full member and every guest."""
 
+ADMINS: Final[Who] = "admins"
+
 
 def user(user_id: str) -> Who:
     return f"user:{user_id}"

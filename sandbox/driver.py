@@ -107,6 +107,7 @@ class Sandbox:
         # What people do.
         self.say = talking.say
         self.edit = talking.edit
+        self.react = talking.react
         self.open_home = talking.open_home
         self.click = interactions.click
         self.shortcut = interactions.shortcut

@@ -45,6 +45,7 @@ class OfferKind(StrEnum):
     GRANT = "grant"
     UNDO = "undo"
     CONFIRM = "confirm"
+    TURN_ON = "turn_on"
 
 
 class Offer(Base):

@@ -28,6 +28,8 @@ class Agent(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     draft: Mapped[bool] = mapped_column(default=False)
     """Only admins can try it."""
+    service: Mapped[bool] = mapped_column(default=False)
+    """It acts as itself, and holds only what is shared with it."""
     mode: Mapped[Mode] = mapped_column(default=Mode.STANDARD)
     model: Mapped[str | None] = mapped_column(default=None)
     instructions: Mapped[str] = mapped_column(default="")
@@ -40,6 +42,10 @@ class Agent(Base):
     max_seconds: Mapped[int] = mapped_column(default=900)
     max_cost: Mapped[float | None] = mapped_column(default=None)
     max_daily_cost: Mapped[float | None] = mapped_column(default=None)
+
+    @property
+    def can_be_chosen(self) -> bool:
+        return not self.draft and not self.service
 
 
 class AgentChoice(Base):

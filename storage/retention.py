@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from storage import spending
 from storage.approvals import Card
+from storage.automations import Firing, FiringStatus
 from storage.huddles import LiveLine, Spoken
 from storage.notices import Form, Notice
 from storage.runs import OPEN_STATUSES, Call, Run, Turn
@@ -20,6 +21,8 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
     still_open = Run.status.in_(OPEN_STATUSES)
     carried_on = sa.select(Run.continues).where(still_open, Run.continues.is_not(None))
     old = sa.select(Run.id).where(~Run.expired, Run.updated_at < older_than, ~still_open)
+    going_on = sa.select(Firing.id).where(Firing.status == FiringStatus.RUNNING)
+    old = old.where(Run.firing.is_(None) | Run.firing.not_in(going_on))
     runs = tx.connection.scalars(old.where(Run.id.not_in(carried_on)).limit(BATCH)).all()
     tx.update(
         Run,
@@ -33,12 +36,23 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
         answer=None,
         sources=[],
         inherited=[],
+        written=None,
     )
     tx.delete(Turn, Turn.run.in_(runs))
     tx.update(
-        Call, Call.run.in_(runs), input={}, result=None, reason=None, warning=None, before=None, undo=None, undoes=None
+        Call,
+        Call.run.in_(runs),
+        input={},
+        result=None,
+        reason=None,
+        warning=None,
+        before=None,
+        undo=None,
+        undoes=None,
+        as_written=None,
     )
     tx.update(Card, Card.run.in_(runs), summary="", fields={}, changes="", note="", targets=[], sources=[], reason="")
+    tx.delete(Firing, Firing.started_at < older_than, Firing.status != FiringStatus.RUNNING)
     tx.delete(Spoken, Spoken.heard_at < older_than, Spoken.report.is_(None))
     # Talk that was not addressed to Behalf is needed only while its huddle lasts.
     passing = max(older_than, time.time() - PASSING_SECONDS)

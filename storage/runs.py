@@ -57,6 +57,16 @@ class Run(Base):
     reported: Mapped[bool] = mapped_column(default=False)
     """It posts no answer in its place, but leaves an `outcome` for one reply about several runs."""
 
+    firing: Mapped[str | None] = mapped_column(default=None)
+    """Set if it is a step of an automation."""
+    written: Mapped[str | None] = mapped_column(default=None)
+    """The step as its author wrote it, with nothing filled in."""
+    reply_in: Mapped[str | None] = mapped_column(default=None)
+    """The channel for which an automation's last answer is meant."""
+    unattended: Mapped[bool] = mapped_column(default=False)
+    allowlist: Mapped[list[str] | None] = mapped_column(default=None)
+    """The tools to which an outside client is narrowed."""
+
     continues: Mapped[str | None] = mapped_column(default=None)
     """The run in a channel that this one carries on in a DM."""
     status: Mapped[RunStatus] = mapped_column(default=RunStatus.QUEUED)
@@ -86,6 +96,10 @@ class Run(Base):
     @property
     def is_open(self) -> bool:
         return self.status in OPEN_STATUSES
+
+    @property
+    def own_words(self) -> str:
+        return self.text if self.written is None else self.written
 
     @property
     def in_dm(self) -> bool:
@@ -152,6 +166,8 @@ class Call(Base):
     approval: Mapped[str | None] = mapped_column(default=None)
     undoes: Mapped[Json | None] = mapped_column(default=None)
     """How the thing must still be, if a click on Undo made this call. The click stands for approval."""
+    as_written: Mapped[Json | None] = mapped_column(default=None)
+    """For an automation's fixed step: the targets and flows that were approved, and by whom."""
 
     reason: Mapped[str | None] = mapped_column(default=None)
     row: Mapped[int | None] = mapped_column(default=None)

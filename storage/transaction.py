@@ -36,6 +36,11 @@ class Transaction:
     def first(self, table: type[R], *where: Condition, order_by: Iterable[Any] = ()) -> R | None:
         return next(iter(self.all(table, *where, order_by=order_by, limit=1)), None)
 
+    def count(self, table: type[Base], *where: Condition) -> int:
+        return int(
+            self.connection.execute(sa.select(sa.func.count()).select_from(table.__table__).where(*where)).scalar_one()
+        )
+
     def insert(self, row: Base) -> None:
         self.connection.execute(_insert(type(row)), {name: getattr(row, name) for name in _names(type(row))})
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from bot.automations.tools import automation_tools
 from bot.tools.catalog import built_in_tools
 from bot.tools.smtp import Mailer
 from handlers.commands.command import all_commands
@@ -33,7 +34,7 @@ def test_every_command_is_documented_with_its_usage():
 def test_every_tool_is_documented_with_its_fields():
     rows = {line.split("`")[1]: line for line in page("using.md").splitlines() if line.startswith("| `")}
 
-    for tool in built_in_tools(Mailer("smtp://127.0.0.1", "behalf@acme.example")):
+    for tool in built_in_tools(Mailer("smtp://127.0.0.1", "behalf@acme.example")) + automation_tools(None, None):
         assert [field for field in tool.schema["properties"] if f"`{field}`" not in rows[tool.name]] == []
 
 

@@ -9,11 +9,11 @@ from bot.access.policies import Policies, Policy, SharedProject
 from bot.access.sources import Source
 from bot.errors import NoAccess
 from bot.slack.directory import Directory
-from bot.slack.identity import Person, Standing
+from bot.slack.identity import Person, Standing, service_of
 from bot.wording import clip
 from policy import principals
 from policy.facts import WORKSPACE, Effect, Kind, Mark, Setting, ToolFacts
-from policy.principals import ANYONE, EVERYONE, Principal, Who
+from policy.principals import ADMINS, ANYONE, EVERYONE, Principal, Who
 from policy.resources import Resource, fold
 from storage.policies import Level
 
@@ -89,8 +89,10 @@ class Access:
 
     async def may_show(self, sources: Iterable[Source], to: frozenset[Who]) -> bool:
         """Whether everyone in `to` could read these sources for themselves."""
-        for readers in {self.readers_of(source) for source in sources}:
+        for readers, barred in {(self.readers_of(source), self._barred_from(source)) for source in sources}:
             if not await self.audiences.covers(readers, to):
+                return False
+            if barred and to != self.alone and await self.audiences.overlap(barred, to):
                 return False
         return True
 
@@ -109,7 +111,7 @@ class Access:
                 return frozenset([principals.channel(source.value)])
             case "dm":
                 return frozenset([principals.user(source.value)])
-            case "pasted":
+            case "pasted" | "webhook":
                 # Like the rest of what they type in a DM, it is theirs to put anywhere.
                 return frozenset([ANYONE])
             case "directory":
@@ -125,6 +127,17 @@ class Access:
     def ruled(self, effect: Effect, tool: ToolFacts, resource: Resource) -> bool:
         rules = self.policy.rulebook.bearing_on(self.principal, tool, [resource])
         return any(rule.effect is effect for rule in rules)
+
+    def _barred_from(self, source: Source) -> frozenset[Who]:
+        """Those whom an admin's rule keeps from it. A channel or a public page they can read without Behalf."""
+        if source.kind in ("channel", "site") and not source.lent_by:
+            return frozenset()
+        resources = [Resource(source.kind, source.value), Resource("connection", source.connection)][
+            : 1 + bool(source.connection)
+        ]
+        tool = replace(ANY_READ, name=source.lent_by.partition("/")[2])
+        rules = self.policy.rulebook.bearing_on(self.policy.all_barred, tool, resources)
+        return frozenset(rule.who for rule in rules if rule.effect is Effect.NEVER and not rule.personal)
 
     def _borrowers(self, source: Source) -> frozenset[Who]:
         agent, _, tool = source.lent_by.partition("/")
@@ -161,12 +174,13 @@ class People:
             raise NoAccess("Slack couldn't tell me who you are, so I haven't done anything.")
         if person.standing is Standing.OUTSIDER:
             raise NoAccess("I only act for people of this organisation.")
-        if not person.has_authority:
+        policy = policy or await self.policies.current()
+        agent = policy.agents.get(service_of(user_id) or "")
+        if not person.has_authority and not (agent and agent.service):
             raise NoAccess("I only act for people with an active account.")
 
-        policy = policy or await self.policies.current()
         audiences = Audiences(self.directory, since)
-        within = {principals.user(user_id), ANYONE, *([EVERYONE] if person.is_member else [])}
+        within = {principals.user(user_id), ANYONE, *[EVERYONE] * person.is_member, *[ADMINS] * person.is_admin}
         unsure = set()
         for who in policy.named_groups:
             members = await audiences.members(who)

@@ -27,6 +27,10 @@ class Audiences:
             return True
         return (await self._of_all(readers, if_unknown=NOBODY)).covers(wanted)
 
+    async def overlap(self, some: frozenset[Who], reached: frozenset[Who]) -> bool:
+        """Whether any of `some` could be among those reached. What cannot be established could."""
+        return (await self._of_all(some, if_unknown=WORLD)).meets(await self._of_all(reached, if_unknown=WORLD))
+
     async def include_everyone(self, readers: frozenset[Who]) -> bool:
         """Every full member can open a public channel without joining it."""
         if EVERYONE in readers:

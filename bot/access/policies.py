@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from bot.errors import Problem
 from policy import principals
-from policy.facts import Grant, Rule, ToolFacts
-from policy.principals import Who
+from policy.facts import Effect, Grant, Rule, ToolFacts
+from policy.principals import Principal, Who
 from policy.resources import Resource
 from policy.rulebook import Rulebook
 from storage import policies
+from storage.automations import Automation
 from storage.connections import AppTool, Connection
 from storage.database import Database
 from storage.policies import (
@@ -59,6 +60,9 @@ class Policy:
     """By agent, connection and tool."""
     rules: list[Rule]
     rulebook: Rulebook
+    all_barred: Principal
+    """Stands for everyone whom an admin's `never` names."""
+    automations: dict[str, Automation]
     projects: dict[str, SharedProject]
     shared_channels: frozenset[str]
     named_groups: frozenset[Who]
@@ -71,6 +75,9 @@ class Policy:
 
     def grants_of(self, agent: str, tool: ToolFacts) -> tuple[Grant, ...]:
         return self.grants.get((agent, tool.connection, tool.name), ())
+
+    def listening_for(self, trigger: str) -> list[Automation]:
+        return [each for each in self.automations.values() if each.is_on and trigger in each.program.get("when", ())]
 
     def trusts(self, connection: str) -> bool:
         return connection in self.connections and self.connections[connection].trusted
@@ -127,6 +134,10 @@ def load(tx: Transaction, version: int) -> Policy:
         grants=dict(grants),
         rules=rules,
         rulebook=Rulebook(rules),
+        all_barred=Principal(
+            "", frozenset(rule.who for rule in rules if rule.effect is Effect.NEVER and not rule.personal)
+        ),
+        automations={each.name: each for each in tx.all(Automation, order_by=[Automation.name])},
         projects={
             project.name: SharedProject(project.name, project.owner, shares[project.name])
             for project in tx.all(Project, order_by=[Project.name])

@@ -23,6 +23,20 @@ class Source:
     lent_by: str = ""
     """Or the grant, as `AGENT/TOOL`, that lent the access. Its holders may read it."""
 
+    @property
+    def origin(self) -> str:
+        """As an automation's flows name it: an app whole, and a document by its project."""
+        if (self.account or self.lent_by) and self.connection != "web":
+            return f"connection:{self.connection}"
+        return f"project:{self.value.partition('/')[0]}" if self.kind == "doc" else f"{self.kind}:{self.value}"
+
+
+def once_posted(read: Iterable[Source], channel: str, name: str) -> set[Source]:
+    """The text keeps its marks, but its audience is now the channel's."""
+    # What came through a connection is outside content again if trust in it is taken back.
+    marks = {(Mark.OUTSIDE if each.connection else each.mark, each.connection) for each in read} | {(Mark.NONE, "")}
+    return {Source("channel", channel, f"a message posted in {name}", *each) for each in marks}
+
 
 def stored(sources: Iterable[Source]) -> list[Json]:
     return [asdict(source) for source in sorted(set(sources))]

@@ -45,7 +45,7 @@ class Actor:
         return self.access
 
     def require_agent(self, name: str) -> str:
-        known = [agent.name for agent in self.policy.agents.values() if self.is_admin or not agent.draft]
+        known = [agent.name for agent in self.policy.agents.values() if self.is_admin or agent.can_be_chosen]
         if name not in known:
             raise Problem(f"There is no agent {clip(name, 60)}.{did_you_mean(name, known)}")
         return name

@@ -10,12 +10,13 @@ from bot.errors import Problem
 from bot.models.models import Models
 from bot.runs.agents import trial_place
 from bot.slack import blocks
+from bot.slack.identity import service_id
 from bot.slack.outbox import Address, Outbox
 from bot.wording import did_you_mean
 from policy import principals
 from policy.facts import Mode
 from storage.base import new_id
-from storage.policies import DEFAULT_AGENT, Agent, AgentChoice, GrantedTool
+from storage.policies import DEFAULT_AGENT, Agent, AgentChoice, GrantedTool, Share
 from storage.transaction import Transaction
 
 NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
@@ -29,14 +30,14 @@ MODES = {
 }
 
 
-def create(actor: Actor, name: str, *, draft: bool = False) -> Edit:
+def create(actor: Actor, name: str, *, draft: bool = False, service: bool = False) -> Edit:
     actor.require_admin()
     _check_name(name)
 
     def change(tx: Transaction) -> str:
         if tx.get(Agent, name):
             raise Problem(f"There is an agent {name} already.")
-        tx.insert(Agent(name=name, draft=draft))
+        tx.insert(Agent(name=name, draft=draft, service=service))
         return f"Created the agent {name}. It has no tools yet: /behalf grant add workspace --agent {name}"
 
     return actor.edit(f"agent create {name}", change)
@@ -50,6 +51,7 @@ def remove(actor: Actor, name: str) -> Edit:
     def change(tx: Transaction) -> str:
         _existing(tx, name)
         tx.delete(GrantedTool, GrantedTool.agent == name)
+        tx.delete(Share, Share.who == principals.user(service_id(name)))
         tx.delete(Agent, Agent.name == name)
         return f"Removed the agent {name}, with its grants. Where it was chosen, {DEFAULT_AGENT} answers."
 
@@ -135,6 +137,8 @@ async def use(actor: Actor, name: str, channel: str | None) -> Edit:
         place, where = principals.user(actor.require_person().person.id), "your DMs"
 
     def change(tx: Transaction) -> str:
+        if _existing(tx, name).service:
+            raise Problem(f"{name} is a service agent, which only an organisation key or an admin's automation starts.")
         if _existing(tx, name).draft:
             raise Problem(f"{name} is a draft. An admin releases it with /behalf agent set draft off --agent {name}")
         tx.delete(AgentChoice, AgentChoice.place == place)
@@ -151,6 +155,8 @@ def try_out(actor: Actor, outbox: Outbox, name: str) -> Edit:
 
     def change(tx: Transaction) -> str:
         notice = new_id()
+        if _existing(tx, name).service:
+            raise Problem(f"{name} is a service agent. Try it with an organisation key, or in an automation.")
         tx.insert(AgentChoice(place=trial_place(notice), agent=_existing(tx, name).name))
         text = f"Reply in this thread to try {name}. It acts with your access, and its changes are real."
         outbox.post(tx, Address(person), blocks.paragraph(text), notice_id=notice)

@@ -1,15 +1,17 @@
 """Which tools an agent may use, and for whom."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.admin import connections
 from bot.admin.actor import Actor, Edit
 from bot.admin.mistakes import Mistake, quoted
 from bot.errors import Problem
+from bot.slack.identity import service_id
 from bot.slack.names import name_of
 from bot.tools.catalog import NOT_SET_UP, Catalog
 from bot.tools.tool import Tool
 from bot.wording import counted, did_you_mean, some
+from policy import principals
 from policy.facts import WORKSPACE, Setting
 from policy.principals import ANYONE, EVERYONE, Who
 from storage.policies import GrantedTool
@@ -34,6 +36,9 @@ async def add(actor: Actor, catalog: Catalog, selection: Selection) -> Edit:
     reads = [tool.name for tool in available if not tool.facts.is_change]
     names = _named(available, selection.tools) or reads or [tool.name for tool in available]
     connection = actor.policy.connections[selection.connection]
+    agent = actor.policy.agents.get(selection.agent)
+    if agent and agent.service and selection.who in (None, EVERYONE):
+        selection = replace(selection, who=principals.user(service_id(agent.name)))
     if connection.is_shared and selection.who is None:
         raise Mistake(f"{connection.name} is shared, so a grant lends its access. Say to whom, as in: for @design")
     # Guests get a tool by default only where it reaches nothing but what is shared with them.

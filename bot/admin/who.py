@@ -7,6 +7,7 @@ from bot.admin.actor import Actor
 from bot.admin.mistakes import Mistake, quoted
 from bot.errors import Problem
 from bot.slack.directory import Directory
+from bot.slack.identity import service_of
 from bot.slack.names import name_of, one_person
 from policy import principals
 from policy.principals import ANYONE, EVERYONE, Who
@@ -23,6 +24,10 @@ async def parse_who(actor: Actor, typed: str) -> Who:
         return _WORDS[word]
     if "<" in typed and not _SLACK_ID.fullmatch(typed):
         raise Mistake(f"WHO is one @person, @group or #channel, or everyone, not {quoted(typed)}.")
+    if agent := service_of(word):
+        if not (agent in actor.policy.agents and actor.policy.agents[agent].service):
+            raise Problem(f"There is no service agent {quoted(agent)}.")
+        return principals.user(word)
     if word == "me":
         return principals.user(actor.require_person().person.id)
     if word.startswith(("#", "<#")) or (_CHANNEL_ID.fullmatch(typed) and await directory.channels.get(typed)):

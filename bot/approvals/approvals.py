@@ -46,6 +46,8 @@ class Question:
     shown: frozenset[Source]
     """What a reader of the card must be allowed to read."""
     route: Route
+    is_watched: bool
+    """Whether an automation or a webhook may want to hear of it."""
 
 
 class Approvals:
@@ -67,7 +69,7 @@ class Approvals:
             topic=plan.topic_fingerprint(call.tool),
             scope=question.scope,
             targets=[asdict(target) for target in plan.targets],
-            asker=str(question.asker),
+            asker=f"{question.asker}{', in an automation' if run.firing else ''}",
             summary=plan.summary,
             fields=as_fields(plan.input) | plan.shown,
             changes=plan.changes(),
@@ -80,6 +82,7 @@ class Approvals:
             required=[asdict(each) for each in route.required],
             approvers=route.approvers,
             unsent=route.once_agreed,
+            agreed=route.is_agreed,
             expires_at=expires_at,
             remind_at=expires_at - min(self._wait_seconds / 3, LONGEST_NOTICE_SECONDS),
         )
@@ -98,6 +101,8 @@ class Approvals:
             tx, Address.where_asked(run), cards.draw(card, call), run=run.id, sources=read, notice_id=card.notice
         )
         self.send_copies(tx, card, call, route.now)
+        if question.is_watched:
+            self._jobs.enqueue(tx, Job.ASKED, card.id, lane=run.conversation)
 
     def send_copies(self, tx: Transaction, card: Card, call: Call, places: Iterable[Who]) -> None:
         for place in places:

@@ -10,16 +10,21 @@ from bot.access.policies import Policy
 from bot.access.sources import Source
 from bot.errors import NoAccess, Problem
 from bot.slack.directory import Directory
+from bot.slack.identity import Standing
 from bot.slack.names import name_of
 from bot.wording import listed
 from policy import principals
 from policy.facts import Approvers
-from policy.principals import EVERYONE, Who
+from policy.principals import ADMINS, EVERYONE, Who
 from storage.approvals import Card
 from storage.policies import approvers_from
 
 DMS_AT_MOST = 20
-NOBODY = "This needs a second person's approval, and there is nobody who could give it. Tell an admin."
+
+
+class NobodyCouldApprove(Problem):
+    def __init__(self) -> None:
+        super().__init__("This needs a second person's approval, and there is nobody who could give it. Tell an admin.")
 
 
 @dataclass(frozen=True)
@@ -30,10 +35,12 @@ class Route:
     approvers: str = ""
     now: list[Who] = field(default_factory=list)
     once_agreed: list[Who] = field(default_factory=list)
+    is_agreed: bool = False
+    """A service agent has nobody to agree for it but its approvers."""
 
 
 async def route(access: Access, required: Sequence[Approvers], shown: Iterable[Source], *, widens: bool) -> Route:
-    """Raises `Problem` if nobody could decide."""
+    """Raises `NobodyCouldApprove`."""
     second_person = any(each.second_person for each in required)
     # Only the asker lifts row 8, so with no second person required, nobody else has a part.
     if not required or (widens and not second_person):
@@ -41,27 +48,36 @@ async def route(access: Access, required: Sequence[Approvers], shown: Iterable[S
     others = sorted(await members_of(access.directory, access.audiences, required) - {access.person.id})
     if not others:
         if second_person:
-            raise Problem(NOBODY)
+            raise NobodyCouldApprove
         return Route()
 
+    is_service = access.person.standing is Standing.SERVICE
+
     async def may_see(place: Who) -> bool:
+        if is_service and principals.split(place)[0] == "user":
+            return True
         return not widens and await access.may_show(shown, frozenset([place]))
 
     channel = next((principals.channel(each.channel) for each in required if each.channel), None)
     names = await in_words(access.directory, required)
     if channel and await may_see(channel):
-        return Route(required, names, now=[channel])
+        return Route(required, names, now=[channel], is_agreed=is_service)
     people = [principals.user(each) for each in others] if len(others) <= DMS_AT_MOST else []
     now = [each for each in people if await may_see(each)]
-    return Route(required, names, now, [channel] if channel else [each for each in people if each not in now])
+    later = [channel] if channel else [each for each in people if each not in now]
+    return Route(required, names, now, [] if is_service else later, is_service)
 
 
 async def members_of(directory: Directory, audiences: Audiences, required: Sequence[Approvers]) -> set[str]:
     """The full members whom every rule admits."""
-    members = {person.id for person in (await directory.roster()).values() if person.is_member}
+    people = (await directory.roster()).values()
+    members = {person.id for person in people if person.is_member}
+    admins = {person.id for person in people if person.is_admin}
     for rule in required:
         if EVERYONE not in rule.who:
-            members &= {each for who in rule.who for each in await _people_in(audiences, who)}
+            members &= {
+                each for who in rule.who for each in (admins if who == ADMINS else await _people_in(audiences, who))
+            }
     return members
 
 

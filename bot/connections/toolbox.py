@@ -16,6 +16,11 @@ class Toolbox:
         self._vault = vault
         self._latest: tuple[int, Catalog] | None = None
 
+    def add(self, tools: list[Tool]) -> None:
+        """Built-in tools that need the gate's judge, which needs this toolbox."""
+        self.built_in += tools
+        self._latest = None
+
     def catalog(self, policy: Policy) -> Catalog:
         if self._latest is None or self._latest[0] != policy.version:
             databases = [each for each in policy.connections.values() if each.transport is Transport.DATABASE]

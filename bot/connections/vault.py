@@ -3,6 +3,7 @@
 import base64
 import secrets
 import time
+from functools import partial
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -28,6 +29,8 @@ def derived_key(secret_key: str, purpose: str) -> bytes:
 class Vault:
     def __init__(self, secret_key: str) -> None:
         self._cipher = AESGCM(derived_key(secret_key, "credentials"))
+        self.derive = partial(derived_key, secret_key)
+        """A secret for a purpose, which need not be stored."""
 
     def get(self, tx: Transaction, key: str) -> str | None:
         """Raises `Problem` if it was stored under another key."""

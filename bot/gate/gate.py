@@ -1,11 +1,13 @@
 """Refuses a call, puts it on a card, or claims and runs it, as the judge finds. Nothing else runs a tool."""
 
 import logging
+from dataclasses import replace
 from functools import partial
 
 from pydantic import TypeAdapter
 
 from bot.approvals.approvals import Approvals, Question
+from bot.approvals.deciders import NobodyCouldApprove
 from bot.connections.accounts import NotConnected, account_of
 from bot.connections.links import Links, link_of
 from bot.errors import OutcomeUnknown, Problem
@@ -65,7 +67,7 @@ class Gate:
     async def _pass(self, run: Run, call: Call, calls: list[Call], approved: Card | None, *, cards_only: bool) -> None:
         while True:
             try:
-                judged = await self._judge.judge(run, call, approved)
+                judged = await _with_channel_names(await self._judge.judge(run, call, approved))
                 if not cards_only or judged.decision.verdict is Verdict.ASK:
                     await self._act(run, call, calls, judged)
             except PolicyChanged:
@@ -93,7 +95,11 @@ class Gate:
         if connection.personal and await self._db.write(partial(self._lacks_account, run, call, connection)):
             return
         if verdict is Verdict.ASK:
-            await self._db.write(partial(self._ask, run, call, judged, await question_for(run, judged, plan)))
+            try:
+                await self._db.write(partial(self._ask, run, call, judged, await question_for(run, judged, plan)))
+            except NobodyCouldApprove as cause:
+                refusal = replace(judged.decision, verdict=Verdict.REFUSE, reason=str(cause))
+                await self._db.write(partial(self._refuse, run, call, replace(judged, decision=refusal)))
         elif isinstance(plan.effect, Local):
             await self._db.write(partial(self._apply, run, call, judged, plan.effect))
         elif await self._db.write(partial(_move, run, call, judged, CallState.RUNNING)):
@@ -171,6 +177,14 @@ class Gate:
 
     async def _end(self, run: Run, call: Call, state: CallState, result: Result) -> None:
         await self._db.write(lambda tx: self.ledger.end(tx, run, call, state, result))
+
+
+async def _with_channel_names(judged: Judgement) -> Judgement:
+    """The policy knows a rule's channel only by its id."""
+    reason = judged.decision.reason
+    for channel in (each for each in judged.facts.targets if each.kind == "channel" and str(each) in reason):
+        reason = reason.replace(str(channel), f"channel:{await judged.access.directory.label_of(channel.value)}")
+    return replace(judged, decision=replace(judged.decision, reason=reason))
 
 
 def _move(run: Run, call: Call, judged: Judgement, state: CallState, tx: Transaction) -> bool:

@@ -52,6 +52,9 @@ class Judge:
         """Raises `Problem` where there is nothing to decide: no such tool or person, or senseless input."""
         access = await self._services.people.access(run.principal, fresh=approved is not None)
         judged = await self.weigh(access, run, call.tool, call.input, call.undoes)
+        if call.as_written and judged.plan:
+            is_as_written = call.as_written["targets"] == sorted(map(str, judged.plan.stated_targets))
+            judged = judged.given(replace(judged.facts, target_filled_in=not is_as_written))
         facts, plan = judged.facts, judged.plan
         if plan is None or judged.decision.verdict is Verdict.RUN:
             return judged
@@ -68,7 +71,7 @@ class Judge:
         tool = catalog.get(name)
         if tool is None:
             raise Problem(_no_such_tool(name, catalog, access, run))
-        facts = standing_facts(access, run.agent, run.surface, tool)
+        facts = standing_facts(access, run.agent, run.surface, tool, run)
         if (decision := decide(facts)).row is Row.NOT_GRANTED:
             return Judgement(decision, facts, access)
 
@@ -78,10 +81,11 @@ class Judge:
             tool=tool.facts,
             place=place_of(run),
             can_ask=facts.can_ask,
-            own_words=run.text,
+            own_words=run.own_words,
             sources=access.as_trusted(sources.loaded(run.sources)),
             services=self._services,
             undoes=undoes,
+            firing=run.firing,
         )
         try:
             plan = await tool.plan(caller, given)
@@ -105,6 +109,10 @@ class Judge:
             return Approval(approved.widens_audience and by_asker) if await is_entitled(approved.decided_by) else None
         if call.undoes:
             return Approval() if await is_entitled(run.principal) else None
+        if step := call.as_written:
+            is_named = all(source.origin in step["flows"] for source in sources.loaded(run.sources))
+            holds = is_named and step["pinned"] == plan.pinned and await is_entitled(step["by"])
+            return Approval(widens_audience=True, as_written=True) if holds else None
         if judged.decision.verdict is not Verdict.ASK:
             return None
         lasting = (Card.run == run.id, Card.scope == judged.scope, Card.lasts, Card.state == CardState.APPROVED)

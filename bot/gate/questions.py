@@ -22,14 +22,15 @@ async def question_for(run: Run, judged: Judgement, plan: Plan) -> Question:
     offered = {
         Control.APPROVE_ALL: facts.tool.kind is not Kind.DESTRUCTIVE,
         Control.ALLOW_FOR_TASK: approvers.may_last_the_task(facts, decision),
-        Control.ALWAYS_ALLOW: approvers.may_last_for_good(facts, decision),
+        Control.ALWAYS_ALLOW: approvers.may_last_for_good(facts, decision) and run.firing is None,
         Control.START_FRESH: _asks_for_an_old_source(run, judged),
     }
     named = {Source(each.kind, each.value, str(each)) for each in plan.targets if each.kind in WITH_READERS}
     shown = sources.loaded(run.sources) | plan.summary_sources | named
     route = await deciders.route(judged.access, approvers.required(facts), shown, widens=decision.widens_audience)
     controls = [control for control in offered if offered[control]]
-    return Question(judged.access.person, plan, decision, judged.scope, controls, shown, route)
+    is_watched = not run.surface.answers_in_slack or bool(judged.access.policy.listening_for("waiting"))
+    return Question(judged.access.person, plan, decision, judged.scope, controls, shown, route, is_watched)
 
 
 def _asks_for_an_old_source(run: Run, judged: Judgement) -> bool:

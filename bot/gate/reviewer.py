@@ -46,7 +46,7 @@ async def agrees(meter: Meter, policy: Policy, run: Run, tool: str, given: Json)
     """Doubt or error is a no, and then the person is asked."""
     from pydantic_ai.messages import ModelRequest
 
-    asked = question(policy.agent(run.agent).guidance, run.text, tool, given)
+    asked = question(policy.agent(run.agent).guidance, run.own_words, tool, given)
     if asked is None:
         return False
     try:

@@ -10,7 +10,7 @@ from storage.runs import Run, is_dm
 
 async def agent_for(db: Database, access: Access, run: Run) -> str:
     """That of a Try it thread, else the channel's, or in a DM the person's own choice."""
-    if run.agent != DEFAULT_AGENT or len(access.policy.agents) == 1:
+    if run.agent != DEFAULT_AGENT or not run.surface.answers_in_slack or len(access.policy.agents) == 1:
         return run.agent
     if run.thread and is_dm(run.channel) and access.person.is_admin:
         root = await db.read(lambda tx: tx.first(Notice, Notice.channel == run.channel, Notice.ts == run.thread))
@@ -23,7 +23,7 @@ def chosen_agent(access: Access, channel: str | None) -> str:
     policy = access.policy
     place = principals.user(access.person.id) if channel is None or is_dm(channel) else principals.channel(channel)
     name = policy.choices.get(place, DEFAULT_AGENT)
-    return name if name in policy.agents and not policy.agents[name].draft else DEFAULT_AGENT
+    return name if name in policy.agents and policy.agents[name].can_be_chosen else DEFAULT_AGENT
 
 
 def trial_place(notice: str) -> str:

@@ -48,6 +48,8 @@ class Answers:
         text = clip(answer.text, ANSWER_CHARACTERS)
         cut_short = answer.status is not RunStatus.DONE
         notes = warnings(calls) if run.typed else ledger_notes(calls, cut_short=cut_short)
+        if not run.surface.answers_in_slack:
+            text = "\n".join([text, *notes])
         body = rendered(text, self._people.directory, is_markdown=answer.by_model)
         body += map(blocks.small_print, notes)
         where = await self._people.directory.label_of(run.channel) if private or run.reported else ""
@@ -55,7 +57,7 @@ class Answers:
 
         def commit(tx: Transaction) -> None:
             ending = {"answer": text, "answered_privately": private, "expects_reply": asks and not private}
-            if not self._end(tx, run, answer.status, text if cut_short else "", **ending):
+            if not self._end(tx, run, answer.status, answer.text if cut_short else "", **ending):
                 return
             from_channel = private or (run.continues is not None and not tx.one(Run, run.continues).in_dm)
             reply = Reply(run, calls, body, where, private=private, shareable=from_channel and not cut_short)
@@ -69,10 +71,10 @@ class Answers:
         """End a run without showing anything that it read."""
 
         def commit(tx: Transaction) -> None:
-            if self._end(tx, run, RunStatus.FAILED, why):
-                made = [f"{call.tool} ({call.state})" for call in calls_of(tx, [run.id]) if call.changed]
-                note = f" Before you ask again, check what I had already run: {listed(made)}." if made else ""
-                deliver(tx, self._outbox, Reply(run, [], blocks.paragraph(why + note)))
+            made = [f"{call.tool} ({call.state})" for call in calls_of(tx, [run.id]) if call.changed]
+            told = why + (f" Before you ask again, check what I had already run: {listed(made)}." if made else "")
+            if self._end(tx, run, RunStatus.FAILED, why, answer=None if run.surface.answers_in_slack else told):
+                deliver(tx, self._outbox, Reply(run, [], blocks.paragraph(told)))
 
         await self._db.write(commit)
 

@@ -31,6 +31,8 @@ class Reply:
 
 
 def deliver(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
+    if not reply.run.surface.answers_in_slack:
+        return
     if reply.run.surface is Surface.INLINE:
         _to_form(tx, outbox, reply)
     elif reply.run.reported:

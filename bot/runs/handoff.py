@@ -2,7 +2,6 @@
 
 from bot.access import sources
 from bot.access.access import Access
-from bot.access.sources import Source
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
 from bot.runs.conversations import continuation
@@ -53,7 +52,7 @@ class Handoff:
         """The asker's own choice to widen the audience, to exactly the answer that they were shown."""
         run = await self._run(about["run"])
         began = await self._run(run.continues) if run.continues else run
-        channel = began.channel or ""
+        channel = began.reply_in or began.channel or ""
         if not await access.is_in(principals.channel(channel)):
             raise Problem("You are no longer in that channel, so I can't post there for you.")
         if not await access.may_read(sources.loaded(run.sources)):
@@ -61,9 +60,7 @@ class Handoff:
         where = await access.directory.label_of(channel)
         content = rendered(run.answer or "", access.directory, is_markdown=not run.typed)
         content.insert(0, blocks.small_print(f"Shared by {access.person.name}"))
-        # The text keeps its marks, but its audience is now the channel's.
-        marks = {source.mark for source in sources.loaded(run.sources)}
-        origin = sources.stored(Source("channel", channel, f"an answer shared in {where}", mark) for mark in marks)
+        origin = sources.stored(sources.once_posted(sources.loaded(run.sources), channel, where))
 
         def change(tx: Transaction) -> str:
             self._outbox.post(tx, Address(run.principal, channel, began.thread), content, sources=origin)

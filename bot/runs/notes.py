@@ -2,7 +2,7 @@
 
 from bot.tools.catalog import HANDOVER
 from bot.wording import clip
-from storage.runs import Call, CallState
+from storage.runs import Call, CallState, Run, RunStatus
 
 NOTES_SHOWN = 10
 NOTE_CHARACTERS = 800
@@ -28,3 +28,16 @@ def ledger_notes(calls: list[Call], *, cut_short: bool) -> list[str]:
 
 def warnings(calls: list[Call]) -> list[str]:
     return [f"⚠️ {call.warning}" for call in calls if call.warning]
+
+
+def trouble_in(run: Run, calls: list[Call]) -> str | None:
+    """Why a step that nobody watches has not done its work, whatever its model says."""
+    if run.status is not RunStatus.DONE:
+        return run.answer or "It did not finish."
+    last_done = {call.tool: call.turn for call in calls if call.state is CallState.DONE}
+    for call in calls:
+        was_put_right = call.state is not CallState.UNKNOWN and call.turn < last_done.get(call.tool, "")
+        is_fine = call.state is CallState.DONE or (not run.typed and (call.state is CallState.DENIED or was_put_right))
+        if not is_fine:
+            return f"{call.tool}: {clip(call.result or '', NOTE_CHARACTERS)}"
+    return None

@@ -20,6 +20,7 @@ LABELS = {
     OfferKind.ASK_ADMIN: "Ask an admin",
     OfferKind.UNDO: "Undo",
     OfferKind.CONFIRM: "That was me",
+    OfferKind.TURN_ON: "Turn on",
 }
 
 Change = Callable[[Transaction], str]
@@ -30,7 +31,9 @@ Prepare = Callable[[Access, Json], Awaitable[Change]]
 
 
 def offer_button(offer: Offer, label: str | None = None) -> Json:
-    style = "primary" if offer.kind in (OfferKind.CONTINUE, OfferKind.GRANT, OfferKind.CONFIRM) else None
+    style = (
+        "primary" if offer.kind in (OfferKind.CONTINUE, OfferKind.GRANT, OfferKind.CONFIRM, OfferKind.TURN_ON) else None
+    )
     return blocks.button(label or LABELS[offer.kind], f"{OFFER}.{offer.id}", offer.id, style)
 
 

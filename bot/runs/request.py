@@ -1,5 +1,6 @@
 """What someone asked for, whichever way it came in."""
 
+import time
 from dataclasses import asdict, dataclass
 
 from bot.slack.files import Attachment
@@ -25,6 +26,11 @@ class Request:
     quotes: tuple[Quote, ...] = ()
     files: tuple[Attachment, ...] = ()
     view: str | None = None
+
+    @classmethod
+    def now(cls, key: str, principal: str, surface: Surface, text: str, agent: str = DEFAULT_AGENT) -> "Request":
+        """One that no Slack message holds. `text` is escaped as Slack's would be."""
+        return cls(key, principal, surface, text, time.time(), agent=agent)
 
     def as_run(self, conversation: str) -> Run:
         fields = asdict(self)

@@ -65,7 +65,7 @@ class Runner:
         self._progress = progress
         self._contexts = contexts
 
-    async def advance(self, run_id: str, first_look: FirstLook) -> None:
+    async def advance(self, run_id: str, first_look: FirstLook) -> Run:
         transcript = await self._db.read(lambda tx: Transcript.load(tx, tx.one(Run, run_id)))
         run = transcript.run
         # After a crash the reaction may still be there, and only showing it again clears it.
@@ -86,6 +86,7 @@ class Runner:
             except Exception:
                 log.exception("Run %s broke off", run.id)
                 await self._answers.give_up(run, BROKE)
+        return run
 
     async def _work(self, transcript: Transcript, first_look: FirstLook) -> Answer | None:
         """Go on until there is an answer. `None` if the run waits, or has nothing more to say."""
@@ -105,6 +106,8 @@ class Runner:
             if any(call.is_open for call in calls):
                 await self._db.write(lambda tx: change_open_run(tx, run.id, status=RunStatus.WAITING, **spent(run)))
                 return None
+            if run.firing and (lapsed := next((call for call in calls if call.state is CallState.EXPIRED), None)):
+                return Answer(f"{lapsed.tool}: {lapsed.result}", RunStatus.FAILED)
             # A model that heard of a replaced draft might propose it again, in place of the new one.
             replaced = any(call.result == REPLACED for call in calls)
             if replaced and any(call.changed for call in calls):
@@ -119,7 +122,7 @@ class Runner:
 
     async def _card_says_it_all(self, run: Run, call: Call) -> bool:
         """Unless there is a doubt to flag, someone else's decision, a long read to show or an outcome to share back."""
-        if call.approval is None or call.state is CallState.UNKNOWN:
+        if call.approval is None or call.state is CallState.UNKNOWN or not run.surface.answers_in_slack:
             return False
         if (await self._db.read(lambda tx: tx.one(Card, call.approval or ""))).decider:
             return False

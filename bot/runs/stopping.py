@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from bot.errors import Problem
 from bot.gate.ledger import Ledger
+from bot.jobs import Job, Jobs
 from bot.wording import counted
 from storage.database import Database
 from storage.records import record
@@ -21,7 +22,8 @@ class Stopped(Exception):
 
 
 class Stopping:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, jobs: Jobs) -> None:
+        self._jobs = jobs
         self._ledger = ledger
         self._waits: dict[str, asyncio.Task[Any]] = {}
 
@@ -50,6 +52,8 @@ class Stopping:
         record(tx, "request", run, outcome=RunStatus.STOPPED, why="The person said stop.")
         self._ledger.withdraw_open(tx, run, "The request was stopped.")
         tx.after_commit(partial(self._interrupt, run.id))
+        if run.firing:
+            self._jobs.enqueue(tx, Job.FIRE, run.firing, lane=run.conversation)
 
     def _told(self, tx: Transaction, runs: list[Run]) -> str:
         under_way = tx.first(Call, Call.run.in_([run.id for run in runs]), Call.state == CallState.RUNNING)

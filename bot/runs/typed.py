@@ -36,14 +36,14 @@ def parse_typed(text: str, catalog: Catalog) -> tuple[str, Json] | None:
         field = fields.get(key.lower(), key)
         if field in given:
             raise Problem(f"{field} is given twice. Usage: {tool.usage}")
-        given[field] = as_field(tool, field, value)
+        given[field] = as_field(tool.schema["properties"].get(field), value, tool.in_app)
     return tool.name, given
 
 
-def as_field(tool: Tool, field: str, typed: str) -> object:
+def as_field(schema: object, typed: str, in_app: bool) -> object:
     """Typed words are text. The field's schema says what they stand for."""
-    kinds = _kinds(tool.schema["properties"].get(field))
-    if tool.in_app and kinds and "string" not in kinds:
+    kinds = _kinds(schema)
+    if in_app and kinds and "string" not in kinds:
         with suppress(ValueError, RecursionError):
             straight = re.sub(f"[{_DOUBLE}]", '"', typed)
             value = json.loads(straight.lower() if "boolean" in kinds else straight)

@@ -14,6 +14,7 @@ Span: TypeAlias = str | Json
 BLOCK_CHARACTERS = 2900
 MESSAGE_CHARACTERS = 11_000
 MESSAGE_BLOCKS = 48
+SECRET = "secret"
 DIVIDER: Block = {"type": "divider"}
 
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
@@ -62,6 +63,11 @@ def header(text: str) -> Block:
 
 def sentence(text: str) -> Block:
     return {"type": "section", "text": plain_text(text, BLOCK_CHARACTERS)}
+
+
+def secret(text: str) -> Block:
+    """A reply that holds one is shown once, or not at all. It is never stored to be sent later."""
+    return preformatted(text)[0] | {"block_id": SECRET}
 
 
 def small_print(text: str) -> Block:

@@ -10,7 +10,7 @@ from bot.errors import Problem
 from bot.slack import markup
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.cache import Cache
-from bot.slack.identity import Channel, Installation, Person, parse_channel, parse_person
+from bot.slack.identity import Channel, Installation, Person, parse_channel, parse_person, service_of, service_person
 from storage.base import Json
 from storage.runs import is_dm
 
@@ -123,6 +123,8 @@ class Directory:
         self.group_handles.forget("")
 
     async def _fetch_person(self, user_id: str) -> Person | None:
+        if agent := service_of(user_id):
+            return service_person(agent)
         try:
             found = await self._api.read("users.info", user=user_id)
         except SlackRefused:

@@ -11,6 +11,7 @@ from storage.base import Json
 SYSTEM_USERS = ("USLACKBOT", "USLACK")
 # People choose their own names, so a name gets too little room to carry instructions.
 NAME_LIMIT = 50
+_SERVICE = "agent:"
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Installation:
     bot_user_id: str
     url: str
     named_admins: frozenset[str]
+    bot_id: str | None = None
 
 
 class Standing(Enum):
@@ -28,6 +30,7 @@ class Standing(Enum):
     OUTSIDER = auto()
     BOT = auto()
     DEACTIVATED = auto()
+    SERVICE = auto()
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,9 @@ class Person:
         return datetime.now(self.zone).date()
 
     def __str__(self) -> str:
-        return f"{self.name} (@{self.handle})"
+        return (
+            f"the service agent {self.name}" if self.standing is Standing.SERVICE else f"{self.name} (@{self.handle})"
+        )
 
 
 @dataclass(frozen=True)
@@ -90,8 +95,36 @@ class Channel:
     posters: Posters | None
     repliers: Posters | None
 
+    def lets_post(self, person: Person, *, in_thread: bool = False) -> bool:
+        allowed = self.repliers if in_thread else self.posters
+        return not self.is_closed and (allowed is None or allowed.include(person))
+
     def __str__(self) -> str:
         return "a group DM" if self.is_group_dm else f"#{self.name}"
+
+
+def service_id(agent: str) -> str:
+    """What stands for a service agent wherever a person's id would."""
+    return f"{_SERVICE}{agent}"
+
+
+def service_of(principal: str) -> str | None:
+    return principal.removeprefix(_SERVICE) if principal.startswith(_SERVICE) else None
+
+
+def service_person(agent: str) -> Person:
+    return Person(
+        id=service_id(agent),
+        handle=agent,
+        name=agent,
+        display_name="",
+        email=None,
+        title="",
+        time_zone="UTC",
+        standing=Standing.SERVICE,
+        is_admin=False,
+        runs_slack=False,
+    )
 
 
 def parse_person(user: Json, installation: Installation) -> Person:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from bot.errors import Problem
 from bot.slack.directory import Directory
-from bot.slack.identity import Person, Standing
+from bot.slack.identity import Person, Standing, service_of, service_person
 from bot.wording import clip, listed
 from policy import principals
 from policy.principals import ANYONE, Who
@@ -46,6 +46,10 @@ async def one_person(directory: Directory, query: str, among: Collection[str] | 
 async def name_of(directory: Directory, who: Who) -> str:
     kind, slack_id = principals.split(who)
     match kind:
+        case "user" if agent := service_of(slack_id):
+            return str(service_person(agent))
+        case "admins":
+            return "the admins"
         case "user":
             person = (await directory.people_by_id([slack_id])).get(slack_id)
             return str(person or "someone who has left")

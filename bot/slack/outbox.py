@@ -15,6 +15,7 @@ from bot.slack import blocks
 from bot.slack.api import SlackApi, SlackRefused, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.directory import Directory
+from bot.slack.identity import service_of
 from bot.slack.sender import WRITING_HELP, Modal, Post, Update, Whisper, send
 from storage.base import Json, new_id
 from storage.database import Database
@@ -72,6 +73,8 @@ class Outbox:
         text: str = "",
     ) -> None:
         """Store as many messages as the content needs. One with a `notice_id` is revised whole, so is never split."""
+        if to.channel is None and service_of(to.person):
+            return
         batches = [content] if notice_id else blocks.batches(content) or [[]]
         ids = [*(new_id() for _ in batches[1:]), notice_id or new_id()]
         lane = to.channel or to.person
@@ -229,7 +232,7 @@ class Outbox:
     def _refused(self, notice: Notice, tx: Transaction) -> None:
         """Try the person's DM. If that is what failed, the run must hear of it."""
         is_this = Notice.id == notice.id
-        if notice.ts or notice.thread or notice.lane != notice.person:
+        if (notice.ts or notice.thread or notice.lane != notice.person) and not service_of(notice.person):
             by_dm = {"channel": None, "thread": None, "ts": None, "ephemeral": False, "lane": notice.person}
             if notice.blocks and not notice.ts and not is_dm(notice.lane):
                 why = blocks.small_print("Slack wouldn't let me post this in the channel.")

@@ -10,7 +10,7 @@ from bot.tools.tool import Tool
 
 # The model's two tools that have no effect, and so pass no gate.
 HANDOVER, FIND = "continue_in_dm", "find_tools"
-RESERVED_NAMES = (HANDOVER, FIND)
+RESERVED_NAMES = (HANDOVER, FIND, "automations_draft", "automations_run")
 
 NOT_SET_UP = {"email": "Email isn't set up. The operator sets BEHALF_SMTP_URL and BEHALF_EMAIL_FROM."}
 

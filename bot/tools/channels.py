@@ -22,7 +22,7 @@ from bot.tools.projects import HERE
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from bot.wording import clip, counted
 from policy import principals
-from policy.facts import Kind, Mark
+from policy.facts import Kind
 from policy.resources import resource
 from storage.notices import Notice
 
@@ -190,8 +190,7 @@ def _entry(heard: Heard, asker: Person) -> str:
 def _check_may_post(asker: Person, channel: Channel, *, in_thread: bool) -> None:
     if channel.is_closed:
         raise NoAccess("That channel is archived or read-only, so nobody can post there.")
-    allowed = channel.repliers if in_thread else channel.posters
-    if allowed and not allowed.include(asker):
+    if not channel.lets_post(asker, in_thread=in_thread):
         raise NoAccess("Only some people may post in that channel, and Slack doesn't name you among them.")
 
 
@@ -214,15 +213,8 @@ async def _post(caller: Caller, channel: Channel, thread: str | None, content: l
         text=blocks.text_of(content),
         blocks=content,
         run=None,
-        sources=sources.stored(_once_posted(caller.sources, channel)),
+        sources=sources.stored(sources.once_posted(caller.sources, channel.id, str(channel))),
         ts=ts,
         due_at=None,
     )
     await caller.services.db.write(lambda tx: tx.insert(notice))
-
-
-def _once_posted(read: frozenset[Source], channel: Channel) -> set[Source]:
-    """The text keeps its marks, but its audience is now the channel's."""
-    # What came through a connection is outside content again if trust in it is taken back.
-    marks = {(Mark.OUTSIDE if each.connection else each.mark, each.connection) for each in read} | {(Mark.NONE, "")}
-    return {Source("channel", channel.id, f"a message posted in {channel}", *each) for each in marks}

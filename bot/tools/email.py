@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from bot.access.audiences import THE_WORLD
 from bot.errors import Problem
-from bot.slack.identity import Person
+from bot.slack.identity import Person, Standing
 from bot.slack.names import one_person
 from bot.tools.people import visible_people
 from bot.tools.smtp import Mailer
@@ -94,11 +94,12 @@ async def _readers(caller: Caller, to: list[str]) -> frozenset[Who]:
 
 
 def _compose(asker: Person, sender: str, to: list[str], subject: str, body: str) -> EmailMessage:
-    if not asker.email:
+    reply_to = sender if asker.standing is Standing.SERVICE else asker.email
+    if not reply_to:
         raise Problem("Your Slack profile has no email address, so replies could not reach you.")
     message = EmailMessage()
     message["From"] = Address(_literal(f"{asker.name} via Behalf"), addr_spec=sender)
-    message["Reply-To"] = asker.email
+    message["Reply-To"] = reply_to
     message["To"] = ", ".join(to)
     if _literal(subject) != subject:
         raise Problem("A subject can't hold =? … ?=, which mail programs would show as other text.")

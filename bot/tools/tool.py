@@ -77,6 +77,10 @@ class Plan:
     pinned: str = ""
     """Whatever else must still be the same for an approval to hold."""
 
+    @property
+    def stated_targets(self) -> tuple[Resource, ...]:
+        return self.targets if self.named_targets is None else self.named_targets
+
     def fingerprint(self, tool: str) -> str:
         """Equal for two calls that would do exactly the same."""
         return self._digest(tool, self.input)
@@ -119,6 +123,7 @@ class Caller:
     sources: frozenset[Source]
     services: Services
     undoes: Json | None = None
+    firing: str | None = None
 
     @property
     def is_private(self) -> bool:

@@ -1,12 +1,13 @@
 from bot.admin import agents, approvers
 from bot.admin.who import parse_channel
+from bot.gate.facts import approvers_of
 from bot.runs.agents import chosen_agent
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from handlers.commands.command import Invocation, Reply, command
 from policy import principals
 from policy.facts import Mode
-from storage.policies import Agent, approvers_from
+from storage.policies import Agent
 from storage.runs import is_dm
 
 NONE = "none"
@@ -20,7 +21,7 @@ async def list_agents(asked: Invocation) -> Reply:
     here = actor.access and chosen_agent(actor.access, asked.channel)
     spans: list[Span] = []
     for agent in actor.policy.agents.values():
-        if actor.is_admin or not agent.draft:
+        if actor.is_admin or agent.can_be_chosen:
             about = await _about(asked, agent) if actor.is_admin else f"{agent.mode} mode."
             spans += [blocks.bold(agent.name), f"{' (answers here)' * (agent.name == here)}: {about}\n"]
     return blocks.paragraph(*spans)
@@ -39,11 +40,13 @@ async def use(asked: Invocation) -> Reply:
     return await asked.commit(await agents.use(asked.actor, name, channel))
 
 
-@command("agent create NAME [--draft]", for_admins=True)
+@command("agent create NAME [--draft] [--service]", for_admins=True)
 async def create(asked: Invocation) -> Reply:
     """A new agent, with no grants. Only admins can try a draft."""
-    draft = asked.words.flag("draft")
-    return await asked.commit(agents.create(asked.actor, asked.words.take("NAME").lower(), draft=draft))
+    draft, service = asked.words.flag("draft"), asked.words.flag("service")
+    return await asked.commit(
+        agents.create(asked.actor, asked.words.take("NAME").lower(), draft=draft, service=service)
+    )
 
 
 @command("agent remove NAME", for_admins=True)
@@ -126,10 +129,11 @@ async def _about(asked: Invocation, agent: Agent) -> str:
     chosen = [principals.split(place) for place, name in asked.actor.policy.choices.items() if name == agent.name]
     channels = [await directory.label_of(slack_id) for kind, slack_id in chosen if kind == "channel"]
     parts = [
+        "a service agent" if agent.service else "",
         "a draft" if agent.draft else "",
         f"{agent.mode} mode",
         asked.core.models.name_for(agent) or "no model",
         f"in {', '.join(channels)}" if channels else "",
     ]
-    deciders = await approvers.described(directory, approvers_from(agent.approvers) if agent.approvers else None)
+    deciders = await approvers.described(directory, approvers_of(agent))
     return f"{', '.join(filter(None, parts))}. Cards are decided by {deciders}."

@@ -35,6 +35,8 @@ class Invocation:
     channel: str | None
     """Where it was typed, if in Slack."""
     names_agent: bool
+    text: str = ""
+    """For a command that takes text: all that follows its name, exactly as typed in Slack."""
 
     def agent_in(self, access: Access, channel: str | None) -> str:
         """The one that `--agent` names, or else the one that would answer there."""
@@ -58,6 +60,7 @@ class Command:
     usage: str
     summary: str
     for_admins: bool
+    takes_text: bool
     run: Callable[[Invocation], Awaitable[Reply]]
 
     @property
@@ -69,9 +72,11 @@ class Command:
         return re.findall(r"--([a-z-]+)", self.usage)
 
 
-def command(usage: str, *, for_admins: bool = False) -> Callable[[Callable[[Invocation], Awaitable[Reply]]], Command]:
+def command(
+    usage: str, *, for_admins: bool = False, takes_text: bool = False
+) -> Callable[[Callable[[Invocation], Awaitable[Reply]]], Command]:
     """The usage's first plain words are the command's name, and the docstring is its help."""
-    return lambda run: Command(usage, inspect.getdoc(run) or "", for_admins, run)
+    return lambda run: Command(usage, inspect.getdoc(run) or "", for_admins, takes_text, run)
 
 
 @cache

@@ -1,5 +1,7 @@
 """Finds the command that some words name, and runs it."""
 
+import re
+
 from bot.admin.actor import Actor
 from bot.admin.mistakes import Mistake, quoted
 from bot.admin.secrecy import refuse_secrets
@@ -14,7 +16,7 @@ from storage.records import Record
 OPTIONS = ["agent", "help"]
 
 
-async def dispatch(core: Core, actor: Actor, typed: list[str], channel: str | None = None) -> Reply:
+async def dispatch(core: Core, actor: Actor, typed: list[str], channel: str | None = None, raw: str = "") -> Reply:
     """Raises `Problem` if nothing was done, with the usage if the words were at fault."""
     if actor.access:
         refuse_secrets(typed)
@@ -26,9 +28,12 @@ async def dispatch(core: Core, actor: Actor, typed: list[str], channel: str | No
     try:
         if found.for_admins:
             actor.require_admin()
+        text = ""
+        if found.takes_text and raw:
+            words, text = Words([]), re.split(rf"(?i)\b{found.name[-1]}\b", raw, maxsplit=1)[-1].strip()
         words.no_more_options([*OPTIONS, *found.options])
         agent = actor.require_agent(named.lower()) if named else DEFAULT_AGENT
-        return await found.run(Invocation(core, actor, words, agent, channel, names_agent=named is not None))
+        return await found.run(Invocation(core, actor, words, agent, channel, names_agent=named is not None, text=text))
     except Mistake as mistake:
         raise Problem(f"{mistake}\n{_usage([found])}") from None
     except NoAccess as refusal:

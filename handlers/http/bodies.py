@@ -1,7 +1,19 @@
-"""Reads a request's body without trusting its length."""
+"""Reads a request's body without trusting its length, and checks a webhook's signature."""
 
+from standardwebhooks import Webhook, WebhookVerificationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
+
+UNSIGNED = "The signature is missing, wrong or more than five minutes old."
+
+
+def is_signed(secret: str, body: bytes, request: Request) -> bool:
+    """As Standard Webhooks has it."""
+    try:
+        Webhook(secret).verify(body, dict(request.headers), json_parse=False)
+    except (WebhookVerificationError, ValueError):
+        return False
+    return True
 
 
 async def read_body(request: Request, limit: int) -> bytes:

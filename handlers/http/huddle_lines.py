@@ -5,12 +5,11 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from pydantic import BaseModel, Field, SecretStr, ValidationError
-from standardwebhooks import Webhook, WebhookVerificationError
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from bot.huddles.live import LiveFeed, NotAttending, Utterance
-from handlers.http.bodies import read_body
+from handlers.http.bodies import UNSIGNED, is_signed, read_body
 from storage.base import Json
 
 BODY_BYTES = 256 * 1024
@@ -26,16 +25,12 @@ class Payload(BaseModel):
 
 
 def huddle_lines(feed: LiveFeed, secret: SecretStr | None) -> Callable[[Request], Awaitable[Response]]:
-    verifier = Webhook(secret.get_secret_value()) if secret else None
-
     async def receive(request: Request) -> Response:
-        if verifier is None:
+        if secret is None:
             return PlainTextResponse("The live feed is off until BEHALF_HUDDLE_SECRET is set.", 404)
         body = await read_body(request, BODY_BYTES)
-        try:
-            verifier.verify(body, dict(request.headers), json_parse=False)
-        except (WebhookVerificationError, ValueError):
-            return PlainTextResponse("The signature is missing, wrong or more than five minutes old.", 401)
+        if not is_signed(secret.get_secret_value(), body, request):
+            return PlainTextResponse(UNSIGNED, 401)
         try:
             line = _parse(json.loads(body))
         except ValidationError as failure:

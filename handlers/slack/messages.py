@@ -6,13 +6,14 @@ from slack_bolt.async_app import AsyncApp
 
 from bot.admin.onboarding import Onboarding
 from bot.huddles.attendance import Attendance
-from bot.runs.intake import STOP, Intake
+from bot.runs.intake import STOP
 from bot.runs.request import Request
 from bot.slack.identity import SYSTEM_USERS
 from bot.slack.threads import parse_message
 from handlers.core import Core
 from handlers.slack.background import Background
 from handlers.slack.huddles import notice_huddles
+from handlers.slack.triggers import notice_triggers
 from policy.facts import Surface
 from storage.base import Json
 from storage.runs import is_dm
@@ -21,7 +22,6 @@ from storage.runs import is_dm
 def listen(
     bolt: AsyncApp,
     core: Core,
-    intake: Intake,
     attendance: Attendance,
     onboarding: Onboarding,
     background: Background,
@@ -37,6 +37,7 @@ def listen(
     @bolt.event("message")
     async def on_message(event: Json) -> None:
         await notice_huddles(attendance, event)
+        await notice_triggers(core, event)
         if not isinstance(event.get("user"), str) or "ts" not in event:
             return
         message, channel = parse_message(event), event["channel"]
@@ -58,16 +59,16 @@ def listen(
         )
         if in_dm or event["type"] == "app_mention" or mention.search(message.text):
             background.start(onboarding.welcome(message.user))
-            await intake.receive(request)
+            await core.intake.receive(request)
         elif message.thread:
-            await intake.receive_if_awaited(request)
+            await core.intake.receive_if_awaited(request)
 
     @bolt.event("agent_session_stopped")
     async def on_stopped(event: Json) -> None:
         """The Stop button of Slack's agent view."""
         channel, ts = event["channel"], event["event_ts"]
         surface = Surface.DM if is_dm(channel) else Surface.MENTION
-        await intake.receive(
+        await core.intake.receive(
             Request(f"stop:{channel}:{ts}", event["user"], surface, STOP, float(ts), channel, event["thread_ts"])
         )
 

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from bot.errors import Problem
+from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.outbox import Address
 from bot.slack.sender import Destination, send
@@ -15,4 +16,6 @@ async def reply_privately(core: Core, to: Destination | None, person: str, conte
         with suppress(Problem):
             await send(core.api, to, content)
             return
+    lost = blocks.sentence("(A secret stood here, which Slack wouldn't let me show privately. Run the command again.)")
+    content = [lost if block.get("block_id") == blocks.SECRET else block for block in content]
     await core.db.write(lambda tx: core.outbox.post(tx, Address(person), content))

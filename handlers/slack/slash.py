@@ -31,8 +31,8 @@ def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, background: Backg
         to = Respond(command["response_url"])
         try:
             actor = Actor.of(await core.people.access(command["user_id"]))
-            words = split_words(without_links(command.get("text") or ""))
-            reply = await dispatch(core, actor, words, command.get("channel_id"))
+            text = without_links(command.get("text") or "")
+            reply = await dispatch(core, actor, split_words(text), command.get("channel_id"), text)
         except Problem as problem:
             reply = blocks.paragraph(str(problem))
         except Exception:

@@ -60,6 +60,13 @@ class Talking:
         self._workspace.history.revise(message, self._encode(text, raw))
         await self._events.deliver(self._events.about_edit(message, previous))
 
+    async def react(self, person: Person, message: Message, emoji: str) -> None:
+        if emoji not in message.reactions:
+            message.reactions.append(emoji)
+        item = {"type": "message", "channel": message.channel.id, "ts": message.ts}
+        event = {"type": "reaction_added", "user": person.id, "reaction": emoji, "item": item}
+        await self._events.deliver(self._events.about(event, message.channel))
+
     async def redeliver(self, message: Message) -> None:
         """Send the message's first events again, with the same ids, as retries."""
         self._redeliveries[message.ts] += 1

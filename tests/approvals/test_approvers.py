@@ -158,3 +158,4 @@ async def test_a_rule_that_nobody_could_satisfy_is_refused(mailing):
     assert "one person" in await office.slash(office.maya, "approvers set @maya --not-requester")
 
     assert "nobody who could give it" in (await office.dm(office.maya, email())).only.plain
+    assert office.query("SELECT outcome FROM records WHERE event = 'decision'") == [("refuse",)]

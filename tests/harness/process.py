@@ -9,6 +9,7 @@ import sys
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
+from pathlib import Path
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(["tests.harness.preload"])
@@ -93,6 +94,7 @@ def _migrate(url):
 
 
 def _main(argv, env, folder, log):
+    from bot.automations import schedule
     from handlers.cli import main
 
     inherited = without_settings(os.environ)
@@ -102,6 +104,8 @@ def _main(argv, env, folder, log):
     os.environ.clear()
     os.environ.update(inherited | {name: str(value) for name, value in env.items() if value is not None})
     os.chdir(folder)
+    if clock := env.get("TEST_CLOCK"):
+        schedule.now = lambda: float(Path(clock).read_text())
     with log.open("a") as output:
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)

@@ -222,3 +222,15 @@ async def test_a_channel_that_slack_refuses_to_list_is_shown_nothing_private(sec
     replies = await office.mention(office.priya, office.launch, "docs_read project=board title=Budget")
 
     assert replies.in_(office.launch).only.plain == "I've answered you in a DM."
+
+
+@pytest.mark.one_database
+async def test_an_answer_is_not_shown_to_someone_whom_a_rule_keeps_from_its_source(office):
+    await office.dm(office.priya, "tasks_create project=general title=CANARY")
+    await office.slash(office.maya, "rule add never read project:general for @ravi")
+
+    with_ravi = await office.mention(office.priya, office.launch, "tasks_list project=general")
+    without = await office.mention(office.priya, office.leadership, "tasks_list project=general")
+
+    assert "CANARY" not in with_ravi.in_(office.launch).text
+    assert "CANARY" in without.in_(office.leadership).text

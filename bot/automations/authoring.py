@@ -1,0 +1,150 @@
+"""Writing an automation, turning it on and off, and deleting it. Only its author's own click turns it on."""
+
+from bot.access.access import Access, People
+from bot.admin.actor import Actor, Edit
+from bot.automations import schedule
+from bot.automations.checking import Checked, Checker
+from bot.automations.preview import preview
+from bot.automations.program import Program
+from bot.errors import NoAccess, Problem
+from bot.runs.offers import Change, offer_button
+from bot.runs.stopping import Stopping
+from bot.slack import blocks
+from bot.slack.outbox import Address, Outbox
+from bot.wording import clip, did_you_mean
+from storage.automations import Automation, Firing, FiringStatus
+from storage.base import Json, new_id
+from storage.database import Database
+from storage.notices import Offer, OfferKind
+from storage.runs import OPEN_STATUSES, Run
+from storage.transaction import Transaction
+
+PER_AUTHOR = 100
+
+
+class Authoring:
+    def __init__(self, db: Database, people: People, outbox: Outbox, checker: Checker, stopping: Stopping) -> None:
+        self._db = db
+        self._people = people
+        self._outbox = outbox
+        self._checker = checker
+        self._stopping = stopping
+
+    async def draft(self, author: Access, program: Program) -> Edit:
+        """New or edited, it is off, and its author is sent the preview."""
+        checked = await self._checker.check(author, program)
+        name, me = program.name, author.person
+        show = await self._showing(author, checked)
+
+        def change(tx: Transaction) -> str:
+            earlier = tx.get(Automation, name)
+            if earlier is None:
+                if len(tx.all(Automation, Automation.author == me.id)) >= PER_AUTHOR:
+                    raise Problem(f"You have {PER_AUTHOR} automations, which is the limit. Delete one first.")
+                tx.insert(Automation(name=name, author=me.id, program=checked.program.stored()))
+            elif earlier.author != me.id and not me.is_admin:
+                raise Problem(f"The name {name} is taken. Choose another.")
+            else:
+                self.turn_off(tx, earlier, "")
+                tx.update(Automation, Automation.name == name, author=me.id, program=checked.program.stored())
+                if earlier.author != me.id:
+                    news = f"{me} has edited your automation {name}. It is off, and is now theirs."
+                    self._outbox.post(tx, Address(earlier.author), blocks.paragraph(news))
+            show(tx)
+            return f"Saved {name}. It is off until its author presses Turn on, in the DM that I have sent."
+
+        return Actor.of(author).edit(f"automation save {name}", change)
+
+    async def offer_to_turn_on(self, author: Access, name: str) -> Change:
+        automation = visible(Actor.of(author), name)
+        if automation.author != author.person.id:
+            raise NoAccess(f"Only its author can turn {name} on. Editing it makes it yours.")
+        if automation.is_on:
+            raise Problem(f"{name} is on already.")
+        show = await self._showing(author, await self._checker.check(author, Program(**automation.program)))
+
+        def change(tx: Transaction) -> str:
+            show(tx)
+            return f"I've sent you a DM with all that {name} would do. Press Turn on there."
+
+        return change
+
+    async def turn_on(self, access: Access, about: Json) -> Change:
+        """The click approves exactly what the preview showed."""
+        author, name = await self._people.access(access.person.id, fresh=True), about["name"]
+        stale = Problem(
+            f"{name} has changed since this was shown. To see it as it is now: /behalf automation enable {name}"
+        )
+        automation = author.policy.automations.get(name)
+        if automation is None or automation.version != about["version"]:
+            raise stale
+        program = (await self._checker.check(author, Program(**automation.program))).program
+        cron = program.when.schedule
+        next_at = schedule.Schedule(cron).next_times(schedule.now(), author.person.zone)[0] if cron else None
+
+        def change(tx: Transaction) -> str:
+            as_shown = (Automation.name == name, Automation.version == about["version"], Automation.approved.is_(None))
+            if not tx.update(
+                Automation, *as_shown, approved=about["approved"], next_at=next_at, off_because="", told_at=0, untold=0
+            ):
+                raise stale
+            return f"{name} is on."
+
+        return Actor.of(author).edit(f"automation enable {name}", change)
+
+    def disable(self, actor: Actor, name: str, *, delete: bool = False) -> Edit:
+        automation = visible(actor, name)
+        told = f"Deleted {name}." if delete else f"{name} is off."
+
+        def change(tx: Transaction) -> str:
+            self.turn_off(tx, automation, "")
+            if delete:
+                tx.delete(Automation, Automation.id == automation.id)
+            if actor.id != automation.author:
+                news = f"An admin has {'deleted' if delete else 'turned off'} your automation {name}."
+                self._outbox.post(tx, Address(automation.author), blocks.paragraph(news))
+            return told
+
+        return actor.edit(f"automation {'delete' if delete else 'disable'} {name}", change)
+
+    def turn_off(self, tx: Transaction, automation: Automation, because: str) -> None:
+        """Whatever it has under way stops, and its cards are withdrawn. The caller moves the policy's version."""
+        tx.update(
+            Automation,
+            Automation.id == automation.id,
+            approved=None,
+            next_at=None,
+            version=new_id(),
+            off_because=because,
+        )
+        for firing in tx.all(Firing, Firing.automation == automation.id, Firing.status == FiringStatus.RUNNING):
+            tx.update(Firing, Firing.id == firing.id, status=FiringStatus.STOPPED, why=because or "It was turned off.")
+            for run in tx.all(Run, Run.id.in_(firing.runs), Run.status.in_(OPEN_STATUSES)):
+                self._stopping.stop_run(tx, run)
+
+    async def _showing(self, author: Access, checked: Checked) -> Change:
+        name, content = checked.program.name, await preview(author, checked)
+
+        def show(tx: Transaction) -> str:
+            about = {"name": name, "version": tx.one(Automation, name).version, "approved": checked.approved}
+            offer = Offer(kind=OfferKind.TURN_ON, person=author.person.id, about=about)
+            note = blocks.small_print(
+                "Turning on approves its fixed steps as written, and these flows. Any edit turns it off."
+            )
+            whole = [blocks.header(f"Turn on {name}?"), *content, note, *blocks.actions(offer_button(offer))]
+            self._outbox.post(tx, Address(author.person.id), whole, offers=[offer])
+            return ""
+
+        return show
+
+
+def all_visible(actor: Actor) -> list[Automation]:
+    return [each for each in actor.policy.automations.values() if actor.is_admin or each.author == actor.id]
+
+
+def visible(actor: Actor, name: str) -> Automation:
+    """Its author's and the admins'. Missing and forbidden read the same."""
+    known = {each.name: each for each in all_visible(actor)}
+    if name not in known:
+        raise NoAccess(f"There is no automation “{clip(name, 60)}” of yours.{did_you_mean(name, known)}")
+    return known[name]

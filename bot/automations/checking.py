@@ -1,0 +1,221 @@
+"""Takes every step through the gate's judge, and works out what turning the automation on would approve."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from bot.access.access import ANY_READ, Access, People
+from bot.approvals.deciders import may_decide
+from bot.automations import flows, templates
+from bot.automations.program import Program, Step
+from bot.connections.definitions import words_in
+from bot.connections.toolbox import Toolbox
+from bot.errors import NoAccess, Problem
+from bot.gate.facts import standing_facts
+from bot.gate.judge import Judge, Judgement
+from bot.models.models import Models
+from bot.runs.request import Request
+from bot.runs.typed import as_field
+from bot.slack.identity import service_id
+from bot.tools.tool import Tool
+from bot.wording import clip, did_you_mean
+from policy import approvers, principals
+from policy.decision import Decision, Row, Verdict, decide
+from policy.facts import Approval, Approvers, Effect, Facts, Kind, Surface, ToolFacts
+from policy.resources import Resource
+from storage.base import Json
+from storage.runs import Run
+
+SAMPLE = "filled-in-later"
+# Any other field could say what a call acts on.
+CONTENT = frozenset(
+    words_in("assignee body comment content description due message notes query status subject summary text title")
+)
+A_POST = ToolFacts("slack_post", "slack", Kind.WRITE)
+
+
+@dataclass(frozen=True)
+class CheckedStep:
+    summary: str = ""
+    """Empty for an agent step."""
+    flows: frozenset[str] = frozenset()
+    """The origins of the text that goes into it."""
+    takes_unnamed: bool = False
+    """It also takes text whose origin can't be known now."""
+    is_change: bool = False
+    is_outside: bool = False
+    asks: str = ""
+    """Why it will ask even so."""
+    approvers: tuple[Approvers, ...] = ()
+    targets: list[str] | None = None
+    """`None` if they are filled in."""
+    pinned: str = ""
+
+
+@dataclass(frozen=True)
+class Checked:
+    program: Program
+    """With its channels as ids."""
+    steps: list[CheckedStep]
+    reply_flows: frozenset[str] = field(default_factory=frozenset)
+
+    @property
+    def approved(self) -> Json:
+        steps = [{"targets": each.targets, "flows": sorted(each.flows), "pinned": each.pinned} for each in self.steps]
+        return {"steps": steps, "reply": sorted(self.reply_flows)}
+
+
+class Checker:
+    def __init__(self, people: People, toolbox: Toolbox, judge: Judge, models: Models) -> None:
+        self._people = people
+        self._toolbox = toolbox
+        self._judge = judge
+        self._models = models
+
+    async def check(self, author: Access, program: Program) -> Checked:
+        """Raises `NoAccess` if the author lacks something, and `Problem` if it could not run for another reason."""
+        actor = await self.actor(author, program)
+        program = program.model_copy(deep=True)
+        from_trigger = {flows.WEBHOOK} if program.when.webhook else set()
+        if watched := program.when.watched:
+            watched.channel = await _channel(author, watched.channel, to_post=False)
+            from_trigger = {f"channel:{watched.channel}"}
+        if program.reply_in:
+            program.reply_in = await _channel(author, program.reply_in, to_post=True)
+
+        steps: list[CheckedStep] = []
+        results: list[tuple[set[str], bool]] = []
+        for number, step in enumerate(program.steps, 1):
+            earlier = [results[each - 1] for name in step.uses if (each := templates.step_named(name))]
+            inflow = set().union(*(origins for origins, _ in earlier), from_trigger if uses_event(step) else ())
+            try:
+                checked, read = await self._step(author.person.id, actor, program, number)
+            except Problem as problem:
+                raise (NoAccess if isinstance(problem, NoAccess) else Problem)(f"Step {number}: {problem}") from None
+            steps.append(
+                replace(checked, flows=frozenset(inflow), takes_unnamed=any(unknown for _, unknown in earlier))
+            )
+            results.append((inflow | (read or set()), read is None or steps[-1].takes_unnamed))
+        return Checked(program, steps, frozenset(results[-1][0] if program.reply_in else ()))
+
+    async def actor(self, author: Access, program: Program) -> Access:
+        """Whose access the steps have: the author's, or that of the service agent which an admin has named."""
+        if not author.person.is_member:
+            raise NoAccess("Only full members can have automations.")
+        agent = author.policy.agents.get(program.agent)
+        if agent is None or ((agent.service or agent.draft) and not author.person.is_admin):
+            raise NoAccess(f"There is no agent {clip(program.agent, 40)} that you can use.")
+        return await self._people.access(service_id(agent.name), policy=author.policy) if agent.service else author
+
+    async def _step(
+        self, author: str, actor: Access, program: Program, number: int
+    ) -> tuple[CheckedStep, set[str] | None]:
+        """And the origins that it reads, if they can be known."""
+        step, policy = program.steps[number - 1], actor.policy
+        if step.agent:
+            if not self._models.name_for(policy.agent(program.agent)):
+                raise Problem("An agent step needs a model, and none is set up.")
+            return CheckedStep(), None
+        catalog = self._toolbox.catalog(policy)
+        tool = catalog.get(step.tool)
+        if tool is None:
+            raise Problem(
+                catalog.not_set_up(step.tool)
+                or f"There is no tool {clip(step.tool, 60)}.{did_you_mean(step.tool, catalog)}"
+            )
+        step.tool = tool.name
+        if tool.in_app:
+            step.input = _as_schema_has_it(tool.schema, step.input)
+        templated = [name for name, value in step.input.items() if templates.names_in(value)]
+        if templated and (tool.facts.runs_code or "sql" in templated):
+            raise Problem(f"{tool.name} runs what it is given, so no text can be filled into it.")
+
+        run = step_run(actor.person.id, program, number, "", "preview")
+        is_filled_in = not all(_is_content(tool, name) for name in templated)
+        judged = None if is_filled_in else await self._weigh(actor, run, tool, step)
+        plan = judged.plan if judged else None
+        facts = judged.facts if judged else standing_facts(actor, program.agent, Surface.AUTOMATION, tool, run)
+        targets = None if plan is None else sorted(map(str, plan.stated_targets))
+        facts = replace(facts, target_filled_in=is_filled_in)
+        required = approvers.required(facts)
+        if await may_decide(self._people, author, actor.person.id, required, policy):
+            facts = replace(facts, approval=Approval(widens_audience=True, as_written=True))
+        decision = _unless_refused(facts)
+        connection = policy.connections[tool.facts.connection]
+        checked = CheckedStep(
+            summary=plan.summary.replace(SAMPLE, "…") if plan else f"Run {tool.name}",
+            is_change=tool.facts.is_change,
+            is_outside=tool.facts.is_change and connection.name != "workspace",
+            asks=decision.reason if decision.verdict is Verdict.ASK else "",
+            approvers=required,
+            targets=targets,
+            pinned=plan.pinned if plan else "",
+        )
+        return checked, flows.read_by(tool.facts, connection, plan) if plan else None
+
+    async def _weigh(self, actor: Access, run: Run, tool: Tool, step: Step) -> Judgement:
+        """A sample stands in for filled-in text. An optional field is left out, since no sample suits every one."""
+        required = tool.schema.get("required", ())
+        given = {
+            name: templates.filled(value, lambda _name: SAMPLE)
+            for name, value in step.input.items()
+            if name in required or name not in tool.schema["properties"] or not templates.names_in(value)
+        }
+        return await self._judge.weigh(actor, run, tool.name, given)
+
+
+def uses_event(step: Step) -> bool:
+    """Whether it takes more of the trigger than the clock."""
+    return any(
+        name.startswith(templates.TRIGGER) and name not in ("trigger.date", "trigger.time") for name in step.uses
+    )
+
+
+def step_run(principal: str, program: Program, number: int, text: str, firing: str) -> Run:
+    """Not yet stored. Only what the author wrote counts as their own words."""
+    step = program.steps[number - 1]
+    request = Request.now(f"step:{firing}:{number}", principal, Surface.AUTOMATION, text, program.agent)
+    run = request.as_run(f"automation:{firing}")
+    run.firing, run.unattended = firing, program.unattended
+    run.written = " ".join(templates.texts_in(templates.filled(step.agent or step.input, lambda _name: "…")))
+    run.reply_in = program.reply_in if number == len(program.steps) else None
+    return run
+
+
+def _as_schema_has_it(schema: Any, value: Any) -> Any:
+    """Our YAML leaves every scalar as text, and an app wants its numbers as numbers."""
+    schema = schema if isinstance(schema, dict) else {}
+    if isinstance(value, dict):
+        return {name: _as_schema_has_it(schema.get("properties", {}).get(name), inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_as_schema_has_it(schema.get("items"), inner) for inner in value]
+    return as_field(schema, value, in_app=True) if isinstance(value, str) and not templates.names_in(value) else value
+
+
+def _is_content(tool: Tool, name: str) -> bool:
+    names_a_document = name == "title" and tool.name in ("docs_read", "docs_write")
+    return not names_a_document and "".join(words_in(name)[-1:]) in CONTENT
+
+
+def _unless_refused(facts: Facts) -> Decision:
+    decision = decide(facts)
+    if decision.verdict is not Verdict.REFUSE:
+        return decision
+    if decision.needs_dm:
+        why = decide(replace(facts, unattended=False)).reason
+        raise Problem(f"It would ask for approval, which an unattended automation can't. {why}")
+    is_ungranted = decide(replace(facts, paused=False, held=False, connection_on=True)).row is Row.NOT_GRANTED
+    raise (NoAccess if is_ungranted or decision.row is Row.NO_ACCESS else Problem)(decision.reason)
+
+
+async def _channel(author: Access, typed: str, *, to_post: bool) -> str:
+    channel = await author.directory.channel_meant(typed)
+    who = principals.channel(channel.id if channel else "")
+    if channel is None or not await author.is_among(frozenset([who])):
+        raise NoAccess(f"There is no channel “{clip(typed, 80)}” that we can both see.")
+    if not channel.has_behalf:
+        raise Problem(f"I'm not in {channel}. Run /invite @Behalf there.")
+    if to_post and not (await author.is_in(who) and channel.lets_post(author.person)):
+        raise NoAccess(f"You can't post in {channel}, so nor can your automation.")
+    if author.ruled(Effect.NEVER, A_POST if to_post else ANY_READ, Resource("channel", channel.id)):
+        raise Problem(f"A rule forbids me to {'post in' if to_post else 'read'} {channel} for you.")
+    return channel.id

@@ -1,0 +1,77 @@
+"""A trigger as the text that steps can use, with the sources of that text."""
+
+import json
+from contextlib import suppress
+from datetime import datetime
+
+from bot.access.access import Access
+from bot.access.sources import Source
+from bot.access.speakers import hear
+from bot.automations import schedule
+from bot.automations.program import When
+from bot.errors import Problem
+from bot.slack.api import SlackApi
+from bot.slack.threads import Message, parse_message, read_root
+from policy.facts import Mark
+from storage.base import Json
+from storage.database import Database
+
+FROM_WEBHOOK = Source("webhook", "", "the webhook's body", Mark.OUTSIDE)
+
+
+async def values_of(
+    db: Database, api: SlackApi, author: Access, when: When, event: Json
+) -> tuple[Json, frozenset[Source]]:
+    """Started by hand, there is no event, and its fields are empty."""
+    now = datetime.fromtimestamp(schedule.now(), author.person.zone)
+    values = {"date": now.date().isoformat(), "time": f"{now:%H:%M}"}
+    if "body" in event:
+        return values | {"text": event["body"], "body": event["body"]}, frozenset([FROM_WEBHOOK])
+    if "run" in event:
+        return values | event | {"user": await _handle(author, event["user"])}, frozenset()
+    if when.watched is None or not event.keys() & {"message", "ts"}:
+        return values, frozenset()
+
+    channel = when.watched.channel
+    message = parse_message(event["message"]) if "message" in event else await read_root(api, channel, event["ts"])
+    if message is None:
+        raise Problem("Slack wouldn't show me the message that was reacted to.")
+    text, origin = await _words_of(db, author, channel, message)
+    link = f"{author.directory.installation.url.rstrip('/')}/archives/{channel}/p{message.ts.replace('.', '')}"
+    user = await _handle(author, event.get("user") or message.user)
+    about = {
+        "text": text,
+        "user": user,
+        "link": link,
+        "emoji": event.get("emoji", ""),
+        "thread": message.thread or message.ts,
+    }
+    return values | about, origin
+
+
+def value_named(values: Json, name: str) -> str:
+    """`body.issue.title` reaches into a webhook's JSON. What is not there is empty."""
+    first, *path = name.split(".")
+    value = values.get(first, "")
+    if path:
+        with suppress(ValueError, RecursionError, LookupError, TypeError):
+            value = json.loads(value)
+            for part in path:
+                value = value[int(part) if isinstance(value, list) else part]
+            return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+        return ""
+    return str(value)
+
+
+async def _words_of(db: Database, author: Access, channel: str, message: Message) -> tuple[str, frozenset[Source]]:
+    place = Source("channel", channel, await author.directory.label_of(channel))
+    heard = await hear(db, author, place, channel, [message], talk="a message")
+    origin = frozenset([place, *(source for each in heard for line in each.lines for source in line.sources)])
+    if not heard or not await author.may_read(origin):
+        return "", frozenset([place])
+    return await author.directory.as_typed("\n".join(voice.text for voice in message.voices)), origin
+
+
+async def _handle(author: Access, user: str | None) -> str:
+    person = await author.directory.people.get(user) if user else None
+    return f"@{person.handle}" if person and person.has_authority else "someone"

@@ -1,0 +1,197 @@
+"""Takes a firing from one step to the next. Like a run, it is rows, and safe to repeat."""
+
+import json
+import logging
+from dataclasses import dataclass, replace
+
+from bot.access import sources
+from bot.access.access import Access
+from bot.access.sources import Source
+from bot.automations import events, templates
+from bot.automations.authoring import Authoring
+from bot.automations.checking import Checker, step_run, uses_event
+from bot.automations.failures import Failures
+from bot.automations.program import Program
+from bot.automations.replies import reply
+from bot.errors import NoAccess, Problem
+from bot.jobs import Job, Jobs
+from bot.runs.notes import trouble_in
+from bot.runs.transcript import Transcript, calling
+from bot.slack import blocks
+from bot.slack.outbox import Address
+from bot.tools.tool import Services
+from bot.wording import clip
+from policy.facts import Mark
+from storage import policies
+from storage.automations import Automation, Firing, FiringStatus
+from storage.database import DatabaseUnavailable
+from storage.records import Record
+from storage.runs import Call, Run, RunStatus, calls_of
+from storage.transaction import Condition, Transaction
+
+log = logging.getLogger(__name__)
+
+FILLED_CHARACTERS = 200_000
+
+
+@dataclass(frozen=True)
+class State:
+    firing: Firing
+    automation: Automation
+    runs: list[Run]
+    last_calls: list[Call]
+
+    @property
+    def by_hand(self) -> bool:
+        return bool(self.firing.event.get("by_hand"))
+
+
+class Firings:
+    def __init__(
+        self, services: Services, jobs: Jobs, checker: Checker, authoring: Authoring, failures: Failures
+    ) -> None:
+        self._services = services
+        self._db = services.db
+        self._people = services.people
+        self._jobs = jobs
+        self._checker = checker
+        self._authoring = authoring
+        self._failures = failures
+
+    async def advance(self, firing_id: str) -> None:
+        state = await self._db.read(lambda tx: _load(tx, firing_id))
+        if state is None or (state.runs and state.runs[-1].is_open):
+            return
+        try:
+            await self._go_on(state)
+        except NoAccess as loss:
+            await self._turn_off(state, str(loss))
+        except Problem as problem:
+            await self._end(state, FiringStatus.FAILED, str(problem))
+        except DatabaseUnavailable:
+            raise
+        except Exception:
+            log.exception("Firing %s broke off", firing_id)
+            await self._end(
+                state, FiringStatus.FAILED, "Something went wrong on my side. An admin can find it in my log."
+            )
+
+    async def _go_on(self, state: State) -> None:
+        firing, runs, program = state.firing, state.runs, Program(**state.automation.program)
+        if runs and runs[-1].status is RunStatus.STOPPED:
+            return await self._end(state, FiringStatus.STOPPED, "Its author stopped it.")
+        try:
+            author = await self._people.access(state.automation.author, fresh=not runs)
+        except NoAccess:
+            raise NoAccess("Its author no longer has an active account.") from None
+        if not runs:
+            await self._checker.check(author, program)
+            values, origin = await events.values_of(self._db, self._services.api, author, program.when, firing.event)
+            firing.values, firing.sources = values, sources.stored(origin)
+        elif trouble := trouble_in(runs[-1], state.last_calls):
+            raise Problem(f"Step {len(runs)}: {trouble}")
+
+        actor = await self._checker.actor(author, program)
+        if len(runs) < len(program.steps):
+            return await self._start_step(state, program, actor)
+        post = await reply(self._services.outbox, author, actor, state.automation, firing, runs[-1], state.last_calls)
+        return await self._db.write(lambda tx: post(tx) if _close(tx, firing, FiringStatus.DONE, "") else None)
+
+    async def _start_step(self, state: State, program: Program, actor: Access) -> None:
+        firing, number = state.firing, len(state.runs) + 1
+        step, room = program.steps[number - 1], FILLED_CHARACTERS
+
+        def look_up(name: str) -> str:
+            nonlocal room
+            earlier = templates.step_named(name)
+            text = (
+                state.runs[earlier - 1].answer or ""
+                if earlier
+                else events.value_named(firing.values, name.removeprefix(templates.TRIGGER))
+            )
+            if (room := room - len(text)) < 0:
+                raise Problem(f"Step {number}: more than {FILLED_CHARACTERS:,} characters would be filled in.")
+            # In a prompt it is quoted, so that it cannot pose as the author's own words.
+            return json.dumps(text, ensure_ascii=False) if step.agent else text
+
+        text = templates.filled(step.agent, look_up) or f"{program.name}, step {number}: {step.tool}"
+        given = templates.filled(step.input, look_up)
+        run = step_run(actor.person.id, program, number, text, firing.id)
+        run.status, run.typed, run.sources = (
+            RunStatus.RUNNING,
+            not step.agent,
+            sources.stored(_sources_of(state, program, number)),
+        )
+        approved = (state.automation.approved or {})["steps"][number - 1] | {"by": state.automation.author}
+
+        def store(tx: Transaction) -> None:
+            begun = {"runs": [*firing.runs, run.id], "values": firing.values, "sources": firing.sources}
+            if tx.first(Run, Run.key == run.key) or not tx.update(Firing, *_going_on(firing), **begun):
+                return
+            tx.insert(run)
+            if step.tool:
+                transcript = Transcript(run, [], [])
+                transcript.add(tx, calling((step.tool, given)))
+                tx.update(Call, Call.id == transcript.calls[0].id, as_written=approved)
+            self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
+
+        await self._db.write(store)
+
+    async def _end(self, state: State, status: FiringStatus, why: str) -> None:
+        def end(tx: Transaction) -> None:
+            if _close(tx, state.firing, status, why) and status is FiringStatus.FAILED:
+                read = state.runs[-1].sources if state.runs else []
+                self._failures.tell(tx, state.automation, why, read, at_once=state.by_hand)
+
+        await self._db.write(end)
+
+    async def _turn_off(self, state: State, why: str) -> None:
+        automation = state.automation
+        author = await self._people.directory.people.get(automation.author)
+        has_left = author is None or not author.has_authority
+        told = await self._people.admins() if has_left else [automation.author]
+        news = (
+            f"I've turned the automation {automation.name} off{f', by {author}' if has_left and author else ''}. {why}"
+        )
+
+        def change(tx: Transaction) -> None:
+            if _close(tx, state.firing, FiringStatus.FAILED, why):
+                policies.next_version(tx)
+                self._authoring.turn_off(tx, automation, why)
+                what = f"automation disable {automation.name}"
+                tx.insert(
+                    Record(
+                        event="policy", who=automation.author, what=what, outcome="done", why="Its author lost access."
+                    )
+                )
+                for person in told:
+                    self._services.outbox.post(tx, Address(person), blocks.paragraph(news))
+
+        await self._db.write(change)
+
+
+def _load(tx: Transaction, firing_id: str) -> State | None:
+    """`None` unless it is still going on."""
+    firing = tx.get(Firing, firing_id)
+    automation = tx.first(Automation, Automation.version == firing.version) if firing else None
+    if firing is None or automation is None or firing.status is not FiringStatus.RUNNING:
+        return None
+    return State(firing, automation, [tx.one(Run, each) for each in firing.runs], calls_of(tx, firing.runs[-1:]))
+
+
+def _sources_of(state: State, program: Program, number: int) -> set[Source]:
+    step, of_trigger = program.steps[number - 1], sources.loaded(state.firing.sources)
+    earlier = {each for name in step.uses if (each := templates.step_named(name))}
+    read = {source for each in earlier for source in sources.loaded(state.runs[each - 1].sources)}
+    read |= of_trigger if uses_event(step) else set()
+    # Otherwise a colleague who sets it off could steer the model into changes with the author's access.
+    steers = {each for each in read & of_trigger if step.agent and each.mark is Mark.COLLEAGUE}
+    return (read - steers) | {replace(each, mark=Mark.OUTSIDE) for each in steers}
+
+
+def _going_on(firing: Firing) -> tuple[Condition, ...]:
+    return Firing.id == firing.id, Firing.status == FiringStatus.RUNNING
+
+
+def _close(tx: Transaction, firing: Firing, status: FiringStatus, why: str) -> bool:
+    return bool(tx.update(Firing, *_going_on(firing), status=status, why=clip(why, 500)))

@@ -1,0 +1,35 @@
+"""Turning on approves flows: text from a named origin may go to a step's targets."""
+
+from bot.access.sources import Source
+from bot.slack.directory import Directory
+from bot.tools.tool import Plan
+from policy.facts import ToolFacts
+from storage.connections import Connection, Transport
+
+WEBHOOK = "webhook:"
+
+
+def read_by(tool: ToolFacts, connection: Connection, plan: Plan) -> set[str]:
+    """The origins that a step's result is expected to have. For a search that names none, those that it finds now."""
+    if connection.transport is not Transport.BUILT_IN:
+        return {f"connection:{connection.name}"}
+    if tool.is_change:
+        return set()
+    targets = plan.named_targets or plan.targets
+    return {Source(each.kind, each.value, "").origin for each in targets} | (
+        {"directory:"} if tool.name == "slack_find_person" else set()
+    )
+
+
+async def in_words(directory: Directory, origin: str) -> str:
+    kind, _, value = origin.partition(":")
+    match kind:
+        case "channel":
+            return await directory.label_of(value)
+        case "project":
+            return f"the project {value}"
+        case "webhook":
+            return "the webhook's body"
+        case "directory":
+            return "the staff directory"
+    return value

@@ -1,0 +1,84 @@
+"""A program from YAML as it comes out of a file, a Slack message or a model."""
+
+import json
+import re
+from typing import Any
+
+from pydantic import ValidationError
+
+from bot.automations.program import PROGRAM_CHARACTERS, OnMessage, OnReaction, Program, Step, When
+from bot.errors import Problem
+from bot.wording import clip, did_you_mean
+from bot.yaml_nodes import Node, read_yaml
+
+_FENCE = re.compile(r"\A\s*```(?:ya?ml\b|json\b)?|```\s*\Z")
+_CURLY = re.compile(r"(?<=[:,\[] )[“”„]([^“”„\"\n]*)[“”](?=\s*(?:$|[,}\]]))", re.MULTILINE)
+_IN_CURLY_QUOTES = re.compile(r"\A[“„]([^“”„]*)[“”]\Z")
+# In YAML these would be a comment, an error and a mapping.
+_UNQUOTED = re.compile(
+    r"\b(channel|reply_in|assignee|to): +([#@][\w.-]+|<[#@][^<>\n]+>)(?=\s*(?:$|[,}]))", re.MULTILINE
+)
+_BARE_PLACEHOLDER = re.compile(r"^([ \t-]*\w+: +)(\{\{[^{}\n\"]*\}\}[^\n\"\\]*?) *$", re.MULTILINE)
+_KEYS = [key for part in (Program, When, OnMessage, OnReaction, Step) for key in part.model_fields]
+
+
+def as_text(program: object) -> object:
+    """Models often give the structure itself, and JSON is YAML."""
+    return json.dumps(program, ensure_ascii=False) if isinstance(program, dict) else program
+
+
+def read_program(text: str) -> Program:
+    """Raises `Problem`, which names the line."""
+    if len(text) > PROGRAM_CHARACTERS:
+        raise Problem(f"A program has up to {PROGRAM_CHARACTERS:,} characters.")
+    text = _FENCE.sub("", text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " "))
+    try:
+        return _validated(read_yaml(text))
+    except Problem:
+        # Only then, since the same marks can be meant within a prompt's own text.
+        mended = _BARE_PLACEHOLDER.sub(r'\1"\2"', _UNQUOTED.sub(r'\1: "\2"', _CURLY.sub(r'"\1"', text)))
+        if mended == text:
+            raise
+        return _validated(read_yaml(mended))
+
+
+def _validated(root: Node) -> Program:
+    root.entries()
+    try:
+        program = Program.model_validate(_plain(root))
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        raise _node_at(root, error["loc"]).fault(_in_words(error)) from None
+    return program
+
+
+def _plain(node: Node) -> Any:
+    if isinstance(node.value, dict):
+        return {key: _plain(inner) for key, inner in node.value.items()}
+    if isinstance(node.value, list):
+        return list(map(_plain, node.value))
+    # To YAML, the quotes that a phone has curled are part of the text.
+    return node.value and _IN_CURLY_QUOTES.sub(r"\1", node.value)
+
+
+def _node_at(node: Node, path: tuple[int | str, ...]) -> Node:
+    for part in path:
+        if isinstance(node.value, dict) and str(part) in node.value:
+            node = node.value[str(part)]
+        elif isinstance(node.value, list) and isinstance(part, int):
+            node = node.value[part]
+    return node
+
+
+def _in_words(error: Any) -> str:
+    name = clip(next((part for part in reversed(error["loc"]) if isinstance(part, str)), "The program"), 40)
+    match error["type"]:
+        case "missing":
+            return f"`{name}` is missing."
+        case "extra_forbidden":
+            return f"There is no key `{name}` here.{did_you_mean(name, set(_KEYS) - {name})}"
+        case "value_error":
+            return str(error["ctx"]["error"])
+        case "model_type" | "dict_type":
+            return f"`{name}` needs lines of key: value."
+    return f"`{name}`: {error['msg']}."

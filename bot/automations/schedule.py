@@ -1,0 +1,87 @@
+"""A cron schedule on a person's own clock."""
+
+import re
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import islice
+
+from apscheduler.triggers.cron import CronTrigger
+
+EXAMPLE = 'Write minute, hour, day, month and weekday, such as "0 9 * * mon-fri" for weekdays at 9.'
+WEEKDAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+SHORTHANDS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * sun", "@monthly": "0 0 1 * *"}
+LONGEST_SHIFT = timedelta(hours=2)
+
+_WEEKDAY_RANGE = re.compile(r"(\*|[0-7]|[a-z]{3})(?:-([0-7]|[a-z]{3}))?(?:/([1-7]))?")
+
+
+def now() -> float:
+    """The one clock that schedules go by."""
+    return time.time()
+
+
+class Schedule:
+    def __init__(self, cron: str) -> None:
+        """Raises `ValueError`, with an example."""
+        cron = cron.strip().lower().replace("–", "-")
+        try:
+            minute, hour, day, month, weekday = SHORTHANDS.get(cron, cron).split()
+            # It is given the wall clock as if that were UTC, which has no daylight saving.
+            self._wall = CronTrigger(
+                minute=minute, hour=hour, day=day, month=month, day_of_week=_weekdays(weekday), timezone=UTC
+            )
+        except ValueError:
+            raise ValueError(f"I can't read that schedule. {EXAMPLE}") from None
+        if day != "*" and weekday != "*":
+            raise ValueError(f"A schedule names days of the month or weekdays, since both could mean either. {EXAMPLE}")
+        if not self._ever_comes():
+            raise ValueError(f"That day never comes. {EXAMPLE}")
+        self._is_hourly = hour == "*"
+
+    def next_times(self, after: float, zone: tzinfo, count: int = 1) -> list[float]:
+        times = [after]
+        for _ in range(count):
+            times.append(self._next(times[-1], zone))
+        return times[1:]
+
+    def _next(self, after: float, zone: tzinfo) -> float:
+        """A time that the clocks skip comes just after they do. One that they repeat comes once, unless hourly."""
+        wall = datetime.fromtimestamp(after, zone).replace(tzinfo=UTC)
+        found: list[float] = []
+        for each in self._walls(wall - LONGEST_SHIFT):
+            first, second = (each.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1))
+            if found and first > min(found) + LONGEST_SHIFT.total_seconds():
+                break
+            repeats = self._is_hourly and second > first
+            found += [instant for instant in ([first, second] if repeats else [first]) if instant > after]
+        return min(found)
+
+    def _walls(self, start: datetime) -> Iterator[datetime]:
+        while found := self._wall.get_next_fire_time(None, start):
+            yield found
+            start = found + timedelta(seconds=1)
+
+    def _ever_comes(self) -> bool:
+        # A leap year has every day there is, and this spares a search to the year 9999.
+        self._wall.end_date = datetime(2029, 1, 1, tzinfo=UTC)
+        comes = any(islice(self._walls(datetime(2028, 1, 1, tzinfo=UTC)), 1))
+        self._wall.end_date = None
+        return comes
+
+
+def _weekdays(field: str) -> str:
+    """By name, since APScheduler counts from Monday where cron counts from Sunday."""
+
+    def number(day: str) -> int:
+        return int(day) if day.isdecimal() else WEEKDAYS.index(day)
+
+    days: list[int] = []
+    for part in field.split(","):
+        if not (found := _WEEKDAY_RANGE.fullmatch(part)):
+            raise ValueError(part)
+        start, end, step = found.groups()
+        first = 0 if start == "*" else number(start)
+        last = number(end) if end else 6 if start == "*" or step else first
+        days += range(first, last + 1 if last >= first else last + 8, int(step or 1))
+    return ",".join(WEEKDAYS[day % 7] for day in days)

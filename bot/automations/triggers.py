@@ -1,0 +1,139 @@
+"""What sets an automation off. Each of these only stores a firing and queues it."""
+
+import time
+from collections.abc import Callable
+from datetime import UTC
+from functools import partial
+
+from bot.access.access import People
+from bot.automations import schedule
+from bot.automations.failures import Failures
+from bot.automations.program import Program
+from bot.errors import Problem
+from bot.jobs import Job, Jobs
+from bot.slack.markup import unescape
+from bot.slack.threads import parse_message
+from policy.resources import fold
+from storage.approvals import Card
+from storage.automations import Automation, Firing, FiringStatus
+from storage.base import Json
+from storage.database import Database
+from storage.runs import Call, Run
+from storage.transaction import Transaction
+
+DEEPEST = 3
+PER_HOUR = 200
+UNDER_WAY = 50
+
+
+class TooOften(Problem):
+    pass
+
+
+class Triggers:
+    def __init__(self, db: Database, people: People, jobs: Jobs, failures: Failures) -> None:
+        self._db = db
+        self._people = people
+        self._jobs = jobs
+        self._failures = failures
+
+    async def message(self, channel: str, raw: Json) -> None:
+        text = fold(unescape("\n".join(voice.text for voice in parse_message(raw).voices)))
+
+        def is_for(when: Json) -> bool:
+            return bool(when["channel"] == channel) and fold(when.get("contains", "")) in text
+
+        await self._set_off_all("message", is_for, f"{channel}:{raw['ts']}", {"message": raw})
+
+    async def reaction(self, channel: str, ts: str, emoji: str, user: str) -> None:
+        """Once for a message and an emoji, however many people add it."""
+        emoji = emoji.partition("::")[0]
+
+        def is_for(when: Json) -> bool:
+            return bool(when["channel"] == channel) and when.get("emoji", emoji) == emoji
+
+        await self._set_off_all("reaction", is_for, f"{channel}:{ts}:{emoji}", {"ts": ts, "emoji": emoji, "user": user})
+
+    async def webhook(self, automation: Automation, delivery: str, body: str) -> None:
+        """Raises `TooOften`."""
+        if refusal := await self._db.write(partial(self._set_off_or_tell, automation, delivery, {"body": body}, 0)):
+            raise refusal
+
+    async def card_raised(self, card_id: str) -> None:
+        """An admin's automation hears of every request that waits, and anyone else's of their own."""
+
+        def read(tx: Transaction) -> tuple[Run, Call, Firing | None]:
+            call = tx.one(Call, tx.one(Card, card_id).call)
+            run = tx.one(Run, call.run)
+            return run, call, tx.get(Firing, run.firing) if run.firing else None
+
+        run, call, cause = await self._db.read(read)
+        event = {"user": run.principal, "tool": call.tool, "run": run.id}
+        for automation in await self._listening("waiting"):
+            author = await self._people.directory.people.get(automation.author)
+            may_hear = automation.author == run.principal or (author is not None and author.is_admin)
+            if may_hear and not (cause and cause.automation == automation.id):
+                await self._db.write(
+                    partial(self._set_off_or_tell, automation, call.turn, event, cause.depth + 1 if cause else 0)
+                )
+
+    async def fire_due(self) -> None:
+        """However many times were missed, it runs once."""
+        now = schedule.now()
+        for automation in await self._db.read(lambda tx: tx.all(Automation, Automation.next_at <= now)):
+            try:
+                author = await self._people.directory.people.get(automation.author)
+            except Problem:
+                continue
+            cron = Program(**automation.program).when.schedule or ""
+            [next_at] = schedule.Schedule(cron).next_times(now, author.zone if author else UTC)
+            await self._db.write(partial(self._move_on, automation, next_at))
+
+    def set_off(self, tx: Transaction, automation: Automation, key: str, event: Json, depth: int) -> None:
+        """Raises `Problem` if it is off, and `TooOften`."""
+        key, of_it = f"{automation.id}:{key}", Firing.automation == automation.id
+        if tx.first(Firing, Firing.key == key):
+            return
+        if not tx.first(Automation, Automation.version == automation.version, Automation.approved.is_not(None)):
+            raise Problem(
+                f"{automation.name} is off. Its author turns it on with /behalf automation enable {automation.name}"
+            )
+        if depth > DEEPEST:
+            raise TooOften(
+                f"{DEEPEST} automations had set each other off in a row, so I didn't start {automation.name}."
+            )
+        if tx.count(Firing, of_it, Firing.started_at > time.time() - 3600) >= PER_HOUR:
+            raise TooOften(f"{automation.name} has run {PER_HOUR} times in an hour, which is the limit.")
+        if tx.count(Firing, of_it, Firing.status == FiringStatus.RUNNING) >= UNDER_WAY:
+            raise TooOften(f"{automation.name} has {UNDER_WAY} runs under way or waiting, which is the limit.")
+        firing = Firing(key=key, automation=automation.id, version=automation.version, depth=depth, event=event)
+        tx.insert(firing)
+        self._jobs.enqueue(tx, Job.FIRE, firing.id, lane=firing.conversation)
+
+    def _move_on(self, automation: Automation, next_at: float, tx: Transaction) -> None:
+        if tx.update(
+            Automation,
+            Automation.version == automation.version,
+            Automation.next_at == automation.next_at,
+            next_at=next_at,
+        ):
+            self._set_off_or_tell(automation, f"{automation.version}:{automation.next_at}", {}, 0, tx)
+
+    async def _set_off_all(self, kind: str, is_for: Callable[[Json], bool], key: str, event: Json) -> None:
+        for automation in await self._listening(kind):
+            if is_for(automation.program["when"][kind]):
+                await self._db.write(partial(self._set_off_or_tell, automation, key, event, 0))
+
+    async def _listening(self, kind: str) -> list[Automation]:
+        return (await self._people.policies.current()).listening_for(kind)
+
+    def _set_off_or_tell(
+        self, automation: Automation, key: str, event: Json, depth: int, tx: Transaction
+    ) -> Problem | None:
+        try:
+            self.set_off(tx, automation, key, event, depth)
+        except Problem as refusal:
+            if isinstance(refusal, TooOften):
+                self._failures.tell(tx, automation, str(refusal))
+            return refusal
+        return None

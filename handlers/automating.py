@@ -1,0 +1,27 @@
+"""Builds the parts that keep and run automations."""
+
+from dataclasses import dataclass
+
+from bot.automations.authoring import Authoring
+from bot.automations.checking import Checker
+from bot.automations.failures import Failures
+from bot.automations.firings import Firings
+from bot.automations.triggers import Triggers
+from bot.jobs import Jobs
+from bot.runs.stopping import Stopping
+from bot.tools.tool import Services
+
+
+@dataclass(frozen=True)
+class Automations:
+    authoring: Authoring
+    triggers: Triggers
+    firings: Firings
+    failures: Failures
+
+
+def build_automations(services: Services, jobs: Jobs, checker: Checker, stopping: Stopping) -> Automations:
+    db, people, outbox = services.db, services.people, services.outbox
+    authoring, failures = Authoring(db, people, outbox, checker, stopping), Failures(db, outbox)
+    firings = Firings(services, jobs, checker, authoring, failures)
+    return Automations(authoring, Triggers(db, people, jobs, failures), firings, failures)

@@ -1,0 +1,126 @@
+from datetime import datetime
+from pathlib import Path
+
+from bot.admin.mistakes import Mistake
+from bot.admin.who import parse_who
+from bot.automations.authoring import all_visible, visible
+from bot.automations.program import Program
+from bot.automations.reading import read_program
+from bot.errors import Problem
+from bot.runs.request import Request
+from bot.slack import blocks
+from bot.slack.blocks import Span
+from bot.slack.markup import escape
+from bot.slack.names import name_of
+from handlers.commands.command import Invocation, Reply, command
+from handlers.http.automation_hooks import address_of, secret_of
+from policy import principals
+from policy.facts import Surface
+from storage.automations import Automation, Firing
+from storage.base import new_id
+
+RUNS_SHOWN = 10
+
+
+@command("automation create PROGRAM|FILE [for @person]", takes_text=True)
+async def create(asked: Invocation) -> Reply:
+    """Save a YAML program, turned off. Or just ask me in a DM. The operator gives a file and its author."""
+    if author := asked.actor.access:
+        if not asked.text:
+            raise Mistake("Paste the program after the command, or ask me in a DM: every weekday at 9, post …")
+        program = read_program(asked.text)
+    else:
+        kind, user = principals.split(await parse_who(asked.actor, asked.words.after("for", "@person") or "me"))
+        if kind != "user":
+            raise Mistake("An automation's author is one person.")
+        author, program = await asked.core.people.access(user), read_program(_file(asked.words.rest("FILE")))
+    return await asked.commit(await asked.core.automations.authoring.draft(author, program))
+
+
+@command("automation list")
+async def list_automations(asked: Invocation) -> Reply:
+    """Yours or, for an admin, everyone's."""
+    asked.words.end()
+    spans: list[Span] = []
+    for automation in all_visible(asked.actor):
+        spans += [blocks.bold(automation.name), f": {await _state(asked, automation)}\n"]
+    return blocks.paragraph(
+        *spans or ["There are none. Ask me in a DM: every weekday at 9, post overdue tasks in #general"]
+    )
+
+
+@command("automation show NAME")
+async def show(asked: Invocation) -> Reply:
+    """Its program, and its latest runs."""
+    core, actor = asked.core, asked.actor
+    automation = visible(actor, _name(asked))
+    program, is_mine = Program(**automation.program), automation.author == actor.id
+    latest = await core.db.read(
+        lambda tx: tx.all(
+            Firing, Firing.automation == automation.id, order_by=[Firing.started_at.desc()], limit=RUNS_SHOWN
+        )
+    )
+    zone = actor.access.person.zone if actor.access else None
+    # Why it failed can quote what it read, which is its author's.
+    runs = [
+        f"\n• {datetime.fromtimestamp(each.started_at, zone):%a %-d %b %H:%M}: {each.status}. {each.why * is_mine}"
+        for each in latest
+    ]
+    reply = blocks.paragraph(blocks.bold(automation.name), f": {await _state(asked, automation)}")
+    reply += blocks.preformatted(blocks.revealed(program.as_yaml()).rstrip())
+    reply += blocks.paragraph("Latest runs:", *runs) if runs else []
+    if program.when.webhook and is_mine:
+        reply += blocks.paragraph(
+            "POST to ", blocks.code(address_of(core, automation)), ", signed as Standard Webhooks with:"
+        )
+        reply.append(blocks.secret(secret_of(core, automation)))
+    return reply
+
+
+@command("automation enable NAME")
+async def enable(asked: Invocation) -> Reply:
+    """See all that it would do, with a Turn on button."""
+    return await asked.commit(
+        await asked.core.automations.authoring.offer_to_turn_on(asked.actor.require_person(), _name(asked))
+    )
+
+
+@command("automation disable NAME")
+async def disable(asked: Invocation) -> Reply:
+    """Turn it off, and stop what it has under way."""
+    return await asked.commit(asked.core.automations.authoring.disable(asked.actor, _name(asked)))
+
+
+@command("automation run NAME")
+async def run(asked: Invocation) -> Reply:
+    """Start one of yours now."""
+    access, name = asked.actor.require_person(), visible(asked.actor, _name(asked)).name
+    # As a typed command, so that it passes the gate.
+    await asked.core.intake.receive(
+        Request.now(f"start:{new_id()}", access.person.id, Surface.DM, escape(f"automations_run name={name}"))
+    )
+    return blocks.paragraph("I'll tell you in our DM how it goes.")
+
+
+@command("automation delete NAME")
+async def delete(asked: Invocation) -> Reply:
+    """Delete it."""
+    return await asked.commit(asked.core.automations.authoring.disable(asked.actor, _name(asked), delete=True))
+
+
+def _name(asked: Invocation) -> str:
+    return "-".join(asked.words.rest("NAME").lower().split())
+
+
+def _file(path: str) -> str:
+    try:
+        return Path(path).read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError):
+        raise Problem(f"I can't read {path} as UTF-8 text.") from None
+
+
+async def _state(asked: Invocation, automation: Automation) -> str:
+    author = await name_of(asked.core.directory, principals.user(automation.author))
+    because = automation.off_because if automation.author == asked.actor.id else ""
+    kind = Program(**automation.program).when.kind or "started by hand"
+    return f"{'on' if automation.is_on else 'off'}, {kind}, by {author}. {because}".rstrip()

@@ -1,0 +1,47 @@
+"""`/webhooks/automations/NAME`: a signed request sets that automation off."""
+
+import base64
+
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from bot.automations.triggers import TooOften
+from bot.errors import Problem
+from handlers.core import Core
+from handlers.http.bodies import UNSIGNED, is_signed, read_body
+from storage.automations import Automation
+
+PATH = "/webhooks/automations/{name}"
+BODY_BYTES = 256 * 1024
+
+
+def address_of(core: Core, automation: Automation) -> str:
+    return core.links.public_url + PATH.format(name=automation.name)
+
+
+def secret_of(core: Core, automation: Automation) -> str:
+    """It changes with the author, so an earlier one can no longer set it off."""
+    return f"whsec_{base64.b64encode(core.vault.derive(f'webhook/{automation.id}/{automation.author}')).decode()}"
+
+
+def automation_hooks(core: Core) -> Route:
+    async def receive(request: Request) -> Response:
+        body = await read_body(request, BODY_BYTES)
+        automation = (await core.people.policies.current()).automations.get(request.path_params["name"])
+        # A name that does not exist reads the same, so that nobody can list them.
+        if automation is None or not is_signed(secret_of(core, automation), body, request):
+            return PlainTextResponse(UNSIGNED, 401)
+        if "webhook" not in automation.program.get("when", {}):
+            return PlainTextResponse("This automation's trigger is no longer a webhook.", 409)
+        try:
+            await core.automations.triggers.webhook(
+                automation, request.headers["webhook-id"][:200], body.decode(errors="replace")
+            )
+        except TooOften as refusal:
+            return PlainTextResponse(str(refusal), 429, {"Retry-After": "600"})
+        except Problem as refusal:
+            return PlainTextResponse(str(refusal), 409)
+        return PlainTextResponse("accepted", 202)
+
+    return Route(PATH, receive, methods=["POST"])

@@ -1,0 +1,123 @@
+"""Writing an automation, and who can turn it on."""
+
+import pytest
+
+from bot.automations.reading import read_program
+from bot.errors import Problem
+from tests.automations.scenes import FILE_BUGS, draft, firings, program, start, step, turn_on
+from tests.harness.model import call
+
+one_database = pytest.mark.one_database
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        f"```yaml{FILE_BUGS}```",
+        "\ufeff" + FILE_BUGS.replace("\n", "\r\n"),
+        FILE_BUGS.replace('"bug:"', "“bug:”"),
+        FILE_BUGS.replace("  ", "\xa0\xa0"),
+        FILE_BUGS.replace("file-bugs", "File Bugs"),
+        FILE_BUGS.replace(
+            '{project: launch, title: "{{ trigger.text }}"}', "\n      project: launch\n      title: {{ trigger.text }}"
+        ),
+    ],
+)
+def test_a_program_as_people_paste_it(typed):
+    assert read_program(typed) == read_program(FILE_BUGS)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        ("steps:", "step:", "`steps` is missing"),
+        ("contains", "contain", "Line 3: There is no key `contain` here. Did you mean contains?"),
+        ("trigger.text", "trigger.txt", "It can use trigger.text"),
+        ("trigger.text", "steps.1", "Step 1 can't use {{ steps.1 }}"),
+        ("- tool", "- agent: Hello\n    tool", "Line 5: A step has either"),
+        ("{message:", '{schedule: "0 9 * * *", message:', "one trigger"),
+    ],
+)
+def test_a_wrong_program_is_explained(old, new, told):
+    with pytest.raises(Problem) as refusal:
+        read_program(FILE_BUGS.replace(old, new))
+    assert told in str(refusal.value)
+
+
+async def test_it_starts_off_and_only_its_authors_click_turns_it_on(office):
+    async with office.watching() as replies:
+        await office.slash(
+            office.priya, f"automation create {FILE_BUGS.replace('channel: launch', 'channel: #launch')}"
+        )
+    preview = replies.with_button("Turn on").only
+    await office.say(office.ravi, office.launch, "bug: too early")
+    assert "is off" in (await office.dm(office.priya, "start it", call("automations_run", name="file-bugs"))).text
+    assert "Only the person" in await office.press_in_vain(office.maya, preview, "Turn on")
+    assert "Only its author" in await office.slash(office.maya, "automation enable file-bugs")
+    assert firings(office) == []
+
+    await office.press(office.priya, preview, "Turn on")
+    await office.say(office.ravi, office.launch, "BUG: on time")
+
+    assert office.tasks() == ["BUG: on time"]
+    assert "There is no automation" in await office.slash(office.ravi, "automation show file-bugs")
+    assert "done" in await office.slash(office.maya, "automation show file-bugs")
+
+
+@one_database
+@pytest.mark.parametrize(
+    ("written", "told"),
+    [
+        (program(step("tasks_create", project="launch", title="No")), "Step 1: You can read launch but not change it"),
+        (program(step("tasks_list"), step("web_fetch", url="example.com")), "Step 2: No admin has granted"),
+        (program(step("tasks_list"), reply_in="leadership"), "no channel “leadership”"),
+        (program(step("tasks_list"), when={"message": {"channel": "leadership"}}), "no channel “leadership”"),
+        (program(step("tasks_list"), reply_in="contractors"), "You can't post in #contractors"),
+        (program(step("tasks_lst")), "Did you mean tasks_list"),
+        (program(step("tasks_create", project="{{ trigger.date }}", title="x"), unattended=True), "unattended"),
+    ],
+)
+async def test_every_step_is_checked_at_once(office, written, told):
+    assert told in (await draft(office, office.ravi, written)).text
+    assert office.query("SELECT 1 FROM automations") == []
+
+
+@one_database
+async def test_any_edit_turns_it_off_and_makes_the_editor_its_author(office):
+    await draft(office, office.priya, FILE_BUGS)
+    stale = office.slack.bot_messages[-2]
+    await turn_on(office, office.priya, FILE_BUGS.replace("bug:", "fault:"))
+    assert "has changed since" in await office.press_in_vain(office.priya, stale, "Turn on")
+    assert "is taken" in (await draft(office, office.ravi, program(step("tasks_list"), name="file-bugs"))).text
+
+    edited = await draft(office, office.maya, FILE_BUGS)
+    await office.say(office.ravi, office.launch, "bug: fault: both")
+
+    assert "is now theirs" in edited.in_(office.slack.dm(office.priya)).text
+    assert "off, message, by Maya" in await office.slash(office.maya, "automation list")
+    assert office.tasks() == []
+
+
+@one_database
+async def test_turning_off_withdraws_what_waits(office):
+    await office.dm(office.priya, "tasks_create project=launch title=Kept")
+    await turn_on(office, office.priya, program(step("tasks_delete", task="launch-1")))
+    cards = (await start(office, office.priya)).cards
+
+    async with office.watching():
+        await office.slash(office.maya, "automation disable job")
+
+    assert [card.buttons for card in cards] == [[], []]
+    assert (firings(office), office.tasks()) == (["stopped"], ["Kept"])
+
+
+@one_database
+async def test_starting_one_is_for_its_author_and_under_automation_rules(office):
+    await turn_on(office, office.priya, program(step("tasks_create", project="launch", title="Ran")))
+    assert "no automation “job” of yours" in (await office.dm(office.ravi, "automations_run name=job")).text
+    await start(office, office.priya)
+
+    await office.slash(office.maya, "rule add never automations_run automation:job")
+
+    assert "forbids" in (await start(office, office.priya)).text
+    assert office.tasks() == ["Ran"]
