@@ -12,7 +12,7 @@ from functools import partial
 from dbos import DBOS, DBOSClient, EnqueueOptions
 
 from storage.base import new_id
-from storage.database import Database, DatabaseUnavailable
+from storage.database import Database, DatabaseUnavailable, sorting_outages
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -20,9 +20,8 @@ log = logging.getLogger(__name__)
 APPLICATION = "behalf"
 QUEUE = "conversations"
 WORKFLOW = "job"
-# DBOS recovers only the work of its own version and executor, so neither may change on an upgrade.
+# DBOS recovers only the work of its own version, so this may not change on an upgrade.
 VERSION = "1"
-EXECUTOR = "server"
 DRAIN_SECONDS = 10
 
 
@@ -45,7 +44,7 @@ class Jobs:
     def __init__(self, db: Database) -> None:
         self._url = db.url.render_as_string(hide_password=False)
         self._client = DBOSClient(system_database_engine=db.engine, application_name=APPLICATION, lazy=True)
-        self._working = False
+        self.is_working = False
         self._backlog: Counter[str] = Counter()
 
     def enqueue(self, tx: Transaction, job: Job, subject_id: str, *, lane: str) -> None:
@@ -61,14 +60,14 @@ class Jobs:
         tx.after_commit(partial(self._enqueued, lane))
 
     @asynccontextmanager
-    async def working(self, handlers: Mapping[Job, Handler]) -> AsyncIterator[None]:
+    async def working(self, handlers: Mapping[Job, Handler], server: str) -> AsyncIterator[None]:
         """Run jobs, starting with those that a crash left. Only the server may do this."""
         DBOS(
             config={
                 "name": APPLICATION,
                 "system_database_url": self._url,
                 "application_version": VERSION,
-                "executor_id": EXECUTOR,
+                "executor_id": server,
                 "log_level": "WARNING",
             }
         )
@@ -83,12 +82,19 @@ class Jobs:
 
         await asyncio.to_thread(self._prepare)
         DBOS.launch()
-        self._working = True
+        self.is_working = True
         try:
             yield
         finally:
-            self._working = False
+            self.is_working = False
             await asyncio.to_thread(DBOS.destroy, workflow_completion_timeout_sec=DRAIN_SECONDS)
+
+    def take_over(self, server: str) -> None:
+        """Put a dead server's jobs back in the queue, each in its old place."""
+        with sorting_outages():
+            if DBOS.recover_workflows([server]):
+                log.warning("Took over the work of %s.", server)
+        self._wake()
 
     def forget_finished(self) -> None:
         an_hour_ago = (datetime.now(UTC) - timedelta(hours=1)).isoformat()
@@ -118,7 +124,7 @@ class Jobs:
             del self._backlog[lane]
 
     def _wake(self) -> None:
-        if self._working:
+        if self.is_working:
             DBOS.wake_queue(QUEUE)
 
 

@@ -28,6 +28,7 @@ from handlers.http.connect import connect_routes
 from handlers.http.huddle_lines import huddle_lines
 from handlers.http.server import serving_http
 from handlers.http.slack_events import slack_events
+from handlers.replica import seated
 from handlers.settings import Settings
 from handlers.slack import accounts, buttons, cards, directory, messages, slash, triggers, writing
 from handlers.slack.background import Background
@@ -58,8 +59,10 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
             *connect_routes(core.sign_ins, core.links.public_url),
         ]
 
+        server = await stack.enter_async_context(seated(core.db, core.jobs))
+        await core.outbox.start(server)
         stack.push_async_callback(core.outbox.close)
-        await stack.enter_async_context(core.jobs.working(_jobs(core, voice, progress)))
+        await stack.enter_async_context(core.jobs.working(_jobs(core, voice, progress), server))
         await stack.enter_async_context(sweeping(core, voice.attendance, progress, settings.behalf_retention_days))
         stack.push_async_callback(background.finish)
         socket = None
@@ -133,5 +136,5 @@ def _slack_app(core: Core, voice: Voice, background: Background, *, agent_view: 
     accounts.listen(on, core)
     writing.listen(bolt, on, core, Writing(core.db, core.people, core.jobs, core.models), background)
     triggers.listen(bolt, core)
-    directory.listen(bolt, core.directory)
+    directory.listen(bolt, core.people)
     return bolt

@@ -30,6 +30,7 @@ from bot.network import Network
 from bot.runs.intake import Intake
 from bot.runs.stopping import Stopping
 from bot.slack.api import TIMEOUT_SECONDS, SlackApi
+from bot.slack.changes import Changes
 from bot.slack.directory import Directory
 from bot.slack.outbox import Outbox
 from bot.tools.catalog import RESERVED_NAMES, built_in_tools
@@ -89,7 +90,7 @@ async def open_core(settings: Settings, *, to_serve: bool = False) -> AsyncItera
 def _build(
     settings: Settings, db: Database, session: aiohttp.ClientSession, api: SlackApi, directory: Directory
 ) -> Core:
-    people, jobs = People(directory, Policies(db)), Jobs(db)
+    people, jobs = People(directory, Policies(db), Changes(db, directory)), Jobs(db)
     outbox = Outbox(db, api, directory, jobs)
     vault, network = Vault(startup.secret_key(settings)), Network(settings.behalf_private_hosts)
     services = Services(db, api, outbox, people, network)

@@ -3,6 +3,7 @@
 import os
 import secrets
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -28,6 +29,8 @@ from storage.seal import Chain
 
 if TYPE_CHECKING:
     from bot.models.language import LanguageModel
+
+MIGRATION_SECONDS = 10
 
 
 def manifest(*, agent_view: bool = False) -> Any:
@@ -55,11 +58,10 @@ def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Dat
     with ExitStack() as stack:
         stack.callback(db.close)
         try:
-            # Under the server's lock, so that nobody changes the schema beneath one that is running.
-            if to_serve:
+            if to_serve and db.is_sqlite:
                 stack.enter_context(db.sole_server())
                 db.migrate()
-            elif not db.is_up_to_date():
+            else:
                 _migrate_unless_served(db)
         except AlreadyServing:
             raise StartupError(f"Another Behalf is serving the data at {name}. Stop it first.") from None
@@ -107,13 +109,15 @@ def _data_dir(settings: Settings) -> Path:
 
 
 def _migrate_unless_served(db: Database) -> None:
-    try:
-        with db.sole_server():
-            db.migrate()
-    except AlreadyServing:
-        # A server that was just starting has done it by now.
-        if not db.is_up_to_date():
-            raise
+    """Nobody changes the schema beneath a running server. One that is just starting may be migrating it."""
+    deadline = time.monotonic() + MIGRATION_SECONDS
+    while not db.is_up_to_date():
+        try:
+            with db.sole_server():
+                db.migrate()
+        except AlreadyServing:
+            if time.monotonic() > deadline:
+                raise
 
 
 def slack_api(settings: Settings, session: aiohttp.ClientSession, token: str | None = None) -> SlackApi:

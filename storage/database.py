@@ -20,10 +20,16 @@ from storage.transaction import Transaction
 T = TypeVar("T")
 
 READERS = 4
-MIGRATION_LOCK = 0xBE4A1F01
+# A database that vanishes without a word is given up on after ten seconds.
+POSTGRESQL_OPTIONS = {"connect_timeout": 10, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
+WRITE_LOCK = 0xBE4A1F01
 SERVER_LOCK = 0xBE4A1F02
 # SQLite's names, then PostgreSQL's classes: connection, rollback, resources, locks and shutdown.
-PASSING_ERRORS = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_IOERR", "SQLITE_FULL", "08", "40", "53", "55", "57")
+PASSING_ERRORS = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_IOERR", "SQLITE_FULL", "08", "40", "53", "55", "57", "25P03")
+# The time limit is for a replica that freezes while it holds the lock.
+_TAKE_TURN = (
+    f"SELECT set_config('idle_in_transaction_session_timeout', '10s', true), pg_advisory_xact_lock({WRITE_LOCK})"
+)
 
 
 class AlreadyServing(Exception):
@@ -44,7 +50,7 @@ class Database:
         else:
             self.url = self.url.set(drivername="postgresql+psycopg")
             self.engine = sa.create_engine(
-                self.url, connect_args={"connect_timeout": 10}, pool_pre_ping=True, hide_parameters=True
+                self.url, connect_args=POSTGRESQL_OPTIONS, pool_pre_ping=True, hide_parameters=True
             )
         # One writer: a process's writes queue here in order, instead of contending for locks.
         self._writer = ThreadPoolExecutor(1, "db-write")
@@ -52,7 +58,7 @@ class Database:
 
     async def read(self, query: Callable[[Transaction], T]) -> T:
         def run() -> T:
-            with _sorting_outages(), self.engine.connect() as connection:
+            with sorting_outages(), self.engine.connect() as connection:
                 return query(Transaction(connection))
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
@@ -62,7 +68,7 @@ class Database:
         loop = asyncio.get_running_loop()
 
         def run() -> T:
-            with _sorting_outages(), self._begin() as connection:
+            with sorting_outages(), self._begin() as connection:
                 transaction = Transaction(connection)
                 result = change(transaction)
             for callback in transaction.callbacks:
@@ -79,14 +85,12 @@ class Database:
     def migrate(self, revision: str = "head") -> None:
         config = _alembic()
         with self._begin() as connection:
-            if not self.is_sqlite:
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK)))
             config.attributes["connection"] = connection
             command.upgrade(config, revision)
 
     @contextmanager
     def sole_server(self) -> Iterator[None]:
-        """A second server would take the first one's live work for the remains of a crash."""
+        """No server runs meanwhile. On SQLite a server holds this itself, and on PostgreSQL each has a `Seat`."""
         if self.is_sqlite:
             self.engine.connect().close()
             try:
@@ -116,9 +120,8 @@ class Database:
     @contextmanager
     def _begin(self) -> Iterator[sa.Connection]:
         with self.engine.begin() as connection:
-            if self.is_sqlite:
-                # A transaction that reads first cannot wait for the write lock later; it fails.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            # Writers take turns across all processes, so what a change has read stays true until it commits.
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _TAKE_TURN)
             yield connection
 
 
@@ -129,13 +132,14 @@ def _alembic() -> Config:
 
 
 @contextmanager
-def _sorting_outages() -> Iterator[None]:
+def sorting_outages() -> Iterator[None]:
     """Drivers also call a statement that can never work an operational error."""
     try:
         yield
-    except sa.exc.OperationalError as error:
+    except sa.exc.DBAPIError as error:
         code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None)
-        if code is None or code.startswith(PASSING_ERRORS):
+        is_passing = code.startswith(PASSING_ERRORS) if code else isinstance(error, sa.exc.OperationalError)
+        if is_passing or error.connection_invalidated:
             raise DatabaseUnavailable(str(error.orig)) from error
         raise
 

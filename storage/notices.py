@@ -29,6 +29,8 @@ class Notice(Base):
     sources: Mapped[list[Json]]
     """What its text came from, should it be read back as part of a thread."""
 
+    sender: Mapped[str | None] = mapped_column(default=None)
+    """The server that is to send it. While a lane has anything due, it has one sender."""
     ts: Mapped[str | None] = mapped_column(default=None)
     revision: Mapped[int] = mapped_column(default=0)
     attempts: Mapped[int] = mapped_column(default=0)

@@ -108,17 +108,11 @@ class Share(Base):
 
 _state = PolicyState.__table__
 _VERSION = sa.select(_state.c.version)
-_HELD_VERSION = _VERSION.with_for_update(read=True)
 _NEXT_VERSION = _state.update().values(version=_state.c.version + 1).returning(_state.c.version)
 
 
 def version(tx: Transaction) -> int:
     return int(tx.connection.execute(_VERSION).scalar_one())
-
-
-def hold_version(tx: Transaction) -> int:
-    """The version, which nobody can then move before this transaction ends."""
-    return int(tx.connection.execute(_HELD_VERSION).scalar_one())
 
 
 def next_version(tx: Transaction) -> int:

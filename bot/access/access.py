@@ -8,6 +8,7 @@ from bot.access.audiences import THE_WORLD, Audiences
 from bot.access.policies import Policies, Policy, SharedProject
 from bot.access.sources import Source
 from bot.errors import NoAccess
+from bot.slack.changes import Changes
 from bot.slack.directory import Directory
 from bot.slack.identity import Person, Standing, service_of
 from bot.wording import clip
@@ -162,12 +163,14 @@ class Access:
 class People:
     """Turns a user id from Slack's signed payload into that person's access."""
 
-    def __init__(self, directory: Directory, policies: Policies) -> None:
+    def __init__(self, directory: Directory, policies: Policies, changes: Changes) -> None:
+        self.changes = changes
         self.directory = directory
         self.policies = policies
 
     async def access(self, user_id: str, *, fresh: bool = False, policy: Policy | None = None) -> Access:
         """Raises `NoAccess` for anyone without authority. With `fresh`, Slack is asked everything anew."""
+        await self.changes.catch_up()
         since = time.monotonic() if fresh else 0
         person = await self.directory.people.get(user_id, since=since)
         if person is None:

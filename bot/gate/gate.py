@@ -189,7 +189,7 @@ async def _with_channel_names(judged: Judgement) -> Judgement:
 
 def _move(run: Run, call: Call, judged: Judgement, state: CallState, tx: Transaction) -> bool:
     """Move the call as decided, and record why. False if it was stopped or settled meanwhile."""
-    if policies.hold_version(tx) != judged.access.policy.version:
+    if policies.version(tx) != judged.access.policy.version:
         raise PolicyChanged
     decision, plan, tool = judged.decision, judged.plan, judged.facts.tool
     planned = {"input": plan.input, "fingerprint": plan.fingerprint(tool.name)} if plan else {}

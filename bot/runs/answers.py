@@ -57,7 +57,9 @@ class Answers:
 
         def commit(tx: Transaction) -> None:
             ending = {"answer": text, "answered_privately": private, "expects_reply": asks and not private}
-            if not self._end(tx, run, answer.status, answer.text if cut_short else "", **ending):
+            if transcript.is_overtaken(tx) or not self._end(
+                tx, run, answer.status, answer.text if cut_short else "", **ending
+            ):
                 return
             from_channel = private or (run.continues is not None and not tx.one(Run, run.continues).in_dm)
             reply = Reply(run, calls, body, where, private=private, shareable=from_channel and not cut_short)

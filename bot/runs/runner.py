@@ -19,6 +19,7 @@ from bot.runs.agents import agent_for
 from bot.runs.answers import LOST_ACCESS, Answer, Answers
 from bot.runs.context import Contexts
 from bot.runs.progress import Progress
+from bot.runs.shares import Shares
 from bot.runs.stopping import Stopped, Stopping
 from bot.runs.transcript import Transcript, calling, dumped
 from bot.runs.typed import EXAMPLE, parse_typed, typed_help
@@ -63,10 +64,16 @@ class Runner:
         self._stopping = stopping
         self._meter = meter
         self._progress = progress
+        self._shares = Shares()
         self._contexts = contexts
 
     async def advance(self, run_id: str, first_look: FirstLook) -> Run:
-        transcript = await self._db.read(lambda tx: Transcript.load(tx, tx.one(Run, run_id)))
+        load = partial(self._db.read, lambda tx: Transcript.load(tx, tx.one(Run, run_id)))
+        transcript = await load()
+        async with self._shares.turn_of(transcript.run) as waited:
+            return await self._advance(await load() if waited else transcript, first_look)
+
+    async def _advance(self, transcript: Transcript, first_look: FirstLook) -> Run:
         run = transcript.run
         # After a crash the reaction may still be there, and only showing it again clears it.
         reaction = working_on(self._api, run.channel, run.message_ts, at_once=run.status is RunStatus.RUNNING)
@@ -197,7 +204,9 @@ class Runner:
 
         def store(tx: Transaction) -> None:
             first = opening if run.status is RunStatus.QUEUED else {}
-            if not change_open_run(tx, run.id, status=RunStatus.RUNNING, **spent(run), **first):
+            if transcript.is_overtaken(tx) or not change_open_run(
+                tx, run.id, status=RunStatus.RUNNING, **spent(run), **first
+            ):
                 raise Stopped
             run.status = RunStatus.RUNNING
             transcript.add(tx, response)

@@ -36,6 +36,10 @@ class Transcript:
     def own_calls(self) -> list[Call]:
         return [call for call in self.calls if call.run == self.run.id]
 
+    def is_overtaken(self, tx: Transaction) -> bool:
+        """Whether another server has gone on with the run, as one does if this one was frozen or cut off."""
+        return tx.count(Turn, Turn.run == self.run.id) != sum(turn.run == self.run.id for turn in self.turns)
+
     def add(self, tx: Transaction, response: ModelResponse) -> None:
         """Store a response, with a proposed call for each one that it makes."""
         taken = {call.model_call_id for call in self.calls}

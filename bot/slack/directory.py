@@ -108,11 +108,14 @@ class Directory:
             for channel in await self._channel_listing.get(since=asked_at - 1):
                 self.channels.fill(channel.id, channel, asked_at)
 
-    def person_changed(self, user: Json) -> None:
+    def is_news(self, user: Json) -> bool:
+        """Most of Slack's events about a person are about their status."""
+        return parse_person(user, self.installation) != self._roster.get(user["id"])
+
+    def person_changed(self, user_id: str) -> None:
         """Events can arrive out of order, so one only tells us whom to ask about again."""
-        if parse_person(user, self.installation) != self._roster.get(user["id"]):
-            self.people.forget(user["id"])
-            self._changed[user["id"]] = time.monotonic()
+        self.people.forget(user_id)
+        self._changed[user_id] = time.monotonic()
 
     def channel_changed(self, channel_id: str) -> None:
         self.channels.forget(channel_id)

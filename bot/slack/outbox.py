@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,8 +19,9 @@ from bot.slack.directory import Directory
 from bot.slack.identity import service_of
 from bot.slack.sender import WRITING_HELP, Modal, Post, Update, Whisper, send
 from storage.base import Json, new_id
-from storage.database import Database
+from storage.database import Database, DatabaseUnavailable
 from storage.notices import Notice, Offer
+from storage.replicas import Replica
 from storage.runs import Run, is_dm
 from storage.transaction import Transaction
 
@@ -55,7 +57,9 @@ class Outbox:
         self._api = api
         self._directory = directory
         self._jobs = jobs
-        self._sending = False
+        self._server: str | None = None
+        """This process's name, while it sends."""
+        self._is_closing = False
         self._workers: dict[str, asyncio.Task[None]] = {}
         self._woken: set[str] = set()
         self._never_tried: set[str] = set()
@@ -78,6 +82,7 @@ class Outbox:
         batches = [content] if notice_id else blocks.batches(content) or [[]]
         ids = [*(new_id() for _ in batches[1:]), notice_id or new_id()]
         lane = to.channel or to.person
+        sender = self._sender_of(tx, lane)
         for batch_id, batch in zip(ids, batches, strict=True):
             tx.insert(
                 Notice(
@@ -88,6 +93,7 @@ class Outbox:
                     ephemeral=to.ephemeral,
                     view=to.view,
                     lane=lane,
+                    sender=sender,
                     text=text or blocks.text_of(batch),
                     blocks=batch,
                     run=run,
@@ -103,7 +109,7 @@ class Outbox:
         """A notice that goes out only if the process dies before `cancel` is given its id."""
         notice_id = new_id()
         self.post(tx, to, content, notice_id=notice_id)
-        tx.update(Notice, Notice.id == notice_id, due_at=time.time() + UNTIL_RESTART_SECONDS)
+        tx.update(Notice, Notice.id == notice_id, due_at=time.time() + UNTIL_RESTART_SECONDS, sender=self._server)
         return notice_id
 
     def cancel(self, tx: Transaction, notice_id: str) -> None:
@@ -113,32 +119,52 @@ class Outbox:
         """Change what a notice shows, whether or not it has been posted yet. Its sources only grow."""
         notice = tx.get(Notice, notice_id)
         if notice and not notice.ephemeral:
-            changed = {"blocks": content, "text": blocks.text_of(content), "revision": notice.revision + 1}
+            changed: Json = {"blocks": content, "text": blocks.text_of(content), "revision": notice.revision + 1}
+            changed["sender"] = self._sender_of(tx, notice.lane)
             added = [source for source in sources if source not in notice.sources]
             tx.update(Notice, Notice.id == notice_id, due_at=0, sources=notice.sources + added, **changed)
             tx.after_commit(partial(self._wake, notice.lane))
 
+    async def start(self, server: str) -> None:
+        await self._db.write(lambda tx: tx.update(Notice, Notice.sender == server, Notice.due_at > 0, due_at=0))
+        self._server = server
+
     async def send_due(self) -> None:
-        """Start sending, and pick up what a crash, another process or a pause has left."""
-        if not self._sending:
-            await self._db.write(lambda tx: tx.update(Notice, Notice.due_at > 0, due_at=0))
-        self._sending = True
-        due = sa.select(Notice.lane).where(Notice.due_at <= time.time()).distinct()
-        for lane in await self._db.read(lambda tx: tx.connection.scalars(due).all()):
+        """Pick up what a crash, a pause, the command line or a dead server has left."""
+        server = self._server
+        seated = sa.select(Replica.name)
+        is_orphan = Notice.due_at.is_not(None) & (
+            Notice.sender.is_(None) | ((Notice.sender != server) & Notice.sender.not_in(seated))
+        )
+
+        def look(tx: Transaction) -> tuple[bool, Sequence[str]]:
+            due = sa.select(Notice.lane).where(Notice.due_at <= time.time(), Notice.sender == server).distinct()
+            return tx.first(Notice, is_orphan) is not None, tx.connection.scalars(due).all()
+
+        has_orphans, lanes = await self._db.read(look)
+        if has_orphans:
+            await self._db.write(lambda tx: tx.update(Notice, is_orphan, sender=server, due_at=0))
+            _, lanes = await self._db.read(look)
+        for lane in lanes:
             self._wake(lane)
 
     def is_busy(self, lane: str) -> bool:
         return lane in self._workers
 
     async def close(self) -> None:
-        self._sending = False
+        self._is_closing = True
         if self._workers:
             _, unfinished = await asyncio.wait(self._workers.values(), timeout=3)
             for worker in unfinished:
                 worker.cancel()
 
+    def _sender_of(self, tx: Transaction, lane: str) -> str | None:
+        pending = (Notice.lane == lane, Notice.due_at < time.time() + 2 * LONGEST_PAUSE_SECONDS)
+        earlier = None if self._db.is_sqlite else tx.first(Notice, *pending)
+        return earlier.sender if earlier else self._server
+
     def _wake(self, lane: str, new: Iterable[str] = ()) -> None:
-        if self._sending:
+        if self._server and not self._is_closing:
             self._never_tried.update(new)
             self._woken.add(lane)
             if lane not in self._workers:
@@ -146,13 +172,24 @@ class Outbox:
 
     async def _drain(self, lane: str) -> None:
         def due(tx: Transaction) -> list[Notice]:
-            return tx.all(Notice, Notice.lane == lane, Notice.due_at <= time.time(), order_by=[Notice.id])
+            ours = (Notice.lane == lane, Notice.due_at <= time.time(), Notice.sender == self._server)
+            return tx.all(Notice, *ours, order_by=[Notice.id])
 
+        served: Counter[str] = Counter()
         try:
             while lane in self._woken:
                 self._woken.remove(lane)
-                for notice in await self._db.read(due):
+                waiting = await self._db.read(due)
+                while waiting:
+                    notice = _next_of(waiting, served)
+                    waiting.remove(notice)
+                    served[notice.person] += 1
                     await self._deliver(notice)
+                    # Whatever has come since may be next in turn.
+                    if lane in self._woken:
+                        break
+        except DatabaseUnavailable:
+            log.warning("The database is out of reach, and the next sweep will resume sending.")
         except Exception:
             log.exception("Sending stopped, and the next sweep will resume it")
         finally:
@@ -237,9 +274,15 @@ class Outbox:
             if notice.blocks and not notice.ts and not is_dm(notice.lane):
                 why = blocks.small_print("Slack wouldn't let me post this in the channel.")
                 tx.update(Notice, is_this, Notice.revision == notice.revision, blocks=[why, *notice.blocks])
-            tx.update(Notice, is_this, due_at=0, **by_dm)
+            tx.update(Notice, is_this, due_at=0, sender=self._sender_of(tx, notice.person), **by_dm)
             tx.after_commit(partial(self._wake, notice.person, new=[notice.id]))
         else:
             tx.update(Notice, is_this, due_at=None)
             if notice.blocks:
                 self._jobs.enqueue(tx, Job.UNDELIVERED, notice.id, lane=notice.id)
+
+
+def _next_of(waiting: list[Notice], served: Counter[str]) -> Notice:
+    """Each thread stays in order. Between threads, one person's flood does not keep the others waiting."""
+    heads = {notice.thread: notice for notice in reversed(waiting)}
+    return min(heads.values(), key=lambda notice: (served[notice.person], notice.id))

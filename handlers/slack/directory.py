@@ -4,19 +4,20 @@ import re
 
 from slack_bolt.async_app import AsyncApp
 
-from bot.slack.directory import Directory
+from bot.access.access import People
 from storage.base import Json
 
 
-def listen(bolt: AsyncApp, directory: Directory) -> None:
+def listen(bolt: AsyncApp, people: People) -> None:
     @bolt.event(re.compile("^(team_join|user_change)$"))
     async def on_person(event: Json) -> None:
-        directory.person_changed(event["user"])
+        if people.directory.is_news(event["user"]):
+            await people.changes.announce("user", event["user"]["id"])
 
     @bolt.event(re.compile("^(member_joined_channel|member_left_channel|channel_left|group_left|channel_shared)$"))
     async def on_channel(event: Json) -> None:
-        directory.channel_changed(event["channel"])
+        await people.changes.announce("channel", event["channel"])
 
     @bolt.event(re.compile("^(subteam_members_changed|subteam_updated)$"))
     async def on_group(event: Json) -> None:
-        directory.group_changed(event.get("subteam_id") or event["subteam"]["id"])
+        await people.changes.announce("group", event.get("subteam_id") or event["subteam"]["id"])

@@ -1,0 +1,56 @@
+"""This server's place among the replicas: it shows that it is alive, and takes up the work of those that are not."""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+
+from bot.jobs import Jobs
+from storage.database import Database, DatabaseUnavailable
+from storage.replicas import FIRST, Seat, SeatTaken
+
+log = logging.getLogger(__name__)
+
+BEAT_SECONDS = 2
+
+
+@asynccontextmanager
+async def seated(db: Database, jobs: Jobs) -> AsyncIterator[str]:
+    """Yields this server's name."""
+    if db.is_sqlite:
+        yield FIRST
+        return
+    seat, loop = Seat(db), asyncio.get_running_loop()
+
+    def beat() -> None:
+        for name in seat.beat():
+            if jobs.is_working:
+                with seat.clearing(name) as is_dead:
+                    if is_dead:
+                        jobs.take_over(name)
+
+    async def keep_beating() -> None:
+        # From the event loop, so that a server whose loop is stuck counts as dead.
+        while True:
+            await asyncio.sleep(BEAT_SECONDS)
+            try:
+                await loop.run_in_executor(thread, beat)
+            except DatabaseUnavailable as error:
+                log.warning("The database is out of reach; the heartbeat will be tried again: %s", error)
+            except SeatTaken:
+                # No orderly stop: its jobs would go on beside their new owner's.
+                log.critical("Another server took this one's place while it was cut off. Start this one again.")
+                os._exit(1)
+            except Exception:
+                log.exception("A heartbeat broke off")
+
+    with ThreadPoolExecutor(1, "heartbeat") as thread:
+        await loop.run_in_executor(thread, seat.take)
+        beating = asyncio.create_task(keep_beating())
+        try:
+            yield seat.name
+        finally:
+            beating.cancel()
+            await loop.run_in_executor(thread, seat.leave)
