@@ -32,6 +32,7 @@ from handlers.settings import Settings
 from handlers.slack import accounts, buttons, cards, directory, messages, slash, writing
 from handlers.slack.background import Background
 from handlers.slack.bolt import build_bolt, socket_mode
+from handlers.slack.home.routing import Home
 from handlers.slack.interactions import Interactions
 from handlers.sweeps import sweeping
 from handlers.voice import Voice, build_voice
@@ -50,7 +51,8 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
         core.links.public_url = startup.public_url(settings, listener)
         voice, background = build_voice(core, settings), Background()
         progress = Progress(core.db, core.api, core.outbox, agent_view=settings.behalf_agent_view)
-        bolt = _slack_app(core, voice, background, agent_view=settings.behalf_agent_view)
+        home = Home(core, background)
+        bolt = _slack_app(core, voice, home, background, agent_view=settings.behalf_agent_view)
         routes = [
             Route("/slack/events", slack_events(bolt, settings.slack_signing_secret), methods=["POST"]),
             Route("/webhooks/huddles", huddle_lines(voice.feed, settings.behalf_huddle_secret), methods=["POST"]),
@@ -60,6 +62,7 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
         stack.push_async_callback(core.outbox.close)
         await stack.enter_async_context(core.jobs.working(_jobs(core, voice, progress)))
         await stack.enter_async_context(sweeping(core, voice.attendance, progress, settings.behalf_retention_days))
+        stack.callback(home.close)
         stack.push_async_callback(background.finish)
         socket = None
         if settings.slack_app_token:
@@ -107,21 +110,23 @@ def _offers(core: Core, voice: Voice) -> Offers:
         OfferKind.SHARE: handoff.share,
         OfferKind.ASK_ADMIN: grants.ask_admins,
         OfferKind.GRANT: grants.grant,
+        OfferKind.DECLINE: grants.decline,
         OfferKind.UNDO: partial(undo, core.jobs),
         OfferKind.CONFIRM: voice.requests.confirm,
     }
     return Offers(core.db, core.people, core.outbox, kinds)
 
 
-def _slack_app(core: Core, voice: Voice, background: Background, *, agent_view: bool) -> AsyncApp:
+def _slack_app(core: Core, voice: Voice, home: Home, background: Background, *, agent_view: bool) -> AsyncApp:
     bolt = build_bolt(core)
     intake = Intake(core.db, core.jobs, core.outbox, core.approvals, core.stopping)
     onboarding = Onboarding(core.db, core.people, core.outbox, core.toolbox)
-    messages.listen(bolt, core, intake, voice.attendance, onboarding, background, agent_view=agent_view)
-    slash.listen(bolt, core, onboarding, background)
+    messages.listen(bolt, core, intake, voice.attendance, onboarding, home, background, agent_view=agent_view)
+    slash.listen(bolt, core, onboarding, home, background)
     on = Interactions(bolt, core, background)
     buttons.listen(on, core, _offers(core, voice))
     cards.listen(on, core)
+    home.listen(on)
     accounts.listen(on, core)
     writing.listen(bolt, on, core, Writing(core.db, core.people, core.jobs, core.models), background)
     directory.listen(bolt, core.directory)

@@ -43,6 +43,7 @@ class OfferKind(StrEnum):
     SHARE = "share"
     ASK_ADMIN = "ask_admin"
     GRANT = "grant"
+    DECLINE = "decline"
     UNDO = "undo"
     CONFIRM = "confirm"
 
@@ -59,6 +60,20 @@ class Offer(Base):
         sa.ForeignKey(Notice.id, ondelete="CASCADE"), index=True, default="", repr=False
     )
     used: Mapped[bool] = mapped_column(default=False)
+
+
+class GrantRequest(Base):
+    """Someone pressed Ask an admin, and has had no answer yet."""
+
+    __tablename__ = "grant_requests"
+    __table_args__ = (sa.UniqueConstraint("person", "agent", "tool"),)
+    id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
+    person: Mapped[str]
+    agent: Mapped[str]
+    tool: Mapped[str]
+    notices: Mapped[list[str]] = mapped_column(default_factory=list)
+    """The admins' DMs about it, which all show its answer."""
+    asked_at: Mapped[float] = mapped_column(default_factory=time.time)
 
 
 class Form(Base):

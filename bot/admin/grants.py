@@ -12,7 +12,7 @@ from bot.tools.tool import Tool
 from bot.wording import counted, did_you_mean, some
 from policy.facts import WORKSPACE, Setting
 from policy.principals import ANYONE, EVERYONE, Who
-from storage.policies import GrantedTool
+from storage.policies import Agent, GrantedTool
 from storage.transaction import Condition, Transaction
 
 
@@ -23,6 +23,8 @@ class Selection:
     tools: list[str]
     """Names, `reads`, `writes` or `all`."""
     who: Who | None
+    exactly: bool = False
+    """Otherwise `everyone` also selects what is granted to `anyone`."""
 
     def __str__(self) -> str:
         return " ".join([self.agent, self.connection, *self.tools, *([f"for {self.who}"] if self.who else [])])
@@ -44,6 +46,8 @@ async def add(actor: Actor, catalog: Catalog, selection: Selection) -> Edit:
     )
 
     def change(tx: Transaction) -> str:
+        if tx.get(Agent, selection.agent) is None:
+            raise Problem(f"The agent {selection.agent} has been removed.")
         held = {row.tool for row in tx.all(GrantedTool, *_rows(selection), GrantedTool.who == who)}
         for name in names:
             if name not in held:
@@ -119,7 +123,8 @@ def _selected(actor: Actor, catalog: Catalog, selection: Selection) -> list[Cond
     if selection.tools:
         where.append(GrantedTool.tool.in_(_named(_tools_of(actor, catalog, selection.connection), selection.tools)))
     if selection.who:
-        where.append(GrantedTool.who.in_([EVERYONE, ANYONE] if selection.who == EVERYONE else [selection.who]))
+        with_guests = selection.who == EVERYONE and not selection.exactly
+        where.append(GrantedTool.who.in_([EVERYONE, ANYONE] if with_guests else [selection.who]))
     return where
 
 

@@ -65,6 +65,6 @@ class Onboarding:
             blocks.code("/behalf rule add never any email:*@rival.example"),
             "\nTo use me in a channel, run ",
             blocks.code("/invite @Behalf"),
-            " there.",
+            " there. My Home tab has forms for agents, grants, connections and rules.",
         )
         return content + blocks.actions(*buttons), offers

@@ -1,19 +1,23 @@
-"""Ask an admin, and the one-click grant with which an admin answers it or the checklist."""
+"""Ask an admin, and an admin's answer to it, whether from the DM or from App Home. Also the checklist's grant."""
 
 from bot.access.access import Access, People
 from bot.admin import grants
-from bot.admin.actor import Actor
+from bot.admin.actor import Actor, Edit
 from bot.connections.toolbox import Toolbox
-from bot.errors import Problem
+from bot.errors import NoAccess, Problem
 from bot.runs.offers import Change, offer_button
 from bot.slack import blocks
+from bot.slack.blocks import Block
+from bot.slack.names import name_of
 from bot.slack.outbox import Address, Outbox
-from bot.wording import listed
 from policy import principals
 from policy.facts import Setting
-from storage.base import Json
-from storage.notices import Offer, OfferKind
+from storage.base import Json, new_id
+from storage.notices import GrantRequest, Offer, OfferKind
+from storage.policies import DEFAULT_AGENT
 from storage.transaction import Transaction
+
+ANSWERED = "That request has been answered already."
 
 
 class GrantRequests:
@@ -22,54 +26,121 @@ class GrantRequests:
         self._outbox = outbox
         self._toolbox = toolbox
 
-    async def grant(self, access: Access, about: Json) -> Change:
-        # The button may be days old, so Slack is asked again whether they are an admin.
-        actor = Actor.of(await self._people.access(access.person.id, fresh=True))
-        wanted = grants.Selection(**about)
-        add = await grants.add(actor, self._toolbox.catalog(actor.policy), wanted)
-
-        def change(tx: Transaction) -> str:
-            told = add(tx)
-            if wanted.who:
-                # Only Ask an admin names a person, and they are waiting to hear.
-                news = f"{access.person} granted you {listed(wanted.tools)}. Ask me again."
-                self._outbox.post(tx, Address(principals.split(wanted.who)[1]), blocks.paragraph(news))
-            return told
-
-        return change
-
     async def ask_admins(self, access: Access, about: Json) -> Change:
         tool = self._toolbox.catalog(access.policy).get(about["tool"])
         admins = await self._people.admins()
         if tool is None or not admins:
             raise Problem("There is no admin who could grant that right now.")
-        asker = access.person
-        wanted = grants.Selection(about["agent"], tool.facts.connection, [tool.name], principals.user(asker.id))
-        who = f"{asker}{'' if asker.is_member else ', a guest,'}"
-        request = blocks.paragraph(f"{who} asks to use ", blocks.code(tool.name), ".")
-        grants_held = access.policy.grants_of(wanted.agent, tool.facts)
-        connection, through = wanted.connection, access.policy.connections[wanted.connection]
-        # Each of these beats any grant, so a button that grants would not help.
-        obstacles = {
-            f"It is blocked. To undo that: /behalf grant set {connection} {tool.name} unset": any(
-                each.setting is Setting.BLOCK and access.principal.might_be_in(each.who) for each in grants_held
-            ),
-            f"Its connection is off. To undo that: /behalf connection enable {connection}": not through.enabled,
-            f"It has changed, and is held. See /behalf connection show {connection}": tool.held,
-            "Changes are paused. To undo that: /behalf resume": access.policy.paused and tool.facts.is_change,
-        }
-        obstacle = next((text for text, holds in obstacles.items() if holds), None)
-        if through.is_shared:
-            request += blocks.paragraph(f"{connection} is shared, so a grant would lend them its access.")
+        new = GrantRequest(person=access.person.id, agent=about["agent"], tool=tool.name)
+        content = blocks.paragraph(await self.described(new))
+        obstacle = await self.obstacle(new)
+        if remark := obstacle or self.warning(access, new):
+            content += blocks.paragraph(remark)
+        answers = {OfferKind.GRANT: f"Grant it to {access.person.name}", OfferKind.DECLINE: "Decline"}
 
         def change(tx: Transaction) -> str:
-            for admin in admins:
-                offer = Offer(kind=OfferKind.GRANT, person=admin, about=vars(wanted))
-                if obstacle:
-                    self._outbox.post(tx, Address(admin), request + blocks.paragraph(obstacle))
-                else:
-                    button = blocks.actions(offer_button(offer, f"Grant it to {asker.name}"))
-                    self._outbox.post(tx, Address(admin), request + button, offers=[offer])
+            same = (GrantRequest.person == new.person, GrantRequest.agent == new.agent, GrantRequest.tool == new.tool)
+            request = tx.first(GrantRequest, *same) or new
+            request.notices += [
+                self._tell(tx, admin, request, content, {} if obstacle else answers) for admin in admins
+            ]
+            tx.delete(GrantRequest, *same)
+            tx.insert(request)
             return "I've asked the admins."
 
         return change
+
+    async def grant(self, access: Access, about: Json) -> Change:
+        actor = await self._afresh(access)
+        if "request" in about:
+            return await self.answer(actor, GrantRequest(**about["request"]), granted=True)
+        return await grants.add(actor, self._toolbox.catalog(actor.policy), grants.Selection(**about))
+
+    async def decline(self, access: Access, about: Json) -> Change:
+        return await self.answer(await self._afresh(access), GrantRequest(**about["request"]), granted=False)
+
+    async def answer(self, actor: Actor, request: GrantRequest, *, granted: bool) -> Edit:
+        """The first answer wins. The asker is told, and every admin's DM shows it."""
+        actor.require_admin()
+        admin, asker = actor.require_person().person, await name_of(actor.directory, principals.user(request.person))
+        add = await self._granting(actor, request) if granted else None
+        ending = [
+            *blocks.paragraph(await self.described(request)),
+            blocks.small_print(f"{'Granted' if granted else 'Declined'} by {admin}."),
+        ]
+        news = f"granted you {request.tool}. Ask me again" if granted else f"declined your request for {request.tool}"
+
+        def change(tx: Transaction) -> str:
+            stored = tx.get(GrantRequest, request.id)
+            if stored is None:
+                raise Problem(ANSWERED)
+            tx.delete(GrantRequest, GrantRequest.id == request.id)
+            for notice in stored.notices:
+                self._outbox.revise(tx, notice, ending)
+            self._outbox.post(tx, Address(request.person), blocks.paragraph(f"{admin} {news}."))
+            if add:
+                add(tx)
+            return f"I've told {asker} that {request.tool} is {'granted' if granted else 'not granted'}."
+
+        what = f"request {'grant' if granted else 'decline'} {request.agent} {request.tool} for {request.person}"
+        return actor.edit(what, change)
+
+    async def described(self, request: GrantRequest) -> str:
+        person = (await self._people.directory.people_by_id([request.person])).get(request.person)
+        who = "Someone who has left" if person is None else str(person) if person.is_member else f"{person}, a guest,"
+        agent = "" if request.agent == DEFAULT_AGENT else f" with the agent {request.agent}"
+        return f"{who} asks to use {request.tool}{agent}."
+
+    def warning(self, access: Access, request: GrantRequest) -> str:
+        tool = self._toolbox.catalog(access.policy).get(request.tool)
+        if tool and access.policy.connections[tool.facts.connection].is_shared:
+            return f"{tool.facts.connection} is shared, so a grant would lend them its access."
+        return ""
+
+    async def obstacle(self, request: GrantRequest) -> str:
+        """Whatever would beat a grant, so that a button that grants would not help."""
+        try:
+            asker = await self._people.access(request.person)
+        except NoAccess:
+            return "They no longer have an account here."
+        policy = asker.policy
+        tool = self._toolbox.catalog(policy).get(request.tool)
+        if tool is None or request.agent not in policy.agents:
+            return f"That {'agent' if tool else 'tool'} has been removed."
+        connection = tool.facts.connection
+        is_off = not policy.connections[connection].enabled
+        agent = "" if request.agent == DEFAULT_AGENT else f" --agent {request.agent}"
+        obstacles = {
+            f"It is blocked. To undo that: /behalf grant set {connection} {tool.name} unset{agent}": any(
+                each.setting is Setting.BLOCK and asker.principal.might_be_in(each.who)
+                for each in policy.grants_of(request.agent, tool.facts)
+            ),
+            f"Its connection is off. To undo that: /behalf connection enable {connection}": is_off,
+            f"It has changed, and is held. See /behalf connection show {connection}": tool.held,
+            "Changes are paused. To undo that: /behalf resume": policy.paused and tool.facts.is_change,
+        }
+        return next((text for text, holds in obstacles.items() if holds), "")
+
+    async def _granting(self, actor: Actor, request: GrantRequest) -> Edit | None:
+        """`None` if they have the tool by now. A second grant, in their own name, would outlast the first."""
+        if obstacle := await self.obstacle(request):
+            raise Problem(obstacle)
+        catalog, asker = self._toolbox.catalog(actor.policy), await self._people.access(request.person)
+        tool = catalog[request.tool].facts
+        if any(asker.principal.is_in(each.who) for each in actor.policy.grants_of(request.agent, tool)):
+            return None
+        wanted = grants.Selection(request.agent, tool.connection, [tool.name], principals.user(request.person))
+        return await grants.add(actor, catalog, wanted)
+
+    async def _afresh(self, access: Access) -> Actor:
+        """The button may be days old, so Slack is asked again whether they are an admin."""
+        return Actor.of(await self._people.access(access.person.id, fresh=True))
+
+    def _tell(
+        self, tx: Transaction, admin: str, request: GrantRequest, content: list[Block], answers: dict[OfferKind, str]
+    ) -> str:
+        about = {"request": {name: getattr(request, name) for name in ("id", "person", "agent", "tool")}}
+        offers, notice = [Offer(kind=kind, person=admin, about=about) for kind in answers], new_id()
+        buttons = blocks.actions(*(offer_button(offer, answers[offer.kind]) for offer in offers))
+        self._outbox.post(tx, Address(admin), content + buttons, offers=offers, notice_id=notice)
+        return notice

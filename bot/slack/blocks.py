@@ -19,6 +19,7 @@ DIVIDER: Block = {"type": "divider"}
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 # Letters and marks that draw nothing, beyond the control and format categories.
 _BLANK = re.compile("[\u034f\u115f\u1160\u2028\u2029\u2800\u3164\ufe00-\ufe0d\uffa0\U000e0100-\U000e01ef]")
+_NO_MARKUP = re.compile(r"(?:[^\W_]|(?<=[^\W_])_+(?=[^\W_])|[ ,'()@#🔒-]){1,200}")
 
 
 def styled(text: str, *styles: str) -> Json:
@@ -85,6 +86,20 @@ def confirmed(element: Json, title: str, question: str) -> Json:
 
 def actions(*buttons: Json) -> list[Block]:
     return [{"type": "actions", "elements": list(buttons)}] if buttons else []
+
+
+def row(text: str, detail: str = "", *controls: Json) -> list[Block]:
+    """One item of a list. Its first control stands beside it, and any others under it."""
+    line = sentence(text) | ({"accessory": controls[0]} if controls else {})
+    return [line, *([small_print(detail)] if detail else []), *actions(*controls[1:])]
+
+
+def named_row(name: str, detail: str = "", *controls: Json) -> list[Block]:
+    """A row with its name in bold. That takes markup, so a name that Slack could read as any is left plain."""
+    line, *rest = row(name, detail, *controls)
+    if _NO_MARKUP.fullmatch(line["text"]["text"]):
+        line["text"] = {"type": "mrkdwn", "text": f"*{name}*", "verbatim": True}
+    return [line, *rest]
 
 
 def choice(label: str, action_id: str, options: list[str]) -> Block:

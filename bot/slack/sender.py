@@ -56,7 +56,14 @@ class Modal:
     """The button's label, the form's name, and the id of what it acts on."""
 
 
-Destination: TypeAlias = Post | Update | Whisper | Respond | Modal
+@dataclass(frozen=True)
+class HomeTab:
+    person: str
+    place: str = ""
+    """What it shows. Slack hands this back with every click on it."""
+
+
+Destination: TypeAlias = Post | Update | Whisper | Respond | Modal | HomeTab
 
 
 async def send(api: SlackApi, to: Destination, content: list[Block], text: str = "") -> str | None:
@@ -86,6 +93,9 @@ async def send(api: SlackApi, to: Destination, content: list[Block], text: str =
             await api.write("views.open", trigger_id=to.trigger_id, view=as_view(to, content))
         case Modal():
             await api.write("views.update", view_id=to.replaces, view=as_view(to, content))
+        case HomeTab(person, place):
+            view = {"type": "home", "blocks": content, "private_metadata": place}
+            await api.write("views.publish", user_id=person, view=view)
     return None
 
 

@@ -21,14 +21,26 @@ PAGE_CHARACTERS = 40_000
 PAGE_BLOCKS = 90
 
 
+class WrongField(Problem):
+    """Shown beside that input of the form."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
 @dataclass(frozen=True)
 class Click:
     person: str
+    action: str
     subject: str
+    """A button's value, or what was chosen or typed."""
     page: int
     trigger_id: str
     view: str | None
     """The open form that holds the button."""
+    home: str | None
+    """What the Home tab showed, if the button is there."""
     on_ephemeral: bool
     reply: Respond | Whisper | Modal
 
@@ -38,11 +50,17 @@ class Submission:
     person: str
     subject: str
     view: str
-    fields: Json
+    title: str
+    fields: dict[str, list[str]]
+    """What each input holds: a text, or its choices."""
+    initial: dict[str, list[str]]
+    """What each held when the form opened."""
 
     def text(self, name: str) -> str:
-        field = self.fields.get(name) or {}
-        return str(field.get("value") or (field.get("selected_option") or {}).get("value") or "")
+        return "".join(self.fields.get(name, ()))
+
+    def is_changed(self, name: str) -> bool:
+        return _comparable(self.fields.get(name, [])) != _comparable(self.initial.get(name, []))
 
 
 OnClick = TypeVar("OnClick", bound=Callable[[Click], Awaitable[None]])
@@ -57,6 +75,10 @@ class Interactions:
         self._bolt = bolt
         self._core = core
         self._background = background
+        self.after_click: list[Callable[[Click], Awaitable[None]]] = []
+        """Each hears of every click that was not refused."""
+        self.after_submit: list[OnSubmit] = []
+        """Each hears of every form that is about to close, and may give it something to show instead."""
 
     def click(self, action: str) -> Callable[[OnClick], OnClick]:
         def register(handle: OnClick) -> OnClick:
@@ -65,6 +87,8 @@ class Interactions:
                 click = _parse_click(body)
                 try:
                     await handle(click)
+                    for hear in self.after_click:
+                        await hear(click)
                 except Problem as problem:
                     self.tell(click, blocks.paragraph(str(problem)))
                 await ack()
@@ -77,21 +101,22 @@ class Interactions:
         def register(handle: OnSubmit) -> None:
             @self._bolt.view(form)
             async def listener(ack: AsyncAck, body: Json) -> None:
-                view = body["view"]
-                values = (view.get("state") or {}).get("values") or {}
-                fields = {name: field for block in values.values() for name, field in block.items()}
+                submitted = _parse_submission(body)
                 try:
-                    content = await handle(Submission(body["user"]["id"], view["private_metadata"], view["id"], fields))
+                    for each in (handle, *self.after_submit):
+                        if (content := await each(submitted)) is not None:
+                            break
                 except Problem as problem:
                     # Beside an input, so that what was entered is not lost.
-                    if values:
-                        await ack(response_action="errors", errors={next(iter(values)): clip(str(problem), 500)})
+                    if submitted.fields:
+                        field = problem.field if isinstance(problem, WrongField) else next(iter(submitted.fields))
+                        await ack(response_action="errors", errors={field: clip(str(problem), 500)})
                         return
                     content = blocks.paragraph(str(problem))
                 if content is None:
                     await ack()
                 else:
-                    await ack(response_action="update", view=as_view(Modal(view["title"]["text"], ""), content))
+                    await ack(response_action="update", view=as_view(Modal(submitted.title, ""), content))
 
         return register
 
@@ -114,11 +139,13 @@ class Interactions:
 
 def _parse_click(body: Json) -> Click:
     action, person = body["actions"][0], body["user"]["id"]
-    container, view = body.get("container") or {}, (body.get("view") or {}).get("id")
+    container, shown = body.get("container") or {}, body.get("view") or {}
+    on_home = shown.get("type") == "home"
+    view = None if on_home else shown.get("id")
     thread = container.get("thread_ts") or (body.get("message") or {}).get("thread_ts")
     page = action["action_id"].partition(".")[2]
     reply: Respond | Whisper | Modal
-    if view:
+    if shown:
         reply = Modal("Behalf", body["trigger_id"], view)
     elif body.get("response_url"):
         reply = Respond(body["response_url"], thread)
@@ -126,10 +153,38 @@ def _parse_click(body: Json) -> Click:
         reply = Whisper(body["channel"]["id"], thread, person)
     return Click(
         person=person,
-        subject=action.get("value") or "",
+        action=action["action_id"],
+        subject="".join(_entry(action, "selected_")),
         page=int(page) if page.isdecimal() else 0,
         trigger_id=body.get("trigger_id") or "",
         view=view,
+        home=(shown.get("private_metadata") or "") if on_home else None,
         on_ephemeral=bool(container.get("is_ephemeral")),
         reply=reply,
     )
+
+
+def _parse_submission(body: Json) -> Submission:
+    view = body["view"]
+    values = (view.get("state") or {}).get("values") or {}
+    held = {name: field for block in values.values() for name, field in block.items()}
+    inputs = {block["block_id"]: block["element"] for block in view["blocks"] if block["type"] == "input"}
+    return Submission(
+        person=body["user"]["id"],
+        subject=view["private_metadata"],
+        view=view["id"],
+        title=view["title"]["text"],
+        fields={name: _entry(held.get(name, {}), "selected_") for name in inputs},
+        initial={name: _entry(element, "initial_") for name, element in inputs.items()},
+    )
+
+
+def _entry(element: Json, prefix: str) -> list[str]:
+    """Slack has another key for each kind of element: `value`, `selected_option`, `initial_conversations`…"""
+    held = next((value for key, value in element.items() if key == "value" or key.startswith(prefix)), None) or []
+    return [each["value"] if isinstance(each, dict) else each for each in (held if isinstance(held, list) else [held])]
+
+
+def _comparable(entry: list[str]) -> set[str]:
+    """Slack's clients may trim a text, or change its line endings."""
+    return {"\n".join(each.strip().splitlines()) for each in entry} - {""}

@@ -12,6 +12,7 @@ from bot.slack.identity import SYSTEM_USERS
 from bot.slack.threads import parse_message
 from handlers.core import Core
 from handlers.slack.background import Background
+from handlers.slack.home.routing import Home
 from handlers.slack.huddles import notice_huddles
 from policy.facts import Surface
 from storage.base import Json
@@ -24,6 +25,7 @@ def listen(
     intake: Intake,
     attendance: Attendance,
     onboarding: Onboarding,
+    home: Home,
     background: Background,
     *,
     agent_view: bool,
@@ -74,3 +76,7 @@ def listen(
     @bolt.event("app_home_opened")
     async def on_opened(event: Json) -> None:
         background.start(onboarding.welcome(event["user"]))
+        if event.get("tab") == "home":
+            home.opened(event["user"], has_view=bool(event.get("view")))
+        else:
+            home.left(event["user"])

@@ -1,6 +1,5 @@
 """`/behalf`, whose replies only the person sees."""
 
-import asyncio
 import re
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
@@ -9,56 +8,60 @@ from bot.admin.actor import Actor
 from bot.admin.onboarding import Onboarding
 from bot.errors import Problem
 from bot.slack import blocks
+from bot.slack.blocks import Block
 from bot.slack.markup import without_links
-from bot.slack.outbox import Address
 from bot.slack.sender import Respond
 from bot.wording import clip
 from handlers.commands.dispatch import dispatch
 from handlers.commands.words import split_words
 from handlers.core import Core
 from handlers.slack.background import Background
+from handlers.slack.deadline import done_in_time
+from handlers.slack.home.routing import Home
+from handlers.slack.home.slash_forms import Match, every_form_button, form_buttons, form_for
 from handlers.slack.replies import reply_privately
 from storage.base import Json
 
-ACK_SECONDS = 2.2
 # Slack lets a response URL be used five times.
 REPLIES = 5
 BROKE = "Something went wrong on my side. An admin can find the cause in my log."
 
 
-def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, background: Background) -> None:
-    async def run(command: Json) -> None:
-        to = Respond(command["response_url"])
+def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, home: Home, background: Background) -> None:
+    async def answer(command: Json) -> tuple[list[Block], Match | None]:
+        """The reply and, if an admin's words did not do, the form that could."""
+        actor = Actor.of(await core.people.access(command["user_id"]))
+        words = split_words(without_links(command.get("text") or ""))
         try:
-            actor = Actor.of(await core.people.access(command["user_id"]))
-            words = split_words(without_links(command.get("text") or ""))
             reply = await dispatch(core, actor, words, command.get("channel_id"))
         except Problem as problem:
-            reply = blocks.paragraph(str(problem))
+            match = form_for(words, list(actor.policy.agents)) if actor.is_admin else None
+            return blocks.paragraph(str(problem)) + form_buttons(match), match
+        return reply + (every_form_button() if actor.is_admin and not words else []), None
+
+    async def run(command: Json) -> None:
+        to, person = Respond(command["response_url"]), command["user_id"]
+        try:
+            reply, match = await answer(command)
+        except Problem as problem:
+            reply, match = blocks.paragraph(str(problem)), None
         except Exception:
-            await reply_privately(core, to, command["user_id"], blocks.paragraph(BROKE))
+            await reply_privately(core, to, person, blocks.paragraph(BROKE))
             raise
         messages = blocks.batches(reply)
         if len(messages) > REPLIES:
             messages[REPLIES - 1].append(blocks.small_print("There is more than Slack lets me show here."))
         for message in messages[:REPLIES]:
-            await reply_privately(core, to, command["user_id"], message)
-        background.start(onboarding.welcome(command["user_id"]))
+            await reply_privately(core, to, person, message)
+        background.start(onboarding.welcome(person))
+        if match and match.is_bare:
+            await home.open_form(match.form, person, command["trigger_id"], *match.args)
 
     # Any name, since a workspace with a second installation must rename one's command.
     @bolt.command(re.compile("/.+"))
     async def on_command(ack: AsyncAck, command: Json) -> None:
+        # Only the first words, since a secret may have been typed after them.
+        words = clip(" ".join(without_links(command.get("text") or "").split()[:2]), 40)
         work = background.start(run(command))
-        await asyncio.wait([work], timeout=ACK_SECONDS)
-        if not work.done():
-            # Slack cannot wait any longer, so a crash from here on must not pass in silence.
-            # Only the first words, since a secret may have been typed after them.
-            words = clip(" ".join(without_links(command.get("text") or "").split()[:2]), 40)
-            doubt = blocks.paragraph(f"I was restarted while running /behalf {words} … Check whether it took effect.")
-            notice = await core.db.write(lambda tx: core.outbox.post_on_restart(tx, Address(command["user_id"]), doubt))
-            background.start(cancel_after(work, notice))
+        await done_in_time(core, background, work, command["user_id"], f"running /behalf {words} …")
         await ack()
-
-    async def cancel_after(work: asyncio.Task[None], notice: str) -> None:
-        await work
-        await core.db.write(lambda tx: core.outbox.cancel(tx, notice))

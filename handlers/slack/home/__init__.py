@@ -1,0 +1,1 @@
+"""App Home. To add a section, write a module in `sections/` and list it in `layout.SECTIONS`."""

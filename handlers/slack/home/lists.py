@@ -1,0 +1,91 @@
+"""A list of any length within Slack's 100 blocks: a filter, one sheet of rows, and buttons to the others."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+from zlib import crc32
+
+from bot.slack import blocks, fields
+from bot.slack.blocks import Block
+from handlers.slack.home.section import Section, action_id, home_button
+from handlers.slack.home.visit import Visit
+from policy.resources import fold
+
+T = TypeVar("T")
+
+# A row has up to three blocks.
+ROWS = 20
+ROWS_AT_A_GLANCE = 3
+FILTER_FROM = 10
+FILTER_CHARACTERS = 100
+NO_MATCH = "Nothing matches the filter."
+
+section = Section()
+
+
+@section.action
+async def turn(visit: Visit, sheet: str) -> str:
+    visit.place = replace(visit.place, sheet=int(sheet))
+    return ""
+
+
+@section.action
+async def narrow(visit: Visit, wanted: str = "") -> str:
+    visit.place = replace(visit.place, sheet=0, wanted=wanted.strip())
+    return ""
+
+
+class Sheet:
+    """The part of a list that the visit is at. If the list has shrunk, its last."""
+
+    def __init__(self, visit: Visit, total: int) -> None:
+        self._visit = visit
+        self._total = total
+        self.size = ROWS_AT_A_GLANCE if visit.is_glance else ROWS
+        self._last = max(total - 1, 0) // self.size
+        self._number = min(visit.place.sheet, self._last)
+        self.start = self._number * self.size
+
+    def of(self, items: Sequence[T]) -> Sequence[T]:
+        return items[self.start : self.start + self.size]
+
+    def footer(self) -> list[Block]:
+        if not self._last:
+            return []
+        if self._visit.is_glance:
+            return blocks.actions(home_button(f"See all {self._total:,}", self._visit.place.page))
+        turns = {"Previous": self._number - 1, "Next": self._number + 1}
+        buttons = [turn.button(label, str(to)) for label, to in turns.items() if 0 <= to <= self._last]
+        position = f"{self.start + 1:,} to {min(self.start + self.size, self._total):,} of {self._total:,}"
+        return [*blocks.actions(*buttons), blocks.small_print(position)]
+
+
+def filtered(visit: Visit, items: Sequence[T], words: Callable[[T], str]) -> tuple[list[Block], Sequence[T]]:
+    """The filter's box, if the list needs one, and the items that hold every word in it."""
+    place = visit.place
+    if visit.is_glance or (len(items) < FILTER_FROM and not place.wanted):
+        return [], items
+    text = fields.text(action_id(narrow.name), place.wanted, example="Type, then press Enter", limit=FILTER_CHARACTERS)
+    # Slack keeps what is being typed for as long as the block's id stays the same.
+    block_id = f"filter.{crc32(replace(place, sheet=0).packed().encode(errors='replace'))}"
+    box = [fields.labelled("Filter", text) | {"block_id": block_id, "dispatch_action": True}]
+    if not place.wanted:
+        return box, items
+    wanted = fold(place.wanted).split()
+    texts = (fold(words(item)) for item in items)
+    found = [item for item, text in zip(items, texts, strict=True) if all(word in text for word in wanted)]
+    return box + blocks.actions(narrow.button("Clear the filter")), found
+
+
+async def listed(
+    visit: Visit,
+    items: Sequence[T],
+    row: Callable[[T], Awaitable[list[Block]]],
+    *,
+    words: Callable[[T], str],
+    empty: str,
+) -> list[Block]:
+    box, found = filtered(visit, items, words)
+    sheet = Sheet(visit, len(found))
+    rows = [block for item in sheet.of(found) for block in await row(item)]
+    return [*box, *(rows or [blocks.small_print(NO_MATCH if items else empty)]), *sheet.footer()]

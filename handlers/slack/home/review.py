@@ -1,0 +1,69 @@
+"""A card in a modal. Its controls are those of the card in the DM, so this only shows what each came to."""
+
+import asyncio
+from contextlib import suppress
+
+from bot.approvals import cards
+from bot.errors import Problem
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from bot.slack.sender import Modal, send
+from handlers.core import Core
+from handlers.slack.background import Background
+from handlers.slack.interactions import Click, Interactions, Submission
+from storage.approvals import Card, CardState, Control
+from storage.runs import Call
+
+TITLE = "Review"
+LOOKS, LOOK_SECONDS = 60, 0.5
+
+
+async def card_for(core: Core, card_id: str, person: str) -> tuple[Card, Call, list[Block]]:
+    """Raises `Problem` unless they are its asker or one of its approvers."""
+    card, _ = await core.deciding.open(card_id, person)
+    call = await core.db.read(lambda tx: tx.one(Call, card.call))
+    # Approve all would cover cards that are not in sight here.
+    card.batch = []
+    content = cards.draw(card, call, is_copy=person != card.principal)
+    if card.state is CardState.APPROVED and call.is_open:
+        content.append(blocks.small_print("You can close this. The card in Messages shows the outcome too."))
+    return card, call, content
+
+
+def listen(on: Interactions, core: Core, background: Background) -> None:
+    # Deny with note and a long input take the modal's place, and are then submitted from it.
+    reviewing: dict[str, tuple[str, str]] = {}
+
+    async def after_click(click: Click) -> None:
+        if click.view and click.action in (*Control, cards.READ_INPUT):
+            reviewing[click.person] = click.view, click.subject
+            card, content = await outcome(click.view, click.subject, click.person)
+            if card.state is not CardState.WAITING or (click.action == Control.SEND and card.agreed):
+                await show(click.view, content)
+
+    async def after_submit(form: Submission) -> list[Block] | None:
+        if reviewing.get(form.person) != (form.view, form.subject):
+            return None
+        return (await outcome(form.view, form.subject, form.person))[1]
+
+    async def outcome(view: str, card_id: str, person: str) -> tuple[Card, list[Block]]:
+        card, call, content = await card_for(core, card_id, person)
+        if card.state is CardState.APPROVED and call.is_open:
+            background.start(show_once_run(view, card_id, person))
+        return card, content
+
+    async def show_once_run(view: str, card_id: str, person: str) -> None:
+        for _ in range(LOOKS):
+            await asyncio.sleep(LOOK_SECONDS)
+            card, call, content = await card_for(core, card_id, person)
+            if not call.is_open or card.state is not CardState.APPROVED:
+                await show(view, content)
+                return
+
+    async def show(view: str, content: list[Block]) -> None:
+        # They may have closed it.
+        with suppress(Problem):
+            await send(core.api, Modal(TITLE, "", view), content)
+
+    on.after_click.append(after_click)
+    on.after_submit.append(after_submit)

@@ -1,0 +1,138 @@
+"""From Slack's events, clicks and submitted forms to the control that each is for."""
+
+import asyncio
+import json
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
+
+from bot.errors import NoAccess, Problem
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from bot.slack.outbox import FORM_SECONDS
+from bot.slack.sender import Modal
+from handlers.core import Core
+from handlers.slack.background import Background
+from handlers.slack.deadline import ACK_SECONDS, done_in_time
+from handlers.slack.home import review
+from handlers.slack.home.entries import Entries
+from handlers.slack.home.layout import CONTROLS, for_you
+from handlers.slack.home.section import HOME, Control, Form, read_action_id
+from handlers.slack.home.tabs import Tab, Tabs
+from handlers.slack.home.visit import Place, Visit
+from handlers.slack.interactions import Click, Interactions, Submission
+from handlers.slack.replies import reply_privately
+from storage.records import Record
+
+WORKING = "Still working on it…"
+UNCHANGED = "Nothing was changed."
+
+Work = Coroutine[Any, Any, str]
+
+
+class Home:
+    def __init__(self, core: Core, background: Background) -> None:
+        self._core = core
+        self._background = background
+        self._tabs = Tabs(core)
+        self.close = self._tabs.close
+
+    def listen(self, on: Interactions) -> None:
+        on.click(HOME)(self._clicked)
+        on.submit(HOME)(self._submitted)
+        on.after_click.append(self._clicked_other)
+        review.listen(on, self._core, self._background)
+
+    def opened(self, person: str, *, has_view: bool) -> None:
+        self._background.start(self._tabs.publish_if_calm(self._tabs.use(person, exists=has_view)))
+
+    def left(self, person: str) -> None:
+        self._tabs.leave(person)
+
+    async def open_form(self, form: Form, person: str, trigger_id: str, *args: str) -> None:
+        await self._as(person, form, None, lambda visit: form.use(visit, *args), trigger_id)
+
+    async def _clicked(self, click: Click) -> None:
+        name, *args = read_action_id(click.action)
+        # A view that an earlier version drew may name a control that is gone.
+        control, args = (CONTROLS[name], [*args, *filter(None, [click.subject])]) if name in CONTROLS else (for_you, [])
+        tab = None if click.home is None else self._tabs.use(click.person, Place.unpacked(click.home))
+        work = self._as(click.person, control, tab, lambda visit: control.use(visit, *args), click.trigger_id)
+        await self._settle(click.person, work, tab, None)
+
+    async def _clicked_other(self, click: Click) -> None:
+        """Details, Stop and Connect are the same buttons as in messages, and have their own listeners."""
+        if click.home is not None and not click.action.startswith(f"{HOME}."):
+            self._background.start(self._tabs.publish_if_calm(self._tabs.use(click.person, Place.unpacked(click.home))))
+
+    async def _submitted(self, submitted: Submission) -> list[Block] | None:
+        name, args, place = json.loads(submitted.subject)
+        form = CONTROLS.get(name)
+        if not isinstance(form, Form):
+            raise Problem("This form is too old. Open it again.")
+
+        async def save(visit: Visit) -> str:
+            entries = Entries(submitted)
+            await form.save(visit, entries, *args)
+            return await visit.commit(*entries.edits) or UNCHANGED
+
+        tab = self._tabs.use(submitted.person, Place.unpacked(place), exists=place is not None)
+        modal = Modal(submitted.title, "", replaces=submitted.view)
+        told = await self._settle(submitted.person, self._as(submitted.person, form, tab, save), tab, modal)
+        # Whoever came from the Home tab reads the outcome there.
+        return None if place and told != WORKING else blocks.paragraph(told)
+
+    async def _as(
+        self,
+        person: str,
+        control: Control,
+        tab: Tab | None,
+        use: Callable[[Visit], Awaitable[str]],
+        trigger_id: str = "",
+    ) -> str:
+        """Slack is asked anew who they are. Their groups are not, since it allows too few such questions."""
+        await self._core.directory.people.get(person, since=time.monotonic())
+        began = tab.place if tab else Place()
+        visit = Visit(self._core, await self._core.people.access(person), began, trigger_id, on_home=tab is not None)
+        try:
+            if control.for_admins:
+                visit.actor.require_admin()
+        except NoAccess as refusal:
+            refused = Record(event="policy", who=person, what=control.name, outcome="refused", why=str(refusal))
+            await self._core.db.write(lambda tx: tx.insert(refused))
+            raise
+        told = await use(visit)
+        if tab and visit.place != began:
+            tab.place = visit.place
+        return told
+
+    async def _settle(self, person: str, work: Work, tab: Tab | None, modal: Modal | None) -> str:
+        """Answers within Slack's deadline, with the outcome or with `WORKING`."""
+        deadline, task = time.monotonic() + ACK_SECONDS, asyncio.create_task(work)
+        told = ""
+        try:
+            if await done_in_time(self._core, self._background, task, person, "acting on your click in App Home."):
+                told = task.result()
+            else:
+                told = WORKING
+                self._background.start(self._settle_late(person, task, tab, modal))
+        finally:
+            # Also after a refused click, which must put a menu back as it was.
+            if tab and (told or not modal):
+                await asyncio.wait([self._show(tab, told)], timeout=max(deadline - time.monotonic(), 0))
+        return told
+
+    async def _settle_late(self, person: str, task: asyncio.Task[str], tab: Tab | None, modal: Modal | None) -> None:
+        try:
+            told = await task
+        except Problem as problem:
+            told = str(problem)
+        if tab:
+            await self._show(tab, told)
+        if told and (modal or not tab):
+            await asyncio.sleep(FORM_SECONDS)
+            await reply_privately(self._core, modal, person, blocks.paragraph(told))
+
+    def _show(self, tab: Tab, note: str) -> asyncio.Task[None]:
+        tab.note, tab.shown = note, None
+        return self._background.start(self._tabs.publish(tab))

@@ -1,0 +1,153 @@
+"""What a section is made of: pages, actions and forms. Each takes the visit, and the arguments of its button."""
+
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, Concatenate, TypeAlias, TypeVar
+
+from bot.slack import blocks, fields
+from bot.slack.blocks import Block
+from bot.slack.sender import Modal, send
+from handlers.slack.home.entries import Entries
+from handlers.slack.home.visit import Place, Visit
+from storage.base import Json
+
+HOME = "home"
+
+Draw: TypeAlias = Callable[Concatenate[Visit, ...], Awaitable[list[Block]]]
+Act: TypeAlias = Callable[Concatenate[Visit, ...], Awaitable[str]]
+Save: TypeAlias = Callable[Concatenate[Visit, Entries, ...], Awaitable[None]]
+
+
+def home_button(label: str, name: str, *args: str, style: str | None = None) -> Json:
+    """With no value, since what a click carries there is taken as one more argument."""
+    button = blocks.button(label, action_id(name, *args), "", style)
+    return {key: value for key, value in button.items() if key != "value"}
+
+
+def action_id(name: str, *args: str) -> str:
+    """Slack allows it 255 characters, so arguments are names and ids, never free text."""
+    return f"{HOME}.{json.dumps([name, *args], separators=(',', ':'))}"
+
+
+def read_action_id(action: str) -> list[str]:
+    return list(json.loads(action.partition(".")[2]))
+
+
+@dataclass
+class Control:
+    name: str
+    for_admins: bool
+
+    def button(self, label: str, *args: str, style: str | None = None) -> Json:
+        return home_button(label, self.name, *args, style=style)
+
+    async def use(self, visit: Visit, *args: str) -> str:
+        """Returns what to tell the person."""
+        raise NotImplementedError
+
+
+@dataclass
+class Page(Control):
+    draw: Draw
+    title: str
+    """Empty if the page draws its own header."""
+    parent: "Page | None"
+
+    def at(self, *args: str) -> Place:
+        return Place(self.name, args)
+
+    def row(self, *facts: str) -> list[Block]:
+        """Its line on the admins' first page."""
+        return blocks.named_row(self.title, joined(*facts), self.button("Open"))
+
+    async def use(self, visit: Visit, *args: str) -> str:
+        visit.place = self.at(*args)
+        return ""
+
+
+@dataclass
+class Action(Control):
+    act: Act
+
+    def menu(self, options: fields.Options, chosen: str, *args: str) -> Json:
+        """The choice follows the other arguments."""
+        return fields.select(action_id(self.name, *args), options, chosen)
+
+    async def use(self, visit: Visit, *args: str) -> str:
+        return await self.act(visit, *args)
+
+
+@dataclass
+class Form(Control):
+    draw: Draw
+    title: str
+    submit: str
+    words: str
+    """The slash command that opens it, when typed with nothing more."""
+    per_agent: bool
+    """Its first argument is an agent."""
+    save: Save = field(init=False)
+
+    def saves(self, save: Save) -> Save:
+        self.save = save
+        return save
+
+    async def use(self, visit: Visit, *args: str) -> str:
+        subject = json.dumps([self.name, args, visit.place.packed() if visit.on_home else None], ensure_ascii=False)
+        modal = Modal(self.title, visit.trigger_id, submit=(self.submit, HOME, subject))
+        await send(visit.core.api, modal, await self.draw(visit, *args))
+        return ""
+
+
+C = TypeVar("C", bound=Control)
+
+
+class Section:
+    """Rights are checked for whatever it declares, on every drawing, click and submission."""
+
+    def __init__(self, *, for_admins: bool = False) -> None:
+        self.for_admins = for_admins
+        self.controls: list[Control] = []
+        self.glance: Draw | None = None
+        """What it shows on the first page, or on the admins' first page."""
+
+    def at_a_glance(self, draw: Draw) -> Draw:
+        self.glance = draw
+        return draw
+
+    def listing(self, title: str) -> Callable[[Draw], Page]:
+        """A page whose start is shown on the first page, unless it draws nothing."""
+
+        def declare(draw: Draw) -> Page:
+            page = self.page(title)(draw)
+
+            @self.at_a_glance
+            async def start(visit: Visit) -> list[Block]:
+                content = await draw(Visit(visit.core, visit.access, page.at(), is_glance=True))
+                return [blocks.header(title), *content] if content else []
+
+            return page
+
+        return declare
+
+    def page(self, title: str = "", *, parent: Page | None = None) -> Callable[[Draw], Page]:
+        return lambda draw: self._add(Page, draw, title, parent)
+
+    def action(self, act: Act) -> Action:
+        return self._add(Action, act)
+
+    def form(
+        self, title: str, submit: str = "Save", *, words: str = "", per_agent: bool = False
+    ) -> Callable[[Draw], Form]:
+        return lambda draw: self._add(Form, draw, title, submit, words, per_agent)
+
+    def _add(self, kind: type[C], function: Callable[..., object], *more: Any) -> C:
+        name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+        control = kind(name, self.for_admins, *(function, *more))
+        self.controls.append(control)
+        return control
+
+
+def joined(*facts: str) -> str:
+    return " · ".join(filter(None, facts))

@@ -1,0 +1,72 @@
+"""A person's own accounts in connected apps."""
+
+from bot.connections.accounts import account_of
+from bot.connections.sign_ins import connectable
+from bot.errors import Problem
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from handlers.slack.home import lists
+from handlers.slack.home.section import Section, joined
+from handlers.slack.home.visit import Visit
+from policy.facts import Setting
+from storage.accounts import Account
+from storage.base import Json
+from storage.connections import Connection
+
+section = Section()
+
+
+@section.listing("Your accounts")
+async def mine(visit: Visit) -> list[Block]:
+    """In the personal connections that are granted to them, and in any that they have connected."""
+    accounts = await visit.core.db.read(lambda tx: tx.all(Account, Account.holder == visit.actor.id))
+    connected = {account.connection for account in accounts}
+    granted = {
+        connection
+        for (_, connection, _), grants in visit.policy.grants.items()
+        if any(each.setting is not Setting.BLOCK and visit.access.principal.is_in(each.who) for each in grants)
+    }
+
+    async def row(connection: Connection) -> list[Block]:
+        is_connected = connection.id in connected
+        state = joined("Connected" if is_connected else "Not connected", "" if connection.enabled else "switched off")
+        return blocks.named_row(connection.name, state, account_button(connection, is_connected=is_connected))
+
+    personal = [each for each in visit.policy.connections.values() if each.personal]
+    theirs = [each for each in personal if each.name in granted or each.id in connected]
+    return await lists.listed(visit, theirs, row, words=lambda each: each.name, empty="") if theirs else []
+
+
+def account_button(connection: Connection, *, is_connected: bool) -> Json:
+    name = connection.name
+    if not is_connected:
+        return connect.button("Connect", name)
+    question = f"I'll forget {_whose(connection)}, and can't use it until it is connected again."
+    return blocks.confirmed(disconnect.button("Disconnect", name), f"Disconnect {name}?", question)
+
+
+@section.page()
+async def connect(visit: Visit, name: str) -> list[Block]:
+    """A page and not a modal, since its buttons open modals of their own."""
+    core, person, connection = visit.core, visit.actor.id, connectable(visit.access, name)
+    if await core.db.read(lambda tx: account_of(tx, connection, person)):
+        content = blocks.row(
+            f"I hold {_whose(connection)}.", "Connected", account_button(connection, is_connected=True)
+        )
+    else:
+        content = await core.db.write(lambda tx: core.links.invite(tx, connection, person))
+    return [blocks.header(f"Connect {name}"), *content]
+
+
+@section.action
+async def disconnect(visit: Visit, name: str) -> str:
+    """Their own account is theirs to take back, even once the connection is no longer granted to them."""
+    known = visit.policy.connections.get(name)
+    connection = known if known and known.personal else connectable(visit.access, name)
+    if not await visit.core.accounts.disconnect(connection, visit.actor.id):
+        raise Problem(f"I don't hold {_whose(connection)}.")
+    return f"I've forgotten {_whose(connection)}."
+
+
+def _whose(connection: Connection) -> str:
+    return f"{'your' if connection.personal else 'the shared'} {connection.name} account"

@@ -1,0 +1,85 @@
+"""Every waiting approval, as admins may see it."""
+
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from bot.slack.times import moment
+from bot.wording import clip
+from handlers.slack.home import lists
+from handlers.slack.home.section import Section, joined
+from handlers.slack.home.sections.waiting import review
+from handlers.slack.home.visit import Visit
+from policy.decision import Row
+from policy.facts import Surface
+from storage.approvals import Card, CardState
+from storage.runs import Call, Run
+
+# A card's own reason can name its sources and resources.
+CAUSES: dict[int, str] = {
+    Row.ALWAYS_ASKS: "This tool always asks",
+    Row.TOLD_TO_ASK: "A rule or a grant says ask",
+    Row.INFLUENCED: "Other people's text could be steering it",
+    Row.WIDER_AUDIENCE: "It reaches a wider audience",
+    Row.BY_MODE: "The agent's mode says ask",
+}
+PRIVACY = "Only the person who asked and a card's approvers see what it holds."
+
+section = Section(for_admins=True)
+
+
+class Outline(NamedTuple):
+    """All that is read of a card here, so that nothing else can be shown, or found by the filter."""
+
+    card: str
+    asker: str
+    tool: str
+    row: int
+    approvers: str
+    expires_at: float
+    surface: Surface
+    agent: str
+
+    @property
+    def cause(self) -> str:
+        return CAUSES.get(self.row, "")
+
+
+@section.at_a_glance
+async def count(visit: Visit) -> list[Block]:
+    waiting = len(await _outlines(visit))
+    return listing.row(f"{waiting:,} waiting" if waiting else "None waiting")
+
+
+@section.page("Approvals")
+async def listing(visit: Visit) -> list[Block]:
+    theirs = {card.id for card in await visit.core.deciding.waiting_for(visit.access)}
+
+    async def row(each: Outline) -> list[Block]:
+        detail = joined(
+            each.cause,
+            "in a DM" if each.surface is Surface.DM else f"by {each.surface}",
+            f"agent {each.agent}",
+            each.approvers and f"approvers: {clip(each.approvers, 200)}",
+            f"expires {moment(each.expires_at, visit.access.person)}",
+        )
+        button = [review.button("Review", each.card)] if each.card in theirs else []
+        return blocks.row(f"{each.tool} for {each.asker}", detail, *button)
+
+    def words(each: Outline) -> str:
+        return f"{each.tool} {each.asker} {each.agent} {each.cause} {each.approvers}"
+
+    rows = await lists.listed(visit, await _outlines(visit), row, words=words, empty="Nothing is waiting.")
+    return [blocks.small_print(PRIVACY), *rows]
+
+
+async def _outlines(visit: Visit) -> list[Outline]:
+    of_card = (Card.id, Card.asker, Call.tool, Card.row, Card.approvers, Card.expires_at)
+    query = (
+        sa.select(*of_card, Run.surface, Run.agent)
+        .where(Card.state == CardState.WAITING, Call.id == Card.call, Run.id == Card.run)
+        .order_by(Card.id)
+    )
+    return await visit.core.db.read(lambda tx: [Outline(*row) for row in tx.connection.execute(query)])

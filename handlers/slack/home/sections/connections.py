@@ -1,0 +1,281 @@
+"""Connections: their state, their accounts, and how their tools are sorted."""
+
+import hashlib
+import json
+from collections import defaultdict
+
+import sqlalchemy as sa
+
+from bot.admin import connecting, connections
+from bot.connections import definitions
+from bot.connections.accounts import holder_of
+from bot.connections.definitions import Definition
+from bot.errors import Problem
+from bot.slack import blocks, fields
+from bot.slack.blocks import Block
+from bot.slack.identity import Person
+from bot.tools.tool import Tool
+from bot.wording import clip, counted, one_line, some
+from handlers.slack.home import lists
+from handlers.slack.home.entries import Entries
+from handlers.slack.home.section import Section, joined
+from handlers.slack.home.sections.accounts import account_button
+from handlers.slack.home.tool_rows import tool_detail, tool_title, tool_words
+from handlers.slack.home.visit import Visit
+from policy import principals
+from policy.facts import Kind, Setting
+from policy.principals import ANYONE, EVERYONE
+from storage.accounts import Account
+from storage.base import Json
+from storage.connections import AppTool, Connection, Transport
+
+SHARING = {
+    "personal": ("Personal", "Each person connects their own account."),
+    "shared": ("Shared", "One account or none, lent to whoever is granted its tools."),
+}
+KINDS = {Kind.READ: "Read", Kind.WRITE: "Write", Kind.DESTRUCTIVE: "Destructive", Kind.BINDING: "Binding"}
+SORTING = "Reads run, writes follow the agent's mode, destructive tools always ask, and binding ones never run."
+
+section = Section(for_admins=True)
+
+
+@section.at_a_glance
+async def count(visit: Visit) -> list[Block]:
+    holders, everything = await _holders(visit), visit.policy.connections.values()
+    lacking = sum(_lacks_account(visit, each, holders[each.id]) for each in everything)
+    held = sum(tool.held for tool in visit.catalog.values())
+    return listing.row(
+        "Where the tools come from",
+        counted(len(everything), "connection"),
+        f"⚠ {lacking:,} with no account yet" if lacking else "",
+        f"⚠ {counted(held, 'tool')} held" if held else "",
+    )
+
+
+@section.page("Connections")
+async def listing(visit: Visit) -> list[Block]:
+    holders, everything = await _holders(visit), list(visit.policy.connections.values())
+    states = {each.name: _state(visit, each, holders[each.id]) for each in everything}
+
+    async def row(connection: Connection) -> list[Block]:
+        return blocks.named_row(connection.name, states[connection.name], one.button("Manage", connection.name))
+
+    rows = await lists.listed(visit, everything, row, words=lambda each: f"{each.name} {states[each.name]}", empty="")
+    return blocks.actions(add.button("Add a connection", style="primary")) + rows
+
+
+@section.page(parent=listing)
+async def one(visit: Visit, name: str) -> list[Block]:
+    connection = connections.named(visit.actor, name)
+    holders = (await _holders(visit))[connection.id]
+    return [
+        blocks.header(name),
+        blocks.small_print(_state(visit, connection, holders)),
+        *blocks.actions(*_buttons(connection)),
+        *await _account_rows(visit, connection, holders),
+        *_trust_row(connection),
+        blocks.DIVIDER,
+        blocks.header("Tools"),
+        *await _tool_rows(visit, connection),
+    ]
+
+
+@section.page(parent=listing)
+async def unconnected(visit: Visit, name: str) -> list[Block]:
+    async def row(person: Person) -> list[Block]:
+        return blocks.row(str(person))
+
+    connection = connections.named(visit.actor, name)
+    people = await _unconnected(visit, connection, (await _holders(visit))[connection.id])
+    return [
+        blocks.header(f"Not connected to {name}"),
+        blocks.small_print("Each is sent a link when a request of theirs first needs it."),
+        *await lists.listed(visit, people, row, words=str, empty="Everyone who is granted it has connected."),
+    ]
+
+
+@section.form("Add a connection", "Add", words="connection add")
+async def add(visit: Visit) -> list[Block]:
+    url = fields.text("url", example="https://mcp.linear.app/mcp")
+    return [
+        fields.labelled(
+            "Name", fields.text("name", example="linear", limit=24), hint="Its tools' names start with it."
+        ),
+        fields.labelled("Address", url, hint="Of an MCP server. Only the operator can add a program or a database."),
+        fields.labelled("Accounts", fields.radio_buttons("sharing", SHARING, "personal")),
+    ]
+
+
+@add.saves
+async def save_new(visit: Visit, entries: Entries) -> None:
+    name, personal = entries.text("name").lower(), entries.text("sharing") == "personal"
+    with entries.about("name"):
+        if not connecting.NAME.fullmatch(name):
+            raise Problem("A name starts with a letter, and has only letters, digits, hyphens and underscores.")
+    with entries.about("name" if name in visit.policy.connections else "url") as edits:
+        edits.append(await visit.core.connecting.add_server(visit.actor, name, entries.text("url"), personal=personal))
+    visit.place = one.at(name)
+
+
+@section.action
+async def refresh(visit: Visit, name: str) -> str:
+    return await visit.commit(await visit.core.connecting.refresh(visit.actor, name))
+
+
+@section.action
+async def accept(visit: Visit, name: str, seen: str, *tools: str) -> str:
+    """With no tool, every one that has changed."""
+    changed = _changed(visit, connections.named(visit.actor, name))
+    if _digest([row for row in changed.values() if not tools or row.name in tools]) != seen:
+        raise Problem("That has changed since you saw it, so I've accepted nothing. Look at it again.")
+    return await visit.commit(connections.accept(visit.actor, name, list(tools)))
+
+
+@section.action
+async def sort(visit: Visit, name: str, tool: str, kind: str) -> str:
+    return await visit.commit(connections.sort(visit.actor, name, tool, Kind(kind)))
+
+
+@section.action
+async def trust(visit: Visit, name: str, state: str) -> str:
+    return await visit.commit(connections.trust(visit.actor, name, trusted=state == "on"))
+
+
+@section.action
+async def switch(visit: Visit, name: str, state: str) -> str:
+    return await visit.commit(connections.switch(visit.actor, name, on=state == "on"))
+
+
+@section.action
+async def remove(visit: Visit, name: str) -> str:
+    visit.place = listing.at()
+    return await visit.commit(connections.remove(visit.actor, visit.core.links, name))
+
+
+async def _holders(visit: Visit) -> dict[str, set[str]]:
+    """Who has an account, by the connection's id."""
+    holders: dict[str, set[str]] = defaultdict(set)
+    query = sa.select(Account.connection, Account.holder)
+    for connection, holder in await visit.core.db.read(lambda tx: tx.connection.execute(query).all()):
+        holders[connection].add(holder)
+    return holders
+
+
+def _lacks_account(visit: Visit, connection: Connection, holders: set[str]) -> bool:
+    """A shared server that has listed its tools to nobody may need none."""
+    lists_nothing = connection.name not in visit.catalog.by_connection
+    return connection.is_app and not holders and bool(connection.personal or connection.token_variable or lists_nothing)
+
+
+def _state(visit: Visit, connection: Connection, holders: set[str]) -> str:
+    tools = visit.catalog.by_connection.get(connection.name, [])
+    held, is_built_in = sum(tool.held for tool in tools), connection.transport is Transport.BUILT_IN
+    return joined(
+        "" if connection.enabled else "⚠ Switched off",
+        "⚠ No account connected yet" if _lacks_account(visit, connection, holders) else "",
+        f"⚠ {held:,} held" if held else "",
+        "Built in" if is_built_in else f"{'Personal' if connection.personal else 'Shared'} · {connection.shown}",
+        "not set up" if is_built_in and not tools else counted(len(tools), "tool"),
+        counted(len(holders), "account") if holders else "",
+        "trusted" if connection.trusted else "",
+    )
+
+
+def _buttons(connection: Connection) -> list[Json]:
+    name = connection.name
+    buttons = [refresh.button("Refresh", name)] if connection.is_app else []
+    state = "off" if connection.enabled else "on"
+    buttons.append(switch.button(f"Switch {state}", name, state))
+    if connection.transport is not Transport.BUILT_IN:
+        loss = "Everyone's accounts in it are forgotten. Switching it off loses nothing."
+        buttons.append(blocks.confirmed(remove.button("Remove", name, style="danger"), f"Remove {name}?", loss))
+    return buttons
+
+
+async def _account_rows(visit: Visit, connection: Connection, holders: set[str]) -> list[Block]:
+    if connection.transport is not Transport.HTTP and not connection.token_variable:
+        return []
+    is_connected = holder_of(connection, visit.actor.id) in holders
+    content = blocks.named_row(
+        "Your account" if connection.personal else "The shared account",
+        "Connected" if is_connected else "Not connected",
+        account_button(connection, is_connected=is_connected),
+    )
+    if connection.personal and (people := await _unconnected(visit, connection, holders)):
+        names = some((person.name for person in people), at_most=5)
+        content += blocks.named_row("Granted, but not connected", names, unconnected.button("See who", connection.name))
+    return content
+
+
+async def _unconnected(visit: Visit, connection: Connection, holders: set[str]) -> list[Person]:
+    held = (grants for (_, name, _), grants in visit.policy.grants.items() if name == connection.name)
+    whos = {grant.who for grants in held for grant in grants if grant.setting is not Setting.BLOCK}
+    named: set[str] = set()
+    for who in whos - {EVERYONE, ANYONE}:
+        kind, slack_id = principals.split(who)
+        named.update([slack_id] if kind == "user" else await visit.access.audiences.members(who) or ())
+    granted = [
+        person
+        for person in (await visit.core.directory.roster()).values()
+        if person.has_authority and (person.id in named or ANYONE in whos or (EVERYONE in whos and person.is_member))
+    ]
+    return sorted((person for person in granted if person.id not in holders), key=str)
+
+
+def _trust_row(connection: Connection) -> list[Block]:
+    name, risk = connection.name, connections.risk_of_trust(connection.name)
+    if connection.transport is Transport.BUILT_IN:
+        return []
+    if connection.trusted:
+        return blocks.named_row("Trusted", risk, trust.button("Stop trusting", name, "off"))
+    button = blocks.confirmed(trust.button("Trust", name, "on"), f"Trust {name}?", risk)
+    return blocks.named_row("Not trusted", "What it returns is outside content, so every change after it asks.", button)
+
+
+async def _tool_rows(visit: Visit, connection: Connection) -> list[Block]:
+    name, changed = connection.name, _changed(visit, connection)
+    tools = sorted(visit.catalog.by_connection.get(name, []), key=lambda tool: tool.name not in changed)
+    among = max(min(len(lists.filtered(visit, tools, tool_words)[1]), lists.ROWS), 1)
+
+    async def row(tool: Tool) -> list[Block]:
+        menu = [sort.menu({kind.value: label for kind, label in KINDS.items()}, tool.facts.kind, name, tool.name)]
+        content = blocks.named_row(tool_title(tool), tool_detail(tool, among=among), *menu * connection.is_app)
+        if stored := changed.get(tool.name):
+            button = accept.button("Accept", name, _digest([stored]), tool.name)
+            content += blocks.row(_difference(stored), "", button)
+        return content
+
+    content = [blocks.small_print(SORTING)] if connection.is_app and tools else []
+    if len(changed) > 1:
+        button = accept.button(f"Accept all {len(changed):,}", name, _digest(list(changed.values())))
+        content += blocks.actions(blocks.confirmed(button, "Accept every change?", "Each is described under its tool."))
+    empty = visit.catalog.not_set_up(name) or "It has listed no tools yet."
+    return content + await lists.listed(visit, tools, row, words=tool_words, empty=empty)
+
+
+def _changed(visit: Visit, connection: Connection) -> dict[str, AppTool]:
+    rows = connections.tools_of(visit.actor, connection)
+    return {row.name: row for row in rows if row.latest and row.latest != row.accepted}
+
+
+def _digest(rows: list[AppTool]) -> str:
+    """What a button accepts is what was beside it, even if the server has changed the tool again."""
+    return hashlib.sha256(json.dumps([row.latest for row in rows], sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _difference(row: AppTool) -> str:
+    before, after = definitions.accepted(row), Definition(**row.latest or {})
+    old, new = before.schema["properties"], after.schema["properties"]
+    inputs = {
+        "new input": new.keys() - old.keys(),
+        "no longer takes": old.keys() - new.keys(),
+        "changed input": {name for name in old.keys() & new.keys() if old[name] != new[name]},
+    }
+    parts = [f"{what} {clip(some(sorted(names)), 150)}" for what, names in inputs.items() if names]
+    if before.schema != after.schema and not parts:
+        parts.append("other constraints on its input")
+    if before.hints != after.hints:
+        parts.append(f"new hints, which sort it as {after.kind}")
+    if before.description != after.description:
+        parts.append(f"now described as “{clip(one_line(after.description), 1000)}”")
+    return f"↳ Changed on its server: {'; '.join(parts)}"

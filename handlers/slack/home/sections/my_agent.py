@@ -1,0 +1,24 @@
+"""Which agent answers a person's DMs."""
+
+from bot.admin import agents
+from bot.runs.agents import chosen_agent
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from handlers.slack.home.section import Section
+from handlers.slack.home.visit import Visit
+
+section = Section()
+
+
+@section.at_a_glance
+async def chosen(visit: Visit) -> list[Block]:
+    agent = visit.policy.agents[chosen_agent(visit.access, None)]
+    released = {name: name for name, each in visit.policy.agents.items() if not each.draft}
+    menu = [choose.menu(released, agent.name)] if len(released) > 1 else []
+    answers = blocks.row(f"The agent {agent.name} answers your DMs.", agents.MODES[agent.mode], *menu)
+    return [blocks.header("Your agent"), *answers]
+
+
+@section.action
+async def choose(visit: Visit, name: str) -> str:
+    return await visit.commit(await agents.use(visit.actor, visit.actor.require_agent(name), None))

@@ -1,0 +1,17 @@
+"""A person's own requests."""
+
+from bot.runs.history import count_runs, run_rows
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from handlers.slack.home.lists import Sheet
+from handlers.slack.home.section import Section
+from handlers.slack.home.visit import Visit
+
+section = Section()
+
+
+@section.listing("Your requests")
+async def mine(visit: Visit) -> list[Block]:
+    sheet = Sheet(visit, await count_runs(visit.core.db, visit.actor.id))
+    rows = await run_rows(visit.core.db, visit.access, start=sheet.start, count=sheet.size)
+    return rows + sheet.footer() or [blocks.small_print("What you ask me for will be listed here, with each step.")]

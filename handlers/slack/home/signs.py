@@ -1,0 +1,42 @@
+"""What shows that an open Home tab is out of date. It is looked for from here, so no request has to announce it."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from policy import principals
+from storage import policies
+from storage.accounts import SHARED, Account
+from storage.approvals import Card, CardState, Copy
+from storage.notices import GrantRequest
+from storage.runs import OPEN_STATUSES, Run
+from storage.transaction import Transaction
+
+EVERYBODY, ADMINS = "everybody", "admins"
+
+
+class Sign(NamedTuple):
+    """Its coming or going concerns this person, the admins or everybody."""
+
+    concerns: str
+    state: object
+
+
+def signs_for(people: Collection[str], tx: Transaction) -> set[Sign]:
+    read = tx.connection.execute
+    cards = sa.select(Card.id, Card.principal, Copy.place).outerjoin(Copy).where(Card.state == CardState.WAITING)
+    runs = sa.select(Run.principal, Run.id, Run.status).where(Run.principal.in_(people), Run.status.in_(OPEN_STATUSES))
+    accounts = sa.select(Account.holder, Account.id).where(Account.holder.in_([*people, SHARED]))
+    return {
+        Sign(EVERYBODY, policies.version(tx)),
+        *(Sign(each, card) for card, asker, place in read(cards) for each in (ADMINS, asker, _reader(place or ""))),
+        *(Sign(asker, (run, status)) for asker, run, status in read(runs)),
+        *(Sign(EVERYBODY if holder == SHARED else holder, account) for holder, account in read(accounts)),
+        *(Sign(ADMINS, request) for (request,) in read(sa.select(GrantRequest.id))),
+    }
+
+
+def _reader(copy: str) -> str:
+    kind, slack_id = principals.split(copy)
+    return EVERYBODY if kind == "channel" else slack_id

@@ -1,0 +1,41 @@
+"""The forms that `/behalf` opens or offers, beside its usage, when an admin leaves words out."""
+
+from dataclasses import dataclass
+
+from bot.admin.mistakes import Mistake
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from handlers.commands.words import Words
+from handlers.slack.home.layout import CONTROLS
+from handlers.slack.home.section import Form
+from storage.policies import DEFAULT_AGENT
+
+FORMS = {each.words: each for each in CONTROLS.values() if isinstance(each, Form) and each.words}
+
+
+@dataclass(frozen=True)
+class Match:
+    form: Form
+    args: list[str]
+    is_bare: bool
+    """Nothing follows the command's name, so the form loses nothing that was typed."""
+
+
+def form_for(typed: list[str], agents: list[str]) -> Match | None:
+    words = Words(typed)
+    try:
+        agent = (words.option("agent") or DEFAULT_AGENT).lower()
+    except Mistake:
+        return None
+    form = FORMS.get(" ".join(words.left[:2]).lower())
+    if form is None or agent not in agents:
+        return None
+    return Match(form, [agent] * form.per_agent, is_bare=len(words.left) == 2)
+
+
+def form_buttons(*matches: Match | None) -> list[Block]:
+    return blocks.actions(*(each.form.button(each.form.title, *each.args) for each in matches if each))
+
+
+def every_form_button() -> list[Block]:
+    return form_buttons(*(form_for(words.split(), [DEFAULT_AGENT]) for words in FORMS))

@@ -1,0 +1,126 @@
+"""The Home tabs that people have open, and keeping them up to date."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass, field
+from functools import partial
+
+from bot.errors import NoAccess, Problem
+from bot.slack import blocks
+from bot.slack.api import SlackUnavailable
+from bot.slack.blocks import Block
+from bot.slack.sender import HomeTab, send
+from handlers.core import Core
+from handlers.slack.home import layout
+from handlers.slack.home.signs import ADMINS, EVERYBODY, Sign, signs_for
+from handlers.slack.home.visit import Place, Visit
+from storage.database import DatabaseUnavailable
+
+log = logging.getLogger(__name__)
+
+# Slack says when a tab is opened, but seldom when it is left.
+OPEN_SECONDS = 10 * 60
+FOLLOWED_AT_MOST = 50
+LOOK_SECONDS = 1
+REDRAWN_AT_ONCE = 2
+
+
+@dataclass
+class Tab:
+    person: str
+    place: Place = field(default_factory=Place)
+    note: str = ""
+    """What their last action came to. It stays until their next."""
+    used_at: float = 0
+    exists: bool = False
+    """Slack holds a view of theirs."""
+    shown: list[Block] | None = None
+    """Empty if the next drawing is to be sent even if it is the same."""
+    publishing: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Tabs:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._open: dict[str, Tab] = {}
+        self._stale: dict[str, None] = {}
+        self._follower: asyncio.Task[None] | None = None
+
+    def use(self, person: str, place: Place | None = None, *, exists: bool = True) -> Tab:
+        """With no place, it stays where it lately was."""
+        tab = self._open.pop(person, Tab(person))
+        self._open[person] = tab
+        tab.place, tab.note, tab.shown = place or tab.place, "", None
+        tab.used_at, tab.exists = time.monotonic(), tab.exists or exists
+        if self._follower is None or self._follower.done():
+            self._follower = asyncio.create_task(self._follow())
+        return tab
+
+    def leave(self, person: str) -> None:
+        self._open.pop(person, None)
+
+    def close(self) -> None:
+        if self._follower:
+            self._follower.cancel()
+
+    async def publish_if_calm(self, tab: Tab) -> None:
+        if self._core.api.is_throttled:
+            self._stale[tab.person] = None
+        else:
+            await self.publish(tab)
+
+    async def publish(self, tab: Tab) -> None:
+        async with tab.publishing:
+            try:
+                await self._publish(tab)
+            except Problem as problem:
+                if isinstance(problem, SlackUnavailable) and problem.retry_after:
+                    self._stale[tab.person] = None
+                else:
+                    log.warning("A Home tab was not published: %s", problem)
+
+    async def _publish(self, tab: Tab) -> None:
+        try:
+            visit = Visit(self._core, await self._core.people.access(tab.person), tab.place)
+        except NoAccess as refusal:
+            self.leave(tab.person)
+            if tab.exists:
+                await send(self._core.api, HomeTab(tab.person), blocks.paragraph(str(refusal)))
+            return
+        content = await layout.draw(visit, tab.note)
+        if content != tab.shown:
+            await send(self._core.api, HomeTab(tab.person, visit.place.packed()), content)
+            tab.shown, tab.exists = content, True
+
+    async def _follow(self) -> None:
+        """It runs only while some tab is open."""
+        seen: set[Sign] = set()
+        while self._open:
+            await asyncio.sleep(LOOK_SECONDS)
+            latest = list(self._open.values())[-FOLLOWED_AT_MOST:]
+            self._open = {tab.person: tab for tab in latest if tab.used_at > time.monotonic() - OPEN_SECONDS}
+            try:
+                signs = await self._core.db.read(partial(signs_for, list(self._open)))
+                self._mark_stale({sign.concerns for sign in signs ^ seen})
+                seen = signs
+                await self._redraw_some()
+            except DatabaseUnavailable:
+                pass
+            except Exception:
+                log.exception("A Home tab could not be brought up to date")
+
+    def _mark_stale(self, concerned: set[str]) -> None:
+        """Whoever is concerned in person goes first."""
+        others = [
+            tab.person
+            for tab in reversed(self._open.values())
+            if EVERYBODY in concerned or (ADMINS in concerned and layout.page_at(tab.place).for_admins)
+        ]
+        self._stale = dict.fromkeys(each for each in (*concerned, *self._stale, *others) if each in self._open)
+
+    async def _redraw_some(self) -> None:
+        for person in list(self._stale)[:REDRAWN_AT_ONCE]:
+            del self._stale[person]
+            if tab := self._open.get(person):
+                await self.publish_if_calm(tab)

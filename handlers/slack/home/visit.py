@@ -1,0 +1,62 @@
+"""One person's look at App Home, or one click on it."""
+
+import json
+from dataclasses import astuple, dataclass
+
+from bot.access.access import Access
+from bot.access.policies import Policy
+from bot.admin.actor import Actor, Edit
+from bot.tools.catalog import Catalog
+from handlers.core import Core
+
+
+@dataclass(frozen=True)
+class Place:
+    """It travels in the view itself, so an old Home tab still works after a restart."""
+
+    page: str = ""
+    """Empty for the first page."""
+    args: tuple[str, ...] = ()
+    sheet: int = 0
+    """Which part of a long list."""
+    wanted: str = ""
+    """What is typed in the filter."""
+
+    def packed(self) -> str:
+        return json.dumps(astuple(self), ensure_ascii=False)
+
+    @classmethod
+    def unpacked(cls, packed: str | None) -> "Place":
+        if not packed:
+            return cls()
+        page, args, sheet, wanted = json.loads(packed)
+        return cls(page, tuple(args), sheet, wanted)
+
+
+@dataclass
+class Visit:
+    core: Core
+    access: Access
+    place: Place
+    """An action sets this to lead somewhere else."""
+    trigger_id: str = ""
+    on_home: bool = True
+    """False for a form that a slash command opened."""
+    is_glance: bool = False
+    """Only the start of a list is wanted, for the first page."""
+
+    @property
+    def actor(self) -> Actor:
+        return Actor.of(self.access)
+
+    @property
+    def policy(self) -> Policy:
+        return self.access.policy
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.core.toolbox.catalog(self.policy)
+
+    async def commit(self, *edits: Edit) -> str:
+        """All of them or none. Returns what to tell the person."""
+        return "\n".join(await self.core.db.write(lambda tx: [edit(tx) for edit in edits]))
