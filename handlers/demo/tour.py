@@ -108,4 +108,10 @@ def tour(*, has_model: bool) -> list[Suggestion]:
             "dm",
             "/behalf whoami",
         ),
+        Suggestion(
+            "Everything in one place",
+            "Maya's tasks and requests. Press Admin for agents, grants, connections and rules.",
+            "maya",
+            home=True,
+        ),
     ]

@@ -22,14 +22,28 @@ async def take_pictures(folder):
         await expect(button(visitor.conversation, "Approve")).to_be_visible()
         await expect(visitor.conversation.get_by_role("img", name="Reaction")).to_have_count(0)
         await save(visitor, "demo.png")
+        await save(visitor, "card.png", visitor.answer("Run this action?"))
 
         await visitor.take_step("Each voice, its own access")
         await expect(button(visitor.thread, "Undo")).to_be_visible()
         await save(visitor, "huddle.png")
 
+        await visitor.open("Behalf")
+        await visitor.page.get_by_role("tab", name="Home").click()
+        await expect(button(visitor.home, "Review")).to_be_visible()
+        await save(visitor, "home.png", visitor.home)
 
-async def save(visitor, name):
-    picture = await visitor.page.screenshot(path=IMAGES / name)
+        await visitor.take_step("Everything in one place")
+        await visitor.open_grant("helpdesk for everyone")
+        await visitor.row("helpdesk_reply_to_ticket").get_by_role("combobox").select_option(label="Allow")
+        await expect(visitor.home).to_contain_text("to allow")
+        await visitor.row("helpdesk_delete_ticket").get_by_role("combobox").select_option(label="Block")
+        await expect(visitor.home).to_contain_text("to block")
+        await save(visitor, "grants.png", visitor.home)
+
+
+async def save(visitor, name, part=None):
+    picture = await (part or visitor.page).screenshot(path=IMAGES / name)
     print(f"Saved {IMAGES / name} ({len(picture) // 1000} KB)")
 
 

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.skipif(CHROMIUM is None, reason=NO_CHROMIUM)
 
 BUDGET = "$240,000"
 HUDDLE_STEP = "Each voice, its own access"
+HOME_STEP = "Everything in one place"
 
 
 async def test_the_whole_tour(tmp_path):
@@ -29,7 +30,8 @@ async def test_the_whole_tour(tmp_path):
         await a_connected_app_is_behind_the_same_gate(visitor)
         await each_speaker_has_their_own_access(visitor)
         await whoami_shows_a_persons_access(visitor)
-        await expect(visitor.tour).to_contain_text("10 of 10")
+        await an_admin_changes_a_grant_in_app_home(visitor)
+        await expect(visitor.tour).to_contain_text("11 of 11")
 
 
 async def test_with_a_model_the_tour_is_in_plain_english(tmp_path):
@@ -52,7 +54,7 @@ async def test_with_a_model_the_tour_is_in_plain_english(tmp_path):
 async def test_every_step_is_in_sight_whichever_note_is_open(tmp_path):
     async with running_demo(tmp_path) as demo, visiting(demo.url) as visitor:
         steps = visitor.tour.get_by_role("listitem")
-        await expect(steps).to_have_count(10)
+        await expect(steps).to_have_count(11)
         for step in await steps.all():
             await step.get_by_role("button").click()
             await expect(steps.first).to_be_in_viewport(ratio=1)
@@ -190,3 +192,11 @@ async def each_speaker_has_their_own_access(visitor):
 async def whoami_shows_a_persons_access(visitor):
     await visitor.take_step("Know your own access")
     await expect(visitor.answer("You are Ravi Patel")).to_contain_text("launch (read)")
+
+
+async def an_admin_changes_a_grant_in_app_home(visitor):
+    await visitor.take_step(HOME_STEP)
+    await expect(visitor.home).to_contain_text("Review the salary bands")
+    await visitor.open_grant("helpdesk for everyone")
+    await visitor.row("helpdesk_reply_to_ticket").get_by_role("combobox").select_option(label="Block")
+    await expect(visitor.home).to_contain_text("Set helpdesk_reply_to_ticket to block.")

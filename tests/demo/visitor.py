@@ -24,6 +24,7 @@ class Visitor:
         self.thread = page.get_by_role("log", name="Replies")
         self.huddle = page.get_by_role("region", name="Huddle")
         self.mail = page.get_by_role("region", name="Caught mail")
+        self.home = page.get_by_role("tabpanel", name="Home")
         self.modal = page.get_by_role("dialog")
 
     def answer(self, text):
@@ -32,6 +33,15 @@ class Visitor:
 
     def answer_in_thread(self, text):
         return self.thread.get_by_role("article", name=FROM_BEHALF).filter(has_text=text)
+
+    def row(self, text):
+        """The line of the Home tab that holds this text, with the control beside it."""
+        return self.home.locator(".section").filter(has_text=text)
+
+    async def open_grant(self, title):
+        await press(self.home, "Admin")
+        await press(self.row("Grants"), "Open")
+        await press(self.row(title), "Edit")
 
     async def take_step(self, title):
         await press(self.tour, title)
