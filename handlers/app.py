@@ -61,7 +61,7 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
             *connect_routes(core.sign_ins, core.links.public_url),
         ]
 
-        server = await stack.enter_async_context(seated(core.db, core.jobs))
+        server = await stack.enter_async_context(seated(core.db, core.jobs, startup.secret_key(settings)))
         await core.outbox.start(server)
         stack.push_async_callback(core.outbox.close)
         await stack.enter_async_context(core.jobs.working(_jobs(core, voice, progress), server))

@@ -7,22 +7,25 @@ from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
+from bot.connections.vault import derived_key
 from bot.jobs import Jobs
+from handlers.errors import StartupError
 from storage.database import Database, DatabaseUnavailable
-from storage.replicas import FIRST, Seat, SeatTaken
+from storage.replicas import FIRST, OtherKey, Seat, SeatTaken
 
 log = logging.getLogger(__name__)
 
 BEAT_SECONDS = 2
+OTHER_KEY = "Another server on this database has a different BEHALF_SECRET_KEY. Give all of them the same one."
 
 
 @asynccontextmanager
-async def seated(db: Database, jobs: Jobs) -> AsyncIterator[str]:
+async def seated(db: Database, jobs: Jobs, secret_key: str) -> AsyncIterator[str]:
     """Yields this server's name."""
     if db.is_sqlite:
         yield FIRST
         return
-    seat, loop = Seat(db), asyncio.get_running_loop()
+    seat, loop = Seat(db, derived_key(secret_key, "replicas").hex()), asyncio.get_running_loop()
 
     def beat() -> None:
         for name in seat.beat():
@@ -47,7 +50,10 @@ async def seated(db: Database, jobs: Jobs) -> AsyncIterator[str]:
                 log.exception("A heartbeat broke off")
 
     with ThreadPoolExecutor(1, "heartbeat") as thread:
-        await loop.run_in_executor(thread, seat.take)
+        try:
+            await loop.run_in_executor(thread, seat.take)
+        except OtherKey:
+            raise StartupError(OTHER_KEY) from None
         beating = asyncio.create_task(keep_beating())
         try:
             yield seat.name

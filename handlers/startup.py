@@ -118,6 +118,7 @@ def _migrate_unless_served(db: Database) -> None:
         except AlreadyServing:
             if time.monotonic() > deadline:
                 raise
+            time.sleep(0.1)
 
 
 def slack_api(settings: Settings, session: aiohttp.ClientSession, token: str | None = None) -> SlackApi:

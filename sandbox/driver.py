@@ -187,6 +187,10 @@ class Sandbox:
         return self._courier.sockets.connected
 
     @property
+    def connections(self) -> int:
+        return self._courier.sockets.connections
+
+    @property
     def pending_events(self) -> int:
         return self._courier.pending
 

@@ -23,6 +23,8 @@ class Replica(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     holder: Mapped[str]
     """Which process has the seat."""
+    key_print: Mapped[str]
+    """Tells whether two servers have the same secret key."""
     seen_at: Mapped[float]
     """By the database's clock."""
 
@@ -41,6 +43,10 @@ class SeatTaken(Exception):
     """While this process was cut off, another took its seat, and its work with it."""
 
 
+class OtherKey(Exception):
+    """A live server has another secret key, and neither could read what the other encrypts or seals."""
+
+
 _table = Replica.__table__
 _NOW = sa.extract("epoch", sa.func.clock_timestamp())
 
@@ -48,8 +54,9 @@ _NOW = sa.extract("epoch", sa.func.clock_timestamp())
 class Seat:
     """A seat is a lock, which a dead process lets go of. So a restart takes up its own work at once."""
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, key_print: str) -> None:
         self.name = ""
+        self._key_print = key_print
         self._db = db
         self._holder = new_id()
         self._connection: sa.Connection | None = None
@@ -64,6 +71,10 @@ class Seat:
             self.name = next(name for name in names if name not in returning and _locks(connection, name))
             connection.execute(_table.delete().where(Replica.name == self.name))
             self._sit(connection)
+            is_alive = Replica.seen_at > _NOW - DEAD_SECONDS
+            if connection.scalar(sa.select(Replica.name).where(is_alive, Replica.key_print != self._key_print)):
+                connection.execute(_table.update().where(Replica.holder == self._holder).values(seen_at=0))
+                raise OtherKey
 
     def beat(self) -> list[str]:
         """The seats that have fallen silent. Raises `SeatTaken`."""
@@ -99,7 +110,8 @@ class Seat:
             self._hang_up()
 
     def _sit(self, connection: sa.Connection) -> None:
-        connection.execute(_table.insert().values(name=self.name, holder=self._holder, seen_at=_NOW))
+        sitting = {"name": self.name, "holder": self._holder, "key_print": self._key_print, "seen_at": _NOW}
+        connection.execute(_table.insert().values(sitting))
 
     @contextmanager
     def _connected(self) -> Iterator[sa.Connection]:

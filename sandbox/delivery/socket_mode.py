@@ -29,6 +29,10 @@ class SocketMode:
     def connected(self) -> bool:
         return bool(self._connections)
 
+    @property
+    def connections(self) -> int:
+        return len(self._connections)
+
     def issue_ticket(self) -> str:
         ticket = secrets.token_hex(16)
         self._tickets.add(ticket)

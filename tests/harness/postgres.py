@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -20,7 +21,8 @@ def find_programs():
 
 
 class Cluster:
-    def __init__(self, port):
+    def __init__(self, port, start, stop):
+        self.start, self.stop = start, stop
         self._url = f"postgresql://postgres@127.0.0.1:{port}"
         self._numbers = count()
 
@@ -29,10 +31,13 @@ class Cluster:
         """An empty database, or a copy of the one at this URL."""
         name = f"behalf{next(self._numbers)}"
         template = like.rpartition("/")[2] if like else "template1"
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        yield f"{self._url}/{name}"
+        self._execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+    def _execute(self, statement):
         with psycopg.connect(f"{self._url}/postgres", autocommit=True) as admin:
-            admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
-            yield f"{self._url}/{name}"
-            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+            admin.execute(statement)
 
 
 @contextmanager
@@ -50,8 +55,10 @@ def cluster(programs):
 
         run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
         options = f"-p {port} -h 127.0.0.1 -k {folder} -c fsync=off -c full_page_writes=off -c autovacuum=off"
-        run("pg_ctl", "start", "--wait", "--log", f"{folder}/log", "--options", options)
+        start = partial(run, "pg_ctl", "start", "--wait", "--log", f"{folder}/log", "--options", options)
+        stop = partial(run, "pg_ctl", "stop", "--mode=immediate")
+        start()
         try:
-            yield Cluster(port)
+            yield Cluster(port, start, stop)
         finally:
-            run("pg_ctl", "stop", "--mode=immediate")
+            stop()

@@ -122,8 +122,7 @@ async def test_data_from_a_newer_version(unstarted):
     assert "BEHALF_DATA_DIR holds data from a newer Behalf" in await refusal(unstarted)
 
 
-async def test_a_second_server_on_the_same_data_leaves_the_first_alone(office):
-    setting = "BEHALF_DATA_DIR" if office.db.is_sqlite else "BEHALF_DATABASE_URL"
-
-    assert f"Another Behalf is serving the data at {setting}" in await refusal(office)
+@pytest.mark.one_database
+async def test_a_second_server_on_the_same_sqlite_file_leaves_the_first_alone(office):
+    assert "Another Behalf is serving the data at BEHALF_DATA_DIR" in await refusal(office)
     assert "No tasks match" in (await office.dm(office.priya, "tasks_list")).text
