@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from playwright.async_api import expect
 
 from tests.demo.command import running_demo
-from tests.demo.visitor import CHROMIUM, NO_CHROMIUM, button, visiting
+from tests.demo.visitor import CHROMIUM, LAPTOP, NO_CHROMIUM, button, visiting
 
 IMAGES = Path(__file__).parents[2] / "docs/images"
 
@@ -28,6 +28,7 @@ async def take_pictures(folder):
         await expect(button(visitor.thread, "Undo")).to_be_visible()
         await save(visitor, "huddle.png")
 
+        await visitor.page.set_viewport_size(LAPTOP | {"height": 840})
         await visitor.open("Behalf")
         await visitor.page.get_by_role("tab", name="Home").click()
         await expect(button(visitor.home, "Review")).to_be_visible()
