@@ -149,6 +149,9 @@ def _syntax_fault(text: str, error: Any) -> WrongLine:
         return WrongLine(at.line + 1, f"In YAML a value can't start with @. {_QUOTE_IT}")
     if text[at.index : at.index + 1] == "\t":
         return WrongLine(at.line + 1, "YAML takes no tab here. Use spaces.")
+    # It is no space to YAML, which may stumble only on the next line.
+    if (pasted := text.rfind("\xa0", 0, at.index + 1)) >= 0 and text.count("\n", pasted, at.index) < 2:
+        return WrongLine(_line_at(text, pasted), "It holds a no-break space, as pasted text can. Use a plain one.")
     if began and began.line != at.line and "block" not in error.context:
         return WrongLine(began.line + 1, f"This is not YAML: {error.context}, {error.problem} on line {at.line + 1}.")
     return WrongLine(at.line + 1, f"This is not YAML: {error.problem}. Check the indentation, colons and quotes.")

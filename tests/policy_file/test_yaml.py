@@ -18,6 +18,7 @@ WRONG = {
     "a: 1\ntools: *all": "Line 2: Anchors",
     "a: !!python/name:os.getcwd": "Line 1: Anchors",
     "[" * 5000: "Line 1: .* nested",
+    "- a:\xa0b\n  c: d": "Line 1: .* no-break space",
     "a:\n\tb: 1": "Line 2: .* tab",
     "a:\n    b: 1\n  c: 2": "Line 3: .* indentation",
     'a: "open\nb: 2\nc: 3': "Line 1: .* quoted",

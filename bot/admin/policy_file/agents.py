@@ -130,7 +130,7 @@ def _difference(before: object, after: object) -> str:
     old, new = (
         "" if each is None else str(each).lower() if isinstance(each, bool) else str(each) for each in (before, after)
     )
-    if not any(map(str.isspace, old + new)):
+    if len(old + new) < 100 and not any(map(str.isspace, old + new)):
         return f" {old or 'none'} → {new or 'none'}"
     lines = list(unified_diff(old.split("\n") if old else [], new.split("\n") if new else [], n=0, lineterm=""))[2:]
     return "".join(f"\n    {line[0]} {line[1:]}" for line in lines if not line.startswith("@@"))
