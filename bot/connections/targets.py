@@ -70,8 +70,11 @@ def targets_of(connection: Connection, definition: Definition, given: Json) -> T
 
 def _named(connection: Connection, given: Json) -> Iterator[tuple[str, str, str]]:
     """Argument, kind and value."""
-    for argument, value in _leaves("", given):
+    for argument, exact in _leaves("", given):
+        value = exact.strip()
         kind = connection.mappings.get(argument) or KINDS.get("".join(words_in(argument)[-1:]))
+        if kind == "file" and _has_a_second_reading(connection, exact):
+            yield argument, kind, posixpath.join(".", exact)
         if kind == NOTHING or not (value or kind == "file"):
             continue
         if kind not in (None, "file", "site", "email"):
@@ -90,6 +93,12 @@ def _named(connection: Connection, given: Json) -> Iterator[tuple[str, str, str]
             yield joined, kind, "/".join(str(part).strip() for part in parts)
 
 
+def _has_a_second_reading(connection: Connection, path: str) -> bool:
+    """A server that knows no addresses and trims no spaces takes `file:/../a` for a relative path."""
+    is_address = path.lower().startswith("file:") or _WEB_ADDRESS.fullmatch(path) is not None
+    return path != path.strip() or (is_address and (connection.transport is Transport.PROGRAM or ".." in path))
+
+
 def _leaves(argument: str, value: object) -> Iterator[tuple[str, str]]:
     """Every value at any depth, under the nearest name."""
     if isinstance(value, dict):
@@ -99,7 +108,7 @@ def _leaves(argument: str, value: object) -> Iterator[tuple[str, str]]:
         for inner in value:
             yield from _leaves(argument, inner)
     elif value is not None and not isinstance(value, bool):
-        yield argument, str(value).strip()
+        yield argument, str(value)
 
 
 def _placed(argument: str, path: str, definition: Definition, given: Json) -> str:

@@ -34,6 +34,9 @@ async def test_one_never_rule_holds_for_every_tool_of_the_filesystem_server(offi
         f"file://{secret}",
         f' "{secret}"',
         "hr/salaries.txt",
+        "file:/../hr/salaries.txt",
+        "http://127.0.0.1/../../hr/salaries.txt",
+        " /../hr/salaries.txt",
     ]
     attempts = [
         *(call("files_read_text_file", path=path) for path in spellings),
