@@ -43,7 +43,7 @@ class Targets:
     addresses: list[str]
     """Web addresses, which the app may fetch."""
     unplaced: list[str]
-    """Paths relative to a folder that only the app knows."""
+    """Paths of which only the app knows where they lead."""
 
 
 def targets_of(connection: Connection, definition: Definition, given: Json) -> Targets:
@@ -64,8 +64,14 @@ def targets_of(connection: Connection, definition: Definition, given: Json) -> T
     # In a hosted repository a path is relative by nature, and is no file of any machine.
     in_repository = not {"repo", "repository"}.isdisjoint(definition.schema["properties"])
     relative = [each.value for each in found if each.kind == "file" and not each.value.startswith("/")]
+    shifting = [value for _, kind, value in named if kind == "file" and _may_lead_elsewhere(value)]
     addresses = [value for _, kind, value in named if kind == "site"]
-    return Targets(tuple(dict.fromkeys(found)), addresses, [] if in_repository else relative)
+    return Targets(tuple(dict.fromkeys(found)), addresses, [] if in_repository else relative + shifting)
+
+
+def _may_lead_elsewhere(path: str) -> bool:
+    """A server may fill in variables and wildcards, and has a /proc/self of its own."""
+    return bool(re.search(r"/proc/(thread-)?self/", path) or (re.search(r"[$*]", path) and not os.path.lexists(path)))
 
 
 def _named(connection: Connection, given: Json) -> Iterator[tuple[str, str, str]]:
@@ -127,4 +133,6 @@ def _files(connection: Connection, definition: Definition, path: str) -> list[Re
         definition.schema["properties"]
     )
     trees = [] if is_shallow else [each for each in paths if not (is_local and os.path.isfile(each))]  # noqa: PTH113
+    # A .git folder holds a copy of every file beside it.
+    trees += [found[1] for each in paths if (found := re.match(r"(.*?)/\.git(/|$)", posixpath.normpath(each)))]
     return [resource("file", each) for each in (*paths, *(f"{tree}{TREE}" for tree in trees))]

@@ -92,4 +92,5 @@ async def test_the_git_server_reads_at_once_and_commits_once_approved(office, gi
     assert git("log", "--format=%s") == "Add the menu\n"
     await office.slash(office.maya, f"rule add never any file:{srv}/hr/**")
     assert "forbids" in (await office.dm(office.priya, f"git_git_add repo_path={srv} files=hr/salaries.txt")).text
-    assert "forbids" in (await office.dm(office.priya, f"git_git_show repo_path={srv} revision=HEAD")).text
+    for path, told in {srv: "forbids", f"{srv}/.git": "forbids", f"{srv.parent}/$USER": "can't tell where"}.items():
+        assert told in (await office.dm(office.priya, f"git_git_show repo_path={path} revision=HEAD")).text
