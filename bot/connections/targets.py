@@ -23,7 +23,8 @@ VALUE_CHARACTERS = 4096
 # By an argument's last word.
 KINDS = {
     **dict.fromkeys(("path", "paths", "file", "files", "filename", "filepath", "dir", "directory", "folder"), "file"),
-    **dict.fromkeys(("source", "sources", "src", "destination", "dest"), "file"),
+    **dict.fromkeys(("filenames", "filepaths", "dirs", "directories", "folders", "cwd", "workdir"), "file"),
+    **dict.fromkeys(("source", "sources", "src", "destination", "destinations", "dest", "dst"), "file"),
     **dict.fromkeys(("url", "urls", "uri", "link", "href", "domain", "host", "hostname"), "site"),
     **dict.fromkeys(("to", "cc", "bcc", "email", "emails", "recipient", "recipients", "attendees"), "email"),
 }
@@ -89,14 +90,23 @@ def _named(connection: Connection, given: Json) -> Iterator[tuple[str, str, str]
             yield argument, "file", unquote(urlsplit(value).path)
         elif kind == "site" or _WEB_ADDRESS.fullmatch(value):
             yield argument, "site", value
-        elif kind == "file":
-            yield argument, kind, value or "."
+        elif kind == "file" or (kind is None and _is_local_path(connection, value)):
+            yield argument, "file", value or "."
         elif kind == "email" or (len(value) <= 320 and _ONE_EMAIL.fullmatch(value)):
             yield from ((argument, "email", word) for word in re.split(r"[\s,;<>()]+", value) if "@" in word[1:])
     for joined, kind in connection.mappings.items():
         parts = [given.get(argument) for argument in joined.split("/")]
         if len(parts) > 1 and None not in parts:
             yield joined, kind, "/".join(str(part).strip() for part in parts)
+
+
+def _is_local_path(connection: Connection, value: str) -> bool:
+    """Text can begin with a slash too, but hardly with a folder of this machine."""
+    is_one_line = len(value) <= VALUE_CHARACTERS and "\n" not in value
+    if connection.transport is not Transport.PROGRAM or not value.startswith("/") or not is_one_line:
+        return False
+    top = posixpath.normpath(value).lstrip("/").partition("/")[0]
+    return bool(top) and os.path.isdir(f"/{top}")  # noqa: PTH112
 
 
 def _has_a_second_reading(connection: Connection, path: str) -> bool:

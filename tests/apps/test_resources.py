@@ -44,6 +44,7 @@ def test_sorting(name, hints, kind):
 NAMED = [
     ({"path": "/a/../b"}, ["file:/b"]),
     ({"filePath": "/a"}, ["file:/a"]),
+    ({"cwd": "/a", "directories": ["/b"]}, ["file:/a", "file:/b"]),
     ({"files": [{"path": "/a", "content": "b"}]}, ["file:/a"]),
     ({"source": "https://Example.com/a", "destination": "/b"}, ["site:example.com", "file:/b"]),
     ({"uri": "file:///srv/h%72"}, ["file:/srv/hr"]),
@@ -66,6 +67,15 @@ def test_what_arguments_name(given, resources):
     found = targets_of(connection, Definition("read_file", "", {"properties": {}}, {}), given)
 
     assert list(map(str, found.resources)) == resources
+
+
+def test_for_a_program_a_path_is_a_file_under_any_name():
+    connection = Connection(name="app", transport=Transport.PROGRAM, shown="")
+    given = {"attachments": ["/usr/a.pdf"], "subject": "/* no path */", "body": "/usr is full.\nHelp!"}
+
+    found = targets_of(connection, Definition("write", "", {"properties": {}}, {}), given)
+
+    assert list(map(str, found.resources)) == ["file:/usr/a.pdf"]
 
 
 @pytest.mark.one_database
