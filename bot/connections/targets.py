@@ -54,7 +54,7 @@ def targets_of(connection: Connection, definition: Definition, given: Json) -> T
     found: list[Resource] = []
     for argument, kind, value in named:
         try:
-            if "\0" in value or (kind == "site" and "\\" in value):
+            if "\0" in value or (kind == "site" and "\\" in value) or _escapes(argument, kind, value):
                 raise ValueError
             if kind == "file":
                 found += _files(connection, definition, _placed(argument, value, definition, given))
@@ -68,6 +68,12 @@ def targets_of(connection: Connection, definition: Definition, given: Json) -> T
     shifting = [value for _, kind, value in named if kind == "file" and _may_lead_elsewhere(value)]
     addresses = [value for _, kind, value in named if kind == "site"]
     return Targets(tuple(dict.fromkeys(found)), addresses, [] if in_repository else relative + shifting)
+
+
+def _escapes(argument: str, kind: str, value: str) -> bool:
+    """Joined names tend to end up in an address, where `acme/x/../secret` and `acme/secret?` are `acme/secret`."""
+    is_joined = "/" in argument and kind not in ("file", "site", "email")
+    return is_joined and (bool(re.search(r"[?#%]", value)) or not {"", ".", ".."}.isdisjoint(value.split("/")))
 
 
 def _may_lead_elsewhere(path: str) -> bool:

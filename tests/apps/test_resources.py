@@ -89,6 +89,8 @@ async def test_an_admin_maps_a_kind_of_their_own(office, open_app):
     await office.slash(office.maya, "rule add never any repo:acme/secret")
 
     assert "forbids" in (await office.dm(office.priya, "github_get_issue owner=ACME repo=secret")).text
+    for repo in ("site/../secret", "secret/.", "%73ecret"):
+        assert "can't tell" in (await office.dm(office.priya, f"github_get_issue owner=acme repo={repo}")).text
     await office.dm(office.priya, "github_get_issue owner=acme repo=site")
     assert [each.arguments["repo"] for each in open_app.calls] == ["site"]
 
