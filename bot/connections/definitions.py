@@ -17,15 +17,17 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-READING = _words(
-    "browse check count describe diff fetch find get inspect list log lookup read retrieve search show stat status "
-    "tree view whoami"
-)
+READING = _words("browse describe fetch find get inspect list lookup read retrieve search show whoami")
+# These are nouns as well, as in `toggle_status`, so they read only at the start of a name.
+READING_FIRST = _words("check count diff stat status tree view")
 CHANGING = _words(
-    "add and append apply approve archive assign cancel close commit copy create deploy edit enable disable in insert "
-    "invite mark merge modify move or out patch post publish push put rename replace reply save send set start stop "
-    "submit then update upload upsert write"
+    "add and append apply approve archive assign cancel change close commit copy create deploy disable edit enable "
+    "grant import in insert invite manage mark merge modify move or out patch post publish push put rebuild rename "
+    "reorder replace reply restore save send set share start stop submit subscribe sync then toggle unsubscribe "
+    "update upload upsert write"
 )
+# What `get` can be followed by, and still only read.
+THINGS = _words("archive change commit deploy grant import invite merge patch post reply share sync transfer upload")
 DESTROYING = _words(
     "clear del delete destroy discard drop erase force kill overwrite prune purge remove reset revoke rm terminate "
     "trash truncate wipe"
@@ -59,16 +61,24 @@ class Definition:
     def kind(self) -> Kind:
         """By the hints, and otherwise by the name. No hint makes a read of a name that says it deletes or pays."""
         words = words_in(self.name)
-        verb = next((word for word in words if word in READING | CHANGING | DESTROYING | PAYING | COMMITTING), "")
+        verbs = READING | READING_FIRST.intersection(words[:1]) | CHANGING | DESTROYING | PAYING | COMMITTING
+        verb = next((word for word in words if word in verbs), "")
         said = set(words)
         if self.hints.get("read_only") and not self.hints.get("destructive") and verb not in DESTROYING | PAYING:
             return Kind.READ
-        only_reads = verb in READING and not said & (CHANGING | DESTROYING | COMMITTING | {"exec", "execute"})
+        only_reads = _only_reads(words, verb)
         if not only_reads and (said & (PAYING | PAYMENTS) or (said & COMMITTING and said & COMMITMENTS)):
             return Kind.BINDING
         if self.hints.get("destructive") or said & DESTROYING:
             return Kind.DESTRUCTIVE
         return Kind.READ if only_reads and "read_only" not in self.hints else Kind.WRITE
+
+
+def _only_reads(words: list[str], verb: str) -> bool:
+    own = words[1:] if words[:1] == ["git"] else words
+    reads = verb in READING or own == ["log"] or not READING_FIRST.isdisjoint(own[:1])
+    acts = CHANGING | DESTROYING | COMMITTING | {"exec", "execute"}
+    return reads and (acts - THINGS if verb == "get" else acts).isdisjoint(words)
 
 
 def accepted(row: AppTool) -> Definition:
