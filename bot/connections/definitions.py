@@ -38,6 +38,7 @@ COMMITTING = _words("accept agree confirm make place send sign transfer wire")
 COMMITMENTS = _words("agreement contract eula funds licence license money nda order terms tos")
 RUNNING = _words("bash cmd code command eval evaluate exec execute run script shell sql")
 MAILING = _words("email emails gmail mail")
+MAIL_FIELDS = _words("bcc cc subject")
 SENDING = _words("forward reply send")
 REACHING = SENDING | MAILING | _words("comment invite message notify post publish share tweet")
 
@@ -97,14 +98,16 @@ def facts_of(row: AppTool) -> ToolFacts:
     definition, kind = accepted(row), kind_of(row)
     said = set(words_in(definition.name))
     is_change = kind is not Kind.READ
+    fields = definition.schema["properties"]
+    is_mail = bool(MAILING & {*said, *words_in(row.connection)} or MAIL_FIELDS.intersection(fields))
     return ToolFacts(
         row.name,
         row.connection,
         kind,
-        sends_email=is_change and bool(said & SENDING and MAILING & {*said, *words_in(row.connection)}),
+        sends_email=is_change and is_mail and bool(said & SENDING),
         uses_credentials=True,
         reaches_others=is_change and (definition.hints.get("open_world", True) or bool(said & REACHING)),
-        runs_code=not RUNNING.isdisjoint([*said, *definition.schema["properties"]]),
+        runs_code=not RUNNING.isdisjoint([*said, *fields]),
         also_reads=is_change,
     )
 

@@ -113,9 +113,9 @@ async def test_an_app_fetches_an_untyped_address_only_as_web_fetch_would(office,
 @pytest.mark.one_database
 async def test_an_apps_email_always_asks(office, open_app):
     open_app.offer("send_email", properties={"to": "string"})
+    open_app.offer("send_message", properties={"to": "string", "subject": "string"})
     await add_app(office, "mailer", open_app)
     await office.slash(office.maya, "grant set mailer writes allow")
 
-    assert (
-        "Sending email always" in (await office.dm(office.priya, "mailer_send_email to=a@b.example")).cards.only.plain
-    )
+    for tool in ("mailer_send_email", "mailer_send_message"):
+        assert "Sending email always" in (await office.dm(office.priya, f"{tool} to=a@b.example")).cards.only.plain
