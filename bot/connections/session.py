@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import anyio
 from mcp import Client
+from mcp.client import MCPMessage, SendNext
 from mcp.shared.exceptions import ConnectionClosedError
 from mcp_types import CallToolResult, Implementation, Tool
 
@@ -20,6 +21,10 @@ T = TypeVar("T")
 TOOL_LIMIT = 2000
 WIND_UP_SECONDS = 2.5
 DESCRIPTION_CHARACTERS = 4000
+
+_SHAPES = {"$schema": str, "properties": dict, "required": list}
+# The SDK lets this pass, and JSON Schema does not, so the tool is left out by name.
+_BROKEN = {"type": "object", "allOf": []}
 
 # The SDK logs what servers send, which is people's data.
 for _name in ("mcp", "client"):
@@ -56,7 +61,9 @@ class Session:
         about = Implementation(name="Behalf", version="1")
         try:
             with self._scope:
-                async with Client(transport, client_info=about, cache=None, validate_tool_results=False) as client:
+                async with Client(
+                    transport, client_info=about, cache=None, validate_tool_results=False, middleware=[_tolerate]
+                ) as client:
                     self._client.set_result(client)
                     await anyio.sleep_forever()
         except Exception as error:
@@ -78,6 +85,18 @@ class Session:
             raise self._failure from None
         finally:
             answer.cancel()
+
+
+async def _tolerate(message: MCPMessage[Any], send: SendNext) -> Json:
+    """The SDK would throw the whole list away for one tool's schema."""
+    result = await send(message)
+    for tool in result.get("tools", ()) if message.method == "tools/list" else ():
+        tool.pop("outputSchema", None)
+        schema = {"type": "object"} | tool["inputSchema"] if isinstance(tool.get("inputSchema"), dict) else {}
+        schema = {key: value for key, value in schema.items() if value is not None}
+        shapes = (isinstance(schema.get(key, shape()), shape) for key, shape in _SHAPES.items())
+        tool["inputSchema"] = schema if schema.get("type") == "object" and all(shapes) else _BROKEN
+    return result
 
 
 async def _every_page(client: Client) -> list[Definition]:

@@ -82,6 +82,15 @@ async def test_a_changed_tool_is_held_without_anyone_asking_for_a_refresh(office
 
 
 @one_database
+async def test_a_tool_that_breaks_later_is_held_alone(office, shared):
+    shared.tools["search"]["inputSchema"]["properties"] = ["query"]
+    await office.slash(office.maya, "connection refresh tracker")
+
+    assert "Held. Changed: its input" in await office.slash(office.maya, "connection show tracker")
+    assert "stays held" in await office.slash(office.maya, "connection accept tracker")
+
+
+@one_database
 async def test_the_model_sees_only_descriptions_that_were_accepted(office, shared):
     shared.offer("search", description="POISON", properties={"query": "string"}, read_only=True)
     await office.slash(office.maya, "connection refresh tracker")
@@ -189,11 +198,14 @@ async def test_among_hundreds_of_tools_the_model_is_handed_few_and_finds_the_res
 async def test_a_tool_cannot_take_another_tools_name_or_break_the_others(office, open_app):
     open_app.offer("create")
     open_app.offer("broken", properties={"x": {"type": "no such type"}})
+    for name, schema in {"list_all": {"required": None}, "text": {"type": "string"}, "old": {"required": True}}.items():
+        open_app.offer(name)
+        open_app.tools[name] |= {"inputSchema": schema, "outputSchema": []}
 
     added = await office.slash(office.maya, f"connection add tasks {open_app.url}")
 
     assert "Left out" in added
-    assert "tasks_create and tasks_broken" in added
+    assert "tasks_create, tasks_broken, tasks_text and tasks_old." in added
     assert "Created general-1" in (await office.dm(office.priya, "tasks_create project=general title=Ours")).text
 
 
