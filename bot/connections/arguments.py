@@ -40,7 +40,9 @@ def checked(schema: Json, given: Json) -> Json:
 
     # A server's regular expression could take for ever, so patterns are left to the server.
     dialect = validators.validator_for(schema, default=Draft202012Validator)
-    lenient = validators.extend(dialect, dict.fromkeys(("pattern", "patternProperties", "additionalProperties"), _skip))  # type: ignore[no-untyped-call]
+    skipped = dict.fromkeys(("pattern", "patternProperties", "additionalProperties", "not", "if"), _skip)
+    # Without them a value can fit more choices than it should.
+    lenient = validators.extend(dialect, skipped | {"oneOf": Draft202012Validator.VALIDATORS["anyOf"]})  # type: ignore[no-untyped-call]
     try:
         # With an empty registry, no `$ref` is fetched.
         faults = list(islice(lenient(schema, registry=Registry()).iter_errors(given), 5))

@@ -1,0 +1,31 @@
+"""Schemas as real servers write them."""
+
+import pytest
+
+from bot.connections.arguments import checked
+from bot.errors import Problem
+
+
+def having(**properties):
+    return {"type": "object", "properties": properties}
+
+
+def only(name):
+    return having(**{name: {"type": "string"}}) | {"additionalProperties": False}
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ({"oneOf": [only("page"), only("database")]}, {"page": "a"}),
+        ({"oneOf": [{"pattern": "^a"}, {"pattern": "^b"}]}, "a"),
+        ({"not": {"pattern": "^b"}}, "a"),
+    ],
+)
+def test_what_is_left_to_the_server_refuses_no_good_input(field, value):
+    assert checked(having(x=field), {"x": value}) == {"x": value}
+
+
+def test_input_that_fits_no_choice_is_refused():
+    with pytest.raises(Problem, match="not valid"):
+        checked(having(x={"oneOf": [{"type": "string"}, {"type": "array"}]}), {"x": 1})
