@@ -43,15 +43,23 @@ def checked(schema: Json, given: Json) -> Json:
     skipped = dict.fromkeys(("pattern", "patternProperties", "additionalProperties", "not", "if"), _skip)
     # Without them a value can fit more choices than it should.
     lenient = validators.extend(dialect, skipped | {"oneOf": Draft202012Validator.VALIDATORS["anyOf"]})  # type: ignore[no-untyped-call]
+    defaults = {name: field.get("default") for name, field in fields.items() if isinstance(field, dict)}
+    defaults = {name: value for name, value in defaults.items() if value is not None}
     try:
         # With an empty registry, no `$ref` is fetched.
-        faults = list(islice(lenient(schema, registry=Registry()).iter_errors(given), 5))
+        errors = lenient(schema, registry=Registry()).iter_errors(given)
+        # A default need not fit its own schema, and an approved call is checked again with it filled in.
+        faults = list(islice((each for each in errors if not _is_about_default(each, given, defaults)), 5))
     except (Unresolvable, RecursionError):
         raise Problem("I can't follow this tool's description of its input, so I haven't called it.") from None
     if faults:
         raise Problem(" ".join(dict.fromkeys(map(_explained, faults))))
-    defaults = {name: field.get("default") for name, field in fields.items() if isinstance(field, dict)}
-    return given | {name: value for name, value in defaults.items() if value is not None and name not in given}
+    return given | {name: value for name, value in defaults.items() if name not in given}
+
+
+def _is_about_default(fault: ValidationError, given: Json, defaults: Json) -> bool:
+    name = str(fault.path[0]) if fault.path else None
+    return name in defaults and given[name] == defaults[name]
 
 
 def _takes_null(field: object) -> bool:

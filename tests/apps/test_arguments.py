@@ -29,3 +29,9 @@ def test_what_is_left_to_the_server_refuses_no_good_input(field, value):
 def test_input_that_fits_no_choice_is_refused():
     with pytest.raises(Problem, match="not valid"):
         checked(having(x={"oneOf": [{"type": "string"}, {"type": "array"}]}), {"x": 1})
+
+
+def test_checking_again_changes_nothing_even_if_a_default_breaks_its_schema():
+    schema = having(note={"type": "string", "minLength": 1, "default": ""})
+
+    assert checked(schema, checked(schema, {})) == {"note": ""}
