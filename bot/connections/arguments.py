@@ -5,7 +5,6 @@ from itertools import islice
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 from referencing import Registry
-from referencing.exceptions import Unresolvable
 
 from bot.errors import Problem
 from bot.tools.tool import UNPARSED
@@ -50,7 +49,8 @@ def checked(schema: Json, given: Json) -> Json:
         errors = lenient(schema, registry=Registry()).iter_errors(given)
         # A default need not fit its own schema, and an approved call is checked again with it filled in.
         faults = list(islice((each for each in errors if not _is_about_default(each, given, defaults)), 5))
-    except (Unresolvable, RecursionError):
+    except Exception:
+        # A `$ref` can lead nowhere, in a circle, or to what is no schema.
         raise Problem("I can't follow this tool's description of its input, so I haven't called it.") from None
     if faults:
         raise Problem(" ".join(dict.fromkeys(map(_explained, faults))))

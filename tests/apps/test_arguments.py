@@ -35,3 +35,9 @@ def test_checking_again_changes_nothing_even_if_a_default_breaks_its_schema():
     schema = having(note={"type": "string", "minLength": 1, "default": ""})
 
     assert checked(schema, checked(schema, {})) == {"note": ""}
+
+
+@pytest.mark.parametrize("target", ["#/nowhere", "#/properties/x", "#/junk"])
+def test_a_reference_that_cannot_be_followed_is_named(target):
+    with pytest.raises(Problem, match="can't follow"):
+        checked(having(x={"$ref": target}) | {"junk": {"type": "junk"}}, {"x": 1})
