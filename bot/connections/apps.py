@@ -43,7 +43,7 @@ class Apps:
         return Tool(
             definitions.facts_of(row),
             definition.description,
-            definition.schema,
+            arguments.flattened(definition.schema),
             plan,
             in_app=True,
             held=definitions.is_held(row),

@@ -1,6 +1,7 @@
 """A call's input, checked against the tool's own schema."""
 
 import json
+import re
 from itertools import islice
 
 from jsonschema import Draft202012Validator, ValidationError, validators
@@ -13,11 +14,32 @@ from storage.base import Json
 
 INPUT_CHARACTERS = 200_000
 
+_CHOICES = ("allOf", "anyOf", "oneOf")
+
 
 def is_usable(schema: Json) -> bool:
     """One broken schema would make a provider refuse the whole turn, and every other tool with it."""
     dialect = validators.validator_for(schema, default=Draft202012Validator)
     return schema.get("type") == "object" and dialect(dialect.META_SCHEMA).is_valid(schema)
+
+
+def flattened(schema: Json) -> Json:
+    """With every field under `properties`. Providers refuse a whole turn for a choice at the top of one schema."""
+    branches = [schema, *(each for key in _CHOICES for each in schema.get(key, ()))]
+    parts = [part for each in branches for part in (each, referred_to(each, schema)) if isinstance(part, dict)]
+    fields: Json = {}
+    for own in (part.get("properties") for part in parts):
+        fields |= {name: field for name, field in own.items() if name not in fields} if isinstance(own, dict) else {}
+    kept = {key: value for key, value in schema.items() if key not in (*_CHOICES, "$ref", "not", "enum")}
+    return kept | {"properties": fields}
+
+
+def referred_to(part: object, schema: Json) -> Json:
+    """One of the schema's own definitions, or nothing."""
+    found = re.fullmatch(r"#/(\$defs|definitions)/([^/]+)", str(part.get("$ref"))) if isinstance(part, dict) else None
+    definitions = schema.get(found[1]) if found else None
+    target = definitions.get(found[2]) if found and isinstance(definitions, dict) else None
+    return target if isinstance(target, dict) else {}
 
 
 def checked(schema: Json, given: Json) -> Json:
@@ -26,7 +48,7 @@ def checked(schema: Json, given: Json) -> Json:
         raise Problem("The arguments weren't valid JSON.")
     if len(json.dumps(given, ensure_ascii=False)) > INPUT_CHARACTERS:
         raise Problem(f"The input is too long: the limit is {INPUT_CHARACTERS:,} characters.")
-    fields, required = schema["properties"], schema.get("required", ())
+    fields, required = flattened(schema)["properties"], schema.get("required", ())
     # Models fill the fields that they do not need with null.
     given = {
         name: value
@@ -42,7 +64,7 @@ def checked(schema: Json, given: Json) -> Json:
     skipped = dict.fromkeys(("pattern", "patternProperties", "additionalProperties", "not", "if"), _skip)
     # Without them a value can fit more choices than it should.
     lenient = validators.extend(dialect, skipped | {"oneOf": Draft202012Validator.VALIDATORS["anyOf"]})  # type: ignore[no-untyped-call]
-    defaults = {name: field.get("default") for name, field in fields.items() if isinstance(field, dict)}
+    defaults = {name: field.get("default") for name, field in schema["properties"].items() if isinstance(field, dict)}
     defaults = {name: value for name, value in defaults.items() if value is not None}
     try:
         # With an empty registry, no `$ref` is fetched.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.connections.arguments import checked
+from bot.connections.arguments import checked, flattened
 from bot.errors import Problem
 
 
@@ -41,3 +41,11 @@ def test_checking_again_changes_nothing_even_if_a_default_breaks_its_schema():
 def test_a_reference_that_cannot_be_followed_is_named(target):
     with pytest.raises(Problem, match="can't follow"):
         checked(having(x={"$ref": target}) | {"junk": {"type": "junk"}}, {"x": 1})
+
+
+@pytest.mark.parametrize("choice", ["allOf", "anyOf", "oneOf"])
+def test_fields_may_lie_in_a_choice_at_the_top(choice):
+    schema = having(a=True) | {choice: [having(b={}), {"$ref": "#/$defs/C"}], "$defs": {"C": having(c={})}}
+
+    assert checked(schema, {"b": 1, "c": 2}) == {"b": 1, "c": 2}
+    assert flattened(schema) == having(a=True, b={}, c={}) | {"$defs": schema["$defs"]}
