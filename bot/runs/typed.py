@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from bot.connections.arguments import referred_to
 from bot.errors import Problem
 from bot.tools.catalog import Catalog
 from bot.tools.tool import Tool
@@ -15,7 +16,7 @@ EXAMPLE = 'tasks_create project=general title="Book the venue" assignee=me due=f
 USAGES_SHOWN = 60
 
 _NAME = re.compile(r"([A-Za-z][A-Za-z0-9-]*_[\w-]+)(?:\s+|$)")
-_KEY = re.compile(r"([A-Za-z_][\w-]*) ?=")
+_KEY = re.compile(r"([^\W\d][\w-]*) ?=")
 _DOUBLE, _SINGLE = '"“”„', "'‘’"
 _OPENING_QUOTE = re.compile(rf" ?([{_DOUBLE}{_SINGLE}])")
 
@@ -42,7 +43,7 @@ def parse_typed(text: str, catalog: Catalog) -> tuple[str, Json] | None:
 
 def as_field(tool: Tool, field: str, typed: str) -> object:
     """Typed words are text. The field's schema says what they stand for."""
-    kinds = _kinds(tool.schema["properties"].get(field))
+    kinds = _kinds(tool.schema["properties"].get(field), tool.schema)
     if tool.in_app and kinds and "string" not in kinds:
         with suppress(ValueError, RecursionError):
             straight = re.sub(f"[{_DOUBLE}]", '"', typed)
@@ -52,12 +53,12 @@ def as_field(tool: Tool, field: str, typed: str) -> object:
     return _items(typed) if "array" in kinds and "string" not in kinds else typed
 
 
-def _kinds(schema: object) -> set[str]:
+def _kinds(schema: object, whole: Json) -> set[str]:
     if not isinstance(schema, dict):
         return set()
-    own = schema.get("type", "object" if "$ref" in schema else [])
+    own = ({"type": "object" if "$ref" in schema else []} | referred_to(schema, whole) | schema)["type"]
     choices = (*schema.get("anyOf", ()), *schema.get("oneOf", ()))
-    return {*([own] if isinstance(own, str) else own), *(kind for each in choices for kind in _kinds(each))}
+    return {*([own] if isinstance(own, str) else own), *(kind for each in choices for kind in _kinds(each, whole))}
 
 
 def looks_typed(text: str) -> bool:
@@ -85,7 +86,7 @@ def _without_code_marks(text: str) -> str:
 def _pairs(rest: str, tool: Tool) -> Iterator[tuple[str, str]]:
     # Only a real field may have a space before its `=`, or sums in a text would end it.
     fields = "|".join(map(re.escape, tool.schema["properties"])) or "="
-    next_key = rf"[,;]?\s(?=[A-Za-z_]\w*=|(?i:{fields}) =)"
+    next_key = rf"[,;]?\s(?=[A-Za-z_]\w*=|(?i:{fields}) ?=)"
     at = 0
     while key := _KEY.match(rest, at):
         value, at = _value(rest, key.end(), re.compile(next_key), f"{key[1]}=", tool)

@@ -4,6 +4,10 @@ import pytest
 
 from bot.connections.arguments import checked, flattened
 from bot.errors import Problem
+from bot.runs.typed import parse_typed
+from bot.tools.catalog import Catalog
+from bot.tools.tool import Tool
+from policy.facts import Kind, ToolFacts
 
 
 def having(**properties):
@@ -49,3 +53,14 @@ def test_fields_may_lie_in_a_choice_at_the_top(choice):
 
     assert checked(schema, {"b": 1, "c": 2}) == {"b": 1, "c": 2}
     assert flattened(schema) == having(a=True, b={}, c={}) | {"$defs": schema["$defs"]}
+
+
+def test_typed_words_follow_a_reference_and_name_any_field():
+    schema = having(**{"level": {"$ref": "#/$defs/Level"}, "page-size": {"type": "integer"}, "名": {}})
+    tool = Tool(ToolFacts("app_x", "app", Kind.READ), "", schema | {"$defs": {"Level": {"type": "string"}}}, None, True)
+
+    assert parse_typed("app_x level=1 page-size=2 名=c", Catalog([tool]))[1] == {
+        "level": "1",
+        "page-size": 2,
+        "名": "c",
+    }
