@@ -114,7 +114,7 @@ def facts_of(row: AppTool) -> ToolFacts:
 
 def full_name(connection: str, name: str) -> str:
     plain = f"{connection}_{re.sub(r'[^A-Za-z0-9_-]', '_', name)}"
-    if len(plain) <= NAME_CHARACTERS:
+    if len(plain) <= NAME_CHARACTERS and name.isascii():
         return plain
     return f"{plain[: NAME_CHARACTERS - 7]}_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.connections.definitions import Definition
+from bot.connections.definitions import Definition, full_name
 from bot.connections.targets import targets_of
 from storage.connections import Connection, Transport
 from tests.apps.scenes import add_app
@@ -42,6 +42,10 @@ SORTED = [
 @pytest.mark.parametrize(("name", "hints", "kind"), SORTED)
 def test_sorting(name, hints, kind):
     assert Definition(name, "", {"properties": {}}, hints).kind == kind
+
+
+def test_names_in_another_script_stay_apart():
+    assert full_name("app", "查询") != full_name("app", "删除")
 
 
 NAMED = [
