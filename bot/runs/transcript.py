@@ -1,5 +1,6 @@
 """A run's rows as the messages that a model reads, in which every call has its result."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from pydantic_ai.messages import (
     ToolReturnPart,
 )
 
+from bot.tools.tool import UNPARSED
 from bot.wording import clip
 from storage.base import Json, new_id
 from storage.runs import Call, Run, Turn, calls_of, turns_of
@@ -48,7 +50,7 @@ class Transcript:
                 call_id = new_id() if part.tool_call_id in taken else part.tool_call_id
                 taken.add(call_id)
                 parts[position] = replace(part, tool_call_id=call_id)
-                name, given = clip(part.tool_name, 100), part.args_as_dict()
+                name, given = clip(part.tool_name, 100), _storable(part.args_as_dict())
                 calls.append(Call(run=self.run.id, turn=turn_id, model_call_id=call_id, tool=name, input=given))
         turn = Turn(id=turn_id, run=self.run.id, response=dumped([replace(response, parts=parts)]))
         for row in (turn, *calls):
@@ -69,6 +71,15 @@ class Transcript:
 
     def messages(self) -> list[ModelMessage]:
         return parsed(self.run.context) + self.exchange()
+
+
+def _storable(given: Json) -> Json:
+    """Parsers take `NaN` and `1e999`, which are not JSON, and which PostgreSQL refuses."""
+    try:
+        json.dumps(given, allow_nan=False)
+    except ValueError:
+        return {UNPARSED: ""}
+    return given
 
 
 def calling(*calls: tuple[str, Json]) -> ModelResponse:

@@ -224,3 +224,11 @@ async def test_the_card_shows_exactly_what_the_app_is_sent(office, open_app):
         "'seven' is not of type 'integer'"
         in (await office.dm(office.priya, "my-tracker_update_issue issueNumber=seven")).text
     )
+
+
+async def test_a_number_that_is_none_is_refused(office, open_app):
+    open_app.offer("get_sum", properties={"n": "number"}, read_only=True)
+    await add_app(office, "tracker", open_app)
+
+    assert "weren't valid JSON" in (await office.dm(office.priya, "tracker_get_sum n=1e999")).text
+    assert "weren't valid JSON" in (await office.dm(office.priya, "add", [("tracker_get_sum", '{"n": NaN}')])).text
