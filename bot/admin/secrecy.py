@@ -15,7 +15,7 @@ _SECRET = re.compile(
       ^(gh[pousr]_|github_pat_|glpat-|lin_api_|ntn_|secret_|xox[a-z]-|xapp-|sk[-_]|bhf_)(?=\S*\d)[\w-]{16}
     | ^(--|[—–]-?)(token|api-?key|key|secret|password|header|bearer)(=|$)
     | ://[^/\s]*:[^/\s]*@
-    | [?&][\w-]*(token|key|secret|password|auth|sig)[\w-]*=
+    | [?&][\w-]*(token|key|secret|password|auth|authorization|sig|signature)([_-][\w-]*)?=
     """
 )
 

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from bot.admin.secrecy import refuse_secrets
 from tests.apps.scenes import (
     add_app,
     code_on,
@@ -308,3 +309,7 @@ async def test_secrets_are_never_taken_as_words(office, personal):
         told = await office.slash(office.maya, words)
         assert "never take a token" in told
         assert secret not in told + everything_stored(office)
+
+
+def test_an_ordinary_address_is_no_secret():
+    refuse_secrets(["https://tracker.example/?assignee=me&author=dana&keywords=launch"])
