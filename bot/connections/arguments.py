@@ -4,7 +4,7 @@ import json
 import re
 from itertools import islice
 
-from jsonschema import Draft202012Validator, ValidationError, validators
+from jsonschema import Draft3Validator, Draft202012Validator, ValidationError, validators
 from referencing import Registry
 
 from bot.errors import Problem
@@ -20,7 +20,11 @@ _CHOICES = ("allOf", "anyOf", "oneOf")
 def is_usable(schema: Json) -> bool:
     """One broken schema would make a provider refuse the whole turn, and every other tool with it."""
     dialect = validators.validator_for(schema, default=Draft202012Validator)
-    return schema.get("type") == "object" and dialect(dialect.META_SCHEMA).is_valid(schema)
+    return (
+        dialect is not Draft3Validator
+        and schema.get("type") == "object"
+        and dialect(dialect.META_SCHEMA).is_valid(schema)
+    )
 
 
 def flattened(schema: Json) -> Json:

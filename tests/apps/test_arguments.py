@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.connections.arguments import checked, flattened
+from bot.connections.arguments import checked, flattened, is_usable
 from bot.errors import Problem
 from bot.runs.typed import parse_typed
 from bot.tools.catalog import Catalog
@@ -64,3 +64,7 @@ def test_typed_words_follow_a_reference_and_name_any_field():
         "page-size": 2,
         "名": "c",
     }
+
+
+def test_a_dialect_that_checks_too_little_is_not_used():
+    assert not is_usable(having() | {"$schema": "http://json-schema.org/draft-03/schema#", "allOf": 5})
