@@ -45,6 +45,12 @@ class Line:
     offered: list[Definition] = field(default_factory=list)
     users: int = 0
     used_at: float = 0
+    statuses: list[int] = field(default_factory=list)
+    """Of the answers over HTTP, which the SDK does not pass on."""
+
+    @property
+    def status(self) -> int:
+        return self.statuses[-1] if self.statuses else 0
 
 
 class Servers:
@@ -66,7 +72,7 @@ class Servers:
                 if line.users == 1:
                     line.session.close()
                 _raise_if_rejected(login, error)
-                raise Unreachable(_in_words(login, error, seconds or self.seconds), bytes(line.complaints)) from None
+                raise Unreachable(_in_words(line, error, seconds or self.seconds), bytes(line.complaints)) from None
             yield line
         finally:
             line.users -= 1
@@ -85,7 +91,7 @@ class Servers:
             _raise_if_rejected(line.login, error)
             if isinstance(error, MCPError) and error.code in (INVALID_PARAMS, METHOD_NOT_FOUND):
                 return CallToolResult(content=[TextContent(type="text", text=error.message)], is_error=True)
-            raise OutcomeUnknown(_in_words(line.login, error, self.seconds)) from None
+            raise OutcomeUnknown(_in_words(line, error, self.seconds)) from None
 
     async def end_idle_programs(self) -> None:
         for key, line in list(self._programs.items()):
@@ -102,7 +108,8 @@ class Servers:
         """A program is kept running, one for each account. Over HTTP nothing outlasts a call."""
         key, complaints = (login.connection.id, login.account), bytearray()
         if login.connection.transport is Transport.HTTP:
-            line = Line(login, Session(self._http(login)), complaints)
+            statuses: list[int] = []
+            line = Line(login, Session(self._http(login, statuses)), complaints, statuses=statuses)
         elif key in self._programs and self._programs[key].session.is_open:
             return self._programs[key]
         else:
@@ -114,12 +121,17 @@ class Servers:
         return line
 
     @asynccontextmanager
-    async def _http(self, login: Login) -> AsyncIterator[Any]:
+    async def _http(self, login: Login, statuses: list[int]) -> AsyncIterator[Any]:
+        async def note(response: httpx2.Response) -> None:
+            if response.request.method == "POST":
+                statuses.append(response.status_code)
+
         # Longer than our own wait, which is the one that counts.
         async with (
             self._network.client(self.seconds * 5, login.auth) as client,
             streamable_http_client(login.address, http_client=client, max_sse_event_size=BODY_BYTES) as streams,
         ):
+            client.event_hooks["response"].append(note)
             yield streams
 
 
@@ -131,9 +143,9 @@ def _raise_if_rejected(login: Login, error: Exception) -> None:
     raise NotConnected(login.connection, rejected=login.account is not None) from None
 
 
-def _in_words(login: Login, error: Exception, seconds: float) -> str:
+def _in_words(line: Line, error: Exception, seconds: float) -> str:
     """Never the server's own words, which would be outside content with no mark."""
-    name = login.connection.name
+    name, status = line.login.connection.name, line.status
     match error:
         case PrivateAddress():
             return str(error)
@@ -147,6 +159,10 @@ def _in_words(login: Login, error: Exception, seconds: float) -> str:
             return f"I couldn't renew the sign-in to {name} just now."
         case httpx2.ConnectError():
             return f"I couldn't reach {name}. It may be down."
-        case OSError() if login.connection.transport is Transport.PROGRAM:
+        case MCPError() if status >= 300:
+            answer = f"{status} {httpx2.codes.get_reason_phrase(status)}".strip()
+            is_lost = status < 400 or status in (404, 405)
+            return f"{name} answered {answer}.{' Is its address that of a streamable HTTP server?' * is_lost}"
+        case OSError() if line.login.connection.transport is Transport.PROGRAM:
             return f"The program behind {name} has stopped, or would not start."
     return f"{name} broke off, or didn't give a usable answer."

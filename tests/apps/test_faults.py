@@ -127,3 +127,10 @@ async def test_a_program_that_will_not_start_is_not_added_and_the_operator_hears
     assert "No licence" in broken.output
     assert "can't find the program" in missing.output
     assert "local" not in await office.slash(office.maya, "connection list")
+
+
+async def test_a_refusal_over_http_is_named(office, shared):
+    assert "404 Not Found. Is its address" in await office.slash(office.maya, f"connection add other {shared.url}x")
+    shared.misbehave(429, on="tools/call")
+
+    assert (await office.dm(office.priya, "tracker_search")).text == "tracker answered 429 Too Many Requests."
