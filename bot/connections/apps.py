@@ -115,7 +115,7 @@ class Apps:
                 )
                 raise Problem(f"I haven't called the tool: {connection.name} {fault}.")
             await self._check_switches(connection, is_change)
-            result = await self._servers.call(line, definition.name, given)
+            result = await self._servers.call(line, definition.name, given, is_change=is_change)
             return await line.login.redacted(_as_text(result)), result.is_error
 
     async def _check_switches(self, connection: Connection, is_change: bool) -> None:

@@ -11,7 +11,7 @@ import httpx2
 from mcp.client.oauth import AuthorizationRequiredError, OAuthError
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
-from mcp_types import INVALID_PARAMS, METHOD_NOT_FOUND, CallToolResult, TextContent
+from mcp_types import CONNECTION_CLOSED, INVALID_PARAMS, METHOD_NOT_FOUND, PARSE_ERROR, CallToolResult, TextContent
 
 from bot.connections import programs
 from bot.connections.accounts import Login, NotConnected
@@ -24,6 +24,7 @@ from storage.connections import Transport
 
 IDLE_SECONDS = 10 * 60
 CLOSING_SECONDS = 3
+BROKEN_OFF = (CONNECTION_CLOSED, PARSE_ERROR)
 
 
 class Unreachable(Problem):
@@ -80,7 +81,7 @@ class Servers:
             if login.connection.transport is Transport.HTTP:
                 line.session.close()
 
-    async def call(self, line: Line, name: str, arguments: Json) -> CallToolResult:
+    async def call(self, line: Line, name: str, arguments: Json, *, is_change: bool) -> CallToolResult:
         """Raises `OutcomeUnknown` unless the server says that it turned the call down."""
         try:
             return await line.session.call(name, arguments, self.seconds)
@@ -89,7 +90,11 @@ class Servers:
             if isinstance(error, TimeoutError) and line.users == 1:
                 line.session.close()
             _raise_if_rejected(line.login, error)
-            if isinstance(error, MCPError) and error.code in (INVALID_PARAMS, METHOD_NOT_FOUND):
+            # After any other error, a change may be half made.
+            explains_a_read = (
+                not is_change and type(error) is MCPError and error.code not in BROKEN_OFF and line.status < 300
+            )
+            if isinstance(error, MCPError) and (error.code in (INVALID_PARAMS, METHOD_NOT_FOUND) or explains_a_read):
                 return CallToolResult(content=[TextContent(type="text", text=error.message)], is_error=True)
             raise OutcomeUnknown(_in_words(line, error, self.seconds)) from None
 

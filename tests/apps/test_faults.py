@@ -32,7 +32,7 @@ async def test_a_server_that_is_down_is_named_and_works_again_later(office, shar
     assert (await office.dm(office.priya, "tracker_search")).only.plain == "CANARY"
 
 
-@pytest.mark.parametrize("fault", ["hang", "drop", 500, "endless", "endless events"])
+@pytest.mark.parametrize("fault", ["hang", "drop", 500, "error", "endless", "endless events"])
 async def test_a_change_without_a_clear_answer_is_unknown_and_is_not_retried(impatient, open_app, fault):
     await add_app(impatient, "tracker", open_app)
     await impatient.slash(impatient.maya, "grant set tracker writes allow")
@@ -129,8 +129,10 @@ async def test_a_program_that_will_not_start_is_not_added_and_the_operator_hears
     assert "local" not in await office.slash(office.maya, "connection list")
 
 
-async def test_a_refusal_over_http_is_named(office, shared):
+async def test_a_refusal_is_named(office, shared):
     assert "404 Not Found. Is its address" in await office.slash(office.maya, f"connection add other {shared.url}x")
     shared.misbehave(429, on="tools/call")
 
     assert (await office.dm(office.priya, "tracker_search")).text == "tracker answered 429 Too Many Requests."
+    shared.misbehave("error", on="tools/call")
+    assert (await office.dm(office.priya, "tracker_search")).text == "No such repository"

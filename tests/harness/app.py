@@ -66,7 +66,7 @@ class FakeApp(Accounts):
     def misbehave(self, fault, on=None):
         """Meet every HTTP request, or only one JSON-RPC method such as "tools/call", with a fault.
 
-        It is an HTTP status, "hang", "drop" (the connection), "endless" (a JSON body) or "endless events".
+        It is an HTTP status, "hang", "drop" (the connection), "endless" (a JSON body), "endless events" or "error".
         """
         self._faults[on] = fault
 
@@ -184,6 +184,9 @@ async def _fail(request, fault):
     match fault:
         case int():
             return web.Response(status=fault, text="Something went wrong")
+        case "error":
+            envelope = {"jsonrpc": "2.0", "id": (await request.json())["id"]}
+            return web.json_response(envelope | _error(-32603, "No such repository"))
         case "hang":
             await asyncio.Event().wait()
         case "drop":
