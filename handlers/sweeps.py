@@ -60,7 +60,7 @@ async def sweeping(
         (progress.clear_ended, DUE_SECONDS),
         (partial(core.chain.catch_up, core.db), SEAL_SECONDS),
         (relist_people, RELIST_SECONDS),
-        (core.servers.end_idle_programs, RELIST_SECONDS),
+        (partial(core.servers.end_unused_programs, core.db), DUE_SECONDS),
         (remove_old_text, TIDY_SECONDS),
         (partial(asyncio.to_thread, core.jobs.forget_finished), TIDY_SECONDS),
     ]

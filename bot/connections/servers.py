@@ -19,8 +19,11 @@ from bot.connections.definitions import Definition
 from bot.connections.session import TOOL_LIMIT, Session, TooManyTools
 from bot.errors import OutcomeUnknown, Problem
 from bot.network import BODY_BYTES, Network, PrivateAddress, TooLarge
+from storage.accounts import Account
 from storage.base import Json
-from storage.connections import Transport
+from storage.connections import Connection, Transport
+from storage.database import Database
+from storage.transaction import Transaction
 
 IDLE_SECONDS = 10 * 60
 CLOSING_SECONDS = 3
@@ -98,9 +101,19 @@ class Servers:
                 return CallToolResult(content=[TextContent(type="text", text=error.message)], is_error=True)
             raise OutcomeUnknown(_in_words(line, error, self.seconds)) from None
 
-    async def end_idle_programs(self) -> None:
-        for key, line in list(self._programs.items()):
-            if not line.users and time.monotonic() - line.used_at > IDLE_SECONDS:
+    async def end_unused_programs(self, db: Database) -> None:
+        """The idle ones, and those whose connection is off or gone, or whose account is."""
+        keys = list(self._programs)
+
+        def still_there(tx: Transaction) -> set[str | None]:
+            on = tx.all(Connection, Connection.enabled, Connection.transport == Transport.PROGRAM)
+            accounts = tx.all(Account, Account.id.in_([account for _, account in keys if account]))
+            return {None, *(each.id for each in on), *(each.id for each in accounts)}
+
+        wanted = await db.read(still_there) if keys else set()
+        for key in keys:
+            line = self._programs[key]
+            if not line.users and (time.monotonic() - line.used_at > IDLE_SECONDS or not wanted.issuperset(key)):
                 self._programs.pop(key).session.close()
 
     async def close(self) -> None:

@@ -98,6 +98,11 @@ async def test_each_person_has_a_program_of_their_own_with_their_own_token(offic
 
     assert [psutil.Process(pid).environ()["KEY"] for pid in pids] == ["key-of-maya", "key-of-priya"]
     assert (await office.dm(office.ravi, "local_pid")).buttons == ["Use a token"]
+    await office.slash(office.priya, "disconnect local")
+    await office.slack.until(lambda: not psutil.pid_exists(pids[1]))
+    assert psutil.pid_exists(pids[0])
+    await office.slash(office.maya, "connection remove local")
+    await office.slack.until(lambda: not psutil.pid_exists(pids[0]))
 
 
 @pytest.mark.parametrize(
