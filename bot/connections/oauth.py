@@ -96,7 +96,8 @@ class _Store:
         def swap(tx: Transaction) -> bool:
             if self._vault.get(tx, name) != expected:
                 return False
-            if value is None:
+            # The SDK would go on trying to store the tokens of a connection that has just been removed.
+            if value is None or (context and not tx.first(Connection, Connection.id == context.user_id)):
                 tx.delete(Secret, Secret.key == name)
             else:
                 owner = {"connection": context.user_id, "account": context.account} if context else {}

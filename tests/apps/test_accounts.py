@@ -313,3 +313,18 @@ async def test_secrets_are_never_taken_as_words(office, personal):
 
 def test_an_ordinary_address_is_no_secret():
     refuse_secrets(["https://tracker.example/?assignee=me&author=dana&keywords=launch"])
+
+
+@one_database
+async def test_a_connection_removed_during_a_sign_in_leaves_no_browser_waiting(office, personal):
+    link = await invitation(office, office.priya)
+    browser = await Browser().sign_in_as(personal, "priya").open(link.urls["Connect"])
+    await browser.follow("Continue", stop_at="/callback")
+    seen = len(personal.requests)
+
+    with personal.holding_tokens():
+        last_page = asyncio.create_task(browser.open(browser.url))
+        await office.slack.until(lambda: personal.requests[seen:])
+        await office.slash(office.maya, "connection remove tracker")
+
+    assert "Nothing was connected" in (await asyncio.wait_for(last_page, 10)).text
