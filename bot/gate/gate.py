@@ -111,7 +111,10 @@ class Gate:
 
     def _await_account(self, run: Run, call: Call, lack: NotConnected, tx: Transaction) -> None:
         is_live = run.surface in (Surface.DM, Surface.MENTION, Surface.VOICE) and not run.reported
-        if lack.connection.personal and is_live and tx.one(Run, run.id).is_open:
+        if not tx.first(Connection, Connection.id == lack.connection.id):
+            removed = Result(f"The {lack.connection.name} connection has just been removed.")
+            self.ledger.end(tx, run, call, CallState.FAILED, removed)
+        elif lack.connection.personal and is_live and tx.one(Run, run.id).is_open:
             self._links.wait(tx, run, call, lack)
         else:
             self.ledger.end(tx, run, call, CallState.FAILED, Result(str(lack)))

@@ -328,3 +328,20 @@ async def test_a_connection_removed_during_a_sign_in_leaves_no_browser_waiting(o
         await office.slash(office.maya, "connection remove tracker")
 
     assert "Nothing was connected" in (await asyncio.wait_for(last_page, 10)).text
+
+
+@one_database
+@pytest.mark.parametrize("who_says", ["maya connection remove tracker", "priya stop"])
+async def test_nobody_is_asked_to_sign_in_for_a_call_that_was_overtaken(office, personal, who_says):
+    await sign_in(office, personal, office.priya)
+    personal.revoke("priya")
+    person, words = who_says.split(" ", 1)
+
+    with personal.holding_tokens():
+        await office.slack.say(office.priya, office.slack.dm(office.priya), "tracker_whoami")
+        await office.slack.until(lambda: personal.refreshes)
+        await office.slash(getattr(office, person), words)
+    await office.idle()
+
+    assert office.query("SELECT state FROM calls") == [("failed",)]
+    assert office.query("SELECT 1 FROM connect_links") == []
