@@ -16,10 +16,11 @@ from pydantic_ai.messages import (
 from bot.tools.tool import UNPARSED
 from bot.wording import clip
 from storage.base import Json, new_id
-from storage.runs import Call, Run, Turn, calls_of, turns_of
+from storage.runs import Call, CallState, Run, Turn, calls_of, turns_of
 from storage.transaction import Transaction
 
 STILL_OPEN = "Not run yet: it is waiting for the person to press Approve or Deny on a card."
+NOT_CONNECTED = "Not run yet: it is waiting for the person to connect their account, with the link in their DM."
 
 
 @dataclass
@@ -62,7 +63,8 @@ class Transcript:
         """The request, and each turn with its results."""
         results: defaultdict[str, list[ToolReturnPart]] = defaultdict(list)
         for call in self.calls:
-            result = STILL_OPEN if call.is_open else " ".join(filter(None, [call.result, call.warning]))
+            waiting = NOT_CONNECTED if call.state is CallState.CONNECTING else STILL_OPEN
+            result = waiting if call.is_open else " ".join(filter(None, [call.result, call.warning]))
             results[call.turn].append(ToolReturnPart(call.tool, result, call.model_call_id))
         messages: list[ModelMessage] = [ModelRequest.user_text_prompt(self.run.text)]
         for turn in self.turns:

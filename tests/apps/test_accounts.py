@@ -160,6 +160,7 @@ async def test_an_unused_link_expires_and_so_does_all_that_waited(office, person
 @one_database
 async def test_a_stopped_request_does_not_resume(office, personal):
     link = (await office.dm(office.priya, "tracker_whoami")).only
+    assert "to connect their account" in (await office.dm(office.priya, "what are you waiting for?", leak)).text
     await office.dm(office.priya, "stop")
 
     await sign_in(office, personal, office.priya, link)
