@@ -4,8 +4,10 @@ import subprocess
 
 import pytest
 
-from tests.apps.scenes import add_program
+from tests.apps.scenes import add_program, code_on, invitation
+from tests.harness.browser import Browser
 from tests.harness.model import call, leak
+from tests.harness.official import Provider, official_app, whoami
 
 pytestmark = pytest.mark.one_database
 
@@ -94,3 +96,21 @@ async def test_the_git_server_reads_at_once_and_commits_once_approved(office, gi
     assert "forbids" in (await office.dm(office.priya, f"git_git_add repo_path={srv} files=hr/salaries.txt")).text
     for path, told in {srv: "forbids", f"{srv}/.git": "forbids", f"{srv.parent}/$USER": "can't tell where"}.items():
         assert told in (await office.dm(office.priya, f"git_git_show repo_path={path} revision=HEAD")).text
+
+
+async def test_a_server_on_the_official_sdk_signs_in_and_refreshes_each_person(office):
+    provider = Provider()
+    async with official_app(provider) as app:
+        app.tool()(whoami)
+        await office.slash(office.maya, f"connection add tracker {app.url} --personal")
+        for person in (office.maya, office.priya):
+            provider.account = person.name
+            page = await Browser().open((await invitation(office, person)).urls["Connect"])
+            await office.slash(person, f"connect tracker {code_on(await page.follow('Continue'))}")
+        await office.idle()
+        await office.slash(office.maya, "grant add tracker")
+        provider.access.clear()
+
+        for person in (office.maya, office.priya):
+            assert (await office.dm(person, "tracker_whoami")).text == f"account={person.name}"
+        assert provider.refreshes == ["maya", "priya"]
