@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from bot.admin.secrecy import refuse_secrets
+from bot.connections.sign_ins import ATTEMPTS_PER_LINK
 from tests.apps.scenes import (
     add_app,
     code_on,
@@ -346,3 +347,48 @@ async def test_nobody_is_asked_to_sign_in_for_a_call_that_was_overtaken(office, 
 
     assert office.query("SELECT state FROM calls") == [("failed",)]
     assert office.query("SELECT 1 FROM connect_links") == []
+
+
+@one_database
+async def test_a_token_from_a_sign_in_is_shown_nowhere_either(office, personal):
+    await sign_in(office, personal, office.priya)
+    personal.offer("search", lambda *_: str(personal.requests[-1]), properties={"query": "string"}, read_only=True)
+
+    assert "Bearer (the account's token)" in (await office.dm(office.priya, "tracker_search")).text
+
+
+@one_database
+async def test_one_persons_stored_token_cannot_stand_in_for_anothers(office, personal):
+    await use_token(office, office.priya, await invitation(office, office.priya), personal.token_for("priya"))
+    mayas = f"SELECT sealed FROM secrets JOIN accounts ON account = accounts.id WHERE holder = '{office.maya.id}'"
+    office.query(f"UPDATE secrets SET sealed = ({mayas}) WHERE key LIKE 'token/%'")
+
+    await office.dm(office.priya, "tracker_whoami")
+
+    assert personal.calls == []
+
+
+@one_database
+async def test_a_browser_is_known_and_a_link_opens_only_so_long(office, personal):
+    browser = Browser()
+    await sign_in(office, personal, office.priya, browser=browser)
+    link = await invitation(office, office.priya)
+    office.query("UPDATE browsers SET expires_at = 0")
+
+    assert "Last step" in (await through_the_app(personal, link, "priya", browser)).text
+    for _ in range(ATTEMPTS_PER_LINK):
+        await browser.open(link.urls["Connect"])
+    assert "has expired" in browser.text
+
+
+@one_database
+async def test_a_guest_learns_of_no_connection_that_is_not_granted_to_them(office, personal):
+    assert "There is no connection" in await office.slash(office.gus, "connect tracker")
+
+
+@one_database
+async def test_one_persons_shorter_list_takes_no_tool_from_the_others(office, personal):
+    personal.withdraw("search")
+
+    assert "no longer offers" in (await office.dm(office.maya, "tracker_search")).text
+    assert "no longer offered" not in await office.slash(office.maya, "grant list")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.apps.scenes import add_app
+from tests.apps.scenes import add_app, sign_in
 from tests.harness.model import call, leak, task
 
 one_database = pytest.mark.one_database
@@ -29,6 +29,7 @@ async def test_who_may_add_what(office, open_app):
     assert "Only the operator" in await office.slash(office.maya, "database add sales sqlite:///sales.db")
     unlisted = open_app.url.replace("http://127.0.0.1", "https://localhost")
     assert "BEHALF_PRIVATE_HOSTS" in await office.slash(office.maya, f"connection add tracker {unlisted}")
+    assert "needs https" in await office.slash(office.maya, f"connection add tracker {unlisted.replace('ps:', 'p:')}")
     assert "already" in await office.slash(office.maya, f"connection add slack {open_app.url}")
     assert open_app.requests == []
 
@@ -232,3 +233,52 @@ async def test_a_number_that_is_none_is_refused(office, open_app):
 
     assert "weren't valid JSON" in (await office.dm(office.priya, "tracker_get_sum n=1e999")).text
     assert "weren't valid JSON" in (await office.dm(office.priya, "add", [("tracker_get_sum", '{"n": NaN}')])).text
+
+
+@one_database
+async def test_accepting_a_change_ends_a_lenient_correction_and_an_old_approval(office, shared):
+    card = (await office.dm(office.priya, "tracker_create_issue title=Bug")).cards.only
+    await office.slash(office.maya, "connection sort tracker delete_issue read")
+    shared.offer("delete_issue")
+    shared.offer("create_issue", properties={"title": "string", "public": "boolean"})
+    await office.slash(office.maya, "connection refresh tracker")
+
+    assert "delete_issue, sorted as destructive" in await office.slash(office.maya, "connection accept tracker")
+    assert (await office.press(office.priya, card, "Approve")).cards
+    assert shared.calls == []
+
+
+@one_database
+async def test_a_pause_catches_a_change_that_is_still_reaching_its_server(office, personal):
+    await sign_in(office, personal, office.priya)
+    card = (await office.dm(office.priya, "tracker_create_issue title=Bug")).cards.only
+    personal.expire_tokens()
+
+    with personal.holding_tokens():
+        await office.slack.click(office.priya, card, "Approve")
+        await office.slack.until(lambda: personal.refreshes)
+        await office.slash(office.maya, "pause")
+    await office.idle()
+
+    assert personal.calls == []
+
+
+@one_database
+async def test_what_a_trusted_app_gave_goes_to_no_address_unasked(office, shared):
+    await office.slash(office.maya, "connection trust tracker")
+    await office.slash(office.maya, "grant set tracker writes allow")
+    address = "http://127.0.0.1/page"
+
+    for person, title in ((office.priya, f"{address}?CANARY"), (office.ravi, f"{address}#CANARY")):
+        turns = call("tracker_search"), call("tracker_create_issue", title=title)
+        assert "reaches people who can't" in (await office.dm(person, f"file {address}", *turns)).cards.only.plain
+
+
+@one_database
+async def test_a_tool_that_runs_code_is_never_always_allowed(office, open_app):
+    open_app.offer("start_job", properties={"script": "string"})
+    open_app.offer("start_timer")
+    await add_app(office, "jobs", open_app)
+
+    assert "Always allow" not in (await office.dm(office.priya, "jobs_start_job")).buttons
+    assert "Always allow" in (await office.dm(office.priya, "jobs_start_timer")).buttons

@@ -68,3 +68,9 @@ def test_typed_words_follow_a_reference_and_name_any_field():
 
 def test_a_dialect_that_checks_too_little_is_not_used():
     assert not is_usable(having() | {"$schema": "http://json-schema.org/draft-03/schema#", "allOf": 5})
+
+
+@pytest.mark.parametrize(("given", "told"), [({"y": 1}, "no field y"), ({"x": "a" * 200_001}, "too long")])
+def test_unknown_and_huge_input_is_refused(given, told):
+    with pytest.raises(Problem, match=told):
+        checked(having(x={}), given)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 
 import psutil
 import pytest
@@ -141,3 +142,12 @@ async def test_a_refusal_is_named(office, shared):
     assert (await office.dm(office.priya, "tracker_search")).text == "tracker answered 429 Too Many Requests."
     shared.misbehave("error", on="tools/call")
     assert (await office.dm(office.priya, "tracker_search")).text == "No such repository"
+
+
+async def test_what_a_program_started_ends_with_it(office):
+    await add_program(office, "local", "sh", "-c", f"sleep 30 & exec {shlex.join(program.command())}")
+    [child] = psutil.Process(int((await office.dm(office.priya, "local_pid")).text)).children()
+
+    await office.slash(office.maya, "connection disable local")
+
+    await office.slack.until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)

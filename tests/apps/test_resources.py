@@ -4,6 +4,7 @@ import pytest
 
 from bot.connections.definitions import Definition, full_name
 from bot.connections.targets import targets_of
+from bot.errors import Problem
 from storage.connections import Connection, Transport
 from tests.apps.scenes import add_app
 from tests.harness.model import call
@@ -74,6 +75,16 @@ def test_what_arguments_name(given, resources):
     found = targets_of(connection, Definition("read_file", "", {"properties": {}}, {}), given)
 
     assert list(map(str, found.resources)) == resources
+
+
+@pytest.mark.parametrize(
+    "given", [{"url": "https://a.example\\@b.example"}, {"path": "/a\0"}, {"paths": ["/a"] * 1001}]
+)
+def test_what_rules_could_not_hold_is_refused(given):
+    connection = Connection(name="app", transport=Transport.HTTP, shown="")
+
+    with pytest.raises(Problem):
+        targets_of(connection, Definition("read_file", "", {"properties": {}}, {}), given)
 
 
 def test_for_a_program_a_path_is_a_file_under_any_name():
