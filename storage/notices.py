@@ -46,6 +46,7 @@ class OfferKind(StrEnum):
     DECLINE = "decline"
     UNDO = "undo"
     CONFIRM = "confirm"
+    TURN_ON = "turn_on"
 
 
 class Offer(Base):

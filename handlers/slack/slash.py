@@ -31,9 +31,10 @@ def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, home: Home, backg
     async def answer(command: Json) -> tuple[list[Block], Match | None]:
         """The reply and, if an admin's words did not do, the form that could."""
         actor = Actor.of(await core.people.access(command["user_id"]))
-        words = split_words(without_links(command.get("text") or ""))
+        text = without_links(command.get("text") or "")
+        words = split_words(text)
         try:
-            reply = await dispatch(core, actor, words, command.get("channel_id"))
+            reply = await dispatch(core, actor, words, command.get("channel_id"), text)
         except Problem as problem:
             match = form_for(words, list(actor.policy.agents)) if actor.is_admin else None
             return blocks.paragraph(str(problem)) + form_buttons(match), match
