@@ -7,6 +7,7 @@ from bot.access.access import ANY_READ, Access, People
 from bot.approvals.deciders import may_decide
 from bot.automations import flows, templates
 from bot.automations.program import Program, Step
+from bot.connections.arguments import referred_to
 from bot.connections.definitions import words_in
 from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
@@ -124,7 +125,7 @@ class Checker:
             )
         step.tool = tool.name
         if tool.in_app:
-            step.input = _as_schema_has_it(tool.schema, step.input)
+            step.input = _as_schema_has_it(tool, tool.schema, step.input)
         templated = [name for name, value in step.input.items() if templates.names_in(value)]
         if templated and (tool.facts.runs_code or "sql" in templated):
             raise Problem(f"{tool.name} runs what it is given, so no text can be filled into it.")
@@ -181,14 +182,17 @@ def step_run(principal: str, program: Program, number: int, text: str, firing: s
     return run
 
 
-def _as_schema_has_it(schema: Any, value: Any) -> Any:
+def _as_schema_has_it(tool: Tool, schema: Any, value: Any) -> Any:
     """Our YAML leaves every scalar as text, and an app wants its numbers as numbers."""
-    schema = schema if isinstance(schema, dict) else {}
+    schema = referred_to(schema, tool.schema) | schema if isinstance(schema, dict) else {}
     if isinstance(value, dict):
-        return {name: _as_schema_has_it(schema.get("properties", {}).get(name), inner) for name, inner in value.items()}
+        return {
+            name: _as_schema_has_it(tool, schema.get("properties", {}).get(name), inner)
+            for name, inner in value.items()
+        }
     if isinstance(value, list):
-        return [_as_schema_has_it(schema.get("items"), inner) for inner in value]
-    return as_field(schema, value, in_app=True) if isinstance(value, str) and not templates.names_in(value) else value
+        return [_as_schema_has_it(tool, schema.get("items"), inner) for inner in value]
+    return as_field(tool, schema, value) if isinstance(value, str) and not templates.names_in(value) else value
 
 
 def _is_content(tool: Tool, name: str) -> bool:

@@ -43,7 +43,7 @@ class Apps:
         return Tool(
             definitions.facts_of(row),
             definition.description,
-            definition.schema,
+            arguments.flattened(definition.schema),
             plan,
             in_app=True,
             held=definitions.is_held(row),
@@ -115,7 +115,7 @@ class Apps:
                 )
                 raise Problem(f"I haven't called the tool: {connection.name} {fault}.")
             await self._check_switches(connection, is_change)
-            result = await self._servers.call(line, definition.name, given)
+            result = await self._servers.call(line, definition.name, given, is_change=is_change)
             return await line.login.redacted(_as_text(result)), result.is_error
 
     async def _check_switches(self, connection: Connection, is_change: bool) -> None:

@@ -17,15 +17,17 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-READING = _words(
-    "browse check count describe diff fetch find get inspect list log lookup read retrieve search show stat status "
-    "tree view whoami"
-)
+READING = _words("browse describe fetch find get inspect list lookup read retrieve search show whoami")
+# These are nouns as well, as in `toggle_status`, so they read only at the start of a name.
+READING_FIRST = _words("check count diff stat status tree view")
 CHANGING = _words(
-    "add and append apply approve archive assign cancel close commit copy create deploy edit enable disable in insert "
-    "invite mark merge modify move or out patch post publish push put rename replace reply save send set start stop "
-    "submit then update upload upsert write"
+    "add and append apply approve archive assign cancel change close commit copy create deploy disable edit enable "
+    "grant import in insert invite manage mark merge modify move or out patch post publish push put rebuild rename "
+    "reorder replace reply restore save send set share start stop submit subscribe sync then toggle unsubscribe "
+    "update upload upsert write"
 )
+# What `get` can be followed by, and still only read.
+THINGS = _words("archive change commit deploy grant import invite merge patch post reply share sync transfer upload")
 DESTROYING = _words(
     "clear del delete destroy discard drop erase force kill overwrite prune purge remove reset revoke rm terminate "
     "trash truncate wipe"
@@ -36,6 +38,7 @@ COMMITTING = _words("accept agree confirm make place send sign transfer wire")
 COMMITMENTS = _words("agreement contract eula funds licence license money nda order terms tos")
 RUNNING = _words("bash cmd code command eval evaluate exec execute run script shell sql")
 MAILING = _words("email emails gmail mail")
+MAIL_FIELDS = _words("bcc cc subject")
 SENDING = _words("forward reply send")
 REACHING = SENDING | MAILING | _words("comment invite message notify post publish share tweet")
 
@@ -59,16 +62,24 @@ class Definition:
     def kind(self) -> Kind:
         """By the hints, and otherwise by the name. No hint makes a read of a name that says it deletes or pays."""
         words = words_in(self.name)
-        verb = next((word for word in words if word in READING | CHANGING | DESTROYING | PAYING | COMMITTING), "")
+        verbs = READING | READING_FIRST.intersection(words[:1]) | CHANGING | DESTROYING | PAYING | COMMITTING
+        verb = next((word for word in words if word in verbs), "")
         said = set(words)
         if self.hints.get("read_only") and not self.hints.get("destructive") and verb not in DESTROYING | PAYING:
             return Kind.READ
-        only_reads = verb in READING and not said & (CHANGING | DESTROYING | COMMITTING | {"exec", "execute"})
+        only_reads = _only_reads(words, verb)
         if not only_reads and (said & (PAYING | PAYMENTS) or (said & COMMITTING and said & COMMITMENTS)):
             return Kind.BINDING
         if self.hints.get("destructive") or said & DESTROYING:
             return Kind.DESTRUCTIVE
         return Kind.READ if only_reads and "read_only" not in self.hints else Kind.WRITE
+
+
+def _only_reads(words: list[str], verb: str) -> bool:
+    own = words[1:] if words[:1] == ["git"] else words
+    reads = verb in READING or own == ["log"] or not READING_FIRST.isdisjoint(own[:1])
+    acts = CHANGING | DESTROYING | COMMITTING | {"exec", "execute"}
+    return reads and (acts - THINGS if verb == "get" else acts).isdisjoint(words)
 
 
 def accepted(row: AppTool) -> Definition:
@@ -87,21 +98,23 @@ def facts_of(row: AppTool) -> ToolFacts:
     definition, kind = accepted(row), kind_of(row)
     said = set(words_in(definition.name))
     is_change = kind is not Kind.READ
+    fields = definition.schema["properties"]
+    is_mail = bool(MAILING & {*said, *words_in(row.connection)} or MAIL_FIELDS.intersection(fields))
     return ToolFacts(
         row.name,
         row.connection,
         kind,
-        sends_email=is_change and bool(said & SENDING and MAILING & {*said, *words_in(row.connection)}),
+        sends_email=is_change and is_mail and bool(said & SENDING),
         uses_credentials=True,
         reaches_others=is_change and (definition.hints.get("open_world", True) or bool(said & REACHING)),
-        runs_code=not RUNNING.isdisjoint([*said, *definition.schema["properties"]]),
+        runs_code=not RUNNING.isdisjoint([*said, *fields]),
         also_reads=is_change,
     )
 
 
 def full_name(connection: str, name: str) -> str:
     plain = f"{connection}_{re.sub(r'[^A-Za-z0-9_-]', '_', name)}"
-    if len(plain) <= NAME_CHARACTERS:
+    if len(plain) <= NAME_CHARACTERS and name.isascii():
         return plain
     return f"{plain[: NAME_CHARACTERS - 7]}_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 

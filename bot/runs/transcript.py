@@ -1,5 +1,6 @@
 """A run's rows as the messages that a model reads, in which every call has its result."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
@@ -12,12 +13,14 @@ from pydantic_ai.messages import (
     ToolReturnPart,
 )
 
+from bot.tools.tool import UNPARSED
 from bot.wording import clip
 from storage.base import Json, new_id
-from storage.runs import Call, Run, Turn, calls_of, turns_of
+from storage.runs import Call, CallState, Run, Turn, calls_of, turns_of
 from storage.transaction import Transaction
 
 STILL_OPEN = "Not run yet: it is waiting for the person to press Approve or Deny on a card."
+NOT_CONNECTED = "Not run yet: it is waiting for the person to connect their account, with the link in their DM."
 
 
 @dataclass
@@ -52,7 +55,7 @@ class Transcript:
                 call_id = new_id() if part.tool_call_id in taken else part.tool_call_id
                 taken.add(call_id)
                 parts[position] = replace(part, tool_call_id=call_id)
-                name, given = clip(part.tool_name, 100), part.args_as_dict()
+                name, given = clip(part.tool_name, 100), _storable(part.args_as_dict())
                 calls.append(Call(run=self.run.id, turn=turn_id, model_call_id=call_id, tool=name, input=given))
         turn = Turn(id=turn_id, run=self.run.id, response=dumped([replace(response, parts=parts)]))
         for row in (turn, *calls):
@@ -64,7 +67,8 @@ class Transcript:
         """The request, and each turn with its results."""
         results: defaultdict[str, list[ToolReturnPart]] = defaultdict(list)
         for call in self.calls:
-            result = STILL_OPEN if call.is_open else " ".join(filter(None, [call.result, call.warning]))
+            waiting = NOT_CONNECTED if call.state is CallState.CONNECTING else STILL_OPEN
+            result = waiting if call.is_open else " ".join(filter(None, [call.result, call.warning]))
             results[call.turn].append(ToolReturnPart(call.tool, result, call.model_call_id))
         messages: list[ModelMessage] = [ModelRequest.user_text_prompt(self.run.text)]
         for turn in self.turns:
@@ -73,6 +77,15 @@ class Transcript:
 
     def messages(self) -> list[ModelMessage]:
         return parsed(self.run.context) + self.exchange()
+
+
+def _storable(given: Json) -> Json:
+    """Parsers take `NaN` and `1e999`, which are not JSON, and which PostgreSQL refuses."""
+    try:
+        json.dumps(given, allow_nan=False)
+    except ValueError:
+        return {UNPARSED: ""}
+    return given
 
 
 def calling(*calls: tuple[str, Json]) -> ModelResponse:

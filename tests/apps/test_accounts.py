@@ -4,6 +4,8 @@ import asyncio
 
 import pytest
 
+from bot.admin.secrecy import refuse_secrets
+from bot.connections.sign_ins import ATTEMPTS_PER_LINK
 from tests.apps.scenes import (
     add_app,
     code_on,
@@ -159,6 +161,7 @@ async def test_an_unused_link_expires_and_so_does_all_that_waited(office, person
 @one_database
 async def test_a_stopped_request_does_not_resume(office, personal):
     link = (await office.dm(office.priya, "tracker_whoami")).only
+    assert "to connect their account" in (await office.dm(office.priya, "what are you waiting for?", leak)).text
     await office.dm(office.priya, "stop")
 
     await sign_in(office, personal, office.priya, link)
@@ -308,3 +311,84 @@ async def test_secrets_are_never_taken_as_words(office, personal):
         told = await office.slash(office.maya, words)
         assert "never take a token" in told
         assert secret not in told + everything_stored(office)
+
+
+def test_an_ordinary_address_is_no_secret():
+    refuse_secrets(["https://tracker.example/?assignee=me&author=dana&keywords=launch"])
+
+
+@one_database
+async def test_a_connection_removed_during_a_sign_in_leaves_no_browser_waiting(office, personal):
+    link = await invitation(office, office.priya)
+    browser = await Browser().sign_in_as(personal, "priya").open(link.urls["Connect"])
+    await browser.follow("Continue", stop_at="/callback")
+    seen = len(personal.requests)
+
+    with personal.holding_tokens():
+        last_page = asyncio.create_task(browser.open(browser.url))
+        await office.slack.until(lambda: personal.requests[seen:])
+        await office.slash(office.maya, "connection remove tracker")
+
+    assert "Nothing was connected" in (await asyncio.wait_for(last_page, 10)).text
+
+
+@one_database
+@pytest.mark.parametrize("who_says", ["maya connection remove tracker", "priya stop"])
+async def test_nobody_is_asked_to_sign_in_for_a_call_that_was_overtaken(office, personal, who_says):
+    await sign_in(office, personal, office.priya)
+    personal.revoke("priya")
+    person, words = who_says.split(" ", 1)
+
+    with personal.holding_tokens():
+        await office.slack.say(office.priya, office.slack.dm(office.priya), "tracker_whoami")
+        await office.slack.until(lambda: personal.refreshes)
+        await office.slash(getattr(office, person), words)
+    await office.idle()
+
+    assert office.query("SELECT state FROM calls") == [("failed",)]
+    assert office.query("SELECT 1 FROM connect_links") == []
+
+
+@one_database
+async def test_a_token_from_a_sign_in_is_shown_nowhere_either(office, personal):
+    await sign_in(office, personal, office.priya)
+    personal.offer("search", lambda *_: str(personal.requests[-1]), properties={"query": "string"}, read_only=True)
+
+    assert "Bearer (the account's token)" in (await office.dm(office.priya, "tracker_search")).text
+
+
+@one_database
+async def test_one_persons_stored_token_cannot_stand_in_for_anothers(office, personal):
+    await use_token(office, office.priya, await invitation(office, office.priya), personal.token_for("priya"))
+    mayas = f"SELECT sealed FROM secrets JOIN accounts ON account = accounts.id WHERE holder = '{office.maya.id}'"
+    office.query(f"UPDATE secrets SET sealed = ({mayas}) WHERE key LIKE 'token/%'")
+
+    await office.dm(office.priya, "tracker_whoami")
+
+    assert personal.calls == []
+
+
+@one_database
+async def test_a_browser_is_known_and_a_link_opens_only_so_long(office, personal):
+    browser = Browser()
+    await sign_in(office, personal, office.priya, browser=browser)
+    link = await invitation(office, office.priya)
+    office.query("UPDATE browsers SET expires_at = 0")
+
+    assert "Last step" in (await through_the_app(personal, link, "priya", browser)).text
+    for _ in range(ATTEMPTS_PER_LINK):
+        await browser.open(link.urls["Connect"])
+    assert "has expired" in browser.text
+
+
+@one_database
+async def test_a_guest_learns_of_no_connection_that_is_not_granted_to_them(office, personal):
+    assert "There is no connection" in await office.slash(office.gus, "connect tracker")
+
+
+@one_database
+async def test_one_persons_shorter_list_takes_no_tool_from_the_others(office, personal):
+    personal.withdraw("search")
+
+    assert "no longer offers" in (await office.dm(office.maya, "tracker_search")).text
+    assert "no longer offered" not in await office.slash(office.maya, "grant list")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 
 import psutil
 import pytest
@@ -32,7 +33,7 @@ async def test_a_server_that_is_down_is_named_and_works_again_later(office, shar
     assert (await office.dm(office.priya, "tracker_search")).only.plain == "CANARY"
 
 
-@pytest.mark.parametrize("fault", ["hang", "drop", 500, "endless", "endless events"])
+@pytest.mark.parametrize("fault", ["hang", "drop", 500, "error", "endless", "endless events"])
 async def test_a_change_without_a_clear_answer_is_unknown_and_is_not_retried(impatient, open_app, fault):
     await add_app(impatient, "tracker", open_app)
     await impatient.slash(impatient.maya, "grant set tracker writes allow")
@@ -98,6 +99,11 @@ async def test_each_person_has_a_program_of_their_own_with_their_own_token(offic
 
     assert [psutil.Process(pid).environ()["KEY"] for pid in pids] == ["key-of-maya", "key-of-priya"]
     assert (await office.dm(office.ravi, "local_pid")).buttons == ["Use a token"]
+    await office.slash(office.priya, "disconnect local")
+    await office.slack.until(lambda: not psutil.pid_exists(pids[1]))
+    assert psutil.pid_exists(pids[0])
+    await office.slash(office.maya, "connection remove local")
+    await office.slack.until(lambda: not psutil.pid_exists(pids[0]))
 
 
 @pytest.mark.parametrize(
@@ -127,3 +133,21 @@ async def test_a_program_that_will_not_start_is_not_added_and_the_operator_hears
     assert "No licence" in broken.output
     assert "can't find the program" in missing.output
     assert "local" not in await office.slash(office.maya, "connection list")
+
+
+async def test_a_refusal_is_named(office, shared):
+    assert "404 Not Found. Is its address" in await office.slash(office.maya, f"connection add other {shared.url}x")
+    shared.misbehave(429, on="tools/call")
+
+    assert (await office.dm(office.priya, "tracker_search")).text == "tracker answered 429 Too Many Requests."
+    shared.misbehave("error", on="tools/call")
+    assert (await office.dm(office.priya, "tracker_search")).text == "No such repository"
+
+
+async def test_what_a_program_started_ends_with_it(office):
+    await add_program(office, "local", "sh", "-c", f"sleep 30 & exec {shlex.join(program.command())}")
+    [child] = psutil.Process(int((await office.dm(office.priya, "local_pid")).text)).children()
+
+    await office.slash(office.maya, "connection disable local")
+
+    await office.slack.until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)

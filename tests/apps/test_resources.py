@@ -2,8 +2,9 @@
 
 import pytest
 
-from bot.connections.definitions import Definition
+from bot.connections.definitions import Definition, full_name
 from bot.connections.targets import targets_of
+from bot.errors import Problem
 from storage.connections import Connection, Transport
 from tests.apps.scenes import add_app
 from tests.harness.model import call
@@ -16,6 +17,9 @@ SORTED = [
     ("get_terms", {}, "read"),
     ("frobnicate", {"read_only": True}, "read"),
     ("list_trash", {"read_only": True}, "read"),
+    ("check_refund", {"read_only": True}, "read"),
+    *((name, {}, "read") for name in ("get_commit", "get_merge_request", "issue_read", "git_log", "check_status")),
+    *((name, {}, "write") for name in ("change_status", "transition_status", "rerun_check", "log_time", "share_list")),
     ("frobnicate", {}, "write"),
     ("query", {}, "write"),
     ("get_or_create_user", {}, "write"),
@@ -41,9 +45,14 @@ def test_sorting(name, hints, kind):
     assert Definition(name, "", {"properties": {}}, hints).kind == kind
 
 
+def test_names_in_another_script_stay_apart():
+    assert full_name("app", "查询") != full_name("app", "删除")
+
+
 NAMED = [
     ({"path": "/a/../b"}, ["file:/b"]),
     ({"filePath": "/a"}, ["file:/a"]),
+    ({"cwd": "/a", "directories": ["/b"]}, ["file:/a", "file:/b"]),
     ({"files": [{"path": "/a", "content": "b"}]}, ["file:/a"]),
     ({"source": "https://Example.com/a", "destination": "/b"}, ["site:example.com", "file:/b"]),
     ({"uri": "file:///srv/h%72"}, ["file:/srv/hr"]),
@@ -68,6 +77,25 @@ def test_what_arguments_name(given, resources):
     assert list(map(str, found.resources)) == resources
 
 
+@pytest.mark.parametrize(
+    "given", [{"url": "https://a.example\\@b.example"}, {"path": "/a\0"}, {"paths": ["/a"] * 1001}]
+)
+def test_what_rules_could_not_hold_is_refused(given):
+    connection = Connection(name="app", transport=Transport.HTTP, shown="")
+
+    with pytest.raises(Problem):
+        targets_of(connection, Definition("read_file", "", {"properties": {}}, {}), given)
+
+
+def test_for_a_program_a_path_is_a_file_under_any_name():
+    connection = Connection(name="app", transport=Transport.PROGRAM, shown="")
+    given = {"attachments": ["/usr/a.pdf"], "subject": "/* no path */", "body": "/usr is full.\nHelp!"}
+
+    found = targets_of(connection, Definition("write", "", {"properties": {}}, {}), given)
+
+    assert list(map(str, found.resources)) == ["file:/usr/a.pdf"]
+
+
 @pytest.mark.one_database
 async def test_an_admin_maps_a_kind_of_their_own(office, open_app):
     open_app.offer("get_issue", properties={"owner": "string", "repo": "string"}, read_only=True)
@@ -79,6 +107,8 @@ async def test_an_admin_maps_a_kind_of_their_own(office, open_app):
     await office.slash(office.maya, "rule add never any repo:acme/secret")
 
     assert "forbids" in (await office.dm(office.priya, "github_get_issue owner=ACME repo=secret")).text
+    for repo in ("site/../secret", "secret/.", "%73ecret"):
+        assert "can't tell" in (await office.dm(office.priya, f"github_get_issue owner=acme repo={repo}")).text
     await office.dm(office.priya, "github_get_issue owner=acme repo=site")
     assert [each.arguments["repo"] for each in open_app.calls] == ["site"]
 
@@ -98,9 +128,9 @@ async def test_an_app_fetches_an_untyped_address_only_as_web_fetch_would(office,
 @pytest.mark.one_database
 async def test_an_apps_email_always_asks(office, open_app):
     open_app.offer("send_email", properties={"to": "string"})
+    open_app.offer("send_message", properties={"to": "string", "subject": "string"})
     await add_app(office, "mailer", open_app)
     await office.slash(office.maya, "grant set mailer writes allow")
 
-    assert (
-        "Sending email always" in (await office.dm(office.priya, "mailer_send_email to=a@b.example")).cards.only.plain
-    )
+    for tool in ("mailer_send_email", "mailer_send_message"):
+        assert "Sending email always" in (await office.dm(office.priya, f"{tool} to=a@b.example")).cards.only.plain
