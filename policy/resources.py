@@ -29,6 +29,10 @@ class Resource:
     def __str__(self) -> str:
         return f"{self.kind}:{self.value}"
 
+    @property
+    def is_whole_folder(self) -> bool:
+        return self.kind == "file" and f"/{self.value}".endswith(TREE)
+
     def with_containers(self) -> tuple["Resource", ...]:
         """This resource and whatever holds it, since a rule on a container covers its contents."""
         if self.kind == "doc":
@@ -51,6 +55,8 @@ class Resource:
         """Whether this pattern names `other` itself."""
         if self.kind != other.kind:
             return False
+        if "*" not in self.value:
+            return self.value == other.value
         if self.kind == "file" and self.value != "*":
             return _path_matches(self.value, other.value)
         return _text_matches(self.value, other.value)
@@ -65,11 +71,11 @@ class Resource:
 
     def covers(self, other: "Resource") -> bool:
         """Whether this pattern names `other`, or what holds it."""
-        return any(map(self.matches, other.with_containers()))
+        return self.matches(other) or any(map(self.matches, other.with_containers()[1:]))
 
     def could_match_within(self, other: "Resource") -> bool:
         """Whether `other` is all of a folder, `/srv/**`, and this pattern could name something in it."""
-        if not self.kind == other.kind == "file" or not f"/{other.value}".endswith(TREE):
+        if self.kind != "file" or not other.is_whole_folder:
             return False
         if other.value == "**":
             # All of `.`, which is how a hosted repository's root is named.
@@ -142,6 +148,8 @@ NORMALISERS: dict[str, Callable[[str], str]] = {
 
 
 def _text_matches(pattern: str, text: str) -> bool:
+    if "*" not in pattern:
+        return pattern == text
     # Titles may hold `?` and `[`, so only `*` is special.
     return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))
 
@@ -151,7 +159,9 @@ def _path_matches(pattern: str, path: str) -> bool:
     names = path.split("/")
     reached = {0}
     for part in pattern.split("/"):
-        if part == "**" and reached:
+        if not reached:
+            break
+        if part == "**":
             reached = set(range(min(reached), len(names) + 1))
         else:
             reached = {at + 1 for at in reached if at < len(names) and _text_matches(part, names[at])}

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import product
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,9 +12,10 @@ from policy import approvers
 from policy.decision import Row, Verdict, decide
 from policy.facts import Effect, Grant, Mode, Rule, Setting, Surface
 from policy.principals import ANYONE
+from policy.resources import resource
 from policy.rulebook import Rulebook
 from tests.policy import strategies as some
-from tests.policy.cast import TOOLS
+from tests.policy.cast import PRIYA, TOOLS
 
 FREEDOM = [Verdict.REFUSE, Verdict.ASK, Verdict.RUN]
 
@@ -148,3 +151,17 @@ def test_the_rulebook_finds_what_a_scan_of_every_rule_finds(facts, rules):
 
     assert found == scanned
     assert decide(replace(facts, rules=found)) == decide(replace(facts, rules=rules))
+
+
+@pytest.mark.parametrize("kind", ["file", "doc"])
+def test_the_rulebook_misses_no_short_pattern(kind):
+    def spellings(*pieces):
+        texts = ("".join(each) for length in range(1, 5) for each in product(pieces, repeat=length))
+        return sorted({resource(kind, text) for text in texts}, key=str)
+
+    patterns = spellings("a", "/", "*", "**")
+    rules = [Rule(number, Effect.NEVER, "any", each, ANYONE) for number, each in enumerate(patterns)]
+    rulebook = Rulebook(rules)
+
+    for target in spellings("a", "/", "a/b", "/**"):
+        assert rulebook.bearing_on(PRIYA, TOOLS[0], [target]) == tuple(rule for rule in rules if rule.covers(target))

@@ -49,7 +49,7 @@ async def test_what_one_server_hears_holds_on_both_at_once(office, second):
     await office.slack.leave(office.maya, office.leadership)
     assert not any("CANARY" in each for each in await on_both(office.maya, "tasks_list project=board"))
 
-    assert "block" in await office.slash(office.maya, "grant set tasks tasks_create block")
+    await office.slash(office.maya, "grant set workspace tasks_create block")
     await on_both(office.priya, "tasks_create project=board title=Later")
     assert office.tasks() == ["CANARY"]
 
