@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 SERVERS := tests/harness/node_modules/.installed
 
-.PHONY: demo test lint benchmark pins
+.PHONY: demo test lint benchmark soak pins
 
 demo: $(INSTALLED)
 	$(BIN)/behalf demo
@@ -19,6 +19,9 @@ lint: $(INSTALLED)
 
 benchmark: $(INSTALLED)
 	$(BIN)/python -m tests.benchmarks.request_cost
+
+soak: $(INSTALLED)
+	$(BIN)/python -m tests.soak $(SOAK)
 
 pins: $(INSTALLED)
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \

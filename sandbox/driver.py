@@ -135,6 +135,7 @@ class Sandbox:
         self.values = forms.values
         self.mail = self.mailbox.mail
         self.calls = faults.calls
+        self.acknowledged = courier.acknowledged
         self.downloads = downloads.served
         self.violations = workspace.violations
 

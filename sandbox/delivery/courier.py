@@ -14,6 +14,8 @@ class Courier:
     def __init__(self, workspace: Workspace) -> None:
         self.sockets = SocketMode(on_change=self._note_reachability)
         self.request_url: str | None = None
+        self.acknowledged: set[str] = set()
+        """The `event_ts` of each event that the app has taken. For a new message, that is its `ts`."""
         self._workspace = workspace
         self._reachable = asyncio.Event()
         self._deliveries: set[asyncio.Task[None]] = set()
@@ -66,6 +68,7 @@ class Courier:
             # Slack's retries span minutes and ours seconds, so none is spent on an app that is restarting.
             await self._reachable.wait()
             envelope = replace(envelope, retry_number=envelope.retry_number + 1)
+        self.acknowledged.add(envelope.payload["event"]["event_ts"])
 
     async def _acknowledged(self, envelope: Envelope) -> bool:
         try:

@@ -56,12 +56,18 @@ class ScriptedModel:
     def __init__(self):
         self.prompts = []
         self.tokens_per_turn = 100
+        self.error_headers = {"x-should-retry": "false"}
         self._scripts = {}
 
     def on(self, request, *turns):
         """Script the requests that hold this text."""
         self._scripts.pop(request, None)
         self._scripts[request] = list(turns)
+
+    def turn_for(self, prompt):
+        self.prompts.append(prompt)
+        script = next((turns for text, turns in reversed(self._scripts.items()) if text in prompt.request), [])
+        return script.pop(0) if script else "\n".join(prompt.results) or "OK."
 
     async def __aenter__(self):
         app = web.Application(client_max_size=2**26)
@@ -77,16 +83,14 @@ class ScriptedModel:
 
     async def _complete(self, request):
         prompt = Prompt(await request.json())
-        self.prompts.append(prompt)
-        script = next((turns for text, turns in reversed(self._scripts.items()) if text in prompt.request), [])
-        turn = script.pop(0) if script else "\n".join(prompt.results) or "OK."
+        turn = self.turn_for(prompt)
         if callable(turn):
             turn = turn(prompt)
         if inspect.isawaitable(turn):
             turn = await turn
         if isinstance(turn, int):
             error = {"error": {"message": "scripted"}}
-            return web.json_response(error, status=turn, headers={"x-should-retry": "false"})
+            return web.json_response(error, status=turn, headers=self.error_headers)
         tokens = self.tokens_per_turn
         usage = {"prompt_tokens": tokens, "completion_tokens": 0, "total_tokens": tokens}
         completion = {

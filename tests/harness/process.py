@@ -23,7 +23,9 @@ class Finished:
 
 
 class Behalf:
-    def __init__(self, folder, env):
+    def __init__(self, folder, env, prepare=None):
+        """`prepare` is called in each new process, before the command."""
+        self.prepare = prepare
         self.folder = folder
         self.env = env
         self.server = None
@@ -47,7 +49,7 @@ class Behalf:
     def spawn(self, *argv, **env):
         log = self.folder / f"{argv[0]}-{next(_numbers)}.log"
         log.touch()
-        process = _forks.Process(target=_main, args=(argv, self.env | env, self.folder, log), daemon=True)
+        process = _forks.Process(target=_main, args=(argv, self.env | env, self.folder, log, self.prepare), daemon=True)
         process.start()
         return process, log
 
@@ -93,7 +95,7 @@ def _migrate(url):
         DBOS.migrate(db.url.render_as_string(hide_password=False))
 
 
-def _main(argv, env, folder, log):
+def _main(argv, env, folder, log, prepare):
     from bot.automations import schedule
     from handlers.cli import main
 
@@ -109,4 +111,6 @@ def _main(argv, env, folder, log):
     with log.open("a") as output:
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)
+    if prepare:
+        prepare()
     sys.exit(main(argv))
