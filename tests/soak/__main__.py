@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import signal
 import sys
 import tempfile
 import time
@@ -25,6 +26,8 @@ def main():
     options = vars(parser.parse_args())
     programs = postgres.find_programs() or sys.exit("The soak needs PostgreSQL's initdb.")
 
+    # So that the database and the replicas are stopped then too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     began = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch, postgres.cluster(programs) as cluster, cluster.database() as url:
         folder = (options.pop("logs") or Path(scratch)).resolve()

@@ -67,7 +67,9 @@ def _judge(request, effects, found):
     told = " | ".join(message.text for message in request.thread)
     line = f"{request.token} {request.aim}: {told!r}"
     answers = sum(map(is_answer, request.thread))
-    found.repeated += [f"{request.token}: {' '.join(what)} {times} times" for what, times in effects.items() if times > 1]
+    found.repeated += [
+        f"{request.token}: {' '.join(what)} {times} times" for what, times in effects.items() if times > 1
+    ]
     # A call that failed may be tried again, on a card of its own.
     cards = sum(bool(CARD.match(each.text)) and "but it failed" not in each.text for each in request.thread)
     if answers > 1 or cards > 1:

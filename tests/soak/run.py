@@ -1,6 +1,7 @@
 """One soak, from an empty database to the evidence."""
 
 import asyncio
+import sys
 from collections import Counter
 from contextlib import AsyncExitStack, closing, suppress
 from functools import partial
@@ -57,6 +58,8 @@ async def _drive(errands, plan, people, model):
     async with asyncio.TaskGroup() as tasks:
         for number, errand in enumerate(errands):
             await room.acquire()
+            if number and number % 500 == 0:
+                print(f"{number} asked", file=sys.stderr)
             if number in plan:
                 # Requests wait for the last fault to end, so that the next finds work under way.
                 if fault:

@@ -60,5 +60,7 @@ def test_the_checker_tells_one_miss_from_another(changed, effects, finding):
 
     found = check(Evidence([request], effects, []))
 
-    assert [name for name, cases in vars(found).items() if isinstance(cases, list) and cases] == [finding] * bool(finding)
+    assert [name for name, cases in vars(found).items() if isinstance(cases, list) and cases] == [finding] * bool(
+        finding
+    )
     assert found.is_a_miss == bool(finding)
