@@ -103,7 +103,7 @@ class Outbox:
         for offer in offers:
             offer.notice = next(each for each, batch in zip(ids, batches, strict=True) if offer.id in str(batch))
             tx.insert(offer)
-        tx.after_commit(partial(self._wake, lane, new=ids))
+        self._queued(tx, lane, sender, ids)
 
     def post_on_restart(self, tx: Transaction, to: Address, content: list[Block]) -> str:
         """A notice that goes out only if the process dies before `cancel` is given its id."""
@@ -162,6 +162,11 @@ class Outbox:
         pending = (Notice.lane == lane, Notice.due_at < time.time() + 2 * LONGEST_PAUSE_SECONDS)
         earlier = None if self._db.is_sqlite else tx.first(Notice, *pending)
         return earlier.sender if earlier else self._server
+
+    def _queued(self, tx: Transaction, lane: str, sender: str | None, ids: list[str]) -> None:
+        # What another server is to send may have been posted by the time this one inherits it.
+        if sender == self._server:
+            tx.after_commit(partial(self._wake, lane, new=ids))
 
     def _wake(self, lane: str, new: Iterable[str] = ()) -> None:
         if self._server and not self._is_closing:
@@ -274,8 +279,9 @@ class Outbox:
             if notice.blocks and not notice.ts and not is_dm(notice.lane):
                 why = blocks.small_print("Slack wouldn't let me post this in the channel.")
                 tx.update(Notice, is_this, Notice.revision == notice.revision, blocks=[why, *notice.blocks])
-            tx.update(Notice, is_this, due_at=0, sender=self._sender_of(tx, notice.person), **by_dm)
-            tx.after_commit(partial(self._wake, notice.person, new=[notice.id]))
+            sender = self._sender_of(tx, notice.person)
+            tx.update(Notice, is_this, due_at=0, sender=sender, **by_dm)
+            self._queued(tx, notice.person, sender, [notice.id])
         else:
             tx.update(Notice, is_this, due_at=None)
             if notice.blocks:
