@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from functools import partial
+from typing import TypeVar
 
 from dbos import DBOS, DBOSClient, EnqueueOptions
 
@@ -16,6 +17,8 @@ from storage.database import Database, DatabaseUnavailable, sorting_outages
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 APPLICATION = "behalf"
 QUEUE = "conversations"
@@ -76,7 +79,7 @@ class Jobs:
         @DBOS.workflow(name=WORKFLOW)
         async def run(job: str, subject_id: str, lane: str) -> None:
             try:
-                await _outlasting_outages(partial(handlers[Job(job)], subject_id))
+                await outlasting_outages(partial(handlers[Job(job)], subject_id))
             finally:
                 self._finished(lane)
 
@@ -128,7 +131,7 @@ class Jobs:
             DBOS.wake_queue(QUEUE)
 
 
-async def _outlasting_outages(work: Callable[[], Awaitable[None]]) -> None:
+async def outlasting_outages(work: Callable[[], Awaitable[T]]) -> T:
     while True:
         try:
             return await work()

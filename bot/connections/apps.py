@@ -13,6 +13,7 @@ from bot.connections.definitions import Definition
 from bot.connections.servers import Line, Servers
 from bot.connections.targets import targets_of
 from bot.errors import NoAccess, Problem
+from bot.jobs import outlasting_outages
 from bot.slack import blocks
 from bot.slack.outbox import Address
 from bot.tools.addresses import was_typed
@@ -106,7 +107,9 @@ class Apps:
     async def _call(
         self, connection: Connection, definition: Definition, given: Json, person: str, is_change: bool
     ) -> tuple[str, bool]:
-        async with self._servers.line(await self._accounts.login(connection, person)) as line:
+        # The call is claimed but not made, so an outage that broke it off would leave it unknown for nothing.
+        login = await outlasting_outages(partial(self._accounts.login, connection, person))
+        async with self._servers.line(login) as line:
             offered = {each.name: each for each in line.offered}.get(definition.name)
             if offered is None or offered.differs_from(definition):
                 await self._note_changes(line)
@@ -114,9 +117,9 @@ class Apps:
                     "has changed it, so it is held until an admin accepts that" if offered else "no longer offers it"
                 )
                 raise Problem(f"I haven't called the tool: {connection.name} {fault}.")
-            await self._check_switches(connection, is_change)
+            await outlasting_outages(partial(self._check_switches, connection, is_change))
             result = await self._servers.call(line, definition.name, given, is_change=is_change)
-            return await line.login.redacted(_as_text(result)), result.is_error
+            return await outlasting_outages(partial(line.login.redacted, _as_text(result))), result.is_error
 
     async def _check_switches(self, connection: Connection, is_change: bool) -> None:
         """Reaching a server can take long enough for an admin to have pulled one."""

@@ -14,13 +14,14 @@ from bot.errors import OutcomeUnknown, Problem
 from bot.gate.judge import Judge, Judgement
 from bot.gate.ledger import Ledger
 from bot.gate.questions import question_for
+from bot.jobs import outlasting_outages
 from bot.tools.tool import Local, Remote, Result
 from policy.decision import Verdict
 from policy.facts import Facts, Surface
 from storage import policies
 from storage.approvals import Card, CardState
 from storage.connections import Connection
-from storage.database import Database
+from storage.database import Database, DatabaseUnavailable
 from storage.records import record
 from storage.runs import Call, CallState, Run, move_call
 from storage.transaction import Transaction
@@ -159,12 +160,26 @@ class Gate:
         except NotConnected as lack:
             await self._db.write(partial(self._await_account, run, call, lack))
         except Problem as problem:
-            await self._end(run, call, CallState.FAILED, Result(str(problem)))
+            await self._keep(run, call, CallState.FAILED, Result(str(problem)))
         except Exception:
             log.exception("Call %s broke off", call.id)
             await self._broke_off(run, call, "Something went wrong.")
         else:
-            await self._end(run, call, CallState.FAILED if result.failed else CallState.DONE, result)
+            await self._keep(run, call, CallState.FAILED if result.failed else CallState.DONE, result)
+
+    async def _keep(self, run: Run, call: Call, state: CallState, result: Result) -> None:
+        """Only this process knows the outcome, so it holds on to it until the database is back."""
+
+        def end_if_running(tx: Transaction) -> None:
+            if (stored := tx.one(Call, call.id)).state is CallState.RUNNING:
+                self.ledger.end(tx, run, stored, state, result)
+
+        try:
+            await self._end(run, call, state, result)
+        except DatabaseUnavailable:
+            await outlasting_outages(partial(self._db.write, end_if_running))
+            # The job starts again from its rows, since `call` may not match them.
+            raise
 
     async def _broke_off(self, run: Run, call: Call, cause: str) -> None:
         if not call.is_change:

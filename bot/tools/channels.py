@@ -3,6 +3,7 @@
 import re
 import time
 from datetime import date, datetime, timedelta
+from functools import partial
 
 from pydantic import Field
 
@@ -10,6 +11,7 @@ from bot.access import sources
 from bot.access.sources import Source
 from bot.access.speakers import Heard, hear
 from bot.errors import NoAccess, OutcomeUnknown, Problem
+from bot.jobs import outlasting_outages
 from bot.slack import blocks, markdown
 from bot.slack.api import TOKEN_ERRORS, SlackRefused, SlackUnavailable
 from bot.slack.blocks import Block
@@ -25,6 +27,7 @@ from policy import principals
 from policy.facts import Kind
 from policy.resources import resource
 from storage.notices import Notice
+from storage.transaction import Transaction
 
 READ_CHARACTERS = 50_000
 POST_CHARACTERS = 4000
@@ -217,4 +220,10 @@ async def _post(caller: Caller, channel: Channel, thread: str | None, content: l
         ts=ts,
         due_at=None,
     )
-    await caller.services.db.write(lambda tx: tx.insert(notice))
+
+    def keep(tx: Transaction) -> None:
+        if not tx.get(Notice, notice.id):
+            tx.insert(notice)
+
+    # The post is made, and must not be called unknown because the database is away.
+    await outlasting_outages(partial(caller.services.db.write, keep))

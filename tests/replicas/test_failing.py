@@ -6,7 +6,11 @@ import signal
 
 import pytest
 
-from tests.harness.model import hang, task
+from tests.apps.scenes import add_app
+from tests.harness.app import FakeApp
+from tests.harness.model import call, hang, task
+from tests.harness.office import email
+from tests.harness.process import Behalf, free_port
 
 pytestmark = pytest.mark.postgresql
 
@@ -100,3 +104,98 @@ async def test_both_outlast_a_restart_of_the_database(office, second, postgres_c
     assert len(answers(office)) == 1
     assert office.behalf.is_ready
     assert second.is_ready
+
+
+async def test_an_outcome_that_arrives_while_the_database_is_away_is_kept(office, postgres_cluster):
+    for command in ("grant add slack slack_post", "grant set slack slack_post allow"):
+        await office.slash(office.maya, command)
+    office.model.on("go", call("slack_post", channel="#launch", text="Hello"))
+    held = office.slack.hold("chat.postMessage", when=lambda post: post["channel"] == office.launch.id)
+
+    async with office.watching() as replies:
+        await office.slack.say(office.priya, office.slack.dm(office.priya), "go")
+        await office.slack.until(lambda: held.calls)
+        await asyncio.to_thread(postgres_cluster.stop)
+        try:
+            held.release()
+            await office.slack.until(lambda: "job will be tried again" in office.behalf.log.read_text())
+        finally:
+            await asyncio.to_thread(postgres_cluster.start)
+
+    assert len(replies.in_(office.launch)) == 1
+    assert "Posted in #launch" in replies.text
+
+
+async def test_a_mail_that_is_accepted_while_the_database_is_away_counts_as_sent(mailing, postgres_cluster):
+    office = mailing
+    card = (await office.dm(office.priya, email())).cards.only
+    office.slack.mailbox.hold()
+    await office.slack.click(office.priya, card, "Approve")
+    await office.slack.until(lambda: office.slack.mail)
+
+    await asyncio.to_thread(postgres_cluster.stop)
+    try:
+        office.slack.mailbox.release()
+        await office.slack.until(lambda: "job will be tried again" in office.behalf.log.read_text())
+    finally:
+        await asyncio.to_thread(postgres_cluster.start)
+
+    await office.idle()
+    assert card.plain.startswith("Approved — done")
+    assert len(office.slack.mail) == 1
+
+
+async def test_a_server_does_not_repeat_its_notice_that_a_dead_one_had_posted(office):
+    slack, port, dm = office.slack, free_port(), office.slack.dm(office.priya)
+    by_http = {"SLACK_APP_TOKEN": None, "SLACK_SIGNING_SECRET": slack.signing_secret, "BEHALF_PORT": port}
+    survivor = Behalf(office.behalf.folder, office.behalf.env | by_http)
+    survivor.start()
+    try:
+        await slack.until(lambda: survivor.is_ready, timeout=60)
+        # The first server is sending to this DM, so it also gets what the survivor has to say there.
+        earlier = slack.hold("chat.postMessage")
+        await slack.say(office.priya, dm, "stop")
+        await slack.until(lambda: earlier.calls)
+        slack.request_url = f"http://127.0.0.1:{port}/slack/events"
+        await slack.say(office.priya, dm, "new")
+        later = slack.hold("chat.postMessage")
+        earlier.release()
+        await slack.until(lambda: later.calls)
+
+        office.behalf.kill()
+        later.release()
+        office.query("UPDATE replicas SET seen_at = 0 WHERE name = 'server'")
+        await office.idle(timeout=40)
+    finally:
+        survivor.kill()
+
+    assert sum("Starting fresh" in each.plain for each in slack.bot_messages) == 1
+
+
+async def test_a_call_that_is_claimed_but_not_yet_made_waits_for_the_database(migrated, unstarted, postgres_cluster):
+    office, is_reached, is_down = unstarted, asyncio.Event(), asyncio.Event()
+
+    class SlowToList(FakeApp):
+        async def _answer(self, method, params, account):
+            if method == "tools/list" and office.model.prompts:
+                is_reached.set()
+                await is_down.wait()
+            return await super()._answer(method, params, account)
+
+    await office.start(BEHALF_PRIVATE_HOSTS="127.0.0.1")
+    async with SlowToList() as app:
+        app.offer("add_note", destructive=False)
+        await add_app(office, "tracker", app)
+        card = (await office.dm(office.priya, "go", call("tracker_add_note"))).cards.only
+        await office.slack.click(office.priya, card, "Approve")
+        await office.slack.until(is_reached.is_set)
+        await asyncio.to_thread(postgres_cluster.stop)
+        try:
+            is_down.set()
+            await office.slack.until(lambda: "job will be tried again" in office.behalf.log.read_text())
+        finally:
+            await asyncio.to_thread(postgres_cluster.start)
+        await office.idle()
+
+    assert card.plain.startswith("Approved — done")
+    assert len(app.calls) == 1
