@@ -11,6 +11,7 @@ from functools import partial
 
 from dbos import DBOS, DBOSClient, EnqueueOptions
 
+from bot.telemetry import watched
 from storage.base import new_id
 from storage.database import Database, DatabaseUnavailable, sorting_outages
 from storage.transaction import Transaction
@@ -76,7 +77,8 @@ class Jobs:
         @DBOS.workflow(name=WORKFLOW)
         async def run(job: str, subject_id: str, lane: str) -> None:
             try:
-                await _outlasting_outages(partial(handlers[Job(job)], subject_id))
+                with watched(job, **{"run" if job == Job.ADVANCE else "subject": subject_id}):
+                    await _outlasting_outages(partial(handlers[Job(job)], subject_id))
             finally:
                 self._finished(lane)
 
@@ -96,6 +98,7 @@ class Jobs:
                 log.warning("Took over the work of %s.", server)
         self._wake()
 
+    @sorting_outages()
     def forget_finished(self) -> None:
         an_hour_ago = (datetime.now(UTC) - timedelta(hours=1)).isoformat()
         while finished := self._client.list_workflows(

@@ -25,6 +25,7 @@ from handlers import startup
 from handlers.core import Core, open_core
 from handlers.http.automation_hooks import automation_hooks
 from handlers.http.connect import connect_routes
+from handlers.http.health import health_routes
 from handlers.http.huddle_lines import huddle_lines
 from handlers.http.server import serving_http
 from handlers.http.slack_events import slack_events
@@ -36,6 +37,7 @@ from handlers.slack.bolt import build_bolt, socket_mode
 from handlers.slack.home.routing import Home
 from handlers.slack.interactions import Interactions
 from handlers.sweeps import sweeping
+from handlers.tracing import tracing
 from handlers.voice import Voice, build_voice
 from storage.notices import OfferKind
 
@@ -45,6 +47,7 @@ log = logging.getLogger(__name__)
 @asynccontextmanager
 async def running(settings: Settings) -> AsyncIterator[Core]:
     async with AsyncExitStack() as stack:
+        stack.enter_context(tracing(is_on=settings.behalf_traces))
         core = await stack.enter_async_context(open_core(settings, to_serve=True))
         model = startup.open_model(settings, core.models)
         await startup.check_way_in(settings, core.session)
@@ -71,7 +74,7 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
         socket = None
         if settings.slack_app_token:
             socket = await stack.enter_async_context(socket_mode(bolt, settings.slack_app_token.get_secret_value()))
-        await stack.enter_async_context(serving_http(listener, routes, core.db, socket))
+        await stack.enter_async_context(serving_http(listener, [*routes, *health_routes(core.db, socket)]))
         log.info(
             "Behalf is ready: %s, port %s, %s",
             "Socket Mode" if socket else "signed HTTP at /slack/events",

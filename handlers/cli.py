@@ -119,8 +119,9 @@ async def _serve(_args: argparse.Namespace) -> int:
 
     settings = load_settings()
     from handlers.app import running
+    from handlers.logs import log_as_json
 
-    logging.getLogger("handlers").setLevel(logging.INFO)
+    log_as_json(with_error_text=settings.behalf_log_error_text)
     with _ended_by_signal():
         async with running(settings):
             # What start-up made lives for good, so the collector need not keep visiting it.

@@ -132,6 +132,9 @@ class Settings(BaseSettings):
     behalf_port: int = Field(3000, ge=0, le=65535)
     behalf_public_url: Annotated[str, _url_with("https", "http")] | None = None
 
+    behalf_log_error_text: bool = False
+    behalf_traces: bool = False
+
     behalf_private_hosts: Annotated[frozenset[str], NoDecode, BeforeValidator(_hosts)] = frozenset()
     behalf_app_seconds: float = Field(30, gt=0, le=60 * 60)
 

@@ -143,6 +143,7 @@ class Sandbox:
         self.hold = faults.hold
         self.redeliver = talking.redeliver
         self.drop_socket = courier.sockets.drop
+        self.deafen_socket = courier.sockets.go_deaf
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as started:

@@ -119,6 +119,7 @@ async def unstarted(database_url, tmp_path, app_manifest):
             "BEHALF_DATA_DIR": tmp_path,
             "BEHALF_DATABASE_URL": None if database_url.startswith("sqlite") else database_url,
             "BEHALF_PORT": 0,
+            "BEHALF_LOG_ERROR_TEXT": True,
             "BEHALF_SMTP_URL": slack.smtp_url,
             "BEHALF_EMAIL_FROM": "behalf@acme.example",
         }
@@ -130,7 +131,8 @@ async def unstarted(database_url, tmp_path, app_manifest):
             office.db.close()
         logs = "".join(log.read_text() for log in tmp_path.glob("serve-*.log"))
         print(logs)
-        assert "Traceback" not in logs
+        # DBOS logs one whenever it polls a database that a test has stopped.
+        assert [line for line in logs.splitlines() if "Traceback" in line and "Exception polling" not in line] == []
         assert slack.violations == []
         assert [each.plain for each in slack.bot_messages if each.unfurled or each.pings] == []
 

@@ -14,6 +14,7 @@ from bot.errors import OutcomeUnknown, Problem
 from bot.gate.judge import Judge, Judgement
 from bot.gate.ledger import Ledger
 from bot.gate.questions import question_for
+from bot.telemetry import watched
 from bot.tools.tool import Local, Remote, Result
 from policy.decision import Verdict
 from policy.facts import Facts, Surface
@@ -153,7 +154,8 @@ class Gate:
 
     async def _perform(self, run: Run, call: Call, effect: Remote) -> None:
         try:
-            result = await effect.perform()
+            with watched("call", call=call.id):
+                result = await effect.perform()
         except OutcomeUnknown as doubt:
             await self._broke_off(run, call, str(doubt))
         except NotConnected as lack:

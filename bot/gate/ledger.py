@@ -2,6 +2,7 @@
 
 from bot.access import sources
 from bot.approvals.approvals import Approvals
+from bot.telemetry import CALLS
 from bot.tools.tool import Result
 from storage.records import record
 from storage.runs import NOT_STARTED, Call, CallState, Run, move_call
@@ -18,6 +19,7 @@ class Ledger:
         outcome = {"result": result.text, "warning": result.warning, "withheld": result.withheld}
         if not move_call(tx, call, state, before=result.before, undo=result.undo, **outcome):
             return
+        tx.after_commit(CALLS.labels(state).inc)
         if result.sources:
             run.sources = sources.stored(sources.loaded(tx.one(Run, run.id).sources) | result.sources)
             tx.update(Run, Run.id == run.id, sources=run.sources)

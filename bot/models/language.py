@@ -12,6 +12,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from bot.errors import Problem
+from bot.telemetry import MODEL_FAILURES, watched
 
 log = logging.getLogger(__name__)
 
@@ -47,10 +48,12 @@ class LanguageModel:
         )
         try:
             async with asyncio.timeout(self._timeout):
-                return await model_request(
-                    self._model, messages, model_settings=self._settings, model_request_parameters=parameters
-                )
+                with watched("model"):
+                    return await model_request(
+                        self._model, messages, model_settings=self._settings, model_request_parameters=parameters
+                    )
         except Exception as error:
+            MODEL_FAILURES.inc()
             # A provider's error can quote the prompt, so only its kind is logged.
             log.warning("The model failed: %s %s", type(error).__name__, getattr(error, "status_code", ""))
             known = (text for kind, text in _EXPLANATIONS if isinstance(error, kind))

@@ -10,6 +10,7 @@ from bot.gate.ledger import Ledger
 from bot.models.meter import spent
 from bot.runs.conversations import asks_a_question, copy_into_dm
 from bot.runs.delivery import Reply, deliver
+from bot.runs.endings import end_run
 from bot.runs.notes import ledger_notes, warnings
 from bot.runs.rendering import ANSWER_CHARACTERS, rendered
 from bot.runs.transcript import Transcript
@@ -18,7 +19,7 @@ from bot.slack.outbox import Outbox
 from bot.wording import clip, listed
 from storage.database import Database
 from storage.records import record
-from storage.runs import Run, RunStatus, calls_of, change_open_run
+from storage.runs import Run, RunStatus, calls_of
 from storage.transaction import Transaction
 
 LOST_ACCESS = "You can no longer read something that this request used, so I stopped it."
@@ -99,7 +100,7 @@ class Answers:
 
     def _end(self, tx: Transaction, run: Run, status: RunStatus, why: str, **values: object) -> bool:
         progress = {"text": run.text, "surface": run.surface, "agent": run.agent, "sources": run.sources, **spent(run)}
-        if not change_open_run(tx, run.id, status=status, **progress, **values):
+        if not end_run(tx, run, status, **progress, **values):
             return False
         if status is RunStatus.FAILED:
             record(tx, "request", run, outcome=status, why=clip(why, 200))

@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 from bot.errors import Problem
 from bot.gate.ledger import Ledger
 from bot.jobs import Job, Jobs
+from bot.runs.endings import end_run
 from bot.wording import counted
 from storage.database import Database
 from storage.records import record
-from storage.runs import OPEN_STATUSES, Call, CallState, Run, RunStatus, change_open_run
+from storage.runs import OPEN_STATUSES, Call, CallState, Run, RunStatus
 from storage.transaction import Transaction
 
 T = TypeVar("T")
@@ -48,7 +49,7 @@ class Stopping:
         return self._told(tx, [run])
 
     def stop_run(self, tx: Transaction, run: Run) -> None:
-        change_open_run(tx, run.id, status=RunStatus.STOPPED)
+        end_run(tx, run, RunStatus.STOPPED)
         record(tx, "request", run, outcome=RunStatus.STOPPED, why="The person said stop.")
         self._ledger.withdraw_open(tx, run, "The request was stopped.")
         tx.after_commit(partial(self._interrupt, run.id))

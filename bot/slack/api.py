@@ -11,6 +11,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.errors import Problem
+from bot.telemetry import SLACK_CALLS
 from storage.base import Json
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -103,6 +104,18 @@ class SlackApi:
         return bytes(data)
 
     async def _call(self, method: str, **body: Any) -> Json:
+        try:
+            answer = await self._request(method, **body)
+        except SlackUnavailable as error:
+            SLACK_CALLS.labels(method, "rate_limited" if error.retry_after else "unavailable").inc()
+            raise
+        except SlackRefused:
+            SLACK_CALLS.labels(method, "refused").inc()
+            raise
+        SLACK_CALLS.labels(method, "ok").inc()
+        return answer
+
+    async def _request(self, method: str, **body: Any) -> Json:
         try:
             response = await self.client.api_call(method, **body)
         except SlackApiError as error:

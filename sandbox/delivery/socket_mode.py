@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
+from weakref import WeakKeyDictionary
 
 from aiohttp import WSMsgType, web
 
@@ -23,6 +24,7 @@ class SocketMode:
         self._tickets: set[str] = set()
         # Each connection, with the acks it owes by envelope id. A connection that ends answers None.
         self._connections: dict[web.WebSocketResponse, dict[str, asyncio.Future[Json | None]]] = {}
+        self._transports: WeakKeyDictionary[web.WebSocketResponse, asyncio.Transport] = WeakKeyDictionary()
         self._turns = count()
 
     @property
@@ -47,6 +49,8 @@ class SocketMode:
             await socket.send_json({"type": "disconnect", "reason": "too_many_websockets"})
             return socket
         owed = self._connections[socket] = {}
+        if request.transport:
+            self._transports[socket] = request.transport
         try:
             await socket.send_json(
                 {
@@ -95,6 +99,12 @@ class SocketMode:
         for socket in sockets:
             self._forget(socket)
         await asyncio.gather(*(socket.close() for socket in sockets))
+
+    def go_deaf(self) -> None:
+        """Leave every connection half open: nothing is read or sent, and nothing says so."""
+        for socket in list(self._connections):
+            self._forget(socket)
+            self._transports[socket].pause_reading()
 
     def _forget(self, socket: web.WebSocketResponse) -> None:
         for waiter in self._connections.pop(socket, {}).values():

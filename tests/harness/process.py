@@ -38,6 +38,9 @@ class Behalf:
         assert self.server.is_alive(), self.log.read_text()
         return "Behalf is ready" in self.log.read_text()
 
+    def log_lines(self):
+        return [json.loads(line) for line in self.log.read_text().splitlines()]
+
     def kill(self):
         """`kill -9`."""
         if self.server:

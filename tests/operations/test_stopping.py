@@ -15,7 +15,7 @@ async def test_while_serving(office):
     await office.dm(office.priya, "tasks_list")
 
     assert await exit_code_after_sigterm(office.behalf.server) == 0
-    assert len(office.behalf.log.read_text().splitlines()) == 1
+    assert {line["level"] for line in office.behalf.log_lines()} == {"info"}
 
 
 @pytest.mark.one_database

@@ -1,0 +1,44 @@
+"""What operators can watch: metrics, spans, and the ids on log lines. None of it holds a name or anyone's text."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import MappingProxyType
+
+from opentelemetry.trace import NoOpTracer, StatusCode, Tracer
+from prometheus_client import Counter, Histogram
+
+SECONDS = (0.05, 0.25, 1, 2.5, 5, 10, 30, 60, 300)
+
+RUNS = Counter("behalf_runs", "Requests that ended", ["surface", "status"])
+CALLS = Counter("behalf_calls", "Tool calls that ended", ["state"])
+SLACK_CALLS = Counter("behalf_slack_calls", "Calls to Slack's Web API", ["method", "outcome"])
+MODEL_FAILURES = Counter("behalf_model_failures", "Model turns that failed")
+WORK_SECONDS = Histogram("behalf_work_seconds", "Jobs, model turns and calls to the outside", ["work"], buckets=SECONDS)
+
+log_ids: ContextVar[Mapping[str, str]] = ContextVar("log_ids", default=MappingProxyType({}))
+_tracer: Tracer = NoOpTracer()
+
+
+def trace_with(tracer: Tracer) -> None:
+    """Not through the global provider, with which libraries would add spans of their own that quote errors."""
+    global _tracer
+    _tracer = tracer
+
+
+@contextmanager
+def watched(work: str, **ids: str) -> Iterator[None]:
+    """Times and traces what is inside, and puts the ids on its log lines."""
+    token = log_ids.set({**log_ids.get(), **ids})
+    with (
+        WORK_SECONDS.labels(work).time(),
+        _tracer.start_as_current_span(work, record_exception=False, set_status_on_exception=False) as span,
+    ):
+        span.set_attributes({f"behalf.{name}": value for name, value in log_ids.get().items()})
+        try:
+            yield
+        except Exception as error:
+            span.set_status(StatusCode.ERROR, type(error).__name__)
+            raise
+        finally:
+            log_ids.reset(token)

@@ -1,0 +1,55 @@
+"""`/healthz`, `/readyz` and `/metrics`."""
+
+import asyncio
+from contextlib import suppress
+
+import sqlalchemy as sa
+from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
+from slack_sdk.socket_mode.aiohttp import SocketModeClient
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from storage import policies
+from storage.approvals import Card, CardState
+from storage.database import Database, DatabaseUnavailable
+from storage.notices import Notice
+from storage.transaction import Transaction
+
+DATABASE_SECONDS = 2
+OUT_OF_REACH = (DatabaseUnavailable, sa.exc.DBAPIError, TimeoutError)
+
+READY = Gauge("behalf_ready", "Whether /readyz passes")
+CARDS = Gauge("behalf_cards_waiting", "Cards that wait for a decision, on all servers")
+UNSENT = Gauge("behalf_messages_unsent", "Messages that Slack has yet to take, on all servers")
+
+
+def health_routes(db: Database, slack_socket: SocketModeClient | None) -> list[Route]:
+    async def fault() -> str | None:
+        if slack_socket and not await slack_socket.is_connected():
+            return "The socket to Slack is down."
+        try:
+            await asyncio.wait_for(db.read(policies.version), DATABASE_SECONDS)
+        except OUT_OF_REACH:
+            return "The database is out of reach."
+        return None
+
+    async def healthz(_request: Request) -> Response:
+        return PlainTextResponse("ok")
+
+    async def readyz(_request: Request) -> Response:
+        cause = await fault()
+        return PlainTextResponse(cause, 503) if cause else PlainTextResponse("ok")
+
+    async def metrics(_request: Request) -> Response:
+        READY.set(await fault() is None)
+        with suppress(*OUT_OF_REACH):
+            await asyncio.wait_for(db.read(_measure_backlog), DATABASE_SECONDS)
+        return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+
+    return [Route("/healthz", healthz), Route("/readyz", readyz), Route("/metrics", metrics)]
+
+
+def _measure_backlog(tx: Transaction) -> None:
+    CARDS.set(tx.connection.scalars(sa.select(sa.func.count()).where(Card.state == CardState.WAITING)).one())
+    UNSENT.set(tx.connection.scalars(sa.select(sa.func.count()).where(Notice.due_at.is_not(None))).one())
