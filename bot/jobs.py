@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from dbos import DBOS, DBOSClient, EnqueueOptions
 
+from bot.telemetry import watched
 from storage.base import new_id
 from storage.database import Database, DatabaseUnavailable, sorting_outages
 from storage.transaction import Transaction
@@ -79,7 +80,8 @@ class Jobs:
         @DBOS.workflow(name=WORKFLOW)
         async def run(job: str, subject_id: str, lane: str) -> None:
             try:
-                await outlasting_outages(partial(handlers[Job(job)], subject_id))
+                with watched(job, **{"run" if job == Job.ADVANCE else "subject": subject_id}):
+                    await outlasting_outages(partial(handlers[Job(job)], subject_id))
             finally:
                 self._finished(lane)
 
@@ -99,6 +101,7 @@ class Jobs:
                 log.warning("Took over the work of %s.", server)
         self._wake()
 
+    @sorting_outages()
     def forget_finished(self) -> None:
         an_hour_ago = (datetime.now(UTC) - timedelta(hours=1)).isoformat()
         while finished := self._client.list_workflows(
