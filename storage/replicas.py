@@ -66,6 +66,8 @@ class Seat:
         with self._connected() as connection:
             # A database's restart frees every lock, also those of servers that are about to come back.
             started = sa.extract("epoch", sa.func.pg_postmaster_start_time())
+            # A newcomer has seen no outage but that one, and need not wait to find a seat dead.
+            self._connected_at = time.monotonic() - float(connection.execute(sa.select(_NOW - started)).scalar_one())
             returning = set(connection.scalars(sa.select(Replica.name).where(Replica.seen_at.between(1, started))))
             names = (FIRST if number == 1 else f"{FIRST}-{number}" for number in count(1))
             self.name = next(name for name in names if name not in returning and _locks(connection, name))

@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from storage import replicas
 from tests.apps.scenes import add_app
 from tests.harness.app import FakeApp
 from tests.harness.model import call, hang, task
@@ -199,3 +200,18 @@ async def test_a_call_that_is_claimed_but_not_yet_made_waits_for_the_database(mi
 
     assert card.plain.startswith("Approved — done")
     assert len(app.calls) == 1
+
+
+async def test_a_newcomer_finds_a_dead_seat_at_once(migrated, unstarted, monkeypatch):
+    """Or servers that keep restarting would leave its work lying for good."""
+    office = unstarted
+    monkeypatch.setattr(replicas, "DEAD_SECONDS", 2)
+    await office.slack.until(lambda: office.query("SELECT 1 WHERE now() - pg_postmaster_start_time() > '2s'"))
+    office.query("INSERT INTO replicas (name, holder, key_print, seen_at) VALUES ('server-9', 'gone', 'key', 1)")
+    seat = replicas.Seat(office.db, "key")
+
+    seat.take()
+    silent = seat.beat()
+    seat.leave()
+
+    assert silent == ["server-9"]
