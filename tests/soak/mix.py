@@ -85,7 +85,7 @@ def _errand(kind, token, who, random):
 def _call(kind, place, text):
     match kind:
         case "mail":
-            return mail(subject=text[:100], to=place, body=text)
+            return mail(subject=text.split()[0], to=place, body=text)
         case "task":
             return task(text, place)
         case "post":
