@@ -133,5 +133,5 @@ def _slack_app(core: Core, voice: Voice, background: Background, *, agent_view: 
     accounts.listen(on, core)
     writing.listen(bolt, on, core, Writing(core.db, core.people, core.jobs, core.models), background)
     triggers.listen(bolt, core)
-    directory.listen(bolt, core.directory)
+    directory.listen(bolt, core.directory, core.keys)
     return bolt

@@ -9,6 +9,7 @@ import aiohttp
 from bot.access.access import People
 from bot.access.policies import Policies
 from bot.admin.connecting import Connecting
+from bot.admin.keys import Keys
 from bot.approvals.approvals import Approvals
 from bot.approvals.deciding import Deciding
 from bot.automations.checking import Checker
@@ -68,6 +69,7 @@ class Core:
     stopping: Stopping
     intake: Intake
     automations: Automations
+    keys: Keys
 
 
 def http_session() -> aiohttp.ClientSession:
@@ -134,4 +136,5 @@ def _build(
         stopping=stopping,
         intake=Intake(db, jobs, outbox, approvals, stopping),
         automations=automations,
+        keys=Keys(db, people),
     )

@@ -62,6 +62,7 @@ async def sweeping(
         (progress.clear_ended, DUE_SECONDS),
         (partial(core.chain.catch_up, core.db), SEAL_SECONDS),
         (relist_people, RELIST_SECONDS),
+        (core.keys.revoke_all_lapsed, RELIST_SECONDS),
         (core.servers.end_idle_programs, RELIST_SECONDS),
         (remove_old_text, TIDY_SECONDS),
         (partial(asyncio.to_thread, core.jobs.forget_finished), TIDY_SECONDS),
