@@ -138,5 +138,5 @@ def _slack_app(core: Core, voice: Voice, home: Home, background: Background, *, 
     accounts.listen(on, core)
     writing.listen(bolt, on, core, Writing(core.db, core.people, core.jobs, core.models), background)
     triggers.listen(bolt, core)
-    directory.listen(bolt, core.directory)
+    directory.listen(bolt, core.directory, core.keys)
     return bolt
