@@ -89,6 +89,8 @@ def _not_here(facts: Facts) -> Decision | None:
         reason = "Documents can't be written by voice."
     elif surface is Surface.MCP and tool.uses_credentials:
         reason = "Outside AI tools can't use a connection's credentials."
+    elif surface is Surface.MCP and tool.automates:
+        reason = "Outside AI tools can't write or start automations."
     elif facts.allowlist is not None and tool.name not in facts.allowlist:
         reason = f"This client isn't allowed {tool.name}."
     else:
@@ -170,6 +172,8 @@ def _by_mode(facts: Facts) -> Decision:
     if facts.mode is Mode.ASK:
         return Decision(Verdict.ASK, Row.BY_MODE, "This agent asks before every change.")
     if facts.mode is Mode.AUTO:
+        if facts.surface is Surface.MCP:
+            return Decision(Verdict.ASK, Row.BY_MODE, "The reviewer has no words of yours to judge this by.")
         if facts.reviewer_agrees and not facts.reaches_others:
             return Decision(Verdict.RUN, Row.BY_MODE, "The reviewer found that this is what was asked for.")
         return Decision(Verdict.ASK, Row.BY_MODE, "The reviewer could not pass this by itself.")

@@ -73,6 +73,8 @@ class ToolFacts:
     runs_code: bool = False
     also_reads: bool = False
     """A change that could copy out what it touches, as a move or a SQL statement can."""
+    automates: bool = False
+    """It writes or starts an automation, whose steps run on a surface of their own."""
 
     @property
     def is_change(self) -> bool:

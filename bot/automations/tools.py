@@ -42,7 +42,7 @@ class Start(Input):
 
 
 def automation_tools(authoring: Authoring, triggers: Triggers) -> list[Tool]:
-    @tool(WORKSPACE, Kind.WRITE)
+    @tool(WORKSPACE, Kind.WRITE, automates=True)
     async def automations_draft(caller: Caller, args: Draft) -> Plan:
         """Set up work that recurs or that an event starts, or replace one of that name. The person then turns it on."""
         program = read_program(args.program)
@@ -55,7 +55,7 @@ def automation_tools(authoring: Authoring, triggers: Triggers) -> list[Tool]:
             reaches=caller.access.alone,
         )
 
-    @tool(WORKSPACE, Kind.WRITE, reaches_others=True)
+    @tool(WORKSPACE, Kind.WRITE, reaches_others=True, automates=True)
     async def automations_run(caller: Caller, args: Start) -> Plan:
         """Start one of the person's automations now. It must be on."""
         automation = caller.access.policy.automations.get(args.name.lower())

@@ -19,7 +19,7 @@ from bot.tools.tool import Caller, Plan, Services, Tool
 from bot.wording import clip, did_you_mean, listed
 from policy import approvers
 from policy.decision import Decision, Row, Verdict, decide
-from policy.facts import Approval, Facts, Mark
+from policy.facts import Approval, Facts, Mark, Surface
 from storage.approvals import Card, CardState
 from storage.base import Json
 from storage.runs import Call, Run
@@ -72,7 +72,9 @@ class Judge:
         if tool is None:
             raise Problem(_no_such_tool(name, catalog, access, run))
         facts = standing_facts(access, run.agent, run.surface, tool, run)
-        if (decision := decide(facts)).row is Row.NOT_GRANTED:
+        decision, is_relayed = decide(facts), run.surface is Surface.MCP
+        # Planning can read, and its complaints would tell an outside tool of what it is shut out from.
+        if decision.row is Row.NOT_GRANTED or (is_relayed and decision.row is Row.NOT_HERE):
             return Judgement(decision, facts, access)
 
         caller = Caller(
@@ -86,6 +88,7 @@ class Judge:
             services=self._services,
             undoes=undoes,
             firing=run.firing,
+            is_relayed=is_relayed,
         )
         try:
             plan = await tool.plan(caller, given)

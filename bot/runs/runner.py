@@ -151,7 +151,8 @@ class Runner:
 
     async def _settle(self, transcript: Transcript) -> None:
         run, ledger = transcript.run, self._gate.ledger
-        for call in transcript.own_calls:
+        # These two are the model's. Anyone else who names one is refused by the gate.
+        for call in [] if run.typed else transcript.own_calls:
             if call.tool == HANDOVER and call.is_open:
                 await self._db.write(partial(ledger.hand_over, run=run, call=call))
             elif call.tool == FIND and call.is_open:

@@ -213,7 +213,7 @@ async def _post(caller: Caller, channel: Channel, thread: str | None, content: l
         text=blocks.text_of(content),
         blocks=content,
         run=None,
-        sources=sources.stored(sources.once_posted(caller.sources, channel.id, str(channel))),
+        sources=sources.stored(sources.once_posted(caller.behind_its_text, channel.id, str(channel))),
         ts=ts,
         due_at=None,
     )

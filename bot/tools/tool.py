@@ -124,6 +124,14 @@ class Caller:
     services: Services
     undoes: Json | None = None
     firing: str | None = None
+    is_relayed: bool = False
+    """By an outside AI tool, which may have read anything."""
+
+    @property
+    def behind_its_text(self) -> frozenset[Source]:
+        """Whatever could have gone into what this call writes."""
+        unseen = Source("dm", self.access.person.id, "an outside AI tool", Mark.OUTSIDE)
+        return self.sources | {unseen} if self.is_relayed else self.sources
 
     @property
     def is_private(self) -> bool:
@@ -152,7 +160,7 @@ class Caller:
     def authorship(self) -> tuple[str | None, Mark]:
         """Text is the person's own only if nobody else's words could have gone into it."""
         person = self.access.person
-        marks = {source.mark for source in self.sources} - {Mark.NONE}
+        marks = {source.mark for source in self.behind_its_text} - {Mark.NONE}
         is_outside = Mark.OUTSIDE in marks or not person.is_member
         return None if marks else person.id, Mark.OUTSIDE if is_outside else Mark.COLLEAGUE
 

@@ -37,6 +37,7 @@ APP_WRITE = ToolFacts("crm_update", "crm", Kind.WRITE, uses_credentials=True)
 PAY = ToolFacts("crm_pay", "crm", Kind.BINDING, uses_credentials=True)
 MOVE = ToolFacts("crm_move", "crm", Kind.WRITE, uses_credentials=True, also_reads=True)
 RUN_CODE = ToolFacts("crm_run", "crm", Kind.WRITE, uses_credentials=True, runs_code=True)
+AUTOMATE = ToolFacts("automations_run", WORKSPACE, Kind.WRITE, reaches_others=True, automates=True)
 TOOLS = [MOVE, READ, WRITE, DELETE, WRITE_DOC, EMAIL, POST, FETCH, APP_READ, APP_WRITE, PAY]
 
 SECOND_PERSON = Approvers((EVERYONE,), second_person=True)

@@ -10,6 +10,7 @@ from policy.principals import ANYONE, EVERYONE
 from tests.policy.cast import (
     APP_READ,
     APP_WRITE,
+    AUTOMATE,
     BUDGET,
     DELETE,
     DESIGN,
@@ -149,6 +150,11 @@ def test_the_first_row_that_matches_wins():
 def test_surfaces(surface, read, write, write_doc, app_read, delete):
     tools = [READ, WRITE, WRITE_DOC, APP_READ, DELETE]
     assert [outcome(calling(tool, surface=surface)) for tool in tools] == [read, write, write_doc, app_read, delete]
+
+
+def test_an_outside_tool_gets_no_further_by_an_automation_or_the_reviewer():
+    assert outcome(calling(AUTOMATE, surface=Surface.MCP)) == "refuse 2"
+    assert outcome(calling(WRITE, surface=Surface.MCP, mode=Mode.AUTO, reviewer_agrees=True)) == "refuse 10"
 
 
 def test_an_unattended_automation_cannot_ask():
