@@ -6,8 +6,9 @@ import time
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
-from storage.base import Base, new_id
+from storage.base import Base, digest, new_id
 from storage.connections import Connection
+from storage.transaction import Transaction
 
 SHARED = "shared"
 """The holder of a shared connection's one account."""
@@ -68,3 +69,8 @@ class Browser(Base):
     """The digest of its cookie."""
     person: Mapped[str]
     expires_at: Mapped[float]
+
+
+def person_at(tx: Transaction, browser: str) -> str | None:
+    known = tx.get(Browser, digest(browser))
+    return known.person if known and known.expires_at > time.time() else None

@@ -1,5 +1,6 @@
 """What every table shares. Rows are plain dataclasses, read and written through `Transaction`."""
 
+import hashlib
 import secrets
 import threading
 import time
@@ -56,3 +57,8 @@ def new_id() -> str:
     with _id_lock:
         _last_tick = max(_last_tick + 1, time.time_ns() // 1000)
         return f"{_last_tick:014x}{secrets.token_hex(6)}"
+
+
+def digest(token: str) -> str:
+    """What is stored in a token's place. A token is random and long, so a fast hash is enough."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

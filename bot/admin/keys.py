@@ -1,6 +1,5 @@
 """Making, checking and revoking keys. A key is never worth more than its owner's account is now."""
 
-import hashlib
 import secrets
 from collections.abc import Collection
 from contextlib import suppress
@@ -12,6 +11,7 @@ from bot.admin.mistakes import Mistake, quoted
 from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
 from bot.wording import one_line
+from storage.base import digest
 from storage.database import Database
 from storage.keys import Key, KeyKind
 from storage.records import Record
@@ -34,7 +34,7 @@ class Keys:
 
     async def authenticate(self, token: str, kinds: Collection[KeyKind]) -> tuple[Key, Access]:
         """The key and its owner's access. Raises `BadKey`, or `SlackUnavailable` if the owner cannot be checked."""
-        key = await self._db.read(lambda tx: tx.first(Key, Key.digest == _digest(token)))
+        key = await self._db.read(lambda tx: tx.first(Key, Key.digest == digest(token)))
         if key is None:
             raise BadKey(NO_SUCH_KEY)
         owner = await self._people.directory.people.get(key.owner)
@@ -62,7 +62,7 @@ class Keys:
             raise Mistake(f"A label has up to {LABEL_CHARACTERS} characters.")
         token = PREFIX + secrets.token_hex(24)
         key = Key(
-            digest=_digest(token),
+            digest=digest(token),
             kind=kind,
             owner=owner.id,
             label=one_line(label),
@@ -109,11 +109,6 @@ class Keys:
 
 def _may_hold(owner: Person, kind: KeyKind) -> bool:
     return owner.is_admin if kind is KeyKind.ORG else owner.has_authority
-
-
-def _digest(token: str) -> str:
-    """A token is random and long, so a fast hash is enough."""
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 def _revoke(key: Key, by: str, why: str, tx: Transaction) -> None:

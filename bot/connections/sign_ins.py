@@ -3,7 +3,6 @@
 The browser is shown a code, and the link's person enters that in Slack. From then on the browser is known.
 """
 
-import hashlib
 import re
 import secrets
 import time
@@ -16,8 +15,8 @@ from bot.connections.oauth import OAuth
 from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
 from bot.wording import clip, did_you_mean
-from storage.accounts import Browser, ConnectLink, SignIn
-from storage.base import new_id
+from storage.accounts import Browser, ConnectLink, SignIn, person_at
+from storage.base import digest, new_id
 from storage.connections import Connection, Transport
 from storage.database import Database
 from storage.transaction import Transaction
@@ -60,8 +59,8 @@ class SignIns:
         )
 
         def store(tx: Transaction) -> bool:
-            tx.insert(SignIn(id=attempt, link=_live(tx, link_id).id, state=state, browser=_digest(browser)))
-            return _is_theirs(tx, browser, person.id)
+            tx.insert(SignIn(id=attempt, link=_live(tx, link_id).id, state=state, browser=digest(browser)))
+            return person_at(tx, browser) == person.id
 
         return Step(person, connection, await self._db.write(store), url=url)
 
@@ -70,7 +69,7 @@ class SignIns:
             attempt = tx.first(SignIn, SignIn.state == state)
             if attempt is None:
                 raise Problem(GONE)
-            if attempt.browser != _digest(browser):
+            if attempt.browser != digest(browser):
                 raise Problem("This sign-in was started in another browser, so nothing was connected.")
             return attempt, _live(tx, attempt.link)
 
@@ -79,7 +78,7 @@ class SignIns:
 
         def store(tx: Transaction) -> Step:
             attempt, _ = find(tx)
-            if _is_theirs(tx, browser, person.id):
+            if person_at(tx, browser) == person.id:
                 self._links.connect(tx, connection, person.id, attempt.id, by_oauth=True)
                 return Step(person, connection, is_known=True)
             code = attempt.code or f"{secrets.randbelow(10**CODE_DIGITS):0{CODE_DIGITS}}"
@@ -168,12 +167,3 @@ def _live(tx: Transaction, link_id: str) -> ConnectLink:
     if link is None or link.expires_at <= time.time():
         raise Problem(GONE)
     return link
-
-
-def _is_theirs(tx: Transaction, browser: str, person: str) -> bool:
-    known = tx.get(Browser, _digest(browser))
-    return known is not None and known.person == person and known.expires_at > time.time()
-
-
-def _digest(browser: str) -> str:
-    return hashlib.sha256(browser.encode()).hexdigest()

@@ -1,6 +1,5 @@
 """The browser's part in connecting an account: the link's page, and the page to which the app sends it back."""
 
-import secrets
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
@@ -9,28 +8,26 @@ from starlette.routing import Route
 
 from bot.connections.links import LINK_PATH
 from bot.connections.oauth import CALLBACK_PATH
-from bot.connections.sign_ins import BROWSER_SECONDS, SignIns, Step
+from bot.connections.sign_ins import SignIns, Step
 from bot.errors import Problem
+from handlers.http.browsers import BrowserCookie
 from handlers.http.pages import HEADERS, page
 
 
 def connect_routes(sign_ins: SignIns, public_url: str) -> list[Route]:
-    is_secure = public_url.startswith("https:")
-    # With the prefix, no neighbouring subdomain can plant the cookie.
-    cookie = "__Host-behalf" if is_secure else "behalf"
+    cookie = BrowserCookie(public_url)
 
     async def start(request: Request) -> Response:
-        browser = request.cookies.get(cookie) or secrets.token_urlsafe(32)
+        browser = cookie.of(request)
         try:
             step = await sign_ins.begin(request.path_params["link"], browser)
         except Problem as problem:
             return _refusal(problem)
         response = RedirectResponse(step.url, 303, HEADERS) if step.is_known else _invitation(step)
-        response.set_cookie(cookie, browser, BROWSER_SECONDS, secure=is_secure, httponly=True, samesite="lax")
-        return response
+        return cookie.set(response, browser)
 
     async def callback(request: Request) -> Response:
-        state, browser = request.query_params.get("state", ""), request.cookies.get(cookie, "")
+        state, browser = request.query_params.get("state", ""), cookie.of(request)
         try:
             step = await sign_ins.finish(state, f"{request.url.path}?{request.url.query}", browser)
         except Problem as problem:
