@@ -26,6 +26,7 @@ from handlers.core import Core, open_core
 from handlers.http.automation_hooks import automation_hooks
 from handlers.http.connect import connect_routes
 from handlers.http.huddle_lines import huddle_lines
+from handlers.http.mcp.routes import mcp_routes
 from handlers.http.server import serving_http
 from handlers.http.slack_events import slack_events
 from handlers.settings import Settings
@@ -65,6 +66,7 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
         socket = None
         if settings.slack_app_token:
             socket = await stack.enter_async_context(socket_mode(bolt, settings.slack_app_token.get_secret_value()))
+        routes += await stack.enter_async_context(mcp_routes(core))
         await stack.enter_async_context(serving_http(listener, routes, core.db, socket))
         log.info(
             "Behalf is ready: %s, port %s, %s",
@@ -133,5 +135,5 @@ def _slack_app(core: Core, voice: Voice, background: Background, *, agent_view: 
     accounts.listen(on, core)
     writing.listen(bolt, on, core, Writing(core.db, core.people, core.jobs, core.models), background)
     triggers.listen(bolt, core)
-    directory.listen(bolt, core.directory, core.keys)
+    directory.listen(bolt, core.directory, core.keys, core.mcp.clients)
     return bolt

@@ -37,6 +37,7 @@ from bot.tools.catalog import RESERVED_NAMES, built_in_tools
 from bot.tools.tool import Services
 from handlers import startup
 from handlers.automating import Automations, build_automations
+from handlers.outside_tools import OutsideTools, build_outside_tools
 from handlers.settings import Settings
 from storage.database import Database
 from storage.seal import Chain
@@ -68,6 +69,7 @@ class Core:
     gate: Gate
     stopping: Stopping
     intake: Intake
+    mcp: OutsideTools
     automations: Automations
     keys: Keys
 
@@ -134,6 +136,7 @@ def _build(
         judge=judge,
         gate=gate,
         stopping=stopping,
+        mcp=build_outside_tools(services, jobs, toolbox, stopping),
         intake=Intake(db, jobs, outbox, approvals, stopping),
         automations=automations,
         keys=Keys(db, people),

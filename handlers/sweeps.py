@@ -64,6 +64,7 @@ async def sweeping(
         (relist_people, RELIST_SECONDS),
         (core.keys.revoke_all_lapsed, RELIST_SECONDS),
         (core.servers.end_idle_programs, RELIST_SECONDS),
+        (core.mcp.clients.sweep, RELIST_SECONDS),
         (remove_old_text, TIDY_SECONDS),
         (partial(asyncio.to_thread, core.jobs.forget_finished), TIDY_SECONDS),
     ]

@@ -14,15 +14,23 @@ body { font: 17px/1.5 system-ui, sans-serif; max-width: 32rem; margin: 12vh auto
 a { display: inline-block; padding: .6rem 1.2rem; border-radius: 6px; background: #1f3a5f; color: #fff }
 a:link, a:visited { text-decoration: none }
 strong { display: block; font: 600 2.6rem/1.6 ui-monospace, monospace; letter-spacing: .2em }
+p, h1 { overflow-wrap: anywhere }
+label, small { display: block; margin-bottom: .5rem }
+button { font: inherit; padding: .6rem 1.2rem }
 """
 
 
 def page(
-    title: str, *paragraphs: str, code: str = "", link: tuple[str, str] | None = None, status: int = 200
+    title: str,
+    *paragraphs: str,
+    code: str = "",
+    link: tuple[str, str] | None = None,
+    markup: str = "",
+    status: int = 200,
 ) -> HTMLResponse:
-    """`link` is a label and an address."""
+    """`link` is a label and an address. `markup` alone is not escaped."""
     body = [f"<h1>{escape(title)}</h1>", *([f"<strong>{escape(code)}</strong>"] if code else [])]
-    body += [f"<p>{escape(text)}</p>" for text in paragraphs]
+    body += [f"<p>{escape(text)}</p>" for text in paragraphs] + [markup]
     if link:
         body.append(f'<a href="{escape(link[1])}">{escape(link[0])}</a>')
     head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{escape(title)}</title>'

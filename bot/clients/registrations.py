@@ -1,0 +1,54 @@
+"""Programs register themselves with no account, so what they can store is small, and does not last."""
+
+import re
+import time
+from urllib.parse import urlsplit
+
+from bot.errors import Problem
+from bot.slack.blocks import revealed
+from bot.wording import clip, one_line
+from storage.base import Json
+from storage.clients import Client, Registration
+from storage.transaction import Transaction
+
+UNUSED_AT_MOST = 1000
+UNUSED_SECONDS = 24 * 60 * 60
+# Programs keep their id, and few register anew by themselves when it is gone.
+USED_SECONDS = 365 * UNUSED_SECONDS
+NAME_CHARACTERS = 60
+ADDRESSES = 10
+ADDRESS_CHARACTERS = 500
+
+LOOPBACK = ("127.0.0.1", "::1", "localhost")
+_NO_APPS_OWN = re.compile("(java|vb)script|data|file|filesystem|blob|about|view-source|intent|mailto|ftps?|wss?")
+
+
+def register(tx: Transaction, client_id: str, name: str, about: Json) -> None:
+    """Raises `Problem` for a redirect address that will not do."""
+    addresses = about["redirect_uris"] or []
+    if not 0 < len(addresses) <= ADDRESSES or not all(map(_is_safe, addresses)):
+        raise Problem(
+            f"Give up to {ADDRESSES} redirect addresses of up to {ADDRESS_CHARACTERS} characters: https, http on "
+            "loopback, or an app's own scheme, with no user name and no fragment."
+        )
+    # The oldest gives way, so that a flood locks nobody out once it has ended.
+    if tx.count(Registration, ~Registration.used) >= UNUSED_AT_MOST:
+        [oldest] = tx.all(Registration, ~Registration.used, order_by=[Registration.expires_at], limit=1)
+        tx.delete(Registration, Registration.id == oldest.id)
+    shown = clip(revealed(one_line(name)), NAME_CHARACTERS) or "Unnamed"
+    tx.insert(Registration(id=client_id, name=shown, about=about, expires_at=time.time() + UNUSED_SECONDS))
+
+
+def keep(tx: Transaction, client: Client) -> None:
+    """For well beyond the client's own life."""
+    tx.update(Registration, Registration.id == client.registration, used=True, expires_at=time.time() + USED_SECONDS)
+
+
+def _is_safe(address: str) -> bool:
+    try:
+        parts = urlsplit(address)
+    except ValueError:
+        return False
+    if len(address) > ADDRESS_CHARACTERS or "#" in address or "@" in parts.netloc:
+        return False
+    return parts.hostname in LOOPBACK if parts.scheme == "http" else not _NO_APPS_OWN.fullmatch(parts.scheme)

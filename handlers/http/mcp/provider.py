@@ -1,0 +1,135 @@
+"""Our registrations, consents, tokens and keys, as the SDK's OAuth routes want them."""
+
+import re
+from contextlib import suppress
+
+from mcp.server.auth.provider import (
+    AccessToken,
+    AuthorizationCode,
+    AuthorizationParams,
+    AuthorizeError,
+    OAuthAuthorizationServerProvider,
+    RefreshToken,
+    RegistrationError,
+    TokenError,
+)
+from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
+from pydantic import AnyHttpUrl, SkipValidation
+
+from bot.admin import keys
+from bot.clients.calls import Bearer
+from bot.clients.registrations import register
+from bot.clients.tokens import ACCESS_SECONDS, Issued
+from bot.errors import Problem
+from handlers.core import Core
+from storage.clients import Client, Registration
+from storage.keys import KeyKind
+
+KEPT = {"client_id", "redirect_uris", "token_endpoint_auth_method", "grant_types", "scope"}
+STATE_CHARACTERS = 4000
+_S256 = re.compile(r"[A-Za-z0-9_-]{43}")
+
+
+class Code(AuthorizationCode, arbitrary_types_allowed=True):
+    client: SkipValidation[Client]
+
+
+class Refresh(RefreshToken, arbitrary_types_allowed=True):
+    client: SkipValidation[Client]
+
+
+class Verified(AccessToken, arbitrary_types_allowed=True):
+    bearer: SkipValidation[Bearer]
+    client: SkipValidation[Client | None] = None
+    """Empty for a key."""
+
+
+class Provider(OAuthAuthorizationServerProvider[Code, Refresh, Verified]):
+    def __init__(self, core: Core, resource: AnyHttpUrl) -> None:
+        self._core = core
+        self._tokens = core.mcp.tokens
+        self._resource = str(resource)
+
+    async def get_client(self, client_id: str) -> OAuthClientInformationFull | None:
+        found = await self._core.db.read(lambda tx: tx.get(Registration, client_id))
+        return self._with_secret(OAuthClientInformationFull(**found.about)) if found else None
+
+    async def register_client(self, client_info: OAuthClientInformationFull) -> None:
+        name, about = client_info.client_name or "", client_info.model_dump(mode="json", include=KEPT)
+        try:
+            await self._core.db.write(lambda tx: register(tx, client_info.client_id, name, about))
+        except Problem as problem:
+            raise RegistrationError("invalid_redirect_uri", str(problem)) from None
+        self._with_secret(client_info)
+
+    async def authorize(self, client: OAuthClientInformationFull, params: AuthorizationParams) -> str:
+        if params.resource and not self._is_ours(params.resource):
+            raise AuthorizeError("invalid_target", f"The only resource here is {self._resource}")
+        if not _S256.fullmatch(params.code_challenge):
+            raise AuthorizeError("invalid_request", "code_challenge is not an S256 challenge.")
+        if len(params.state or "") > STATE_CHARACTERS:
+            raise AuthorizeError("invalid_request", f"state is over {STATE_CHARACTERS} characters.")
+        asked = params.model_dump(mode="json") | {"resource": self._resource, "scopes": params.scopes or []}
+        try:
+            return self._core.links.public_url + await self._core.mcp.consent.begin(client.client_id, asked)
+        except Problem as problem:
+            raise AuthorizeError("unauthorized_client", str(problem)) from None
+
+    async def load_authorization_code(self, client: OAuthClientInformationFull, authorization_code: str) -> Code | None:
+        if not (found := await self._tokens.by_code(authorization_code)):
+            return None
+        row = found[0]
+        return Code(
+            code=authorization_code, client_id=row.registration, expires_at=row.expires_at, client=row, **row.params
+        )
+
+    async def exchange_authorization_code(
+        self, client: OAuthClientInformationFull, authorization_code: Code
+    ) -> OAuthToken:
+        return _as_token(await self._tokens.spend_code(authorization_code.client))
+
+    async def load_refresh_token(self, client: OAuthClientInformationFull, refresh_token: str) -> Refresh | None:
+        if not (found := await self._tokens.by_refresh(refresh_token)):
+            return None
+        row = found[0]
+        # After a change of address it must sign in anew, since its next token would be for the old one.
+        if row.params["resource"] != self._resource:
+            return None
+        return Refresh(token=refresh_token, client_id=row.registration, client=row, **row.params)
+
+    async def exchange_refresh_token(
+        self, client: OAuthClientInformationFull, refresh_token: Refresh, scopes: list[str]
+    ) -> OAuthToken:
+        return _as_token(await self._tokens.spend_refresh(refresh_token.client, refresh_token.token))
+
+    async def load_access_token(self, token: str) -> Verified | None:
+        if found := await self._tokens.by_access(token):
+            row, access = found
+            bearer = Bearer(access, row.conversation, row.tools)
+            return Verified(token=token, client_id=row.registration, bearer=bearer, client=row, **row.params)
+        with suppress(keys.BadKey):
+            key, access = await self._core.keys.authenticate(token, [KeyKind.MCP])
+            bearer = Bearer(access, f"key:{key.id}", key.allowlist)
+            return Verified(token=token, client_id=key.id, scopes=[], resource=self._resource, bearer=bearer)
+        return None
+
+    async def revoke_token(self, token: Verified | Refresh) -> None:
+        if token.client:
+            await self._tokens.give_back(token.client)
+
+    def _with_secret(self, client: OAuthClientInformationFull) -> OAuthClientInformationFull:
+        """The SDK compares a secret in the clear, so it is derived each time, and never stored."""
+        if client.token_endpoint_auth_method != "none":
+            client.client_secret = self._core.vault.derive(f"client/{client.client_id}").hex()
+        return client
+
+    def _is_ours(self, resource: str) -> bool:
+        with suppress(ValueError):
+            return str(AnyHttpUrl(resource)).removesuffix("/") == self._resource
+        return False
+
+
+def _as_token(issued: Issued | None) -> OAuthToken:
+    if issued is None:
+        raise TokenError("invalid_grant", "It has been used before, so this client's access has ended.")
+    return OAuthToken(access_token=issued.access, refresh_token=issued.refresh, expires_in=ACCESS_SECONDS)

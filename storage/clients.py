@@ -1,0 +1,72 @@
+"""Outside AI tools that reach `/mcp` by OAuth. Of every credential, only a digest is stored."""
+
+import secrets
+import time
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column
+
+from storage.base import Base, Json
+
+
+class Registration(Base):
+    """What a program says of itself. Anyone can make one, and it opens nothing."""
+
+    __tablename__ = "client_registrations"
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    about: Mapped[Json]
+    used: Mapped[bool] = mapped_column(default=False)
+    """Someone has allowed it."""
+    expires_at: Mapped[float]
+
+
+class ConsentRequest(Base):
+    """A program's wish to act for whoever is at one browser."""
+
+    __tablename__ = "consent_requests"
+    id: Mapped[str] = mapped_column(primary_key=True, default_factory=lambda: secrets.token_urlsafe(24))
+    registration: Mapped[str] = mapped_column(sa.ForeignKey(Registration.id, ondelete="CASCADE"), index=True)
+    params: Mapped[Json]
+    """Of the OAuth request."""
+    code: Mapped[str] = mapped_column(index=True)
+    """Shown in the browser, and typed in Slack. It only finds the request."""
+    expires_at: Mapped[float]
+    browser: Mapped[str | None] = mapped_column(default=None)
+    person: Mapped[str | None] = mapped_column(default=None)
+    """Who typed the code."""
+    proof: Mapped[str | None] = mapped_column(default=None)
+    """The digest of the link that Slack gave them."""
+    proven: Mapped[bool] = mapped_column(default=False)
+    """That link was opened in that browser."""
+
+
+class Client(Base):
+    """One person's consent to one program, with its tokens. Revoking it deletes it."""
+
+    __tablename__ = "clients"
+    id: Mapped[str] = mapped_column(primary_key=True, default_factory=lambda: secrets.token_hex(5))
+    registration: Mapped[str] = mapped_column(sa.ForeignKey(Registration.id), index=True)
+    person: Mapped[str] = mapped_column(index=True)
+    name: Mapped[str]
+    params: Mapped[Json]
+    tools: Mapped[list[str]]
+    added_at: Mapped[float] = mapped_column(default_factory=time.time)
+    expires_at: Mapped[float]
+    """When its code lapses or, once that is spent, its refresh token."""
+
+    code: Mapped[str] = mapped_column(unique=True)
+    access: Mapped[str | None] = mapped_column(default=None, unique=True)
+    access_expires_at: Mapped[float] = mapped_column(default=0)
+    family: Mapped[str | None] = mapped_column(default=None, unique=True)
+    """Of the part that all its refresh tokens share, by which a spent one is recognised."""
+    refresh: Mapped[str | None] = mapped_column(default=None)
+
+    @property
+    def redirect_uri(self) -> str:
+        return str(self.params["redirect_uri"])
+
+    @property
+    def conversation(self) -> str:
+        """That of its runs."""
+        return f"client:{self.id}"
