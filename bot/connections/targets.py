@@ -23,7 +23,8 @@ VALUE_CHARACTERS = 4096
 # By an argument's last word.
 KINDS = {
     **dict.fromkeys(("path", "paths", "file", "files", "filename", "filepath", "dir", "directory", "folder"), "file"),
-    **dict.fromkeys(("source", "sources", "src", "destination", "dest"), "file"),
+    **dict.fromkeys(("filenames", "filepaths", "dirs", "directories", "folders", "cwd", "workdir"), "file"),
+    **dict.fromkeys(("source", "sources", "src", "destination", "destinations", "dest", "dst"), "file"),
     **dict.fromkeys(("url", "urls", "uri", "link", "href", "domain", "host", "hostname"), "site"),
     **dict.fromkeys(("to", "cc", "bcc", "email", "emails", "recipient", "recipients", "attendees"), "email"),
 }
@@ -43,7 +44,7 @@ class Targets:
     addresses: list[str]
     """Web addresses, which the app may fetch."""
     unplaced: list[str]
-    """Paths relative to a folder that only the app knows."""
+    """Paths of which only the app knows where they lead."""
 
 
 def targets_of(connection: Connection, definition: Definition, given: Json) -> Targets:
@@ -53,7 +54,7 @@ def targets_of(connection: Connection, definition: Definition, given: Json) -> T
     found: list[Resource] = []
     for argument, kind, value in named:
         try:
-            if "\0" in value or (kind == "site" and "\\" in value):
+            if "\0" in value or (kind == "site" and "\\" in value) or _escapes(argument, kind, value):
                 raise ValueError
             if kind == "file":
                 found += _files(connection, definition, _placed(argument, value, definition, given))
@@ -64,14 +65,29 @@ def targets_of(connection: Connection, definition: Definition, given: Json) -> T
     # In a hosted repository a path is relative by nature, and is no file of any machine.
     in_repository = not {"repo", "repository"}.isdisjoint(definition.schema["properties"])
     relative = [each.value for each in found if each.kind == "file" and not each.value.startswith("/")]
+    shifting = [value for _, kind, value in named if kind == "file" and _may_lead_elsewhere(value)]
     addresses = [value for _, kind, value in named if kind == "site"]
-    return Targets(tuple(dict.fromkeys(found)), addresses, [] if in_repository else relative)
+    return Targets(tuple(dict.fromkeys(found)), addresses, [] if in_repository else relative + shifting)
+
+
+def _escapes(argument: str, kind: str, value: str) -> bool:
+    """Joined names tend to end up in an address, where `acme/x/../secret` and `acme/secret?` are `acme/secret`."""
+    is_joined = "/" in argument and kind not in ("file", "site", "email")
+    return is_joined and (bool(re.search(r"[?#%]", value)) or not {"", ".", ".."}.isdisjoint(value.split("/")))
+
+
+def _may_lead_elsewhere(path: str) -> bool:
+    """A server may fill in variables and wildcards, and has a /proc/self of its own."""
+    return bool(re.search(r"/proc/(thread-)?self/", path) or (re.search(r"[$*]", path) and not os.path.lexists(path)))
 
 
 def _named(connection: Connection, given: Json) -> Iterator[tuple[str, str, str]]:
     """Argument, kind and value."""
-    for argument, value in _leaves("", given):
+    for argument, exact in _leaves("", given):
+        value = exact.strip()
         kind = connection.mappings.get(argument) or KINDS.get("".join(words_in(argument)[-1:]))
+        if kind == "file" and _has_a_second_reading(connection, exact):
+            yield argument, kind, posixpath.join(".", exact)
         if kind == NOTHING or not (value or kind == "file"):
             continue
         if kind not in (None, "file", "site", "email"):
@@ -80,14 +96,29 @@ def _named(connection: Connection, given: Json) -> Iterator[tuple[str, str, str]
             yield argument, "file", unquote(urlsplit(value).path)
         elif kind == "site" or _WEB_ADDRESS.fullmatch(value):
             yield argument, "site", value
-        elif kind == "file":
-            yield argument, kind, value or "."
+        elif kind == "file" or (kind is None and _is_local_path(connection, value)):
+            yield argument, "file", value or "."
         elif kind == "email" or (len(value) <= 320 and _ONE_EMAIL.fullmatch(value)):
             yield from ((argument, "email", word) for word in re.split(r"[\s,;<>()]+", value) if "@" in word[1:])
     for joined, kind in connection.mappings.items():
         parts = [given.get(argument) for argument in joined.split("/")]
         if len(parts) > 1 and None not in parts:
             yield joined, kind, "/".join(str(part).strip() for part in parts)
+
+
+def _is_local_path(connection: Connection, value: str) -> bool:
+    """Text can begin with a slash too, but hardly with a folder of this machine."""
+    is_one_line = len(value) <= VALUE_CHARACTERS and "\n" not in value
+    if connection.transport is not Transport.PROGRAM or not value.startswith("/") or not is_one_line:
+        return False
+    top = posixpath.normpath(value).lstrip("/").partition("/")[0]
+    return bool(top) and os.path.isdir(f"/{top}")  # noqa: PTH112
+
+
+def _has_a_second_reading(connection: Connection, path: str) -> bool:
+    """A server that knows no addresses and trims no spaces takes `file:/../a` for a relative path."""
+    is_address = path.lower().startswith("file:") or _WEB_ADDRESS.fullmatch(path) is not None
+    return path != path.strip() or (is_address and (connection.transport is Transport.PROGRAM or ".." in path))
 
 
 def _leaves(argument: str, value: object) -> Iterator[tuple[str, str]]:
@@ -99,7 +130,7 @@ def _leaves(argument: str, value: object) -> Iterator[tuple[str, str]]:
         for inner in value:
             yield from _leaves(argument, inner)
     elif value is not None and not isinstance(value, bool):
-        yield argument, str(value).strip()
+        yield argument, str(value)
 
 
 def _placed(argument: str, path: str, definition: Definition, given: Json) -> str:
@@ -118,4 +149,6 @@ def _files(connection: Connection, definition: Definition, path: str) -> list[Re
         definition.schema["properties"]
     )
     trees = [] if is_shallow else [each for each in paths if not (is_local and os.path.isfile(each))]  # noqa: PTH113
+    # A .git folder holds a copy of every file beside it.
+    trees += [found[1] for each in paths if (found := re.match(r"(.*?)/\.git(/|$)", posixpath.normpath(each)))]
     return [resource("file", each) for each in (*paths, *(f"{tree}{TREE}" for tree in trees))]
