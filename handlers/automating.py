@@ -18,10 +18,11 @@ class Automations:
     triggers: Triggers
     firings: Firings
     failures: Failures
+    checker: Checker
 
 
 def build_automations(services: Services, jobs: Jobs, checker: Checker, stopping: Stopping) -> Automations:
     db, people, outbox = services.db, services.people, services.outbox
     authoring, failures = Authoring(db, people, outbox, checker, stopping), Failures(db, outbox)
     firings = Firings(services, jobs, checker, authoring, failures)
-    return Automations(authoring, Triggers(db, people, jobs, failures), firings, failures)
+    return Automations(authoring, Triggers(db, people, jobs, failures), firings, failures, checker)

@@ -27,7 +27,9 @@ async def create(asked: Invocation) -> Reply:
     """Save a YAML program, turned off. Or just ask me in a DM. The operator gives a file and its author."""
     if author := asked.actor.access:
         if not asked.text:
-            raise Mistake("Paste the program after the command, or ask me in a DM: every weekday at 9, post …")
+            raise Mistake(
+                "Use the form, paste the program after the command, or ask me in a DM: every weekday at 9, post …"
+            )
         program = read_program(asked.text)
     else:
         kind, user = principals.split(await parse_who(asked.actor, asked.words.after("for", "@person") or "me"))

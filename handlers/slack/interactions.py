@@ -43,6 +43,8 @@ class Click:
     """What the Home tab showed, if the button is there."""
     on_ephemeral: bool
     reply: Respond | Whisper | Modal
+    form: "Submission | None"
+    """What the open form holds so far, if it can be submitted."""
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,7 @@ def _parse_click(body: Json) -> Click:
         home=(shown.get("private_metadata") or "") if on_home else None,
         on_ephemeral=bool(container.get("is_ephemeral")),
         reply=reply,
+        form=_parse_submission(body) if view and shown.get("submit") else None,
     )
 
 

@@ -1,12 +1,13 @@
 """`/behalf`, whose replies only the person sees."""
 
 import re
+from contextlib import suppress
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.admin.actor import Actor
 from bot.admin.onboarding import Onboarding
-from bot.errors import Problem
+from bot.errors import NoAccess, Problem
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.markup import without_links
@@ -29,16 +30,16 @@ BROKE = "Something went wrong on my side. An admin can find the cause in my log.
 
 def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, home: Home, background: Background) -> None:
     async def answer(command: Json) -> tuple[list[Block], Match | None]:
-        """The reply and, if an admin's words did not do, the form that could."""
+        """The reply and, if the words did not do, the form that could."""
         actor = Actor.of(await core.people.access(command["user_id"]))
         text = without_links(command.get("text") or "")
         words = split_words(text)
         try:
             reply = await dispatch(core, actor, words, command.get("channel_id"), text)
         except Problem as problem:
-            match = form_for(words, list(actor.policy.agents)) if actor.is_admin else None
+            match = form_for(words, actor)
             return blocks.paragraph(str(problem)) + form_buttons(match), match
-        return reply + (every_form_button() if actor.is_admin and not words else []), None
+        return reply + ([] if words else every_form_button(actor)), None
 
     async def run(command: Json) -> None:
         to, person = Respond(command["response_url"]), command["user_id"]
@@ -56,7 +57,9 @@ def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, home: Home, backg
             await reply_privately(core, to, person, message)
         background.start(onboarding.welcome(person))
         if match and match.is_bare:
-            await home.open_form(match.form, person, command["trigger_id"], *match.args)
+            # The reply's button says why.
+            with suppress(NoAccess):
+                await home.open_form(match.form, person, command["trigger_id"], *match.args)
 
     # Any name, since a workspace with a second installation must rename one's command.
     @bolt.command(re.compile("/.+"))

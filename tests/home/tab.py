@@ -69,6 +69,12 @@ class Tab:
     async def close(self):
         await self._slack.dismiss(self._person, self.modal)
 
+    async def reshape(self, values):
+        """The last is a menu that draws the form anew."""
+        edits = self.modal.edits
+        await self._slack.fill(self._person, self.modal, values)
+        await self._slack.until(lambda: self.modal.edits > edits)
+
     async def errors(self, values):
         return await self._slack.submit(self._person, self.modal, values)
 

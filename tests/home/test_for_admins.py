@@ -111,7 +111,7 @@ async def test_grants_by_group_and_by_tool(office):
     await home.choose("Not granted", near="docs_read")
 
     await home.press("‹ Grants")
-    assert "3 of 4 reads · 5 of 5 writes · 5 allow · 1 block" in home.text
+    assert "3 of 4 reads · 7 of 7 writes · 7 allow · 1 block" in home.text
     await home.press("Edit", near="workspace for everyone")
     await home.press("Remove this grant")
     assert home.text.count("workspace for") == 1

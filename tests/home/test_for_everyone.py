@@ -14,7 +14,7 @@ async def test_a_card_arrives_is_reviewed_and_leaves(mailing):
     assert "Nothing needs your approval." in home.text
 
     cards = (await office.dm(priya, "mail both", mail("One", body="<!channel> https://x.example") + mail("Two"))).cards
-    await home.shows("Send an email")
+    await slack.until(lambda: home.view.buttons.count("Review") == 2)
     assert "Approve" not in home.view.buttons
 
     await slack.click(priya, home.view, "Review", index=1)

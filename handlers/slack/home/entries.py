@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from bot.admin.actor import Edit
 from bot.errors import Problem
+from bot.slack.blocks import Block
 from handlers.slack.interactions import Submission, WrongField
 
 
@@ -14,6 +15,15 @@ class Entries:
         self.is_changed = submitted.is_changed
         self.edits: list[Edit] = []
         """They are committed together, once the whole form has been read."""
+        self.shown_once: list[Block] = []
+        """For a secret: the form shows this once it is saved, and it is kept nowhere."""
+
+    def texts(self) -> dict[str, str]:
+        """By field, in the form's order."""
+        return {field: self.text(field) for field in self._submitted.fields}
+
+    def choices(self, field: str) -> list[str]:
+        return self._submitted.fields.get(field, [])
 
     def text(self, field: str) -> str:
         return self._submitted.text(field).strip()

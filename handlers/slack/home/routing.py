@@ -3,21 +3,21 @@
 import asyncio
 import json
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any
 
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.outbox import FORM_SECONDS
-from bot.slack.sender import Modal
+from bot.slack.sender import Modal, send
 from handlers.core import Core
 from handlers.slack.background import Background
 from handlers.slack.deadline import ACK_SECONDS, done_in_time
 from handlers.slack.home import review
 from handlers.slack.home.entries import Entries
 from handlers.slack.home.layout import CONTROLS, for_you
-from handlers.slack.home.section import HOME, Control, Form, read_action_id
+from handlers.slack.home.section import HOME, RESHAPE, Control, Form, read_action_id
 from handlers.slack.home.tabs import Tab, Tabs
 from handlers.slack.home.visit import Place, Visit
 from handlers.slack.interactions import Click, Interactions, Submission
@@ -39,6 +39,7 @@ class Home:
 
     def listen(self, on: Interactions) -> None:
         on.click(HOME)(self._clicked)
+        on.click(RESHAPE)(self._reshaped)
         on.submit(HOME)(self._submitted)
         on.after_click.append(self._clicked_other)
         review.listen(on, self._core, self._background)
@@ -65,20 +66,32 @@ class Home:
         if click.home is not None and not click.action.startswith(f"{HOME}."):
             self._background.start(self._tabs.publish_if_calm(self._tabs.use(click.person, Place.unpacked(click.home))))
 
+    async def _reshaped(self, click: Click) -> None:
+        if (so_far := click.form) is None:
+            return
+        form, args, _ = _form_of(so_far)
+
+        async def redraw(visit: Visit) -> str:
+            modal = Modal(form.title, "", so_far.view, (form.submit, HOME, so_far.subject))
+            await send(self._core.api, modal, await form.redraw(visit, Entries(so_far), click.action, *args))
+            return ""
+
+        await self._settle(click.person, self._as(click.person, form, None, redraw), None, None)
+
     async def _submitted(self, submitted: Submission) -> list[Block] | None:
-        name, args, place = json.loads(submitted.subject)
-        form = CONTROLS.get(name)
-        if not isinstance(form, Form):
-            raise Problem("This form is too old. Open it again.")
+        form, args, place = _form_of(submitted)
+        entries = Entries(submitted)
 
         async def save(visit: Visit) -> str:
-            entries = Entries(submitted)
             await form.save(visit, entries, *args)
             return await visit.commit(*entries.edits) or UNCHANGED
 
         tab = self._tabs.use(submitted.person, Place.unpacked(place), exists=place is not None)
         modal = Modal(submitted.title, "", replaces=submitted.view)
-        told = await self._settle(submitted.person, self._as(submitted.person, form, tab, save), tab, modal)
+        work = self._as(submitted.person, form, tab, save)
+        told = await self._settle(submitted.person, work, tab, modal, entries.shown_once)
+        if entries.shown_once and told != WORKING:
+            return blocks.paragraph(told) + entries.shown_once
         # Whoever came from the Home tab reads the outcome there.
         return None if place and told != WORKING else blocks.paragraph(told)
 
@@ -106,7 +119,9 @@ class Home:
             tab.place = visit.place
         return told
 
-    async def _settle(self, person: str, work: Work, tab: Tab | None, modal: Modal | None) -> str:
+    async def _settle(
+        self, person: str, work: Work, tab: Tab | None, modal: Modal | None, once: Sequence[Block] = ()
+    ) -> str:
         """Answers within Slack's deadline, with the outcome or with `WORKING`."""
         deadline, task = time.monotonic() + ACK_SECONDS, asyncio.create_task(work)
         told = ""
@@ -115,14 +130,16 @@ class Home:
                 told = task.result()
             else:
                 told = WORKING
-                self._background.start(self._settle_late(person, task, tab, modal))
+                self._background.start(self._settle_late(person, task, tab, modal, once))
         finally:
             # Also after a refused click, which must put a menu back as it was.
             if tab and (told or not modal):
                 await asyncio.wait([self._show(tab, told)], timeout=max(deadline - time.monotonic(), 0))
         return told
 
-    async def _settle_late(self, person: str, task: asyncio.Task[str], tab: Tab | None, modal: Modal | None) -> None:
+    async def _settle_late(
+        self, person: str, task: asyncio.Task[str], tab: Tab | None, modal: Modal | None, once: Sequence[Block]
+    ) -> None:
         try:
             told = await task
         except Problem as problem:
@@ -131,8 +148,17 @@ class Home:
             await self._show(tab, told)
         if told and (modal or not tab):
             await asyncio.sleep(FORM_SECONDS)
-            await reply_privately(self._core, modal, person, blocks.paragraph(told))
+            await reply_privately(self._core, modal, person, [*blocks.paragraph(told), *once])
 
     def _show(self, tab: Tab, note: str) -> asyncio.Task[None]:
         tab.note, tab.shown = note, None
         return self._background.start(self._tabs.publish(tab))
+
+
+def _form_of(submitted: Submission) -> tuple[Form, list[str], str | None]:
+    """With its arguments, and the place in Home from which it was opened."""
+    name, args, place = json.loads(submitted.subject)
+    form = CONTROLS.get(name)
+    if not isinstance(form, Form):
+        raise Problem("This form is too old. Open it again.")
+    return form, args, place

@@ -13,16 +13,23 @@ from handlers.slack.home.visit import Place, Visit
 from storage.base import Json
 
 HOME = "home"
+RESHAPE = "reshape"
 
 Draw: TypeAlias = Callable[Concatenate[Visit, ...], Awaitable[list[Block]]]
 Act: TypeAlias = Callable[Concatenate[Visit, ...], Awaitable[str]]
 Save: TypeAlias = Callable[Concatenate[Visit, Entries, ...], Awaitable[None]]
+Redraw: TypeAlias = Callable[Concatenate[Visit, Entries, str, ...], Awaitable[list[Block]]]
 
 
 def home_button(label: str, name: str, *args: str, style: str | None = None) -> Json:
     """With no value, since what a click carries there is taken as one more argument."""
     button = blocks.button(label, action_id(name, *args), "", style)
     return {key: value for key, value in button.items() if key != "value"}
+
+
+def reshaping(name: str) -> str:
+    """The name for a button or a menu in a form, whose use draws the form anew."""
+    return f"{RESHAPE}.{name}"
 
 
 def action_id(name: str, *args: str) -> str:
@@ -88,10 +95,16 @@ class Form(Control):
     per_agent: bool
     """Its first argument is an agent."""
     save: Save = field(init=False)
+    redraw: Redraw = field(init=False)
 
     def saves(self, save: Save) -> Save:
         self.save = save
         return save
+
+    def redraws(self, redraw: Redraw) -> Redraw:
+        """It is given what has been entered so far, and the `reshaping` name that was used."""
+        self.redraw = redraw
+        return redraw
 
     async def use(self, visit: Visit, *args: str) -> str:
         subject = json.dumps([self.name, args, visit.place.packed() if visit.on_home else None], ensure_ascii=False)

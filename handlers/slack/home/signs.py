@@ -1,5 +1,6 @@
 """What shows that an open Home tab is out of date. It is looked for from here, so no request has to announce it."""
 
+import time
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -9,11 +10,16 @@ from policy import principals
 from storage import policies
 from storage.accounts import SHARED, Account
 from storage.approvals import Card, CardState, Copy
+from storage.automations import Automation, Firing, FiringStatus
+from storage.clients import Client
+from storage.keys import Key
 from storage.notices import GrantRequest
 from storage.runs import OPEN_STATUSES, Run
 from storage.transaction import Transaction
 
 EVERYBODY, ADMINS = "everybody", "admins"
+# An automation can start and end between two looks.
+LATELY_SECONDS = 10
 
 
 class Sign(NamedTuple):
@@ -28,11 +34,23 @@ def signs_for(people: Collection[str], tx: Transaction) -> set[Sign]:
     cards = sa.select(Card.id, Card.principal, Copy.place).outerjoin(Copy).where(Card.state == CardState.WAITING)
     runs = sa.select(Run.principal, Run.id, Run.status).where(Run.principal.in_(people), Run.status.in_(OPEN_STATUSES))
     accounts = sa.select(Account.holder, Account.id).where(Account.holder.in_([*people, SHARED]))
+    firings = (
+        sa.select(Automation.author, Firing.id + sa.cast(Firing.status, sa.Text))
+        .join(Firing)
+        .where(Automation.author.in_(people))
+    )
+    others = sa.union_all(
+        firings.where(Firing.status == FiringStatus.RUNNING),
+        firings.where(Firing.status != FiringStatus.RUNNING, Firing.started_at > time.time() - LATELY_SECONDS),
+        sa.select(Key.owner, Key.id).where(Key.owner.in_(people)),
+        sa.select(Client.person, Client.id).where(Client.person.in_(people)),
+    )
     return {
         Sign(EVERYBODY, policies.version(tx)),
         *(Sign(each, card) for card, asker, place in read(cards) for each in (ADMINS, asker, _reader(place or ""))),
         *(Sign(asker, (run, status)) for asker, run, status in read(runs)),
         *(Sign(EVERYBODY if holder == SHARED else holder, account) for holder, account in read(accounts)),
+        *(Sign(person, theirs) for person, theirs in read(others)),
         *(Sign(ADMINS, request) for (request,) in read(sa.select(GrantRequest.id))),
     }
 

@@ -1,8 +1,9 @@
-"""The forms that `/behalf` opens or offers, beside its usage, when an admin leaves words out."""
+"""The forms that `/behalf` opens or offers, beside its usage, when words are left out."""
 
 from dataclasses import dataclass
 
-from bot.admin.mistakes import Mistake
+from bot.admin.actor import Actor
+from bot.errors import Problem
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from handlers.commands.words import Words
@@ -21,14 +22,14 @@ class Match:
     """Nothing follows the command's name, so the form loses nothing that was typed."""
 
 
-def form_for(typed: list[str], agents: list[str]) -> Match | None:
+def form_for(typed: list[str], actor: Actor) -> Match | None:
     words = Words(typed)
     try:
-        agent = (words.option("agent") or DEFAULT_AGENT).lower()
-    except Mistake:
+        agent = actor.require_agent((words.option("agent") or DEFAULT_AGENT).lower())
+    except Problem:
         return None
     form = FORMS.get(" ".join(words.left[:2]).lower())
-    if form is None or agent not in agents:
+    if form is None or (form.for_admins and not actor.is_admin):
         return None
     return Match(form, [agent] * form.per_agent, is_bare=len(words.left) == 2)
 
@@ -37,5 +38,5 @@ def form_buttons(*matches: Match | None) -> list[Block]:
     return blocks.actions(*(each.form.button(each.form.title, *each.args) for each in matches if each))
 
 
-def every_form_button() -> list[Block]:
-    return form_buttons(*(form_for(words.split(), [DEFAULT_AGENT]) for words in FORMS))
+def every_form_button(actor: Actor) -> list[Block]:
+    return form_buttons(*(form_for(words.split(), actor) for words in FORMS))

@@ -6,7 +6,9 @@ from dataclasses import astuple, dataclass
 from bot.access.access import Access
 from bot.access.policies import Policy
 from bot.admin.actor import Actor, Edit
+from bot.slack.blocks import Block
 from bot.tools.catalog import Catalog
+from handlers.commands.dispatch import dispatch
 from handlers.core import Core
 
 
@@ -56,6 +58,10 @@ class Visit:
     @property
     def catalog(self) -> Catalog:
         return self.core.toolbox.catalog(self.policy)
+
+    async def command(self, *words: str) -> list[Block]:
+        """The same as typing them after `/behalf`."""
+        return await dispatch(self.core, self.actor, list(words))
 
     async def commit(self, *edits: Edit) -> str:
         """All of them or none. Returns what to tell the person."""

@@ -17,6 +17,7 @@ from storage.policies import DEFAULT_AGENT, Agent
 
 CHANNELS_NAMED = 10
 DRAFT = "Only admins can try it until you release it."
+SERVICE = "It acts as itself, for organisation keys and admins' automations."
 # Slack allows an option 75 characters of explanation.
 MODES = agents.MODES | {Mode.AUTO: "A reviewer model passes what was plainly asked for. The rest asks."}
 
@@ -47,11 +48,12 @@ async def one(visit: Visit, name: str) -> list[Block]:
     agent = _agent(visit, name)
     told = clip(one_line(agent.instructions), 300) or "No instructions of its own"
     granted = sorted({connection for holder, connection, _ in visit.policy.grants if holder == name})
-    in_channels = [] if name == DEFAULT_AGENT else [channels.button("Edit", name)]
+    in_channels = [] if name == DEFAULT_AGENT or agent.service else [channels.button("Edit", name)]
+    trial = [] if agent.service else [try_out.button("Try it", name, style="primary")]
     return [
         blocks.header(name),
         blocks.small_print(_state(visit, agent)),
-        *blocks.actions(try_out.button("Try it", name, style="primary"), *_life_buttons(agent)),
+        *blocks.actions(*trial, *_life_buttons(agent)),
         blocks.DIVIDER,
         *blocks.named_row("Instructions, model and mode", told, settings.button("Edit", name)),
         *blocks.named_row("Grants", some(granted) if granted else "No tools yet", grants.listing.button("Open", name)),
@@ -68,11 +70,13 @@ async def one(visit: Visit, name: str) -> list[Block]:
 @section.form("Create an agent", "Create", words="agent create")
 async def create(visit: Visit) -> list[Block]:
     draft = fields.checkbox("draft", "Keep it as a draft", DRAFT, checked=True)
+    service = fields.checkbox("service", "A service agent", SERVICE, checked=False)
     return [
         fields.labelled(
             "Name", fields.text("name", example="support", limit=40), hint="Small letters, with no spaces."
         ),
         _instructions(""),
+        fields.labelled("Kind", service, hint="This can't be changed later.", optional=True),
         fields.labelled("Release", draft, optional=True),
     ]
 
@@ -81,7 +85,8 @@ async def create(visit: Visit) -> list[Block]:
 async def save_new(visit: Visit, entries: Entries) -> None:
     name = entries.text("name").lower()
     with entries.about("name") as edits:
-        edits.append(agents.create(visit.actor, name, draft=bool(entries.text("draft"))))
+        draft, service = bool(entries.text("draft")), bool(entries.text("service"))
+        edits.append(agents.create(visit.actor, name, draft=draft, service=service))
     if entries.text("instructions"):
         with entries.about("instructions") as edits:
             edits.append(agents.set_instructions(visit.actor, name, entries.text("instructions")))
@@ -161,7 +166,7 @@ def _agent(visit: Visit, name: str) -> Agent:
 
 def _state(visit: Visit, agent: Agent) -> str:
     model = clip(visit.core.models.name_for(agent) or "no model", 100)
-    return joined("Draft" if agent.draft else "Released", f"{agent.mode} mode", model)
+    return joined("Service agent" * agent.service, "Draft" if agent.draft else "Released", f"{agent.mode} mode", model)
 
 
 def _life_buttons(agent: Agent) -> list[Json]:
@@ -188,6 +193,8 @@ def _channels_of(visit: Visit, name: str) -> list[str]:
 async def _where(visit: Visit, name: str) -> str:
     if name == DEFAULT_AGENT:
         return "Wherever no other agent is chosen"
+    if visit.policy.agents[name].service:
+        return f"None. {SERVICE} To share a project with it: /behalf project share NAME agent:{name} read"
     chosen = _channels_of(visit, name)
     labels = [await visit.core.directory.label_of(each) for each in chosen[:CHANNELS_NAMED]]
     return some([*labels, *chosen[CHANNELS_NAMED:]], at_most=CHANNELS_NAMED) if chosen else "None"

@@ -1,0 +1,185 @@
+"""A person's automations or, for an admin, everyone's."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from datetime import datetime
+
+from bot.automations.authoring import all_visible, visible
+from bot.automations.preview import preview
+from bot.automations.program import Program
+from bot.errors import Problem
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from bot.slack.names import name_of
+from bot.slack.sender import Modal, send
+from bot.wording import clip, one_line
+from handlers.slack.home import lists
+from handlers.slack.home.automation_form import yaml_boxes
+from handlers.slack.home.automation_form.editor import Editor
+from handlers.slack.home.entries import Entries
+from handlers.slack.home.section import Section, joined
+from handlers.slack.home.visit import Visit
+from handlers.slack.interactions import PAGE_BLOCKS
+from policy import principals
+from storage.automations import Automation, Firing
+from storage.base import Json
+from storage.transaction import Transaction
+
+NONE_YET = "None. Make one here, or ask me in Messages: every weekday at 9, post overdue tasks in #general"
+CHANGED = "This automation has been changed since you opened the form. Close it, and press Edit again."
+# Of four bytes each, and a view has 250 KB.
+VIEW_CHARACTERS = 50_000
+
+section = Section()
+
+
+@section.listing("Automations")
+async def listing(visit: Visit) -> list[Block]:
+    async def row(automation: Automation) -> list[Block]:
+        facts = [
+            "On" if automation.is_on else "Off",
+            f"by {await _author(visit, automation)}",
+            await _trigger(visit, automation),
+            *await _times(visit, automation),
+        ]
+        return blocks.named_row(automation.name, joined(*facts), *_buttons(visit, automation))
+
+    def words(each: Automation) -> str:
+        kind = " ".join(each.program.get("when", ()))
+        return f"{each.name} {'on' if each.is_on else 'off'} {kind} {authors[each.author]}"
+
+    own_first = sorted(all_visible(visit.actor), key=lambda each: each.author != visit.actor.id)
+    if not (own_first or visit.access.person.is_member):
+        return []
+    authors = {each.author: await _author(visit, each) for each in own_first if visit.place.wanted}
+    making = blocks.actions(create.button("New automation"), paste.button("Paste YAML"))
+    return making + await lists.listed(visit, own_first, row, words=words, empty=NONE_YET)
+
+
+@section.action
+async def view(visit: Visit, name: str) -> str:
+    """The preview is worked out with its author's access and can name what only they see, so only they get it."""
+    automation, shown = visible(visit.actor, name), await visit.command("automation", "show", name)
+    if automation.author == visit.actor.id:
+        try:
+            checked = await visit.core.automations.checker.check(visit.access, Program(**automation.program))
+            shown += [blocks.DIVIDER, *(each for each in await preview(visit.access, checked) if each not in shown)]
+        except Problem as problem:
+            shown += blocks.paragraph(blocks.bold("It could not run now. "), str(problem))
+    first, *rest = blocks.batches(shown, VIEW_CHARACTERS, PAGE_BLOCKS)
+    more = [blocks.small_print("There is more than Slack lets me show here.")] * bool(rest)
+    await send(visit.core.api, Modal("Automation", visit.trigger_id), first + more)
+    return ""
+
+
+@section.action
+async def do(visit: Visit, word: str, name: str) -> str:
+    return blocks.text_of(await visit.command("automation", word, name))
+
+
+@section.form("New automation", words="automation create")
+async def create(visit: Visit) -> list[Block]:
+    return await Editor(visit, None).opened()
+
+
+@section.form("Paste a program")
+async def paste(visit: Visit) -> list[Block]:
+    return yaml_boxes.inputs({}) or []
+
+
+@section.action
+async def begin_edit(visit: Visit, name: str) -> str:
+    """The form remembers the program as it is now, however old the button."""
+    return await edit.use(visit, name, _digest(visible(visit.actor, name)))
+
+
+@section.form("Edit the automation")
+async def edit(visit: Visit, *which: str) -> list[Block]:
+    return await Editor(visit, _saved(visit, which)).opened()
+
+
+@create.redraws
+@edit.redraws
+async def redraw(visit: Visit, entries: Entries, used: str, *which: str) -> list[Block]:
+    return await Editor(visit, _saved(visit, which)).redrawn(entries.texts(), used)
+
+
+@create.saves
+@paste.saves
+@edit.saves
+async def save(visit: Visit, entries: Entries, *which: str) -> None:
+    texts, saved = entries.texts(), _saved(visit, which)
+    if (saving := await Editor(visit, saved).saving(texts)) is None:
+        return
+    name, draft = saving
+
+    def over_nothing_unseen(tx: Transaction) -> str:
+        if _digest(tx.get(Automation, name)) != _digest(saved):
+            raise Problem(CHANGED if saved else f"The name {name} is taken. Choose another.")
+        return draft(tx)
+
+    with entries.about(next(iter(texts))) as edits:
+        edits.append(over_nothing_unseen)
+
+
+def _saved(visit: Visit, which: Sequence[str]) -> Automation | None:
+    if not which:
+        return None
+    name, digest = which
+    automation = visible(visit.actor, name)
+    if _digest(automation) != digest:
+        raise Problem(CHANGED)
+    return automation
+
+
+def _digest(automation: Automation | None) -> str:
+    """Its version will not do, since turning it off changes that too."""
+    state = automation and [automation.author, automation.program]
+    return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _buttons(visit: Visit, automation: Automation) -> list[Json]:
+    name, is_mine = automation.name, automation.author == visit.actor.id
+    switch = [do.button("Turn off", "disable", name)] * automation.is_on
+    if is_mine:
+        switch.append(do.button("Run now", "run", name) if switch else do.button("Turn on…", "enable", name))
+    delete = do.button("Delete", "delete", name, style="danger")
+    return [
+        view.button("View", name),
+        *switch,
+        begin_edit.button("Edit", name),
+        blocks.confirmed(delete, f"Delete {name}?", "Whatever it has under way stops. This can't be undone."),
+    ]
+
+
+async def _author(visit: Visit, automation: Automation) -> str:
+    return await name_of(visit.core.directory, principals.user(automation.author))
+
+
+async def _trigger(visit: Visit, automation: Automation) -> str:
+    when = Program(**automation.program).when
+    if watched := when.watched:
+        is_seen = await visit.access.is_among(frozenset([principals.channel(watched.channel)]))
+        return f"a {when.kind} in {await visit.core.directory.label_of(watched.channel) if is_seen else 'a channel'}"
+    others = {"webhook": "a webhook", "waiting": "a request that waits", "": "started by hand"}
+    return f"schedule {when.schedule}" if when.schedule else others[when.kind]
+
+
+async def _times(visit: Visit, automation: Automation) -> list[str]:
+    """From the database, since neither time moves the policy's version. A reason can quote what its author read."""
+
+    def read(tx: Transaction) -> tuple[Automation | None, list[Firing]]:
+        firings = tx.all(Firing, Firing.automation == automation.id, order_by=[Firing.started_at.desc()], limit=1)
+        return tx.get(Automation, automation.name), firings
+
+    def on_their_clock(instant: float) -> str:
+        return f"{datetime.fromtimestamp(instant, visit.access.person.zone):%a %-d %b %H:%M}"
+
+    now, latest = await visit.core.db.read(read)
+    why = automation.off_because or "".join(each.why for each in latest)
+    return [
+        f"next {on_their_clock(now.next_at)}" if now and now.next_at else "",
+        *([f"last run {on_their_clock(each.started_at)}: {each.status}" for each in latest] or ["no runs"]),
+        clip(one_line(why), 200) if automation.author == visit.actor.id else "",
+    ]
