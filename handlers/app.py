@@ -23,6 +23,7 @@ from bot.runs.undo import undo
 from bot.runs.writing import Writing
 from handlers import startup
 from handlers.core import Core, open_core
+from handlers.http.api.app import api_route
 from handlers.http.automation_hooks import automation_hooks
 from handlers.http.connect import connect_routes
 from handlers.http.huddle_lines import huddle_lines
@@ -55,10 +56,12 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
             Route("/slack/events", slack_events(bolt, settings.slack_signing_secret), methods=["POST"]),
             Route("/webhooks/huddles", huddle_lines(voice.feed, settings.behalf_huddle_secret), methods=["POST"]),
             automation_hooks(core),
+            api_route(core, settings.behalf_api_per_minute),
             *connect_routes(core.sign_ins, core.links.public_url),
         ]
 
         stack.push_async_callback(core.outbox.close)
+        stack.callback(core.webhook.close)
         await stack.enter_async_context(core.jobs.working(_jobs(core, voice, progress)))
         await stack.enter_async_context(sweeping(core, voice.attendance, progress, settings.behalf_retention_days))
         stack.push_async_callback(background.finish)
@@ -93,10 +96,14 @@ def _jobs(core: Core, voice: Voice, progress: Progress) -> dict[Job, Handler]:
         if firing := (await runner.advance(run_id, voice.reception.look_at)).firing:
             await core.automations.firings.advance(firing)
 
+    async def asked(card_id: str) -> None:
+        await core.webhook.card_raised(card_id)
+        await core.automations.triggers.card_raised(card_id)
+
     return {
         Job.ADVANCE: advance,
         Job.FIRE: core.automations.firings.advance,
-        Job.ASKED: core.automations.triggers.card_raised,
+        Job.ASKED: asked,
         Job.UNDELIVERED: partial(report_undelivered, core.db, core.outbox, core.approvals),
         Job.POLL: voice.aftermath.look,
         Job.NOTES: partial(voice.aftermath.look, announced=True),

@@ -10,6 +10,7 @@ from bot.access.access import People
 from bot.access.policies import Policies
 from bot.admin.connecting import Connecting
 from bot.admin.keys import Keys
+from bot.api.webhook import Webhook
 from bot.approvals.approvals import Approvals
 from bot.approvals.deciding import Deciding
 from bot.automations.checking import Checker
@@ -70,6 +71,8 @@ class Core:
     intake: Intake
     automations: Automations
     keys: Keys
+    network: Network
+    webhook: Webhook
 
 
 def http_session() -> aiohttp.ClientSession:
@@ -137,4 +140,6 @@ def _build(
         intake=Intake(db, jobs, outbox, approvals, stopping),
         automations=automations,
         keys=Keys(db, people),
+        network=network,
+        webhook=Webhook(db, vault, network),
     )

@@ -140,6 +140,7 @@ class Settings(BaseSettings):
 
     behalf_admins: Annotated[frozenset[str], NoDecode, BeforeValidator(_user_ids)] = frozenset()
     behalf_approval_seconds: float = Field(72 * 60 * 60, gt=0, le=365 * 24 * 60 * 60)
+    behalf_api_per_minute: int = Field(1200, gt=0)
 
     behalf_agent_view: bool = False
 

@@ -59,6 +59,7 @@ async def sweeping(
         (do_what_is_due, DUE_SECONDS),
         (core.automations.triggers.fire_due, DUE_SECONDS),
         (core.automations.failures.tell_the_rest, RELIST_SECONDS),
+        (core.webhook.send_due, DUE_SECONDS),
         (progress.clear_ended, DUE_SECONDS),
         (partial(core.chain.catch_up, core.db), SEAL_SECONDS),
         (relist_people, RELIST_SECONDS),

@@ -5,6 +5,7 @@ import time
 import sqlalchemy as sa
 
 from storage import spending
+from storage.api import Attempt, WebhookEvent
 from storage.approvals import Card
 from storage.automations import Firing, FiringStatus
 from storage.huddles import LiveLine, Spoken
@@ -53,6 +54,8 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
     )
     tx.update(Card, Card.run.in_(runs), summary="", fields={}, changes="", note="", targets=[], sources=[], reason="")
     tx.delete(Firing, Firing.started_at < older_than, Firing.status != FiringStatus.RUNNING)
+    tx.delete(Attempt, Attempt.created_at < older_than)
+    tx.delete(WebhookEvent, WebhookEvent.created_at < older_than, WebhookEvent.due_at.is_(None))
     tx.delete(Spoken, Spoken.heard_at < older_than, Spoken.report.is_(None))
     # Talk that was not addressed to Behalf is needed only while its huddle lasts.
     passing = max(older_than, time.time() - PASSING_SECONDS)

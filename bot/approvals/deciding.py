@@ -28,6 +28,10 @@ class NotSeenWhole(Exception):
     """Input too long for a card is never approved unseen."""
 
 
+class AlreadyEnded(Problem):
+    """The first ending wins."""
+
+
 class Deciding:
     """Raises `Problem` if a click changes nothing. Whether a call may still run is the gate's question."""
 
@@ -156,9 +160,9 @@ class Deciding:
             return state
 
         if (state := await self._db.write(attempt)) is not CardState.WAITING:
-            raise Problem(f"This was already {state}, so your click changed nothing.")
+            raise AlreadyEnded(f"This was already {state}, so your click changed nothing.")
 
-    async def _refusal(self, card: Card, person: str) -> Problem:
+    async def _refusal(self, card: Card, person: str) -> NoAccess:
         if person == card.principal:
             why = f"This needs a second person, so you can't approve it yourself. It waits for {card.approvers}."
         elif card.required:
@@ -166,7 +170,7 @@ class Deciding:
         else:
             why = "Only the person who asked can approve or deny this."
         await self._db.write(lambda tx: self._approvals.record(tx, card, "refused", person, why))
-        return Problem(f"{why} Nothing was run.")
+        return NoAccess(f"{why} Nothing was run.")
 
 
 def _is_seen(card: Card, person: str) -> bool:

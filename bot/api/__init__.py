@@ -1,0 +1,1 @@
+"""What a key can do through the HTTP API, and the webhook that tells of waiting runs."""

@@ -1,0 +1,36 @@
+"""An `Idempotency-Key` stands for one request of one key's owner."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from bot.api.refusals import Cause, Refusal
+from storage.api import Attempt
+from storage.transaction import Transaction
+
+
+@dataclass(frozen=True)
+class Idempotency:
+    """Both methods refuse a key that has stood for another request."""
+
+    owner: str
+    key: str
+    fingerprint: str
+
+    def earlier(self, tx: Transaction) -> Attempt | None:
+        attempt = tx.first(Attempt, Attempt.owner == self.owner, Attempt.idempotency_key == self.key)
+        if attempt and attempt.fingerprint != self.fingerprint:
+            raise Refusal(Cause.IDEMPOTENCY_KEY_REUSED, "This Idempotency-Key was used for a different request.")
+        return attempt
+
+    def remember(self, tx: Transaction) -> Attempt:
+        """The first attempt, which may be this one. Between processes, the unique constraint settles a race."""
+        attempt = Attempt(owner=self.owner, idempotency_key=self.key, fingerprint=self.fingerprint)
+        try:
+            with tx.connection.begin_nested():
+                tx.insert(attempt)
+        except sa.exc.IntegrityError:
+            if (first := self.earlier(tx)) is None:
+                raise
+            return first
+        return attempt

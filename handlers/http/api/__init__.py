@@ -1,0 +1,1 @@
+"""`/api/v1`, on FastAPI. Only the server imports it."""
