@@ -1,22 +1,23 @@
-"""So many requests a minute for each caller. It is kept in memory, so a restart forgets it."""
+"""Each caller's rate, counted by each process for itself, so that a request costs no write."""
 
 import math
 import time
-from collections import Counter
 
-MINUTE = 60
+BURST_SECONDS = 10
 
 
 class RateLimit:
+    """A caller may run ahead of its steady rate by `BURST_SECONDS`."""
+
     def __init__(self, per_minute: int) -> None:
-        self._per_minute = per_minute
-        self._counts: Counter[str] = Counter()
-        self._ends_at = 0.0
+        self.per_minute = per_minute
+        self._spent_until: dict[str, float] = {}
 
     def wait_for(self, caller: str) -> int:
-        """Counts a request. 0 if it may go ahead, and otherwise the seconds until one may."""
+        """0 if this request may go ahead, which counts it, and otherwise the seconds until one may."""
         now = time.monotonic()
-        if now >= self._ends_at:
-            self._counts, self._ends_at = Counter(), now + MINUTE
-        self._counts[caller] += 1
-        return 0 if self._counts[caller] <= self._per_minute else math.ceil(self._ends_at - now)
+        spent_until = max(self._spent_until.get(caller, now), now)
+        if (wait := spent_until - now - BURST_SECONDS) > 0:
+            return math.ceil(wait)
+        self._spent_until[caller] = spent_until + 60 / self.per_minute
+        return 0

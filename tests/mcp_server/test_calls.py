@@ -18,7 +18,6 @@ async def test_every_call_passes_the_gate_and_nothing_that_asks_runs(secretive, 
     narrow = await wire.key(office.priya, "mcp --tools tasks_list,tasks_delete")
     await office.grant_email()
     await office.slash(office.maya, "grant add slack slack_post")
-    posted = len(office.slack.bot_messages)
 
     assert "CANARY" in (await wire.call(priya, "docs_read", project="board", title="Budget")).text
     assert "CANARY" not in (await wire.call(ravi, "tasks_list")).text
@@ -36,13 +35,14 @@ async def test_every_call_passes_the_gate_and_nothing_that_asks_runs(secretive, 
         (priya, "continue_in_dm", {}, "There is no tool"),
         (narrow, "tasks_create", {"project": "board", "title": "x", "assignee": "Ravi Pa"}, "isn't allowed"),
     ]
-    for token, tool, given, words in refusals:
-        told = await wire.call(token, tool, **given)
-        assert told.failed and words in told.text, told
+    async with office.watching() as posted:
+        for token, tool, given, words in refusals:
+            told = await wire.call(token, tool, **given)
+            assert told.failed and words in told.text, told
     assert not await wire.tools(priya) & {tool for token, tool, *_ in refusals if token == priya}
     outcomes = office.query("SELECT what, outcome FROM records WHERE surface = 'mcp' AND event = 'outcome' ORDER BY id")
     assert outcomes[2:] == [(tool, "refused") for _, tool, *_ in refusals]
-    assert office.tasks() == ["CANARY"] and office.slack.bot_messages[posted:] == []
+    assert office.tasks() == ["CANARY"] and posted == []
 
     async with FakeApp() as app:
         app.offer("search", read_only=True)
@@ -133,7 +133,6 @@ async def test_the_door_checks_the_key_the_host_the_size_and_the_rate(office, wi
 
     await office.restart(BEHALF_PUBLIC_URL="http://behalf.acme.example")
     assert (await wire.register()).status == 404
-    assert {await wire.status(key) for _ in range(PER_MINUTE)} == {200}
-    refused = await wire.rpc(key)
-    assert refused.status == 429 and 0 < int(refused.headers["Retry-After"]) <= 60
+    replies = await asyncio.gather(*(wire.rpc(key, "ping") for _ in range(PER_MINUTE // 2)))
+    assert {(each.status, each.headers.get("Retry-After")) for each in replies} == {(200, None), (429, "1")}
     assert await wire.status(other) == 200

@@ -39,7 +39,9 @@ class AdmittingRoute(APIRoute):
         async def admit(request: Request) -> Response:
             core: Core = request.app.state.core
             key, owner = await core.keys.authenticate(_token(request), (KeyKind.API, KeyKind.ORG))
-            request.app.state.limiter.admit(key.id)
+            if wait := request.app.state.limit.wait_for(key.id):
+                told = f"This key may make {request.app.state.limit.per_minute:,} requests a minute."
+                raise Refusal(Cause.RATE_LIMITED, told, retry_after=wait)
             body = await read_body(request, BODY_BYTES) if request.method == "POST" else b""
             # With the kind, or a repeat would show a person's run to their organisation key.
             asked = json.dumps([key.kind, request.scope["path"], _parsed(body)], sort_keys=True)

@@ -6,8 +6,8 @@ from starlette.routing import Route
 
 from handlers.core import Core
 from handlers.http.api.errors import answer_errors
-from handlers.http.api.limiter import Limiter
 from handlers.http.api.routes import PREFIX, router
+from handlers.http.rate_limit import RateLimit
 
 
 class _AnyRest(PathConvertor):
@@ -30,7 +30,7 @@ def api_route(core: Core, per_minute: int) -> Route:
         redoc_url=None,
         redirect_slashes=False,
     )
-    app.state.core, app.state.limiter = core, Limiter(per_minute)
+    app.state.core, app.state.limit = core, RateLimit(per_minute)
     app.include_router(router)
     answer_errors(app)
     # Not a `Mount`, so that the OpenAPI document has whole paths.
