@@ -186,7 +186,11 @@ async def test_rules_their_approvers_and_what_admins_see_of_a_card(secretive):
     await home.shows("email_send for Priya Nair (@priya)\nThis tool always asks · in a DM")
     assert [word for word in ("CANARY", "board", "dana", "Review") if word in str(home.view.blocks)] == []
 
-    card = (await office.dm(office.ravi, "mail legal", mail("Contract", to="kim@legal.example"))).cards[0]
+    card = (
+        (await office.dm(office.ravi, "mail legal", mail("Contract", to="kim@legal.example")))
+        .cards.in_(office.slack.dm(office.ravi))
+        .only
+    )
     await home.shows("email_send for Ravi")
     review = await home.open("Review")
     assert "subject: Contract" in review.plain
