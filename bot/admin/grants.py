@@ -1,5 +1,6 @@
 """Which tools an agent may use, and for whom."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.admin import connections
@@ -12,10 +13,12 @@ from bot.tools.catalog import NOT_SET_UP, Catalog
 from bot.tools.tool import Tool
 from bot.wording import counted, did_you_mean, some
 from policy import principals
-from policy.facts import WORKSPACE, Setting
+from policy.facts import WORKSPACE, Grant, Setting
 from policy.principals import ANYONE, EVERYONE, Who
 from storage.policies import Agent, GrantedTool
 from storage.transaction import Condition, Transaction
+
+STRICTNESS = {Setting.ALLOW: 0, Setting.UNSET: 0, Setting.ASK: 1, Setting.BLOCK: 2}
 
 
 @dataclass(frozen=True)
@@ -70,12 +73,15 @@ def remove(actor: Actor, catalog: Catalog, selection: Selection) -> Edit:
     where = _selected(actor, catalog, selection)
 
     def change(tx: Transaction) -> str:
-        removed = sorted({row.tool for row in tx.all(GrantedTool, *where)})
+        rows = tx.all(GrantedTool, *where)
+        removed = sorted({row.tool for row in rows})
         if not removed:
             raise Problem("There is no such grant. /behalf grant list shows them all.")
         tx.delete(GrantedTool, *where)
-        others = tx.first(GrantedTool, *_rows(selection), GrantedTool.tool.in_(removed))
-        note = " Other grants still name some of these: see /behalf grant list." if others else ""
+        left = {row.tool for row in tx.all(GrantedTool, *_rows(selection), GrantedTool.tool.in_(removed))}
+        note = " Other grants still name some of these: see /behalf grant list." if left else ""
+        if lifted := sorted({row.tool for row in rows if row.setting is Setting.BLOCK} & left):
+            note = f" That also lifts its block on {some(lifted)}.{note}"
         return f"Removed the grant of {some(removed)}.{note}"
 
     return actor.edit(f"grant remove {selection}", change)
@@ -86,17 +92,37 @@ def set_setting(actor: Actor, catalog: Catalog, selection: Selection, setting: S
     where = _selected(actor, catalog, selection)
 
     def change(tx: Transaction) -> str:
-        changed = sorted({row.tool for row in tx.all(GrantedTool, *where)})
-        if not changed:
+        held = [Grant(row.tool, row.who, row.setting) for row in tx.all(GrantedTool, *where)]
+        if not held:
             raise Problem(
                 "There is no such grant. Add it first with /behalf grant add, or single someone out with a rule."
             )
+        kept = exceptions(held, setting)
         tx.update(GrantedTool, *where, setting=setting)
+        for each in kept:
+            tx.update(
+                GrantedTool, *where, GrantedTool.who == each.who, GrantedTool.tool == each.tool, setting=each.setting
+            )
+        changed = sorted({each.tool for each in set(held).difference(kept)})
         locked = [name for name in changed if name in catalog and catalog[name].facts.always_asks]
         note = f" {some(locked)} will still ask every time." if locked and setting is Setting.ALLOW else ""
-        return f"Set {some(changed)} to {setting}.{note}"
+        if kept:
+            note += (
+                f" Stricter settings of {some(sorted({each.tool for each in kept}))} for particular people stay:"
+                " see /behalf grant list, and add for WHO to change one."
+            )
+        return f"Set {some(changed)} to {setting}.{note}" if changed else f"Nothing was changed.{note}"
 
     return actor.edit(f"grant set {selection} {setting}", change)
+
+
+def exceptions(held: Sequence[Grant], setting: Setting) -> list[Grant]:
+    """Those that single people out for something stricter, and so are loosened only by name."""
+    named = [each for each in held if each.who not in (EVERYONE, ANYONE)]
+    is_alike = len(named) == len(held) and len({each.setting for each in held}) == 1
+    if is_alike or len({each.who for each in held}) == 1:
+        return []
+    return [each for each in named if STRICTNESS[each.setting] > STRICTNESS[setting]]
 
 
 def prune(actor: Actor, catalog: Catalog) -> Edit:

@@ -11,6 +11,7 @@ from bot.access.policies import Policy
 from bot.access.sources import Source
 from bot.admin.actor import Actor
 from bot.admin.connections import risk_of_trust
+from bot.admin.grants import STRICTNESS, exceptions
 from bot.tools.catalog import Catalog
 from policy.decision import Row
 from policy.facts import WORKSPACE, Mark, Rule, Setting
@@ -125,13 +126,15 @@ def _remedy(policy: Policy, catalog: Catalog, cause: Cause) -> Remedy | None:
     tool = catalog.get(cause.tool)
     if tool is None or tool.facts.always_asks:
         return None
-    settings = {grant.setting for grant in policy.grants_of(cause.agent, tool.facts)}
+    held = policy.grants_of(cause.agent, tool.facts)
     asking = Setting.ASK if cause.row is Row.TOLD_TO_ASK else Setting.UNSET
-    if asking not in settings:
+    if not any(each.setting is asking for each in held):
         return None
     agent = "" if cause.agent == DEFAULT_AGENT else f" --agent {cause.agent}"
     command = f"grant set {tool.facts.connection} {tool.name} allow"
     risk = "It could then run any code with no card." if tool.facts.runs_code else ""
-    if settings - {asking, Setting.UNSET, Setting.ALLOW}:
-        return Remedy(f"{command} for WHO{agent}", f"Without WHO it would lift stricter grants too. {risk}".strip())
+    kept = exceptions(held, Setting.ALLOW)
+    misses = any(each.setting is asking for each in kept)
+    if misses or any(STRICTNESS[each.setting] and each.setting is not asking and each not in kept for each in held):
+        return Remedy(f"{command} for WHO{agent}", f"Its grants differ, so name the one that asks. {risk}".strip())
     return Remedy(f"{command}{agent}", risk)

@@ -110,11 +110,11 @@ class GrantRequests:
         connection = tool.facts.connection
         is_off = not policy.connections[connection].enabled
         agent = "" if request.agent == DEFAULT_AGENT else f" --agent {request.agent}"
+        held = policy.grants_of(request.agent, tool.facts)
+        blocking = [each for each in held if each.setting is Setting.BLOCK and asker.principal.might_be_in(each.who)]
+        whom = " for WHO" if set(blocking).intersection(grants.exceptions(held, Setting.UNSET)) else ""
         obstacles = {
-            f"It is blocked. To undo that: /behalf grant set {connection} {tool.name} unset{agent}": any(
-                each.setting is Setting.BLOCK and asker.principal.might_be_in(each.who)
-                for each in policy.grants_of(request.agent, tool.facts)
-            ),
+            f"It is blocked. To undo that: /behalf grant set {connection} {tool.name} unset{whom}{agent}": blocking,
             f"Its connection is off. To undo that: /behalf connection enable {connection}": is_off,
             f"It has changed, and is held. See /behalf connection show {connection}": tool.held,
             "Changes are paused. To undo that: /behalf resume": policy.paused and tool.facts.is_change,

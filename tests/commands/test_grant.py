@@ -65,6 +65,30 @@ async def test_a_new_grant_does_not_lift_a_block_and_says_so(office):
 
 
 @pytest.mark.one_database
+async def test_a_setting_that_singles_someone_out_is_loosened_only_by_name(office):
+    async def after(words):
+        told = await office.slash(office.maya, f"grant {words}")
+        return told, [await outcome(office, person, CREATE) for person in (office.priya, office.ravi)]
+
+    await office.slash(office.maya, "grant add workspace tasks_create for @ravi")
+    await office.slash(office.maya, "grant set workspace tasks_create block for @ravi")
+
+    await office.slash(office.maya, "grant set workspace writes ask")
+    told, outcomes = await after("set workspace tasks_create allow")
+    assert ("for particular people stay" in told, outcomes) == (True, ["runs", "refused"])
+    assert (await after("set workspace tasks_create ask for @ravi"))[1] == ["runs", "asks"]
+    await office.slash(office.maya, "grant set workspace writes block")
+    assert (await after("set workspace writes unset"))[1] == ["runs", "refused"]
+    told, outcomes = await after("remove workspace for @ravi")
+    assert ("lifts its block on tasks_create" in told, outcomes) == (True, ["runs", "runs"])
+
+    # Where nobody is singled out, a block is lifted the way that it was set.
+    for words in ("add email for @ravi", "add email for @priya", "set email writes block", "set email writes unset"):
+        await office.slash(office.maya, f"grant {words}")
+    assert await outcome(office, office.ravi, EMAIL) == "asks"
+
+
+@pytest.mark.one_database
 async def test_pruning_drops_the_grants_of_tools_that_are_gone(office):
     await office.grant_email()
     await office.restart(BEHALF_SMTP_URL=None)

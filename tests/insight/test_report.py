@@ -57,9 +57,9 @@ async def test_each_needless_question_comes_with_the_command_that_ends_it(office
 
     await office.slash(maya, "grant add tracker create_note for @ravi")
     await office.slash(maya, "grant set tracker create_note block for @ravi")
-    assert "allow for WHO\nWithout WHO it would lift stricter grants" in await office.slash(maya, "report")
     for command in commands:
         await office.slash(maya, command)
+    assert "tracker_create_note (block)" in await office.slash(maya, "grant list")
     assert [await cards(*turns, ending=None) for turns in needless] == [[], [], []]
     assert "/behalf" not in await office.slash(maya, "report")
 
