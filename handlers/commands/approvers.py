@@ -1,11 +1,11 @@
 from bot.admin import approvers
 from bot.admin.mistakes import Mistake
 from bot.admin.who import parse_channel, parse_who
+from bot.gate.facts import approvers_of
 from bot.slack import blocks
 from handlers.commands.command import Invocation, Reply, command
 from policy.facts import Approvers
 from policy.principals import ANYONE, EVERYONE
-from storage.policies import approvers_from
 
 FILLERS = ("and", "or", "any")
 
@@ -34,9 +34,7 @@ async def list_approvers(asked: Invocation) -> Reply:
     """Who decides what."""
     asked.words.end()
     policy = asked.actor.policy
-    of_agents = {
-        name: approvers_from(each.approvers) if each.approvers else None for name, each in policy.agents.items()
-    }
+    of_agents = {name: approvers_of(each) for name, each in policy.agents.items()}
     of_rules = {f"Rule {rule.id}, {rule}": rule.approvers for rule in policy.rules if rule.approvers}
     lines = [
         f"{what}: {await approvers.described(asked.core.directory, who)}"

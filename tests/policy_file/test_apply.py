@@ -183,3 +183,19 @@ async def test_tests_take_the_place_the_agent_and_what_was_read(operator):
     assert misses[:3] == [None] * 3
     assert misses[3].startswith("Line 10: ") and "expected run by row 9, got run by row 10." in misses[3]
     assert misses[4].startswith("Line 11: ") and "is not a call that could run" in misses[4]
+
+
+@one_database
+async def test_a_service_agent_comes_back_from_its_export_as_one(operator):
+    before = await operator.export()
+    await operator.admin("agent create nightly --service", "grant add workspace --agent nightly")
+    exported = await operator.export()
+
+    assert await operator.apply(exported) == []
+    with pytest.raises(Problem, match="nightly is a service agent"):
+        await operator.apply(exported.replace("service: true", "service: false"))
+    await operator.apply(before)
+    await operator.apply(exported)
+
+    assert await operator.export() == exported
+    assert (await operator.actor()).policy.agents["nightly"].service

@@ -17,12 +17,25 @@ from policy.facts import Mode
 from storage.base import Json
 from storage.policies import DEFAULT_AGENT, Agent, approvers_from
 
-KEYS = ("draft", "mode", "model", "instructions", "guidance", "skills", "limits", "approvers", "channels", "grants")
+KEYS = (
+    "service",
+    "draft",
+    "mode",
+    "model",
+    "instructions",
+    "guidance",
+    "skills",
+    "limits",
+    "approvers",
+    "channels",
+    "grants",
+)
 
 
 async def written(names: Names, policy: Policy, agent: Agent) -> Json:
     channels = [principals.channel(channel) for channel, name in _chosen(policy).items() if name == agent.name]
     everything = {
+        "service": agent.service,
         "draft": agent.draft,
         "mode": agent.mode,
         "model": agent.model,
@@ -43,6 +56,10 @@ async def change(changes: Changes, section: Node) -> None:
         raise section.fault(f"`agents` lacks `{DEFAULT_AGENT}`, which answers wherever no other is chosen.")
     for name, node in wanted.items():
         with node.blamed():
+            if (service := node.fields(optional=KEYS).get("service")) and service.flag():
+                changes.names.expect_service(name)
+    for name, node in wanted.items():
+        with node.blamed():
             await _change_one(changes, name, node)
     await _change_channels(changes, section)
     for name in sorted(actor.policy.agents.keys() - wanted.keys()):
@@ -52,8 +69,13 @@ async def change(changes: Changes, section: Node) -> None:
 async def _change_one(changes: Changes, name: str, node: Node) -> None:
     actor, fields = changes.actor, node.fields(optional=KEYS)
     now = actor.policy.agents.get(name) or Agent(name=name)
+    service = "service" in fields and fields["service"].flag()
     if name not in actor.policy.agents:
-        changes.add(node, agents.create(actor, name), f"+ Created the agent {name}.")
+        told = f"+ Created the {'service ' * service}agent {name}."
+        changes.add(node, agents.create(actor, name, service=service), told)
+    elif service != now.service:
+        kind = "a service agent, so it needs `service: true`" if now.service else "not a service agent"
+        raise fields.get("service", node).fault(f"{name} is {kind}. To change that, remove it first.")
 
     def differ(key: str, before: object, after: object, edit: Callable[[], Edit], at: Node | None = None) -> None:
         if before != after:

@@ -4,6 +4,7 @@ import re
 
 from bot.admin.actor import Actor
 from bot.admin.who import parse_holder
+from bot.slack.identity import service_id, service_of
 from bot.yaml_nodes import Node
 from policy import principals
 from policy.principals import Who
@@ -26,10 +27,16 @@ class Names:
         await directory.people_by_id(slack_id for kind, slack_id in named if kind == "user")
         await directory.expect_channels(slack_id for kind, slack_id in named if kind == "channel")
 
+    def expect_service(self, agent: str) -> None:
+        """The file may name a service agent that it also creates."""
+        self._found[service_id(agent)] = principals.user(service_id(agent))
+
     async def written(self, who: Who) -> str:
         kind, slack_id = principals.split(who)
         if kind not in _OPENINGS:
             return who
+        if service_of(slack_id):
+            return slack_id
         label = await self._label(who)
         return f"{_OPENINGS[kind]}{slack_id}{f'|{label}' if label else ''}>"
 

@@ -6,6 +6,7 @@ from functools import partial
 from bot.admin import approvers
 from bot.admin.actor import Edit
 from bot.errors import Problem
+from bot.gate.facts import approvers_of
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
 from handlers.slack.home.entries import Entries
@@ -23,7 +24,7 @@ section = Section(for_admins=True)
 
 
 async def of_agent(visit: Visit, agent: Agent) -> str:
-    return f"Cards are decided by {await approvers.described(visit.core.directory, _agents(visit, agent.name))}"
+    return f"Cards are decided by {await approvers.described(visit.core.directory, approvers_of(agent))}"
 
 
 @section.form("Set approvers", words="approvers set", per_agent=True)

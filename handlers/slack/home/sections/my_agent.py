@@ -13,7 +13,7 @@ section = Section()
 @section.at_a_glance
 async def chosen(visit: Visit) -> list[Block]:
     agent = visit.policy.agents[chosen_agent(visit.access, None)]
-    released = {name: name for name, each in visit.policy.agents.items() if not each.draft}
+    released = {name: name for name, each in visit.policy.agents.items() if each.can_be_chosen}
     menu = [choose.menu(released, agent.name)] if len(released) > 1 else []
     answers = blocks.row(f"The agent {agent.name} answers your DMs.", agents.MODES[agent.mode], *menu)
     return [blocks.header("Your agent"), *answers]
