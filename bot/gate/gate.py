@@ -14,6 +14,7 @@ from bot.errors import OutcomeUnknown, Problem
 from bot.gate.judge import Judge, Judgement
 from bot.gate.ledger import Ledger
 from bot.gate.questions import question_for
+from bot.models.meter import LimitReached, check_time
 from bot.tools.tool import Local, Remote, Result
 from policy.decision import Verdict
 from policy.facts import Facts, Surface
@@ -68,10 +69,13 @@ class Gate:
         while True:
             try:
                 judged = await _with_channel_names(await self._judge.judge(run, call, approved))
+                check_time(judged.access.policy, run)
                 if not cards_only or judged.decision.verdict is Verdict.ASK:
                     await self._act(run, call, calls, judged)
             except PolicyChanged:
                 continue
+            except LimitReached:
+                raise
             except Problem as problem:
                 if not cards_only:
                     await self._end(run, call, CallState.REFUSED, Result(str(problem)))

@@ -104,8 +104,13 @@ def check_limits(policy: Policy, run: Run, *, more_steps: int) -> None:
         raise LimitReached(f"{agent.max_tokens:,} tokens")
     if agent.max_cost and run.cost >= agent.max_cost:
         raise LimitReached(f"{dollars(agent.max_cost)} of cost")
-    if worked(run) >= agent.max_seconds:
-        raise LimitReached(_working_time(agent.max_seconds))
+    check_time(policy, run)
+
+
+def check_time(policy: Policy, run: Run) -> None:
+    """The one limit that a call can use up, and so the calls of one turn can too."""
+    if worked(run) >= (seconds := policy.agent(run.agent).max_seconds):
+        raise LimitReached(_working_time(seconds))
 
 
 def _working_time(seconds: int) -> str:

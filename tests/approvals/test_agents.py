@@ -133,6 +133,16 @@ async def test_working_time_stops_a_slow_model_and_is_carried_across_a_card(mail
     assert "limit of 900 seconds" in (await office.press(office.priya, card, "Approve")).text
 
 
+@one_database
+async def test_working_time_is_checked_before_each_call_of_a_turn(mailing):
+    office = mailing
+    card = (await office.dm(office.priya, "go", mail() + task("Too late"))).cards.only
+    office.query("UPDATE runs SET seconds = 900")
+
+    assert "limit of 900 seconds" in (await office.press(office.priya, card, "Approve")).text
+    assert (office.slack.mail, office.tasks()) == ([], [])
+
+
 async def test_pause_stops_every_change_even_an_approved_one(mailing):
     office = mailing
     card = (await office.dm(office.priya, "mail her", mail())).cards.only
