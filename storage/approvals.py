@@ -1,5 +1,6 @@
 """A card: exactly what people were shown, and what was decided."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 import sqlalchemy as sa
@@ -9,7 +10,7 @@ from policy import principals
 from storage.base import Base, Json, new_id
 from storage.notices import Notice
 from storage.runs import Call, Run
-from storage.transaction import Transaction
+from storage.transaction import Condition, Transaction
 
 
 class CardState(StrEnum):
@@ -52,7 +53,7 @@ class Card(Base):
     scope: Mapped[str]
     """What Allow for this task would cover."""
     targets: Mapped[list[Json]]
-    """What Always allow would cover."""
+    """What a lasting yes would cover: each resource's `kind` and `value`, and its `label` for people."""
     asker: Mapped[str]
     summary: Mapped[str]
     fields: Mapped[Json]
@@ -102,11 +103,24 @@ class Copy(Base):
     place: Mapped[str]
 
 
+def sent_together(tx: Transaction, card: Card, places: Iterable[str]) -> list[str]:
+    """Those of its batch that have a copy in one of these places. The others were not shown there."""
+    copies = tx.all(Copy, Copy.card.in_(card.batch), Copy.place.in_(list(places))) if card.batch else []
+    return sorted({copy.card for copy in copies})
+
+
+def places_for(tx: Transaction, card: Card, person: str) -> list[str]:
+    """Where an approver finds a copy of it."""
+    return [copy.place for copy in tx.all(Copy, *_copies_for(card, person))]
+
+
 def notice_for(tx: Transaction, card: Card, person: str) -> Notice | None:
     """The message in which this person finds the card."""
     if person == card.principal:
         return tx.get(Notice, card.notice)
-    copy = tx.first(
-        Copy, Copy.card == card.id, (Copy.place == principals.user(person)) | Copy.place.startswith("channel:")
-    )
+    copy = tx.first(Copy, *_copies_for(card, person))
     return tx.get(Notice, copy.notice) if copy else None
+
+
+def _copies_for(card: Card, person: str) -> list[Condition]:
+    return [Copy.card == card.id, (Copy.place == principals.user(person)) | Copy.place.startswith("channel:")]

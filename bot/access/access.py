@@ -96,6 +96,14 @@ class Access:
                 return False
         return True
 
+    async def may_be_shown(self, sources: Iterable[Source]) -> bool:
+        """Whether this person may see what someone else has read."""
+        for source in sources:
+            is_barred = any(map(self.principal.might_be_in, self._barred_from(source)))
+            if is_barred or not await self.is_among(self.readers_of(source)):
+                return False
+        return True
+
     def readers_of(self, source: Source) -> frozenset[Who]:
         if source.account:
             return frozenset([principals.user(source.account)])

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from bot.access import sources
 from bot.access.sources import Source
@@ -11,6 +11,7 @@ from bot.approvals import cards
 from bot.approvals.deciders import Route
 from bot.jobs import Job, Jobs
 from bot.slack import blocks
+from bot.slack.blocks import Block
 from bot.slack.identity import Person
 from bot.slack.outbox import Address, Outbox
 from bot.tools.tool import Plan
@@ -18,7 +19,8 @@ from bot.wording import clip
 from policy import principals
 from policy.decision import Decision
 from policy.principals import Who
-from storage.approvals import Card, CardState, Control, Copy
+from policy.resources import Resource
+from storage.approvals import Card, CardState, Control, Copy, sent_together
 from storage.base import Json
 from storage.database import Database
 from storage.records import record
@@ -48,6 +50,8 @@ class Question:
     route: Route
     is_watched: bool
     """Whether an automation or a webhook may want to hear of it."""
+    labels: dict[Resource, str]
+    """For the targets that the policy knows only by an id."""
 
 
 class Approvals:
@@ -68,7 +72,7 @@ class Approvals:
             fingerprint=plan.fingerprint(call.tool),
             topic=plan.topic_fingerprint(call.tool),
             scope=question.scope,
-            targets=[asdict(target) for target in plan.targets],
+            targets=[asdict(target) | {"label": question.labels.get(target, str(target))} for target in plan.targets],
             asker=f"{question.asker}{', in an automation' if run.firing else ''}",
             summary=plan.summary,
             fields=as_fields(plan.input) | plan.shown,
@@ -108,7 +112,7 @@ class Approvals:
         for place in places:
             copy = Copy(card=card.id, place=place)
             tx.insert(copy)
-            content = cards.draw(card, call, is_copy=True)
+            content = _drawn_for(tx, card, call, copy)
             self._outbox.post(
                 tx, _address(card, copy), content, run=card.run, sources=_quoting(card), notice_id=copy.notice
             )
@@ -181,7 +185,7 @@ class Approvals:
     def redraw(self, tx: Transaction, card: Card, call: Call, read: Iterable[Json] = ()) -> None:
         self._outbox.revise(tx, card.notice, cards.draw(card, call), read)
         for copy in tx.all(Copy, Copy.card == card.id) if card.required else ():
-            self._outbox.revise(tx, copy.notice, cards.draw(card, call, is_copy=True))
+            self._outbox.revise(tx, copy.notice, _drawn_for(tx, card, call, copy))
 
     def record(self, tx: Transaction, card: Card, outcome: str, by: str | None, why: str) -> None:
         record(tx, "approval", tx.one(Run, card.run), tx.one(Call, card.call), outcome=outcome, why=why, who=by)
@@ -199,6 +203,10 @@ class Approvals:
         for held in tx.all(Call, Call.run == call.run, Call.state == CallState.PROPOSED):
             move_call(tx, held, CallState.WITHDRAWN, result=HELD_BACK)
             record(tx, "outcome", tx.one(Run, call.run), held, outcome=held.state, why=HELD_BACK)
+
+
+def _drawn_for(tx: Transaction, card: Card, call: Call, copy: Copy) -> list[Block]:
+    return cards.draw(replace(card, batch=sent_together(tx, card, [copy.place])), call, is_copy=True)
 
 
 def _address(card: Card, copy: Copy) -> Address:

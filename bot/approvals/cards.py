@@ -118,7 +118,8 @@ def _controls(card: Card, is_copy: bool) -> list[Block]:
     is_long = not fits(card.fields)
     if is_long:
         buttons.append(blocks.button("Details", READ_INPUT, card.id))
-    resources = some([f"{each['kind']}:{each['value']}" for each in card.targets], at_most=3) if card.targets else ""
+    labels = [clip(each.get("label") or f"{each['kind']}:{each['value']}", 150) for each in card.targets]
+    scope = f"this tool on {some(labels, at_most=3) if labels else 'any input that names no file or address'}"
     hints = {
         f"Waiting for approval{f' by {card.approvers}' if card.needs_second_person else ''}.": True,
         f"{card.approvers} can decide too.": bool(card.required) and not card.needs_second_person and not is_copy,
@@ -127,9 +128,10 @@ def _controls(card: Card, is_copy: bool) -> list[Block]:
         f"Approve all covers {len(card.batch)} cards that wait here together, and no deletion.": offered[
             Control.APPROVE_ALL
         ],
-        f"Always allow covers this tool on {resources or 'any input that names no file or address'}.": offered[
-            Control.ALWAYS_ALLOW
+        f"Allow for this task covers {scope} until the request ends or reads something new.": offered[
+            Control.ALLOW_FOR_TASK
         ],
+        f"Always allow covers {scope}.": offered[Control.ALWAYS_ALLOW],
         "Start fresh asks again without the earlier conversation.": offered[Control.START_FRESH],
         expiry(card): True,
     }

@@ -58,11 +58,14 @@ async def route(access: Access, required: Sequence[Approvers], shown: Iterable[S
             return True
         return not widens and await access.may_show(shown, frozenset([place]))
 
-    channel = next((principals.channel(each.channel) for each in required if each.channel), None)
+    channel = await _channel_of(access.directory, required)
     names = await in_words(access.directory, required)
     if channel and await may_see(channel):
         return Route(required, names, now=[channel], is_agreed=is_service)
-    people = [principals.user(each) for each in others] if len(others) <= DMS_AT_MOST else []
+    if channel and len(others) > DMS_AT_MOST:
+        return Route(required, names, [], [] if is_service else [channel], is_service)
+    # A group can outgrow DMs after it was chosen. The rest find the card in App Home.
+    people = [principals.user(each) for each in others[:DMS_AT_MOST]]
     now = [each for each in people if await may_see(each)]
     later = [channel] if channel else [each for each in people if each not in now]
     return Route(required, names, now, [] if is_service else later, is_service)
@@ -109,11 +112,16 @@ async def is_for(access: Access, card: Card) -> bool:
     """Whether someone other than the asker may see this card, and decide it."""
     if not await is_approver(access, [approvers_from(each) for each in card.required]):
         return False
-    return card.agreed or (not card.widens_audience and await _may_all_read(access, sources.loaded(card.sources)))
+    return card.agreed or (not card.widens_audience and await access.may_be_shown(sources.loaded(card.sources)))
 
 
-async def _may_all_read(access: Access, shown: Iterable[Source]) -> bool:
-    return all([await access.is_among(access.readers_of(source)) for source in shown])
+async def _channel_of(directory: Directory, required: Sequence[Approvers]) -> Who | None:
+    """It may have been shared with another organisation since it was chosen."""
+    for slack_id in filter(None, (each.channel for each in required)):
+        channel = await directory.channels.get(slack_id)
+        if channel and not channel.is_shared_outside:
+            return principals.channel(slack_id)
+    return None
 
 
 async def _people_in(audiences: Audiences, who: Who) -> Iterable[str]:

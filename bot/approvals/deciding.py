@@ -14,7 +14,7 @@ from bot.slack.identity import Person
 from policy import principals
 from policy.facts import Effect, Mark
 from storage import policies
-from storage.approvals import Card, CardState, Control
+from storage.approvals import Card, CardState, Control, places_for, sent_together
 from storage.database import Database
 from storage.records import Record
 from storage.runs import Call, Run
@@ -57,7 +57,7 @@ class Deciding:
             raise Problem("This card doesn't offer that.")
         if control is Control.ALWAYS_ALLOW and by != card.principal:
             raise Problem("Only the person who asked can allow this for good.")
-        covered = [each for each in await self._covered(card, control) if await self._may_approve(each, by)]
+        covered = [each for each in await self._covered(card, control, by) if await self._may_approve(each, by)]
 
         def approve(tx: Transaction, card: Card) -> None:
             if not _is_seen(card, by):
@@ -133,13 +133,17 @@ class Deciding:
         ]
         return sorted(found, key=lambda card: card.id)
 
-    async def _covered(self, card: Card, control: Control) -> list[Card]:
+    async def _covered(self, card: Card, control: Control, by: str) -> list[Card]:
         """The other waiting cards that this click approves too."""
         if control is Control.APPROVE:
             return []
-        alike = Card.id.in_(card.batch) if control is Control.APPROVE_ALL else Card.scope == card.scope
-        others = (Card.run == card.run, Card.id != card.id, Card.state == CardState.WAITING, alike)
-        return [each for each in await self._db.read(lambda tx: tx.all(Card, *others)) if control in each.controls]
+
+        def others(tx: Transaction) -> list[Card]:
+            batch = card.batch if by == card.principal else sent_together(tx, card, places_for(tx, card, by))
+            alike = Card.id.in_(batch) if control is Control.APPROVE_ALL else Card.scope == card.scope
+            return tx.all(Card, Card.run == card.run, Card.id != card.id, Card.state == CardState.WAITING, alike)
+
+        return [each for each in await self._db.read(others) if control in each.controls]
 
     async def _may_approve(self, card: Card, by: str) -> bool:
         if by == card.principal:
@@ -178,8 +182,9 @@ def _save_rules(tx: Transaction, card: Card) -> None:
     call, me = tx.one(Call, card.call), principals.user(card.principal)
     policies.next_version(tx)
     for target in card.targets or [{"kind": "connection", "value": call.connection}]:
+        named = {"kind": target["kind"], "value": target["value"]}
         number, _ = policies.add_rule(
-            tx, effect=Effect.ALLOW, action=call.tool, who=me, personal=True, exact=True, **target
+            tx, effect=Effect.ALLOW, action=call.tool, who=me, personal=True, exact=True, **named
         )
         tx.insert(
             Record(event="policy", who=card.principal, what=f"always allow {call.tool}", outcome="done", rule=number)

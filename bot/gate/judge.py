@@ -105,6 +105,9 @@ class Judge:
             return await may_decide(self._services.people, person or "", run.principal, required, judged.access.policy)
 
         if approved and approved.fingerprint == plan.fingerprint(judged.facts.tool.name):
+            # It would overwrite something other than the "before" that was shown.
+            if not approved.lasts and approved.changes != plan.changes():
+                return None
             by_asker = approved.decided_by == run.principal or approved.agreed
             return Approval(approved.widens_audience and by_asker) if await is_entitled(approved.decided_by) else None
         if call.undoes:

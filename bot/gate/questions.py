@@ -8,7 +8,7 @@ from bot.gate.judge import Judgement
 from bot.tools.tool import Plan
 from policy import approvers
 from policy.decision import Row
-from policy.facts import Kind, Mark
+from policy.facts import Kind, Mark, Surface
 from storage.approvals import Control
 from storage.runs import Run
 
@@ -23,14 +23,16 @@ async def question_for(run: Run, judged: Judgement, plan: Plan) -> Question:
         Control.APPROVE_ALL: facts.tool.kind is not Kind.DESTRUCTIVE,
         Control.ALLOW_FOR_TASK: approvers.may_last_the_task(facts, decision),
         Control.ALWAYS_ALLOW: approvers.may_last_for_good(facts, decision) and run.firing is None,
-        Control.START_FRESH: _asks_for_an_old_source(run, judged),
+        Control.START_FRESH: run.surface is Surface.DM and _asks_for_an_old_source(run, judged),
     }
     named = {Source(each.kind, each.value, str(each)) for each in plan.targets if each.kind in WITH_READERS}
     shown = sources.loaded(run.sources) | plan.summary_sources | named
     route = await deciders.route(judged.access, approvers.required(facts), shown, widens=decision.widens_audience)
     controls = [control for control in offered if offered[control]]
     is_watched = not run.surface.answers_in_slack or bool(judged.access.policy.listening_for("waiting"))
-    return Question(judged.access.person, plan, decision, judged.scope, controls, shown, route, is_watched)
+    channels = [each for each in plan.targets if each.kind == "channel"]
+    labels = {each: f"channel:{await judged.access.directory.label_of(each.value)}" for each in channels}
+    return Question(judged.access.person, plan, decision, judged.scope, controls, shown, route, is_watched, labels)
 
 
 def _asks_for_an_old_source(run: Run, judged: Judgement) -> bool:

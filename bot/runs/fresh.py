@@ -17,6 +17,8 @@ from storage.database import Database
 from storage.runs import CallState, Run, RunStatus, calls_of
 from storage.transaction import Transaction
 
+SETTLED = (CallState.RUNNING, CallState.DENIED)
+
 
 async def start_fresh(
     card_id: str, by: str, *, db: Database, deciding: Deciding, stopping: Stopping, outbox: Outbox, jobs: Jobs
@@ -34,9 +36,10 @@ async def start_fresh(
             new_conversation()
         )
         told = "Starting fresh: I've put aside what came before, and am taking your request again."
-        if any(call.changed or call.state is CallState.RUNNING for call in calls_of(tx, old.ledger)):
+        # A new run has a new ledger, and could repeat a change or make a denied one with no card.
+        if any(call.changed or call.state in SETTLED for call in calls_of(tx, old.ledger)):
             run.status = RunStatus.DONE
-            told = "Starting fresh. Part of that request was already done, so ask me again for the rest."
+            told = "Starting fresh. Part of that request was already done or denied, so ask me again for the rest."
         else:
             jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
         tx.insert(run)

@@ -5,6 +5,7 @@ import pytest
 from tests.apps.scenes import fill_in
 from tests.harness.model import call, leak, mail, task
 from tests.harness.office import email
+from tests.home.tab import Tab
 
 one_database = pytest.mark.one_database
 
@@ -159,3 +160,41 @@ async def test_a_rule_that_nobody_could_satisfy_is_refused(mailing):
 
     assert "nobody who could give it" in (await office.dm(office.maya, email())).only.plain
     assert office.query("SELECT outcome FROM records WHERE event = 'decision'") == [("refuse",)]
+
+
+@one_database
+async def test_an_approver_whom_a_never_rule_keeps_from_a_source_finds_the_card_nowhere(office):
+    await office.dm(office.priya, "tasks_create project=general title=CANARY")
+    await office.slash(office.maya, "rule add never read project:general for @ravi")
+    await set_approvers(office, "@maya @ravi")
+
+    asked = await office.dm(office.priya, "tasks_delete task=general-1")
+
+    assert asked.in_(office.slack.dm(office.ravi)) == []
+    assert "Nothing is waiting" in await office.slash(office.ravi, "approvals")
+    assert "CANARY" not in (await Tab.opened(office, office.ravi)).text
+    assert "hasn't agreed" in await office.press_in_vain(office.ravi, copy_for(office, asked, office.maya), "Approve")
+
+
+@one_database
+async def test_an_approvers_approve_all_covers_only_the_cards_that_were_sent_there(careful):
+    office = careful
+    await office.project(office.priya, "board", "#leadership edit")
+    await set_approvers(office, "@maya --not-requester in #launch")
+    asked = await office.dm(office.priya, "add", task("Unseen", "board") + task("One") + task("Two"))
+    last = asked.in_(office.launch).with_button("Approve all").only
+
+    shown = last.plain
+    await office.press(office.maya, last, "Approve all")
+
+    assert office.tasks() == ["One", "Two"]
+    assert "covers 2 cards" in shown
+
+
+@one_database
+async def test_cards_go_by_dm_once_their_channel_is_shared_with_another_organisation(mailing):
+    office = mailing
+    await set_approvers(office, "@maya --not-requester in #launch")
+    await office.slack.join(office.olga, office.launch)
+
+    assert (await office.dm(office.priya, email())).cards.only.channel is office.slack.dm(office.maya)

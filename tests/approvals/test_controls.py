@@ -93,6 +93,8 @@ async def test_what_always_asks_or_widens_the_audience_offers_nothing_lasting(se
 async def test_always_allow_outlives_a_restart_and_is_for_one_person_tool_and_resource(posting):
     office = posting
     card = (await office.dm(office.priya, "say hello", post("Hello"))).cards.only
+    assert "Allow for this task covers this tool on channel:#general until" in card.plain
+    assert "Always allow covers this tool on channel:#general." in card.plain
     await office.press(office.priya, card, "Always allow")
 
     await office.restart()
@@ -134,18 +136,21 @@ async def test_start_fresh_asks_again_without_the_old_source(office):
 
 
 @one_database
-async def test_start_fresh_repeats_nothing_that_was_done(office):
+@pytest.mark.parametrize(("ending", "made"), [("Approve", ["One"]), ("Deny", [])])
+async def test_start_fresh_repeats_nothing_that_was_done_or_denied(office, ending, made):
     await office.slack.say(office.gus, office.contractors, "Hello")
     await office.dm(office.priya, "read it", call("slack_read", channel="contractors"))
     one, two = (await office.dm(office.priya, "add both", task("One") + task("Two"), task("One"))).cards
-    await office.press(office.priya, one, "Approve")
+    await office.press(office.priya, one, ending)
 
-    assert "already done" in (await office.press(office.priya, two, "Start fresh")).text
-    assert office.tasks() == ["One"]
+    told = await office.press(office.priya, two, "Start fresh")
+
+    assert office.tasks() == made
+    assert "ask me again" in told.text
 
 
 @one_database
-async def test_an_edit_shows_before_and_after(office):
+async def test_an_edit_shows_before_and_after_and_asks_again_if_the_before_has_changed(office):
     await office.dm(office.priya, "tasks_create project=general title=Book it assignee=@ravi")
     await office.dm(office.priya, "docs_write project=general title=Plan content=We launch.\nOn Monday.")
     await office.slash(office.maya, "agent set mode ask")
@@ -155,6 +160,13 @@ async def test_an_edit_shows_before_and_after(office):
 
     assert "status: open → done\nassignee: Ravi" in edit.text
     assert "- On Monday.\n+ On Friday." in rewrite.text
+
+    meanwhile = await office.dm(office.ravi, "docs_write project=general title=Plan content=We launch.\nIn Lisbon.")
+    await office.press(office.ravi, meanwhile.cards.only, "Approve")
+    again = (await office.press(office.priya, rewrite.cards.only, "Approve")).cards.only
+    assert "- In Lisbon.\n+ On Friday." in again.plain
+    await office.press(office.priya, again, "Approve")
+    assert "as version 3" in again.plain
 
 
 async def test_there_is_one_reminder(mailing):
