@@ -116,10 +116,10 @@ async def is_for(access: Access, card: Card) -> bool:
 
 
 async def _channel_of(directory: Directory, required: Sequence[Approvers]) -> Who | None:
-    """It may have been shared with another organisation since it was chosen."""
+    """Since it was chosen, it may have been archived, shared with another organisation, or lost Behalf."""
     for slack_id in filter(None, (each.channel for each in required)):
         channel = await directory.channels.get(slack_id)
-        if channel and not channel.is_shared_outside:
+        if channel and channel.has_behalf and not (channel.is_closed or channel.is_shared_outside):
             return principals.channel(slack_id)
     return None
 

@@ -192,9 +192,16 @@ async def test_an_approvers_approve_all_covers_only_the_cards_that_were_sent_the
 
 
 @one_database
-async def test_cards_go_by_dm_once_their_channel_is_shared_with_another_organisation(mailing):
+async def test_cards_go_by_dm_once_their_channel_is_shared_outside_or_archived(mailing):
     office = mailing
     await set_approvers(office, "@maya --not-requester in #launch")
     await office.slack.join(office.olga, office.launch)
 
     assert (await office.dm(office.priya, email())).cards.only.channel is office.slack.dm(office.maya)
+
+    await set_approvers(office, "@maya --not-requester in #leadership")
+    office.leadership.archived = True
+    # Any event about a channel makes Behalf look at it again.
+    await office.slack.join(office.ravi, office.leadership)
+
+    assert (await office.dm(office.priya, email("Two"))).cards.only.channel is office.slack.dm(office.maya)
