@@ -3,13 +3,14 @@
 from collections.abc import Awaitable, Callable, Mapping
 
 from bot.access.access import Access, People
-from bot.errors import Problem
+from bot.errors import NoAccess, Problem
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.outbox import Outbox
 from storage.base import Json
 from storage.database import Database
 from storage.notices import Notice, Offer, OfferKind
+from storage.records import Record
 from storage.transaction import Transaction
 
 OFFER = "offer"
@@ -50,7 +51,13 @@ class Offers:
             raise Problem("This button is too old to use. Ask me again.")
         if offer.person != by:
             raise Problem("Only the person who asked can use this button.")
-        change = await self._kinds[offer.kind](await self._people.access(by), offer.about)
+        try:
+            change = await self._kinds[offer.kind](await self._people.access(by), offer.about)
+        except NoAccess:
+            # Without the refusal's words, which can name a resource and would be kept for good.
+            refused = Record(event="policy", who=by, what=f"button {offer.kind}", outcome="refused")
+            await self._db.write(lambda tx: tx.insert(refused))
+            raise
 
         def commit(tx: Transaction) -> str:
             if not tx.update(Offer, Offer.id == offer.id, ~Offer.used, used=True):

@@ -35,6 +35,7 @@ async def test_the_one_click_grant_works_once_and_only_for_someone_who_is_still_
 
     await office.slack.change_person(office.maya, admin=False, notify=False)
     assert "Only admins" in await office.press_in_vain(office.maya, checklist, "Grant email")
+    assert office.query("SELECT who, what FROM records WHERE outcome = 'refused'") == [(office.maya.id, "button grant")]
     assert await outcome(office, office.priya, EMAIL) == "refused"
 
     await office.slack.change_person(office.maya, admin=True)

@@ -82,6 +82,7 @@ async def test_people_see_only_what_is_theirs_now(office):
     await office.slash(office.ravi, "my rule add never read project:forbidden")
     await office.slash(office.maya, "agent create support")
     await office.slash(office.maya, "agent create secret --draft")
+    await office.slash(office.maya, "agent create nightly --service")
 
     home = await Tab.opened(office, office.ravi)
     assert "<https://x.example|Plain> <!here>\nplain-1 · ⚠ Overdue, was due Wed 1 Jan 2020" in home.text
