@@ -5,12 +5,11 @@ from bot.runs.agents import chosen_agent
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from handlers.commands.command import Invocation, Reply, command
+from handlers.commands.words import Words, prose, without_agent
 from policy import principals
 from policy.facts import Mode
 from storage.policies import Agent
 from storage.runs import is_dm
-
-NONE = "none"
 
 
 @command("agent list")
@@ -77,16 +76,16 @@ async def set_model(asked: Invocation) -> Reply:
     )
 
 
-@command("agent set instructions TEXT|none", for_admins=True)
+@command("agent set instructions TEXT|none", for_admins=True, takes_text=True)
 async def set_instructions(asked: Invocation) -> Reply:
     """What it is told before every request."""
-    return await asked.commit(agents.set_instructions(asked.actor, asked.agent, _text(asked)))
+    return await asked.commit(agents.set_instructions(asked.actor, asked.agent, asked.prose_or_none()))
 
 
-@command("agent set guidance TEXT|none", for_admins=True)
+@command("agent set guidance TEXT|none", for_admins=True, takes_text=True)
 async def set_guidance(asked: Invocation) -> Reply:
     """What auto mode's reviewer is told, in plain English."""
-    return await asked.commit(agents.set_guidance(asked.actor, asked.agent, _text(asked)))
+    return await asked.commit(agents.set_guidance(asked.actor, asked.agent, asked.prose_or_none()))
 
 
 @command("agent set draft on|off", for_admins=True)
@@ -97,11 +96,12 @@ async def set_draft(asked: Invocation) -> Reply:
     )
 
 
-@command("skill add NAME TEXT", for_admins=True)
+@command("skill add NAME TEXT", for_admins=True, takes_text=True)
 async def add_skill(asked: Invocation) -> Reply:
     """Teach it how something is done here. A skill gives no permission."""
-    name = asked.words.take("NAME").lower().removesuffix(":")
-    return await asked.commit(agents.add_skill(asked.actor, asked.agent, name, asked.words.rest("TEXT")))
+    words = Words(without_agent(asked.text).split(maxsplit=1)) if asked.text else asked.words
+    name = prose(words.take("NAME")).lower().removesuffix(":")
+    return await asked.commit(agents.add_skill(asked.actor, asked.agent, name, prose(words.rest("TEXT"))))
 
 
 @command("skill remove NAME", for_admins=True)
@@ -117,11 +117,6 @@ async def list_skills(asked: Invocation) -> Reply:
     skills = asked.actor.policy.agent(asked.agent).skills
     spans = [span for name, text in skills.items() for span in (blocks.bold(name), f": {text}\n")]
     return blocks.paragraph(*spans or ["There are no skills."])
-
-
-def _text(asked: Invocation) -> str:
-    text = asked.words.rest("TEXT")
-    return "" if text.lower() == NONE else text
 
 
 async def _about(asked: Invocation, agent: Agent) -> str:

@@ -16,7 +16,7 @@ from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.tools.catalog import Catalog
 from handlers import commands
-from handlers.commands.words import Words
+from handlers.commands.words import Words, prose
 from handlers.core import Core
 from policy.principals import Who
 from storage.base import Json
@@ -49,6 +49,11 @@ class Invocation:
     async def commit(self, edit: Edit) -> Reply:
         self.words.end()
         return blocks.paragraph(await self.core.db.write(edit))
+
+    def prose_or_none(self) -> str:
+        """Empty for the word `none`. The operator's shell has kept the text whole already."""
+        text = prose(self.text) or self.words.rest("TEXT")
+        return "" if text.lower() == "none" else text
 
     async def for_who(self) -> Who | None:
         typed = self.words.after("for", "WHO")

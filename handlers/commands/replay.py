@@ -48,11 +48,11 @@ async def removing(asked: Invocation) -> Reply:
     return await _shown(asked, f"Without rule {rule.id}, {await rules.described(asked.core.directory, rule)}", scan)
 
 
-@command("replay guidance TEXT|none", for_admins=True)
+@command("replay guidance TEXT|none", for_admins=True, takes_text=True)
 async def guidance(asked: Invocation) -> Reply:
     """What auto mode's reviewer, told this, makes of the latest changes. It costs a model turn for each."""
-    text, core = asked.words.rest("TEXT"), asked.core
-    trial = await with_guidance(core.db, core.meter, asked.actor, asked.agent, "" if text.lower() == "none" else text)
+    text, core = asked.prose_or_none(), asked.core
+    trial = await with_guidance(core.db, core.meter, asked.actor, asked.agent, text)
     groups = Counter[tuple[str, str, str]]()
     for review, count in trial.reviews.items():
         groups[review.tool, ANSWERS[review.passes], HAPPENED.get(review.happened, "nobody decided")] += count

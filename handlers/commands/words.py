@@ -14,6 +14,19 @@ _PIECE = re.compile(r"""["“”„]([^"“”„]*)["“”„]|(?<!\w)['‘]([
 _OPTION = re.compile(r"(?:--|[—–]-?)([A-Za-z][\w-]*)(?:=(.*))?")
 # What comes along, unseen or as formatting, when a command is pasted.
 _PASTED = re.compile("[`\u200b\u200e\u200f\u2060\ufeff]")
+_AGENT = re.compile(r"(?i)(?:^|\s+)(?:--|[—–]-?)agent(?:=|\s+)\S+")
+_QUOTED = re.compile(r"""["“”„]([^"“”„]*)["“”„]|['‘]([^'‘’]*)['’]""")
+
+
+def prose(text: str) -> str:
+    """Text for a model, with its lines and inner quotes, but not `--agent NAME` or quotes around the whole."""
+    text = without_agent(text)
+    whole = _QUOTED.fullmatch(text)
+    return whole[1] or whole[2] or "" if whole else text
+
+
+def without_agent(text: str) -> str:
+    return _AGENT.sub("", text, count=1).strip()
 
 
 def split_words(text: str) -> list[str]:

@@ -18,9 +18,9 @@ async def test_an_agent_has_its_own_instructions_model_and_grants_where_it_is_ch
     await admin(
         office,
         "agent create support",
-        "agent set instructions Be cheerful. --agent support",
+        'agent set instructions Be cheerful.\n- Say "hi", and run `ls` with --all. --agent support',
         "agent set model small --agent support",
-        "skill add refunds Ask Maya first. --agent support",
+        "skill add --agent support refunds “Ask Maya first.\nThen pay.”",
         "grant add workspace tasks_list --agent support",
         "agent use support #launch",
     )
@@ -35,8 +35,9 @@ async def test_an_agent_has_its_own_instructions_model_and_grants_where_it_is_ch
     assert "No admin has granted you tasks_create" in refused.text
     for prompt in (in_channel, ravis):
         assert (prompt.body["model"], list(prompt.tools)) == ("small", ["tasks_list"])
-        assert "Be cheerful." in prompt.text
-        assert "Ask Maya first." in prompt.text
+        assert 'Be cheerful.\n- Say "hi", and run `ls` with --all.' in prompt.text
+        assert "Ask Maya first.\nThen pay." in prompt.text
+        assert [left for left in ("--agent", "“Ask") if left in prompt.text] == []
     assert (priyas.body["model"], "cheerful" in priyas.text) == ("scripted", False)
 
 
