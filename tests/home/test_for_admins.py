@@ -111,7 +111,7 @@ async def test_grants_by_group_and_by_tool(office):
     await home.choose("Not granted", near="docs_read")
 
     await home.press("‹ Grants")
-    assert "3 of 4 reads · 5 of 5 writes · 5 allow · 1 block" in home.text
+    assert "3 of 4 reads · 7 of 7 writes · 7 allow · 1 block" in home.text
     await home.press("Edit", near="workspace for everyone")
     await home.press("Remove this grant")
     assert home.text.count("workspace for") == 1
@@ -186,7 +186,8 @@ async def test_rules_their_approvers_and_what_admins_see_of_a_card(secretive):
     await home.shows("email_send for Priya Nair (@priya)\nThis tool always asks · in a DM")
     assert [word for word in ("CANARY", "board", "dana", "Review") if word in str(home.view.blocks)] == []
 
-    card = (await office.dm(office.ravi, "mail legal", mail("Contract", to="kim@legal.example"))).cards[0]
+    asked = await office.dm(office.ravi, "mail legal", mail("Contract", to="kim@legal.example"))
+    card = asked.in_(office.slack.dm(office.ravi)).cards.only
     await home.shows("email_send for Ravi")
     review = await home.open("Review")
     assert "subject: Contract" in review.plain
