@@ -1,4 +1,5 @@
 PYTHON ?= python3
+BENCHMARKS ?= request_cost load size decision idle
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 SERVERS := tests/harness/node_modules/.installed
@@ -18,7 +19,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 benchmark: $(INSTALLED)
-	$(BIN)/python -m tests.benchmarks.request_cost
+	for each in $(BENCHMARKS); do $(BIN)/python -m tests.benchmarks.$$each || exit; done
 
 pins: $(INSTALLED)
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
