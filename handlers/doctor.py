@@ -24,6 +24,7 @@ from handlers.core import Core, http_session, open_core
 from handlers.errors import StartupError
 from handlers.settings import Settings, load_settings
 from storage.connections import Connection, Transport
+from storage.seal import ANOTHER_KEY
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,8 @@ async def _events(settings: Settings, session: aiohttp.ClientSession) -> str:
 async def _database(settings: Settings, _session: aiohttp.ClientSession) -> str:
     with startup.open_database(settings) as db:
         await db.read(Vault(startup.secret_key(settings)).check_key)
+        if await db.read(startup.chain(settings).has_another_key):
+            raise StartupError(ANOTHER_KEY)
         return f"{f'SQLite at {db.url.database}' if db.is_sqlite else 'PostgreSQL'}, with an up-to-date schema."
 
 

@@ -12,7 +12,6 @@ from bot.admin.connections import named, sorted_counts
 from bot.admin.mistakes import Mistake
 from bot.connections import databases, listings, programs
 from bot.connections.accounts import Accounts, Login, NotConnected
-from bot.connections.definitions import Definition
 from bot.connections.oauth import OAuth
 from bot.connections.servers import Servers, Unreachable
 from bot.connections.vault import Vault
@@ -94,21 +93,22 @@ class Connecting:
 
         return actor.edit(f"connection refresh {name}", change)
 
-    async def _offered(self, actor: Actor, login: Login) -> list[Definition] | None:
+    async def _offered(self, actor: Actor, login: Login) -> listings.Listing | None:
         """`None` if the server wants an account first."""
         is_program = login.connection.transport is Transport.PROGRAM
         try:
             async with self.servers.line(
                 login, self.servers.seconds * (FIRST_START_FACTOR if is_program else 1)
             ) as line:
-                return line.offered
+                offered = line.offered
         except NotConnected:
             return None
         except Unreachable as failure:
             said = f" It said:\n{failure.complaints}" if failure.complaints and actor.access is None else ""
             raise Problem(f"{failure} Nothing was changed.{said}") from None
+        return await listings.sifted(offered)
 
-    def _adding(self, actor: Actor, connection: Connection, address: str, offered: list[Definition] | None) -> Edit:
+    def _adding(self, actor: Actor, connection: Connection, address: str, offered: listings.Listing | None) -> Edit:
         name = connection.name
 
         def change(tx: Transaction) -> str:

@@ -127,10 +127,10 @@ class Apps:
 
     async def _note_changes(self, line: Line) -> None:
         connection, services = line.login.connection, self._services
-        admins = await services.people.admins()
+        admins, listing = await services.people.admins(), await listings.sifted(line.offered)
 
         def note(tx: Transaction) -> None:
-            changes = listings.store(tx, connection, line.offered, self.built_in, complete=not connection.personal)
+            changes = listings.store(tx, connection, listing, self.built_in, complete=not connection.personal)
             if not changes:
                 return
             policies.next_version(tx)

@@ -1,5 +1,6 @@
 """Keeps the stored tools in step with what a server lists. Nothing here grants a tool or accepts a change."""
 
+import asyncio
 import json
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
@@ -39,8 +40,20 @@ class Changes:
         return " ".join(sentence.format(some(names)) for names, sentence in sentences if names)
 
 
+@dataclass(frozen=True)
+class Listing:
+    offered: list[Definition]
+    unacceptable: frozenset[str]
+
+
+async def sifted(offered: list[Definition]) -> Listing:
+    """Checking hundreds of schemas takes seconds, for which neither the event loop nor a transaction may be held."""
+    unacceptable = await asyncio.to_thread(frozenset, (each.name for each in offered if not is_acceptable(each)))
+    return Listing(offered, unacceptable)
+
+
 def store(
-    tx: Transaction, connection: Connection, offered: list[Definition], built_in: Collection[str], *, complete: bool
+    tx: Transaction, connection: Connection, listing: Listing, built_in: Collection[str], *, complete: bool
 ) -> Changes:
     """One person's account may be shown fewer tools than another's, so its list is not `complete`."""
     if tx.first(Connection, Connection.id == connection.id) is None:
@@ -48,11 +61,11 @@ def store(
     everything = tx.all(AppTool)
     rows = {accepted(row).name: row for row in everything if row.connection == connection.name}
     taken = {name.lower() for name in (*built_in, *(row.name for row in everything))}
-    listed = {definition.name: definition for definition in offered}
+    listed = {definition.name: definition for definition in listing.offered}
     changes = Changes()
     for definition in listed.values():
         row, name, latest = rows.get(definition.name), full_name(connection.name, definition.name), asdict(definition)
-        if row is None and (name.lower() in taken or not is_acceptable(definition)):
+        if row is None and (name.lower() in taken or definition.name in listing.unacceptable):
             changes.left_out.append(name)
         elif row is None:
             taken.add(name.lower())

@@ -98,9 +98,7 @@ async def burst():
         acked = time.perf_counter() - start
         await crowd.all_answered(PEOPLE * (1 + BURST_EACH))
         done = time.perf_counter() - start
-    print(
-        f"{PEOPLE * BURST_EACH} DMs at once, a {SLOW_MODEL_SECONDS} s model: acked in {acked:.2f} s, right in {done:.1f} s"
-    )
+    print(f"{PEOPLE * BURST_EACH} DMs at once, a slow model: acknowledged in {acked:.2f} s, right in {done:.1f} s")
 
 
 if __name__ == "__main__":

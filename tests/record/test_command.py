@@ -40,6 +40,7 @@ async def test_only_a_server_starts_the_chain_and_another_key_is_named(migrated,
 
     refused = await run("audit", "verify")
     assert refused.code == 1
-    assert all("another BEHALF_SECRET_KEY" in each for each in (refused.output, office.behalf.log.read_text()))
+    told = (refused.output, (await run("doctor")).output, office.behalf.log.read_text())
+    assert all("sealed with another BEHALF_SECRET_KEY" in each for each in told)
     assert office.query("SELECT max(number) FROM records") == [(1,)]
     assert "head, 2:" in (await run("audit", "verify", BEHALF_SECRET_KEY=None)).output
