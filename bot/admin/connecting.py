@@ -71,7 +71,7 @@ class Connecting:
         name = _free(actor, name)
         address, shown = await databases.checked(url, self.own_database)
         connection = Connection(name=name, transport=Transport.DATABASE, shown=shown, allow_writes=allow_writes)
-        return self._adding(actor, connection, address, [])
+        return self._adding(actor, connection, address, listings.Listing([], frozenset()))
 
     async def refresh(self, actor: Actor, name: str) -> Edit:
         """A personal connection is listed with the admin's own account."""
