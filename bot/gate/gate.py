@@ -15,6 +15,7 @@ from bot.gate.judge import Judge, Judgement
 from bot.gate.ledger import Ledger
 from bot.gate.questions import question_for
 from bot.models.meter import LimitReached, check_time
+from bot.telemetry import watched
 from bot.tools.tool import Local, Remote, Result
 from policy.decision import Verdict
 from policy.facts import Facts, Surface
@@ -157,7 +158,8 @@ class Gate:
 
     async def _perform(self, run: Run, call: Call, effect: Remote) -> None:
         try:
-            result = await effect.perform()
+            with watched("call", call=call.id):
+                result = await effect.perform()
         except OutcomeUnknown as doubt:
             await self._broke_off(run, call, str(doubt))
         except NotConnected as lack:
@@ -196,7 +198,7 @@ async def _with_channel_names(judged: Judgement) -> Judgement:
 
 def _move(run: Run, call: Call, judged: Judgement, state: CallState, tx: Transaction) -> bool:
     """Move the call as decided, and record why. False if it was stopped or settled meanwhile."""
-    if policies.hold_version(tx) != judged.access.policy.version:
+    if policies.version(tx) != judged.access.policy.version:
         raise PolicyChanged
     decision, plan, tool = judged.decision, judged.plan, judged.facts.tool
     planned = {"input": plan.input, "fingerprint": plan.fingerprint(tool.name)} if plan else {}
