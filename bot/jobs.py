@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from functools import partial
 
+import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, EnqueueOptions
 
 from storage.base import new_id
@@ -80,7 +81,7 @@ class Jobs:
             finally:
                 self._finished(lane)
 
-        await asyncio.to_thread(self._prepare)
+        await asyncio.to_thread(self.prepare)
         DBOS.launch()
         self.is_working = True
         try:
@@ -103,7 +104,22 @@ class Jobs:
         ):
             self._client.delete_workflows([workflow.workflow_id for workflow in finished])
 
-    def _prepare(self) -> None:
+    def copy_unfinished(self, source: sa.Connection, to: "Jobs", tx: Transaction) -> int:
+        """Queue this SQLite database's jobs in another, in their order. Returns how many."""
+        if not sa.inspect(source).has_table("workflow_status"):
+            return 0
+        # The client's own paging goes by the second, and so could shuffle a lane.
+        ids = "SELECT workflow_uuid FROM workflow_status WHERE status IN ('ENQUEUED', 'PENDING') ORDER BY 1"
+        copied = 0
+        for batch in source.exec_driver_sql(ids).scalars().partitions(500):
+            found = self._client.list_workflows(workflow_ids=list(batch), load_output=False)
+            inputs = {each.workflow_id: each.input["args"] for each in found if each.input}
+            for job, subject_id, lane in (inputs[each] for each in batch):
+                to.enqueue(tx, Job(job), subject_id, lane=lane)
+            copied += len(batch)
+        return copied
+
+    def prepare(self) -> None:
         """A queue that is registered only after the launch stays idle for its first second."""
         DBOS.migrate(self._url)
         self._client.register_queue(

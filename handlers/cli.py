@@ -56,6 +56,15 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("admin", help="run /behalf's words as the operator").set_defaults(run=_admin)
     _add_policy_verbs(commands.add_parser("policy", help="keep agents, grants and rules in a YAML file"))
     _add_audit_verbs(commands.add_parser("audit", help="export and verify the record"))
+    backup = commands.add_parser("backup", help="save everything in a new file, also while it runs")
+    backup.add_argument("file", metavar="FILE", type=Path)
+    backup.set_defaults(run=_backup)
+    restore = commands.add_parser("restore", help="fill an empty database from a backup, to start paused")
+    restore.add_argument("file", metavar="FILE", type=Path)
+    restore.set_defaults(run=_restore)
+    copy = commands.add_parser("copy", help="copy a stopped SQLite installation into an empty PostgreSQL database")
+    copy.add_argument("url", metavar="URL", help="postgresql://USER@HOST/DATABASE")
+    copy.set_defaults(run=_copy)
     return parser
 
 
@@ -112,6 +121,12 @@ def _ended_by_signal() -> Iterator[None]:
         asyncio.get_running_loop().add_signal_handler(number, task.cancel)
     with suppress(asyncio.CancelledError):
         yield
+
+
+def _interrupt_on_signal() -> None:
+    """For work that never awaits. asyncio would hold Ctrl-C until its end, and SIGTERM would leave half a file."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
 
 
 async def _serve(_args: argparse.Namespace) -> int:
@@ -185,6 +200,33 @@ async def _audit(args: argparse.Namespace) -> int:
             await audit.head(load_settings())
         case "verify":
             await audit.verify(load_settings(), args.head)
+    return 0
+
+
+async def _backup(args: argparse.Namespace) -> int:
+    from handlers.backups import backup
+    from handlers.settings import load_settings
+
+    _interrupt_on_signal()
+    backup(load_settings(), args.file)
+    return 0
+
+
+async def _restore(args: argparse.Namespace) -> int:
+    from handlers.backups import restore
+    from handlers.settings import load_settings
+
+    _interrupt_on_signal()
+    await restore(load_settings(), args.file)
+    return 0
+
+
+async def _copy(args: argparse.Namespace) -> int:
+    from handlers.backups import copy
+    from handlers.settings import load_settings
+
+    _interrupt_on_signal()
+    copy(load_settings(), args.url)
     return 0
 
 

@@ -27,6 +27,7 @@ from bot.jobs import Jobs
 from bot.models.meter import Meter
 from bot.models.models import Models
 from bot.network import Network
+from bot.restoring import settle_restore, warn_until_resumed
 from bot.runs.intake import Intake
 from bot.runs.stopping import Stopping
 from bot.slack.api import TIMEOUT_SECONDS, SlackApi
@@ -82,6 +83,17 @@ async def open_core(settings: Settings, *, to_serve: bool = False) -> AsyncItera
             api = startup.slack_api(settings, session)
             core = _build(settings, db, session, api, Directory(api, await startup.identify(settings, api)))
             try:
+                # For commands too, or the server's start would undo a resume, and drop the notices of a revocation.
+                was_restored = await settle_restore(
+                    db,
+                    people=core.people,
+                    jobs=core.jobs,
+                    outbox=core.outbox,
+                    ledger=core.gate.ledger,
+                    triggers=core.automations.triggers,
+                )
+                if was_restored or to_serve:
+                    await db.read(warn_until_resumed)
                 yield core
             finally:
                 await core.servers.close()

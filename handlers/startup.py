@@ -23,6 +23,7 @@ from bot.slack.identity import Installation
 from bot.wording import one_line
 from handlers.errors import StartupError
 from handlers.settings import KEY_CHARACTERS, NO_MODEL, Settings
+from storage.backups import drop_stale_log
 from storage.base import Json
 from storage.database import AlreadyServing, Database
 from storage.seal import Chain
@@ -42,9 +43,8 @@ def manifest(*, agent_view: bool = False) -> Any:
     return app
 
 
-@contextmanager
-def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Database]:
-    """Connect, and bring the schema up to date."""
+def database_at(settings: Settings) -> tuple[str, Database]:
+    """Not yet connected, and with the name of the setting that points at it."""
     if settings.behalf_database_url:
         name, url = "BEHALF_DATABASE_URL", sa.make_url(settings.behalf_database_url.get_secret_value())
         if url.database == ":memory:":
@@ -52,12 +52,19 @@ def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Dat
     else:
         name, url = "BEHALF_DATA_DIR", sa.URL.create("sqlite", database=str(_data_dir(settings) / "behalf.sqlite"))
     try:
-        db = Database(url)
+        return name, Database(url)
     except (sa.exc.ArgumentError, ValueError):
         raise StartupError(f"{name} has an option after its ? that the database doesn't take.") from None
+
+
+@contextmanager
+def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Database]:
+    """Connect, and bring the schema up to date."""
+    name, db = database_at(settings)
     with ExitStack() as stack:
         stack.callback(db.close)
         try:
+            drop_stale_log(db)
             if to_serve and db.is_sqlite:
                 stack.enter_context(db.sole_server())
                 db.migrate()

@@ -18,6 +18,8 @@ class CardState(StrEnum):
     DENIED = "denied"
     EXPIRED = "expired"
     WITHDRAWN = "withdrawn"
+    UNKNOWN = "unknown"
+    """It was waiting in a backup that was restored, and may have been decided since."""
 
 
 class Control(StrEnum):

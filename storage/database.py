@@ -79,25 +79,29 @@ class Database:
 
     def is_up_to_date(self) -> bool:
         with self.engine.connect() as connection:
-            revision = MigrationContext.configure(connection).get_current_revision()
+            revision = revision_of(connection)
         return revision == ScriptDirectory.from_config(_alembic()).get_current_head()
 
     def migrate(self, revision: str = "head") -> None:
-        config = _alembic()
         with self._begin() as connection:
-            config.attributes["connection"] = connection
-            command.upgrade(config, revision)
+            upgrade(connection, revision)
+
+    @contextmanager
+    def file_lock(self) -> Iterator[None]:
+        """What a server holds on SQLite. Raises `AlreadyServing`."""
+        try:
+            lock = filelock.FileLock(f"{self.url.database}.lock").acquire(timeout=2)
+        except filelock.Timeout:
+            raise AlreadyServing from None
+        with lock:
+            yield
 
     @contextmanager
     def sole_server(self) -> Iterator[None]:
         """No server runs meanwhile. On SQLite a server holds this itself, and on PostgreSQL each has a `Seat`."""
         if self.is_sqlite:
             self.engine.connect().close()
-            try:
-                lock = filelock.FileLock(f"{self.url.database}.lock").acquire(timeout=2)
-            except filelock.Timeout:
-                raise AlreadyServing from None
-            with lock:
+            with self.file_lock():
                 yield
         else:
             with self.engine.connect() as connection:
@@ -123,6 +127,16 @@ class Database:
             # Writers take turns across all processes, so what a change has read stays true until it commits.
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _TAKE_TURN)
             yield connection
+
+
+def revision_of(connection: sa.Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+def upgrade(connection: sa.Connection, revision: str) -> None:
+    config = _alembic()
+    config.attributes["connection"] = connection
+    command.upgrade(config, revision)
 
 
 def _alembic() -> Config:

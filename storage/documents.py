@@ -84,10 +84,18 @@ def save(
             saved_by=saved_by,
         )
     )
-    text = " ".join(words(f"{title} {content}"))[:INDEXED_CHARACTERS]
-    indexed = text if _is_sqlite(tx) else sa.func.to_tsvector("english", text)
-    tx.connection.execute(_index.insert().values(document=document.id, words=indexed))
+    _add_to_index(tx, document.id, title, content)
     return document.latest
+
+
+def build_index(tx: Transaction) -> None:
+    """For documents that were copied in, since neither database can read the other's index."""
+    latest = sa.select(Version.document, Version.title, Version.content).join(
+        Document, (Version.document == Document.id) & (Version.number == Document.latest)
+    )
+    with tx.connection.execute(latest.execution_options(yield_per=50)) as rows:
+        for document, title, content in rows:
+            _add_to_index(tx, document, title, content)
 
 
 def search(tx: Transaction, projects: Collection[str], query: str, limit: int) -> list[tuple[str, Version]]:
@@ -108,6 +116,12 @@ def search(tx: Transaction, projects: Collection[str], query: str, limit: int) -
             found = found.order_by(sa.func.ts_rank(_index.c.words, terms).desc())
     rows = tx.connection.execute(found.order_by(Version.saved_at.desc()).limit(limit)).mappings()
     return [(row.pop("project"), Version(**row)) for row in map(dict, rows)]
+
+
+def _add_to_index(tx: Transaction, document: str, title: str, content: str) -> None:
+    text = " ".join(words(f"{title} {content}"))[:INDEXED_CHARACTERS]
+    indexed = text if _is_sqlite(tx) else sa.func.to_tsvector("english", text)
+    tx.connection.execute(_index.insert().values(document=document, words=indexed))
 
 
 def _is_sqlite(tx: Transaction) -> bool:

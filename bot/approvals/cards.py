@@ -53,6 +53,8 @@ def draw(card: Card, call: Call, *, is_copy: bool = False) -> list[Block]:
         return [blocks.header("Run this action?"), *_body(card), *_controls(card, is_copy)]
     if card.state is CardState.WITHDRAWN and call.approval != card.id:
         return [blocks.header(ENDINGS[CallState.WITHDRAWN]), *_body(card), blocks.sentence("A newer card asks again.")]
+    if card.state is CardState.UNKNOWN:
+        return [blocks.header("Ended — outcome unknown"), *_body(card), blocks.sentence(call.result or "")]
     outcome = " ".join(filter(None, [call.result, call.warning]))
     says_it_all = is_copy or card.state in (CardState.DENIED, CardState.EXPIRED)
     ending = [
@@ -134,6 +136,11 @@ def _controls(card: Card, is_copy: bool) -> list[Block]:
         expiry(card): True,
     }
     return [*blocks.actions(*buttons), blocks.small_print(" ".join(hint for hint in hints if hints[hint]))]
+
+
+def too_late(state: CardState) -> str:
+    ending = "ended by a restore" if state is CardState.UNKNOWN else state
+    return f"This was already {ending}, so your click changed nothing."
 
 
 def expiry(card: Card) -> str:

@@ -156,7 +156,7 @@ class Deciding:
             return state
 
         if (state := await self._db.write(attempt)) is not CardState.WAITING:
-            raise Problem(f"This was already {state}, so your click changed nothing.")
+            raise Problem(cards.too_late(state))
 
     async def _refusal(self, card: Card, person: str) -> Problem:
         if person == card.principal:

@@ -11,6 +11,7 @@ from bot.automations.failures import Failures
 from bot.automations.program import Program
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
+from bot.slack.identity import Person
 from bot.slack.markup import unescape
 from bot.slack.threads import parse_message
 from policy.resources import fold
@@ -85,9 +86,13 @@ class Triggers:
                 author = await self._people.directory.people.get(automation.author)
             except Problem:
                 continue
-            cron = Program(**automation.program).when.schedule or ""
-            [next_at] = schedule.Schedule(cron).next_times(now, author.zone if author else UTC)
-            await self._db.write(partial(self._move_on, automation, next_at))
+            await self._db.write(partial(self._move_on, automation, _next_time(automation, author, now)))
+
+    def skip_missed(self, tx: Transaction, roster: dict[str, Person]) -> None:
+        now = schedule.now()
+        for automation in tx.all(Automation, Automation.next_at <= now):
+            next_at = _next_time(automation, roster.get(automation.author), now)
+            tx.update(Automation, Automation.id == automation.id, next_at=next_at)
 
     def set_off(self, tx: Transaction, automation: Automation, key: str, event: Json, depth: int) -> None:
         """Raises `Problem` if it is off, and `TooOften`."""
@@ -137,3 +142,8 @@ class Triggers:
                 self._failures.tell(tx, automation, str(refusal))
             return refusal
         return None
+
+
+def _next_time(automation: Automation, author: Person | None, now: float) -> float:
+    cron = Program(**automation.program).when.schedule or ""
+    return schedule.Schedule(cron).next_times(now, author.zone if author else UTC)[0]

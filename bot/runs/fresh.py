@@ -2,6 +2,7 @@
 
 import time
 
+from bot.approvals.cards import too_late
 from bot.approvals.deciding import Deciding
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
@@ -27,7 +28,7 @@ async def start_fresh(
     def restart(tx: Transaction) -> None:
         card = tx.one(Card, card_id)
         if card.state is not CardState.WAITING:
-            raise Problem(f"This was already {card.state}, so your click changed nothing.")
+            raise Problem(too_late(card.state))
         old = tx.one(Run, card.run)
         stopping.stop_run(tx, old)
         run = Request(f"fresh:{old.id}", by, Surface.DM, escape(old.text), time.time(), agent=old.agent).as_run(

@@ -15,7 +15,14 @@ from storage.policies import DEFAULT_AGENT
 USUAL_DAYS = 30
 DAYS_AT_MOST = 3650
 CAUSES_SHOWN = 25
-ENDINGS = (CardState.APPROVED, CardState.DENIED, CardState.EXPIRED, CardState.WITHDRAWN, CardState.WAITING)
+ENDINGS = (
+    CardState.APPROVED,
+    CardState.DENIED,
+    CardState.EXPIRED,
+    CardState.WITHDRAWN,
+    CardState.UNKNOWN,
+    CardState.WAITING,
+)
 CAUSES = {
     Row.ALWAYS_ASKS: "it always asks",
     Row.TOLD_TO_ASK: "its grant says ask",

@@ -1,0 +1,157 @@
+"""`behalf backup`, and what becomes of a backup that is put back."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from storage.database import Database
+from tests.automations.scenes import Clock, firings, program, start, step, turn_on
+from tests.harness.model import hang, task
+from tests.harness.office import Replies, email
+from tests.huddles.scenes import attended, end, new_task, talk
+from tests.product.test_storage import FIRST_DATA
+
+WARNING = "Later revocations are lost"
+RESTORES = "SELECT count(*) FROM records WHERE what = 'restore'"
+
+
+def empty(office):
+    if office.db.is_sqlite:
+        office.db.engine.dispose()
+        for file in office.behalf.folder.glob("behalf.sqlite*"):
+            file.unlink()
+    else:
+        office.query("DROP SCHEMA public, dbos CASCADE; CREATE SCHEMA public")
+
+
+async def test_nothing_that_was_unfinished_in_a_backup_is_done_again(migrated, unstarted, tmp_path):
+    office, slack, run, clock = unstarted, unstarted.slack, unstarted.behalf.run, Clock(tmp_path)
+    priya, maya, file = office.priya, office.maya, tmp_path / "a backup?.db"
+    clock.set("2027-03-25 08:00")
+    await office.start(TEST_CLOCK=clock.path)
+    await office.grant_email()
+    await office.dm(priya, "docs_write project=general title=Plan content=rockets")
+    await turn_on(office, priya, program(step("tasks_list"), name="hourly", when={"schedule": "@hourly"}))
+    await turn_on(office, priya, program(step("email_send", to=["a@press.example"], subject="Auto", body="Hi")))
+    await start(office, priya)
+    undo = (await office.dm(priya, "add it", task("Kept"))).with_button("Undo").only
+    huddle = await attended(office)
+    await talk(office, huddle, (priya, new_task("Spoken")))
+    card = (await office.dm(maya, email("Waits", to="b@press.example"))).only
+    approved = (await office.dm(priya, email("Approved"))).only
+    buttons = card.snapshot()
+    # A request that hangs holds up the approved call, and another request, behind it.
+    office.model.on("think", hang)
+    await slack.say(priya, slack.dm(priya), "think")
+    await slack.until(lambda: office.model.prompts[-1].request == "think")
+    await slack.click(priya, approved, "Approve")
+    await slack.say(priya, slack.dm(priya), "tasks_create project=general title=Queued")
+    outage = slack.fail("chat.postMessage", status=500, times=None)
+    await slack.say(maya, office.launch, "@Behalf tasks_create project=general title=Unsent")
+    await slack.until(lambda: office.query("SELECT 1 FROM notices WHERE text LIKE '%Unsent%'"))
+
+    saved = await run("backup", file.name)
+    assert (saved.code, "secret.key" in saved.output, file.stat().st_mode & 0o777) == (0, True, 0o600), saved.output
+    content = file.read_bytes()
+    assert "exists already" in (await run("backup", file.name)).output
+    assert "Stop it first" in (await run("restore", file.name)).output
+    office.behalf.kill()
+    outage.clear()
+    assert "holds data already" in (await run("restore", file.name)).output
+    empty(office)
+    restored = await run("restore", file.name)
+    assert (restored.code, WARNING in restored.output, file.read_bytes()) == (0, True, content), restored.output
+
+    clock.set("2027-03-25 12:30")
+    seen, prompts = len(slack.bot_messages), len(office.model.prompts)
+    twin, twins_log = (None, None) if office.db.is_sqlite else office.behalf.spawn("serve")
+    try:
+        await office.start()
+        await slack.until(lambda: not twin or "Behalf is ready" in twins_log.read_text(), timeout=60)
+        await office.idle()
+    finally:
+        if twin:
+            twin.terminate()
+            twin.join()
+    told = Replies(slack.bot_messages[seen:])
+    taken = saved.output.partition("stamped ")[2].partition(".")[0]
+    assert f"backup of {taken}" in office.behalf.log.read_text()
+    assert told.in_(slack.dm(maya)).text.count(f"backup of {taken}, and is paused. {WARNING}") == 1
+    assert "1 message that I had yet to send" in told.in_(slack.dm(maya)).text
+    assert all(each in told.in_(slack.dm(priya)).only.plain for each in ("your request at", "automation job", "huddle"))
+    assert told.in_(office.launch) == []
+    assert ("outcome unknown" in card.plain, "outcome unknown" in approved.plain, card.buttons) == (True, True, [])
+    assert "paused" in (await office.dm(priya, "tasks_create project=general title=Paused")).text
+
+    await office.slash(maya, "resume")
+    await office.restart()
+    assert "ended by a restore" in await office.press_in_vain(maya, buttons, "Approve")
+    assert "too old" in await office.press_in_vain(priya, undo, "Undo")
+    assert await end(office, huddle) == []
+    assert (office.tasks(), slack.mail, len(office.model.prompts)) == (["Kept", "Unsent"], [], prompts)
+    assert (firings(office), office.query(RESTORES)) == (["failed"], [(1,)])
+    assert WARNING not in office.behalf.log.read_text()
+    assert "Plan" in (await office.dm(priya, "docs_search query=rocket")).text
+    assert "intact" in (await run("audit", "verify")).output
+    clock.set("2027-03-25 13:00")
+    await slack.until(lambda: firings(office) == ["failed", "done"])
+
+
+@pytest.mark.one_database
+async def test_a_backup_copied_by_hand_over_a_crashed_server_is_known_by_a_command_too(office, tmp_path):
+    run = office.behalf.run
+    await office.dm(office.priya, "tasks_create project=general title=Before")
+    await run("backup", "saved")
+    await office.dm(office.priya, "tasks_create project=general title=After")
+    office.db.engine.dispose()
+    office.behalf.kill()
+    assert (tmp_path / "behalf.sqlite-wal").stat().st_size
+
+    shutil.copy(tmp_path / "saved", tmp_path / "behalf.sqlite")
+
+    assert WARNING in (await run("admin", "grant", "add", "email")).output
+    await office.start()
+    await office.idle()
+    assert WARNING in office.behalf.log.read_text()
+    assert WARNING in office.slack.messages(office.slack.dm(office.maya))[-1].plain
+    assert (office.tasks(), office.query(RESTORES)) == (["Before"], [(1,)])
+
+
+async def test_an_older_schema_is_saved_as_it_is_and_a_bad_file_restores_nothing(unstarted, database_url, tmp_path):
+    office, run = unstarted, unstarted.behalf.run
+
+    async def refusal(*argv):
+        finished = await run(*argv)
+        assert (finished.code, "Traceback" in finished.output) == (1, False), finished.output
+        return finished.output
+
+    assert "holds no Behalf data" in await refusal("backup", "old")
+    with closing(Database(database_url)) as db:
+        db.migrate("0001")
+    for statement in FIRST_DATA:
+        office.query(statement)
+    assert "No such file or directory" in await refusal("backup", "nowhere/old")
+    assert (await run("backup", "old")).code == 0
+    assert office.query("SELECT * FROM alembic_version") == [("0001",)]
+    office.query("SELECT 1" if office.db.is_sqlite else "CREATE SCHEMA dbos")
+    empty(office)
+
+    whole = (tmp_path / "old").read_bytes()
+    (tmp_path / "cut").write_bytes(whole[: len(whole) // 2])
+    assert "malformed" in await refusal("restore", "cut")
+    assert "No such file" in await refusal("restore", "missing")
+    for change, cause in [
+        ("DROP TABLE backup_stamp", "has no stamp"),
+        ("UPDATE alembic_version SET version_num = '9999'", "newer Behalf"),
+        ("DELETE FROM runs", "could not be copied"),
+    ]:
+        (tmp_path / "bad").write_bytes(whole)
+        with closing(sqlite3.connect(tmp_path / "bad", isolation_level=None)) as bad:
+            bad.execute(change)
+        assert cause in await refusal("restore", "bad")
+
+    assert (await run("restore", "old")).code == 0
+    assert WARNING in (await run("admin", "rule", "list")).output
+    assert office.query("SELECT status, state FROM runs, approvals") == [("failed", "unknown")]
