@@ -21,7 +21,9 @@ from storage import backups
 from storage.database import AlreadyServing, Database, revision_of
 from storage.seal import ANOTHER_KEY
 from storage.transaction import Transaction
-from storage.transfer import NotEmpty, TableFailed, filling, snapshot, transfer
+from storage.transfer import NotEmpty, TableFailed, filling, require_empty, snapshot, transfer
+
+NOT_EMPTY = "The target is not empty. Create an empty database, and give its URL."
 
 
 def backup(settings: Settings, file: Path) -> None:
@@ -43,7 +45,11 @@ async def restore(settings: Settings, file: Path) -> None:
             aside = f"Move {db.url.database} aside first, with its -wal and -shm files if it has any."
         else:
             aside = f"Create an empty database, and point {name} at it."
-        with _sole(db, f"the data at {name}"), _filling(db, f"{name} holds data already. {aside}") as target:
+        with (
+            _sole(db, f"the data at {name}"),
+            _refusing_data(f"{name} holds data already. {aside}"),
+            filling(db.engine) as target,
+        ):
             rows = transfer(source, target)
             backups.stamp(target, taken_at)
     print(
@@ -60,17 +66,15 @@ def copy(settings: Settings, url: str) -> None:
     with _failing("Nothing was copied."), closing(_postgresql_at(url)) as new, _installation(settings) as old:
         if not old.is_sqlite:
             raise Problem("BEHALF_DATABASE_URL names PostgreSQL already. Unset it until the copy is made.")
-        with (
-            _sole(old, "the SQLite database"),
-            _sole(new, "the target"),
-            snapshot(old.engine) as source,
-            _filling(new, "The target has tables already. Create an empty database, and give its URL.") as target,
-        ):
-            # DBOS commits its own schema, which holds nothing unless the rest commits too.
+        with _sole(old, "the SQLite database"), _sole(new, "the target"), _refusing_data(NOT_EMPTY):
+            with new.engine.connect() as target:
+                require_empty(target)
+            # DBOS commits its own schema, and would wait for ever on a transaction of ours.
             DBOS.migrate(new.url.render_as_string(hide_password=False))
-            rows = transfer(source, target)
-            jobs = Jobs(old).copy_unfinished(source, Jobs(new), Transaction(target))
-            backups.stamp(target, backups.stamp_of(source))
+            with snapshot(old.engine) as source, filling(new.engine) as target:
+                rows = transfer(source, target)
+                jobs = Jobs(old).copy_unfinished(source, Jobs(new), Transaction(target))
+                backups.stamp(target, backups.stamp_of(source))
     print(
         f"Copied {counted(rows, 'row')} and {counted(jobs, 'queued job')}, and the counts agree.\n"
         f"Set BEHALF_DATABASE_URL to that URL, and give every server this {_key_name(settings)}.\n"
@@ -129,10 +133,9 @@ def _sole(db: Database, what: str) -> Iterator[None]:
 
 
 @contextmanager
-def _filling(db: Database, if_not_empty: str) -> Iterator[sa.Connection]:
+def _refusing_data(if_not_empty: str) -> Iterator[None]:
     try:
-        with filling(db.engine) as target:
-            yield target
+        yield
     except NotEmpty:
         raise Problem(if_not_empty) from None
 

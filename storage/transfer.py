@@ -16,7 +16,7 @@ NOT_COPIED = ("alembic_version", "replicas", "document_index")
 
 
 class NotEmpty(Exception):
-    """The target has tables."""
+    """The target has tables, or jobs."""
 
 
 class TableFailed(Exception):
@@ -42,9 +42,18 @@ def filling(engine: sa.Engine) -> Iterator[sa.Connection]:
         connection.exec_driver_sql(
             "BEGIN IMMEDIATE" if is_sqlite else "SET LOCAL idle_in_transaction_session_timeout = 0"
         )
-        if sa.inspect(connection).get_table_names():
-            raise NotEmpty
+        require_empty(connection)
         yield connection
+
+
+def require_empty(connection: sa.Connection) -> None:
+    """On PostgreSQL the queue has a schema of its own, which a failed copy leaves behind with no jobs in it."""
+    found = sa.inspect(connection)
+    has_queue = "dbos" in found.get_schema_names() and found.has_table("workflow_status", "dbos")
+    if found.get_table_names() or (
+        has_queue and connection.scalar(sa.text("SELECT 1 FROM dbos.workflow_status LIMIT 1"))
+    ):
+        raise NotEmpty
 
 
 def transfer(source: sa.Connection, target: sa.Connection) -> int:

@@ -46,7 +46,7 @@ async def test_an_installation_moves_whole_or_not_at_all_and_carries_on(mailing,
 
         assert (copied.code, "3 queued jobs" in copied.output) == (0, True), copied.output
         assert everything(new) == everything(old)
-        assert "has tables already" in (await run("copy", url)).output
+        assert "is not empty" in (await run("copy", url)).output
         office.db = new
         await office.start(BEHALF_DATABASE_URL=url)
         await office.press(office.maya, card, "Approve")

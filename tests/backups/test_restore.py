@@ -8,7 +8,7 @@ import pytest
 
 from storage.database import Database
 from tests.automations.scenes import Clock, firings, program, start, step, turn_on
-from tests.harness.model import hang, task
+from tests.harness.model import hang
 from tests.harness.office import Replies, email
 from tests.huddles.scenes import attended, end, new_task, talk
 from tests.product.test_storage import FIRST_DATA
@@ -23,7 +23,7 @@ def empty(office):
         for file in office.behalf.folder.glob("behalf.sqlite*"):
             file.unlink()
     else:
-        office.query("DROP SCHEMA public, dbos CASCADE; CREATE SCHEMA public")
+        office.query("DROP SCHEMA IF EXISTS public, dbos CASCADE; CREATE SCHEMA public")
 
 
 async def test_nothing_that_was_unfinished_in_a_backup_is_done_again(migrated, unstarted, tmp_path):
@@ -36,7 +36,7 @@ async def test_nothing_that_was_unfinished_in_a_backup_is_done_again(migrated, u
     await turn_on(office, priya, program(step("tasks_list"), name="hourly", when={"schedule": "@hourly"}))
     await turn_on(office, priya, program(step("email_send", to=["a@press.example"], subject="Auto", body="Hi")))
     await start(office, priya)
-    undo = (await office.dm(priya, "add it", task("Kept"))).with_button("Undo").only
+    offer = (await office.mention(priya, office.launch, email("Offered"))).with_button("Continue in DM").only
     huddle = await attended(office)
     await talk(office, huddle, (priya, new_task("Spoken")))
     card = (await office.dm(maya, email("Waits", to="b@press.example"))).only
@@ -88,9 +88,9 @@ async def test_nothing_that_was_unfinished_in_a_backup_is_done_again(migrated, u
     await office.slash(maya, "resume")
     await office.restart()
     assert "ended by a restore" in await office.press_in_vain(maya, buttons, "Approve")
-    assert "too old" in await office.press_in_vain(priya, undo, "Undo")
+    assert "too old" in await office.press_in_vain(priya, offer, "Continue in DM")
     assert await end(office, huddle) == []
-    assert (office.tasks(), slack.mail, len(office.model.prompts)) == (["Kept", "Unsent"], [], prompts)
+    assert (office.tasks(), slack.mail, len(office.model.prompts)) == (["Unsent"], [], prompts)
     assert (firings(office), office.query(RESTORES)) == (["failed"], [(1,)])
     assert WARNING not in office.behalf.log.read_text()
     assert "Plan" in (await office.dm(priya, "docs_search query=rocket")).text
@@ -135,7 +135,6 @@ async def test_an_older_schema_is_saved_as_it_is_and_a_bad_file_restores_nothing
     assert "No such file or directory" in await refusal("backup", "nowhere/old")
     assert (await run("backup", "old")).code == 0
     assert office.query("SELECT * FROM alembic_version") == [("0001",)]
-    office.query("SELECT 1" if office.db.is_sqlite else "CREATE SCHEMA dbos")
     empty(office)
 
     whole = (tmp_path / "old").read_bytes()
