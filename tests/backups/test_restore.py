@@ -1,5 +1,6 @@
 """`behalf backup`, and what becomes of a backup that is put back."""
 
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -8,7 +9,7 @@ import pytest
 
 from storage.database import Database
 from tests.automations.scenes import Clock, firings, program, start, step, turn_on
-from tests.harness.model import hang
+from tests.harness.model import hang, mail
 from tests.harness.office import Replies, email
 from tests.huddles.scenes import attended, end, new_task, talk
 from tests.product.test_storage import FIRST_DATA
@@ -34,8 +35,9 @@ async def test_nothing_that_was_unfinished_in_a_backup_is_done_again(migrated, u
     await office.grant_email()
     await office.dm(priya, "docs_write project=general title=Plan content=rockets")
     await turn_on(office, priya, program(step("tasks_list"), name="hourly", when={"schedule": "@hourly"}))
-    await turn_on(office, priya, program(step("email_send", to=["a@press.example"], subject="Auto", body="Hi")))
-    await start(office, priya)
+    await turn_on(office, priya, program("Write to Dana"))
+    office.model.on("Write to Dana", mail())
+    assert (await start(office, priya)).cards
     offer = (await office.mention(priya, office.launch, email("Offered"))).with_button("Continue in DM").only
     huddle = await attended(office)
     await talk(office, huddle, (priya, new_task("Spoken")))
@@ -80,7 +82,7 @@ async def test_nothing_that_was_unfinished_in_a_backup_is_done_again(migrated, u
     assert f"backup of {taken}" in office.behalf.log.read_text()
     assert told.in_(slack.dm(maya)).text.count(f"backup of {taken}, and is paused. {WARNING}") == 1
     assert "1 message that I had yet to send" in told.in_(slack.dm(maya)).text
-    assert all(each in told.in_(slack.dm(priya)).only.plain for each in ("your request at", "automation job", "huddle"))
+    assert re.search("your request at.*automation job.*a huddle", told.in_(slack.dm(priya)).only.plain)
     assert told.in_(office.launch) == []
     assert ("outcome unknown" in card.plain, "outcome unknown" in approved.plain, card.buttons) == (True, True, [])
     assert "paused" in (await office.dm(priya, "tasks_create project=general title=Paused")).text
