@@ -13,6 +13,7 @@ from bot.access.policies import OPERATOR
 from bot.automations.triggers import Triggers
 from bot.gate.ledger import Ledger
 from bot.jobs import Jobs
+from bot.runs.endings import end_run
 from bot.slack import blocks
 from bot.slack.identity import Person
 from bot.slack.outbox import Address, Outbox
@@ -29,7 +30,7 @@ from storage.huddles import Huddle, HuddleChannel, Spoken
 from storage.notices import Form, Notice, Offer
 from storage.policies import PolicyState
 from storage.records import Record, record
-from storage.runs import OPEN_STATES, OPEN_STATUSES, Call, CallState, Run, RunStatus, change_open_run
+from storage.runs import OPEN_STATES, OPEN_STATUSES, Call, CallState, Run, RunStatus
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -115,7 +116,7 @@ def _end_runs(tx: Transaction, ledger: Ledger, roster: dict[str, Person], losses
         ledger.end(tx, tx.one(Run, call.run), call, CallState.UNKNOWN, Result(UNKNOWN))
     for run_id in tx.connection.scalars(sa.select(Run.id).where(Run.status.in_(OPEN_STATUSES)).order_by(Run.id)).all():
         run = tx.one(Run, run_id)
-        change_open_run(tx, run.id, status=RunStatus.FAILED, answer=None if run.surface.answers_in_slack else UNKNOWN)
+        end_run(tx, run, RunStatus.FAILED, answer=None if run.surface.answers_in_slack else UNKNOWN)
         record(tx, "request", run, outcome=CallState.UNKNOWN, why=UNKNOWN)
         if run.principal in roster and not run.firing:
             losses[run.principal].append(f"your request at {moment(run.said_at, roster[run.principal])}")

@@ -11,6 +11,7 @@ from storage.database import Database
 from tests.automations.scenes import Clock, firings, program, start, step, turn_on
 from tests.harness.model import hang, mail
 from tests.harness.office import Replies, email
+from tests.harness.process import Behalf
 from tests.huddles.scenes import attended, end, new_task, talk
 from tests.product.test_storage import FIRST_DATA
 
@@ -27,7 +28,7 @@ def empty(office):
         office.query("DROP SCHEMA IF EXISTS public, dbos CASCADE; CREATE SCHEMA public")
 
 
-async def test_nothing_that_was_unfinished_in_a_backup_is_done_again(migrated, unstarted, tmp_path):
+async def test_nothing_that_was_unfinished_in_a_backup_is_done_again(migrated, unstarted, tmp_path, request):
     office, slack, run, clock = unstarted, unstarted.slack, unstarted.behalf.run, Clock(tmp_path)
     priya, maya, file = office.priya, office.maya, tmp_path / "a backup?.db"
     clock.set("2027-03-25 08:00")
@@ -68,15 +69,12 @@ async def test_nothing_that_was_unfinished_in_a_backup_is_done_again(migrated, u
 
     clock.set("2027-03-25 12:30")
     seen, prompts = len(slack.bot_messages), len(office.model.prompts)
-    twin, twins_log = (None, None) if office.db.is_sqlite else office.behalf.spawn("serve")
-    try:
-        await office.start()
-        await slack.until(lambda: not twin or "Behalf is ready" in twins_log.read_text(), timeout=60)
-        await office.idle()
-    finally:
-        if twin:
-            twin.terminate()
-            twin.join()
+    servers = [office.behalf] if office.db.is_sqlite else [office.behalf, Behalf(tmp_path, office.behalf.env)]
+    for server in servers:
+        server.start()
+        request.addfinalizer(server.kill)
+    await slack.until(lambda: all(server.is_ready for server in servers), timeout=60)
+    await office.idle()
     told = Replies(slack.bot_messages[seen:])
     taken = saved.output.partition("stamped ")[2].partition(".")[0]
     assert f"backup of {taken}" in office.behalf.log.read_text()
@@ -88,6 +86,7 @@ async def test_nothing_that_was_unfinished_in_a_backup_is_done_again(migrated, u
     assert "paused" in (await office.dm(priya, "tasks_create project=general title=Paused")).text
 
     await office.slash(maya, "resume")
+    servers[-1].kill()
     await office.restart()
     assert "ended by a restore" in await office.press_in_vain(maya, buttons, "Approve")
     assert "too old" in await office.press_in_vain(priya, offer, "Continue in DM")
