@@ -23,10 +23,12 @@ from bot.runs.undo import undo
 from bot.runs.writing import Writing
 from handlers import startup
 from handlers.core import Core, open_core
+from handlers.http.api.app import api_route
 from handlers.http.automation_hooks import automation_hooks
 from handlers.http.connect import connect_routes
 from handlers.http.health import health_routes
 from handlers.http.huddle_lines import huddle_lines
+from handlers.http.mcp.routes import mcp_routes
 from handlers.http.server import serving_http
 from handlers.http.slack_events import slack_events
 from handlers.replica import seated
@@ -61,12 +63,14 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
             Route("/slack/events", slack_events(bolt, settings.slack_signing_secret), methods=["POST"]),
             Route("/webhooks/huddles", huddle_lines(voice.feed, settings.behalf_huddle_secret), methods=["POST"]),
             automation_hooks(core),
+            api_route(core, settings.behalf_api_per_minute),
             *connect_routes(core.sign_ins, core.links.public_url),
         ]
 
         server = await stack.enter_async_context(seated(core.db, core.jobs, startup.secret_key(settings)))
         await core.outbox.start(server)
         stack.push_async_callback(core.outbox.close)
+        stack.callback(core.webhook.close)
         await stack.enter_async_context(core.jobs.working(_jobs(core, voice, progress), server))
         await stack.enter_async_context(sweeping(core, voice.attendance, progress, settings.behalf_retention_days))
         stack.callback(home.close)
@@ -74,6 +78,7 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
         socket = None
         if settings.slack_app_token:
             socket = await stack.enter_async_context(socket_mode(bolt, settings.slack_app_token.get_secret_value()))
+        routes += await stack.enter_async_context(mcp_routes(core))
         await stack.enter_async_context(serving_http(listener, [*routes, *health_routes(core.db, socket)]))
         log.info(
             "Behalf is ready: %s, port %s, %s",
@@ -102,10 +107,14 @@ def _jobs(core: Core, voice: Voice, progress: Progress) -> dict[Job, Handler]:
         if firing := (await runner.advance(run_id, voice.reception.look_at)).firing:
             await core.automations.firings.advance(firing)
 
+    async def asked(card_id: str) -> None:
+        await core.webhook.card_raised(card_id)
+        await core.automations.triggers.card_raised(card_id)
+
     return {
         Job.ADVANCE: advance,
         Job.FIRE: core.automations.firings.advance,
-        Job.ASKED: core.automations.triggers.card_raised,
+        Job.ASKED: asked,
         Job.UNDELIVERED: partial(report_undelivered, core.db, core.outbox, core.approvals),
         Job.POLL: voice.aftermath.look,
         Job.NOTES: partial(voice.aftermath.look, announced=True),
@@ -144,5 +153,5 @@ def _slack_app(core: Core, voice: Voice, home: Home, background: Background, *, 
     accounts.listen(on, core)
     writing.listen(bolt, on, core, Writing(core.db, core.people, core.jobs, core.models), background)
     triggers.listen(bolt, core)
-    directory.listen(bolt, core.people)
+    directory.listen(bolt, core.people, core.keys, core.mcp.clients)
     return bolt

@@ -9,6 +9,8 @@ import aiohttp
 from bot.access.access import People
 from bot.access.policies import Policies
 from bot.admin.connecting import Connecting
+from bot.admin.keys import Keys
+from bot.api.webhook import Webhook
 from bot.approvals.approvals import Approvals
 from bot.approvals.deciding import Deciding
 from bot.automations.checking import Checker
@@ -27,6 +29,7 @@ from bot.jobs import Jobs
 from bot.models.meter import Meter
 from bot.models.models import Models
 from bot.network import Network
+from bot.restoring import settle_restore, warn_until_resumed
 from bot.runs.intake import Intake
 from bot.runs.stopping import Stopping
 from bot.slack.api import TIMEOUT_SECONDS, SlackApi
@@ -37,6 +40,7 @@ from bot.tools.catalog import RESERVED_NAMES, built_in_tools
 from bot.tools.tool import Services
 from handlers import startup
 from handlers.automating import Automations, build_automations
+from handlers.outside_tools import OutsideTools, build_outside_tools
 from handlers.settings import Settings
 from storage.database import Database
 from storage.seal import Chain
@@ -68,7 +72,11 @@ class Core:
     gate: Gate
     stopping: Stopping
     intake: Intake
+    mcp: OutsideTools
     automations: Automations
+    keys: Keys
+    network: Network
+    webhook: Webhook
 
 
 def http_session() -> aiohttp.ClientSession:
@@ -82,6 +90,17 @@ async def open_core(settings: Settings, *, to_serve: bool = False) -> AsyncItera
             api = startup.slack_api(settings, session)
             core = _build(settings, db, session, api, Directory(api, await startup.identify(settings, api)))
             try:
+                # For commands too, or the server's start would undo a resume, and drop the notices of a revocation.
+                was_restored = await settle_restore(
+                    db,
+                    people=core.people,
+                    jobs=core.jobs,
+                    outbox=core.outbox,
+                    ledger=core.gate.ledger,
+                    triggers=core.automations.triggers,
+                )
+                if was_restored or to_serve:
+                    await db.read(warn_until_resumed)
                 yield core
             finally:
                 await core.servers.close()
@@ -133,6 +152,10 @@ def _build(
         judge=judge,
         gate=gate,
         stopping=stopping,
+        mcp=build_outside_tools(services, jobs, toolbox, stopping),
         intake=Intake(db, jobs, outbox, approvals, stopping),
         automations=automations,
+        keys=Keys(db, people),
+        network=network,
+        webhook=Webhook(db, vault, network),
     )

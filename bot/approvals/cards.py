@@ -53,6 +53,8 @@ def draw(card: Card, call: Call, *, is_copy: bool = False) -> list[Block]:
         return [blocks.header("Run this action?"), *_body(card), *_controls(card, is_copy)]
     if card.state is CardState.WITHDRAWN and call.approval != card.id:
         return [blocks.header(ENDINGS[CallState.WITHDRAWN]), *_body(card), blocks.sentence("A newer card asks again.")]
+    if card.state is CardState.UNKNOWN:
+        return [blocks.header("Ended — outcome unknown"), *_body(card), blocks.sentence(call.result or "")]
     outcome = " ".join(filter(None, [call.result, call.warning]))
     says_it_all = is_copy or card.state in (CardState.DENIED, CardState.EXPIRED)
     ending = [
@@ -118,7 +120,8 @@ def _controls(card: Card, is_copy: bool) -> list[Block]:
     is_long = not fits(card.fields)
     if is_long:
         buttons.append(blocks.button("Details", READ_INPUT, card.id))
-    resources = some([f"{each['kind']}:{each['value']}" for each in card.targets], at_most=3) if card.targets else ""
+    labels = [clip(each.get("label") or f"{each['kind']}:{each['value']}", 150) for each in card.targets]
+    scope = f"this tool on {some(labels, at_most=3) if labels else 'any input that names no file or address'}"
     hints = {
         f"Waiting for approval{f' by {card.approvers}' if card.needs_second_person else ''}.": True,
         f"{card.approvers} can decide too.": bool(card.required) and not card.needs_second_person and not is_copy,
@@ -127,13 +130,19 @@ def _controls(card: Card, is_copy: bool) -> list[Block]:
         f"Approve all covers {len(card.batch)} cards that wait here together, and no deletion.": offered[
             Control.APPROVE_ALL
         ],
-        f"Always allow covers this tool on {resources or 'any input that names no file or address'}.": offered[
-            Control.ALWAYS_ALLOW
+        f"Allow for this task covers {scope} until the request ends or reads something new.": offered[
+            Control.ALLOW_FOR_TASK
         ],
+        f"Always allow covers {scope}.": offered[Control.ALWAYS_ALLOW],
         "Start fresh asks again without the earlier conversation.": offered[Control.START_FRESH],
         expiry(card): True,
     }
     return [*blocks.actions(*buttons), blocks.small_print(" ".join(hint for hint in hints if hints[hint]))]
+
+
+def too_late(state: CardState) -> str:
+    ending = "ended by a restore" if state is CardState.UNKNOWN else state
+    return f"This was already {ending}, so your click changed nothing."
 
 
 def expiry(card: Card) -> str:

@@ -5,14 +5,21 @@ import re
 from slack_bolt.async_app import AsyncApp
 
 from bot.access.access import People
+from bot.admin.keys import Keys
+from bot.clients.clients import Clients
+from bot.slack.identity import parse_person
 from storage.base import Json
 
 
-def listen(bolt: AsyncApp, people: People) -> None:
+def listen(bolt: AsyncApp, people: People, keys: Keys, clients: Clients) -> None:
     @bolt.event(re.compile("^(team_join|user_change)$"))
     async def on_person(event: Json) -> None:
         if people.directory.is_news(event["user"]):
             await people.changes.announce("user", event["user"]["id"])
+        # By the event's own word: the account may be back by the time that Slack is asked.
+        person = parse_person(event["user"], people.directory.installation)
+        await keys.revoke_lapsed(person)
+        await clients.revoke_lapsed(person)
 
     @bolt.event(re.compile("^(member_joined_channel|member_left_channel|channel_left|group_left|channel_shared)$"))
     async def on_channel(event: Json) -> None:

@@ -34,6 +34,8 @@ WRONG = {
     "BEHALF_EMAIL_FROM": ["behalf"],
     "BEHALF_ADMINS": ["@maya", "U01;U02"],
     "BEHALF_AGENT_VIEW": ["maybe"],
+    "BEHALF_LOG_ERROR_TEXT": ["maybe"],
+    "BEHALF_TRACES": ["maybe"],
     "BEHALF_NAMES": [",", "Behalf, 42"],
     "BEHALF_CONFIRM_SPEAKERS": ["maybe"],
     "BEHALF_TRANSCRIPT_SECONDS": ["5m"],
