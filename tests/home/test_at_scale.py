@@ -1,5 +1,6 @@
 """The sandbox refuses a view that is over any of Slack's limits, so it is enough to reach every item."""
 
+import json
 import re
 from dataclasses import replace
 
@@ -91,3 +92,25 @@ async def test_200_waiting_approvals(mailing):
     assert sum(line.startswith("email_send for") for line in await admin.all_sheets()) == 200
     await admin.filter("n17@")
     assert "Nothing matches" in admin.text
+
+
+async def test_an_automations_form_with_400_tools_and_one_of_150_typed_fields(office, open_app):
+    open_app.tools.clear()
+    open_app.page_size = 500
+    described = {f"f{number}": {"type": "string", "description": WIDE * 300} for number in range(147)}
+    typed = {"count": "integer", "urgent": "boolean", "tags": {"type": "array", "items": {"type": "string"}}}
+    open_app.offer("a_search", properties=described | typed, required=list(typed), read_only=True)
+    for number in range(400):
+        open_app.offer(f"t{number:03}_{'x' * 80}", read_only=True)
+    assert "Added" in await office.slash(office.maya, f"connection add app {open_app.url}")
+    assert "Granted" in await office.slash(office.maya, "grant add app for everyone")
+
+    home = await Tab.opened(office, office.priya)
+    await home.open("New automation")
+    await home.reshape({"Add a step": "app_a_search"})
+    entered = {"Step 1: count": "3", "Step 1: urgent": "True", "Step 1: tags": "a, b"}
+    await home.save({"Name": "job", "Schedule": "@daily", **entered})
+    await home.fill_in("Edit", {"Step 1: f0": "4"})
+
+    [(stored,)] = office.query("SELECT program FROM automations")
+    assert json.loads(stored)["steps"][0]["input"] == {"count": 3, "urgent": True, "tags": ["a", "b"], "f0": "4"}

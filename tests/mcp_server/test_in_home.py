@@ -35,8 +35,13 @@ async def test_a_key_is_shown_once_and_keys_and_clients_are_revoked(office, wire
     admin = await Tab.opened(office, office.maya)
     await admin.press("Revoke", near="Scribe")
     assert await wire.status(tokens[1]) == 401
-    await admin.fill_in("Make a key", {"Kind": "Organisation key"})
+    form = await admin.open("Make a key")
+    slow = slack.hold("users.info")
+    await admin.errors({"Kind": "Organisation key"})
+    slow.release()
+    await slack.until(lambda: "bhf_" in form.plain)
     assert "Organisation key" in admin.text
+    assert "bhf_" not in admin.text + str(office.query("SELECT * FROM notices"))
     await admin.close()
     await admin.open("Make a key")
     await slack.change_person(office.maya, admin=False)
