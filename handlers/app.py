@@ -26,10 +26,12 @@ from handlers.core import Core, open_core
 from handlers.http.api.app import api_route
 from handlers.http.automation_hooks import automation_hooks
 from handlers.http.connect import connect_routes
+from handlers.http.health import health_routes
 from handlers.http.huddle_lines import huddle_lines
 from handlers.http.mcp.routes import mcp_routes
 from handlers.http.server import serving_http
 from handlers.http.slack_events import slack_events
+from handlers.replica import seated
 from handlers.settings import Settings
 from handlers.slack import accounts, buttons, cards, directory, messages, slash, triggers, writing
 from handlers.slack.background import Background
@@ -37,6 +39,7 @@ from handlers.slack.bolt import build_bolt, socket_mode
 from handlers.slack.home.routing import Home
 from handlers.slack.interactions import Interactions
 from handlers.sweeps import sweeping
+from handlers.tracing import tracing
 from handlers.voice import Voice, build_voice
 from storage.notices import OfferKind
 
@@ -46,6 +49,7 @@ log = logging.getLogger(__name__)
 @asynccontextmanager
 async def running(settings: Settings) -> AsyncIterator[Core]:
     async with AsyncExitStack() as stack:
+        stack.enter_context(tracing(is_on=settings.behalf_traces))
         core = await stack.enter_async_context(open_core(settings, to_serve=True))
         model = startup.open_model(settings, core.models)
         await startup.check_way_in(settings, core.session)
@@ -63,9 +67,11 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
             *connect_routes(core.sign_ins, core.links.public_url),
         ]
 
+        server = await stack.enter_async_context(seated(core.db, core.jobs, startup.secret_key(settings)))
+        await core.outbox.start(server)
         stack.push_async_callback(core.outbox.close)
         stack.callback(core.webhook.close)
-        await stack.enter_async_context(core.jobs.working(_jobs(core, voice, progress)))
+        await stack.enter_async_context(core.jobs.working(_jobs(core, voice, progress), server))
         await stack.enter_async_context(sweeping(core, voice.attendance, progress, settings.behalf_retention_days))
         stack.callback(home.close)
         stack.push_async_callback(background.finish)
@@ -73,7 +79,7 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
         if settings.slack_app_token:
             socket = await stack.enter_async_context(socket_mode(bolt, settings.slack_app_token.get_secret_value()))
         routes += await stack.enter_async_context(mcp_routes(core))
-        await stack.enter_async_context(serving_http(listener, routes, core.db, socket))
+        await stack.enter_async_context(serving_http(listener, [*routes, *health_routes(core.db, socket)]))
         log.info(
             "Behalf is ready: %s, port %s, %s",
             "Socket Mode" if socket else "signed HTTP at /slack/events",
@@ -147,5 +153,5 @@ def _slack_app(core: Core, voice: Voice, home: Home, background: Background, *, 
     accounts.listen(on, core)
     writing.listen(bolt, on, core, Writing(core.db, core.people, core.jobs, core.models), background)
     triggers.listen(bolt, core)
-    directory.listen(bolt, core.directory, core.keys, core.mcp.clients)
+    directory.listen(bolt, core.people, core.keys, core.mcp.clients)
     return bolt

@@ -143,6 +143,7 @@ class Sandbox:
         self.hold = faults.hold
         self.redeliver = talking.redeliver
         self.drop_socket = courier.sockets.drop
+        self.deafen_socket = courier.sockets.go_deaf
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as started:
@@ -185,6 +186,10 @@ class Sandbox:
     @property
     def connected(self) -> bool:
         return self._courier.sockets.connected
+
+    @property
+    def connections(self) -> int:
+        return self._courier.sockets.connections
 
     @property
     def pending_events(self) -> int:

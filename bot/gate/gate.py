@@ -14,6 +14,8 @@ from bot.errors import OutcomeUnknown, Problem
 from bot.gate.judge import Judge, Judgement
 from bot.gate.ledger import Ledger
 from bot.gate.questions import question_for
+from bot.models.meter import LimitReached, check_time
+from bot.telemetry import watched
 from bot.tools.tool import Local, Remote, Result
 from policy.decision import Verdict
 from policy.facts import Facts, Surface
@@ -68,10 +70,13 @@ class Gate:
         while True:
             try:
                 judged = await _with_channel_names(await self._judge.judge(run, call, approved))
+                check_time(judged.access.policy, run)
                 if not cards_only or judged.decision.verdict is Verdict.ASK:
                     await self._act(run, call, calls, judged)
             except PolicyChanged:
                 continue
+            except LimitReached:
+                raise
             except Problem as problem:
                 if not cards_only:
                     await self._end(run, call, CallState.REFUSED, Result(str(problem)))
@@ -153,7 +158,8 @@ class Gate:
 
     async def _perform(self, run: Run, call: Call, effect: Remote) -> None:
         try:
-            result = await effect.perform()
+            with watched("call", call=call.id):
+                result = await effect.perform()
         except OutcomeUnknown as doubt:
             await self._broke_off(run, call, str(doubt))
         except NotConnected as lack:
@@ -192,7 +198,7 @@ async def _with_channel_names(judged: Judgement) -> Judgement:
 
 def _move(run: Run, call: Call, judged: Judgement, state: CallState, tx: Transaction) -> bool:
     """Move the call as decided, and record why. False if it was stopped or settled meanwhile."""
-    if policies.hold_version(tx) != judged.access.policy.version:
+    if policies.version(tx) != judged.access.policy.version:
         raise PolicyChanged
     decision, plan, tool = judged.decision, judged.plan, judged.facts.tool
     planned = {"input": plan.input, "fingerprint": plan.fingerprint(tool.name)} if plan else {}
