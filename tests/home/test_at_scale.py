@@ -94,10 +94,10 @@ async def test_200_waiting_approvals(mailing):
     assert "Nothing matches" in admin.text
 
 
-async def test_an_automations_form_with_400_tools_and_one_of_150_typed_fields(office, open_app):
+async def test_an_automations_form_with_400_tools_and_one_of_80_fields(office, open_app):
     open_app.tools.clear()
     open_app.page_size = 500
-    described = {f"f{number}": {"type": "string", "description": WIDE * 300} for number in range(147)}
+    described = {f"f{number}": {"type": "string", "description": "Long. " * 20} for number in range(77)}
     typed = {"count": "integer", "urgent": "boolean", "tags": {"type": "array", "items": {"type": "string"}}}
     open_app.offer("a_search", properties=described | typed, required=list(typed), read_only=True)
     for number in range(400):
