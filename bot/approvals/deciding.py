@@ -164,7 +164,7 @@ class Deciding:
             return state
 
         if (state := await self._db.write(attempt)) is not CardState.WAITING:
-            raise AlreadyEnded(f"This was already {state}, so your click changed nothing.")
+            raise AlreadyEnded(cards.too_late(state))
 
     async def _refusal(self, card: Card, person: str) -> NoAccess:
         if person == card.principal:

@@ -80,9 +80,9 @@ class Transcript:
 
 
 def _storable(given: Json) -> Json:
-    """Parsers take `NaN` and `1e999`, which are not JSON, and which PostgreSQL refuses."""
+    """Parsers take `NaN`, `1e999` and half a surrogate pair, which are not JSON, and which PostgreSQL refuses."""
     try:
-        json.dumps(given, allow_nan=False)
+        json.dumps(given, allow_nan=False, ensure_ascii=False).encode()
     except ValueError:
         return {UNPARSED: ""}
     return given
@@ -90,7 +90,7 @@ def _storable(given: Json) -> Json:
 
 def calling(*calls: tuple[str, Json]) -> ModelResponse:
     """A turn that no model wrote."""
-    return ModelResponse([ToolCallPart(name, given) for name, given in calls])
+    return ModelResponse([ToolCallPart(name, _storable(given)) for name, given in calls])
 
 
 def dumped(messages: list[ModelMessage]) -> str:
