@@ -18,7 +18,7 @@ from storage.runs import OPEN_STATUSES, Run
 from storage.transaction import Transaction
 
 EVERYBODY, ADMINS = "everybody", "admins"
-# An automation can start and end between two looks.
+# A request or an automation can start and end between two looks.
 LATELY_SECONDS = 10
 
 
@@ -32,7 +32,11 @@ class Sign(NamedTuple):
 def signs_for(people: Collection[str], tx: Transaction) -> set[Sign]:
     read = tx.connection.execute
     cards = sa.select(Card.id, Card.principal, Copy.place).outerjoin(Copy).where(Card.state == CardState.WAITING)
-    runs = sa.select(Run.principal, Run.id, Run.status).where(Run.principal.in_(people), Run.status.in_(OPEN_STATUSES))
+    lately = time.time() - LATELY_SECONDS
+    theirs = sa.select(Run.principal, Run.id, Run.status).where(Run.principal.in_(people))
+    runs = sa.union_all(
+        theirs.where(Run.status.in_(OPEN_STATUSES)), theirs.where(Run.expired == sa.false(), Run.updated_at > lately)
+    )
     accounts = sa.select(Account.holder, Account.id).where(Account.holder.in_([*people, SHARED]))
     firings = (
         sa.select(Automation.author, Firing.id + sa.cast(Firing.status, sa.Text))
@@ -41,7 +45,7 @@ def signs_for(people: Collection[str], tx: Transaction) -> set[Sign]:
     )
     others = sa.union_all(
         firings.where(Firing.status == FiringStatus.RUNNING),
-        firings.where(Firing.status != FiringStatus.RUNNING, Firing.started_at > time.time() - LATELY_SECONDS),
+        firings.where(Firing.status != FiringStatus.RUNNING, Firing.started_at > lately),
         sa.select(Key.owner, Key.id).where(Key.owner.in_(people)),
         sa.select(Client.person, Client.id).where(Client.person.in_(people)),
     )
@@ -50,7 +54,7 @@ def signs_for(people: Collection[str], tx: Transaction) -> set[Sign]:
         *(Sign(each, card) for card, asker, place in read(cards) for each in (ADMINS, asker, _reader(place or ""))),
         *(Sign(asker, (run, status)) for asker, run, status in read(runs)),
         *(Sign(EVERYBODY if holder == SHARED else holder, account) for holder, account in read(accounts)),
-        *(Sign(person, theirs) for person, theirs in read(others)),
+        *(Sign(person, thing) for person, thing in read(others)),
         *(Sign(ADMINS, request) for (request,) in read(sa.select(GrantRequest.id))),
     }
 
