@@ -155,7 +155,7 @@ def _build(
         mcp=build_outside_tools(services, jobs, toolbox, stopping),
         intake=Intake(db, jobs, outbox, approvals, stopping),
         automations=automations,
-        keys=Keys(db, people),
+        keys=Keys(db, people, stopping),
         network=network,
         webhook=Webhook(db, vault, network),
     )

@@ -29,3 +29,8 @@ class Key(Base):
     allowlist: Mapped[list[str] | None]
     """The tools to which an `mcp` key is narrowed."""
     created_at: Mapped[float] = mapped_column(default_factory=time.time)
+
+    @property
+    def name(self) -> str:
+        """The conversation of its calls at `/mcp`, and its entry among those who have seen a card."""
+        return f"key:{self.id}"

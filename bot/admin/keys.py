@@ -1,6 +1,7 @@
 """Making, checking and revoking keys. A key is never worth more than its owner's account is now."""
 
 import secrets
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
@@ -9,12 +10,14 @@ from bot.access.access import Access, People
 from bot.admin.actor import Actor
 from bot.admin.mistakes import Mistake, quoted
 from bot.errors import NoAccess, Problem
+from bot.runs.stopping import Stopping
 from bot.slack.identity import Person
 from bot.wording import one_line
 from storage.base import digest
 from storage.database import Database
 from storage.keys import Key, KeyKind
 from storage.records import Record
+from storage.runs import OPEN_STATUSES, Run
 from storage.transaction import Transaction
 
 PREFIX = "bhf_"
@@ -28,25 +31,20 @@ class BadKey(Problem):
 
 
 class Keys:
-    def __init__(self, db: Database, people: People) -> None:
+    def __init__(self, db: Database, people: People, stopping: Stopping) -> None:
         self._db = db
         self._people = people
+        self._stopping = stopping
 
     async def authenticate(self, token: str, kinds: Collection[KeyKind]) -> tuple[Key, Access]:
         """The key and its owner's access. Raises `BadKey`, or `SlackUnavailable` if the owner cannot be checked."""
         key = await self._db.read(lambda tx: tx.first(Key, Key.digest == digest(token)))
         if key is None:
             raise BadKey(NO_SUCH_KEY)
-        owner = await self._people.directory.people.get(key.owner)
-        if owner and not _may_hold(owner, key.kind):
-            await self.revoke_lapsed(owner)
-            raise BadKey(NO_SUCH_KEY)
+        owner = await self._owner_of(key)
         if key.kind not in kinds:
             raise BadKey(f"This key is only for {'/mcp' if key.kind is KeyKind.MCP else 'the HTTP API'}.")
-        try:
-            return key, await self._people.access(key.owner)
-        except NoAccess as refusal:
-            raise BadKey(str(refusal)) from None
+        return key, owner
 
     async def create(
         self, actor: Actor, owner: Person, kind: KeyKind, *, label: str, decides: bool, allowlist: list[str] | None
@@ -87,14 +85,14 @@ class Keys:
         key = await self._db.read(lambda tx: tx.get(Key, key_id.lower()))
         if key is None or not (actor.is_admin or key.owner == actor.id):
             raise NoAccess(f"You have no key {quoted(key_id)}. /behalf key list shows yours.")
-        await self._db.write(partial(_revoke, key, actor.id, ""))
+        await self._db.write(partial(self._revoke, key, actor.id, ""))
 
     async def revoke_lapsed(self, owner: Person) -> None:
         """Those that this person may no longer hold, so that getting the account or the role back revives none."""
         if lapsed := [kind for kind in KeyKind if not _may_hold(owner, kind)]:
             why = "Its owner is no longer an admin." if owner.has_authority else "Its owner has left."
             for key in await self._db.read(lambda tx: tx.all(Key, Key.owner == owner.id, Key.kind.in_(lapsed))):
-                await self._db.write(partial(_revoke, key, owner.id, why))
+                await self._db.write(partial(self._revoke, key, owner.id, why))
 
     async def revoke_all_lapsed(self) -> None:
         """For a change whose event was lost. The roster can be old, so it only says whom to ask about."""
@@ -103,17 +101,32 @@ class Keys:
             listed = await directory.people_by_id({key.owner for key in keys})
             for key in keys:
                 is_doubted = key.owner in listed and not _may_hold(listed[key.owner], key.kind)
-                if is_doubted and (owner := await directory.people.get(key.owner)):
+                if is_doubted and (owner := await directory.people.get(key.owner, since=time.monotonic())):
                     await self.revoke_lapsed(owner)
+
+    async def _owner_of(self, key: Key) -> Access:
+        """Slack is asked anew before a key is ended: another process may have made it on newer facts than ours."""
+        for fresh in (False, True):
+            with suppress(NoAccess):
+                owner = await self._people.access(key.owner, fresh=fresh)
+                if _may_hold(owner.person, key.kind):
+                    return owner
+        person = await self._people.directory.people.get(key.owner)
+        if person is None:
+            raise BadKey("Slack doesn't know this key's owner.")
+        await self.revoke_lapsed(person)
+        raise BadKey(NO_SUCH_KEY)
+
+    def _revoke(self, key: Key, by: str, why: str, tx: Transaction) -> None:
+        """As with a client, a call that is under way at `/mcp` gives its holder nothing more."""
+        if tx.delete(Key, Key.id == key.id):
+            _record(tx, "revoke", key, by, why)
+            for run in tx.all(Run, Run.conversation == key.name, Run.status.in_(OPEN_STATUSES)):
+                self._stopping.stop_run(tx, run)
 
 
 def _may_hold(owner: Person, kind: KeyKind) -> bool:
     return owner.is_admin if kind is KeyKind.ORG else owner.has_authority
-
-
-def _revoke(key: Key, by: str, why: str, tx: Transaction) -> None:
-    if tx.delete(Key, Key.id == key.id):
-        _record(tx, "revoke", key, by, why)
 
 
 def _record(tx: Transaction, verb: str, key: Key, by: str, why: str) -> None:

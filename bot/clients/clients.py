@@ -81,7 +81,9 @@ class Clients:
         with suppress(Problem):
             for listed in (await directory.people_by_id(holders)).values():
                 # The roster can be old, so it only says whom to ask about.
-                if not listed.has_authority and (person := await directory.people.get(listed.id)):
+                if not listed.has_authority and (
+                    person := await directory.people.get(listed.id, since=time.monotonic())
+                ):
                     await self.revoke_lapsed(person)
 
     def _tell(self, tx: Transaction, client: Client, *spans: Span) -> None:

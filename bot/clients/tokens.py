@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.access.access import Access, People
@@ -56,12 +57,13 @@ class Tokens:
         client = await self._db.read(lambda tx: tx.first(Client, *where, Client.expires_at > time.time()))
         if client is None:
             return None
-        try:
-            return client, await self._people.access(client.person)
-        except NoAccess:
-            if person := await self._people.directory.people.get(client.person):
-                await self._clients.revoke_lapsed(person)
-            return None
+        # Slack is asked anew before a client is ended: another process may have added it on newer facts than ours.
+        for fresh in (False, True):
+            with suppress(NoAccess):
+                return client, await self._people.access(client.person, fresh=fresh)
+        if person := await self._people.directory.people.get(client.person):
+            await self._clients.revoke_lapsed(person)
+        return None
 
     async def _issue(self, client: Client, family: str, unspent: Condition) -> Issued | None:
         issued, now = Issued(new_token(), f"{family}.{new_token()}"), time.time()

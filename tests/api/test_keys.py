@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from tests.api.client import all_that_is_kept
@@ -59,3 +61,24 @@ async def test_keys_die_with_the_account_or_the_role_and_stay_dead(office, key):
     assert unsure.refusal == (503, "slack_unavailable") and unsure.headers["Retry-After"]
     outage.clear()
     assert (await mayas.get("/runs")).status == 200
+
+
+async def test_a_key_is_judged_by_what_is_true_when_its_request_is_complete(office, key):
+    assert "Only admins" in await office.slash(office.ravi, "key create org")
+    await office.slack.change_person(office.ravi, admin=True, notify=False)
+    org = await key(None, "org for @ravi")
+    assert (await org.get("/runs")).status == 200
+
+    admitted, revoked = asyncio.Event(), asyncio.Event()
+
+    async def slowly():
+        admitted.set()
+        await revoked.wait()
+        yield b'{"input": "hi", "agent": "nightly"}'
+
+    # The server says "100 Continue" only once it has checked the key and wants the body.
+    late = asyncio.create_task(org.send("POST", "/runs", data=slowly(), expect100=True))
+    await admitted.wait()
+    await office.slash(office.ravi, f"key revoke {org.id}")
+    revoked.set()
+    assert (await late).refusal == BAD_KEY and office.query("SELECT 1 FROM runs") == []

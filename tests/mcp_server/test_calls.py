@@ -81,6 +81,14 @@ async def test_what_it_writes_is_outside_content_and_what_it_reads_is_checked_ag
     held.release()
     assert await reading == ("You can no longer read something that this request used, so I stopped it.", True)
 
+    held = office.slack.hold("conversations.history")
+    reading = asyncio.create_task(wire.call(key, "slack_read", channel="launch"))
+    await office.slack.until(lambda: held.calls)
+    [(key_id,)] = office.query("SELECT id FROM keys")
+    await office.slash(office.priya, f"key revoke {key_id}")
+    held.release()
+    assert await reading == ("The request was stopped.", True)
+
 
 @pytest.mark.one_database
 async def test_a_crash_in_the_middle_of_a_change_ends_its_run_and_repeats_nothing(office, wire):

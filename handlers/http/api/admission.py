@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from fastapi import Request, Response
@@ -38,11 +39,16 @@ class AdmittingRoute(APIRoute):
 
         async def admit(request: Request) -> Response:
             core: Core = request.app.state.core
-            key, owner = await core.keys.authenticate(_token(request), (KeyKind.API, KeyKind.ORG))
+            authenticate = partial(core.keys.authenticate, _token(request), (KeyKind.API, KeyKind.ORG))
+            key, owner = await authenticate()
             if wait := request.app.state.limit.wait_for(key.id):
                 told = f"This key may make {request.app.state.limit.per_minute:,} requests a minute."
                 raise Refusal(Cause.RATE_LIMITED, told, retry_after=wait)
-            body = await read_body(request, BODY_BYTES) if request.method == "POST" else b""
+            body = b""
+            if request.method == "POST":
+                body = await read_body(request, BODY_BYTES)
+                # A body can be held back for as long as its sender likes, and so past a revocation.
+                key, owner = await authenticate()
             # With the kind, or a repeat would show a person's run to their organisation key.
             asked = json.dumps([key.kind, request.scope["path"], _parsed(body)], sort_keys=True)
             request.state.admitted = Admitted(core, key, owner, hashlib.sha256(asked.encode()).hexdigest())

@@ -109,7 +109,7 @@ class Provider(OAuthAuthorizationServerProvider[Code, Refresh, Verified]):
             return Verified(token=token, client_id=row.registration, bearer=bearer, client=row, **row.params)
         with suppress(keys.BadKey):
             key, access = await self._core.keys.authenticate(token, [KeyKind.MCP])
-            bearer = Bearer(access, f"key:{key.id}", key.allowlist)
+            bearer = Bearer(access, key.name, key.allowlist)
             return Verified(token=token, client_id=key.id, scopes=[], resource=self._resource, bearer=bearer)
         return None
 
