@@ -71,7 +71,7 @@ class Card(Base):
     batch: Mapped[list[str]] = mapped_column(default_factory=list)
     """The cards that its Approve all covers."""
     seen_by: Mapped[list[str]] = mapped_column(default_factory=list)
-    """Who has opened all of an input that is too long for the card."""
+    """The people and keys that have opened all of an input that is too long for the card."""
 
     required: Mapped[list[Json]]
     """The approval rules that it was raised under. With none, only the asker decides."""

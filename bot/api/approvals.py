@@ -59,9 +59,9 @@ class KeyApprovals:
             attempt = await self._db.write(once.remember if card.state is CardState.WAITING else once.earlier)
         try:
             if ending is CardState.APPROVED:
-                await self._deciding.approve(card.id, by)
+                await self._deciding.approve(card.id, by, key=self._key)
             else:
-                await self._deciding.deny(card.id, by, note)
+                await self._deciding.deny(card.id, by, note, key=self._key)
         except AlreadyEnded:
             is_late = True
         except NotSeenWhole:
@@ -95,12 +95,12 @@ class KeyApprovals:
         return self._key.kind is not KeyKind.ORG or card.agreed or not card.widens_audience
 
     async def _show(self, shown: list[Card]) -> list[Asked]:
-        """The API gives all of a long input, which counts as opening Details, unless the key only watches."""
+        """The API gives all of a long input, which this key may then approve. Its owner has still seen nothing."""
         if not shown:
             return []
         for card in shown if self._key.decides else ():
-            if card.state is CardState.WAITING and self._key.owner not in card.seen_by and not cards.fits(card.fields):
-                await self._deciding.mark_seen(card.id, self._key.owner)
+            if card.state is CardState.WAITING and self._key.name not in card.seen_by and not cards.fits(card.fields):
+                await self._deciding.mark_seen(card.id, self._key.name)
         calls = await self._db.read(lambda tx: tx.all(Call, Call.id.in_([card.call for card in shown])))
         by_id = {call.id: call for call in calls}
         return [Asked(card, by_id[card.call]) for card in shown]

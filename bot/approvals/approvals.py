@@ -23,6 +23,7 @@ from policy.resources import Resource
 from storage.approvals import Card, CardState, Control, Copy, sent_together
 from storage.base import Json
 from storage.database import Database
+from storage.keys import Key
 from storage.records import record
 from storage.runs import Call, CallState, Run, move_call
 from storage.transaction import Transaction
@@ -164,8 +165,17 @@ class Approvals:
                 tx.update(Card, Card.id == card.id, state=card.state)
             self.redraw(tx, card, call, run.sources)
 
-    def end(self, tx: Transaction, card: Card, state: CardState, *, by: Person | None = None, why: str = "") -> bool:
-        """False if it had ended already. `why` is what the model is told."""
+    def end(
+        self,
+        tx: Transaction,
+        card: Card,
+        state: CardState,
+        *,
+        by: Person | None = None,
+        why: str = "",
+        key: Key | None = None,
+    ) -> bool:
+        """False if it had ended already. `why` is what the model is told. `key` stands in for a click."""
         decider = str(by) if by and by.id != card.principal else ""
         ending = {"decided_by": by and by.id, "decider": decider, "note": card.note, "lasts": card.lasts}
         if not tx.update(Card, Card.id == card.id, Card.state == CardState.WAITING, state=state, **ending):
@@ -174,8 +184,9 @@ class Approvals:
         call = tx.one(Call, card.call)
         if state is not CardState.APPROVED:
             move_call(tx, call, CallState(state), result=why or ENDINGS[state])
+        how = f"With the key {key.id}." if key else "For the rest of this task." if card.lasts else ""
         # A note is a person's text, which the record does not hold.
-        self.record(tx, card, state, card.decided_by, "For the rest of this task." if card.lasts else "" if by else why)
+        self.record(tx, card, state, card.decided_by, how if by else why)
         if by is None:
             self._withdraw_behind(tx, call)
         self.redraw(tx, card, call)

@@ -16,6 +16,7 @@ from policy.facts import Effect, Mark
 from storage import policies
 from storage.approvals import Card, CardState, Control, places_for, sent_together
 from storage.database import Database
+from storage.keys import Key
 from storage.records import Record
 from storage.runs import Call, Run
 from storage.transaction import Transaction
@@ -53,7 +54,9 @@ class Deciding:
             raise await self._refusal(card, person)
         return card, access.person
 
-    async def approve(self, card_id: str, by: str, control: Control = Control.APPROVE) -> None:
+    async def approve(
+        self, card_id: str, by: str, control: Control = Control.APPROVE, *, key: Key | None = None
+    ) -> None:
         card, person = await self.open(card_id, by)
         if by == card.principal and card.needs_second_person:
             raise await self._refusal(card, by)
@@ -64,18 +67,18 @@ class Deciding:
         covered = [each for each in await self._covered(card, control, by) if await self._may_approve(each, by)]
 
         def approve(tx: Transaction, card: Card) -> None:
-            if not _is_seen(card, by):
+            if not (_is_seen(card, by) or (key and _is_seen(card, key.name))):
                 raise NotSeenWhole
             if control is Control.ALWAYS_ALLOW:
                 _save_rules(tx, card)
             card.lasts = control is Control.ALLOW_FOR_TASK
             for each in (card, *covered):
                 if each.expires_at > time.time():
-                    self._approvals.end(tx, each, CardState.APPROVED, by=person)
+                    self._approvals.end(tx, each, CardState.APPROVED, by=person, key=key)
 
         await self._while_waiting(card, approve)
 
-    async def deny(self, card_id: str, by: str, note: str = "") -> None:
+    async def deny(self, card_id: str, by: str, note: str = "", *, key: Key | None = None) -> None:
         """The asker can always take back their own request."""
         card, person = await self.open(card_id, by)
         if len(note) > NOTE_CHARACTERS:
@@ -88,7 +91,7 @@ class Deciding:
                 words = Source("dm", card.principal, f"@{person.handle}'s note", Mark.COLLEAGUE)
                 read = sources.loaded(tx.one(Run, card.run).sources)
                 tx.update(Run, Run.id == card.run, sources=sources.stored([*read, words]))
-            self._approvals.end(tx, card, CardState.DENIED, by=person, why=told)
+            self._approvals.end(tx, card, CardState.DENIED, by=person, why=told, key=key)
 
         await self._while_waiting(card, deny)
 

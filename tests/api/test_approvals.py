@@ -33,11 +33,19 @@ async def test_a_person_decides_through_the_api_as_on_the_card(office, key):
     assert len(office.slack.mail) == 1
     assert "Approved — done" in replies[0].plain and "Too soon" in replies[1].plain and not replies.buttons
 
-    await office.dm(office.priya, email(body=long))
+    card = (await office.dm(office.priya, email(body=long))).cards.only
     [approval] = await watcher.all("approvals")
     assert (await priya.decide(approval)).refusal == (409, "not_seen")
     assert (await priya.get(path_of(approval))).json["input"]["body"] == long
+    assert (await (await key(office.priya, "api --decide")).decide(approval)).refusal == (409, "not_seen")
+    await office.slack.click(office.priya, card, "Approve")
+    await office.idle()
+    assert len(office.slack.mail) == 1
     assert (await priya.decide(approval)).status == 200
+    how = office.query(
+        "SELECT why FROM records WHERE event = 'approval' AND outcome IN ('approved', 'denied') ORDER BY id"
+    )
+    assert [priya.id in why for (why,) in how] == [True, True, False, True]
 
 
 async def test_an_approver_sees_only_what_the_asker_could_show_them(secretive, key):
