@@ -18,7 +18,6 @@ from bot.clients.tokens import CODE_SECONDS, new_token
 from bot.errors import Problem
 from bot.slack.identity import Person
 from bot.tools.tool import Tool
-from storage.accounts import person_at
 from storage.base import Json, digest
 from storage.clients import Client, ConsentRequest, Registration
 from storage.database import Database
@@ -84,7 +83,7 @@ class Consent:
 
         def read(tx: Transaction) -> tuple[ConsentRequest, str, str | None]:
             request = _live(tx, request_id, browser)
-            person = request.person if request.proven else person_at(tx, browser)
+            person = request.person if request.proven else None
             return request, tx.one(Registration, request.registration).name, person
 
         request, name, person = await self._db.read(read)

@@ -40,14 +40,15 @@ async def test_a_forwarded_code_gives_its_sender_nothing(office, wire):
 
 
 @pytest.mark.one_database
-async def test_a_known_browser_answers_on_the_page_and_only_from_it(office, wire, client):
+async def test_slack_proves_even_a_known_browser_which_answers_only_from_the_page(office, wire, client):
     browser = Browser()
     async with FakeApp("oauth") as app:
         app.offer("search", read_only=True)
         await add_app(office, "tracker", app, personal=True)
         await sign_in(office, app, office.priya, browser=browser)
 
-    form = (await wire.begin(client, browser)).url
+    assert "Allow" not in (await wire.begin(client, browser)).text
+    form = (await prove(office, office.priya, browser)).url
     assert (
         "You are Priya Nair" in browser.text and "frame-ancestors 'none'" in browser.headers["Content-Security-Policy"]
     )
@@ -56,7 +57,7 @@ async def test_a_known_browser_answers_on_the_page_and_only_from_it(office, wire
     assert dict(await allow(await browser.open(form), "Decline")) == {"error": "access_denied", "state": "S"}
     assert "has been answered" in (await browser.open(form)).text and office.query("SELECT 1 FROM clients") == []
 
-    sent = await allow(await wire.begin(client, browser), unticked=["tasks_list"])
+    sent = await allow(await prove(office, office.priya, await wire.begin(client, browser)), unticked=["tasks_list"])
     token = (await wire.exchange(client, sent["code"])).body["access_token"]
     await office.slash(office.maya, "grant add web")
     assert {"docs_read", "tasks_list", "web_fetch"} & await wire.tools(token) == {"docs_read"}
