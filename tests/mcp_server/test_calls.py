@@ -126,7 +126,9 @@ async def test_odd_input_is_answered_in_words(office, wire):
 @pytest.mark.one_database
 async def test_the_door_checks_the_key_the_host_the_size_and_the_rate(office, wire):
     key, other = await wire.key(office.priya), await wire.key(office.ravi)
-    assert await wire.status(await wire.key(office.priya, "api")) == await wire.status("bhf_nothing") == 401
+    for token in (await wire.key(office.priya, "api"), "bhf_nothing"):
+        refused = await wire.rpc(token)
+        assert refused.status == 401 and "key for the HTTP API" in refused.body["error_description"]
     assert (await wire.rpc(key, "ping", {"padding": "x" * BODY_BYTES})).status == 413
 
     outage = office.slack.fail("users.info", "token_revoked", times=None)

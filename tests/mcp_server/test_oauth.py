@@ -72,7 +72,8 @@ async def test_registration_and_authorization_take_only_what_is_safe(office, wir
     assert (await wire.register(redirect_uris=None)).status == 400
     assert (await wire.register(client_name="x" * 20_000)).status == 413
 
-    for changes in ({"redirect_uri": f"{BACK}/more"}, {"client_id": "nobody"}):
+    others = (f"{BACK}/more", f"{BACK}?more", f"{BACK}#more", "http://a@127.0.0.1:8/back", "https://127.0.0.1:8/back")
+    for changes in (*({"redirect_uri": each} for each in others), {"client_id": "nobody"}):
         assert (await wire.request("GET", wire.authorize(client, **changes))).status == 400
     for changes, error in [
         ({"code_challenge_method": "plain"}, "invalid_request"),
@@ -82,7 +83,13 @@ async def test_registration_and_authorization_take_only_what_is_safe(office, wir
         sent_to = (await wire.request("GET", wire.authorize(client, **changes))).headers["Location"]
         assert URL(sent_to).query["error"] == error
 
-    tokens = await wire.connect(client, office.priya)
+    free_port = "http://127.0.0.1:8/back"
+    browser = await Browser().open(wire.url + wire.authorize(client, redirect_uri=free_port, scope="offline_access"))
+    code = (await allow(await prove(office, office.priya, browser)))["code"]
+    assert browser.url.startswith(free_port) and (await wire.exchange(client, code)).status == 400
+    tokens = (await wire.exchange(client, code, redirect_uri=free_port)).body
+    assert await wire.status(tokens["access_token"]) == 200
+
     filler = ", ".join(f"('{number}', '', '{{}}', false, 1e12)" for number in range(UNUSED_AT_MOST - 4))
     office.query(f"INSERT INTO client_registrations (id, name, about, used, expires_at) VALUES {filler}")
     assert (await wire.register()).status == 201

@@ -22,11 +22,12 @@ from bot.clients.registrations import register
 from bot.clients.tokens import ACCESS_SECONDS, Issued
 from bot.errors import Problem
 from handlers.core import Core
+from handlers.http.mcp.registered import Registered
 from storage.clients import Client, Registration
 from storage.keys import KeyKind
 
 KEPT = {"client_id", "redirect_uris", "token_endpoint_auth_method", "grant_types", "scope"}
-STATE_CHARACTERS = 4000
+PARAMETER_CHARACTERS = 4000
 _S256 = re.compile(r"[A-Za-z0-9_-]{43}")
 
 
@@ -52,7 +53,7 @@ class Provider(OAuthAuthorizationServerProvider[Code, Refresh, Verified]):
 
     async def get_client(self, client_id: str) -> OAuthClientInformationFull | None:
         found = await self._core.db.read(lambda tx: tx.get(Registration, client_id))
-        return self._with_secret(OAuthClientInformationFull(**found.about)) if found else None
+        return self._with_secret(Registered(**found.about)) if found else None
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:
         name, about = client_info.client_name or "", client_info.model_dump(mode="json", include=KEPT)
@@ -67,8 +68,9 @@ class Provider(OAuthAuthorizationServerProvider[Code, Refresh, Verified]):
             raise AuthorizeError("invalid_target", f"The only resource here is {self._resource}")
         if not _S256.fullmatch(params.code_challenge):
             raise AuthorizeError("invalid_request", "code_challenge is not an S256 challenge.")
-        if len(params.state or "") > STATE_CHARACTERS:
-            raise AuthorizeError("invalid_request", f"state is over {STATE_CHARACTERS} characters.")
+        for name, text in {"state": params.state or "", "scope": " ".join(params.scopes or [])}.items():
+            if len(text) > PARAMETER_CHARACTERS:
+                raise AuthorizeError("invalid_request", f"{name} is over {PARAMETER_CHARACTERS} characters.")
         asked = params.model_dump(mode="json") | {"resource": self._resource, "scopes": params.scopes or []}
         try:
             return self._core.links.public_url + await self._core.mcp.consent.begin(client.client_id, asked)

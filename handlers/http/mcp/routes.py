@@ -4,7 +4,7 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from mcp.server.auth.middleware.bearer_auth import BearerAuthBackend, RequireAuthMiddleware
+from mcp.server.auth.middleware.bearer_auth import BearerAuthBackend
 from mcp.server.auth.provider import ProviderTokenVerifier
 from mcp.server.auth.routes import build_resource_metadata_url, create_auth_routes, create_protected_resource_routes
 from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions, RevocationOptions
@@ -33,6 +33,8 @@ PATH = "/mcp"
 BODY_BYTES = 1_500_000
 OAUTH_BODY_BYTES = 16_000
 PER_MINUTE = 300
+NO_TOKEN = "Sign in with OAuth, or send a key from /behalf key create mcp as Authorization: Bearer KEY."
+BAD_TOKEN = "This token is unknown, expired or revoked, or is a key for the HTTP API."
 LOOPBACK_HOSTS = ["127.0.0.1:*", "localhost:*", "[::1]:*"]
 
 
@@ -46,7 +48,7 @@ async def mcp_routes(core: Core) -> AsyncIterator[list[Route]]:
     manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True, security_settings=_fit(resource))
 
     app = _rate_limited(manager.handle_request)
-    app = RequireAuthMiddleware(app, [], build_resource_metadata_url(resource) if oauth else None)
+    app = _signed_in(app, build_resource_metadata_url(resource) if oauth else None)
     verifier = ProviderTokenVerifier(provider)  # type: ignore[arg-type]
     app = AuthenticationMiddleware(app, BearerAuthBackend(verifier, resource_server_url=resource))
     # Outermost, so that the token is checked once the body is in, and a slow one cannot outlast a revocation.
@@ -84,6 +86,23 @@ def _bearer_of(request: HTTPConnection | None) -> Bearer:
     token = request.user.access_token if request else None
     assert isinstance(token, Verified)
     return token.bearer
+
+
+def _signed_in(app: ASGIApp, metadata: AnyHttpUrl | None) -> ASGIApp:
+    """The SDK's own check says "Authentication required", whatever the cause."""
+    challenge = 'Bearer error="invalid_token"' + (f', resource_metadata="{metadata}"' if metadata else "")
+
+    async def checked(scope: Scope, receive: Receive, send: Send) -> None:
+        request = HTTPConnection(scope)
+        if request.user.is_authenticated:
+            return await app(scope, receive, send)
+        cause = f"{BAD_TOKEN} {NO_TOKEN}" if "Authorization" in request.headers else NO_TOKEN
+        refusal = JSONResponse(
+            {"error": "invalid_token", "error_description": cause}, 401, {"WWW-Authenticate": challenge}
+        )
+        return await refusal(scope, receive, send)
+
+    return checked
 
 
 def _rate_limited(app: ASGIApp) -> ASGIApp:
