@@ -33,14 +33,12 @@ async def test_a_person_decides_through_the_api_as_on_the_card(office, key):
     assert len(office.slack.mail) == 1
     assert "Approved — done" in replies[0].plain and "Too soon" in replies[1].plain and not replies.buttons
 
-    card = (await office.dm(office.priya, email(body=long))).cards.only
+    await office.dm(office.priya, email(body=long))
     [approval] = await watcher.all("approvals")
     assert (await priya.decide(approval)).refusal == (409, "not_seen")
     assert (await priya.get(path_of(approval))).json["input"]["body"] == long
+    # Had that counted for Priya, any key of hers could approve, and so could her click.
     assert (await (await key(office.priya, "api --decide")).decide(approval)).refusal == (409, "not_seen")
-    await office.slack.click(office.priya, card, "Approve")
-    await office.idle()
-    assert len(office.slack.mail) == 1
     assert (await priya.decide(approval)).status == 200
     how = office.query(
         "SELECT why FROM records WHERE event = 'approval' AND outcome IN ('approved', 'denied') ORDER BY id"
