@@ -37,7 +37,13 @@ async def test_a_person_decides_through_the_api_as_on_the_card(office, key):
     [approval] = await watcher.all("approvals")
     assert (await priya.decide(approval)).refusal == (409, "not_seen")
     assert (await priya.get(path_of(approval))).json["input"]["body"] == long
+    # Had that counted for Priya, any key of hers could approve, and so could her click.
+    assert (await (await key(office.priya, "api --decide")).decide(approval)).refusal == (409, "not_seen")
     assert (await priya.decide(approval)).status == 200
+    how = office.query(
+        "SELECT why FROM records WHERE event = 'approval' AND outcome IN ('approved', 'denied') ORDER BY id"
+    )
+    assert [priya.id in why for (why,) in how] == [True, True, False, True]
 
 
 async def test_an_approver_sees_only_what_the_asker_could_show_them(secretive, key):

@@ -81,6 +81,14 @@ async def test_what_it_writes_is_outside_content_and_what_it_reads_is_checked_ag
     held.release()
     assert await reading == ("You can no longer read something that this request used, so I stopped it.", True)
 
+    held = office.slack.hold("conversations.history")
+    reading = asyncio.create_task(wire.call(key, "slack_read", channel="launch"))
+    await office.slack.until(lambda: held.calls)
+    [(key_id,)] = office.query("SELECT id FROM keys")
+    await office.slash(office.priya, f"key revoke {key_id}")
+    held.release()
+    assert await reading == ("The request was stopped.", True)
+
 
 @pytest.mark.one_database
 async def test_a_crash_in_the_middle_of_a_change_ends_its_run_and_repeats_nothing(office, wire):
@@ -118,7 +126,9 @@ async def test_odd_input_is_answered_in_words(office, wire):
 @pytest.mark.one_database
 async def test_the_door_checks_the_key_the_host_the_size_and_the_rate(office, wire):
     key, other = await wire.key(office.priya), await wire.key(office.ravi)
-    assert await wire.status(await wire.key(office.priya, "api")) == await wire.status("bhf_nothing") == 401
+    for token in (await wire.key(office.priya, "api"), "bhf_nothing"):
+        refused = await wire.rpc(token)
+        assert refused.status == 401 and "key for the HTTP API" in refused.body["error_description"]
     assert (await wire.rpc(key, "ping", {"padding": "x" * BODY_BYTES})).status == 413
 
     outage = office.slack.fail("users.info", "token_revoked", times=None)
