@@ -157,6 +157,9 @@ class Approval:
     """The yes was Turn on, to an automation's step with these targets and flows."""
 
 
+AS_WRITTEN = Approval(widens_audience=True, as_written=True)
+
+
 @dataclass(frozen=True, slots=True)
 class Facts:
     principal: Principal

@@ -9,6 +9,7 @@ from bot.errors import NoAccess, Problem
 from bot.slack.directory import Directory
 from bot.wording import clip, did_you_mean
 from storage import policies
+from storage.automations import Automation
 from storage.records import Record
 from storage.transaction import Transaction
 
@@ -34,6 +35,11 @@ class Actor:
     @property
     def is_admin(self) -> bool:
         return self.access is None or self.access.person.is_admin
+
+    @property
+    def automations(self) -> list[Automation]:
+        """Their own or, for an admin, everyone's."""
+        return [each for each in self.policy.automations.values() if self.is_admin or each.author == self.id]
 
     def require_admin(self) -> None:
         if not self.is_admin:

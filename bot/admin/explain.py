@@ -14,6 +14,7 @@ from bot.gate.facts import standing_facts
 from bot.gate.judge import Judge
 from bot.runs.request import Request
 from bot.runs.typed import parse_typed
+from bot.slack.identity import service_of
 from bot.tools.tool import Tool
 from policy import approvers
 from policy.decision import Decision, Verdict, decide
@@ -36,6 +37,10 @@ class Explanation:
     """Why the gate would turn the input down. The decision then rests on as much of it as makes sense."""
 
 
+def usual_surface(principal: str) -> Surface:
+    return Surface.AUTOMATION if service_of(principal) else Surface.DM
+
+
 async def explain(
     judge: Judge,
     access: Access,
@@ -51,6 +56,10 @@ async def explain(
 
     For an onlooker the answer does not depend on what the projects hold, so that it tells nothing of that.
     """
+    service = service_of(access.person.id) or (agent if access.policy.agent(agent).service else None)
+    is_itself = agent == service_of(access.person.id) and surface in (Surface.AUTOMATION, Surface.API)
+    if service and not is_itself:
+        raise Problem(f"{service} is a service agent. It acts only as agent:{service}, in automation or in api.")
     text = call.strip()
     run = Request("", access.person.id, surface, text, 0, channel, agent=agent).as_run("")
     # A site's audience is the world, so that only the mark counts.
@@ -82,6 +91,8 @@ class _Trial:
     async def weigh(self, given: Json, *, for_onlooker: bool) -> Explanation:
         if for_onlooker and self._names_a_task(given):
             return await self._by_project_of(str(given["task"]))
+        if for_onlooker and self.tool.name == "automations_draft":
+            raise Problem("Checking its steps would tell what the projects hold.")
         judged = await self.judge.weigh(self.access, self.run, self.tool.name, given)
         if for_onlooker and judged.facts.named_targets is not None:
             return self._aimed(judged.facts, judged.facts.named_targets)

@@ -15,7 +15,7 @@ from bot.gate import reviewer
 from bot.models.meter import Meter
 from bot.runs.request import Request
 from policy.decision import Row
-from policy.facts import Facts, Mode, Surface
+from policy.facts import AS_WRITTEN, Facts, Mode, Surface
 from storage.approvals import Card
 from storage.database import Database
 from storage.records import Record
@@ -93,7 +93,9 @@ async def with_guidance(db: Database, meter: Meter, actor: Actor, agent: str, gu
 
 
 def _if_reviewable(record: Record, facts: Facts) -> str | None:
-    in_auto = replace(facts, mode=Mode.AUTO, reviewer_agrees=False, approval=None)
+    # A step that Turn on approved never comes before the reviewer.
+    approval = facts.approval if facts.approval == AS_WRITTEN else None
+    in_auto = replace(facts, mode=Mode.AUTO, reviewer_agrees=False, approval=approval)
     return record.call if reviewer.hangs_on_review(in_auto) else None
 
 
@@ -102,4 +104,4 @@ def _with_text(tx: Transaction, call_ids: list[str]) -> Iterator[tuple[Call, str
     for call in tx.all(Call, Call.id.in_(call_ids)):
         run = tx.one(Run, call.run)
         if not run.expired:
-            yield call, run.text, tx.one(Card, call.approval).state if call.approval else call.state
+            yield call, run.own_words, tx.one(Card, call.approval).state if call.approval else call.state

@@ -128,7 +128,7 @@ async def _pattern(actor: Actor, typed: str) -> Resource:
         raise Mistake("Give a file's whole path, as in file:/srv/hr/**.")
     if kind == "channel" and value != "*":
         value = await parse_channel(actor, value)
-    elif kind in ("project", "connection"):
+    elif kind in ("project", "connection", "automation"):
         value = _name(value, typed)
     elif kind == "doc" and value != "*":
         project, slash, title = value.partition("/")

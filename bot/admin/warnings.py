@@ -135,10 +135,12 @@ def _tools_of(actor: Actor, catalog: Catalog, rule: Rule) -> list[ToolFacts]:
 async def _unknown_name(actor: Actor, rule: Rule) -> str | None:
     """A rule with a typing error protects nothing, and nobody would notice."""
     kind, name = rule.pattern.kind, rule.pattern.value.partition("/")[0]
-    if "*" in name or kind not in ("connection", "project", "doc"):
+    if "*" in name or kind not in ("connection", "automation", "project", "doc"):
         return None
     if kind == "connection":
         known = list(actor.policy.connections)
+    elif kind == "automation":
+        known = [each.name for each in actor.automations]
     else:
         seen = await actor.access.readable_projects() if actor.access else actor.policy.projects.values()
         kind, known = "project", [project.name for project in seen]

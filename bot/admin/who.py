@@ -51,8 +51,9 @@ async def parse_who(actor: Actor, typed: str) -> Who:
 async def parse_holder(actor: Actor, typed: str, holders: Iterable[Who]) -> Who:
     """Whom to take something back from. That must work for a person who has left, or a channel out of sight."""
     found = _SLACK_ID.fullmatch(typed)
+    its_id = (found[1] or found[2]) if found else typed if service_of(typed) else None
     for who in holders:
-        if found and principals.split(who)[1] == (found[1] or found[2]):
+        if principals.split(who)[1] == its_id:
             return who
         if typed.startswith(("@", "#")) and typed.lower() == (await _handle_of(actor.directory, who)).lower():
             return who

@@ -139,7 +139,7 @@ class Authoring:
 
 
 def all_visible(actor: Actor) -> list[Automation]:
-    return [each for each in actor.policy.automations.values() if actor.is_admin or each.author == actor.id]
+    return actor.automations
 
 
 def visible(actor: Actor, name: str) -> Automation:

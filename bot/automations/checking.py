@@ -21,7 +21,7 @@ from bot.tools.tool import Tool
 from bot.wording import clip, did_you_mean
 from policy import approvers, principals
 from policy.decision import Decision, Row, Verdict, decide
-from policy.facts import Approval, Approvers, Effect, Facts, Kind, Surface, ToolFacts
+from policy.facts import AS_WRITTEN, Approvers, Effect, Facts, Kind, Surface, ToolFacts
 from policy.resources import Resource
 from storage.base import Json
 from storage.runs import Run
@@ -139,7 +139,7 @@ class Checker:
         facts = replace(facts, target_filled_in=is_filled_in)
         required = approvers.required(facts)
         if await may_decide(self._people, author, actor.person.id, required, policy):
-            facts = replace(facts, approval=Approval(widens_audience=True, as_written=True))
+            facts = replace(facts, approval=AS_WRITTEN)
         decision = _unless_refused(facts)
         connection = policy.connections[tool.facts.connection]
         checked = CheckedStep(

@@ -19,7 +19,7 @@ from bot.tools.tool import Caller, Plan, Services, Tool
 from bot.wording import clip, did_you_mean, listed
 from policy import approvers
 from policy.decision import Decision, Row, Verdict, decide
-from policy.facts import Approval, Facts, Mark
+from policy.facts import AS_WRITTEN, Approval, Facts, Mark
 from storage.approvals import Card, CardState
 from storage.base import Json
 from storage.runs import Call, Run
@@ -56,7 +56,8 @@ class Judge:
             is_as_written = call.as_written["targets"] == sorted(map(str, judged.plan.stated_targets))
             judged = judged.given(replace(judged.facts, target_filled_in=not is_as_written))
         facts, plan = judged.facts, judged.plan
-        if plan is None or judged.decision.verdict is Verdict.RUN:
+        # Turn on is recorded even where it was not needed, since a replay without some rule may need it.
+        if plan is None or (judged.decision.verdict is Verdict.RUN and not call.as_written):
             return judged
         if approval := await self._approval(run, call, judged, plan, approved):
             return judged.given(replace(facts, approval=approval))
@@ -112,7 +113,7 @@ class Judge:
         if step := call.as_written:
             is_named = all(source.origin in step["flows"] for source in sources.loaded(run.sources))
             holds = is_named and step["pinned"] == plan.pinned and await is_entitled(step["by"])
-            return Approval(widens_audience=True, as_written=True) if holds else None
+            return AS_WRITTEN if holds else None
         if judged.decision.verdict is not Verdict.ASK:
             return None
         lasting = (Card.run == run.id, Card.scope == judged.scope, Card.lasts, Card.state == CardState.APPROVED)

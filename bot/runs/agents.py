@@ -1,6 +1,7 @@
 """Which agent takes a request."""
 
 from bot.access.access import Access
+from bot.slack.identity import service_of
 from policy import principals
 from storage.database import Database
 from storage.notices import Notice
@@ -20,6 +21,8 @@ async def agent_for(db: Database, access: Access, run: Run) -> str:
 
 
 def chosen_agent(access: Access, channel: str | None) -> str:
+    if itself := service_of(access.person.id):
+        return itself
     policy = access.policy
     place = principals.user(access.person.id) if channel is None or is_dm(channel) else principals.channel(channel)
     name = policy.choices.get(place, DEFAULT_AGENT)

@@ -4,17 +4,18 @@ from dataclasses import replace
 from bot.access.access import Access
 from bot.admin import approvers as approval_rules
 from bot.admin import rules
-from bot.admin.explain import Explanation, explain
+from bot.admin.explain import Explanation, explain, usual_surface
 from bot.admin.mistakes import Mistake, quoted
 from bot.admin.who import parse_channel, parse_who
 from bot.errors import NoAccess
 from bot.gate.reviewer import hangs_on_review
 from bot.slack import blocks
+from bot.slack.identity import service_id, service_of
 from bot.wording import did_you_mean, listed
 from handlers.commands.command import Invocation, Reply, command
 from policy import approvers, principals
 from policy.decision import Row, Verdict, decide
-from policy.facts import Mark, Surface
+from policy.facts import AS_WRITTEN, Facts, Mark, Surface
 from storage.runs import is_dm
 
 PASSED = {
@@ -46,7 +47,7 @@ async def explain_call(asked: Invocation) -> Reply:
     """What would be decided about a call, and why. Admins can ask for anyone."""
     after = _after(asked)
     access = await _person(asked)
-    surface, channel = await _place(asked)
+    surface, channel = await _place(asked, usual_surface(access.person.id))
     agent = asked.agent_in(access, channel)
     is_onlooker = access.person.id != asked.actor.id
     # Splitting the command took off the quotes that keep a value in one piece.
@@ -83,8 +84,10 @@ async def _person(asked: Invocation) -> Access:
     words, actor = asked.words, asked.actor
     words.skip("for")
     first = next(iter(words.left), "in")
-    is_named = first.lower() == "me" or re.match(r"<?@|[UW][A-Z0-9_]+$|[^=\s]+@[^=\s]+$", first)
+    is_named = first.lower() == "me" or re.match(r"<?@|agent:|[UW][A-Z0-9_]+$|[^=\s]+@[^=\s]+$", first)
     if not is_named:
+        if actor.policy.agent(asked.agent).service:
+            return await asked.core.people.access(service_id(asked.agent), policy=actor.policy)
         if actor.access is None:
             raise Mistake("The operator makes no calls, so say for whom: @person.")
         return actor.access
@@ -96,8 +99,8 @@ async def _person(asked: Invocation) -> Access:
     return await asked.core.people.access(person, policy=actor.policy)
 
 
-async def _place(asked: Invocation) -> tuple[Surface, str | None]:
-    """A DM, unless another is named. A channel alone means a mention there, and `in voice in #launch` says both."""
+async def _place(asked: Invocation, usual: Surface) -> tuple[Surface, str | None]:
+    """A channel alone means a mention there, and `in voice in #launch` says both."""
     words, surface, channel = asked.words, None, None
     while words.left and words.left[0].lower() == "in":
         words.skip("in")
@@ -112,7 +115,7 @@ async def _place(asked: Invocation) -> tuple[Surface, str | None]:
             raise Mistake(f"After “in” comes {places}, not {quoted(typed)}.{did_you_mean(typed, Surface)}")
     if surface in (Surface.MENTION, Surface.VOICE) and channel is None and not is_dm(asked.channel):
         channel = asked.channel
-    surface = surface or (Surface.MENTION if channel else Surface.DM)
+    surface = surface or (Surface.MENTION if channel else usual)
     return surface, None if surface is Surface.DM else channel
 
 
@@ -145,12 +148,20 @@ async def _what_follows(access: Access, found: Explanation) -> list[str]:
         required = approvers.required(facts) or [None]
         deciders = [await approval_rules.described(access.directory, each) for each in required]
         lines.append(f"The card is decided by {'; who must also be '.join(deciders)}.")
+        if facts.surface is Surface.AUTOMATION and _turning_on_approves(facts):
+            lines.append("That is in an agent step. As a fixed step with its targets written out, Turn on approves it.")
     if decision.needs_dm:
         in_dm = decide(replace(facts, surface=Surface.DM))
         lines.append(f"In a DM it {VERDICTS[in_dm.verdict].lower()}.")
     if decision.verdict is not Verdict.REFUSE and access.policy.connections[facts.tool.connection].personal:
         lines.append(f"It needs the person's own {facts.tool.connection} account, and asks for one if there is none.")
     return lines
+
+
+def _turning_on_approves(facts: Facts) -> bool:
+    """A service agent's second person is the admin who turns it on."""
+    may_decide = service_of(facts.principal.id) or not facts.needs_second_person
+    return bool(may_decide) and decide(replace(facts, approval=AS_WRITTEN)).verdict is Verdict.RUN
 
 
 def _caveats(asked: Invocation, found: Explanation, after: Mark | None, is_onlooker: bool) -> list[str]:

@@ -183,3 +183,28 @@ async def test_tests_take_the_place_the_agent_and_what_was_read(operator):
     assert misses[:3] == [None] * 3
     assert misses[3].startswith("Line 10: ") and "expected run by row 9, got run by row 10." in misses[3]
     assert misses[4].startswith("Line 11: ") and "is not a call that could run" in misses[4]
+
+
+@one_database
+async def test_a_service_agent_is_made_tested_and_exported_as_one(operator, unstarted):
+    nightly = "  nightly: {service: true, grants: [{connection: workspace, for: everyone, tools: all}]}\n"
+    file = (
+        default("mode: ask")
+        + nightly
+        + ruling("rule: never automations_run automation:File Bugs, for: 'agent:nightly'")
+        + "tests:\n"
+        + "  - {person: 'agent:nightly', call: projects_list, expect: run}\n"
+        + "  - {person: 'agent:nightly', call: tasks_list project=general, expect: refuse, row: 3}\n"
+    )
+    assert await operator.misses(file) == [None, None]
+    await operator.apply(file)
+    exported = await operator.export()
+
+    assert unstarted.query("SELECT value, who FROM rules") == [("file-bugs", "user:agent:nightly")]
+    assert [(await operator.propose(each)).edits for each in (file, exported)] == [[], []]
+    with pytest.raises(Problem, match="nightly is a service agent, and that can't change"):
+        await operator.apply(file.replace("service: true, ", ""))
+    await operator.apply(default("mode: ask"))
+    assert (await operator.propose(await operator.export())).edits == []
+    await operator.apply(exported)
+    assert await operator.export() == exported

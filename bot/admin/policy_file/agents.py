@@ -17,12 +17,25 @@ from policy.facts import Mode
 from storage.base import Json
 from storage.policies import DEFAULT_AGENT, Agent, approvers_from
 
-KEYS = ("draft", "mode", "model", "instructions", "guidance", "skills", "limits", "approvers", "channels", "grants")
+KEYS = (
+    "service",
+    "draft",
+    "mode",
+    "model",
+    "instructions",
+    "guidance",
+    "skills",
+    "limits",
+    "approvers",
+    "channels",
+    "grants",
+)
 
 
 async def written(names: Names, policy: Policy, agent: Agent) -> Json:
     channels = [principals.channel(channel) for channel, name in _chosen(policy).items() if name == agent.name]
     everything = {
+        "service": agent.service,
         "draft": agent.draft,
         "mode": agent.mode,
         "model": agent.model,
@@ -41,6 +54,7 @@ async def change(changes: Changes, section: Node) -> None:
     actor, wanted = changes.actor, section.entries()
     if DEFAULT_AGENT not in wanted:
         raise section.fault(f"`agents` lacks `{DEFAULT_AGENT}`, which answers wherever no other is chosen.")
+    changes.names.services = {name for name, node in wanted.items() if _is_service(node)}
     for name, node in wanted.items():
         with node.blamed():
             await _change_one(changes, name, node)
@@ -52,8 +66,16 @@ async def change(changes: Changes, section: Node) -> None:
 async def _change_one(changes: Changes, name: str, node: Node) -> None:
     actor, fields = changes.actor, node.fields(optional=KEYS)
     now = actor.policy.agents.get(name) or Agent(name=name)
+    service = _is_service(node)
     if name not in actor.policy.agents:
-        changes.add(node, agents.create(actor, name), f"+ Created the agent {name}.")
+        changes.add(
+            node, agents.create(actor, name, service=service), f"+ Created the {'service ' * service}agent {name}."
+        )
+    elif service != now.service:
+        raise fields.get("service", node).fault(
+            f"{name} is {'a' if now.service else 'no'} service agent, and that can't change. "
+            f"{'Keep' if now.service else 'Leave out'} `service: true`, or use a new name."
+        )
 
     def differ(key: str, before: object, after: object, edit: Callable[[], Edit], at: Node | None = None) -> None:
         if before != after:
@@ -110,6 +132,11 @@ async def _change_channels(changes: Changes, section: Node) -> None:
     for channel, (name, at) in (dict.fromkeys(now, (DEFAULT_AGENT, section)) | wanted).items():
         if name != now.get(channel, DEFAULT_AGENT):
             changes.add(at, await agents.use(changes.actor, name, channel), "~", with_reply=True)
+
+
+def _is_service(agent: Node) -> bool:
+    fields = agent.entries()
+    return "service" in fields and fields["service"].flag()
 
 
 def _chosen(policy: Policy) -> dict[str, str]:

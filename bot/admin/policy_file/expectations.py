@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bot.access.access import People
 from bot.access.policies import Policy
 from bot.admin.actor import Actor
-from bot.admin.explain import explain
+from bot.admin.explain import explain, usual_surface
 from bot.admin.policy_file.names import Names
 from bot.errors import NoAccess
 from bot.gate.judge import Judge
@@ -68,8 +68,8 @@ async def expectation(names: Names, node: Node) -> Expectation:
     fields = node.fields(["person", "call", "expect"], ["place", "agent", "after", "row"])
     kind, person = principals.split(await names.who(fields["person"]))
     if kind != "user":
-        raise fields["person"].fault("`person` is one @person.")
-    surface, channel = await _place(names, fields["place"]) if "place" in fields else (Surface.DM, None)
+        raise fields["person"].fault("`person` is one @person, or agent:NAME for a service agent.")
+    surface, channel = await _place(names, fields["place"]) if "place" in fields else (usual_surface(person), None)
     return Expectation(
         node=node,
         person=person,

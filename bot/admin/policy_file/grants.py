@@ -11,9 +11,11 @@ from bot.admin.grants import Selection
 from bot.admin.mistakes import quoted
 from bot.admin.policy_file.changes import Changes
 from bot.admin.policy_file.names import Names
+from bot.slack.identity import service_id
 from bot.slack.names import name_of
 from bot.wording import did_you_mean, some
 from bot.yaml_nodes import Node
+from policy import principals
 from policy.facts import Setting
 from policy.principals import EVERYONE, Who
 from storage.base import Json
@@ -51,7 +53,9 @@ async def change(changes: Changes, agent: str, entries: list[Node], of_agent: No
     for entry in entries:
         fields = entry.fields(["connection", "for", "tools"])
         for who in await changes.names.all_of(fields["for"]):
-            holder = Holder(fields["connection"].text().strip().lower(), who)
+            is_its_own = who == EVERYONE and agent in changes.names.services
+            connection = fields["connection"].text().strip().lower()
+            holder = Holder(connection, principals.user(service_id(agent)) if is_its_own else who)
             for tool, setting in _tools(changes, fields, holder.connection, held[holder]).items():
                 if wanted[holder].setdefault(tool, setting) is not setting:
                     raise entry.fault(f"An earlier grant gives {tool} another setting for the same people.")

@@ -4,6 +4,7 @@ import re
 
 from bot.admin.actor import Actor
 from bot.admin.who import parse_holder
+from bot.slack.identity import service_of
 from bot.yaml_nodes import Node
 from policy import principals
 from policy.principals import Who
@@ -19,6 +20,8 @@ class Names:
         self._in_policy = _named_by(actor)
         self._found: dict[str, Who] = {}
         self.notes: list[str] = []
+        self.services: set[str] = set()
+        """The file's service agents, which may not exist yet."""
 
     async def prefetch(self) -> None:
         """Slack's rate limits forbid asking about each of many."""
@@ -30,12 +33,16 @@ class Names:
         kind, slack_id = principals.split(who)
         if kind not in _OPENINGS:
             return who
+        if service_of(slack_id):
+            return slack_id
         label = await self._label(who)
         return f"{_OPENINGS[kind]}{slack_id}{f'|{label}' if label else ''}>"
 
     async def who(self, node: Node, typed: str | None = None) -> Who:
         """Whoever the policy names already is found, even if they have left."""
         typed = (node.text() if typed is None else typed).strip()
+        if service_of(typed.lower()) in self.services:
+            return principals.user(typed.lower())
         if typed not in self._found:
             with node.blamed():
                 who = self._found[typed] = await parse_holder(self._actor, typed, self._in_policy)
