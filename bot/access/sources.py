@@ -22,10 +22,14 @@ class Source:
     """The person whose own account read it, and who alone may read it."""
     lent_by: str = ""
     """Or the grant, as `AGENT/TOOL`, that lent the access. Its holders may read it."""
+    by_agent_step: bool = False
+    """An automation's model chose to read it, so it is of no flow that the author approved."""
 
     @property
     def origin(self) -> str:
         """As an automation's flows name it: an app whole, and a document by its project."""
+        if self.by_agent_step:
+            return ""
         if (self.account or self.lent_by) and self.connection != "web":
             return f"connection:{self.connection}"
         return f"project:{self.value.partition('/')[0]}" if self.kind == "doc" else f"{self.kind}:{self.value}"
@@ -43,4 +47,4 @@ def stored(sources: Iterable[Source]) -> list[Json]:
 
 
 def loaded(rows: Iterable[Json]) -> frozenset[Source]:
-    return frozenset(Source(**row | {"mark": Mark(row["mark"])}) for row in rows)
+    return frozenset(Source(**{**row, "mark": Mark(row["mark"])}) for row in rows)

@@ -12,6 +12,8 @@ from bot.runs.stopping import Stopping
 from bot.slack import blocks
 from bot.slack.outbox import Address, Outbox
 from bot.wording import clip, did_you_mean
+from policy.facts import WORKSPACE, Effect, Kind, ToolFacts
+from policy.resources import Resource
 from storage.automations import Automation, Firing, FiringStatus
 from storage.base import Json, new_id
 from storage.database import Database
@@ -20,6 +22,7 @@ from storage.runs import OPEN_STATUSES, Run
 from storage.transaction import Transaction
 
 PER_AUTHOR = 100
+A_DRAFT = ToolFacts("automations_draft", WORKSPACE, Kind.WRITE)
 
 
 class Authoring:
@@ -37,7 +40,10 @@ class Authoring:
         show = await self._showing(author, checked)
 
         def change(tx: Transaction) -> str:
-            earlier = tx.get(Automation, name)
+            # The gate does not see a command or a form.
+            if author.ruled(Effect.NEVER, A_DRAFT, Resource("automation", name)):
+                raise Problem(f"A rule forbids me to save the automation {name} for you.")
+            earlier, replaced = tx.get(Automation, name), ""
             if earlier is None:
                 if len(tx.all(Automation, Automation.author == me.id)) >= PER_AUTHOR:
                     raise Problem(f"You have {PER_AUTHOR} automations, which is the limit. Delete one first.")
@@ -47,11 +53,15 @@ class Authoring:
             else:
                 self.turn_off(tx, earlier, "")
                 tx.update(Automation, Automation.name == name, author=me.id, program=checked.program.stored())
+                whose = "your" if earlier.author == me.id else "a colleague's"
+                replaced = f", in place of {whose} earlier one"
                 if earlier.author != me.id:
-                    news = f"{me} has edited your automation {name}. It is off, and is now theirs."
-                    self._outbox.post(tx, Address(earlier.author), blocks.paragraph(news))
+                    # The name may only have been chosen twice, and nothing else keeps the program.
+                    news = f"{me} has edited your automation {name}. It is off, and is now theirs. Yours was:"
+                    was = blocks.preformatted(blocks.revealed(Program(**earlier.program).as_yaml()).rstrip())
+                    self._outbox.post(tx, Address(earlier.author), [*blocks.paragraph(news), *was])
             show(tx)
-            return f"Saved {name}. It is off until its author presses Turn on, in the DM that I have sent."
+            return f"Saved {name}{replaced}. It is off until its author presses Turn on, in the DM that I have sent."
 
         return Actor.of(author).edit(f"automation save {name}", change)
 

@@ -1,37 +1,26 @@
 """Takes every step through the gate's judge, and works out what turning the automation on would approve."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from bot.access.access import ANY_READ, Access, People
+from bot.access.posting import A_POST
 from bot.approvals.deciders import may_decide
-from bot.automations import flows, templates
+from bot.automations import fields, flows, templates
 from bot.automations.program import Program, Step
-from bot.connections.arguments import referred_to
-from bot.connections.definitions import words_in
 from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
 from bot.gate.facts import standing_facts
-from bot.gate.judge import Judge, Judgement
+from bot.gate.judge import Judge
 from bot.models.models import Models
 from bot.runs.request import Request
-from bot.runs.typed import as_field
 from bot.slack.identity import service_id
-from bot.tools.tool import Tool
 from bot.wording import clip, did_you_mean
 from policy import approvers, principals
 from policy.decision import Decision, Row, Verdict, decide
-from policy.facts import AS_WRITTEN, Approvers, Effect, Facts, Kind, Surface, ToolFacts
+from policy.facts import AS_WRITTEN, Approvers, Effect, Facts, Surface
 from policy.resources import Resource
 from storage.base import Json
 from storage.runs import Run
-
-SAMPLE = "filled-in-later"
-# Any other field could say what a call acts on.
-CONTENT = frozenset(
-    words_in("assignee body comment content description due message notes query status subject summary text title")
-)
-A_POST = ToolFacts("slack_post", "slack", Kind.WRITE)
 
 
 @dataclass(frozen=True)
@@ -42,6 +31,8 @@ class CheckedStep:
     """The origins of the text that goes into it."""
     takes_unnamed: bool = False
     """It also takes text whose origin can't be known now."""
+    searches_all: bool = False
+    """It can find text in more projects tomorrow than today."""
     is_change: bool = False
     is_outside: bool = False
     asks: str = ""
@@ -80,6 +71,8 @@ class Checker:
         if watched := program.when.watched:
             watched.channel = await _channel(author, watched.channel, to_post=False)
             from_trigger = {f"channel:{watched.channel}"}
+            if actor is not author and any(map(uses_event, program.steps)):
+                raise Problem("A service agent can't read a channel, so its steps can't use the message.")
         if program.reply_in:
             program.reply_in = await _channel(author, program.reply_in, to_post=True)
 
@@ -95,7 +88,8 @@ class Checker:
             steps.append(
                 replace(checked, flows=frozenset(inflow), takes_unnamed=any(unknown for _, unknown in earlier))
             )
-            results.append((inflow | (read or set()), read is None or steps[-1].takes_unnamed))
+            is_open = read is None or checked.searches_all
+            results.append((inflow | (read or set()), is_open or steps[-1].takes_unnamed))
         return Checked(program, steps, frozenset(results[-1][0] if program.reply_in else ()))
 
     async def actor(self, author: Access, program: Program) -> Access:
@@ -125,14 +119,11 @@ class Checker:
             )
         step.tool = tool.name
         if tool.in_app:
-            step.input = _as_schema_has_it(tool, tool.schema, step.input)
-        templated = [name for name, value in step.input.items() if templates.names_in(value)]
-        if templated and (tool.facts.runs_code or "sql" in templated):
-            raise Problem(f"{tool.name} runs what it is given, so no text can be filled into it.")
-
+            step.input = fields.as_schema_has_it(tool, tool.schema, step.input)
         run = step_run(actor.person.id, program, number, "", "preview")
-        is_filled_in = not all(_is_content(tool, name) for name in templated)
-        judged = None if is_filled_in else await self._weigh(actor, run, tool, step)
+        is_filled_in = fields.fills_a_target(tool, step.input)
+        sample = fields.with_samples(tool, step.input)
+        judged = None if is_filled_in else await self._judge.weigh(actor, run, tool.name, sample)
         plan = judged.plan if judged else None
         facts = judged.facts if judged else standing_facts(actor, program.agent, Surface.AUTOMATION, tool, run)
         targets = None if plan is None else sorted(map(str, plan.stated_targets))
@@ -143,7 +134,8 @@ class Checker:
         decision = _unless_refused(facts)
         connection = policy.connections[tool.facts.connection]
         checked = CheckedStep(
-            summary=plan.summary.replace(SAMPLE, "…") if plan else f"Run {tool.name}",
+            summary=plan.summary.replace(fields.SAMPLE, "…") if plan else f"Run {tool.name}",
+            searches_all=plan is not None and plan.named_targets == (),
             is_change=tool.facts.is_change,
             is_outside=tool.facts.is_change and connection.name != "workspace",
             asks=decision.reason if decision.verdict is Verdict.ASK else "",
@@ -152,16 +144,6 @@ class Checker:
             pinned=plan.pinned if plan else "",
         )
         return checked, flows.read_by(tool.facts, connection, plan) if plan else None
-
-    async def _weigh(self, actor: Access, run: Run, tool: Tool, step: Step) -> Judgement:
-        """A sample stands in for filled-in text. An optional field is left out, since no sample suits every one."""
-        required = tool.schema.get("required", ())
-        given = {
-            name: templates.filled(value, lambda _name: SAMPLE)
-            for name, value in step.input.items()
-            if name in required or name not in tool.schema["properties"] or not templates.names_in(value)
-        }
-        return await self._judge.weigh(actor, run, tool.name, given)
 
 
 def uses_event(step: Step) -> bool:
@@ -180,24 +162,6 @@ def step_run(principal: str, program: Program, number: int, text: str, firing: s
     run.written = " ".join(templates.texts_in(templates.filled(step.agent or step.input, lambda _name: "…")))
     run.reply_in = program.reply_in if number == len(program.steps) else None
     return run
-
-
-def _as_schema_has_it(tool: Tool, schema: Any, value: Any) -> Any:
-    """Our YAML leaves every scalar as text, and an app wants its numbers as numbers."""
-    schema = referred_to(schema, tool.schema) | schema if isinstance(schema, dict) else {}
-    if isinstance(value, dict):
-        return {
-            name: _as_schema_has_it(tool, schema.get("properties", {}).get(name), inner)
-            for name, inner in value.items()
-        }
-    if isinstance(value, list):
-        return [_as_schema_has_it(tool, schema.get("items"), inner) for inner in value]
-    return as_field(tool, schema, value) if isinstance(value, str) and not templates.names_in(value) else value
-
-
-def _is_content(tool: Tool, name: str) -> bool:
-    names_a_document = name == "title" and tool.name in ("docs_read", "docs_write")
-    return not names_a_document and "".join(words_in(name)[-1:]) in CONTENT
 
 
 def _unless_refused(facts: Facts) -> Decision:

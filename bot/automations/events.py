@@ -58,7 +58,9 @@ def value_named(values: Json, name: str) -> str:
             value = json.loads(value)
             for part in path:
                 value = value[int(part) if isinstance(value, list) else part]
-            return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+            text = value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+            # JSON can hold half a surrogate pair, as when the sender cut a text short.
+            return text.encode(errors="replace").decode()
         return ""
     return str(value)
 

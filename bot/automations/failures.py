@@ -21,14 +21,23 @@ class Failures:
         self._outbox = outbox
 
     def tell(
-        self, tx: Transaction, seen: Automation, why: str, sources: Iterable[Json] = (), *, at_once: bool = False
+        self,
+        tx: Transaction,
+        seen: Automation,
+        why: str,
+        sources: Iterable[Json] | None = None,
+        *,
+        at_once: bool = False,
+        in_part: bool = False,
     ) -> None:
+        """Without `sources`, no step has run, so `why` quotes nothing that was read and goes on the record."""
         automation = tx.first(Automation, Automation.id == seen.id)
         if automation is None:
             return
-        tx.insert(Record(event="automation", who=automation.author, what=automation.name, outcome="failed"))
+        outcome, cause = "failed in part" if in_part else "failed", clip(why, 500) if sources is None else ""
+        tx.insert(Record(event="automation", who=automation.author, what=automation.name, outcome=outcome, why=cause))
         if at_once or automation.told_at < time.time() - QUIET_SECONDS:
-            self._post(tx, automation, f"Your automation {automation.name} failed. {clip(why, 1500)}", sources)
+            self._post(tx, automation, f"Your automation {automation.name} {outcome}. {clip(why, 1500)}", sources or ())
         else:
             tx.update(Automation, Automation.id == automation.id, untold=automation.untold + 1)
 

@@ -15,7 +15,7 @@ from bot.automations.program import Program
 from bot.automations.replies import reply
 from bot.errors import NoAccess, Problem
 from bot.jobs import Job, Jobs
-from bot.runs.notes import trouble_in
+from bot.runs.notes import trouble_in, warnings
 from bot.runs.transcript import Transcript, calling
 from bot.slack import blocks
 from bot.slack.outbox import Address
@@ -129,6 +129,10 @@ class Firings:
             if tx.first(Run, Run.key == run.key) or not tx.update(Firing, *_going_on(firing), **begun):
                 return
             tx.insert(run)
+            # Only the last step's answer is shown to anyone.
+            if warned := warnings(state.last_calls):
+                why = f"Step {number - 1}: {' '.join(warned)} The later steps go on."
+                self._failures.tell(tx, state.automation, why, state.runs[-1].sources, in_part=True)
             if step.tool:
                 transcript = Transcript(run, [], [])
                 transcript.add(tx, calling((step.tool, given)))
@@ -140,7 +144,7 @@ class Firings:
     async def _end(self, state: State, status: FiringStatus, why: str) -> None:
         def end(tx: Transaction) -> None:
             if _close(tx, state.firing, status, why) and status is FiringStatus.FAILED:
-                read = state.runs[-1].sources if state.runs else []
+                read = state.runs[-1].sources if state.runs else None
                 self._failures.tell(tx, state.automation, why, read, at_once=state.by_hand)
 
         await self._db.write(end)

@@ -68,11 +68,11 @@ async def trigger_in_words(directory: Directory, author: Person, program: Progra
 
 async def _step(directory: Directory, number: int, step: CheckedStep) -> str:
     if not step.summary:
-        return f"\n{number}. The agent works on its prompt. Turning on approves none of its calls."
+        return f"\n{number}. The agent works on its prompt. Turning on approves nothing that it calls or reads."
     if step.asks:
         whom = await deciders.in_words(directory, step.approvers)
         return f"\n{number}. {step.summary}. It asks every time, and {whom} can decide: {step.asks}"
-    doubt = " If the text that it takes came from anywhere not named below, it is decided as usual, and may ask."
+    doubt = " If the text that it takes is of a flow not named below, it is decided as usual, and may ask."
     return f"\n{number}. {step.summary}{', with no card' * step.is_change}.{doubt * step.takes_unnamed}"
 
 

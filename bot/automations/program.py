@@ -5,7 +5,7 @@ import re
 from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from bot.automations import templates
 from bot.automations.schedule import Schedule
@@ -36,7 +36,9 @@ class OnMessage(Part):
 
 class OnReaction(Part):
     channel: Channel
-    emoji: Annotated[str, BeforeValidator(lambda name: str(name).strip(": ").lower())] = Field("", max_length=100)
+    emoji: Annotated[str, AfterValidator(lambda name: name.strip(": ").lower().partition("::")[0])] = Field(
+        "", max_length=100
+    )
 
 
 class When(Part):
@@ -57,6 +59,11 @@ class When(Part):
             key: True if key in ("webhook", "waiting") and value in (None, {}) else value
             for key, value in given.items()
         }
+
+    @field_validator("message", "reaction", mode="before")
+    @classmethod
+    def _is_not_empty(cls, given: Any) -> Any:
+        return {} if given is None else given
 
     @field_validator("schedule")
     @classmethod
@@ -98,18 +105,18 @@ class Step(Part):
 
 
 class Program(Part):
-    name: Annotated[str, BeforeValidator(lambda name: "-".join(str(name).lower().split()))]
+    name: Annotated[str, AfterValidator(lambda name: "-".join(name.lower().split()))]
     when: When = Field(default_factory=When)
     steps: list[Step] = Field(min_length=1, max_length=STEP_LIMIT)
     reply_in: Channel | None = None
     unattended: bool = False
-    agent: Annotated[str, BeforeValidator(lambda name: str(name).lower())] = DEFAULT_AGENT
+    agent: Annotated[str, AfterValidator(str.lower)] = DEFAULT_AGENT
 
     @field_validator("name")
     @classmethod
     def _is_a_name(cls, name: str) -> str:
         if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):
-            raise ValueError("A name has up to 40 letters, digits and hyphens, such as overdue-tasks.")
+            raise ValueError("A name has up to 40 letters from a to z, digits and hyphens, such as overdue-tasks.")
         return name
 
     @model_validator(mode="after")

@@ -19,6 +19,7 @@ _UNQUOTED = re.compile(
     r"\b(channel|reply_in|assignee|to): +([#@][\w.-]+|<[#@][^<>\n]+>)(?=\s*(?:$|[,}]))", re.MULTILINE
 )
 _BARE_PLACEHOLDER = re.compile(r"^([ \t-]*\w+: +)(\{\{[^{}\n\"]*\}\}[^\n\"\\]*?) *$", re.MULTILINE)
+_BARE_IN_BRACES = re.compile(r"(?<=\w: )(\{\{[^{}\n\"]*\}\})(?= *[,}])")
 _KEYS = [key for part in (Program, When, OnMessage, OnReaction, Step) for key in part.model_fields]
 
 
@@ -37,9 +38,13 @@ def read_program(text: str) -> Program:
     except Problem:
         # Only then, since the same marks can be meant within a prompt's own text.
         mended = _BARE_PLACEHOLDER.sub(r'\1"\2"', _UNQUOTED.sub(r'\1: "\2"', _CURLY.sub(r'"\1"', text)))
-        if mended == text:
-            raise
-        return _validated(read_yaml(mended))
+        for each in (_BARE_IN_BRACES.sub(r'"\1"', mended), mended):
+            try:
+                root = read_yaml(each)
+            except Problem:
+                continue
+            return _validated(root)
+        raise
 
 
 def _validated(root: Node) -> Program:
@@ -75,6 +80,8 @@ def _in_words(error: Any) -> str:
     match error["type"]:
         case "missing":
             return f"`{name}` is missing."
+        case "string_type":
+            return f"`{name}` needs text."
         case "extra_forbidden":
             return f"There is no key `{name}` here.{did_you_mean(name, set(_KEYS) - {name})}"
         case "value_error":

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from bot.access import sources
 from bot.access.access import Access
-from bot.automations.checking import A_POST
+from bot.access.posting import A_POST, may_post
 from bot.runs.offers import offer_button
 from bot.runs.rendering import rendered
 from bot.slack import blocks
@@ -24,7 +24,9 @@ async def reply(
     """To its channel if that may read it, or by a flow that the author approved. Otherwise to the author."""
     read, channel, me = sources.loaded(run.sources), run.reply_in, author.person
     body = rendered(run.answer or "", author.directory, is_markdown=not run.typed)
-    if channel and await _may_post(author, channel):
+    is_barred = channel is not None and not await may_post(author, channel)
+    is_ruled = author.ruled(Effect.ASK, A_POST, Resource("channel", channel or ""))
+    if channel and not is_barred and not is_ruled:
         named = (automation.approved or {})["reply"]
         unnamed = [source for source in read if source.origin not in named]
         if await actor.may_show(unnamed, frozenset([principals.channel(channel)])):
@@ -39,17 +41,14 @@ async def reply(
     if says_nothing_new and not channel and not firing.event.get("by_hand"):
         return lambda _tx: None
     where = await author.directory.label_of(channel)
-    why = f", which I haven't posted in {where}, since it may not be for everyone there" if channel else ""
-    offers = [Offer(kind=OfferKind.SHARE, person=me.id, about={"run": run.id})] if channel and actor is author else []
+    cause = "a rule says to ask first" if is_ruled else "it may not be for everyone there"
+    cause = "I may no longer post there for you" if is_barred else cause
+    why = f", which I haven't posted in {where}, since {cause}" if channel else ""
+    can_share = channel and actor is author and not is_barred
+    offers = [Offer(kind=OfferKind.SHARE, person=me.id, about={"run": run.id})] if can_share else []
     content = [
         blocks.small_print(f"From your automation {automation.name}{why}:"),
         *body,
         *blocks.actions(*map(offer_button, offers)),
     ]
     return lambda tx: outbox.post(tx, Address(me.id), content, sources=run.sources, offers=offers)
-
-
-async def _may_post(author: Access, channel: str) -> bool:
-    """Checked again, since a step may have waited for days."""
-    is_ruled = any(author.ruled(effect, A_POST, Resource("channel", channel)) for effect in (Effect.NEVER, Effect.ASK))
-    return not is_ruled and await author.is_in(principals.channel(channel))

@@ -11,6 +11,7 @@ from bot.automations.triggers import Triggers
 from bot.errors import NoAccess
 from bot.tools.tool import Caller, Input, Local, Plan, Result, Tool, tool
 from bot.wording import clip
+from policy import principals
 from policy.facts import WORKSPACE, Kind
 from policy.resources import resource
 from storage.automations import Firing
@@ -47,15 +48,19 @@ def automation_tools(authoring: Authoring, triggers: Triggers) -> list[Tool]:
         """Set up work that recurs or that an event starts, or replace one of that name. The person then turns it on."""
         program = read_program(args.program)
         save = await authoring.draft(caller.access, program)
+        # Admins can read every program, and a model could write into one whatever it has read.
+        people = (await caller.access.directory.roster()).values() if caller.sources else ()
+        admins = {principals.user(each.id) for each in people if each.is_admin}
         return Plan(
             f"Save the automation {program.name}, turned off",
             Local(lambda tx: Result(save(tx))),
             {"program": program.as_yaml()},
             targets=(resource("automation", program.name),),
-            reaches=caller.access.alone,
+            reaches=caller.access.alone | admins,
         )
 
-    @tool(WORKSPACE, Kind.WRITE, reaches_others=True)
+    # Its steps may spend credentials, which an outside AI tool must not reach this way either.
+    @tool(WORKSPACE, Kind.WRITE, reaches_others=True, uses_credentials=True)
     async def automations_run(caller: Caller, args: Start) -> Plan:
         """Start one of the person's automations now. It must be on."""
         automation = caller.access.policy.automations.get(args.name.lower())

@@ -1,5 +1,7 @@
 """Moves a call through its states, with its record, its card and its run's sources in the same commit."""
 
+from dataclasses import replace
+
 from bot.access import sources
 from bot.approvals.approvals import Approvals
 from bot.tools.tool import Result
@@ -19,7 +21,10 @@ class Ledger:
         if not move_call(tx, call, state, before=result.before, undo=result.undo, **outcome):
             return
         if result.sources:
-            run.sources = sources.stored(sources.loaded(tx.one(Run, run.id).sources) | result.sources)
+            read = result.sources
+            if run.firing and not run.typed:
+                read = frozenset(replace(each, by_agent_step=True) for each in read)
+            run.sources = sources.stored(sources.loaded(tx.one(Run, run.id).sources) | read)
             tx.update(Run, Run.id == run.id, sources=run.sources)
         # A complaint about input can quote it, and the record is kept for good.
         why = UNPLANNED if state is CallState.REFUSED and call.row is None else result.text

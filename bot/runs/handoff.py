@@ -2,6 +2,7 @@
 
 from bot.access import sources
 from bot.access.access import Access
+from bot.access.posting import may_post
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
 from bot.runs.conversations import continuation
@@ -55,6 +56,8 @@ class Handoff:
         channel = began.reply_in or began.channel or ""
         if not await access.is_in(principals.channel(channel)):
             raise Problem("You are no longer in that channel, so I can't post there for you.")
+        if began.reply_in and not await may_post(access, channel):
+            raise Problem("A rule, or the channel's own settings, forbid me to post there for you now.")
         if not await access.may_read(sources.loaded(run.sources)):
             raise Problem("You can no longer read something that this answer used, so I can't share it.")
         where = await access.directory.label_of(channel)

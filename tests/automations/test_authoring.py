@@ -1,5 +1,7 @@
 """Writing an automation, and who can turn it on."""
 
+import re
+
 import pytest
 
 from bot.automations.reading import read_program
@@ -18,6 +20,7 @@ one_database = pytest.mark.one_database
         FILE_BUGS.replace('"bug:"', "“bug:”"),
         FILE_BUGS.replace("  ", "\xa0\xa0"),
         FILE_BUGS.replace("file-bugs", "File Bugs"),
+        FILE_BUGS.replace('"{{ trigger.text }}"', "{{ trigger.text }}"),
         FILE_BUGS.replace(
             '{project: launch, title: "{{ trigger.text }}"}', "\n      project: launch\n      title: {{ trigger.text }}"
         ),
@@ -31,6 +34,8 @@ def test_a_program_as_people_paste_it(typed):
     ("old", "new", "told"),
     [
         ("steps:", "step:", "`steps` is missing"),
+        (" file-bugs", "", "Line 2: `name` needs text"),
+        ('{channel: launch, contains: "bug:"}', "", "Line 3: `channel` is missing"),
         ("contains", "contain", "Line 3: There is no key `contain` here. Did you mean contains?"),
         ("trigger.text", "trigger.txt", "It can use trigger.text"),
         ("trigger.text", "steps.1", "Step 1 can't use {{ steps.1 }}"),
@@ -93,7 +98,8 @@ async def test_any_edit_turns_it_off_and_makes_the_editor_its_author(office):
     edited = await draft(office, office.maya, FILE_BUGS)
     await office.say(office.ravi, office.launch, "bug: fault: both")
 
-    assert "is now theirs" in edited.in_(office.slack.dm(office.priya)).text
+    assert re.search("is now theirs.*contains: 'fault:'", edited.in_(office.slack.dm(office.priya)).text, re.DOTALL)
+    assert "in place of a colleague's earlier one" in edited.text
     assert "off, message, by Maya" in await office.slash(office.maya, "automation list")
     assert office.tasks() == []
 
@@ -121,3 +127,17 @@ async def test_starting_one_is_for_its_author_and_under_automation_rules(office)
 
     assert "forbids" in (await start(office, office.priya)).text
     assert office.tasks() == ["Ran"]
+    assert "2. Matched" in await office.slash(office.priya, "explain in mcp automations_run name=job")
+    await office.slash(office.maya, "rule add never write automation:file-*")
+    assert "A rule forbids" in await office.slash(office.priya, f"automation create {FILE_BUGS}")
+
+
+@one_database
+async def test_a_draft_asks_after_reading_what_the_admins_may_not(office):
+    await office.project(office.priya, "board")
+    drafting = call("automations_draft", program=program("Whatever it has read"))
+
+    told = await office.dm(office.priya, "look", call("tasks_list", project="board"), drafting)
+
+    assert "reaches people who can't" in told.cards.only.plain
+    assert office.query("SELECT 1 FROM automations") == []

@@ -59,6 +59,7 @@ async def test_a_written_email_runs_with_no_card_until_a_rule_says_otherwise(off
     assert (await office.say(office.ravi, office.launch, "Two")).cards
     await office.slash(office.maya, "rule add never any email:*@press.example")
     assert "forbids" in (await office.say(office.ravi, office.launch, "Three")).text
+    assert any("forbids" in each["why"] for each in await office.behalf.records() if each["event"] == "automation")
     assert len(office.slack.mail) == 1
 
 
@@ -99,6 +100,58 @@ async def test_a_named_flow_from_a_private_project_is_posted(office):
 
     assert "the project board → everyone in #launch" in preview.plain
     assert "Agreed" in (await start(office, office.priya)).in_(office.launch).text
+
+
+@one_database
+async def test_a_named_flow_does_not_cover_what_the_agent_then_reads_there_and_never_beats_share(office):
+    await office.project(office.priya, "board")
+    await office.dm(office.priya, "docs_write project=board title=Budget content=CANARY")
+    steps = step("tasks_list", project="board"), "Answer {{ trigger.text }} from {{ steps.1 }}"
+    await turn_on(office, office.priya, program(*steps, when=IN_LAUNCH, reply_in="launch"))
+    office.model.on("Answer", "Nothing yet.", call("docs_read", project="board", title="Budget"), leak)
+    assert "Nothing yet." in (await office.say(office.ravi, office.launch, "Any news?")).in_(office.launch).text
+
+    replies = await office.say(office.ravi, office.launch, "And the budget?")
+
+    assert replies.only.channel is office.slack.dm(office.priya)
+    await office.slash(office.maya, "rule add never write channel:#launch")
+    assert "forbid me" in await office.press_in_vain(office.priya, replies.only, "Share")
+
+
+@one_database
+async def test_only_fields_of_content_are_filled_in_with_no_card(office):
+    text = "{{ trigger.text }}"
+    await office.dm(office.priya, "tasks_create project=launch title=Log")
+    async with FakeApp() as app:
+        app.offer("search_issues", properties={"query": "string"}, read_only=True)
+        app.offer("get_rows", properties={"query": "string"}, read_only=True)
+        app.offer("create_page", properties={"body": "object"}, destructive=False)
+        await add_app(office, "tracker", app)
+        steps = [
+            step("tasks_update", task="launch-1", notes=text, status=text),
+            step("tracker_search_issues", query=text),
+            step("tracker_create_page", body={"title": text}),
+            step("tracker_get_rows", query=f"SELECT * FROM bugs WHERE name = '{text}'"),
+            step("tracker_create_page", body={"space": text}),
+            step("tasks_list", due="overdue"),
+            step("slack_post", channel="launch", text="{{ steps.6 }}"),
+        ]
+        preview = (await turn_on(office, office.priya, program(*steps, when=IN_LAUNCH))).plain
+
+    assert re.findall(r"(\d)\. .*It asks every time", preview) == ["4", "5"]
+    assert re.findall(r"(\d)\. .*may ask", preview) == ["7"]
+
+
+@one_database
+async def test_the_author_hears_of_a_step_that_went_through_only_in_part(office):
+    await office.project(office.priya, "board")
+    assigning = step("tasks_create", project="board", title="Plan", assignee="@ravi")
+    await turn_on(office, office.priya, program(assigning, email(), when=IN_LAUNCH))
+
+    told = (await office.say(office.maya, office.launch, "Go")).only
+
+    assert "failed in part. Step 1" in told.plain and "wasn't told" in told.plain
+    assert (told.channel, firings(office)) == (office.slack.dm(office.priya), ["done"])
 
 
 async def test_an_agent_steps_card_goes_to_the_author_and_the_admins_and_outlives_a_restart(office):
@@ -222,7 +275,7 @@ async def test_a_webhook_must_be_signed_and_counts_once(office):
     assert "whsec_" not in await office.slash(office.maya, "automation show job") + str(
         office.query("SELECT * FROM notices")
     )
-    body, now = json.dumps({"issue": {"title": "From outside"}}), datetime.now(UTC)
+    body, now = json.dumps({"issue": {"title": "From outside\ud83d"}}), datetime.now(UTC)
     signed = {
         "webhook-id": "1",
         "webhook-timestamp": str(int(now.timestamp())),
@@ -237,7 +290,7 @@ async def test_a_webhook_must_be_signed_and_counts_once(office):
     await office.press(office.priya, preview, "Turn on")
     assert [await post(), await post(), await post("{}"), await post("x" * 300_000)] == [202, 202, 401, 413]
     await office.idle()
-    assert office.query("SELECT title, mark FROM tasks") == [("From outside", "outside")]
+    assert office.query("SELECT title, mark FROM tasks") == [("From outside?", "outside")]
 
 
 async def test_a_crash_between_steps_repeats_none(office):
@@ -271,6 +324,8 @@ async def test_a_service_agent_holds_only_what_is_shared_with_it_and_only_an_adm
     await office.slash(office.priya, "project share launch agent:nightly read")
     assert "no agent nightly" in (await draft(office, office.priya, report)).text
     assert "service agent" in await office.slash(office.maya, "agent use nightly")
+    listening = program(email("{{ trigger.text }}"), agent="nightly", when=IN_LAUNCH)
+    assert "can't read a channel" in (await draft(office, office.maya, listening)).text
 
     await turn_on(office, office.maya, report)
     await start(office, office.maya)

@@ -1,0 +1,75 @@
+"""Which of a fixed step's fields only carry text, and what stands in for that text until there is some."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from bot.automations import templates
+from bot.connections.arguments import referred_to
+from bot.connections.definitions import words_in
+from bot.errors import Problem
+from bot.runs.typed import as_field
+from bot.tools.tool import Tool
+from storage.base import Json
+
+SAMPLE = "filled-in-later"
+SAMPLES = {"assignee": "none", "due": "today", "status": "open"}
+# Any other field could say what a call acts on.
+CONTENT = frozenset(
+    words_in("assignee body comment content description due message notes status subject summary text title")
+)
+
+
+def fills_a_target(tool: Tool, given: Json) -> bool:
+    """Raises `Problem` if what is filled in would be run."""
+    names = set(_filled_in(given))
+    if names and (tool.facts.runs_code or "sql" in names):
+        raise Problem(f"{tool.name} runs what it is given, so no text can be filled into it.")
+    return not all(_is_content(tool, name) for name in names)
+
+
+def with_samples(tool: Tool, given: Json) -> Json:
+    """An app's optional field is left out, since no sample suits every one."""
+
+    def sample(name: str, value: Any) -> Any:
+        if name in SAMPLES and not tool.in_app and templates.names_in(value):
+            return SAMPLES[name]
+        return templates.filled(value, lambda _name: SAMPLE)
+
+    optional = tool.schema["properties"].keys() - tool.schema.get("required", ()) if tool.in_app else ()
+    return {
+        name: sample(name, value)
+        for name, value in given.items()
+        if not (name in optional and templates.names_in(value))
+    }
+
+
+def as_schema_has_it(tool: Tool, schema: Any, value: Any) -> Any:
+    """Our YAML leaves every scalar as text, and an app wants its numbers as numbers."""
+    schema = referred_to(schema, tool.schema) | schema if isinstance(schema, dict) else {}
+    if isinstance(value, dict):
+        return {
+            name: as_schema_has_it(tool, schema.get("properties", {}).get(name), inner) for name, inner in value.items()
+        }
+    if isinstance(value, list):
+        return [as_schema_has_it(tool, schema.get("items"), inner) for inner in value]
+    return as_field(tool, schema, value) if isinstance(value, str) and not templates.names_in(value) else value
+
+
+def _filled_in(value: Any) -> Iterator[str]:
+    """The names at any depth, since an app's `body` can hold the whole request."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            if templates.names_in(inner):
+                yield name
+                yield from _filled_in(inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _filled_in(inner)
+
+
+def _is_content(tool: Tool, name: str) -> bool:
+    word = "".join(words_in(name)[-1:])
+    if word == "query":
+        # Outside a search it is as likely to be SQL or GraphQL.
+        return not tool.facts.is_change and not {"search", "find"}.isdisjoint(words_in(tool.short_name))
+    return word in CONTENT and not (name == "title" and tool.name in ("docs_read", "docs_write"))
