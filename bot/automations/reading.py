@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -20,6 +21,13 @@ _UNQUOTED = re.compile(
 )
 _BARE_PLACEHOLDER = re.compile(r"^([ \t-]*\w+: +)(\{\{[^{}\n\"]*\}\}[^\n\"\\]*?) *$", re.MULTILINE)
 _BARE_IN_BRACES = re.compile(r"(?<=\w: )(\{\{[^{}\n\"]*\}\})(?= *[,}])")
+_BARE_EMOJI = re.compile(r"\b(emoji: +):([\w+-]+):")
+# Text that starts with a star, as a schedule can, or that holds a colon.
+_BARE_TEXT = re.compile(
+    r"^([ -]*(?:schedule|contains|agent|title|subject|text|body): +)"
+    r"(?![\"'|>{\[ ])(?=[*@]|.*:(?: |$))([^\"\\#\n]+?) *$",
+    re.MULTILINE,
+)
 _KEYS = [key for part in (Program, When, OnMessage, OnReaction, Step) for key in part.model_fields]
 
 
@@ -38,6 +46,7 @@ def read_program(text: str) -> Program:
     except Problem:
         # Only then, since the same marks can be meant within a prompt's own text.
         mended = _BARE_PLACEHOLDER.sub(r'\1"\2"', _UNQUOTED.sub(r'\1: "\2"', _CURLY.sub(r'"\1"', text)))
+        mended = _BARE_TEXT.sub(r'\1"\2"', _BARE_EMOJI.sub(r'\1"\2"', mended))
         for each in (_BARE_IN_BRACES.sub(r'"\1"', mended), mended):
             try:
                 root = read_yaml(each)
@@ -48,7 +57,7 @@ def read_program(text: str) -> Program:
 
 
 def _validated(root: Node) -> Program:
-    root.entries()
+    replace(root, name="A program").entries()
     try:
         program = Program.model_validate(_plain(root))
     except ValidationError as failure:

@@ -30,7 +30,8 @@ async def dispatch(core: Core, actor: Actor, typed: list[str], channel: str | No
             actor.require_admin()
         text = ""
         if found.takes_text and raw:
-            words, text = Words([]), re.split(rf"(?i)\b{found.name[-1]}\b", raw, maxsplit=1)[-1].strip()
+            # A first line of its own keeps its indentation, which matters in YAML.
+            words, text = Words([]), re.split(rf"(?i)\b{found.name[-1]}\b(?:\s*\n|\s*)", raw, maxsplit=1)[-1].rstrip()
         words.no_more_options([*OPTIONS, *found.options])
         agent = actor.require_agent(named.lower()) if named else DEFAULT_AGENT
         return await found.run(Invocation(core, actor, words, agent, channel, names_agent=named is not None, text=text))

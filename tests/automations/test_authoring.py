@@ -1,6 +1,7 @@
 """Writing an automation, and who can turn it on."""
 
 import re
+from textwrap import indent
 
 import pytest
 
@@ -31,6 +32,21 @@ def test_a_program_as_people_paste_it(typed):
 
 
 @pytest.mark.parametrize(
+    ("when", "meant"),
+    [
+        ("\n  schedule: */5 * * * *", {"schedule": "*/5 * * * *"}),
+        ("\n  schedule: @daily", {"schedule": "@daily"}),
+        ("\n  message:\n    channel: #bugs\n    contains: bug:", {"message": {"channel": "#bugs", "contains": "bug:"}}),
+        ("{reaction: {channel: bugs, emoji: :+1:}}", {"reaction": {"channel": "bugs", "emoji": "+1"}}),
+    ],
+)
+def test_text_that_yaml_wants_quoted_is_taken_as_meant(when, meant):
+    read = read_program(f"name: job\nwhen: {when}\nsteps:\n- agent: Sum up: {{{{ trigger.date }}}}, briefly")
+
+    assert read.stored() == program("Sum up: {{ trigger.date }}, briefly", when=meant)
+
+
+@pytest.mark.parametrize(
     ("old", "new", "told"),
     [
         ("steps:", "step:", "`steps` is missing"),
@@ -52,7 +68,7 @@ def test_a_wrong_program_is_explained(old, new, told):
 async def test_it_starts_off_and_only_its_authors_click_turns_it_on(office):
     async with office.watching() as replies:
         await office.slash(
-            office.priya, f"automation create {FILE_BUGS.replace('channel: launch', 'channel: #launch')}"
+            office.priya, f"automation create {indent(FILE_BUGS.replace('channel: launch', 'channel: #launch'), '  ')}"
         )
     preview = replies.with_button("Turn on").only
     await office.say(office.ravi, office.launch, "bug: too early")
