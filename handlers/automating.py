@@ -6,6 +6,7 @@ from bot.automations.authoring import Authoring
 from bot.automations.checking import Checker
 from bot.automations.failures import Failures
 from bot.automations.firings import Firings
+from bot.automations.timetable import Timetable
 from bot.automations.triggers import Triggers
 from bot.jobs import Jobs
 from bot.runs.stopping import Stopping
@@ -16,6 +17,7 @@ from bot.tools.tool import Services
 class Automations:
     authoring: Authoring
     triggers: Triggers
+    timetable: Timetable
     firings: Firings
     failures: Failures
 
@@ -24,4 +26,5 @@ def build_automations(services: Services, jobs: Jobs, checker: Checker, stopping
     db, people, outbox = services.db, services.people, services.outbox
     authoring, failures = Authoring(db, people, outbox, checker, stopping), Failures(db, outbox)
     firings = Firings(services, jobs, checker, authoring, failures)
-    return Automations(authoring, Triggers(db, people, jobs, failures), firings, failures)
+    triggers = Triggers(db, people, jobs, failures)
+    return Automations(authoring, triggers, Timetable(db, people.directory, triggers), firings, failures)

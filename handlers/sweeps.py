@@ -49,6 +49,7 @@ async def sweeping(
     async def relist_people() -> None:
         with suppress(Problem):
             await core.directory.relist()
+        await core.automations.timetable.follow_time_zones()
 
     await core.db.write(core.chain.start)
     if await core.db.read(core.chain.has_another_key):
@@ -57,7 +58,7 @@ async def sweeping(
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
     sweeps: list[tuple[Sweep, float]] = [
         (do_what_is_due, DUE_SECONDS),
-        (core.automations.triggers.fire_due, DUE_SECONDS),
+        (core.automations.timetable.fire_due, DUE_SECONDS),
         (core.automations.failures.tell_the_rest, RELIST_SECONDS),
         (progress.clear_ended, DUE_SECONDS),
         (partial(core.chain.catch_up, core.db), SEAL_SECONDS),

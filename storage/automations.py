@@ -24,6 +24,8 @@ class Automation(Base):
     off_because: Mapped[str] = mapped_column(default="")
 
     next_at: Mapped[float | None] = mapped_column(default=None, index=True)
+    zone: Mapped[str] = mapped_column(default="UTC")
+    """The time zone in which `next_at` was worked out."""
     told_at: Mapped[float] = mapped_column(default=0)
     """When its author last heard of a failure."""
     untold: Mapped[int] = mapped_column(default=0)

@@ -19,6 +19,7 @@ from policy import principals
 from policy.decision import Decision
 from policy.principals import Who
 from storage.approvals import Card, CardState, Control, Copy
+from storage.automations import Automation, Firing
 from storage.base import Json
 from storage.database import Database
 from storage.records import record
@@ -69,7 +70,7 @@ class Approvals:
             topic=plan.topic_fingerprint(call.tool),
             scope=question.scope,
             targets=[asdict(target) for target in plan.targets],
-            asker=f"{question.asker}{', in an automation' if run.firing else ''}",
+            asker=f"{question.asker}{_in_automation(tx, run)}",
             summary=plan.summary,
             fields=as_fields(plan.input) | plan.shown,
             changes=plan.changes(),
@@ -199,6 +200,12 @@ class Approvals:
         for held in tx.all(Call, Call.run == call.run, Call.state == CallState.PROPOSED):
             move_call(tx, held, CallState.WITHDRAWN, result=HELD_BACK)
             record(tx, "outcome", tx.one(Run, call.run), held, outcome=held.state, why=HELD_BACK)
+
+
+def _in_automation(tx: Transaction, run: Run) -> str:
+    firing = tx.get(Firing, run.firing) if run.firing else None
+    automation = firing and tx.first(Automation, Automation.id == firing.automation)
+    return f", in the automation {automation.name}" if automation else ""
 
 
 def _address(card: Card, copy: Copy) -> Address:

@@ -95,7 +95,14 @@ class Authoring:
         def change(tx: Transaction) -> str:
             as_shown = (Automation.name == name, Automation.version == about["version"], Automation.approved.is_(None))
             if not tx.update(
-                Automation, *as_shown, approved=about["approved"], next_at=next_at, off_because="", told_at=0, untold=0
+                Automation,
+                *as_shown,
+                approved=about["approved"],
+                next_at=next_at,
+                zone=str(author.person.zone),
+                off_because="",
+                told_at=0,
+                untold=0,
             ):
                 raise stale
             return f"{name} is on."

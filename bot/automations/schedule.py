@@ -45,6 +45,10 @@ class Schedule:
             times.append(self._next(times[-1], zone))
         return times[1:]
 
+    def moved(self, instant: float, old: tzinfo, new: tzinfo) -> float:
+        """The same time on another clock, so that travel neither skips nor doubles a run. An hourly one goes on."""
+        return instant if self._is_hourly else datetime.fromtimestamp(instant, old).replace(tzinfo=new).timestamp()
+
     def _next(self, after: float, zone: tzinfo) -> float:
         """A time that the clocks skip comes just after they do. One that they repeat comes once, unless hourly."""
         wall = datetime.fromtimestamp(after, zone).replace(tzinfo=UTC)

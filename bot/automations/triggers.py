@@ -2,13 +2,10 @@
 
 import time
 from collections.abc import Callable
-from datetime import UTC
 from functools import partial
 
 from bot.access.access import People
-from bot.automations import schedule
 from bot.automations.failures import Failures
-from bot.automations.program import Program
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
 from bot.slack.markup import unescape
@@ -56,7 +53,7 @@ class Triggers:
 
     async def webhook(self, automation: Automation, delivery: str, body: str) -> None:
         """Raises `TooOften`."""
-        if refusal := await self._db.write(partial(self._set_off_or_tell, automation, delivery, {"body": body}, 0)):
+        if refusal := await self._db.write(partial(self.set_off_or_tell, automation, delivery, {"body": body}, 0)):
             raise refusal
 
     async def card_raised(self, card_id: str) -> None:
@@ -74,20 +71,8 @@ class Triggers:
             may_hear = automation.author == run.principal or (author is not None and author.is_admin)
             if may_hear and not (cause and cause.automation == automation.id):
                 await self._db.write(
-                    partial(self._set_off_or_tell, automation, call.turn, event, cause.depth + 1 if cause else 0)
+                    partial(self.set_off_or_tell, automation, call.turn, event, cause.depth + 1 if cause else 0)
                 )
-
-    async def fire_due(self) -> None:
-        """However many times were missed, it runs once."""
-        now = schedule.now()
-        for automation in await self._db.read(lambda tx: tx.all(Automation, Automation.next_at <= now)):
-            try:
-                author = await self._people.directory.people.get(automation.author)
-            except Problem:
-                continue
-            cron = Program(**automation.program).when.schedule or ""
-            [next_at] = schedule.Schedule(cron).next_times(now, author.zone if author else UTC)
-            await self._db.write(partial(self._move_on, automation, next_at))
 
     def set_off(self, tx: Transaction, automation: Automation, key: str, event: Json, depth: int) -> None:
         """Raises `Problem` if it is off, and `TooOften`."""
@@ -110,24 +95,15 @@ class Triggers:
         tx.insert(firing)
         self._jobs.enqueue(tx, Job.FIRE, firing.id, lane=firing.conversation)
 
-    def _move_on(self, automation: Automation, next_at: float, tx: Transaction) -> None:
-        if tx.update(
-            Automation,
-            Automation.version == automation.version,
-            Automation.next_at == automation.next_at,
-            next_at=next_at,
-        ):
-            self._set_off_or_tell(automation, f"{automation.version}:{automation.next_at}", {}, 0, tx)
-
     async def _set_off_all(self, kind: str, is_for: Callable[[Json], bool], key: str, event: Json) -> None:
         for automation in await self._listening(kind):
             if is_for(automation.program["when"][kind]):
-                await self._db.write(partial(self._set_off_or_tell, automation, key, event, 0))
+                await self._db.write(partial(self.set_off_or_tell, automation, key, event, 0))
 
     async def _listening(self, kind: str) -> list[Automation]:
         return (await self._people.policies.current()).listening_for(kind)
 
-    def _set_off_or_tell(
+    def set_off_or_tell(
         self, automation: Automation, key: str, event: Json, depth: int, tx: Transaction
     ) -> Problem | None:
         try:

@@ -161,6 +161,7 @@ async def test_an_agent_steps_card_goes_to_the_author_and_the_admins_and_outlive
     office.model.on("Mail Dana", mail(), "Mailed")
     asked = await start(office, office.priya)
     assert {card.channel for card in asked.cards} == {office.slack.dm(office.priya), office.slack.dm(office.maya)}
+    assert all("in the automation job" in card.plain for card in asked.cards)
     await office.restart()
 
     await office.press(office.maya, asked.in_(office.slack.dm(office.maya)).only, "Approve")

@@ -85,3 +85,24 @@ async def test_the_model_hears_of_a_bad_schedule(office):
     told = await draft(office, office.priya, program(step("tasks_list"), when={"schedule": "daily at nine"}))
 
     assert "0 9 * * mon-fri" in told.text
+
+
+@pytest.mark.one_database
+async def test_a_schedule_follows_its_author_west_and_east_and_runs_once_a_day(office, clock):
+    def is_next(day, hour):
+        return office.query("SELECT next_at FROM automations") == [
+            (datetime(2027, 3, day, hour, tzinfo=UTC).timestamp(),)
+        ]
+
+    await turn_on(office, office.priya, program(step("tasks_list"), when={"schedule": "0 9 * * *"}))
+    async with office.watching():
+        await office.slack.change_person(office.priya, tz="America/New_York")
+    clock.set("2027-03-25 09:00")
+    await office.slack.until(lambda: is_next(25, 13))
+    assert firings(office) == []
+
+    clock.set("2027-03-25 13:00")
+    await ran(office, 1)
+    await office.slack.change_person(office.priya, tz="Asia/Tokyo")
+    await office.restart()
+    await office.slack.until(lambda: is_next(26, 0))

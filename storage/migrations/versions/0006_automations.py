@@ -18,6 +18,7 @@ def upgrade() -> None:
         sa.Column("approved", sa.JSON(), nullable=True),
         sa.Column("off_because", sa.Text(), nullable=False),
         sa.Column("next_at", sa.Double(), nullable=True),
+        sa.Column("zone", sa.Text(), nullable=False),
         sa.Column("told_at", sa.Double(), nullable=False),
         sa.Column("untold", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("name", name="pk_automations"),

@@ -1,0 +1,59 @@
+"""Keeps each schedule's next time, and sets it off when that comes."""
+
+from datetime import tzinfo
+from functools import partial
+from zoneinfo import ZoneInfo
+
+from bot.automations import schedule
+from bot.automations.schedule import Schedule
+from bot.automations.triggers import Triggers
+from bot.errors import Problem
+from bot.slack.directory import Directory
+from storage.automations import Automation
+from storage.database import Database
+from storage.transaction import Condition, Transaction
+
+
+class Timetable:
+    def __init__(self, db: Database, directory: Directory, triggers: Triggers) -> None:
+        self._db = db
+        self._directory = directory
+        self._triggers = triggers
+
+    async def fire_due(self) -> None:
+        """However many times were missed, it runs once."""
+        now = schedule.now()
+        for automation in await self._db.read(lambda tx: tx.all(Automation, Automation.next_at <= now)):
+            try:
+                author = await self._directory.people.get(automation.author)
+            except Problem:
+                continue
+            zone = author.zone if author else ZoneInfo(automation.zone)
+            if str(zone) == automation.zone:
+                await self._db.write(partial(self._fire, automation, _schedule(automation).next_times(now, zone)[0]))
+            else:
+                await self._db.write(partial(_move, automation, zone))
+
+    async def follow_time_zones(self) -> None:
+        """For an author who has gone east, whose time comes before the stored one."""
+        for automation in await self._db.read(lambda tx: tx.all(Automation, Automation.next_at.is_not(None))):
+            author = self._directory.known_people.get(automation.author)
+            if author and str(author.zone) != automation.zone:
+                await self._db.write(partial(_move, automation, author.zone))
+
+    def _fire(self, automation: Automation, next_at: float, tx: Transaction) -> None:
+        if tx.update(Automation, *_as_read(automation), next_at=next_at):
+            self._triggers.set_off_or_tell(automation, f"{automation.version}:{automation.next_at}", {}, 0, tx)
+
+
+def _move(automation: Automation, zone: tzinfo, tx: Transaction) -> None:
+    next_at = _schedule(automation).moved(automation.next_at or 0, ZoneInfo(automation.zone), zone)
+    tx.update(Automation, *_as_read(automation), next_at=next_at, zone=str(zone))
+
+
+def _schedule(automation: Automation) -> Schedule:
+    return Schedule(automation.program["when"]["schedule"])
+
+
+def _as_read(automation: Automation) -> tuple[Condition, ...]:
+    return Automation.version == automation.version, Automation.next_at == automation.next_at
