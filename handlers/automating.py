@@ -20,6 +20,7 @@ class Automations:
     timetable: Timetable
     firings: Firings
     failures: Failures
+    checker: Checker
 
 
 def build_automations(services: Services, jobs: Jobs, checker: Checker, stopping: Stopping) -> Automations:
@@ -27,4 +28,4 @@ def build_automations(services: Services, jobs: Jobs, checker: Checker, stopping
     authoring, failures = Authoring(db, people, outbox, checker, stopping), Failures(db, outbox)
     firings = Firings(services, jobs, checker, authoring, failures)
     triggers = Triggers(db, people, jobs, failures)
-    return Automations(authoring, triggers, Timetable(db, people.directory, triggers), firings, failures)
+    return Automations(authoring, triggers, Timetable(db, people.directory, triggers), firings, failures, checker)

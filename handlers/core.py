@@ -9,6 +9,8 @@ import aiohttp
 from bot.access.access import People
 from bot.access.policies import Policies
 from bot.admin.connecting import Connecting
+from bot.admin.keys import Keys
+from bot.api.webhook import Webhook
 from bot.approvals.approvals import Approvals
 from bot.approvals.deciding import Deciding
 from bot.automations.checking import Checker
@@ -36,6 +38,7 @@ from bot.tools.catalog import RESERVED_NAMES, built_in_tools
 from bot.tools.tool import Services
 from handlers import startup
 from handlers.automating import Automations, build_automations
+from handlers.outside_tools import OutsideTools, build_outside_tools
 from handlers.settings import Settings
 from storage.database import Database
 from storage.seal import Chain
@@ -67,7 +70,11 @@ class Core:
     gate: Gate
     stopping: Stopping
     intake: Intake
+    mcp: OutsideTools
     automations: Automations
+    keys: Keys
+    network: Network
+    webhook: Webhook
 
 
 def http_session() -> aiohttp.ClientSession:
@@ -132,6 +139,10 @@ def _build(
         judge=judge,
         gate=gate,
         stopping=stopping,
+        mcp=build_outside_tools(services, jobs, toolbox, stopping),
         intake=Intake(db, jobs, outbox, approvals, stopping),
         automations=automations,
+        keys=Keys(db, people),
+        network=network,
+        webhook=Webhook(db, vault, network),
     )

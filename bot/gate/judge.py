@@ -19,7 +19,7 @@ from bot.tools.tool import Caller, Plan, Services, Tool
 from bot.wording import clip, did_you_mean, listed
 from policy import approvers
 from policy.decision import Decision, Row, Verdict, decide
-from policy.facts import AS_WRITTEN, Approval, Facts, Mark
+from policy.facts import AS_WRITTEN, Approval, Facts, Mark, Surface
 from storage.approvals import Card, CardState
 from storage.base import Json
 from storage.runs import Call, Run
@@ -73,7 +73,9 @@ class Judge:
         if tool is None:
             raise Problem(_no_such_tool(name, catalog, access, run))
         facts = standing_facts(access, run.agent, run.surface, tool, run)
-        if (decision := decide(facts)).row is Row.NOT_GRANTED:
+        decision, is_relayed = decide(facts), run.surface is Surface.MCP
+        # Planning can read, and its complaints would tell an outside tool of what it is shut out from.
+        if decision.row is Row.NOT_GRANTED or (is_relayed and decision.row is Row.NOT_HERE):
             return Judgement(decision, facts, access)
 
         caller = Caller(
@@ -87,6 +89,7 @@ class Judge:
             services=self._services,
             undoes=undoes,
             firing=run.firing,
+            is_relayed=is_relayed,
         )
         try:
             plan = await tool.plan(caller, given)
@@ -106,6 +109,9 @@ class Judge:
             return await may_decide(self._services.people, person or "", run.principal, required, judged.access.policy)
 
         if approved and approved.fingerprint == plan.fingerprint(judged.facts.tool.name):
+            # It would overwrite something other than the "before" that was shown.
+            if not approved.lasts and approved.changes != plan.changes():
+                return None
             by_asker = approved.decided_by == run.principal or approved.agreed
             return Approval(approved.widens_audience and by_asker) if await is_entitled(approved.decided_by) else None
         if call.undoes:

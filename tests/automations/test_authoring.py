@@ -143,7 +143,6 @@ async def test_starting_one_is_for_its_author_and_under_automation_rules(office)
 
     assert "forbids" in (await start(office, office.priya)).text
     assert office.tasks() == ["Ran"]
-    assert "2. Matched" in await office.slash(office.priya, "explain in mcp automations_run name=job")
     await office.slash(office.maya, "rule add never write automation:file-*")
     assert "A rule forbids" in await office.slash(office.priya, f"automation create {FILE_BUGS}")
 

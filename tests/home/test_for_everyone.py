@@ -14,7 +14,7 @@ async def test_a_card_arrives_is_reviewed_and_leaves(mailing):
     assert "Nothing needs your approval." in home.text
 
     cards = (await office.dm(priya, "mail both", mail("One", body="<!channel> https://x.example") + mail("Two"))).cards
-    await home.shows("Send an email")
+    await slack.until(lambda: home.view.buttons.count("Review") == 2)
     assert "Approve" not in home.view.buttons
 
     await slack.click(priya, home.view, "Review", index=1)
@@ -82,6 +82,7 @@ async def test_people_see_only_what_is_theirs_now(office):
     await office.slash(office.ravi, "my rule add never read project:forbidden")
     await office.slash(office.maya, "agent create support")
     await office.slash(office.maya, "agent create secret --draft")
+    await office.slash(office.maya, "agent create nightly --service")
 
     home = await Tab.opened(office, office.ravi)
     assert "<https://x.example|Plain> <!here>\nplain-1 · ⚠ Overdue, was due Wed 1 Jan 2020" in home.text

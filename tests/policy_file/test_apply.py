@@ -202,7 +202,7 @@ async def test_a_service_agent_is_made_tested_and_exported_as_one(operator, unst
 
     assert unstarted.query("SELECT value, who FROM rules") == [("file-bugs", "user:agent:nightly")]
     assert [(await operator.propose(each)).edits for each in (file, exported)] == [[], []]
-    with pytest.raises(Problem, match="nightly is a service agent, and that can't change"):
+    with pytest.raises(Problem, match="nightly is a service agent"):
         await operator.apply(file.replace("service: true, ", ""))
     await operator.apply(default("mode: ask"))
     assert (await operator.propose(await operator.export())).edits == []

@@ -54,7 +54,10 @@ async def change(changes: Changes, section: Node) -> None:
     actor, wanted = changes.actor, section.entries()
     if DEFAULT_AGENT not in wanted:
         raise section.fault(f"`agents` lacks `{DEFAULT_AGENT}`, which answers wherever no other is chosen.")
-    changes.names.services = {name for name, node in wanted.items() if _is_service(node)}
+    for name, node in wanted.items():
+        with node.blamed():
+            if (service := node.fields(optional=KEYS).get("service")) and service.flag():
+                changes.names.expect_service(name)
     for name, node in wanted.items():
         with node.blamed():
             await _change_one(changes, name, node)
@@ -66,16 +69,13 @@ async def change(changes: Changes, section: Node) -> None:
 async def _change_one(changes: Changes, name: str, node: Node) -> None:
     actor, fields = changes.actor, node.fields(optional=KEYS)
     now = actor.policy.agents.get(name) or Agent(name=name)
-    service = _is_service(node)
+    service = "service" in fields and fields["service"].flag()
     if name not in actor.policy.agents:
-        changes.add(
-            node, agents.create(actor, name, service=service), f"+ Created the {'service ' * service}agent {name}."
-        )
+        told = f"+ Created the {'service ' * service}agent {name}."
+        changes.add(node, agents.create(actor, name, service=service), told)
     elif service != now.service:
-        raise fields.get("service", node).fault(
-            f"{name} is {'a' if now.service else 'no'} service agent, and that can't change. "
-            f"{'Keep' if now.service else 'Leave out'} `service: true`, or use a new name."
-        )
+        kind = "a service agent, so it needs `service: true`" if now.service else "not a service agent"
+        raise fields.get("service", node).fault(f"{name} is {kind}. To change that, remove it first.")
 
     def differ(key: str, before: object, after: object, edit: Callable[[], Edit], at: Node | None = None) -> None:
         if before != after:
@@ -132,11 +132,6 @@ async def _change_channels(changes: Changes, section: Node) -> None:
     for channel, (name, at) in (dict.fromkeys(now, (DEFAULT_AGENT, section)) | wanted).items():
         if name != now.get(channel, DEFAULT_AGENT):
             changes.add(at, await agents.use(changes.actor, name, channel), "~", with_reply=True)
-
-
-def _is_service(agent: Node) -> bool:
-    fields = agent.entries()
-    return "service" in fields and fields["service"].flag()
 
 
 def _chosen(policy: Policy) -> dict[str, str]:

@@ -4,7 +4,7 @@ import re
 
 from bot.admin.actor import Actor
 from bot.admin.who import parse_holder
-from bot.slack.identity import service_of
+from bot.slack.identity import service_id, service_of
 from bot.yaml_nodes import Node
 from policy import principals
 from policy.principals import Who
@@ -21,13 +21,17 @@ class Names:
         self._found: dict[str, Who] = {}
         self.notes: list[str] = []
         self.services: set[str] = set()
-        """The file's service agents, which may not exist yet."""
 
     async def prefetch(self) -> None:
         """Slack's rate limits forbid asking about each of many."""
         named, directory = [principals.split(who) for who in self._in_policy], self._actor.directory
         await directory.people_by_id(slack_id for kind, slack_id in named if kind == "user")
         await directory.expect_channels(slack_id for kind, slack_id in named if kind == "channel")
+
+    def expect_service(self, agent: str) -> None:
+        """The file may name a service agent that it also creates."""
+        self.services.add(agent)
+        self._found[service_id(agent)] = principals.user(service_id(agent))
 
     async def written(self, who: Who) -> str:
         kind, slack_id = principals.split(who)
@@ -41,8 +45,6 @@ class Names:
     async def who(self, node: Node, typed: str | None = None) -> Who:
         """Whoever the policy names already is found, even if they have left."""
         typed = (node.text() if typed is None else typed).strip()
-        if service_of(typed.lower()) in self.services:
-            return principals.user(typed.lower())
         if typed not in self._found:
             with node.blamed():
                 who = self._found[typed] = await parse_holder(self._actor, typed, self._in_policy)
