@@ -9,10 +9,12 @@ from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from functools import partial
 
+import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, EnqueueOptions
 
+from bot.telemetry import watched
 from storage.base import new_id
-from storage.database import Database, DatabaseUnavailable
+from storage.database import Database, DatabaseUnavailable, sorting_outages
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -20,9 +22,8 @@ log = logging.getLogger(__name__)
 APPLICATION = "behalf"
 QUEUE = "conversations"
 WORKFLOW = "job"
-# DBOS recovers only the work of its own version and executor, so neither may change on an upgrade.
+# DBOS recovers only the work of its own version, so this may not change on an upgrade.
 VERSION = "1"
-EXECUTOR = "server"
 DRAIN_SECONDS = 10
 
 
@@ -45,7 +46,7 @@ class Jobs:
     def __init__(self, db: Database) -> None:
         self._url = db.url.render_as_string(hide_password=False)
         self._client = DBOSClient(system_database_engine=db.engine, application_name=APPLICATION, lazy=True)
-        self._working = False
+        self.is_working = False
         self._backlog: Counter[str] = Counter()
 
     def enqueue(self, tx: Transaction, job: Job, subject_id: str, *, lane: str) -> None:
@@ -61,14 +62,14 @@ class Jobs:
         tx.after_commit(partial(self._enqueued, lane))
 
     @asynccontextmanager
-    async def working(self, handlers: Mapping[Job, Handler]) -> AsyncIterator[None]:
+    async def working(self, handlers: Mapping[Job, Handler], server: str) -> AsyncIterator[None]:
         """Run jobs, starting with those that a crash left. Only the server may do this."""
         DBOS(
             config={
                 "name": APPLICATION,
                 "system_database_url": self._url,
                 "application_version": VERSION,
-                "executor_id": EXECUTOR,
+                "executor_id": server,
                 "log_level": "WARNING",
             }
         )
@@ -77,19 +78,28 @@ class Jobs:
         @DBOS.workflow(name=WORKFLOW)
         async def run(job: str, subject_id: str, lane: str) -> None:
             try:
-                await _outlasting_outages(partial(handlers[Job(job)], subject_id))
+                with watched(job, **{"run" if job == Job.ADVANCE else "subject": subject_id}):
+                    await _outlasting_outages(partial(handlers[Job(job)], subject_id))
             finally:
                 self._finished(lane)
 
-        await asyncio.to_thread(self._prepare)
+        await asyncio.to_thread(self.prepare)
         DBOS.launch()
-        self._working = True
+        self.is_working = True
         try:
             yield
         finally:
-            self._working = False
+            self.is_working = False
             await asyncio.to_thread(DBOS.destroy, workflow_completion_timeout_sec=DRAIN_SECONDS)
 
+    def take_over(self, server: str) -> None:
+        """Put a dead server's jobs back in the queue, each in its old place."""
+        with sorting_outages():
+            if DBOS.recover_workflows([server]):
+                log.warning("Took over the work of %s.", server)
+        self._wake()
+
+    @sorting_outages()
     def forget_finished(self) -> None:
         an_hour_ago = (datetime.now(UTC) - timedelta(hours=1)).isoformat()
         while finished := self._client.list_workflows(
@@ -97,7 +107,22 @@ class Jobs:
         ):
             self._client.delete_workflows([workflow.workflow_id for workflow in finished])
 
-    def _prepare(self) -> None:
+    def copy_unfinished(self, source: sa.Connection, to: "Jobs", tx: Transaction) -> int:
+        """Queue this SQLite database's jobs in another, in their order. Returns how many."""
+        if not sa.inspect(source).has_table("workflow_status"):
+            return 0
+        # The client's own paging goes by the second, and so could shuffle a lane.
+        ids = "SELECT workflow_uuid FROM workflow_status WHERE status IN ('ENQUEUED', 'PENDING') ORDER BY 1"
+        copied = 0
+        for batch in source.exec_driver_sql(ids).scalars().partitions(500):
+            found = self._client.list_workflows(workflow_ids=list(batch), load_output=False)
+            inputs = {each.workflow_id: each.input["args"] for each in found if each.input}
+            for job, subject_id, lane in (inputs[each] for each in batch):
+                to.enqueue(tx, Job(job), subject_id, lane=lane)
+            copied += len(batch)
+        return copied
+
+    def prepare(self) -> None:
         """A queue that is registered only after the launch stays idle for its first second."""
         DBOS.migrate(self._url)
         self._client.register_queue(
@@ -118,7 +143,7 @@ class Jobs:
             del self._backlog[lane]
 
     def _wake(self) -> None:
-        if self._working:
+        if self.is_working:
             DBOS.wake_queue(QUEUE)
 
 

@@ -29,9 +29,11 @@ from bot.jobs import Jobs
 from bot.models.meter import Meter
 from bot.models.models import Models
 from bot.network import Network
+from bot.restoring import settle_restore, warn_until_resumed
 from bot.runs.intake import Intake
 from bot.runs.stopping import Stopping
 from bot.slack.api import TIMEOUT_SECONDS, SlackApi
+from bot.slack.changes import Changes
 from bot.slack.directory import Directory
 from bot.slack.outbox import Outbox
 from bot.tools.catalog import RESERVED_NAMES, built_in_tools
@@ -88,6 +90,16 @@ async def open_core(settings: Settings, *, to_serve: bool = False) -> AsyncItera
             api = startup.slack_api(settings, session)
             core = _build(settings, db, session, api, Directory(api, await startup.identify(settings, api)))
             try:
+                # For commands too, or the server's start would undo a resume, and drop the notices of a revocation.
+                was_restored = await settle_restore(
+                    db,
+                    people=core.people,
+                    jobs=core.jobs,
+                    outbox=core.outbox,
+                    ledger=core.gate.ledger,
+                )
+                if was_restored or to_serve:
+                    await db.read(warn_until_resumed)
                 yield core
             finally:
                 await core.servers.close()
@@ -96,7 +108,7 @@ async def open_core(settings: Settings, *, to_serve: bool = False) -> AsyncItera
 def _build(
     settings: Settings, db: Database, session: aiohttp.ClientSession, api: SlackApi, directory: Directory
 ) -> Core:
-    people, jobs = People(directory, Policies(db)), Jobs(db)
+    people, jobs = People(directory, Policies(db), Changes(db, directory)), Jobs(db)
     outbox = Outbox(db, api, directory, jobs)
     vault, network = Vault(startup.secret_key(settings)), Network(settings.behalf_private_hosts)
     services = Services(db, api, outbox, people, network)

@@ -3,6 +3,7 @@
 import os
 import secrets
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -22,12 +23,15 @@ from bot.slack.identity import Installation
 from bot.wording import one_line
 from handlers.errors import StartupError
 from handlers.settings import KEY_CHARACTERS, NO_MODEL, Settings
+from storage.backups import drop_stale_log
 from storage.base import Json
 from storage.database import AlreadyServing, Database
 from storage.seal import Chain
 
 if TYPE_CHECKING:
     from bot.models.language import LanguageModel
+
+MIGRATION_SECONDS = 10
 
 
 def manifest(*, agent_view: bool = False) -> Any:
@@ -39,9 +43,8 @@ def manifest(*, agent_view: bool = False) -> Any:
     return app
 
 
-@contextmanager
-def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Database]:
-    """Connect, and bring the schema up to date."""
+def database_at(settings: Settings) -> tuple[str, Database]:
+    """Not yet connected, and with the name of the setting that points at it."""
     if settings.behalf_database_url:
         name, url = "BEHALF_DATABASE_URL", sa.make_url(settings.behalf_database_url.get_secret_value())
         if url.database == ":memory:":
@@ -49,17 +52,23 @@ def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Dat
     else:
         name, url = "BEHALF_DATA_DIR", sa.URL.create("sqlite", database=str(_data_dir(settings) / "behalf.sqlite"))
     try:
-        db = Database(url)
+        return name, Database(url)
     except (sa.exc.ArgumentError, ValueError):
         raise StartupError(f"{name} has an option after its ? that the database doesn't take.") from None
+
+
+@contextmanager
+def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Database]:
+    """Connect, and bring the schema up to date."""
+    name, db = database_at(settings)
     with ExitStack() as stack:
         stack.callback(db.close)
         try:
-            # Under the server's lock, so that nobody changes the schema beneath one that is running.
-            if to_serve:
+            drop_stale_log(db)
+            if to_serve and db.is_sqlite:
                 stack.enter_context(db.sole_server())
                 db.migrate()
-            elif not db.is_up_to_date():
+            else:
                 _migrate_unless_served(db)
         except AlreadyServing:
             raise StartupError(f"Another Behalf is serving the data at {name}. Stop it first.") from None
@@ -107,13 +116,16 @@ def _data_dir(settings: Settings) -> Path:
 
 
 def _migrate_unless_served(db: Database) -> None:
-    try:
-        with db.sole_server():
-            db.migrate()
-    except AlreadyServing:
-        # A server that was just starting has done it by now.
-        if not db.is_up_to_date():
-            raise
+    """Nobody changes the schema beneath a running server. One that is just starting may be migrating it."""
+    deadline = time.monotonic() + MIGRATION_SECONDS
+    while not db.is_up_to_date():
+        try:
+            with db.sole_server():
+                db.migrate()
+        except AlreadyServing:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
 
 
 def slack_api(settings: Settings, session: aiohttp.ClientSession, token: str | None = None) -> SlackApi:

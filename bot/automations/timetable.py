@@ -46,6 +46,13 @@ class Timetable:
             self._triggers.set_off_or_tell(automation, f"{automation.version}:{automation.next_at}", {}, 0, tx)
 
 
+def skip_missed(tx: Transaction) -> None:
+    now = schedule.now()
+    for automation in tx.all(Automation, Automation.next_at <= now):
+        [next_at] = _schedule(automation).next_times(now, ZoneInfo(automation.zone))
+        tx.update(Automation, Automation.id == automation.id, next_at=next_at)
+
+
 def _move(automation: Automation, zone: tzinfo, tx: Transaction) -> None:
     next_at = _schedule(automation).moved(automation.next_at or 0, ZoneInfo(automation.zone), zone)
     tx.update(Automation, *_as_read(automation), next_at=next_at, zone=str(zone))

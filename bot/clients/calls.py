@@ -1,7 +1,6 @@
 """What an outside AI tool is offered, and its calls. Each is a run of one stored call, with no model turn."""
 
 import asyncio
-import json
 import time
 from dataclasses import dataclass
 
@@ -11,7 +10,7 @@ from bot.gate.facts import outlook, standing_facts
 from bot.jobs import Job, Jobs
 from bot.runs.request import Request
 from bot.runs.transcript import Transcript, calling
-from bot.tools.tool import UNPARSED, Tool
+from bot.tools.tool import Tool
 from bot.wording import clip
 from policy.decision import Verdict
 from policy.facts import WORKSPACE, Effect, Surface
@@ -67,7 +66,7 @@ class Calls:
         def store(tx: Transaction) -> None:
             tx.insert(run)
             record(tx, "request", run, outcome="received", why=f"From {bearer.conversation}")
-            Transcript(run, [], []).add(tx, calling((name, _storable(given))))
+            Transcript(run, [], []).add(tx, calling((name, given)))
             # As a job it is finished after a crash. In a lane of its own it holds up no other call.
             self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.id)
 
@@ -93,15 +92,6 @@ def _can_run(access: Access, tool: Tool) -> bool:
         for rule in allowing
         if own_count or not rule.personal
     )
-
-
-def _storable(given: Json) -> Json:
-    """The SDK lets NaN and the like through, which are no JSON, and which PostgreSQL rejects."""
-    try:
-        json.dumps(given, allow_nan=False, ensure_ascii=False).encode()
-    except ValueError:
-        return {UNPARSED: ""}
-    return given
 
 
 def _outcome(tx: Transaction, run: Run) -> Outcome | None:

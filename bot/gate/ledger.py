@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bot.access import sources
 from bot.approvals.approvals import Approvals
+from bot.telemetry import CALLS
 from bot.tools.tool import Result
 from storage.records import record
 from storage.runs import NOT_STARTED, Call, CallState, Run, move_call
@@ -20,6 +21,7 @@ class Ledger:
         outcome = {"result": result.text, "warning": result.warning, "withheld": result.withheld}
         if not move_call(tx, call, state, before=result.before, undo=result.undo, **outcome):
             return
+        tx.after_commit(CALLS.labels(state).inc)
         if result.sources:
             read = result.sources
             if run.firing and not run.typed:

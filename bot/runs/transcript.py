@@ -39,6 +39,10 @@ class Transcript:
     def own_calls(self) -> list[Call]:
         return [call for call in self.calls if call.run == self.run.id]
 
+    def is_overtaken(self, tx: Transaction) -> bool:
+        """Whether another server has gone on with the run, as one does if this one was frozen or cut off."""
+        return tx.count(Turn, Turn.run == self.run.id) != sum(turn.run == self.run.id for turn in self.turns)
+
     def add(self, tx: Transaction, response: ModelResponse) -> None:
         """Store a response, with a proposed call for each one that it makes."""
         taken = {call.model_call_id for call in self.calls}
@@ -76,9 +80,9 @@ class Transcript:
 
 
 def _storable(given: Json) -> Json:
-    """Parsers take `NaN` and `1e999`, which are not JSON, and which PostgreSQL refuses."""
+    """Parsers take `NaN`, `1e999` and half a surrogate pair, which are not JSON, and which PostgreSQL refuses."""
     try:
-        json.dumps(given, allow_nan=False)
+        json.dumps(given, allow_nan=False, ensure_ascii=False).encode()
     except ValueError:
         return {UNPARSED: ""}
     return given
@@ -86,7 +90,7 @@ def _storable(given: Json) -> Json:
 
 def calling(*calls: tuple[str, Json]) -> ModelResponse:
     """A turn that no model wrote."""
-    return ModelResponse([ToolCallPart(name, given) for name, given in calls])
+    return ModelResponse([ToolCallPart(name, _storable(given)) for name, given in calls])
 
 
 def dumped(messages: list[ModelMessage]) -> str:
