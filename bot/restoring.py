@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from bot.access.access import People
 from bot.access.policies import OPERATOR
-from bot.automations.triggers import Triggers
+from bot.automations.timetable import skip_missed
 from bot.gate.ledger import Ledger
 from bot.jobs import Jobs
 from bot.runs.endings import end_run
@@ -58,9 +58,7 @@ def warning(taken_at: float) -> str:
     )
 
 
-async def settle_restore(
-    db: Database, *, people: People, jobs: Jobs, outbox: Outbox, ledger: Ledger, triggers: Triggers
-) -> bool:
+async def settle_restore(db: Database, *, people: People, jobs: Jobs, outbox: Outbox, ledger: Ledger) -> bool:
     """False unless the database is a backup that nobody has dealt with yet."""
     if not await db.read(lambda tx: backups.is_stamped(tx.connection)):
         return False
@@ -81,7 +79,7 @@ async def settle_restore(
         _end_firings(tx, losses)
         _leave_huddles(tx, losses)
         _void_buttons(tx)
-        triggers.skip_missed(tx, roster)
+        skip_missed(tx)
         for admin in admins:
             outbox.post(tx, Address(admin), blocks.paragraph(warning(taken_at)))
         for person in (roster[each] for each in losses if each in roster and roster[each].has_authority):

@@ -97,7 +97,6 @@ async def open_core(settings: Settings, *, to_serve: bool = False) -> AsyncItera
                     jobs=core.jobs,
                     outbox=core.outbox,
                     ledger=core.gate.ledger,
-                    triggers=core.automations.triggers,
                 )
                 if was_restored or to_serve:
                     await db.read(warn_until_resumed)

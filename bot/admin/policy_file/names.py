@@ -20,6 +20,7 @@ class Names:
         self._in_policy = _named_by(actor)
         self._found: dict[str, Who] = {}
         self.notes: list[str] = []
+        self.services: set[str] = set()
 
     async def prefetch(self) -> None:
         """Slack's rate limits forbid asking about each of many."""
@@ -29,6 +30,7 @@ class Names:
 
     def expect_service(self, agent: str) -> None:
         """The file may name a service agent that it also creates."""
+        self.services.add(agent)
         self._found[service_id(agent)] = principals.user(service_id(agent))
 
     async def written(self, who: Who) -> str:
