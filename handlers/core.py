@@ -97,7 +97,6 @@ async def open_core(settings: Settings, *, to_serve: bool = False) -> AsyncItera
                     jobs=core.jobs,
                     outbox=core.outbox,
                     ledger=core.gate.ledger,
-                    triggers=core.automations.triggers,
                 )
                 if was_restored or to_serve:
                     await db.read(warn_until_resumed)
@@ -155,7 +154,7 @@ def _build(
         mcp=build_outside_tools(services, jobs, toolbox, stopping),
         intake=Intake(db, jobs, outbox, approvals, stopping),
         automations=automations,
-        keys=Keys(db, people),
+        keys=Keys(db, people, stopping),
         network=network,
         webhook=Webhook(db, vault, network),
     )

@@ -21,8 +21,10 @@ from policy.decision import Decision
 from policy.principals import Who
 from policy.resources import Resource
 from storage.approvals import Card, CardState, Control, Copy, sent_together
+from storage.automations import Automation, Firing
 from storage.base import Json
 from storage.database import Database
+from storage.keys import Key
 from storage.records import record
 from storage.runs import Call, CallState, Run, move_call
 from storage.transaction import Transaction
@@ -73,7 +75,7 @@ class Approvals:
             topic=plan.topic_fingerprint(call.tool),
             scope=question.scope,
             targets=[asdict(target) | {"label": question.labels.get(target, str(target))} for target in plan.targets],
-            asker=f"{question.asker}{', in an automation' if run.firing else ''}",
+            asker=f"{question.asker}{_in_automation(tx, run)}",
             summary=plan.summary,
             fields=as_fields(plan.input) | plan.shown,
             changes=plan.changes(),
@@ -164,8 +166,17 @@ class Approvals:
                 tx.update(Card, Card.id == card.id, state=card.state)
             self.redraw(tx, card, call, run.sources)
 
-    def end(self, tx: Transaction, card: Card, state: CardState, *, by: Person | None = None, why: str = "") -> bool:
-        """False if it had ended already. `why` is what the model is told."""
+    def end(
+        self,
+        tx: Transaction,
+        card: Card,
+        state: CardState,
+        *,
+        by: Person | None = None,
+        why: str = "",
+        key: Key | None = None,
+    ) -> bool:
+        """False if it had ended already. `why` is what the model is told. `key` stands in for a click."""
         decider = str(by) if by and by.id != card.principal else ""
         ending = {"decided_by": by and by.id, "decider": decider, "note": card.note, "lasts": card.lasts}
         if not tx.update(Card, Card.id == card.id, Card.state == CardState.WAITING, state=state, **ending):
@@ -174,8 +185,9 @@ class Approvals:
         call = tx.one(Call, card.call)
         if state is not CardState.APPROVED:
             move_call(tx, call, CallState(state), result=why or ENDINGS[state])
+        how = f"With the key {key.id}." if key else "For the rest of this task." if card.lasts else ""
         # A note is a person's text, which the record does not hold.
-        self.record(tx, card, state, card.decided_by, "For the rest of this task." if card.lasts else "" if by else why)
+        self.record(tx, card, state, card.decided_by, how if by else why)
         if by is None:
             self._withdraw_behind(tx, call)
         self.redraw(tx, card, call)
@@ -203,6 +215,12 @@ class Approvals:
         for held in tx.all(Call, Call.run == call.run, Call.state == CallState.PROPOSED):
             move_call(tx, held, CallState.WITHDRAWN, result=HELD_BACK)
             record(tx, "outcome", tx.one(Run, call.run), held, outcome=held.state, why=HELD_BACK)
+
+
+def _in_automation(tx: Transaction, run: Run) -> str:
+    firing = tx.get(Firing, run.firing) if run.firing else None
+    automation = firing and tx.first(Automation, Automation.id == firing.automation)
+    return f", in the automation {automation.name}" if automation else ""
 
 
 def _drawn_for(tx: Transaction, card: Card, call: Call, copy: Copy) -> list[Block]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -19,6 +20,14 @@ _UNQUOTED = re.compile(
     r"\b(channel|reply_in|assignee|to): +([#@][\w.-]+|<[#@][^<>\n]+>)(?=\s*(?:$|[,}]))", re.MULTILINE
 )
 _BARE_PLACEHOLDER = re.compile(r"^([ \t-]*\w+: +)(\{\{[^{}\n\"]*\}\}[^\n\"\\]*?) *$", re.MULTILINE)
+_BARE_IN_BRACES = re.compile(r"(?<=\w: )(\{\{[^{}\n\"]*\}\})(?= *[,}])")
+_BARE_EMOJI = re.compile(r"\b(emoji: +):([\w+-]+):")
+# Text that starts with a star, as a schedule can, or that holds a colon.
+_BARE_TEXT = re.compile(
+    r"^([ -]*(?:schedule|contains|agent|title|subject|text|body): +)"
+    r"(?![\"'|>{\[ ])(?=[*@]|.*:(?: |$))([^\"\\#\n]+?) *$",
+    re.MULTILINE,
+)
 _KEYS = [key for part in (Program, When, OnMessage, OnReaction, Step) for key in part.model_fields]
 
 
@@ -37,13 +46,18 @@ def read_program(text: str) -> Program:
     except Problem:
         # Only then, since the same marks can be meant within a prompt's own text.
         mended = _BARE_PLACEHOLDER.sub(r'\1"\2"', _UNQUOTED.sub(r'\1: "\2"', _CURLY.sub(r'"\1"', text)))
-        if mended == text:
-            raise
-        return _validated(read_yaml(mended))
+        mended = _BARE_TEXT.sub(r'\1"\2"', _BARE_EMOJI.sub(r'\1"\2"', mended))
+        for each in (_BARE_IN_BRACES.sub(r'"\1"', mended), mended):
+            try:
+                root = read_yaml(each)
+            except Problem:
+                continue
+            return _validated(root)
+        raise
 
 
 def _validated(root: Node) -> Program:
-    root.entries()
+    replace(root, name="A program").entries()
     try:
         program = Program.model_validate(_plain(root))
     except ValidationError as failure:
@@ -75,6 +89,8 @@ def _in_words(error: Any) -> str:
     match error["type"]:
         case "missing":
             return f"`{name}` is missing."
+        case "string_type":
+            return f"`{name}` needs text."
         case "extra_forbidden":
             return f"There is no key `{name}` here.{did_you_mean(name, set(_KEYS) - {name})}"
         case "value_error":

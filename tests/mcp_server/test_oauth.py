@@ -40,14 +40,15 @@ async def test_a_forwarded_code_gives_its_sender_nothing(office, wire):
 
 
 @pytest.mark.one_database
-async def test_a_known_browser_answers_on_the_page_and_only_from_it(office, wire, client):
+async def test_slack_proves_even_a_known_browser_which_answers_only_from_the_page(office, wire, client):
     browser = Browser()
     async with FakeApp("oauth") as app:
         app.offer("search", read_only=True)
         await add_app(office, "tracker", app, personal=True)
         await sign_in(office, app, office.priya, browser=browser)
 
-    form = (await wire.begin(client, browser)).url
+    assert "Allow" not in (await wire.begin(client, browser)).text
+    form = (await prove(office, office.priya, browser)).url
     assert (
         "You are Priya Nair" in browser.text and "frame-ancestors 'none'" in browser.headers["Content-Security-Policy"]
     )
@@ -56,7 +57,7 @@ async def test_a_known_browser_answers_on_the_page_and_only_from_it(office, wire
     assert dict(await allow(await browser.open(form), "Decline")) == {"error": "access_denied", "state": "S"}
     assert "has been answered" in (await browser.open(form)).text and office.query("SELECT 1 FROM clients") == []
 
-    sent = await allow(await wire.begin(client, browser), unticked=["tasks_list"])
+    sent = await allow(await prove(office, office.priya, await wire.begin(client, browser)), unticked=["tasks_list"])
     token = (await wire.exchange(client, sent["code"])).body["access_token"]
     await office.slash(office.maya, "grant add web")
     assert {"docs_read", "tasks_list", "web_fetch"} & await wire.tools(token) == {"docs_read"}
@@ -71,7 +72,8 @@ async def test_registration_and_authorization_take_only_what_is_safe(office, wir
     assert (await wire.register(redirect_uris=None)).status == 400
     assert (await wire.register(client_name="x" * 20_000)).status == 413
 
-    for changes in ({"redirect_uri": f"{BACK}/more"}, {"client_id": "nobody"}):
+    others = (f"{BACK}/more", f"{BACK}?more", f"{BACK}#more", "http://a@127.0.0.1:8/back", "https://127.0.0.1:8/back")
+    for changes in (*({"redirect_uri": each} for each in others), {"client_id": "nobody"}):
         assert (await wire.request("GET", wire.authorize(client, **changes))).status == 400
     for changes, error in [
         ({"code_challenge_method": "plain"}, "invalid_request"),
@@ -81,7 +83,13 @@ async def test_registration_and_authorization_take_only_what_is_safe(office, wir
         sent_to = (await wire.request("GET", wire.authorize(client, **changes))).headers["Location"]
         assert URL(sent_to).query["error"] == error
 
-    tokens = await wire.connect(client, office.priya)
+    free_port = "http://127.0.0.1:8/back"
+    browser = await Browser().open(wire.url + wire.authorize(client, redirect_uri=free_port, scope="offline_access"))
+    code = (await allow(await prove(office, office.priya, browser)))["code"]
+    assert browser.url.startswith(free_port) and (await wire.exchange(client, code)).status == 400
+    tokens = (await wire.exchange(client, code, redirect_uri=free_port)).body
+    assert await wire.status(tokens["access_token"]) == 200
+
     filler = ", ".join(f"('{number}', '', '{{}}', false, 1e12)" for number in range(UNUSED_AT_MOST - 4))
     office.query(f"INSERT INTO client_registrations (id, name, about, used, expires_at) VALUES {filler}")
     assert (await wire.register()).status == 201
