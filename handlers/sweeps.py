@@ -55,6 +55,8 @@ async def sweeping(
     if await core.db.read(core.chain.has_another_key):
         log.warning(ANOTHER_KEY)
     await do_what_is_due()
+    # It warns of each turn that a sweep skips because it is still at work, which is as meant.
+    logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
     sweeps: list[tuple[Sweep, float]] = [
         (do_what_is_due, DUE_SECONDS),
