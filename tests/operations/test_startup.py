@@ -34,6 +34,7 @@ WRONG = {
     "BEHALF_EMAIL_FROM": ["behalf"],
     "BEHALF_ADMINS": ["@maya", "U01;U02"],
     "BEHALF_AGENT_VIEW": ["maybe"],
+    "BEHALF_API_PER_MINUTE": ["0", "many"],
     "BEHALF_LOG_ERROR_TEXT": ["maybe"],
     "BEHALF_TRACES": ["maybe"],
     "BEHALF_NAMES": [",", "Behalf, 42"],
