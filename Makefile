@@ -4,12 +4,16 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 SERVERS := tests/harness/node_modules/.installed
 
-.PHONY: demo test lint benchmark soak pins
+.PHONY: install demo test lint benchmark soak pins
 
 demo: $(INSTALLED)
 	$(BIN)/behalf demo
 
-test: $(INSTALLED) $(if $(shell command -v npm),$(SERVERS))
+install: $(INSTALLED) $(if $(shell command -v npm),$(SERVERS))
+
+# Compiled first, since many tests start the command anew, and Python may be set to keep no bytecode.
+test: install
+	@$(BIN)/python -m compileall -q bot handlers policy sandbox storage
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(TESTS)
 
 lint: $(INSTALLED)

@@ -24,7 +24,7 @@ def pytest_addoption(parser):
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """A test spends much of its time waiting for Behalf, so one worker a core would leave the cores idle."""
-    return (os.cpu_count() or 2) * 3 // 2
+    return (os.cpu_count() or 2) * 2
 
 
 @pytest.hookimpl(wrapper=True)
