@@ -28,6 +28,8 @@ WORKFLOW = "job"
 # DBOS recovers only the work of its own version, so this may not change on an upgrade.
 VERSION = "1"
 DRAIN_SECONDS = 10
+# A lane is free only once DBOS has stored its job's end, about this long after.
+ENDING_SECONDS = (0.01, 0.05)
 
 
 class Job(StrEnum):
@@ -51,6 +53,7 @@ class Jobs:
         self._client = DBOSClient(system_database_engine=db.engine, application_name=APPLICATION, lazy=True)
         self.is_working = False
         self._backlog: Counter[str] = Counter()
+        self._ending: set[str] = set()
 
     def enqueue(self, tx: Transaction, job: Job, subject_id: str, *, lane: str) -> None:
         """The job exists if, and only if, `tx` commits. It runs at least once."""
@@ -104,6 +107,8 @@ class Jobs:
 
     @sorting_outages()
     def forget_finished(self) -> None:
+        # It still counts the jobs that other servers took.
+        self._backlog.clear()
         an_hour_ago = (datetime.now(UTC) - timedelta(hours=1)).isoformat()
         while finished := self._client.list_workflows(
             status=["SUCCESS", "ERROR"], end_time=an_hour_ago, limit=500, load_input=False, load_output=False
@@ -135,15 +140,21 @@ class Jobs:
     def _enqueued(self, lane: str) -> None:
         self._backlog[lane] += 1
         self._wake()
+        if lane in self._ending:
+            self._wake_once_free()
 
     def _finished(self, lane: str) -> None:
         self._backlog[lane] -= 1
         if self._backlog[lane] > 0:
-            # The lane is free only once DBOS has stored this job's end, a moment from now.
-            for delay in (0.01, 0.05):
-                asyncio.get_running_loop().call_later(delay, self._wake)
+            self._wake_once_free()
         else:
             del self._backlog[lane]
+            self._ending.add(lane)
+            asyncio.get_running_loop().call_later(ENDING_SECONDS[-1], self._ending.discard, lane)
+
+    def _wake_once_free(self) -> None:
+        for delay in ENDING_SECONDS:
+            asyncio.get_running_loop().call_later(delay, self._wake)
 
     def _wake(self) -> None:
         if self.is_working:

@@ -8,7 +8,8 @@ from tests.benchmarks.contender import MACHINE, contender, percentile
 from tests.harness.model import task
 
 PEOPLE = 100
-STEADY_EACH = 8
+STEADY_EACH = 6
+PACE = 20
 BURST_EACH = 5
 SLOW_MODEL_SECONDS = 2
 
@@ -50,6 +51,11 @@ class Crowd:
         for channel, titles in self.asked.items():
             assert all(title in text for title, text in zip(titles, self.answered[channel], strict=True))
 
+    def ack_p99(self):
+        """In milliseconds, since it was last asked for."""
+        seconds, self.ack_seconds = self.ack_seconds, []
+        return 1000 * percentile(seconds, 99)
+
     def _collect(self):
         calls, self._seen = self.slack.calls[self._seen :], len(self.slack.calls)
         for name, args in calls:
@@ -74,18 +80,21 @@ class Crowd:
 
 async def steady():
     async with contender(cast=cast, rate_limits=True) as bot:
-        crowd, start = Crowd(bot, model_seconds=0), time.perf_counter()
+        crowd = Crowd(bot, model_seconds=0)
+        await asyncio.gather(crowd.all_answered(PEOPLE), *(crowd.converse(person, 1) for person in crowd.people))
+        crowd.ack_seconds.clear()
+        count, start = PEOPLE * STEADY_EACH, time.perf_counter()
+        talks = (crowd.converse(person, STEADY_EACH) for person in crowd.people)
+        await asyncio.gather(crowd.all_answered(PEOPLE + count), *talks)
+        rate = count / (time.perf_counter() - start)
+        print(f"{PEOPLE} conversations, flat out: {rate:.1f} requests/s, ack p99 {crowd.ack_p99():.0f} ms")
 
-        async def join(number, person):
-            # Spread over the first seconds, since the burst is measured apart.
-            await asyncio.sleep(number / 25)
-            await crowd.converse(person, STEADY_EACH)
+        async def ask_in_turn(number):
+            await asyncio.sleep(number / PACE)
+            await crowd.ask(crowd.people[number % PEOPLE])
 
-        await asyncio.gather(
-            crowd.all_answered(PEOPLE * STEADY_EACH), *(join(*each) for each in enumerate(crowd.people))
-        )
-        rate, ack = PEOPLE * STEADY_EACH / (time.perf_counter() - start), percentile(crowd.ack_seconds, 99)
-    print(f"{PEOPLE} conversations, an instant model: {rate:.1f} requests/s, ack p99 {1000 * ack:.0f} ms")
+        await asyncio.gather(crowd.all_answered(PEOPLE + 2 * count), *map(ask_in_turn, range(count)))
+        print(f"The same at {PACE} requests/s: ack p99 {crowd.ack_p99():.0f} ms")
 
 
 async def burst():
