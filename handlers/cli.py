@@ -18,6 +18,11 @@ from dotenv.parser import parse_stream
 from bot.errors import Problem
 from handlers.errors import StartupError
 
+# Python's 700 would start several collections for each request.
+COLLECT_AFTER_OBJECTS = 10_000
+# The writer waits for its turn after each statement. At Python's 5 ms, it would hold the database for long.
+THREAD_TURN_SECONDS = 0.001
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
@@ -141,6 +146,8 @@ async def _serve(_args: argparse.Namespace) -> int:
         async with running(settings):
             # What start-up made lives for good, so the collector need not keep visiting it.
             gc.freeze()
+            gc.set_threshold(COLLECT_AFTER_OBJECTS)
+            sys.setswitchinterval(THREAD_TURN_SECONDS)
             await asyncio.Future()
     return 0
 

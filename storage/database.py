@@ -16,6 +16,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from storage.transaction import Transaction
+from storage.writer import Writer
 
 T = TypeVar("T")
 
@@ -52,19 +53,21 @@ class Database:
             self.engine = sa.create_engine(
                 self.url, connect_args=POSTGRESQL_OPTIONS, pool_pre_ping=True, hide_parameters=True
             )
-        # One writer: a process's writes queue here in order, instead of contending for locks.
-        self._writer = ThreadPoolExecutor(1, "db-write")
+        self._writer = Writer()
         self._readers = ThreadPoolExecutor(READERS, "db-read")
 
     async def read(self, query: Callable[[Transaction], T]) -> T:
-        def run() -> T:
-            with sorting_outages(), self.engine.connect() as connection:
-                return query(Transaction(connection))
+        return await asyncio.get_running_loop().run_in_executor(self._readers, self._read, query)
 
-        return await asyncio.get_running_loop().run_in_executor(self._readers, run)
+    async def glance(self, query: Callable[[Transaction], T]) -> T:
+        """Read a few rows by their key. SQLite does that sooner than a thread could be handed the work."""
+        if not self.is_sqlite:
+            return await self.read(query)
+        await asyncio.sleep(0)
+        return self._read(query)
 
-    async def write(self, change: Callable[[Transaction], T]) -> T:
-        """Commit all of `change`, or none of it if it raises."""
+    async def write(self, change: Callable[[Transaction], T], *, urgent: bool = False) -> T:
+        """Commit all of `change`, or none of it if it raises. It is `urgent` if Slack's three seconds are running."""
         loop = asyncio.get_running_loop()
 
         def run() -> T:
@@ -75,7 +78,7 @@ class Database:
                 loop.call_soon_threadsafe(callback)
             return result
 
-        return await loop.run_in_executor(self._writer, run)
+        return await self._writer.run(run, urgent=urgent)
 
     def is_up_to_date(self) -> bool:
         with self.engine.connect() as connection:
@@ -117,9 +120,13 @@ class Database:
                     connection.invalidate()
 
     def close(self) -> None:
-        self._writer.shutdown()
+        self._writer.close()
         self._readers.shutdown()
         self.engine.dispose()
+
+    def _read(self, query: Callable[[Transaction], T]) -> T:
+        with sorting_outages(), self.engine.connect() as connection:
+            return query(Transaction(connection))
 
     @contextmanager
     def _begin(self) -> Iterator[sa.Connection]:

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
 from storage.base import Base, Json, new_id
+from storage.transaction import Transaction, select
 
 
 class Notice(Base):
@@ -37,6 +38,27 @@ class Notice(Base):
     due_at: Mapped[float | None] = mapped_column(default=0, index=True)
     """Empty once Slack shows the latest revision."""
     created_at: Mapped[float] = mapped_column(default_factory=time.time, index=True)
+
+
+_DUE = (
+    select(Notice)
+    .where(Notice.lane == sa.bindparam("lane"), Notice.sender == sa.bindparam("sender"))
+    .where(Notice.due_at <= sa.bindparam("now"))
+    .order_by(Notice.id)
+)
+# A revision made while the notice was on its way is still due.
+_NEXT_DUE = sa.case((Notice.revision == sa.bindparam("tried"), sa.bindparam("next_at", type_=sa.Double)), else_=0.0)
+_STORE_ATTEMPT = Notice.__table__.update().where(Notice.id == sa.bindparam("notice_id")).values(due_at=_NEXT_DUE)
+
+
+def due_notices(tx: Transaction, *, lane: str, sender: str | None) -> list[Notice]:
+    return tx.rows(Notice, _DUE, lane=lane, sender=sender, now=time.time())
+
+
+def store_attempt(tx: Transaction, *, notice: Notice, next_at: float | None) -> None:
+    """`next_at` is when to try again, or `None` if Slack shows it."""
+    sent = {"channel": notice.channel, "ts": notice.ts, "attempts": notice.attempts if next_at else 0}
+    tx.connection.execute(_STORE_ATTEMPT, {"notice_id": notice.id, "tried": notice.revision, "next_at": next_at} | sent)
 
 
 class OfferKind(StrEnum):

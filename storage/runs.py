@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from policy.facts import Surface
 from storage.base import Base, Json, new_id
-from storage.transaction import Transaction
+from storage.transaction import Transaction, select
 
 
 def is_dm(channel: str | None) -> bool:
@@ -191,27 +191,43 @@ class Call(Base):
         return self.is_change and self.state in (CallState.DONE, CallState.UNKNOWN)
 
 
+_RUN_WITH_KEY = select(Run).where(Run.key == sa.bindparam("key"))
+_TURNS = select(Turn).where(Turn.run.in_(sa.bindparam("runs"))).order_by(Turn.id)
+_CALLS = select(Call).where(Call.run.in_(sa.bindparam("runs"))).order_by(Call.id)
+_CHANGE_OPEN_RUN = Run.__table__.update().where(
+    Run.id == sa.bindparam("run_id"), sa.or_(*(Run.status == status for status in OPEN_STATUSES))
+)
+_MOVE_CALL = Call.__table__.update().where(Call.id == sa.bindparam("call_id"), Call.state == sa.bindparam("was"))
+_COUNT_TURNS = sa.select(sa.func.count()).select_from(Turn.__table__).where(Turn.run == sa.bindparam("run_id"))
+
+
 def change_open_run(tx: Transaction, run_id: str, **values: object) -> bool:
     """False if the run has ended, as it has once the person says stop."""
-    still_open = sa.or_(*(Run.status == status for status in OPEN_STATUSES))
-    return bool(tx.update(Run, Run.id == run_id, still_open, updated_at=time.time(), **values))
+    return bool(
+        tx.connection.execute(_CHANGE_OPEN_RUN, {"run_id": run_id, "updated_at": time.time()} | values).rowcount
+    )
 
 
 def move_call(tx: Transaction, call: Call, state: CallState, **values: object) -> bool:
     """The only way in which a call changes state: False if someone else has moved it since it was read."""
-    if not tx.update(Call, Call.id == call.id, Call.state == call.state, state=state, **values):
+    values["state"] = state
+    if not tx.connection.execute(_MOVE_CALL, {"call_id": call.id, "was": call.state} | values).rowcount:
         return False
-    for name, value in {"state": state, **values}.items():
+    for name, value in values.items():
         setattr(call, name, value)
     return True
 
 
 def calls_of(tx: Transaction, runs: list[str]) -> list[Call]:
-    return tx.all(Call, Call.run.in_(runs), order_by=[Call.id])
+    return tx.rows(Call, _CALLS, runs=runs)
 
 
 def turns_of(tx: Transaction, runs: list[str]) -> list[Turn]:
-    return tx.all(Turn, Turn.run.in_(runs), order_by=[Turn.id])
+    return tx.rows(Turn, _TURNS, runs=runs)
+
+
+def count_turns(tx: Transaction, run_id: str) -> int:
+    return int(tx.connection.execute(_COUNT_TURNS, {"run_id": run_id}).scalar_one())
 
 
 def latest_run(tx: Transaction, conversation: str, principal: str) -> Run | None:
@@ -219,4 +235,4 @@ def latest_run(tx: Transaction, conversation: str, principal: str) -> Run | None
 
 
 def run_with_key(tx: Transaction, key: str) -> Run | None:
-    return tx.first(Run, Run.key == key)
+    return next(iter(tx.rows(Run, _RUN_WITH_KEY, key=key)), None)

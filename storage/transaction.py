@@ -30,8 +30,11 @@ class Transaction:
         return table(**self.connection.execute(_select_by_id(table), {"row_id": row_id}).mappings().one())
 
     def all(self, table: type[R], *where: Condition, order_by: Iterable[Any] = (), limit: int | None = None) -> list[R]:
-        query = _select(table).where(*where).order_by(*order_by).limit(limit)
-        return [table(**row) for row in self.connection.execute(query).mappings()]
+        return self.rows(table, select(table).where(*where).order_by(*order_by).limit(limit))
+
+    def rows(self, table: type[R], query: sa.Executable, **parameters: object) -> list[R]:
+        """Building a statement costs more than running it, so those that every request needs are built once."""
+        return [table(**row) for row in self.connection.execute(query, parameters).mappings()]
 
     def first(self, table: type[R], *where: Condition, order_by: Iterable[Any] = ()) -> R | None:
         return next(iter(self.all(table, *where, order_by=order_by, limit=1)), None)
@@ -63,11 +66,11 @@ def _insert(table: type[Base]) -> sa.Insert:
 
 
 @cache
-def _select(table: type[Base]) -> sa.Select[*tuple[Any, ...]]:
+def select(table: type[Base]) -> sa.Select[*tuple[Any, ...]]:
     return sa.select(table.__table__)
 
 
 @cache
 def _select_by_id(table: type[Base]) -> sa.Select[*tuple[Any, ...]]:
     (key,) = table.__table__.primary_key
-    return _select(table).where(key == sa.bindparam("row_id"))
+    return select(table).where(key == sa.bindparam("row_id"))

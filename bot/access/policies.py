@@ -89,6 +89,9 @@ class Policies:
         self._latest: Policy | None = None
 
     async def current(self) -> Policy:
+        latest = self._latest
+        if latest and latest.version == await self._db.glance(policies.version):
+            return latest
         return await self._db.read(self.current_in)
 
     def current_in(self, tx: Transaction) -> Policy:

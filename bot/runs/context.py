@@ -115,17 +115,19 @@ def _earlier_runs(tx: Transaction, run: Run) -> list[Transcript]:
         order_by=[Run.id.desc()],
         limit=EARLIER_RUNS,
     )
-    loaded = (Transcript.load(tx, each) for each in earlier if not each.answered_privately and not each.expired)
+    loaded = Transcript.load_all(tx, [each for each in earlier if not each.answered_privately and not each.expired])
     return [each for each in loaded if each.turns or each.run.answer]
 
 
 def _exchange(earlier: Transcript) -> Piece:
     run = earlier.run
     messages = earlier.exchange()
-    if len(dumped(messages)) > PIECE_CHARACTERS:
-        messages = [ModelRequest.user_text_prompt(clip(run.text, PIECE_CHARACTERS))]
-    messages.append(ModelResponse([TextPart(clip(run.answer or "(No reply in words.)", PIECE_CHARACTERS))]))
-    return Piece(run.said_at, messages, len(dumped(messages)), sources.loaded(run.sources))
+    if (size := len(dumped(messages))) > PIECE_CHARACTERS:
+        request = clip(run.text, PIECE_CHARACTERS)
+        messages, size = [ModelRequest.user_text_prompt(request)], len(request)
+    answer = clip(run.answer or "(No reply in words.)", PIECE_CHARACTERS)
+    messages.append(ModelResponse([TextPart(answer)]))
+    return Piece(run.said_at, messages, size + len(answer), sources.loaded(run.sources))
 
 
 def _within_budget(pieces: list[Piece], *, keep_first: bool) -> list[Piece]:

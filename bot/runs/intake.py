@@ -37,7 +37,7 @@ class Intake:
         self._stopping = stopping
 
     async def receive(self, request: Request) -> None:
-        await self._db.write(lambda tx: self._receive(tx, request))
+        await self._db.write(lambda tx: self._receive(tx, request), urgent=True)
 
     async def receive_if_awaited(self, request: Request) -> None:
         """For a message in a channel that does not mention Behalf."""
@@ -46,7 +46,7 @@ class Intake:
             return awaits_reply(tx, conversation_of(tx, request), request.principal)
 
         if await self._db.read(awaited):
-            await self._db.write(lambda tx: self._receive(tx, request) if awaited(tx) else None)
+            await self._db.write(lambda tx: self._receive(tx, request) if awaited(tx) else None, urgent=True)
 
     def _receive(self, tx: Transaction, request: Request) -> None:
         if run_with_key(tx, request.key):

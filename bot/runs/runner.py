@@ -68,7 +68,7 @@ class Runner:
         self._contexts = contexts
 
     async def advance(self, run_id: str, first_look: FirstLook) -> Run:
-        load = partial(self._db.read, lambda tx: Transcript.load(tx, tx.one(Run, run_id)))
+        load = partial(self._db.glance, lambda tx: Transcript.load(tx, tx.one(Run, run_id)))
         transcript = await load()
         async with self._shares.turn_of(transcript.run) as waited:
             return await self._advance(await load() if waited else transcript, first_look)

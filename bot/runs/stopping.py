@@ -5,6 +5,8 @@ from collections.abc import Coroutine
 from functools import partial
 from typing import Any, TypeVar
 
+import sqlalchemy as sa
+
 from bot.errors import Problem
 from bot.gate.ledger import Ledger
 from bot.jobs import Job, Jobs
@@ -16,6 +18,13 @@ from storage.runs import OPEN_STATUSES, Call, CallState, Run, RunStatus
 from storage.transaction import Transaction
 
 T = TypeVar("T")
+
+_STOPPED_LATER = sa.select(Run.id).where(
+    Run.principal == sa.bindparam("principal"),
+    Run.status == RunStatus.STOPPED,
+    Run.channel.is_not_distinct_from(sa.bindparam("channel")),
+    Run.said_at > sa.bindparam("said_at"),
+)
 
 
 class Stopped(Exception):
@@ -87,8 +96,8 @@ class Stopping:
 
 def overtaken_by_stop(tx: Transaction, run: Run) -> bool:
     """Whether Slack has delivered this request only after the stop that followed it."""
-    stopped = (Run.principal == run.principal) & (Run.status == RunStatus.STOPPED)
-    return tx.first(Run, stopped, Run.channel == run.channel, Run.said_at > run.said_at) is not None
+    asked = {"principal": run.principal, "channel": run.channel, "said_at": run.said_at}
+    return tx.connection.execute(_STOPPED_LATER, asked).first() is not None
 
 
 def _began_in(tx: Transaction, run: Run, conversation: str) -> bool:

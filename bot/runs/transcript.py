@@ -16,7 +16,7 @@ from pydantic_ai.messages import (
 from bot.tools.tool import UNPARSED
 from bot.wording import clip
 from storage.base import Json, new_id
-from storage.runs import Call, CallState, Run, Turn, calls_of, turns_of
+from storage.runs import Call, CallState, Run, Turn, calls_of, count_turns, turns_of
 from storage.transaction import Transaction
 
 STILL_OPEN = "Not run yet: it is waiting for the person to press Approve or Deny on a card."
@@ -32,8 +32,21 @@ class Transcript:
 
     @classmethod
     def load(cls, tx: Transaction, run: Run) -> "Transcript":
-        turns = turns_of(tx, run.ledger)
-        return cls(run, turns, calls_of(tx, run.ledger) if turns else [])
+        return cls.load_all(tx, [run])[0]
+
+    @classmethod
+    def load_all(cls, tx: Transaction, runs: list[Run]) -> list["Transcript"]:
+        ids = [each for run in runs for each in run.ledger]
+        turns = turns_of(tx, ids) if ids else []
+        calls = calls_of(tx, ids) if turns else []
+        return [
+            cls(
+                run,
+                [each for each in turns if each.run in run.ledger],
+                [each for each in calls if each.run in run.ledger],
+            )
+            for run in runs
+        ]
 
     @property
     def own_calls(self) -> list[Call]:
@@ -41,7 +54,7 @@ class Transcript:
 
     def is_overtaken(self, tx: Transaction) -> bool:
         """Whether another server has gone on with the run, as one does if this one was frozen or cut off."""
-        return tx.count(Turn, Turn.run == self.run.id) != sum(turn.run == self.run.id for turn in self.turns)
+        return count_turns(tx, self.run.id) != sum(turn.run == self.run.id for turn in self.turns)
 
     def add(self, tx: Transaction, response: ModelResponse) -> None:
         """Store a response, with a proposed call for each one that it makes."""

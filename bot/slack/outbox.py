@@ -20,7 +20,7 @@ from bot.slack.identity import service_of
 from bot.slack.sender import WRITING_HELP, Modal, Post, Update, Whisper, send
 from storage.base import Json, new_id
 from storage.database import Database, DatabaseUnavailable
-from storage.notices import Notice, Offer
+from storage.notices import Notice, Offer, due_notices, store_attempt
 from storage.replicas import Replica
 from storage.runs import Run, is_dm
 from storage.transaction import Transaction
@@ -176,15 +176,11 @@ class Outbox:
                 self._workers[lane] = asyncio.create_task(self._drain(lane))
 
     async def _drain(self, lane: str) -> None:
-        def due(tx: Transaction) -> list[Notice]:
-            ours = (Notice.lane == lane, Notice.due_at <= time.time(), Notice.sender == self._server)
-            return tx.all(Notice, *ours, order_by=[Notice.id])
-
         served: Counter[str] = Counter()
         try:
             while lane in self._woken:
                 self._woken.remove(lane)
-                waiting = await self._db.read(due)
+                waiting = await self._db.glance(partial(due_notices, lane=lane, sender=self._server))
                 while waiting:
                     notice = _next_of(waiting, served)
                     waiting.remove(notice)
@@ -213,10 +209,10 @@ class Outbox:
                 pause = error.retry_after or min(0.25 * 2 ** min(notice.attempts, 10), LONGEST_PAUSE_SECONDS)
                 if error.retry_after is None and notice.attempts >= ATTEMPTS_IN_ORDER:
                     log.warning("Notice %s will be tried again: %s", notice.id, error.cause)
-                    return await self._db.write(partial(self._store, notice, time.time() + pause))
+                    return await self._db.write(partial(store_attempt, notice=notice, next_at=time.time() + pause))
                 await asyncio.sleep(pause)
             else:
-                return await self._db.write(partial(self._store, notice, None))
+                return await self._db.write(partial(store_attempt, notice=notice, next_at=None))
 
     async def _show(self, notice: Notice) -> None:
         first_try = notice.id in self._never_tried
@@ -264,12 +260,6 @@ class Outbox:
             if any(block.get("block_id", "").startswith(notice.id) for block in message.get("blocks") or ()):
                 return str(message["ts"])
         return None
-
-    def _store(self, notice: Notice, due_at: float | None, tx: Transaction) -> None:
-        # A revision made while this one was on its way is still due.
-        due = sa.case((Notice.revision == notice.revision, sa.literal(due_at, sa.Double)), else_=0.0)
-        sent = {"channel": notice.channel, "ts": notice.ts, "attempts": notice.attempts if due_at else 0}
-        tx.connection.execute(Notice.__table__.update().where(Notice.id == notice.id).values(due_at=due, **sent))
 
     def _refused(self, notice: Notice, tx: Transaction) -> None:
         """Try the person's DM. If that is what failed, the run must hear of it."""

@@ -1,5 +1,7 @@
+import asyncio
 import importlib
 import pkgutil
+import threading
 from contextlib import closing
 
 import pytest
@@ -99,6 +101,26 @@ async def test_a_change_that_fails_leaves_nothing_and_announces_nothing(db):
 
     assert await db.read(policies.version) == 0
     assert announced == []
+
+
+@pytest.mark.one_database
+async def test_what_slack_waits_for_is_written_ahead_of_the_backlog(db):
+    order, has_begun, may_end = [], threading.Event(), threading.Event()
+
+    def hold(_tx):
+        has_begun.set()
+        may_end.wait()
+
+    def write(name, **options):
+        return asyncio.create_task(db.write(lambda _tx: order.append(name), **options))
+
+    holding = asyncio.create_task(db.write(hold))
+    await asyncio.to_thread(has_begun.wait)
+    writes = [write("turn"), write("request", urgent=True), write("answer"), write("stop", urgent=True)]
+    asyncio.get_running_loop().call_soon(may_end.set)
+    await asyncio.gather(holding, *writes)
+
+    assert order == ["request", "stop", "turn", "answer"]
 
 
 async def test_a_statement_that_can_never_work_is_not_taken_for_an_outage(db):
