@@ -8,12 +8,13 @@ import time
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
-from storage.base import Base, Json, new_id
+from storage.base import Base, Json, digest, new_id
 from storage.runs import Call, Run
 from storage.transaction import Transaction
 
 # A model can give any text as a tool's name, and `what` is kept for good.
 NAME_CHARACTERS = 200
+HOUR = 60 * 60
 
 # As text, since a partial index serves only a query that repeats its condition without parameters.
 SEALED = sa.text("number IS NOT NULL")
@@ -99,3 +100,15 @@ def record(
             fingerprint=call.fingerprint if call else None,
         )
     )
+
+
+def refusal(who: str, what: str, why: str, channel: str | None = None) -> Record:
+    """Of a command, or of a control in App Home."""
+    return Record(event="policy", who=who, what=what, outcome="refused", why=why, channel=channel)
+
+
+def record_hourly(tx: Transaction, entry: Record) -> None:
+    """Unless its person has such an entry for this hour. The id says so, and sorts by time as `new_id` does."""
+    entry.id = f"{int(entry.at // HOUR) * HOUR * 1_000_000:014x}{digest(entry.who)[:12]}"
+    if tx.get(Record, entry.id) is None:
+        tx.insert(entry)

@@ -11,9 +11,19 @@ from handlers.commands.command import Command, Invocation, Reply, all_commands
 from handlers.commands.words import Words
 from handlers.core import Core
 from storage.policies import DEFAULT_AGENT
-from storage.records import Record
+from storage.records import record_hourly, refusal
 
 OPTIONS = ["agent", "help"]
+
+
+async def actor_for(core: Core, user_id: str, channel: str | None = None) -> Actor:
+    """Raises `NoAccess` for someone without authority. The record gets that once an hour, and none of their words."""
+    try:
+        return Actor.of(await core.people.access(user_id))
+    except NoAccess as denial:
+        refused = refusal(user_id, "command", str(denial), channel)
+        await core.db.write(lambda tx: record_hourly(tx, refused))
+        raise
 
 
 async def dispatch(core: Core, actor: Actor, typed: list[str], channel: str | None = None, raw: str = "") -> Reply:
@@ -37,8 +47,8 @@ async def dispatch(core: Core, actor: Actor, typed: list[str], channel: str | No
         return await found.run(Invocation(core, actor, words, agent, channel, names_agent=named is not None, text=text))
     except Mistake as mistake:
         raise Problem(f"{mistake}\n{_usage([found])}") from None
-    except NoAccess as refusal:
-        refused = Record(event="policy", who=actor.id, what=" ".join(found.name), outcome="refused", why=str(refusal))
+    except NoAccess as denial:
+        refused = refusal(actor.id, " ".join(found.name), str(denial), channel)
         await core.db.write(lambda tx: tx.insert(refused))
         raise
 

@@ -1,13 +1,12 @@
 """The buttons on answers. Whoever may not press a button is told so privately, and it goes on working."""
 
-from bot.admin.actor import Actor
 from bot.runs.details import DETAILS, details_of
 from bot.runs.offers import OFFER, Offers
 from bot.runs.progress import STOP
 from bot.slack import blocks
 from bot.slack.outbox import Address
 from handlers.commands.command import RUN
-from handlers.commands.dispatch import dispatch
+from handlers.commands.dispatch import actor_for, dispatch
 from handlers.commands.words import split_words
 from handlers.core import Core
 from handlers.slack.interactions import Click, Interactions
@@ -29,7 +28,7 @@ def listen(on: Interactions, core: Core, offers: Offers) -> None:
 
     @on.click(RUN)
     async def run_command(click: Click) -> None:
-        actor = Actor.of(await core.people.access(click.person))
+        actor = await actor_for(core, click.person)
         on.tell(click, await dispatch(core, actor, split_words(click.subject)))
 
     @on.click(STOP)

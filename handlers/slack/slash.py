@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot.admin.actor import Actor
 from bot.admin.onboarding import Onboarding
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks
@@ -13,7 +12,7 @@ from bot.slack.blocks import Block
 from bot.slack.markup import without_links
 from bot.slack.sender import Respond
 from bot.wording import clip
-from handlers.commands.dispatch import dispatch
+from handlers.commands.dispatch import actor_for, dispatch
 from handlers.commands.words import split_words
 from handlers.core import Core
 from handlers.slack.background import Background
@@ -31,7 +30,7 @@ BROKE = "Something went wrong on my side. An admin can find the cause in my log.
 def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, home: Home, background: Background) -> None:
     async def answer(command: Json) -> tuple[list[Block], Match | None]:
         """The reply and, if the words did not do, the form that could."""
-        actor = Actor.of(await core.people.access(command["user_id"]))
+        actor = await actor_for(core, command["user_id"], command.get("channel_id"))
         text = without_links(command.get("text") or "")
         words = split_words(text)
         try:

@@ -22,7 +22,7 @@ from handlers.slack.home.tabs import Tab, Tabs
 from handlers.slack.home.visit import Place, Visit
 from handlers.slack.interactions import Click, Interactions, Submission
 from handlers.slack.replies import reply_privately
-from storage.records import Record
+from storage.records import refusal
 
 WORKING = "Still working on it…"
 UNCHANGED = "Nothing was changed."
@@ -110,8 +110,8 @@ class Home:
         try:
             if control.for_admins:
                 visit.actor.require_admin()
-        except NoAccess as refusal:
-            refused = Record(event="policy", who=person, what=control.name, outcome="refused", why=str(refusal))
+        except NoAccess as denial:
+            refused = refusal(person, control.name, str(denial))
             await self._core.db.write(lambda tx: tx.insert(refused))
             raise
         told = await use(visit)
