@@ -1,4 +1,4 @@
-"""Who may do what: agents, grants, rules, and projects with their shares."""
+"""Who may do what: agents, grants, rules, trusted bots, and projects with their shares."""
 
 from enum import StrEnum
 from typing import Any
@@ -84,6 +84,12 @@ class StoredRule(Base):
     personal: Mapped[bool]
     exact: Mapped[bool] = mapped_column(default=False)
     approvers: Mapped[Json | None] = mapped_column(default=None)
+
+
+class TrustedBot(Base):
+    __tablename__ = "trusted_bots"
+    id: Mapped[str] = mapped_column(primary_key=True)
+    """The user id of its account in Slack."""
 
 
 class Project(Base):

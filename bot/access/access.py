@@ -13,7 +13,7 @@ from bot.slack.directory import Directory
 from bot.slack.identity import Person, Standing, service_of
 from bot.wording import clip
 from policy import principals
-from policy.facts import WORKSPACE, Effect, Kind, Mark, Setting, ToolFacts
+from policy.facts import WORKSPACE, Effect, Kind, Setting, ToolFacts
 from policy.principals import ADMINS, ANYONE, EVERYONE, Principal, Who
 from policy.resources import Resource, fold
 from storage.policies import Level
@@ -80,9 +80,7 @@ class Access:
 
     async def may_read(self, sources: Iterable[Source]) -> bool:
         for source in sources:
-            if self.ruled(Effect.NEVER, ANY_READ, Resource(source.kind, source.value)):
-                return False
-            if source.connection and self.ruled(Effect.NEVER, ANY_READ, Resource("connection", source.connection)):
+            if any(self.ruled(Effect.NEVER, ANY_READ, each) for each in source.resources):
                 return False
             if not await self.is_among(self.readers_of(source)):
                 return False
@@ -129,9 +127,7 @@ class Access:
 
     def as_trusted(self, sources: Iterable[Source]) -> frozenset[Source]:
         """Trust is looked up at each decision, so that taking it back holds for what was already read."""
-        return frozenset(
-            replace(each, mark=Mark.NONE) if self.policy.trusts(each.connection) else each for each in sources
-        )
+        return frozenset(replace(each, mark=self.policy.mark_of(each)) for each in sources)
 
     def ruled(self, effect: Effect, tool: ToolFacts, resource: Resource) -> bool:
         rules = self.policy.rulebook.bearing_on(self.principal, tool, [resource])
@@ -141,11 +137,8 @@ class Access:
         """Those whom an admin's rule keeps from it. A channel or a public page they can read without Behalf."""
         if source.kind in ("channel", "site") and not source.lent_by:
             return frozenset()
-        resources = [Resource(source.kind, source.value), Resource("connection", source.connection)][
-            : 1 + bool(source.connection)
-        ]
         tool = replace(ANY_READ, name=source.lent_by.partition("/")[2])
-        rules = self.policy.rulebook.bearing_on(self.policy.all_barred, tool, resources)
+        rules = self.policy.rulebook.bearing_on(self.policy.all_barred, tool, source.resources)
         return frozenset(rule.who for rule in rules if rule.effect is Effect.NEVER and not rule.personal)
 
     def _borrowers(self, source: Source) -> frozenset[Who]:

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from bot.access.sources import Source
 from bot.errors import Problem
 from policy import principals
-from policy.facts import Effect, Grant, Rule, ToolFacts
+from policy.facts import Effect, Grant, Mark, Rule, ToolFacts
 from policy.principals import Principal, Who
 from policy.resources import Resource
 from policy.rulebook import Rulebook
@@ -23,6 +24,7 @@ from storage.policies import (
     Project,
     Share,
     StoredRule,
+    TrustedBot,
     approvers_from,
 )
 from storage.transaction import Transaction
@@ -56,6 +58,7 @@ class Policy:
     prices: dict[str, Price]
     connections: dict[str, Connection]
     app_tools: list[AppTool]
+    trusted_bots: frozenset[str]
     grants: dict[tuple[str, str, str], tuple[Grant, ...]]
     """By agent, connection and tool."""
     rules: list[Rule]
@@ -79,8 +82,11 @@ class Policy:
     def listening_for(self, trigger: str) -> list[Automation]:
         return [each for each in self.automations.values() if each.is_on and trigger in each.program.get("when", ())]
 
-    def trusts(self, connection: str) -> bool:
-        return connection in self.connections and self.connections[connection].trusted
+    def mark_of(self, source: Source) -> Mark:
+        """Its mark, given what is trusted now. A trusted bot's words count for no more than a colleague's."""
+        if source.connection in self.connections and self.connections[source.connection].trusted:
+            return Mark.NONE
+        return Mark.COLLEAGUE if source.bot in self.trusted_bots else source.mark
 
 
 class Policies:
@@ -134,6 +140,7 @@ def load(tx: Transaction, version: int) -> Policy:
         prices={price.model: price for price in tx.all(Price)},
         connections={each.name: each for each in tx.all(Connection, order_by=[Connection.name])},
         app_tools=tx.all(AppTool, order_by=[AppTool.name]),
+        trusted_bots=frozenset(bot.id for bot in tx.all(TrustedBot)),
         grants=dict(grants),
         rules=rules,
         rulebook=Rulebook(rules),

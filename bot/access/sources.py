@@ -1,9 +1,10 @@
 """Where a text in the model's context came from. It lasts as long as the text is there."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from policy.facts import Mark
+from policy.resources import Resource
 from storage.base import Json
 
 
@@ -24,6 +25,14 @@ class Source:
     """Or the grant, as `AGENT/TOOL`, that lent the access. Its holders may read it."""
     by_agent_step: bool = False
     """An automation's model chose to read it, so it is of no flow that the author approved."""
+    bot: str = ""
+    """The account of the bot whose own words these are."""
+
+    @property
+    def resources(self) -> list[Resource]:
+        """What a rule could name to keep someone from it."""
+        itself = Resource(self.kind, self.value)
+        return [itself, Resource("connection", self.connection)] if self.connection else [itself]
 
     @property
     def origin(self) -> str:
@@ -37,9 +46,14 @@ class Source:
 
 def once_posted(read: Iterable[Source], channel: str, name: str) -> set[Source]:
     """The text keeps its marks, but its audience is now the channel's."""
-    # What came through a connection is outside content again if trust in it is taken back.
-    marks = {(Mark.OUTSIDE if each.connection else each.mark, each.connection) for each in read} | {(Mark.NONE, "")}
-    return {Source("channel", channel, f"a message posted in {name}", *each) for each in marks}
+    posted = Source("channel", channel, f"a message posted in {name}")
+    # What came from a connection or a bot is outside content again if trust in it is taken back.
+    return {posted} | {
+        replace(posted, mark=Mark.OUTSIDE, connection=each.connection, bot=each.bot)
+        if each.connection or each.bot
+        else replace(posted, mark=each.mark)
+        for each in read
+    }
 
 
 def stored(sources: Iterable[Source]) -> list[Json]:

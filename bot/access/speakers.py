@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from bot.access import sources
 from bot.access.access import Access
 from bot.access.sources import Source
-from bot.slack.identity import NAME_LIMIT, SYSTEM_USERS, Person
+from bot.slack.identity import NAME_LIMIT, SYSTEM_USERS, Person, Standing
 from bot.slack.markup import as_typed, mentioned
 from bot.slack.threads import Message, Quote
 from bot.wording import clip
@@ -44,11 +44,15 @@ class Speakers:
 
     @classmethod
     async def of(cls, place: Source, access: Access, quotes: Iterable[Quote], talk: str = "the thread") -> "Speakers":
-        user_ids = {each for quote in quotes for each in (quote.user, *mentioned(quote.text)) if each}
+        user_ids = {each for quote in quotes for each in (quote.user, quote.posted_as, *mentioned(quote.text)) if each}
         return cls(access.person, await access.directory.people_by_id(user_ids), place, talk)
 
     def said(self, quote: Quote) -> Line:
         text = as_typed(quote.text, self.people)
+        poster = self.people.get(quote.posted_as or "")
+        if poster and poster.standing is Standing.BOT:
+            words = frozenset(replace(each, bot=poster.id) for each in self._words_of(poster))
+            return Line(f"The bot {poster}: {quoted(text)}", words)
         person = self.people.get(quote.user or "")
         # A name in a transcript is text that anyone could have written.
         named = quoted(quote.name, NAME_LIMIT) if quote.name else None

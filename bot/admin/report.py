@@ -9,9 +9,10 @@ import sqlalchemy as sa
 from bot.access import sources
 from bot.access.policies import Policy
 from bot.access.sources import Source
+from bot.admin import bots, connections
 from bot.admin.actor import Actor
-from bot.admin.connections import risk_of_trust
 from bot.admin.grants import STRICTNESS, exceptions
+from bot.slack.identity import Person, Standing
 from bot.tools.catalog import Catalog
 from policy.decision import Row
 from policy.facts import WORKSPACE, Mark, Rule, Setting
@@ -36,6 +37,8 @@ class Cause(NamedTuple):
     by_rule: bool
     read: tuple[str, ...]
     """For row 7, the connections or the kinds of source. Never a source's own name."""
+    bots: tuple[str, ...]
+    """For row 7, the bots whose messages were read, by their accounts' ids."""
     widens_audience: bool
 
 
@@ -55,7 +58,8 @@ class Report:
 async def report(db: Database, actor: Actor, catalog: Catalog, since: float) -> Report:
     actor.require_admin()
     endings = await db.read(lambda tx: _count(tx, actor.policy, since))
-    remedies = {cause: remedy for cause in endings if (remedy := _remedy(actor.policy, catalog, cause))}
+    accounts = await actor.directory.people_by_id(bot for cause in endings for bot in cause.bots)
+    remedies = {cause: remedy for cause in endings if (remedy := _remedy(actor.policy, catalog, accounts, cause))}
     # One command can end several causes, and people may have said no to another of them.
     at_stake: defaultdict[Remedy, Counter[CardState]] = defaultdict(Counter)
     for cause, remedy in remedies.items():
@@ -88,23 +92,32 @@ def _count(tx: Transaction, policy: Policy, since: float) -> dict[Cause, Counter
     rules = {rule.id: rule for rule in policy.rules if not rule.personal}
     endings: defaultdict[Cause, Counter[CardState]] = defaultdict(Counter)
     for card in tx.connection.execute(query.execution_options(yield_per=500)):
-        read = _what_was_read(policy, card) if card.row == Row.INFLUENCED else ()
-        why = (rules.get(card.rule), card.rule is not None, read, card.widens_audience)
-        endings[Cause(Row(card.row), card.tool, card.agent, *why)][card.state] += 1
+        read = _what_made_it_ask(policy, card) if card.row == Row.INFLUENCED else []
+        cause = Cause(
+            row=Row(card.row),
+            tool=card.tool,
+            agent=card.agent,
+            rule=rules.get(card.rule),
+            by_rule=card.rule is not None,
+            read=tuple(sorted({_kind_of(each) for each in read if not each.bot})),
+            bots=tuple(sorted({each.bot for each in read if each.bot})),
+            widens_audience=card.widens_audience,
+        )
+        endings[cause][card.state] += 1
     return endings
 
 
-def _what_was_read(policy: Policy, card: sa.Row[Any]) -> tuple[str, ...]:
+def _what_made_it_ask(policy: Policy, card: sa.Row[Any]) -> list[Source]:
     """Of several reasons, the one that would still ask today."""
     read = sources.loaded(card.sources)
-    outside = [each for each in read if each.mark is Mark.OUTSIDE]
-    untrusted = [each for each in outside if not policy.trusts(each.connection)]
-    if not untrusted and card.connection != WORKSPACE and any(each.mark is Mark.COLLEAGUE for each in read):
-        return ("colleagues' text",)
-    return tuple(sorted({_kind_of(each) for each in untrusted or outside}))
+    untrusted = [each for each in read if policy.mark_of(each) is Mark.OUTSIDE]
+    colleagues = [each for each in read if policy.mark_of(each) is Mark.COLLEAGUE and card.connection != WORKSPACE]
+    return untrusted or colleagues or [each for each in read if each.mark is Mark.OUTSIDE]
 
 
 def _kind_of(source: Source) -> str:
+    if source.mark is Mark.COLLEAGUE:
+        return "colleagues' text"
     if source.connection:
         return source.connection
     if source.kind in ("project", "doc"):
@@ -112,18 +125,15 @@ def _kind_of(source: Source) -> str:
     return "attached files, or the words of guests or apps"
 
 
-def _remedy(policy: Policy, catalog: Catalog, cause: Cause) -> Remedy | None:
+def _remedy(policy: Policy, catalog: Catalog, accounts: dict[str, Person], cause: Cause) -> Remedy | None:
     """`None` if no setting lifts it, or if it has been lifted since."""
     if cause.widens_audience:
         return None
     if cause.by_rule:
         return Remedy(f"rule remove {cause.rule.id}") if cause.rule else None
-    if cause.row is Row.INFLUENCED:
-        connection = policy.connections.get(cause.read[0]) if len(cause.read) == 1 else None
-        if connection is None or connection.trusted or connection.transport is Transport.BUILT_IN:
-            return None
-        return Remedy(f"connection trust {connection.name}", risk_of_trust(connection.name))
     tool = catalog.get(cause.tool)
+    if cause.row is Row.INFLUENCED:
+        return _trust(policy, accounts, cause, in_workspace=tool is not None and tool.facts.connection == WORKSPACE)
     if tool is None or tool.facts.always_asks:
         return None
     held = policy.grants_of(cause.agent, tool.facts)
@@ -138,3 +148,19 @@ def _remedy(policy: Policy, catalog: Catalog, cause: Cause) -> Remedy | None:
     if misses or any(STRICTNESS[each.setting] and each.setting is not asking and each not in kept for each in held):
         return Remedy(f"{command} for WHO{agent}", f"Its grants differ, so name the one that asks. {risk}".strip())
     return Remedy(f"{command}{agent}", risk)
+
+
+def _trust(policy: Policy, accounts: dict[str, Person], cause: Cause, *, in_workspace: bool) -> Remedy | None:
+    """Only where trusting one connection or one bot would end these cards."""
+    if len(cause.read) + len(cause.bots) != 1:
+        return None
+    if cause.bots:
+        bot = accounts.get(cause.bots[0])
+        # Beyond the workspace, a colleague's words would ask as well.
+        if bot is None or bot.standing is not Standing.BOT or bot.id in policy.trusted_bots or not in_workspace:
+            return None
+        return Remedy(f"bot trust @{bot.handle}", bots.risk_of_trust(bot))
+    connection = policy.connections.get(cause.read[0])
+    if connection is None or connection.trusted or connection.transport is Transport.BUILT_IN:
+        return None
+    return Remedy(f"connection trust {connection.name}", connections.risk_of_trust(connection.name))

@@ -11,6 +11,8 @@ from storage.base import Json
 PEOPLES_SUBTYPES = (None, "file_share", "thread_broadcast", "me_message")
 # Slack's notes of who joined, or changed the topic.
 HOUSEKEEPING = ("channel_", "group_", "bot_add", "bot_remove", "pinned_item", "unpinned_item", "reminder_add")
+# An attachment with one of these shows a page or another message, and not its sender's words.
+PREVIEW_KEYS = ("from_url", "original_url", "is_share", "is_msg_unfurl", "is_app_unfurl")
 HISTORY_PAGES = 10
 
 
@@ -31,6 +33,8 @@ class Quote:
     name: str | None = None
     """The name that they stand under, if that is all that is known."""
     role: Role = Role.BEFORE
+    posted_as: str | None = None
+    """For an app's own words, the account that Slack says it used: its bot's, or a person's whose token it holds."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Message:
     @property
     def voices(self) -> list[Quote]:
         """Its own text and what it quotes, each with its author."""
-        own = Quote(self.user if self.by_person else None, self.text)
+        own = Quote(self.user, self.text) if self.by_person else Quote(None, self.text, posted_as=self.user)
         return [each for each in (own, *self.quotes) if each.text.strip()]
 
 
@@ -58,7 +62,7 @@ def parse_message(raw: Json) -> Message:
     by_app = any(raw.get(key) for key in ("bot_id", "bot_profile", "app_id", "workflow_id"))
     by_person = bool(raw.get("user")) and not by_app and raw.get("subtype") in PEOPLES_SUBTYPES
     quotes = (
-        Quote(each.get("author_id") if by_person else None, each.get("text") or each.get("fallback") or "")
+        _attached(each, raw.get("user"), by_person=by_person)
         for each in raw.get("attachments") or ()
         if each.get("is_share") or each.get("is_msg_unfurl") or not by_person
     )
@@ -112,6 +116,14 @@ async def read_root(api: SlackApi, channel: str, thread: str) -> Message | None:
     except SlackRefused:
         return None
     return next((parse_message(each) for each in page["messages"] if each["ts"] == thread), None)
+
+
+def _attached(attachment: Json, sender: str | None, *, by_person: bool) -> Quote:
+    text = attachment.get("text") or attachment.get("fallback") or ""
+    if by_person:
+        return Quote(attachment.get("author_id"), text)
+    is_borrowed = any(attachment.get(key) for key in PREVIEW_KEYS)
+    return Quote(None, text, posted_as=None if is_borrowed else sender)
 
 
 def _next_cursor(page: Json) -> str | None:

@@ -6,8 +6,10 @@ from bot.admin.report import Cause, report
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.slack.directory import Directory
+from bot.slack.names import name_of
 from bot.wording import counted, some
 from handlers.commands.command import Invocation, Reply, command
+from policy import principals
 from policy.decision import Row
 from storage.approvals import CardState
 from storage.policies import DEFAULT_AGENT
@@ -72,7 +74,8 @@ async def _in_words(directory: Directory, cause: Cause) -> str:
     elif cause.by_rule:
         why = "a person's own rule, or one that has been removed"
     else:
-        why = f"after reading {some(cause.read, at_most=5)}" if cause.read else CAUSES[cause.row]
+        read = [*cause.read, *[f"messages of {await name_of(directory, principals.user(bot))}" for bot in cause.bots]]
+        why = f"after reading {some(read, at_most=5)}" if read else CAUSES[cause.row]
     if cause.widens_audience and cause.row is not Row.WIDER_AUDIENCE:
         why += f", and {CAUSES[Row.WIDER_AUDIENCE]}"
     return why if cause.agent == DEFAULT_AGENT else f"{why} (agent {cause.agent})"

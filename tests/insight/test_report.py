@@ -24,7 +24,9 @@ async def test_each_needless_question_comes_with_the_command_that_ends_it(office
     def several(make):
         return [each for number in range(ENOUGH_CARDS) for each in make(f"CANARY {number}")]
 
+    await office.slack.say(office.slack.add_person("alerts", bot=True), office.launch, "CANARY")
     needless = [
+        [call("slack_read", channel="launch"), several(lambda text: task(text, "hr", notes="An alert"))],
         [several(lambda text: call("docs_write", project="hr", title=text, content="x"))],
         [several(lambda text: call("tracker_create_note", path="/a", text=text))],
         [call("tracker_search", query="x"), several(lambda text: task(text, "hr"))],
@@ -40,16 +42,19 @@ async def test_each_needless_question_comes_with_the_command_that_ends_it(office
     told = await office.slash(maya, "report 7 days")
 
     assert told.startswith(
-        "28 cards in the last 7 days.\nemail_send, row 5: it always asks\n6 cards: 5 approved, 1 denied."
+        "33 cards in the last 7 days.\nemail_send, row 5: it always asks\n6 cards: 5 approved, 1 denied."
     )
     assert "docs_write, row 6: rule 1, ask write doc:hr/* for everyone" in told
     assert "tasks_create, row 7: after reading tracker\n5 cards: 5 approved." in told
     assert "docs_read, row 6: a person's own rule, or one that has been removed\n1 card: 1 waiting." in told
     assert "anyone who can put text into tracker" in told
+    assert "tasks_create, row 7: after reading messages of Alerts (@alerts)" in told
+    assert "anyone who can make @alerts post" in told
     assert "canary" not in told.lower()
     # Not rule 2, under which a card of another tool was denied.
     commands = re.findall(r"/behalf (.*)", told)
     assert sorted(commands) == [
+        "bot trust @alerts",
         "connection trust tracker",
         "grant set tracker tracker_create_note allow",
         "rule remove 1",
@@ -60,7 +65,7 @@ async def test_each_needless_question_comes_with_the_command_that_ends_it(office
     for command in commands:
         await office.slash(maya, command)
     assert "tracker_create_note (block)" in await office.slash(maya, "grant list")
-    assert [await cards(*turns, ending=None) for turns in needless] == [[], [], []]
+    assert [await cards(*turns, ending=None) for turns in needless] == [[], [], [], []]
     assert "/behalf" not in await office.slash(maya, "report")
 
     office.query("UPDATE runs SET said_at = said_at - 2 * 24 * 60 * 60")

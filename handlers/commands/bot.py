@@ -1,0 +1,29 @@
+from bot.admin import bots
+from bot.slack import blocks
+from bot.slack.names import name_of
+from handlers.commands.command import Invocation, Reply, command
+from policy import principals
+
+
+@command("bot trust @bot", for_admins=True)
+async def trust(asked: Invocation) -> Reply:
+    """Stop treating another bot's messages as outside content."""
+    return await asked.commit(await bots.trust(asked.actor, asked.words.take("@bot")))
+
+
+@command("bot distrust @bot", for_admins=True)
+async def distrust(asked: Invocation) -> Reply:
+    """Take that back."""
+    return await asked.commit(await bots.distrust(asked.actor, asked.words.take("@bot")))
+
+
+@command("bot list", for_admins=True)
+async def list_bots(asked: Invocation) -> Reply:
+    """The trusted bots."""
+    asked.words.end()
+    # With its id, which is all that is left to name a bot by once Slack has forgotten it.
+    lines = [
+        f"{await name_of(asked.core.directory, principals.user(each))}, {each}"
+        for each in sorted(asked.actor.policy.trusted_bots)
+    ]
+    return blocks.paragraph("\n".join(lines) or "No bot is trusted. /behalf report shows where that would save cards.")
