@@ -60,6 +60,11 @@ class Speakers:
         speaker = str(person) if is_theirs else named or "An app or a stranger"
         return Line(f"{speaker}: {quoted(text)}", self._words_of(person))
 
+    def lines_of(self, message: Message) -> list[Line]:
+        """Whoever forwards a message chose its words, so they carry that person's mark too."""
+        sender = self._words_of(self.people.get(message.user or "")) if message.by_person else frozenset()
+        return [replace(line, sources=line.sources | sender) for line in map(self.said, message.voices)]
+
     def behalf_said(self, notice: Notice) -> Line:
         # An answer can repeat the words of whomever it was for.
         echoed = self._words_of(self.people.get(notice.person))
@@ -85,13 +90,14 @@ async def hear(
     theirs = {each.ts: each.voices for each in messages if each.user not in unheard and each.ts not in pasted}
     everybody = [quote for voices in theirs.values() for quote in voices]
     everybody += (Quote(notice.person, "") for notice in notices.values())
+    everybody += (Quote(each.user, "") for each in messages if each.quotes)
     speakers = await Speakers.of(place, access, everybody, talk)
     heard = []
     for message in messages:
         if notice := notices.get(message.ts):
             heard.append(Heard(message, [speakers.behalf_said(notice)], notice.run))
         elif message.ts in theirs:
-            heard.append(Heard(message, list(map(speakers.said, theirs[message.ts]))))
+            heard.append(Heard(message, speakers.lines_of(message)))
     return heard
 
 
