@@ -2,8 +2,8 @@ from bot.admin import connections
 from bot.admin.connecting import require_operator
 from bot.admin.mistakes import Mistake
 from bot.admin.secrecy import NOT_AS_WORDS
+from bot.admin.tool_changes import difference
 from bot.connections import definitions
-from bot.connections.definitions import Definition
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.wording import clip, counted, one_line
@@ -178,16 +178,6 @@ def _readable(description: str, room: int) -> str:
 
 
 def _change(row: AppTool | None, room: int) -> str:
-    if row is None or row.latest is None or row.latest == row.accepted:
+    if row is None or not (changes := difference(row, room)):
         return ""
-    before, after = definitions.accepted(row), Definition(**row.latest)
-    old, new = before.schema["properties"], after.schema["properties"]
-    fields = sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
-    differences = [
-        f"its hints, which now sort it as {after.kind}" if after.hints != before.hints else "",
-        f"its input ({clip(', '.join(fields), 200) or 'constraints'})" if after.schema != before.schema else "",
-        f"its description, now “{_readable(after.description, room)}”"
-        if after.description != before.description
-        else "",
-    ]
-    return f"\n    {'Held. ' if definitions.is_held(row) else ''}Changed: {'; '.join(filter(None, differences))}"
+    return f"\n    {'Held. ' if definitions.is_held(row) else ''}Changed: {blocks.revealed(changes)}"

@@ -142,7 +142,7 @@ async def test_a_connection_from_a_slow_start_to_pruned_grants(office, open_app)
     open_app.offer("search", properties={"query": "string", "page": "integer"}, read_only=True)
     open_app.withdraw("whoami")
     await home.press("Refresh")
-    assert "Changed on its server: new input page" in home.text
+    assert "Changed on its server: its input (adds page)" in home.text
     seen = home.view.snapshot()
     open_app.offer("search", properties={"query": "string", "token": "string"}, read_only=True)
     await home.press("Refresh")

@@ -7,15 +7,14 @@ from collections import defaultdict
 import sqlalchemy as sa
 
 from bot.admin import connecting, connections
-from bot.connections import definitions
+from bot.admin.tool_changes import difference
 from bot.connections.accounts import holder_of
-from bot.connections.definitions import Definition
 from bot.errors import Problem
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
 from bot.slack.identity import Person
 from bot.tools.tool import Tool
-from bot.wording import clip, counted, one_line, some
+from bot.wording import counted, some
 from handlers.slack.home import lists
 from handlers.slack.home.entries import Entries
 from handlers.slack.home.section import Section, joined
@@ -35,6 +34,7 @@ SHARING = {
 }
 KINDS = {Kind.READ: "Read", Kind.WRITE: "Write", Kind.DESTRUCTIVE: "Destructive", Kind.BINDING: "Binding"}
 SORTING = "Reads run, writes follow the agent's mode, destructive tools always ask, and binding ones never run."
+NEW_DESCRIPTION_CHARACTERS = 1000
 
 section = Section(for_admins=True)
 
@@ -242,7 +242,9 @@ async def _tool_rows(visit: Visit, connection: Connection) -> list[Block]:
         content = blocks.named_row(tool_title(tool), tool_detail(tool, among=among), *menu * connection.is_app)
         if stored := changed.get(tool.name):
             button = accept.button("Accept", name, _digest([stored]), tool.name)
-            content += blocks.row(_difference(stored), "", button)
+            content += blocks.row(
+                f"↳ Changed on its server: {difference(stored, NEW_DESCRIPTION_CHARACTERS)}", "", button
+            )
         return content
 
     content = [blocks.small_print(SORTING)] if connection.is_app and tools else []
@@ -261,21 +263,3 @@ def _changed(visit: Visit, connection: Connection) -> dict[str, AppTool]:
 def _digest(rows: list[AppTool]) -> str:
     """What a button accepts is what was beside it, even if the server has changed the tool again."""
     return hashlib.sha256(json.dumps([row.latest for row in rows], sort_keys=True).encode()).hexdigest()[:32]
-
-
-def _difference(row: AppTool) -> str:
-    before, after = definitions.accepted(row), Definition(**row.latest or {})
-    old, new = before.schema["properties"], after.schema["properties"]
-    inputs = {
-        "new input": new.keys() - old.keys(),
-        "no longer takes": old.keys() - new.keys(),
-        "changed input": {name for name in old.keys() & new.keys() if old[name] != new[name]},
-    }
-    parts = [f"{what} {clip(some(sorted(names)), 150)}" for what, names in inputs.items() if names]
-    if before.schema != after.schema and not parts:
-        parts.append("other constraints on its input")
-    if before.hints != after.hints:
-        parts.append(f"new hints, which sort it as {after.kind}")
-    if before.description != after.description:
-        parts.append(f"now described as “{clip(one_line(after.description), 1000)}”")
-    return f"↳ Changed on its server: {'; '.join(parts)}"
