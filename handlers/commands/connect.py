@@ -1,8 +1,10 @@
 from bot.admin.secrecy import NOT_AS_WORDS
+from bot.connections.accounts import account_of
 from bot.connections.sign_ins import as_code, connectable
 from bot.errors import Problem
 from bot.slack import blocks
 from handlers.commands.command import Invocation, Reply, command
+from storage.connections import Connection
 
 
 @command("connect NAME [CODE]")
@@ -21,10 +23,16 @@ async def connect(asked: Invocation) -> Reply:
 @command("disconnect NAME")
 async def disconnect(asked: Invocation) -> Reply:
     """Forget your account in an app."""
-    access = asked.actor.require_person()
-    connection = connectable(access, asked.words.take("NAME").lower())
+    access, name = asked.actor.require_person(), asked.words.take("NAME").lower()
     asked.words.end()
-    whose = f"your {connection.name} account" if connection.personal else f"the shared {connection.name} account"
-    if not await asked.core.accounts.disconnect(connection, access.person.id):
-        raise Problem(f"I don't hold {whose}.")
-    return blocks.paragraph(f"I've forgotten {whose}.")
+    known, me = access.policy.connections.get(name), access.person.id
+    # Their own account is theirs to take back, even once the connection is no longer granted to them.
+    is_theirs = known and known.personal and await asked.core.db.read(lambda tx: account_of(tx, known, me))
+    connection = known if known and is_theirs else connectable(access, name)
+    if not await asked.core.accounts.disconnect(connection, me):
+        raise Problem(f"I don't hold {whose_account(connection)}.")
+    return blocks.paragraph(f"I've forgotten {whose_account(connection)}.")
+
+
+def whose_account(connection: Connection) -> str:
+    return f"{'your' if connection.personal else 'the shared'} {connection.name} account"

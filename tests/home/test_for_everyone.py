@@ -129,6 +129,16 @@ async def test_an_account_is_connected_and_disconnected(office, token_app):
     assert "Not connected" in home.text
     assert "Use a token" in (await office.dm(office.priya, "tracker_whoami")).buttons
 
+    await office.slash(office.maya, "grant add tracker for @gus")
+    guest = await Tab.opened(office, office.gus)
+    await guest.press("Connect", near="tracker")
+    await guest.open("Use a token")
+    assert await guest.errors({"Token": token_app.token_for("gus")}) == {}
+    await guest.shows("I hold your tracker account.")
+    await office.slash(office.maya, "grant remove tracker for @gus")
+    assert "forgotten your tracker account" in await office.slash(office.gus, "disconnect tracker")
+    assert "no connection" in await office.slash(office.gus, "disconnect tracker")
+
 
 @pytest.mark.one_database
 async def test_home_waits_while_slack_limits_the_rate(office):

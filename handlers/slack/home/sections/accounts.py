@@ -2,9 +2,9 @@
 
 from bot.connections.accounts import account_of
 from bot.connections.sign_ins import connectable
-from bot.errors import Problem
 from bot.slack import blocks
 from bot.slack.blocks import Block
+from handlers.commands.connect import whose_account
 from handlers.slack.home import lists
 from handlers.slack.home.section import Section, joined
 from handlers.slack.home.visit import Visit
@@ -41,7 +41,7 @@ def account_button(connection: Connection, *, is_connected: bool) -> Json:
     name = connection.name
     if not is_connected:
         return connect.button("Connect", name)
-    question = f"I'll forget {_whose(connection)}, and can't use it until it is connected again."
+    question = f"I'll forget {whose_account(connection)}, and can't use it until it is connected again."
     return blocks.confirmed(disconnect.button("Disconnect", name), f"Disconnect {name}?", question)
 
 
@@ -51,7 +51,7 @@ async def connect(visit: Visit, name: str) -> list[Block]:
     core, person, connection = visit.core, visit.actor.id, connectable(visit.access, name)
     if await core.db.read(lambda tx: account_of(tx, connection, person)):
         content = blocks.row(
-            f"I hold {_whose(connection)}.", "Connected", account_button(connection, is_connected=True)
+            f"I hold {whose_account(connection)}.", "Connected", account_button(connection, is_connected=True)
         )
     else:
         content = await core.db.write(lambda tx: core.links.invite(tx, connection, person))
@@ -60,13 +60,4 @@ async def connect(visit: Visit, name: str) -> list[Block]:
 
 @section.action
 async def disconnect(visit: Visit, name: str) -> str:
-    """Their own account is theirs to take back, even once the connection is no longer granted to them."""
-    known = visit.policy.connections.get(name)
-    connection = known if known and known.personal else connectable(visit.access, name)
-    if not await visit.core.accounts.disconnect(connection, visit.actor.id):
-        raise Problem(f"I don't hold {_whose(connection)}.")
-    return f"I've forgotten {_whose(connection)}."
-
-
-def _whose(connection: Connection) -> str:
-    return f"{'your' if connection.personal else 'the shared'} {connection.name} account"
+    return blocks.text_of(await visit.command("disconnect", name))
