@@ -6,7 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
-from policy.facts import Approvers, Effect, Mode, Setting
+from policy.facts import Approvers, Effect, Mode, Rule, Setting
+from policy.resources import Resource
 from storage.base import Base, Json
 from storage.transaction import Transaction
 
@@ -84,6 +85,10 @@ class StoredRule(Base):
     personal: Mapped[bool]
     exact: Mapped[bool] = mapped_column(default=False)
     approvers: Mapped[Json | None] = mapped_column(default=None)
+
+    def as_rule(self) -> Rule:
+        pattern, approvers = Resource(self.kind, self.value), approvers_from(self.approvers) if self.approvers else None
+        return Rule(self.id, self.effect, self.action, pattern, self.who, self.personal, self.exact, approvers)
 
 
 class TrustedBot(Base):

@@ -1,7 +1,7 @@
 """One person's access at one moment. The only way to a project is through here."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from bot.access.audiences import THE_WORLD, Audiences
@@ -151,7 +151,7 @@ class Access:
         # An audience cannot leave someone out, and `anyone` as an audience would take in outsiders.
         return asker if blocked else asker | {EVERYONE if grant.who == ANYONE else grant.who for grant in grants}
 
-    async def _belongs(self, whos: Iterable[Who]) -> bool:
+    async def _belongs(self, whos: Collection[Who]) -> bool:
         if any(map(self.principal.is_in, whos)):
             return True
         for who in whos:

@@ -8,7 +8,6 @@ from bot.errors import Problem
 from policy import principals
 from policy.facts import Effect, Grant, Mark, Rule, ToolFacts
 from policy.principals import Principal, Who
-from policy.resources import Resource
 from policy.rulebook import Rulebook
 from storage import policies
 from storage.automations import Automation
@@ -25,7 +24,6 @@ from storage.policies import (
     Share,
     StoredRule,
     TrustedBot,
-    approvers_from,
 )
 from storage.transaction import Transaction
 
@@ -114,19 +112,7 @@ def load(tx: Transaction, version: int) -> Policy:
     grants: defaultdict[tuple[str, str, str], tuple[Grant, ...]] = defaultdict(tuple)
     for row in granted:
         grants[row.agent, row.connection, row.tool] += (Grant(row.tool, row.who, row.setting),)
-    rules = [
-        Rule(
-            row.id,
-            row.effect,
-            row.action,
-            Resource(row.kind, row.value),
-            row.who,
-            row.personal,
-            row.exact,
-            approvers_from(row.approvers) if row.approvers else None,
-        )
-        for row in tx.all(StoredRule, order_by=[StoredRule.id])
-    ]
+    rules = [row.as_rule() for row in tx.all(StoredRule, order_by=[StoredRule.id])]
     shares: defaultdict[str, dict[Who, Level]] = defaultdict(dict)
     for share in tx.all(Share):
         shares[share.project][share.who] = share.level

@@ -137,9 +137,10 @@ async def use(actor: Actor, name: str, channel: str | None) -> Edit:
         place, where = principals.user(actor.require_person().person.id), "your DMs"
 
     def change(tx: Transaction) -> str:
-        if _existing(tx, name).service:
+        agent = _existing(tx, name)
+        if agent.service:
             raise Problem(f"{name} is a service agent, which only an organisation key or an admin's automation starts.")
-        if _existing(tx, name).draft:
+        if agent.draft:
             raise Problem(f"{name} is a draft. An admin releases it with /behalf agent set draft off --agent {name}")
         tx.delete(AgentChoice, AgentChoice.place == place)
         if name != DEFAULT_AGENT:
@@ -157,7 +158,7 @@ def try_out(actor: Actor, outbox: Outbox, name: str) -> Edit:
         notice = new_id()
         if _existing(tx, name).service:
             raise Problem(f"{name} is a service agent. Try it with an organisation key, or in an automation.")
-        tx.insert(AgentChoice(place=trial_place(notice), agent=_existing(tx, name).name))
+        tx.insert(AgentChoice(place=trial_place(notice), agent=name))
         text = f"Reply in this thread to try {name}. It acts with your access, and its changes are real."
         outbox.post(tx, Address(person), blocks.paragraph(text), notice_id=notice)
         return f"I've opened a thread with {name} in our DM."

@@ -59,10 +59,7 @@ class Warnings:
             return self.doubts
         rule, strength = self.rule, STRENGTH[self.rule.effect]
         rows = tx.all(StoredRule, StoredRule.id != but, *_might_overlap(rule), order_by=[StoredRule.id])
-        others = [
-            Rule(row.id, row.effect, row.action, Resource(row.kind, row.value), row.who, row.personal, row.exact)
-            for row in rows
-        ]
+        others = [row.as_rule() for row in rows]
         as_strong = (each for each in others if STRENGTH[each.effect] >= strength and each.who in self.wider)
         over = [each for each in as_strong if self._includes(each, rule)]
         if stronger := [each for each in over if STRENGTH[each.effect] > strength]:
@@ -81,9 +78,7 @@ class Warnings:
 
     def _added_at_once(self, tx: Transaction) -> int:
         known = self.actor.policy.rules
-        return (
-            tx.connection.scalar(sa.select(sa.func.count()).where(StoredRule.id > (known[-1].id if known else 0))) or 0
-        )
+        return tx.count(StoredRule, StoredRule.id > (known[-1].id if known else 0))
 
     def _includes(self, outer: Rule, inner: Rule) -> bool:
         """Whether `outer` matches every call that `inner` does, WHO aside."""

@@ -1,6 +1,6 @@
 """Who may decide a card, and who may be shown it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from bot.access import sources
@@ -39,7 +39,7 @@ class Route:
     """A service agent has nobody to agree for it but its approvers."""
 
 
-async def route(access: Access, required: Sequence[Approvers], shown: Iterable[Source], *, widens: bool) -> Route:
+async def route(access: Access, required: Sequence[Approvers], shown: Collection[Source], *, widens: bool) -> Route:
     """Raises `NobodyCouldApprove`."""
     second_person = any(each.second_person for each in required)
     # Only the asker lifts row 8, so with no second person required, nobody else has a part.

@@ -30,31 +30,31 @@ async def of_agent(visit: Visit, agent: Agent) -> str:
 @section.form("Set approvers", words="approvers set", per_agent=True)
 async def for_agent(visit: Visit, agent: str) -> list[Block]:
     intro = f"Who else decides the cards of {agent}. With nobody chosen, the person who asks decides alone."
-    return await _inputs(visit, intro, _agents(visit, agent))
+    return await _inputs(visit, intro, _set_on_agent(visit, agent))
 
 
 @for_agent.saves
 async def save_for_agent(visit: Visit, entries: Entries, agent: str) -> None:
-    await _save(visit, entries, _agents(visit, agent), partial(approvers.set_for_agent, visit.actor, agent))
+    await _save(visit, entries, _set_on_agent(visit, agent), partial(approvers.set_for_agent, visit.actor, agent))
 
 
 @section.form("Set approvers")
 async def for_rule(visit: Visit, number: str) -> list[Block]:
     intro = f"Who decides the cards that rule {number} raises. With nobody chosen, the agent's approvers do."
-    return await _inputs(visit, intro, _rules(visit, number))
+    return await _inputs(visit, intro, _set_on_rule(visit, number))
 
 
 @for_rule.saves
 async def save_for_rule(visit: Visit, entries: Entries, number: str) -> None:
-    await _save(visit, entries, _rules(visit, number), partial(approvers.set_for_rule, visit.actor, int(number)))
+    await _save(visit, entries, _set_on_rule(visit, number), partial(approvers.set_for_rule, visit.actor, int(number)))
 
 
-def _agents(visit: Visit, name: str) -> Approvers | None:
+def _set_on_agent(visit: Visit, name: str) -> Approvers | None:
     stored = visit.policy.agents[visit.actor.require_agent(name)].approvers
     return approvers_from(stored) if stored else None
 
 
-def _rules(visit: Visit, number: str) -> Approvers | None:
+def _set_on_rule(visit: Visit, number: str) -> Approvers | None:
     return next((rule.approvers for rule in visit.policy.rules if rule.id == int(number)), None)
 
 
