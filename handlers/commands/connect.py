@@ -26,9 +26,9 @@ async def disconnect(asked: Invocation) -> Reply:
     access, name = asked.actor.require_person(), asked.words.take("NAME").lower()
     asked.words.end()
     known, me = access.policy.connections.get(name), access.person.id
+    account = await asked.core.db.read(lambda tx: account_of(tx, known, me)) if known else None
     # Their own account is theirs to take back, even once the connection is no longer granted to them.
-    is_theirs = known and known.personal and await asked.core.db.read(lambda tx: account_of(tx, known, me))
-    connection = known if known and is_theirs else connectable(access, name)
+    connection = known if known and known.personal and account else connectable(access, name)
     if not await asked.core.accounts.disconnect(connection, me):
         raise Problem(f"I don't hold {whose_account(connection)}.")
     return blocks.paragraph(f"I've forgotten {whose_account(connection)}.")
