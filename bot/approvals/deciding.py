@@ -22,6 +22,7 @@ from storage.runs import Call, Run
 from storage.transaction import Transaction
 
 NOTE_CHARACTERS = 2000
+# How many cards of other people are searched for those that someone may decide.
 SCANNED = 1000
 
 
@@ -45,7 +46,7 @@ class Deciding:
         """The card, for its asker or one of its approvers."""
         card = await self._db.read(lambda tx: tx.get(Card, card_id))
         if card is None:
-            raise Problem("I don't know this card, so nothing was run.")
+            raise Problem("I don't know this card, so nothing was run. /behalf approvals shows those that wait.")
         try:
             access = await self._people.access(person)
         except NoAccess:

@@ -116,7 +116,7 @@ async def list_skills(asked: Invocation) -> Reply:
     asked.words.end()
     skills = asked.actor.policy.agent(asked.agent).skills
     spans = [span for name, text in skills.items() for span in (blocks.bold(name), f": {text}\n")]
-    return blocks.paragraph(*spans or ["There are no skills."])
+    return blocks.paragraph(*spans or ["There are no skills. Add one with /behalf skill add NAME TEXT"])
 
 
 async def _about(asked: Invocation, agent: Agent) -> str:

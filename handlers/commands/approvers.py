@@ -1,4 +1,4 @@
-from bot.admin import approvers
+from bot.admin import approvers, rules
 from bot.admin.mistakes import Mistake
 from bot.admin.who import parse_channel, parse_who
 from bot.gate.facts import approvers_of
@@ -33,13 +33,14 @@ async def clear(asked: Invocation) -> Reply:
 async def list_approvers(asked: Invocation) -> Reply:
     """Who decides what."""
     asked.words.end()
-    policy = asked.actor.policy
+    policy, directory = asked.actor.policy, asked.core.directory
     of_agents = {name: approvers_of(each) for name, each in policy.agents.items()}
-    of_rules = {f"Rule {rule.id}, {rule}": rule.approvers for rule in policy.rules if rule.approvers}
-    lines = [
-        f"{what}: {await approvers.described(asked.core.directory, who)}"
-        for what, who in {**of_agents, **of_rules}.items()
-    ]
+    of_rules = {
+        f"Rule {rule.id}, {await rules.described(directory, rule)}": rule.approvers
+        for rule in policy.rules
+        if rule.approvers
+    }
+    lines = [f"{what}: {await approvers.described(directory, who)}" for what, who in {**of_agents, **of_rules}.items()]
     return blocks.paragraph("\n".join(lines))
 
 

@@ -55,7 +55,7 @@ async def list_grants(asked: Invocation) -> Reply:
         spans += [blocks.bold(connection), f" for {whom}: {', '.join(map(shown, tools))}\n"]
     if any(grants.why_stale(asked.actor, asked.catalog, row) for row in rows):
         spans.append("/behalf grant prune drops those that give nothing any more.")
-    return blocks.paragraph(*spans or ["Nothing is granted."])
+    return blocks.paragraph(*spans or ["Nothing is granted. Start with /behalf grant add workspace"])
 
 
 @command("grant prune", for_admins=True)

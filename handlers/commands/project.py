@@ -53,7 +53,7 @@ async def list_projects(asked: Invocation) -> Reply:
     for project in asked.actor.policy.projects.values():
         if about := await _about(asked.actor, project):
             spans += [blocks.bold(project.name), f": {about}\n"]
-    return blocks.paragraph(*spans or ["No projects are shared with you."])
+    return blocks.paragraph(*spans or ["No projects are shared with you. Ask a project's owner to share it."])
 
 
 async def _about(actor: Actor, project: SharedProject) -> str | None:

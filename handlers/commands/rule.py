@@ -60,9 +60,8 @@ async def _list(asked: Invocation, *, personal: bool) -> Reply:
     lines = [line for line in lines if fold(as_seen(wanted)) in fold(line)]
     if len(lines) > LONG_LIST:
         lines.insert(0, f"{len(lines):,} rules. Add a word after list to see only those that hold it.")
-    return blocks.paragraph(
-        "\n".join(lines) or (f"No rule holds {quoted(wanted)}." if wanted else "There are no rules.")
-    )
+    none_yet = f"There are no rules. Add one with /behalf {'my ' if personal else ''}rule add"
+    return blocks.paragraph("\n".join(lines) or (f"No rule holds {quoted(wanted)}." if wanted else none_yet))
 
 
 async def take_number(asked: Invocation, *, personal: bool) -> int:

@@ -26,7 +26,7 @@ async def show(asked: Invocation) -> Reply:
     def describe(tx: Transaction) -> Reply:
         receiver = load_receiver(tx, asked.core.vault)
         if receiver is None:
-            return blocks.paragraph("No webhook is set.")
+            return blocks.paragraph("No webhook is set. Set one with /behalf webhook set URL")
         unsent = counted(tx.count(WebhookEvent, WebhookEvent.due_at.is_not(None)), "event")
         latest = tx.first(WebhookEvent, WebhookEvent.attempts > 0, order_by=[WebhookEvent.id.desc()])
         failure = f" The latest failed. {latest.failure}" if latest and latest.failure else ""
