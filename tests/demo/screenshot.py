@@ -28,11 +28,12 @@ async def take_pictures(folder):
         await expect(button(visitor.thread, "Undo")).to_be_visible()
         await save(visitor, "huddle.png")
 
-        await visitor.page.set_viewport_size(LAPTOP | {"height": 840})
+        await visitor.page.set_viewport_size(LAPTOP | {"height": 1490})
         await visitor.open("Behalf")
         await visitor.page.get_by_role("tab", name="Home").click()
         await expect(button(visitor.home, "Review")).to_be_visible()
         await save(visitor, "home.png", visitor.home)
+        await visitor.page.set_viewport_size(LAPTOP | {"height": 840})
 
         await visitor.take_step("Everything in one place")
         await visitor.open_grant("helpdesk for everyone")
