@@ -1,7 +1,5 @@
 """Start fresh: the same request again, without the earlier conversation that made it ask."""
 
-import time
-
 from bot.approvals.cards import too_late
 from bot.approvals.deciding import Deciding
 from bot.errors import Problem
@@ -33,9 +31,7 @@ async def start_fresh(
             raise Problem(too_late(card.state))
         old = tx.one(Run, card.run)
         stopping.stop_run(tx, old)
-        run = Request(f"fresh:{old.id}", by, Surface.DM, escape(old.text), time.time(), agent=old.agent).as_run(
-            new_conversation()
-        )
+        run = Request.now(f"fresh:{old.id}", by, Surface.DM, escape(old.text), old.agent).as_run(new_conversation())
         told = "Starting fresh: I've put aside what came before, and am taking your request again."
         # A new run has a new ledger, and could repeat a change or make a denied one with no card.
         if any(call.changed or call.state in SETTLED for call in calls_of(tx, old.ledger)):

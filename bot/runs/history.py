@@ -26,8 +26,7 @@ STATUSES = {
 
 
 async def count_runs(db: Database, person: str) -> int:
-    query = sa.select(sa.func.count()).select_from(Run).where(*_requests_of(person))
-    return await db.read(lambda tx: tx.connection.execute(query).scalar_one())
+    return await db.read(lambda tx: tx.count(Run, *_requests_of(person)))
 
 
 async def run_rows(db: Database, access: Access, *, start: int, count: int) -> list[Block]:

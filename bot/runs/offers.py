@@ -10,7 +10,7 @@ from bot.slack.outbox import Outbox
 from storage.base import Json
 from storage.database import Database
 from storage.notices import Notice, Offer, OfferKind
-from storage.records import Record
+from storage.records import refusal
 from storage.transaction import Transaction
 
 OFFER = "offer"
@@ -55,7 +55,7 @@ class Offers:
             change = await self._kinds[offer.kind](await self._people.access(by), offer.about)
         except NoAccess:
             # Without the refusal's words, which can name a resource and would be kept for good.
-            refused = Record(event="policy", who=by, what=f"button {offer.kind}", outcome="refused")
+            refused = refusal(by, f"button {offer.kind}", "")
             await self._db.write(lambda tx: tx.insert(refused))
             raise
 

@@ -1,7 +1,5 @@
 """Undo, for task changes made by voice. It is ordinary calls through the gate, which the click approves."""
 
-import time
-
 from bot.access import sources
 from bot.access.access import Access
 from bot.errors import Problem
@@ -32,7 +30,7 @@ async def undo(jobs: Jobs, access: Access, about: Json) -> Change:
             raise Problem("That is too old to undo.")
 
         # In their DM, since a restored title may be more than the channel can read.
-        request = Request(f"undo:{spoken.id}", spoken.principal, Surface.DM, "Undo", time.time(), agent=spoken.agent)
+        request = Request.now(f"undo:{spoken.id}", spoken.principal, Surface.DM, "Undo", spoken.agent)
         run = request.as_run(conversation_of(tx, request))
         run.status, run.typed = RunStatus.RUNNING, True
         run.sources = sources.stored(sources.loaded(each for step in steps for each in step["sources"]))

@@ -9,9 +9,12 @@ import importlib
 import pkgutil
 from contextlib import suppress
 
-from genai_prices.data_snapshot import get_snapshot
+from openai.types.chat import ChatCompletion
 from pydantic_ai.messages import ModelMessagesTypeAdapter
+from pydantic_ai.models.openai import LenientChatCompletion
 from sqlalchemy.orm import configure_mappers
+
+from bot.models.language import LanguageModel
 
 PRODUCT = ["storage", "bot", "handlers"]
 LEFT_OUT = ("handlers.__main__", "handlers.demo", "storage.migrations")
@@ -21,8 +24,6 @@ IMPORTED_LATE = [
     "mcp.client.oauth",
     "openai.resources.chat.chat",
     "psycopg",
-    "pydantic_ai.models.openai",
-    "pydantic_ai.providers.openai",
     "sqlalchemy.dialects.postgresql.psycopg",
     "sqlalchemy.dialects.sqlite",
     "tests.harness.process",
@@ -46,7 +47,9 @@ for package in PRODUCT:
 for library in IMPORTED_LATE:
     importlib.import_module(library)
 configure_mappers()
-get_snapshot()
+LanguageModel("scripted", "http://127.0.0.1/v1", None, 1)
 ModelMessagesTypeAdapter.rebuild()
+ChatCompletion.model_rebuild()
+LenientChatCompletion.model_rebuild()
 gc.freeze()
 gc.enable()
