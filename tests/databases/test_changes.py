@@ -42,6 +42,13 @@ async def test_upsert_and_merge(shop):
     assert shop.owner_sees(TOTALS)[0] == (5,)
 
 
+async def test_a_change_through_a_views_trigger_is_counted(lite):
+    lite.owner_runs("CREATE TRIGGER t INSTEAD OF DELETE ON big_orders BEGIN DELETE FROM orders WHERE id = old.id; END")
+
+    assert (await lite.execute("DELETE FROM big_orders")).text == "Changed 1 row."
+    assert (await lite.execute("DELETE FROM big_orders")).text == "Changed 0 rows."
+
+
 async def test_a_failure_leaves_nothing_behind(shop, case):
     shop.owner_runs("CREATE TABLE late (person int REFERENCES people DEFERRABLE INITIALLY DEFERRED)")
     keeping = "OR FAIL" if shop.is_sqlite else ""
@@ -74,6 +81,7 @@ async def test_what_is_not_one_valid_change_gets_no_card(shop, case):
         "DELETE FROM orders; DELETE FROM people",
         "WITH d AS (DELETE FROM orders RETURNING id) DELETE FROM people",
         "UPDATE orders SET totl = 1",
+        "UPDATE orders total = 1",
         "DELETE FROM sqlite_master" if shop.is_sqlite else "DELETE FROM pg_description",
         "UPDATE people SET name = pg_read_file('PG_VERSION')",
     ]:

@@ -19,6 +19,8 @@ EVERYWHERE = {
     "-- who?\nSELECT /* all; of them */ name FROM people WHERE name <> ';' ; -- done": "Ada\nBo",
     "```sql\nSELECT name FROM people;\n```": "Ada",
     "```SELECT name FROM people```": "Ada",
+    "`SELECT name FROM people`": "Ada",
+    "WITH unused AS (SELECT 1) VALUES (7)": "\n7\n",
     "VALUES (1, 'a|b\nc')": "1 | a\\|b\\nc",
     "SELECT 'é 😀 $$ %s \\'": "é 😀 $$ %s \\",
     "SELECT * FROM people WHERE id = 9": "0 rows.",
@@ -27,6 +29,7 @@ ON_SQLITE = {
     "SELECT strftime('%Y-%m', placed), date(placed, '+1 day'), x'00ff' FROM orders": "2024-01 | 2024-01-06 | \\x00ff",
     "SELECT j.value FROM orders, json_each(details) j": "tea\njam",
     "SELECT group_concat([name]) FROM `people`": "Ada,Bo",
+    "SELECT CAST(total AS UNSIGNED BIG INT) FROM people p, orders o ON o.person = p.id": "10\n20",
 }
 ON_POSTGRES = {
     "SELECT date_trunc('month', placed)::date, to_char(placed, 'Mon'), extract(year FROM placed) FROM orders": "Feb",
@@ -37,6 +40,7 @@ ON_POSTGRES = {
     "SELECT json_agg(p), string_agg(name, ',') FROM people p WHERE name ~* $x$^a$x$ GROUP BY ROLLUP (id)": '"Ada"',
     "SELECT name FROM people TABLESAMPLE bernoulli (100) WHERE to_tsvector(name) @@ to_tsquery('ada')": "Ada",
     "(SELECT p FROM people p ORDER BY id FETCH FIRST 1 ROW ONLY)": "(1,Ada)",
+    "SELECT inet '10.0.0.1' <<= '10.0.0.0/8', json_object('{a,b}') FROM people ORDER BY id USING >": "true | {",
 }
 
 
@@ -76,6 +80,30 @@ async def test_harmless_functions_of_the_owner_and_of_extensions_work(pg):
     assert "\n30\n" in (await pg.query("SELECT spent(id) FROM mine WHERE name % 'Adam'")).text
 
 
+async def test_a_function_is_judged_by_its_code_and_not_by_its_comments_or_strings(pg):
+    pg.owner_runs("""
+        CREATE FUNCTION is_call(kind text) RETURNS bool LANGUAGE plpgsql AS $$ BEGIN
+          -- Don't copy this: unlike salaries, it needs no pg_sleep(1).
+          RETURN kind = 'call' AND pg_has_role('postgres', 'member'); END $$;
+        CREATE FUNCTION quoting() RETURNS int LANGUAGE plpgsql AS $$ BEGIN
+          PERFORM E'\\''; EXECUTE 'SELECT 1'; RETURN 1; END $$;
+        CREATE FUNCTION dashes() RETURNS int LANGUAGE plpgsql AS $$ BEGIN
+          PERFORM '--'; EXECUTE 'SELECT 1'; RETURN 1; END $$""")
+    pg.rule("salaries")
+
+    assert "\ntrue\n" in (await pg.query("SELECT is_call('call')")).text
+    for name in ("quoting", "dashes"):
+        with pytest.raises(Problem, match=f"I don't run {name}"):
+            await pg.plan("query", sql=f"SELECT {name}()")
+
+
+async def test_the_schema_spells_names_as_a_statement_must(shop):
+    shop.owner_runs('CREATE TABLE "Order Items" ("Unit Price" date, "group" date)')
+
+    [_, line] = (await shop.schema(table='"Order Items"')).text.splitlines()
+    assert line == f'{shop.schema_name}."Order Items": "Unit Price" date, "group" date'
+
+
 @pytest.mark.parametrize(
     ("sql", "why"),
     [
@@ -87,7 +115,7 @@ async def test_harmless_functions_of_the_owner_and_of_extensions_work(pg):
         ("SELECT * FROM people FOR UPDATE", "locks nothing"),
         ("EXPLAIN ANALYZE SELECT 1", "only run a SELECT"),
         ("SELECT 'open", "left open"),
-        ("SELECT 1 FROM WHERE x", "near “WHERE”"),
+        ("WITH d AS (DELETE FROM hosts WHERE ip <<= '10/8' RETURNING ip) SELECT * FROM d", "only run a SELECT"),
         ('SELECT * FROM U&"s\\0061laries"', "escapes"),
         pytest.param("SELECT " + "(" * 500 + "1" + ")" * 500, "too deeply", id="brackets"),
         pytest.param("SELECT " + "- " * 4000 + "1", "too deeply", id="recursion"),

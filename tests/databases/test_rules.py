@@ -17,6 +17,7 @@ EVERYWHERE = [
     "WITH people AS (SELECT * FROM salaries) SELECT * FROM people",
     "SELECT * FROM salaries, (WITH salaries AS (SELECT 1) SELECT * FROM salaries) inner_one",
     "SELECT * FROM top_pay",
+    "WITH unknown_to_the_parser AS (SELECT 1) VALUES ((SELECT most FROM top_pay))",
     # A mistake is refused alike, or the complaint would tell which columns there are.
     "SELECT secret_not FROM salaries",
     "SELECT secret_not FROM payroll",
@@ -67,6 +68,20 @@ async def test_a_cte_that_only_borrows_the_name_is_not_the_table(shop):
     shop.rule("salaries")
 
     assert "\n7\n" in (await shop.query("WITH salaries AS (SELECT 7 AS n) SELECT n FROM salaries")).text
+
+
+async def test_a_view_counts_as_what_it_selects_from_and_not_as_its_other_words(lite):
+    lite.owner_runs("""
+        CREATE VIEW costs AS SELECT sum(total) AS salaries, 'salaries' AS kind FROM orders /* not salaries */;
+        CREATE VIEW is_top AS SELECT 90000 IN top_pay;
+        CREATE VIEW as_string AS SELECT amount FROM people JOIN ('salaries') ON person = id;
+        CREATE VIEW shadowed AS SELECT * FROM salaries, (WITH salaries AS (SELECT 1) SELECT * FROM salaries);
+        CREATE VIEW unparsed AS SELECT amount FROM people, salaries ON person = id""")
+    lite.rule("salaries")
+
+    assert "30 | salaries" in (await lite.query("SELECT * FROM costs")).text
+    views = [line.split()[0] for line in (await lite.schema()).text.splitlines() if "(view)" in line]
+    assert views == ["main.big_orders", "main.costs"]
 
 
 async def test_a_missing_table_is_refused_like_one_that_exists(shop, case):

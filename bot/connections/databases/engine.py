@@ -32,6 +32,8 @@ class Statement:
     writes: bool
     named: frozenset[Table] = frozenset()
     """The tables that the parser saw. The schema is empty where the statement gives none."""
+    is_parsed: bool = True
+    """If only the database can read it, every table that its text mentions counts as touched."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Outcome:
 @dataclass(frozen=True)
 class Described:
     table: Table
+    spelled: str
+    """Its name as a statement must write it."""
     is_view: bool
     columns: str
     tables: frozenset[Table]

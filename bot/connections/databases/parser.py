@@ -9,7 +9,6 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from bot.connections.databases.engine import Statement, Table
 from bot.errors import Problem
-from bot.wording import clip
 
 MAX_DEPTH = 30
 # The parser backtracks, and some short statements would take it years.
@@ -19,10 +18,11 @@ ONLY_READS = "I only run a SELECT here, and one that changes and locks nothing."
 ONLY_CHANGES = "I only run one INSERT, UPDATE, DELETE or MERGE here, and never change the schema."
 TOO_INTRICATE = "The statement is nested too deeply for me to check. Make it simpler."
 
-_FENCE = re.compile(r"```(?:(?i:sql|sqlite|postgres|postgresql|pgsql|psql)\s)?(.*)```", re.DOTALL)
+_FENCE = re.compile(r"(```|`)(?:(?i:\w*sql\w*|postgres)\s)?(?P<sql>.*)\1", re.DOTALL)
 _CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 _READ_STARTS = {"SELECT", "WITH", "VALUES", "("}
 _CHANGE_STARTS = {"INSERT", "UPDATE", "DELETE", "MERGE", "WITH"}
+_NOT_IN_A_READ = {TokenType.INSERT, TokenType.UPDATE, TokenType.DELETE, TokenType.MERGE, TokenType.INTO}
 
 # Its warnings quote the statement.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -31,20 +31,40 @@ logging.getLogger("sqlglot").setLevel(logging.ERROR)
 def parsed(typed: str, dialect_name: str, *, writes: bool) -> Statement:
     """Raises `Problem` for all but one statement of the kind that is wanted."""
     fenced = _FENCE.fullmatch(typed.strip())
-    sql = (fenced[1] if fenced else typed).strip()
+    sql = (fenced["sql"] if fenced else typed).strip()
     if 'u&"' in sql.lower():
         raise Problem('Write names as they are, not with U&"…" escapes.')
     dialect = Dialect.get_or_raise(dialect_name)
     try:
         tokens = _one_statement(dialect.tokenize(sql))
-        if tokens[0].text.upper() not in (_CHANGE_STARTS if writes else _READ_STARTS):
-            raise Problem(ONLY_CHANGES if writes else ONLY_READS)
-        tree = dialect.parser(max_nodes=MAX_NODES).parse(tokens, sql)[0]
-    except SqlglotError as error:
-        raise Problem(_unreadable(error)) from None
-    if tree is None or not (_is_one_change(tree) if writes else _only_reads(tree)):
-        raise Problem(ONLY_CHANGES if writes else ONLY_READS)
-    return Statement(sql[: tokens[-1].end + 1], writes, _tables(tree))
+    except SqlglotError:
+        raise Problem("I can't read that SQL. Is a quote or a comment left open?") from None
+    wrong_kind = Problem(ONLY_CHANGES if writes else ONLY_READS)
+    if tokens[0].text.upper() not in (_CHANGE_STARTS if writes else _READ_STARTS):
+        raise wrong_kind
+    sql = sql[: tokens[-1].end + 1]
+    tree = _tree(dialect, tokens, sql)
+    if tree is None:
+        if not writes and any(token.token_type in _NOT_IN_A_READ for token in tokens):
+            raise wrong_kind
+        return Statement(sql, writes, is_parsed=False)
+    if not (_is_one_change(tree) if writes else _only_reads(tree)):
+        raise wrong_kind
+    return Statement(sql, writes, _tables(tree))
+
+
+def sources_of_view(definition: str) -> str:
+    """The names that a SQLite view selects from, or its whole definition if the parser can't tell."""
+    dialect = Dialect.get_or_raise("sqlite")
+    try:
+        tree = _tree(dialect, _one_statement(dialect.tokenize(definition)), definition)
+    except (SqlglotError, Problem):
+        return definition
+    if not isinstance(tree, exp.Create) or not isinstance(tree.expression, exp.Query):
+        return definition
+    # SQLite also takes `x IN table`.
+    after_in = (each.args.get("field") for each in tree.find_all(exp.In))
+    return " ".join(each.sql(dialect, comments=False) for each in (*tree.find_all(exp.Table), *after_in) if each)
 
 
 def _one_statement(tokens: list[Token]) -> list[Token]:
@@ -60,13 +80,17 @@ def _one_statement(tokens: list[Token]) -> list[Token]:
     return tokens
 
 
-def _unreadable(error: SqlglotError) -> str:
-    if not isinstance(error, ParseError) or not error.errors:
-        return "I can't read that SQL. Is a quote or a comment left open?"
-    first = error.errors[0]
-    if first["description"].startswith(("Maximum number", "Maximum recursion")):
-        return TOO_INTRICATE
-    return f"I can't read that SQL near “{clip(first['highlight'], 40)}”, on line {first['line']}."
+def _tree(dialect: Dialect, tokens: list[Token], sql: str) -> exp.Expr | None:
+    """`None` for a mistake, and also for valid SQL that sqlglot does not know, such as an extension's operator."""
+    try:
+        return dialect.parser(max_nodes=MAX_NODES).parse(tokens, sql)[0]
+    except ParseError as error:
+        if any(each["description"].startswith(("Maximum number", "Maximum recursion")) for each in error.errors):
+            raise Problem(TOO_INTRICATE) from None
+    except (SqlglotError, LookupError, AttributeError, TypeError, ValueError):
+        # It trips over some calls whose arguments it does not expect.
+        pass
+    return None
 
 
 def _only_reads(tree: exp.Expr) -> bool:

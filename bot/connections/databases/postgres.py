@@ -25,7 +25,8 @@ from bot.connections.databases.postgres_session import Session, answer, configur
 from bot.errors import OutcomeUnknown, Problem
 
 COLUMNS = """
-SELECT c.oid, string_agg(quote_ident(a.attname) || ' ' || format_type(a.atttypid, a.atttypmod), ', ' ORDER BY a.attnum)
+SELECT c.oid, format('%%s.%%I', c.relnamespace::regnamespace, c.relname),
+  string_agg(quote_ident(a.attname) || ' ' || format_type(a.atttypid, a.atttypmod), ', ' ORDER BY a.attnum)
 FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
 WHERE c.oid = ANY(%s::oid[]) AND NOT c.relispartition AND c.relpersistence != 't'
   AND has_schema_privilege(c.relnamespace, 'USAGE') AND has_column_privilege(c.oid, a.attnum, 'SELECT')
@@ -95,10 +96,10 @@ class Postgres:
             relations = {oid: each for oid, each in catalog.relations.items() if not each.is_system}
             catalog.load_views(oid for oid, each in relations.items() if each.is_view)
             described = []
-            for oid, columns in db.execute(COLUMNS, [list(relations)]):
+            for oid, spelled, columns in db.execute(COLUMNS, [list(relations)]):
                 with suppress(Problem):
                     tables = catalog.tables(catalog.read_by(oids=[oid]))
-                    described.append(Described(relations[oid].table, relations[oid].is_view, columns, tables))
+                    described.append(Described(relations[oid].table, spelled, relations[oid].is_view, columns, tables))
             return described
 
     def reach(self, statement: Statement) -> Reach:
@@ -193,12 +194,14 @@ def _log_if_allowed(db: Session, level: str | None) -> None:
 def _reached(db: Session, catalog: Catalog, statement: Statement, parsed: _Parsed) -> frozenset[Table]:
     named = [catalog.find(table) for table in statement.named]
     oids = {each for each in named if isinstance(each, int)}
+    # The server's complaint could be about any table that the text mentions.
+    is_doubtful = parsed.error is not None or not statement.is_parsed
+    mentioned = catalog.read_by(oids=catalog.mentions.within(statement.sql), vet=False) if is_doubtful else set()
     if parsed.error is not None:
-        # There is no tree, and the complaint could be about any table that the text mentions.
-        oids = catalog.read_by(oids=oids) | catalog.read_by(oids=catalog.mentions.within(statement.sql), vet=False)
+        oids = catalog.read_by(oids=oids) | mentioned
         return catalog.tables(oids) | {each for each in named if isinstance(each, Table)}
     changes = _changes(parsed.tree, writes=statement.writes)
-    oids = catalog.read_by(parsed.tree, oids)
+    oids = catalog.read_by(parsed.tree, oids) | mentioned
     # The locks also show what rewriting rules and row security have brought in.
     locks = [(oid, mode) for oid, mode in db.execute(LOCKS) if catalog.tables([oid])]
     oids |= catalog.read_by(oids=[oid for oid, _ in locks], vet=False)

@@ -133,7 +133,7 @@ class Catalog:
                 # A trigger is the owner's doing, so it is followed but not vetted.
                 reached = self.read_by(f":funcid {function.oid}", vet=False)
                 found |= reached
-                made = [each for each in Change if each.name.lower() in words(function.body)]
+                made = [each for each in Change if each.name.lower() in words(function.code)]
                 following |= {(table, each) for table in reached for each in made}
             pending |= following - seen
             seen |= following
@@ -146,7 +146,7 @@ class Catalog:
         trees = [*(self._views.get(oid) or "" for oid in views), *(each.tree for each in owners)]
         relations, functions = self._references(" ".join(trees))
         relations.update(child for oid in oids for child in self._children[oid])
-        if bodies := " ".join(each.body for each in owners).strip():
+        if bodies := " ".join(each.code for each in owners).strip():
             relations |= self.mentions.within(bodies)
             functions.update(oid for (oid,) in self._db.execute(FUNCTIONS_NAMED, [_CALLED.findall(bodies.lower())]))
         if vet and not all(each.is_safe(in_definition=True) for each in self._load_functions(functions)):

@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from bot.connections.databases.mentions import words
-
 FIRST_USER_OID = 16384
 
 # Stable, and yet they run SQL that is given as text, or tell of the server and of other tables.
@@ -13,8 +11,12 @@ _HARMLESS = {
     *("random", "random_normal", "array_sample", "array_shuffle", "gen_random_uuid", "uuidv4", "uuidv7"),
     *("clock_timestamp", "timeofday", "pg_typeof", "pg_size_pretty", "pg_column_size", "system", "bernoulli"),
 }
-_HARMLESS_IN_DEFINITIONS = {"current_setting", "nextval", "currval", "pg_notify"}
+_HARMLESS_IN_DEFINITIONS = {"current_setting", "nextval", "currval", "pg_notify", "pg_has_role"}
 _HARMLESS_EXTENSIONS = {"citext", "hstore", "ltree", "pg_trgm", "pgcrypto", "unaccent", "uuid-ossp"}
+_RUNS_UNSEEN_SQL = re.compile(r"\b(execute|copy|call|create|do(?!\s+(nothing|update)\b)|information_schema)\b", re.I)
+_LEXEME = re.compile(r"""(?P<comment>--[^\r\n]*|/\*.*?\*/)|(?P<text>'[^']*')|"[^"]*\"""", re.DOTALL)
+# After an escaped quote, a dollar quote or a nested comment, that pattern could lose its place.
+_HARD_TO_LEX = re.compile(r"\\'|\$\w*\$|/\*((?!\*/).)*/\*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,11 @@ class Function:
     tree: str
     """Whatever of it the server stores parsed."""
 
+    @property
+    def code(self) -> str:
+        """With its strings, since a trigger may run those."""
+        return _without(self.body, "comment")
+
     def is_safe(self, *, in_definition: bool) -> bool:
         """What an owner wrote into a view or a function may do a little more than a statement may."""
         if self.oid < FIRST_USER_OID:
@@ -36,6 +43,12 @@ class Function:
                 return True
             return self.volatility != "v" and not _REVEALING.match(self.name)
         if self.language in ("sql", "plpgsql"):
-            return words(self.body).isdisjoint({"execute", "copy", "call", "information_schema"})
+            return not _RUNS_UNSEEN_SQL.search(_without(self.body, "comment", "text"))
         is_compiled = self.language in ("c", "internal")
         return is_compiled and (self.volatility == "i" or self.extension in _HARMLESS_EXTENSIONS)
+
+
+def _without(body: str, *kinds: str) -> str:
+    if _HARD_TO_LEX.search(body):
+        return body
+    return _LEXEME.sub(lambda found: " " if found.lastgroup in kinds else found[0], body)

@@ -32,7 +32,7 @@ def rows_text(outcome: Outcome, limits: Limits, *, writes: bool) -> tuple[str, s
 
 def schema_text(tables: list[Described], dialect: str, limits: Limits) -> tuple[str, str | None, list[Described]]:
     """And the tables that it shows."""
-    names = [f"{each.table.schema}.{each.table.name}{' (view)' if each.is_view else ''}" for each in tables]
+    names = [f"{each.spelled}{' (view)' if each.is_view else ''}" for each in tables]
     lines = _fitting((f"{name}: {each.columns}" for name, each in zip(names, tables, strict=True)), limits)
     warning = None
     if len(lines) < len(tables):

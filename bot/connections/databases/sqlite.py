@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
 
+from sqlalchemy.dialects import sqlite
+
 from bot.connections.databases.engine import (
     LOST_COMMIT,
     Described,
@@ -24,6 +26,7 @@ from bot.connections.databases.engine import (
     require,
 )
 from bot.connections.databases.mentions import Mentions, words
+from bot.connections.databases.parser import sources_of_view
 from bot.errors import OutcomeUnknown, Problem
 from storage.base import Json
 
@@ -43,6 +46,7 @@ CAUSES = {
 _SHADOW = re.compile(r"(.*)_(?:content|data|idx|docsize|config|segments|segdir|stat|node|parent|rowid)", re.DOTALL)
 # These tell of every table, so no rule on one would hold.
 _REVEALING = {"dbstat", "sqlite_dbpage", "sqlite_dbdata"}
+_quoted = sqlite.dialect().identifier_preparer.quote
 
 
 class Sqlite:
@@ -57,7 +61,13 @@ class Sqlite:
         schema = _Schema(answer["definitions"])
         reaches = {name: schema.behind([name]) for name in answer["columns"] if not schema.is_closed(name)}
         return [
-            Described(Table("main", name), schema.is_view(name), answer["columns"][name], _tables(names))
+            Described(
+                Table("main", name),
+                f"main.{_quoted(name)}",
+                schema.is_view(name),
+                ", ".join(f"{_quoted(column)} {kind}".strip() for column, kind in answer["columns"][name]),
+                _tables(names),
+            )
             for name, names in reaches.items()
             if not any(map(schema.is_closed, names))
         ]
@@ -79,7 +89,7 @@ class Sqlite:
         schema = _Schema(answer["definitions"])
         named = {table.name for table in statement.named}
         # SQLite stops at the first mistake, and what it says of it can be about a table that it has not reported.
-        mentioned = schema.mentions.within(statement.sql) if answer["error"] else ()
+        mentioned = schema.mentions.within(statement.sql) if answer["error"] or not statement.is_parsed else ()
         names = schema.behind([*named, *mentioned, *answer["touched"]])
         if any(map(schema.is_closed, named | names)):
             raise Problem(DENIED)
@@ -112,7 +122,8 @@ class _Schema:
         self._sql: dict[str, str] = {}
         for name, sql in definitions.items():
             # SQLite folds only ASCII, so two of its names can be one of ours.
-            self._sql[name.lower()] = self._sql.get(name.lower(), "") + sql
+            self._sql[name.lower()] = "\n;".join(filter(None, [self._sql.get(name.lower()), sql]))
+        self._sources: dict[str, set[str]] = {}
         self.mentions = Mentions((name, name) for name in self._sql)
 
     def is_view(self, name: str) -> bool:
@@ -124,18 +135,25 @@ class _Schema:
         return is_revealing or name.startswith("sqlite_") or self._owner(name) != name
 
     def behind(self, names: Iterable[str]) -> set[str]:
-        """These, and whatever their definitions mention: a view's tables, or the table that a search index copies."""
+        """These, and what they are made from: a view's tables, or the table that a search index copies."""
         found: set[str] = set()
         pending = {name.lower() for name in names}
         while pending:
             name = self._owner(pending.pop())
             if name not in found:
                 found.add(name)
-                pending |= self.mentions.within(self._sql[name]) if self._sql.get(name) else set()
+                pending |= self._sources_of(name)
         return found
 
     def with_shadows(self, names: set[str]) -> list[str]:
         return [name for name in self._sql if self._owner(name) in names]
+
+    def _sources_of(self, name: str) -> set[str]:
+        if not (sql := self._sql.get(name)):
+            return set()
+        if name not in self._sources:
+            self._sources[name] = self.mentions.within(sources_of_view(sql) if self.is_view(name) else sql)
+        return self._sources[name]
 
     def _owner(self, name: str) -> str:
         """A virtual table keeps its data in shadow tables, which are named after it."""

@@ -112,8 +112,8 @@ def describe(db: sqlite3.Connection, _request: Json) -> Json:
     stored, columns = definitions(db), {}
     for name in stored:
         with suppress(sqlite3.OperationalError):
-            found = db.execute("SELECT trim(name || ' ' || type) FROM pragma_table_xinfo(?) WHERE hidden != 1", [name])
-            columns[name] = ", ".join(column for (column,) in found)
+            found = db.execute("SELECT name, type FROM pragma_table_xinfo(?) WHERE hidden != 1", [name])
+            columns[name] = found.fetchall()
     return {"definitions": stored, "columns": columns}
 
 
@@ -141,7 +141,8 @@ def run(db: sqlite3.Connection, request: Json) -> Json:
             # A change is only complete once all that it returns has been fetched.
             deque(cursor, maxlen=0)
             db.set_authorizer(None)
-            (answer["changed"],) = db.execute("SELECT changes()").fetchone()
+            # A view's rows are changed by its triggers, which only the total counts.
+            (answer["changed"],) = db.execute("SELECT iif(changes(), changes(), total_changes())").fetchone()
             # From here on it must not be cut short, so that death by the alarm always means that nothing changed.
             signal.setitimer(signal.ITIMER_REAL, 0)
             db.set_progress_handler(None, 0)

@@ -74,6 +74,7 @@ class _Database:
             raise Problem(f"I can't reach {self.label}: {outage}. Nothing was changed.") from None
 
     def describe(self, caller: Caller, part: str, engine: Engine) -> Result:
+        part = part.replace('"', "")
         matching = (each for each in engine.describe() if fold(part) in fold(".".join(each.table)))
         visible = [each for each in matching if not any(map(caller.is_hidden, self._resources(each.tables)))]
         visible.sort(key=lambda each: (fold(each.table.name) != fold(part), each.table))
@@ -89,7 +90,8 @@ class _Database:
         targets = self._resources(reach.tables)
         if statement.writes and not reach.is_valid and not any(_is_restricted(caller, each) for each in targets):
             # Nobody should be asked to approve what cannot work.
-            raise Problem(f"That isn't valid in {self.label}. Check its names with {self._connection.name}_schema.")
+            advice = f"Check its syntax, and its names with {self._connection.name}_schema."
+            raise Problem(f"That isn't valid in {self.label}. {advice}")
         return Plan(
             f"{'Change' if statement.writes else 'Query'} {self.label}",
             Remote(partial(self.use, caller, partial(self._run, caller, statement, reach))),
