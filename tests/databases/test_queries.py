@@ -128,6 +128,10 @@ def test_the_parser_says_why_it_refuses(sql, why):
         parsed(sql, "postgres", writes=False)
 
 
+def test_a_call_that_trips_the_parser_is_left_to_the_database():
+    assert not parsed("SELECT levenshtein_less_equal()", "postgres", writes=False).is_parsed
+
+
 def test_sqlglot_is_not_loaded_until_a_statement_needs_it():
     check = "import sys, bot.connections.databases; sys.exit('sqlglot' in sys.modules)"
 

@@ -87,8 +87,8 @@ def _tree(dialect: Dialect, tokens: list[Token], sql: str) -> exp.Expr | None:
     except ParseError as error:
         if any(each["description"].startswith(("Maximum number", "Maximum recursion")) for each in error.errors):
             raise Problem(TOO_INTRICATE) from None
-    except (SqlglotError, LookupError, AttributeError, TypeError, ValueError):
-        # It trips over some calls whose arguments it does not expect.
+    except (SqlglotError, IndexError):
+        # It trips over a call with fewer arguments than it expects.
         pass
     return None
 
