@@ -33,6 +33,8 @@ class Node:
     line: int
     name: str
     """What a message calls it."""
+    is_bare: bool = False
+    """Text that is neither in quotes nor a block."""
 
     def text(self) -> str:
         if not isinstance(self.value, str):
@@ -110,7 +112,9 @@ def _node(event: Any, events: Iterator[Any], name: str, line: int = 0, depth: in
     if depth > DEPTH_LIMIT:
         raise WrongLine(line, f"This is nested more than {DEPTH_LIMIT} deep.")
     if isinstance(event, yaml.ScalarEvent):
-        return Node(None if not event.style and event.value in NULLS else event.value, line, name)
+        return Node(
+            None if not event.style and event.value in NULLS else event.value, line, name, is_bare=not event.style
+        )
     items: list[Node] = []
     entries: dict[str, Node] = {}
     while not isinstance(inner := next(events), yaml.CollectionEndEvent):

@@ -4,11 +4,11 @@ import json
 import re
 from typing import Annotated, Any, Self
 
-import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from bot.automations import templates
 from bot.automations.schedule import Schedule
+from bot.yaml_writing import write_yaml
 from storage.base import Json
 from storage.policies import DEFAULT_AGENT
 
@@ -136,4 +136,5 @@ class Program(Part):
         return self.model_dump(mode="json", exclude_defaults=True)
 
     def as_yaml(self) -> str:
-        return yaml.safe_dump(self.stored(), sort_keys=False, allow_unicode=True, width=10_000)
+        """With no line folded, since Slack wraps them itself."""
+        return write_yaml(self.stored(), width=PROGRAM_CHARACTERS)

@@ -12,20 +12,20 @@ from bot.errors import Problem
 from bot.wording import clip, did_you_mean
 from bot.yaml_nodes import Node, read_yaml
 
-_FENCE = re.compile(r"\A\s*```(?:ya?ml\b|json\b)?|```\s*\Z")
+_OPENING_FENCE = re.compile(r"\s*```(?:ya?ml\b|json\b)?")
 _CURLY = re.compile(r"(?<=[:,\[] )[“”„]([^“”„\"\n]*)[“”](?=\s*(?:$|[,}\]]))", re.MULTILINE)
 _IN_CURLY_QUOTES = re.compile(r"\A[“„]([^“”„]*)[“”]\Z")
 # In YAML these would be a comment, an error and a mapping.
 _UNQUOTED = re.compile(
     r"\b(channel|reply_in|assignee|to): +([#@][\w.-]+|<[#@][^<>\n]+>)(?=\s*(?:$|[,}]))", re.MULTILINE
 )
-_BARE_PLACEHOLDER = re.compile(r"^([ \t-]*\w+: +)(\{\{[^{}\n\"]*\}\}[^\n\"\\]*?) *$", re.MULTILINE)
+_BARE_PLACEHOLDER = re.compile(r"^([ \t-]*\w+: +)(\{\{[^{}\n\"]*\}\}(?:[^\n\"\\]*[^\n\"\\ ])?) *$", re.MULTILINE)
 _BARE_IN_BRACES = re.compile(r"(?<=\w: )(\{\{[^{}\n\"]*\}\})(?= *[,}])")
 _BARE_EMOJI = re.compile(r"\b(emoji: +):([\w+-]+):")
 # Text that starts with a star, as a schedule can, or that holds a colon.
 _BARE_TEXT = re.compile(
     r"^([ -]*(?:schedule|contains|agent|title|subject|text|body): +)"
-    r"(?![\"'|>{\[ ])(?=[*@]|.*:(?: |$))([^\"\\#\n]+?) *$",
+    r"(?![\"'|>{\[ ])(?=[*@]|.*:(?: |$))([^\"\\#\n]*[^\"\\#\n ]) *$",
     re.MULTILINE,
 )
 _KEYS = [key for part in (Program, When, OnMessage, OnReaction, Step) for key in part.model_fields]
@@ -40,7 +40,7 @@ def read_program(text: str) -> Program:
     """Raises `Problem`, which names the line."""
     if len(text) > PROGRAM_CHARACTERS:
         raise Problem(f"A program has up to {PROGRAM_CHARACTERS:,} characters.")
-    text = _FENCE.sub("", text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " "))
+    text = _unfenced(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " "))
     try:
         return _validated(read_yaml(text))
     except Problem:
@@ -54,6 +54,12 @@ def read_program(text: str) -> Program:
                 continue
             return _validated(root)
         raise
+
+
+def _unfenced(text: str) -> str:
+    """With no opening fence, a closing one belongs to the last step's text."""
+    opening = _OPENING_FENCE.match(text)
+    return text[opening.end() :].rstrip().removesuffix("```") if opening else text
 
 
 def _validated(root: Node) -> Program:
@@ -72,7 +78,7 @@ def _plain(node: Node) -> Any:
     if isinstance(node.value, list):
         return list(map(_plain, node.value))
     # To YAML, the quotes that a phone has curled are part of the text.
-    return node.value and _IN_CURLY_QUOTES.sub(r"\1", node.value)
+    return _IN_CURLY_QUOTES.sub(r"\1", node.value) if node.value and node.is_bare else node.value
 
 
 def _node_at(node: Node, path: tuple[int | str, ...]) -> Node:

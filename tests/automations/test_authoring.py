@@ -4,7 +4,10 @@ import re
 from textwrap import indent
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
+from bot.automations.program import Program
 from bot.automations.reading import read_program
 from bot.errors import Problem
 from tests.automations.scenes import FILE_BUGS, draft, firings, program, start, step, turn_on
@@ -44,6 +47,21 @@ def test_text_that_yaml_wants_quoted_is_taken_as_meant(when, meant):
     read = read_program(f"name: job\nwhen: {when}\nsteps:\n- agent: Sum up: {{{{ trigger.date }}}}, briefly")
 
     assert read.stored() == program("Sum up: {{ trigger.date }}, briefly", when=meant)
+
+
+def test_text_of_several_lines_is_shown_as_a_block():
+    shown = Program(**program("List what is overdue.\n\nBe brief: it's for #launch.")).as_yaml()
+
+    assert shown.endswith("steps:\n  - agent: |-\n      List what is overdue.\n\n      Be brief: it's for #launch.\n")
+
+
+@given(st.text(" \n\t#:-'\"a\\`“”\xa0é"))
+@example("Answer in this form:\n```\ntotal\n```")
+@example("“Well begun”")
+def test_a_program_is_read_back_as_it_was_shown(text):
+    written = Program(name="job", steps=[{"tool": "slack_post", "input": {"text": text}}])
+
+    assert read_program(written.as_yaml()) == written
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from bot.admin.policy_file.export import as_yaml
 from bot.yaml_nodes import WrongLine, read_yaml
+from bot.yaml_writing import write_yaml
 
 WRONG = {
     "a: 1\nfor: @priya": "Line 2: .* quotes",
@@ -43,10 +43,11 @@ def test_scalars_stay_as_typed_and_comments_are_comments():
     assert found == {"a": "no", "b": "1.10", "c": "#x", "d": "<#C1|x>", "e": "in #launch\n", "f": None}
 
 
-@given(st.text() | st.text(" \n\t\r#:-'\"a\\\x85\u2028\ufeff\ud800"))
-@example("null")
-@example("word " * 40 + " #launch\n\n  indented \n")
-def test_any_text_is_read_back_as_it_was_exported(text):
-    ((key, node),) = read_yaml(as_yaml({text: [text, (text,)]})).entries().items()
+@given(st.text() | st.text(" \n\t\r#:-'\"a\\\x85\xa0\u2028\ufeff\ud800"), st.booleans())
+@example("null", True)
+@example("word " * 40 + " #launch\n\n  indented \n", True)
+def test_any_text_is_read_back_as_it_was_exported(text, indent_lists):
+    written = write_yaml({text: [text, (text,)]}, width=110, indent_lists=indent_lists)
+    ((key, node),) = read_yaml(written).entries().items()
 
     assert key == node.items()[0].text() == node.items()[1].items()[0].text() == text
