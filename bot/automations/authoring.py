@@ -1,5 +1,7 @@
 """Writing an automation, turning it on and off, and deleting it. Only its author's own click turns it on."""
 
+from collections.abc import Callable
+
 from bot.access.access import Access, People
 from bot.admin.actor import Actor, Edit
 from bot.automations import schedule
@@ -139,10 +141,11 @@ class Authoring:
             for run in tx.all(Run, Run.id.in_(firing.runs), Run.status.in_(OPEN_STATUSES)):
                 self._stopping.stop_run(tx, run)
 
-    async def _showing(self, author: Access, checked: Checked) -> Change:
+    async def _showing(self, author: Access, checked: Checked) -> Callable[[Transaction], None]:
+        """What sends the preview, with Turn on for the version that is stored by then."""
         name, content = checked.program.name, await preview(author, checked)
 
-        def show(tx: Transaction) -> str:
+        def show(tx: Transaction) -> None:
             about = {"name": name, "version": tx.one(Automation, name).version, "approved": checked.approved}
             offer = Offer(kind=OfferKind.TURN_ON, person=author.person.id, about=about)
             note = blocks.small_print(
@@ -150,7 +153,6 @@ class Authoring:
             )
             whole = [blocks.header(f"Turn on {name}?"), *content, note, *blocks.actions(offer_button(offer))]
             self._outbox.post(tx, Address(author.person.id), whole, offers=[offer])
-            return ""
 
         return show
 

@@ -1,26 +1,25 @@
 """Takes every step through the gate's judge, and works out what turning the automation on would approve."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from bot.access.access import ANY_READ, Access, People
 from bot.access.posting import A_POST
 from bot.approvals.deciders import may_decide
-from bot.automations import fields, flows, templates
-from bot.automations.program import Program, Step
+from bot.automations import fields, flows
+from bot.automations.program import Program
+from bot.automations.steps import step_run
 from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
 from bot.gate.facts import standing_facts
 from bot.gate.judge import Judge
 from bot.models.models import Models
-from bot.runs.request import Request
 from bot.slack.identity import service_id
 from bot.wording import clip, did_you_mean
 from policy import approvers, principals
 from policy.decision import Decision, Row, Verdict, decide
-from policy.facts import AS_WRITTEN, Approvers, Effect, Facts, Surface
+from policy.facts import AS_WRITTEN, WORKSPACE, Approvers, Effect, Facts, Surface
 from policy.resources import Resource
 from storage.base import Json
-from storage.runs import Run
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class Checked:
     program: Program
     """With its channels as ids."""
     steps: list[CheckedStep]
-    reply_flows: frozenset[str] = field(default_factory=frozenset)
+    reply_flows: frozenset[str]
 
     @property
     def approved(self) -> Json:
@@ -71,26 +70,28 @@ class Checker:
         if watched := program.when.watched:
             watched.channel = await _channel(author, watched.channel, to_post=False)
             from_trigger = {f"channel:{watched.channel}"}
-            if actor is not author and any(map(uses_event, program.steps)):
+            if actor is not author and any(step.uses_event for step in program.steps):
                 raise Problem("A service agent can't read a channel, so its steps can't use the message.")
         if program.reply_in:
             program.reply_in = await _channel(author, program.reply_in, to_post=True)
 
         steps: list[CheckedStep] = []
-        results: list[tuple[set[str], bool]] = []
+        origins: dict[int, set[str]] = {}
+        holds_unnamed: set[int] = set()
         for number, step in enumerate(program.steps, 1):
-            earlier = [results[each - 1] for name in step.uses if (each := templates.step_named(name))]
-            inflow = set().union(*(origins for origins, _ in earlier), from_trigger if uses_event(step) else ())
+            inflow = set().union(
+                *(origins[each] for each in step.earlier_steps), from_trigger if step.uses_event else ()
+            )
+            takes_unnamed = not holds_unnamed.isdisjoint(step.earlier_steps)
             try:
                 checked, read = await self._step(author.person.id, actor, program, number)
             except Problem as problem:
                 raise (NoAccess if isinstance(problem, NoAccess) else Problem)(f"Step {number}: {problem}") from None
-            steps.append(
-                replace(checked, flows=frozenset(inflow), takes_unnamed=any(unknown for _, unknown in earlier))
-            )
-            is_open = read is None or checked.searches_all
-            results.append((inflow | (read or set()), is_open or steps[-1].takes_unnamed))
-        return Checked(program, steps, frozenset(results[-1][0] if program.reply_in else ()))
+            steps.append(replace(checked, flows=frozenset(inflow), takes_unnamed=takes_unnamed))
+            origins[number] = inflow | (read or set())
+            if takes_unnamed or read is None or checked.searches_all:
+                holds_unnamed.add(number)
+        return Checked(program, steps, frozenset(origins[len(steps)] if program.reply_in else ()))
 
     async def actor(self, author: Access, program: Program) -> Access:
         """Whose access the steps have: the author's, or that of the service agent which an admin has named."""
@@ -137,31 +138,13 @@ class Checker:
             summary=plan.summary.replace(fields.SAMPLE, "…") if plan else f"Run {tool.name}",
             searches_all=plan is not None and plan.named_targets == (),
             is_change=tool.facts.is_change,
-            is_outside=tool.facts.is_change and connection.name != "workspace",
+            is_outside=tool.facts.is_change and connection.name != WORKSPACE,
             asks=decision.reason if decision.verdict is Verdict.ASK else "",
             approvers=required,
             targets=targets,
             pinned=plan.pinned if plan else "",
         )
         return checked, flows.read_by(tool.facts, connection, plan) if plan else None
-
-
-def uses_event(step: Step) -> bool:
-    """Whether it takes more of the trigger than the clock."""
-    return any(
-        name.startswith(templates.TRIGGER) and name not in ("trigger.date", "trigger.time") for name in step.uses
-    )
-
-
-def step_run(principal: str, program: Program, number: int, text: str, firing: str) -> Run:
-    """Not yet stored. Only what the author wrote counts as their own words."""
-    step = program.steps[number - 1]
-    request = Request.now(f"step:{firing}:{number}", principal, Surface.AUTOMATION, text, program.agent)
-    run = request.as_run(f"automation:{firing}")
-    run.firing, run.unattended = firing, program.unattended
-    run.written = " ".join(templates.texts_in(templates.filled(step.agent or step.input, lambda _name: "…")))
-    run.reply_in = program.reply_in if number == len(program.steps) else None
-    return run
 
 
 def _unless_refused(facts: Facts) -> Decision:

@@ -9,10 +9,11 @@ from bot.access.access import Access
 from bot.access.sources import Source
 from bot.automations import events, templates
 from bot.automations.authoring import Authoring
-from bot.automations.checking import Checker, step_run, uses_event
+from bot.automations.checking import Checker
 from bot.automations.failures import Failures
 from bot.automations.program import Program
 from bot.automations.replies import reply
+from bot.automations.steps import step_run
 from bot.errors import NoAccess, Problem
 from bot.jobs import Job, Jobs
 from bot.runs.notes import trouble_in, warnings
@@ -117,11 +118,8 @@ class Firings:
         text = templates.filled(step.agent, look_up) or f"{program.name}, step {number}: {step.tool}"
         given = templates.filled(step.input, look_up)
         run = step_run(actor.person.id, program, number, text, firing.id)
-        run.status, run.typed, run.sources = (
-            RunStatus.RUNNING,
-            not step.agent,
-            sources.stored(_sources_of(state, program, number)),
-        )
+        run.status, run.typed = RunStatus.RUNNING, not step.agent
+        run.sources = sources.stored(_sources_of(state, program, number))
         approved = (state.automation.approved or {})["steps"][number - 1] | {"by": state.automation.author}
 
         def store(tx: Transaction) -> None:
@@ -185,9 +183,8 @@ def _load(tx: Transaction, firing_id: str) -> State | None:
 
 def _sources_of(state: State, program: Program, number: int) -> set[Source]:
     step, of_trigger = program.steps[number - 1], sources.loaded(state.firing.sources)
-    earlier = {each for name in step.uses if (each := templates.step_named(name))}
-    read = {source for each in earlier for source in sources.loaded(state.runs[each - 1].sources)}
-    read |= of_trigger if uses_event(step) else set()
+    read = {source for each in step.earlier_steps for source in sources.loaded(state.runs[each - 1].sources)}
+    read |= of_trigger if step.uses_event else set()
     # Otherwise a colleague who sets it off could steer the model into changes with the author's access.
     steers = {each for each in read & of_trigger if step.agent and each.mark is Mark.COLLEAGUE}
     return (read - steers) | {replace(each, mark=Mark.OUTSIDE) for each in steers}

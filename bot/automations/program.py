@@ -103,6 +103,17 @@ class Step(Part):
     def uses(self) -> list[str]:
         return templates.names_in(self.agent or self.input)
 
+    @property
+    def earlier_steps(self) -> set[int]:
+        """The numbers of those whose results it takes."""
+        return {number for name in self.uses if (number := templates.step_named(name))}
+
+    @property
+    def uses_event(self) -> bool:
+        """Whether it takes more of the trigger than the clock."""
+        taken = {name.removeprefix(templates.TRIGGER) for name in self.uses if name.startswith(templates.TRIGGER)}
+        return not taken.issubset(ALWAYS_THERE)
+
 
 class Program(Part):
     name: Annotated[str, AfterValidator(lambda name: "-".join(name.lower().split()))]

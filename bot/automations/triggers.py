@@ -95,17 +95,10 @@ class Triggers:
         tx.insert(firing)
         self._jobs.enqueue(tx, Job.FIRE, firing.id, lane=firing.conversation)
 
-    async def _set_off_all(self, kind: str, is_for: Callable[[Json], bool], key: str, event: Json) -> None:
-        for automation in await self._listening(kind):
-            if is_for(automation.program["when"][kind]):
-                await self._db.write(partial(self.set_off_or_tell, automation, key, event, 0))
-
-    async def _listening(self, kind: str) -> list[Automation]:
-        return (await self._people.policies.current()).listening_for(kind)
-
     def set_off_or_tell(
         self, automation: Automation, key: str, event: Json, depth: int, tx: Transaction
     ) -> Problem | None:
+        """Gives the refusal in place of raising it, so that the notice to the author commits."""
         try:
             self.set_off(tx, automation, key, event, depth)
         except Problem as refusal:
@@ -113,3 +106,11 @@ class Triggers:
                 self._failures.tell(tx, automation, str(refusal))
             return refusal
         return None
+
+    async def _set_off_all(self, kind: str, is_for: Callable[[Json], bool], key: str, event: Json) -> None:
+        for automation in await self._listening(kind):
+            if is_for(automation.program["when"][kind]):
+                await self._db.write(partial(self.set_off_or_tell, automation, key, event, 0))
+
+    async def _listening(self, kind: str) -> list[Automation]:
+        return (await self._people.policies.current()).listening_for(kind)
