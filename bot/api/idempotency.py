@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import sqlalchemy as sa
-
 from bot.api.refusals import Cause, Refusal
 from storage.api import Attempt
 from storage.transaction import Transaction
@@ -24,13 +22,9 @@ class Idempotency:
         return attempt
 
     def remember(self, tx: Transaction) -> Attempt:
-        """The first attempt, which may be this one. Between processes, the unique constraint settles a race."""
-        attempt = Attempt(owner=self.owner, idempotency_key=self.key, fingerprint=self.fingerprint)
-        try:
-            with tx.connection.begin_nested():
-                tx.insert(attempt)
-        except sa.exc.IntegrityError:
-            if (first := self.earlier(tx)) is None:
-                raise
+        """The first attempt, which may be this one. Writers take turns, so no other can come between."""
+        if first := self.earlier(tx):
             return first
+        attempt = Attempt(owner=self.owner, idempotency_key=self.key, fingerprint=self.fingerprint)
+        tx.insert(attempt)
         return attempt

@@ -101,14 +101,7 @@ def _due(tx: Transaction) -> list[WebhookEvent]:
 def _claim(tx: Transaction) -> list[WebhookEvent]:
     """No other process sends these meanwhile. If this one dies, they fall due again."""
     held_until = time.time() + ANSWER_SECONDS + 2
-    return [
-        event
-        for event in _due(tx)
-        if tx.update(
-            WebhookEvent,
-            WebhookEvent.id == event.id,
-            WebhookEvent.attempts == event.attempts,
-            attempts=event.attempts + 1,
-            due_at=held_until,
-        )
-    ]
+    due = _due(tx)
+    for event in due:
+        tx.update(WebhookEvent, WebhookEvent.id == event.id, attempts=event.attempts + 1, due_at=held_until)
+    return due

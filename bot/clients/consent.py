@@ -101,11 +101,7 @@ class Consent:
             found = tx.first(ConsentRequest, ConsentRequest.code == code, is_theirs)
             if found is None or found.expires_at <= time.time():
                 raise Problem("No sign-in waits with that code. Start from your AI tool, which opens a page with one.")
-            # Two people may type it at once.
-            if not tx.update(
-                ConsentRequest, ConsentRequest.id == found.id, is_theirs, person=person, proof=digest(proof)
-            ):
-                raise Problem(GONE)
+            tx.update(ConsentRequest, ConsentRequest.id == found.id, person=person, proof=digest(proof))
             return found, tx.one(Registration, found.registration).name
 
         request, name = await self._db.write(claim)
