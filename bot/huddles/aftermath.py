@@ -78,17 +78,7 @@ class Aftermath:
         heard = await asyncio.to_thread(find_requests, lines, self._names)
         people = await self._directory.people_by_id({line.speaker for line in lines}, thorough=True)
         where = await self._directory.label_of(huddle.channel)
-        key = f"transcript:{huddle.conversation}"
-        talk = Talk(
-            key,
-            Origin.SLACK,
-            huddle.conversation,
-            huddle.channel,
-            huddle.thread,
-            huddle.contact,
-            people,
-            frozenset(people),
-        )
+        talk = Talk.in_huddle(huddle, f"transcript:{huddle.conversation}", Origin.SLACK, people, proven=people)
 
         def take(tx: Transaction) -> None:
             if not _change(tx, huddle, transcribed=True, poll_at=None, ended_at=huddle.ended_at or time.time()):

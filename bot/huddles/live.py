@@ -121,9 +121,7 @@ class LiveFeed:
         heard = fresh(stored)
         finished = list(takewhile(lambda each: _has_finished(each, stored), heard))
         people = by_name((_speaker(line) for line in stored if line.user is None), present.values()) | present
-        talk = Talk(
-            key, Origin.LIVE, conversation, huddle.channel, huddle.thread, huddle.contact, people, frozenset(present)
-        )
+        talk = Talk.in_huddle(huddle, key, Origin.LIVE, people, proven=present)
         where = await self._directory.label_of(huddle.channel)
 
         def take(tx: Transaction) -> None:

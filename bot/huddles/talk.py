@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
 from bot.huddles.addressing import Heard
 from bot.slack.identity import Person
 from bot.slack.markup import escape
 from bot.slack.threads import Quote, Role
 from storage.documents import words
-from storage.huddles import Origin
+from storage.huddles import Huddle, Origin
 
 _ABOUT_SPEECH = re.compile(
     r"\b(said|says?|saying|ask(ed|s)|mentioned|suggest\w+|propos\w+|raised|told|wants?|wanted|"
@@ -35,6 +36,14 @@ class Talk:
     """The speakers for whom that is more than a name."""
     sender: Person | None = None
     """Who pasted it."""
+
+    @classmethod
+    def in_huddle(
+        cls, huddle: Huddle, key: str, origin: Origin, people: dict[str, Person], *, proven: Iterable[str]
+    ) -> Self:
+        return cls(
+            key, origin, huddle.conversation, huddle.channel, huddle.thread, huddle.contact, people, frozenset(proven)
+        )
 
     def name_of(self, speaker: str) -> str:
         person = self.people.get(speaker)

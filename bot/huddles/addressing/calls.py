@@ -110,7 +110,7 @@ def _may_open(words: Sequence[Word], start: int, lead_in: set[str], *, follows_c
         if previous.punctuated or previous.plain not in english.DANGLING:
             return True
         return bool(lead_in & english.GREETINGS) and previous.plain not in english.REPORTING
-    if any(word.plain in english.REPORTING for word in words[max(start - 2, 0) : start]):
+    if _is_reported(words, start):
         return False
     # The second case is another request in the same breath: "..., and Behalf, assign it to me".
     return bool(lead_in & english.ATTENTION) or (follows_call and "and" in lead_in and previous.punctuated)
@@ -120,10 +120,12 @@ def _opens_a_line(words: Sequence[Word], start: int, name: Mention, sentence: Se
     """A line that begins "Behalf, add" is a call even if the line before it has no full stop and no pause."""
     previous = words[start - 1]
     is_set_off = previous.line != words[start].line and name.exact and words[name.end - 1].punctuated
-    hangs_on = previous.plain in english.DANGLING or any(
-        w.plain in english.REPORTING for w in words[max(start - 2, 0) : start]
-    )
+    hangs_on = previous.plain in english.DANGLING or _is_reported(words, start)
     return is_set_off and not hangs_on and _asks(_without_fillers(sentence[:NEARBY]))
+
+
+def _is_reported(words: Sequence[Word], start: int) -> bool:
+    return any(word.plain in english.REPORTING for word in words[max(start - 2, 0) : start])
 
 
 def _is_addressed(sentence: Sequence[Word], lead_in: set[str], joint: Sequence[Word], *, exact: bool) -> bool:
