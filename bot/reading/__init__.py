@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
@@ -50,8 +51,10 @@ async def read(data: bytes, form: str, *, length: int, start: int = 0, charset: 
 
 async def _convert(given: bytes) -> bytes:
     pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
+    # Some builds of Python do not start without it.
+    environment = {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-I", _PROGRAM, stdin=pipe, stdout=pipe, stderr=nowhere, env={}
+        sys.executable, "-I", _PROGRAM, stdin=pipe, stdout=pipe, stderr=nowhere, env=environment
     )
     try:
         with suppress(TimeoutError):

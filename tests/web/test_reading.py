@@ -1,6 +1,7 @@
 """Bytes become the right text, or a message that names the cause."""
 
 import asyncio
+import os
 
 import psutil
 import pytest
@@ -88,14 +89,15 @@ async def test_each_limit_ends_a_hard_document_and_leaves_no_process(monkeypatch
     assert converters() == []
 
 
-async def test_the_reader_gets_no_environment_and_ends_with_its_request(monkeypatch):
+async def test_the_reader_gets_no_secrets_and_ends_with_its_request(monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", libraries := os.environ.get("LD_LIBRARY_PATH", "/opt/python/lib"))
     monkeypatch.setenv("SLACK_BOT_TOKEN", "CANARY")
     task = asyncio.create_task(read(pdf("a", repeat=500_000), "pdf"))
     while not (running := converters()):
         await asyncio.wait([task], timeout=0.01)
         assert not task.done()
 
-    assert running[0].environ() == {}
+    assert running[0].environ() == {"LD_LIBRARY_PATH": libraries}
     task.cancel()
     await asyncio.wait([task])
     assert converters() == []
