@@ -49,6 +49,13 @@ async def test_a_change_through_a_views_trigger_is_counted(lite):
     assert (await lite.execute("DELETE FROM big_orders")).text == "Changed 0 rows."
 
 
+async def test_a_search_indexs_inner_tables_are_closed_to_sql_that_the_parser_does_not_know(lite):
+    lite.owner_runs("CREATE VIRTUAL TABLE faq USING fts5(answer)")
+
+    with pytest.raises(Problem, match="inner tables"):
+        await lite.plan("execute", sql="DELETE FROM faq_data WHERE CAST(id AS UNSIGNED BIG INT)")
+
+
 async def test_a_failure_leaves_nothing_behind(shop, case):
     shop.owner_runs("CREATE TABLE late (person int REFERENCES people DEFERRABLE INITIALLY DEFERRED)")
     keeping = "OR FAIL" if shop.is_sqlite else ""

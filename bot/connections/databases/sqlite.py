@@ -87,9 +87,11 @@ class Sqlite:
     def _inspect(self, statement: Statement) -> tuple["_Schema", set[str], str | None]:
         answer = self._ask("reach", sql=statement.sql, writes=statement.writes)
         schema = _Schema(answer["definitions"])
-        named = {table.name for table in statement.named}
+        named = (
+            {each.name for each in statement.named} if statement.is_parsed else schema.mentions.within(statement.sql)
+        )
         # SQLite stops at the first mistake, and what it says of it can be about a table that it has not reported.
-        mentioned = schema.mentions.within(statement.sql) if answer["error"] or not statement.is_parsed else ()
+        mentioned = schema.mentions.within(statement.sql) if answer["error"] else ()
         names = schema.behind([*named, *mentioned, *answer["touched"]])
         if any(map(schema.is_closed, named | names)):
             raise Problem(DENIED)
