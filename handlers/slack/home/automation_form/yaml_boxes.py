@@ -2,10 +2,9 @@
 
 import re
 
-import yaml
-
 from bot.slack import fields
 from bot.slack.blocks import Block
+from bot.yaml_writing import write_yaml
 from handlers.slack.home.automation_form import Texts
 from storage.base import Json
 
@@ -17,7 +16,7 @@ GO_ON = "For what does not fit above. Start with a line that has no indent."
 
 def inputs(program: Json) -> list[Block] | None:
     """`None` if one step alone is too long for a box."""
-    text = yaml.safe_dump(program, sort_keys=False, allow_unicode=True, width=10_000) if program else ""
+    text = write_yaml(program, width=10_000, indent_lists=False) if program else ""
     parts = [""]
     # Slack may trim a box, so none starts with an indent.
     for piece in re.split(r"(?m)^(?=[a-z-])", text):
