@@ -4,11 +4,14 @@ import asyncio
 from dataclasses import dataclass
 from email import message_from_bytes, policy
 from email.message import EmailMessage
+from typing import Literal
 from weakref import WeakSet
 
 from aiosmtpd.smtp import SMTP, Envelope, Session
 
 from sandbox.changes import Changes
+
+Step = Literal["RCPT", "DATA"]
 
 
 @dataclass(frozen=True)
@@ -25,19 +28,21 @@ class Mail:
 
 
 class Mailbox:
-    """Addresses in `refuse` are turned down at RCPT."""
+    """Addresses in `refuse` are turned down at RCPT. `addressed` has every address that was given there."""
 
     def __init__(self, changes: Changes) -> None:
         self.mail: list[Mail] = []
         self.refuse: set[str] = set()
+        self.addressed: list[str] = []
         self.url = ""
         self._changes = changes
+        self._held_at: Step | None = None
         self._released = asyncio.Event()
-        self._released.set()
         self._connections: WeakSet[SMTP] = WeakSet()
 
-    def hold(self) -> None:
-        """Keep each mail but withhold the reply, so that its sender cannot know whether it went."""
+    def hold(self, at: Step = "DATA") -> None:
+        """Withhold each reply to that step. At DATA the mail is kept, so its sender cannot know whether it went."""
+        self._held_at = at
         self._released.clear()
 
     def release(self) -> None:
@@ -57,6 +62,8 @@ class Mailbox:
     async def handle_RCPT(
         self, server: SMTP, session: Session, envelope: Envelope, address: str, options: list[str]
     ) -> str:
+        self.addressed.append(address)
+        await self._reach("RCPT")
         if address.lower() in {refused.lower() for refused in self.refuse}:
             return "550 5.1.1 No such mailbox"
         envelope.rcpt_tos.append(address)
@@ -65,9 +72,13 @@ class Mailbox:
     async def handle_DATA(self, server: SMTP, session: Session, envelope: Envelope) -> str:
         message = message_from_bytes(envelope.original_content or b"", policy=policy.default)
         self.mail.append(Mail(list(envelope.rcpt_tos), message))
-        self._changes.announce()
-        await self._released.wait()
+        await self._reach("DATA")
         return "250 OK"
+
+    async def _reach(self, step: Step) -> None:
+        self._changes.announce()
+        if step == self._held_at:
+            await self._released.wait()
 
     def _accept(self) -> SMTP:
         # Without a host name aiosmtpd asks DNS for one, which can take seconds.

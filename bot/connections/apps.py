@@ -1,7 +1,8 @@
 """A connected app's tools as Behalf's own: planned, and then called with the asker's account."""
 
 import json
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
 from functools import partial
 
 from mcp_types import CallToolResult, EmbeddedResource, ResourceLink, TextContent, TextResourceContents
@@ -17,7 +18,7 @@ from bot.jobs import outlasting_outages
 from bot.slack import blocks
 from bot.slack.outbox import Address
 from bot.tools.addresses import was_typed
-from bot.tools.tool import Caller, Plan, Remote, Result, Services, Tool
+from bot.tools.tool import Caller, Connected, Plan, Remote, Result, Services, Tool
 from bot.wording import clip, counted
 from policy.facts import Effect
 from policy.resources import Resource
@@ -80,23 +81,25 @@ class Apps:
             )
         untyped = not all(_is_theirs(address, caller.own_words) for address in targets.addresses)
 
-        async def perform() -> Result:
-            text, failed = await self._call(
-                connection, definition, planned, caller.access.person.id, caller.tool.is_change
-            )
+        async def perform(line: Line) -> Result:
+            answer = await self._servers.call(line, definition.name, planned, is_change=caller.tool.is_change)
+            # The call is made, and must not be called unknown because the database is away.
+            text = await outlasting_outages(partial(line.login.redacted, _as_text(answer)))
             read = (Resource("connection", connection.name), *targets.resources)
             sources = frozenset(caller.outside(each, f"results from {connection.name}") for each in read)
-            cut = (
-                f"{connection.name} gave {counted(len(text), 'character')}, and I read the first {RESULT_CHARACTERS:,}."
-            )
-            return Result(
-                clip(text, RESULT_CHARACTERS), sources, cut if len(text) > RESULT_CHARACTERS else None, failed=failed
-            )
+            warning = _cut_warning(connection, text)
+            return Result(clip(text, RESULT_CHARACTERS), sources, warning, failed=answer.is_error)
+
+        @asynccontextmanager
+        async def connect() -> AsyncIterator[Remote]:
+            async with self._servers.line(await self._accounts.login(connection, caller.access.person.id)) as line:
+                await self._check_offered(line, definition)
+                yield Remote(partial(perform, line))
 
         account = "their own account" if connection.personal else "its shared access"
         return Plan(
             f"Run {caller.tool.name.removeprefix(f'{connection.name}_')} in {connection.name}, with {account}",
-            Remote(perform),
+            Connected(connect),
             planned,
             targets=targets.resources,
             reaches=frozenset([THE_WORLD] if caller.tool.is_change or untyped else []),
@@ -104,29 +107,12 @@ class Apps:
             pinned=f"{connection.id} {definition.digest}",
         )
 
-    async def _call(
-        self, connection: Connection, definition: Definition, given: Json, person: str, is_change: bool
-    ) -> tuple[str, bool]:
-        # The call is claimed but not made, so an outage that broke it off would leave it unknown for nothing.
-        login = await outlasting_outages(partial(self._accounts.login, connection, person))
-        async with self._servers.line(login) as line:
-            offered = {each.name: each for each in line.offered}.get(definition.name)
-            if offered is None or offered.differs_from(definition):
-                await self._note_changes(line)
-                fault = (
-                    "has changed it, so it is held until an admin accepts that" if offered else "no longer offers it"
-                )
-                raise Problem(f"I haven't called the tool: {connection.name} {fault}.")
-            await outlasting_outages(partial(self._check_switches, connection, is_change))
-            result = await self._servers.call(line, definition.name, given, is_change=is_change)
-            return await outlasting_outages(partial(line.login.redacted, _as_text(result))), result.is_error
-
-    async def _check_switches(self, connection: Connection, is_change: bool) -> None:
-        """Reaching a server can take long enough for an admin to have pulled one."""
-        policy = await self._services.people.policies.current()
-        now = policy.connections.get(connection.name)
-        if now is None or not now.enabled or (policy.paused and is_change):
-            raise Problem(f"An admin paused changes, or switched {connection.name} off, just before this could run.")
+    async def _check_offered(self, line: Line, definition: Definition) -> None:
+        offered = {each.name: each for each in line.offered}.get(definition.name)
+        if offered is None or offered.differs_from(definition):
+            await self._note_changes(line)
+            fault = "has changed it, so it is held until an admin accepts that" if offered else "no longer offers it"
+            raise Problem(f"I haven't called the tool: {line.login.connection.name} {fault}.")
 
     async def _note_changes(self, line: Line) -> None:
         connection, services = line.login.connection, self._services
@@ -157,6 +143,12 @@ def _has_rules_on_folders(caller: Caller) -> bool:
     access = caller.access
     rules = access.policy.rulebook.bearing_on(access.principal, caller.tool, [Resource("file", "/**")])
     return any(rule.effect is not Effect.ALLOW and rule.pattern.value != "*" for rule in rules)
+
+
+def _cut_warning(connection: Connection, text: str) -> str | None:
+    if len(text) <= RESULT_CHARACTERS:
+        return None
+    return f"{connection.name} gave {counted(len(text), 'character')}, and I read the first {RESULT_CHARACTERS:,}."
 
 
 def _as_text(result: CallToolResult) -> str:

@@ -1,6 +1,7 @@
 """Refuses a call, puts it on a card, or claims and runs it, as the judge finds. Nothing else runs a tool."""
 
 import logging
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
 
@@ -17,7 +18,7 @@ from bot.gate.questions import question_for
 from bot.jobs import outlasting_outages
 from bot.models.meter import LimitReached, check_time
 from bot.telemetry import watched
-from bot.tools.tool import Local, Remote, Result
+from bot.tools.tool import Connected, Local, Remote, Result
 from policy.decision import Verdict
 from policy.facts import Facts, Surface
 from storage import policies
@@ -32,6 +33,7 @@ log = logging.getLogger(__name__)
 
 _FACTS = TypeAdapter(Facts)
 NOT_REPEATED = (CallState.DONE, CallState.UNKNOWN, CallState.DENIED, CallState.EXPIRED)
+NOT_REACHED = "Something went wrong while I was connecting, so nothing was done."
 
 
 class PolicyChanged(Exception):
@@ -108,8 +110,10 @@ class Gate:
                 await self._db.write(partial(self._refuse, run, call, replace(judged, decision=refusal)))
         elif isinstance(plan.effect, Local):
             await self._db.write(partial(self._apply, run, call, judged, plan.effect))
-        elif await self._db.write(partial(_move, run, call, judged, CallState.RUNNING)):
-            await self._perform(run, call, plan.effect)
+        elif isinstance(plan.effect, Connected):
+            await self._connect(run, call, judged, plan.effect)
+        else:
+            await self._perform(run, call, judged, plan.effect)
 
     def _refuse(self, run: Run, call: Call, judged: Judgement, tx: Transaction) -> None:
         if _move(run, call, judged, call.state, tx):
@@ -157,7 +161,32 @@ class Gate:
             state, result = CallState.FAILED, Result(str(problem))
         self.ledger.end(tx, run, call, state, result)
 
-    async def _perform(self, run: Run, call: Call, effect: Remote) -> None:
+    async def _connect(self, run: Run, call: Call, judged: Judgement, effect: Connected) -> None:
+        """The call is not claimed meanwhile, so a crash loses nothing, and a stop or a new policy still holds."""
+        async with AsyncExitStack() as connection:
+            try:
+                remote = await connection.enter_async_context(effect.connect())
+            except DatabaseUnavailable:
+                raise
+            except Problem as problem:
+                await self._db.write(partial(self._fail_unclaimed, run, call, judged, problem))
+            except Exception:
+                log.exception("Call %s could not connect", call.id)
+                await self._db.write(partial(self._fail_unclaimed, run, call, judged, Problem(NOT_REACHED)))
+            else:
+                await self._perform(run, call, judged, remote)
+
+    def _fail_unclaimed(self, run: Run, call: Call, judged: Judgement, problem: Problem, tx: Transaction) -> None:
+        if not _move_on_record(run, call, judged, call.state, tx):
+            return
+        if isinstance(problem, NotConnected):
+            self._await_account(run, call, problem, tx)
+        else:
+            self.ledger.end(tx, run, call, CallState.FAILED, Result(str(problem)))
+
+    async def _perform(self, run: Run, call: Call, judged: Judgement, effect: Remote) -> None:
+        if not await self._db.write(partial(_move, run, call, judged, CallState.RUNNING)):
+            return
         try:
             with watched("call", call=call.id):
                 result = await effect.perform()
@@ -212,9 +241,13 @@ async def _with_channel_names(judged: Judgement) -> Judgement:
 
 
 def _move(run: Run, call: Call, judged: Judgement, state: CallState, tx: Transaction) -> bool:
-    """Move the call as decided, and record why. False if it was stopped or settled meanwhile."""
+    """Move the call as decided, if the policy is still the same. False if it was stopped or settled meanwhile."""
     if policies.version(tx) != judged.access.policy.version:
         raise PolicyChanged
+    return _move_on_record(run, call, judged, state, tx)
+
+
+def _move_on_record(run: Run, call: Call, judged: Judgement, state: CallState, tx: Transaction) -> bool:
     decision, plan, tool = judged.decision, judged.plan, judged.facts.tool
     planned = {"input": plan.input, "fingerprint": plan.fingerprint(tool.name)} if plan else {}
     sorted_as = {"tool": tool.name, "connection": tool.connection, "is_change": tool.is_change}

@@ -1,9 +1,12 @@
 """Email that names the asker and brings replies back to them."""
 
 import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
+from functools import partial
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -13,8 +16,8 @@ from bot.errors import Problem
 from bot.slack.identity import Person, Standing
 from bot.slack.names import one_person
 from bot.tools.people import visible_people
-from bot.tools.smtp import Mailer
-from bot.tools.tool import Caller, Input, Plan, Remote, Result, Tool, tool
+from bot.tools.smtp import Envelope, Mailer
+from bot.tools.tool import Caller, Connected, Input, Plan, Remote, Result, Tool, tool
 from bot.wording import clip, listed, one_line
 from policy import principals
 from policy.facts import Kind
@@ -45,14 +48,14 @@ def email_tool(mailer: Mailer) -> Tool:
         signature = f"Sent by Behalf for {asker.name}."
         message = _compose(asker, mailer.sender, to, args.subject, f"{args.body}\n\n-- \n{signature}\n")
 
-        async def perform() -> Result:
-            rejected = await mailer.send(message, to)
-            warning = f"The mail server turned down {listed(rejected)}." if rejected else None
-            return Result(f"Sent to {listed(each for each in to if each not in rejected)}.", warning=warning)
+        @asynccontextmanager
+        async def connect() -> AsyncIterator[Remote]:
+            async with mailer.addressed(to) as envelope:
+                yield Remote(partial(_send, envelope, message))
 
         return Plan(
             f"Send an email to {listed(to)}",
-            Remote(perform),
+            Connected(connect),
             {"to": to, "subject": args.subject, "body": args.body},
             {"from": message["From"], "reply-to": message["Reply-To"], "signature": signature},
             targets=tuple(resource("email", each) for each in to),
@@ -73,6 +76,12 @@ def clean_address(typed: str) -> str:
     if not found or not _DOMAIN.fullmatch(domain) or "=?" in found[1]:
         raise Problem(f"“{clip(typed, 80)}” isn't one email address.")
     return f"{found[1]}@{domain}"
+
+
+async def _send(envelope: Envelope, message: EmailMessage) -> Result:
+    await envelope.send(message)
+    warning = f"The mail server turned down {listed(envelope.rejected)}." if envelope.rejected else None
+    return Result(f"Sent to {listed(envelope.accepted)}.", warning=warning)
 
 
 async def _recipient(caller: Caller, typed: str) -> str:

@@ -8,6 +8,7 @@ from email.message import EmailMessage
 from urllib.parse import unquote, urlsplit
 
 import aiosmtplib
+from aiosmtplib.email import flatten_message
 
 from bot.errors import OutcomeUnknown, Problem
 from bot.wording import listed
@@ -19,22 +20,41 @@ TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
+class Envelope:
+    """The server has taken the sender and the recipients, and waits for the message. Nothing is sent without it."""
+
+    smtp: aiosmtplib.SMTP
+    accepted: list[str]
+    rejected: list[str]
+
+    async def send(self, message: EmailMessage) -> None:
+        try:
+            await self.smtp.data(flatten_message(message, cte_type="7bit"))
+        except aiosmtplib.SMTPDataError as error:
+            raise _refusal(error) from None
+        except (aiosmtplib.SMTPException, OSError):
+            raise OutcomeUnknown("The mail server stopped answering.") from None
+
+
+@dataclass(frozen=True)
 class Mailer:
     url: str = field(repr=False)
     sender: str
 
-    async def send(self, message: EmailMessage, to: list[str]) -> list[str]:
-        """Returns the recipients that the server turned down, if it took the others."""
+    @asynccontextmanager
+    async def addressed(self, to: list[str]) -> AsyncIterator[Envelope]:
+        """Raises `Problem` unless the server takes at least one recipient."""
         async with self.connected() as smtp:
             try:
-                rejected, _ = await smtp.send_message(message, sender=self.sender, recipients=to)
-            except aiosmtplib.SMTPRecipientsRefused:
-                raise Problem(f"The mail server turned down {listed(to)}. Nothing was sent.") from None
-            except (aiosmtplib.SMTPSenderRefused, aiosmtplib.SMTPDataError) as error:
-                raise Problem(f"The mail server refused it (code {error.code}). Nothing was sent.") from None
+                await smtp.mail(self.sender)
+                accepted = [each for each in to if await _takes(smtp, each)]
+            except aiosmtplib.SMTPResponseException as error:
+                raise _refusal(error) from None
             except (aiosmtplib.SMTPException, OSError):
-                raise OutcomeUnknown("The mail server stopped answering.") from None
-        return list(rejected)
+                raise Problem("The mail server stopped answering. Nothing was sent.") from None
+            if not accepted:
+                raise Problem(f"The mail server turned down {listed(to)}. Nothing was sent.")
+            yield Envelope(smtp, accepted, [each for each in to if each not in accepted])
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[aiosmtplib.SMTP]:
@@ -61,3 +81,15 @@ class Mailer:
                 await smtp.quit(timeout=2)
         finally:
             smtp.close()
+
+
+async def _takes(smtp: aiosmtplib.SMTP, recipient: str) -> bool:
+    try:
+        await smtp.rcpt(recipient)
+    except aiosmtplib.SMTPRecipientRefused:
+        return False
+    return True
+
+
+def _refusal(error: aiosmtplib.SMTPResponseException) -> Problem:
+    return Problem(f"The mail server refused it (code {error.code}). Nothing was sent.")

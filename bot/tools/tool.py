@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import json
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, get_type_hints
 
@@ -56,9 +57,16 @@ class Remote:
 
 
 @dataclass(frozen=True)
+class Connected:
+    """A `Remote` that needs a connection. Connecting changes nothing, so the call is claimed only after it."""
+
+    connect: Callable[[], AbstractAsyncContextManager[Remote]]
+
+
+@dataclass(frozen=True)
 class Plan:
     summary: str
-    effect: Local | Remote
+    effect: Local | Remote | Connected
     input: Json
     """What will run, after defaults, names and dates are resolved. Planning it again changes nothing."""
     shown: dict[str, str] = field(default_factory=dict)

@@ -333,8 +333,10 @@ async def test_a_connection_removed_during_a_sign_in_leaves_no_browser_waiting(o
 
 
 @one_database
-@pytest.mark.parametrize("who_says", ["maya connection remove tracker", "priya stop"])
-async def test_nobody_is_asked_to_sign_in_for_a_call_that_was_overtaken(office, personal, who_says):
+@pytest.mark.parametrize(
+    ("who_says", "state"), [("maya connection remove tracker", "failed"), ("priya stop", "withdrawn")]
+)
+async def test_nobody_is_asked_to_sign_in_for_a_call_that_was_overtaken(office, personal, who_says, state):
     await sign_in(office, personal, office.priya)
     personal.revoke("priya")
     person, words = who_says.split(" ", 1)
@@ -345,7 +347,7 @@ async def test_nobody_is_asked_to_sign_in_for_a_call_that_was_overtaken(office, 
         await office.slash(getattr(office, person), words)
     await office.idle()
 
-    assert office.query("SELECT state FROM calls") == [("failed",)]
+    assert office.query("SELECT state FROM calls") == [(state,)]
     assert office.query("SELECT 1 FROM connect_links") == []
 
 

@@ -67,6 +67,21 @@ async def test_a_crash_in_the_middle_of_a_change_leaves_it_unknown(office, open_
     assert len(open_app.calls) == 1
 
 
+async def test_a_crash_while_connecting_loses_nothing(office, shared):
+    card = (await office.dm(office.priya, "tracker_create_issue title=Bug")).cards.only
+    shared.methods.clear()
+    shared.misbehave("hang", on="tools/list")
+    await office.slack.click(office.priya, card, "Approve")
+    await office.slack.until(lambda: "tools/list" in shared.methods)
+
+    shared.behave()
+    await office.restart()
+    await office.idle()
+
+    assert "Approved — done" in card.plain
+    assert len(shared.calls) == 1
+
+
 async def test_megabytes_are_cut_and_the_person_is_told(office, open_app):
     open_app.offer("search", lambda *_: "x" * 5_000_000, read_only=True)
     await add_app(office, "tracker", open_app)

@@ -65,6 +65,44 @@ async def test_a_kill_between_claim_and_result_is_unknown_and_never_retried(mail
     assert "outcome unknown" in card.plain
 
 
+async def approve_a_mail_and_hold_its_envelope(office):
+    card = (await office.dm(office.priya, email())).only
+    office.slack.mailbox.hold("RCPT")
+    await office.slack.click(office.priya, card, "Approve")
+    await office.slack.until(lambda: office.slack.mailbox.addressed)
+    return card
+
+
+@pytest.mark.one_database
+async def test_a_kill_while_connecting_loses_nothing(mailing):
+    office = mailing
+    card = await approve_a_mail_and_hold_its_envelope(office)
+
+    office.behalf.kill()
+    office.slack.mailbox.release()
+    await office.start()
+    await office.idle()
+
+    assert len(office.slack.mail) == 1
+    assert "Approved — done" in card.plain
+
+
+@pytest.mark.one_database
+@pytest.mark.parametrize(
+    ("person", "command"), [("priya", "stop"), ("maya", "rule add never any email:*@press.example")]
+)
+async def test_a_stop_or_a_rule_that_comes_while_connecting_still_holds(mailing, person, command):
+    office = mailing
+    card = await approve_a_mail_and_hold_its_envelope(office)
+
+    await office.slash(getattr(office, person), command)
+    office.slack.mailbox.release()
+    await office.idle()
+
+    assert office.slack.mail == []
+    assert "not run" in card.plain.lower()
+
+
 async def test_a_kill_after_a_workspace_change_does_not_repeat_it(office):
     office.model.on("add it", task("Once"), hang, task("Once"))
     await office.slack.say(office.priya, office.slack.dm(office.priya), "add it")
