@@ -1,6 +1,8 @@
 """Refuses a call, puts it on a card, or claims and runs it, as the judge finds. Nothing else runs a tool."""
 
+import asyncio
 import logging
+import time
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
@@ -18,7 +20,7 @@ from bot.gate.questions import question_for
 from bot.jobs import outlasting_outages
 from bot.models.meter import LimitReached, check_time
 from bot.telemetry import watched
-from bot.tools.tool import Connected, Local, Remote, Result
+from bot.tools.tool import Connected, Local, Remote, Result, TooSoon
 from policy.decision import Verdict
 from policy.facts import Facts, Surface
 from storage import policies
@@ -33,6 +35,9 @@ log = logging.getLogger(__name__)
 
 _FACTS = TypeAdapter(Facts)
 NOT_REPEATED = (CallState.DONE, CallState.UNKNOWN, CallState.DENIED, CallState.EXPIRED)
+PATIENCE_SECONDS = 60
+"""For which a call may be put off, in all, because the other side says that it came too soon."""
+STOP_POLL_SECONDS = 0.5
 NOT_REACHED = "Something went wrong while I was connecting, so nothing was done."
 
 
@@ -70,6 +75,7 @@ class Gate:
             await self._db.write(lambda tx: self._approvals.offer_approve_all(tx, run.id))
 
     async def _pass(self, run: Run, call: Call, calls: list[Call], approved: Card | None, *, cards_only: bool) -> None:
+        patience: float = PATIENCE_SECONDS
         while True:
             try:
                 judged = await _with_channel_names(await self._judge.judge(run, call, approved))
@@ -78,6 +84,12 @@ class Gate:
                     await self._act(run, call, calls, judged)
             except PolicyChanged:
                 continue
+            except TooSoon as delay:
+                patience -= delay.seconds
+                if patience < 0:
+                    await self._keep(run, call, CallState.FAILED, Result(str(delay)))
+                elif await self._put_off(run, call, delay.seconds):
+                    continue
             except LimitReached:
                 raise
             except Problem as problem:
@@ -190,6 +202,8 @@ class Gate:
         try:
             with watched("call", call=call.id):
                 result = await effect.perform()
+        except TooSoon:
+            raise
         except OutcomeUnknown as doubt:
             await self._broke_off(run, call, str(doubt))
         except NotConnected as lack:
@@ -201,6 +215,23 @@ class Gate:
             await self._broke_off(run, call, "Something went wrong.")
         else:
             await self._keep(run, call, CallState.FAILED if result.failed else CallState.DONE, result)
+
+    async def _put_off(self, run: Run, call: Call, seconds: float) -> bool:
+        """Give the claim back and wait, so that all is decided anew. False if the call has ended meanwhile."""
+
+        def unclaim(tx: Transaction) -> bool:
+            if not tx.one(Run, run.id).is_open:
+                self.ledger.end(tx, run, call, CallState.WITHDRAWN, Result("The request ended before this could run."))
+            elif move_call(tx, call, CallState.WAITING if call.approval else CallState.PROPOSED):
+                record(tx, "outcome", run, call, outcome=call.state, why=f"It was told to wait {seconds:g} seconds.")
+                return True
+            return False
+
+        is_open, until = await self._db.write(unclaim), time.monotonic() + seconds
+        while is_open and (left := until - time.monotonic()) > 0:
+            await asyncio.sleep(min(left, STOP_POLL_SECONDS))
+            is_open = await self._db.read(lambda tx: tx.one(Call, call.id).is_open)
+        return is_open
 
     async def _keep(self, run: Run, call: Call, state: CallState, result: Result) -> None:
         """Only this process knows the outcome, so it holds on to it until the database is back."""

@@ -3,23 +3,21 @@
 import re
 import time
 from datetime import date, datetime, timedelta
-from functools import partial
 
 from pydantic import Field
 
 from bot.access import sources
 from bot.access.sources import Source
 from bot.access.speakers import Heard, hear
-from bot.errors import NoAccess, OutcomeUnknown, Problem
-from bot.jobs import outlasting_outages
+from bot.errors import NoAccess, Problem
 from bot.slack import blocks, markdown
-from bot.slack.api import TOKEN_ERRORS, SlackRefused, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.identity import Channel, Person
 from bot.slack.markup import with_names
-from bot.slack.sender import Post, send
+from bot.slack.sender import Post
 from bot.slack.threads import Message, read_history, read_root, read_thread
 from bot.tools.dates import WEEKDAYS, parse_day
+from bot.tools.posts import post_once
 from bot.tools.projects import HERE
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from bot.wording import clip, counted
@@ -27,7 +25,6 @@ from policy import principals
 from policy.facts import Kind
 from policy.resources import resource
 from storage.notices import Notice
-from storage.transaction import Transaction
 
 READ_CHARACTERS = 50_000
 POST_CHARACTERS = 4000
@@ -98,7 +95,7 @@ async def slack_post(caller: Caller, args: Posting) -> Plan:
         raise Problem("That doesn't fit in one message. Use less text, or fewer paragraphs.")
 
     async def perform() -> Result:
-        await _post(caller, channel, thread, content)
+        await post_once(caller.services, Post(channel.id, thread), _notice(caller, channel, thread, content))
         # A private channel's name would be a source, and may not have been in the input.
         return Result(f"Posted in {channel}." if channel.is_public else "Posted.")
 
@@ -197,16 +194,8 @@ def _check_may_post(asker: Person, channel: Channel, *, in_thread: bool) -> None
         raise NoAccess("Only some people may post in that channel, and Slack doesn't name you among them.")
 
 
-async def _post(caller: Caller, channel: Channel, thread: str | None, content: list[Block]) -> None:
-    try:
-        ts = await send(caller.services.api, Post(channel.id, thread), content)
-    except SlackRefused as refusal:
-        raise Problem(f"Slack wouldn't let me post there ({refusal.code}). Nothing was posted.") from None
-    except SlackUnavailable as error:
-        if error.cause == "ratelimited" or error.cause in TOKEN_ERRORS:
-            raise Problem("Slack turned me away for now, so nothing was posted. Try again in a moment.") from None
-        raise OutcomeUnknown("Slack didn't confirm the post.") from None
-    notice = Notice(
+def _notice(caller: Caller, channel: Channel, thread: str | None, content: list[Block]) -> Notice:
+    return Notice(
         person=caller.access.person.id,
         channel=channel.id,
         thread=thread,
@@ -217,13 +206,5 @@ async def _post(caller: Caller, channel: Channel, thread: str | None, content: l
         blocks=content,
         run=None,
         sources=sources.stored(sources.once_posted(caller.behind_its_text, channel.id, str(channel))),
-        ts=ts,
         due_at=None,
     )
-
-    def keep(tx: Transaction) -> None:
-        if not tx.get(Notice, notice.id):
-            tx.insert(notice)
-
-    # The post is made, and must not be called unknown because the database is away.
-    await outlasting_outages(partial(caller.services.db.write, keep))

@@ -184,16 +184,41 @@ async def test_a_post_is_one_message(posting):
     assert posting.slack.messages(posting.launch) == []
 
 
+def fail_a_post(office, **fault):
+    return office.slack.fail("chat.postMessage", when=lambda args: args["channel"] == office.launch.id, **fault)
+
+
+@pytest.mark.one_database
+async def test_a_post_is_sent_again_only_if_slack_asks_for_a_short_wait(posting):
+    office = posting
+    for fault, posts, said in [
+        ({"status": 500, "after": True}, 1, "Posted in #launch"),
+        ({"status": 500}, 0, "It is unknown"),
+        ({"status": 429}, 1, "Posted in #launch"),
+        ({"status": 429, "retry_after": 61}, 0, "nothing was posted"),
+    ]:
+        fail_a_post(office, **fault)
+        before = len(office.slack.messages(office.launch))
+
+        assert said in await post(office, office.priya, "launch"), fault
+        assert len(office.slack.messages(office.launch)) - before == posts, fault
+
+
 @pytest.mark.parametrize(
-    ("fault", "posts", "said"), [({"after": True}, 1, "It is unknown"), ({"status": 429}, 0, "nothing was posted")]
+    ("person", "command", "seconds", "state"), [("priya", "stop", 50, "withdrawn"), ("maya", "pause", 2, "refused")]
 )
 @pytest.mark.one_database
-async def test_a_post_is_never_retried(posting, fault, posts, said):
+async def test_a_stop_or_a_pause_catches_a_post_that_waits_for_slack(posting, person, command, seconds, state):
     office = posting
-    office.slack.fail("chat.postMessage", when=lambda args: args["channel"] == office.launch.id, **fault)
+    fault = fail_a_post(office, status=429, retry_after=seconds)
+    await office.slack.say(office.priya, office.slack.dm(office.priya), "slack_post text=Hello channel=launch")
+    await office.slack.until(lambda: fault.hits)
 
-    assert said in await post(office, office.priya, "launch")
-    assert len(office.slack.messages(office.launch)) == posts
+    await office.slash(getattr(office, person), command)
+    await office.idle()
+
+    assert office.slack.messages(office.launch) == []
+    assert office.query("SELECT state FROM calls") == [(state,)]
 
 
 async def test_reading_a_post_back_does_not_launder_outside_content(posting):
