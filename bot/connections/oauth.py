@@ -1,22 +1,28 @@
-"""OAuth by the MCP SDK, which keeps its state in our vault and reaches out through our address guard."""
+"""OAuth by the MCP SDK, which reaches out through our address guard."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
 import httpx2
-from mcp.client.oauth import AuthContext, OAuthApp, OAuthError, ServerSettings, StoreKey, UserAuth
+from mcp.client.oauth import AuthContext, OAuthApp, OAuthError, ServerSettings, UserAuth
 
+from bot.connections.oauth_store import OAuthStore
 from bot.connections.vault import Vault
 from bot.errors import Problem
 from bot.network import Network
-from storage.accounts import Secret
 from storage.connections import Connection
 from storage.database import Database
-from storage.transaction import Transaction
 
 CALLBACK_PATH = "/oauth/{issuer_hash}/callback"
 REQUEST_SECONDS = 30
+_GUESSED = {
+    "issuer",
+    "authorization_endpoint",
+    "token_endpoint",
+    "registration_endpoint",
+    "code_challenge_methods_supported",
+}
 
 
 class OAuth:
@@ -28,7 +34,7 @@ class OAuth:
 
         self._app = OAuthApp(
             "Behalf",
-            store=_Store(db, vault),
+            store=OAuthStore(db, vault),
             server_settings=settings,
             http_client_factory=partial(network.client, REQUEST_SECONDS),
         )
@@ -60,15 +66,6 @@ class OAuth:
             await self._app.finish_authorization(callback_url, user_id=connection.id, session_id=browser)
 
 
-_GUESSED = {
-    "issuer",
-    "authorization_endpoint",
-    "token_endpoint",
-    "registration_endpoint",
-    "code_challenge_methods_supported",
-}
-
-
 @contextmanager
 def _in_words(connection: Connection) -> Iterator[None]:
     try:
@@ -80,28 +77,3 @@ def _in_words(connection: Connection) -> Iterator[None]:
         }
         failed = f"Signing in to {connection.name} didn't work. Try the link again, or use a token."
         raise Problem(causes.get(error.reason, failed)) from None
-
-
-class _Store:
-    def __init__(self, db: Database, vault: Vault) -> None:
-        self._db = db
-        self._vault = vault
-
-    async def get(self, key: StoreKey, /) -> str | None:
-        return await self._db.read(lambda tx: self._vault.get(tx, f"oauth/{key}"))
-
-    async def compare_and_set(self, key: StoreKey, expected: str | None, value: str | None, ttl: int | None, /) -> bool:
-        name, context = f"oauth/{key}", key.context
-
-        def swap(tx: Transaction) -> bool:
-            if self._vault.get(tx, name) != expected:
-                return False
-            # The SDK would go on trying to store the tokens of a connection that has just been removed.
-            if value is None or (context and not tx.first(Connection, Connection.id == context.user_id)):
-                tx.delete(Secret, Secret.key == name)
-            else:
-                owner = {"connection": context.user_id, "account": context.account} if context else {}
-                self._vault.put(tx, name, value, seconds=ttl, **owner)
-            return True
-
-        return await self._db.write(swap)
