@@ -76,6 +76,15 @@ class Accounts:
 
         return await self._db.read(read)
 
+    async def candidate(self, connection: Connection, account: str) -> Login | None:
+        """With a token that is kept, whether or not it is an account yet. `None` if it has been forgotten."""
+
+        def read(tx: Transaction) -> Login | None:
+            token = self._vault.get(tx, f"token/{account}")
+            return Login(connection, self._vault.address_of(tx, connection), account, token) if token else None
+
+        return await self._db.read(read)
+
     async def address_of(self, connection: Connection) -> str:
         return await self._db.read(lambda tx: self._vault.address_of(tx, connection))
 
@@ -113,6 +122,15 @@ def holder_of(connection: Connection, person: str) -> str:
 
 def account_of(tx: Transaction, connection: Connection, person: str) -> Account | None:
     return tx.first(Account, Account.connection == connection.id, Account.holder == holder_of(connection, person))
+
+
+def attach(tx: Transaction, connection: Connection, person: str, account: str, *, by_oauth: bool) -> str:
+    """Make it the person's account, or the shared one, in place of any other. Returns what to tell them."""
+    if earlier := account_of(tx, connection, person):
+        forget(tx, earlier.id)
+    tx.insert(Account(id=account, connection=connection.id, holder=holder_of(connection, person), by_oauth=by_oauth))
+    tx.insert(Record(event="account", who=person, what=f"connect {connection.name}", outcome="done"))
+    return f"{'Your' if connection.personal else 'The shared'} {connection.name} account is connected."
 
 
 def forget(tx: Transaction, account: str) -> None:

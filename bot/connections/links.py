@@ -2,15 +2,15 @@
 
 import time
 
-from bot.connections.accounts import NotConnected, account_of, forget, holder_of
+from bot.connections.accounts import NotConnected, account_of, attach, forget, holder_of
 from bot.jobs import Job, Jobs
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.outbox import Address, Outbox
-from storage.accounts import Account, Browser, ConnectLink, Secret, SignIn
+from storage.accounts import Browser, ConnectLink, Secret, SignIn
 from storage.connections import Connection
 from storage.database import Database
-from storage.records import Record, record
+from storage.records import record
 from storage.runs import Call, CallState, Run, move_call
 from storage.transaction import Transaction
 
@@ -53,17 +53,9 @@ class Links:
 
     def connect(self, tx: Transaction, connection: Connection, person: str, account: str, *, by_oauth: bool) -> str:
         """Make it the person's account, or the shared one, and carry on with whatever waited for that."""
-        if earlier := account_of(tx, connection, person):
-            forget(tx, earlier.id)
-        tx.insert(
-            Account(id=account, connection=connection.id, holder=holder_of(connection, person), by_oauth=by_oauth)
-        )
+        told = attach(tx, connection, person, account, by_oauth=by_oauth)
         tx.delete(SignIn, SignIn.id == account)
-        whose = f"Your {connection.name} account" if connection.personal else f"The shared {connection.name} account"
-        told = f"{whose} is connected."
-        tx.insert(Record(event="account", who=person, what=f"connect {connection.name}", outcome="done"))
-
-        links = tx.all(ConnectLink, ConnectLink.person == person, ConnectLink.connection == connection.name)
+        links = _links_of(tx, connection, person)
         runs = [link.run for link in links if link.run]
         waiting = tx.all(
             Call, Call.run.in_(runs), Call.state == CallState.CONNECTING, Call.connection == connection.name
@@ -77,6 +69,18 @@ class Links:
         if not waiting:
             self._jobs.enqueue(tx, Job.TRY_ACCOUNT, f"{connection.name} {person}", lane=account)
         return told
+
+    def take_token(self, tx: Transaction, connection: Connection, person: str, account: str) -> None:
+        """A token may be mistyped, so it is tried before it replaces an account that may still work."""
+        links = _links_of(tx, connection, person)
+        # A request waits only for an account that is missing, or that the app has turned down.
+        if any(link.run for link in links) or not account_of(tx, connection, person):
+            self.connect(tx, connection, person, account, by_oauth=False)
+            return
+        for link in links:
+            self._close(tx, link, "")
+        lane = f"{connection.id} {holder_of(connection, person)}"
+        self._jobs.enqueue(tx, Job.TRY_ACCOUNT, f"{connection.name} {person} {account}", lane=lane)
 
     def close_all(self, tx: Transaction, connection: Connection) -> None:
         for link in tx.all(ConnectLink, ConnectLink.connection == connection.name):
@@ -120,6 +124,10 @@ class Links:
 
 def link_of(tx: Transaction, call: Call) -> ConnectLink | None:
     return tx.first(ConnectLink, ConnectLink.run == call.run, ConnectLink.connection == call.connection)
+
+
+def _links_of(tx: Transaction, connection: Connection, person: str) -> list[ConnectLink]:
+    return tx.all(ConnectLink, ConnectLink.person == person, ConnectLink.connection == connection.name)
 
 
 def _new_link(tx: Transaction, connection: Connection, person: str, run: str | None) -> ConnectLink:

@@ -114,15 +114,15 @@ class SignIns:
             raise outcome
         return outcome
 
-    async def take_token(self, access: Access, link_id: str, token: str) -> str:
+    async def take_token(self, access: Access, link_id: str, token: str) -> None:
         connection = await self.connection_of(access, link_id)
 
-        def store(tx: Transaction) -> str:
+        def store(tx: Transaction) -> None:
             _live(tx, link_id)
             account = self._accounts.keep_token(tx, connection, token)
-            return self._links.connect(tx, connection, access.person.id, account, by_oauth=False)
+            self._links.take_token(tx, connection, access.person.id, account)
 
-        return await self._db.write(store)
+        await self._db.write(store)
 
     async def connection_of(self, access: Access, link_id: str) -> Connection:
         link = await self._db.read(lambda tx: _live(tx, link_id))

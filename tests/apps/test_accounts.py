@@ -205,6 +205,25 @@ async def test_an_expired_token_is_refreshed_once_after_a_restart(office, person
 
 
 @one_database
+async def test_a_refresh_keeps_its_lock_while_it_lives_and_loses_it_soon_after_a_kill(office, personal):
+    def lease():
+        return office.query("SELECT expires_at FROM secrets WHERE key LIKE 'lease/%'")
+
+    await sign_in(office, personal, office.priya)
+    personal.expire_tokens()
+
+    async with office.watching() as replies:
+        with personal.holding_tokens():
+            await office.slack.say(office.priya, office.slack.dm(office.priya), "tracker_whoami")
+            first = await office.slack.until(lease)
+            await office.slack.until(lambda: lease() > first)
+            await office.restart()
+
+    assert replies.only.plain == "account=priya"
+    assert (personal.refreshes, personal.sign_ins) == (["priya", "priya"], ["priya"])
+
+
+@one_database
 async def test_an_approved_call_whose_account_was_revoked_runs_once_after_a_new_sign_in(office, personal):
     await sign_in(office, personal, office.priya)
     card = (await office.dm(office.priya, "tracker_create_issue title=Bug")).cards.only
@@ -241,6 +260,24 @@ async def test_a_wrong_token_is_named_and_forgotten(office, token_app):
 
     assert "turned that account down" in replies.text
     assert len(office.query("SELECT 1 FROM accounts")) == 1
+
+
+@one_database
+async def test_a_token_replaces_an_account_only_once_the_app_has_taken_it(office, token_app):
+    await add_app(office, "tracker", token_app, personal=True)
+
+    async def enter(token):
+        told = await use_token(office, office.maya, await invitation(office, office.maya), token)
+        token_app.behave()
+        return told.only.plain, (await office.dm(office.maya, "tracker_whoami")).only.plain
+
+    told, used = await enter("mistyped")
+    assert "turned that token down" in told and used == "account=maya"
+    token_app.misbehave(503)
+    told, used = await enter("mistyped")
+    assert "couldn't try that token" in told and used == "account=maya"
+    assert await enter(token_app.token_for("other")) == ("Your tracker account is connected.", "account=other")
+    assert len(office.query("SELECT 1 FROM secrets WHERE key LIKE 'token/%'")) == 1
 
 
 @one_database
