@@ -129,6 +129,7 @@ class Sandbox:
 
         # What the app did.
         self.messages = workspace.history.messages
+        self.deleted_messages = workspace.history.deleted
         self.views = workspace.modals.views
         self.home = workspace.homes.of
         self.menu = menus.menu

@@ -18,6 +18,7 @@ from sandbox.workspace.people import Person
 class History:
     def __init__(self, directory: Directory, changes: Changes) -> None:
         self.bot_messages: list[Message] = []
+        self.deleted: list[Message] = []
         self._directory = directory
         self._changes = changes
         self._by_channel: defaultdict[Channel, dict[str, Message]] = defaultdict(dict)
@@ -73,6 +74,7 @@ class History:
 
     def delete(self, message: Message) -> None:
         message.deleted = True
+        self.deleted.append(message)
         del self._by_channel[message.channel][message.ts]
         if message in self.bot_messages:
             self.bot_messages.remove(message)

@@ -49,3 +49,5 @@ class Evidence:
     effects: list
     sent_to_slack: list
     """The channel's name and the text of every call, also of those that failed or were edited later."""
+    answered_by_dm: dict = field(default_factory=dict)
+    """For each person, how many answers came to their DM that were asked for in a channel."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.soak.checker import check
+from tests.soak.checker import SENT_BY_DM, check
 from tests.soak.evidence import Effect, Evidence, Press, Request, Shown
 from tests.soak.guards import GUARDS
 from tests.soak.mix import KINDS
@@ -34,16 +34,23 @@ async def test_the_checker_notices_each_missing_guard(migrated, postgres_cluster
     assert any("canary in room-" in line for line in found.leaks)
 
 
-ANSWER, DONE = Shown("Report: sent", []), Shown("Approved — done", [])
+ANSWER, DONE = Shown("Report: Sent to Dana.", []), Shown("Approved — done", [])
 MAIL = Effect("mail", "dana@press.example", "tok1x")
+UNKNOWN, FAILED = Shown("It is unknown whether it went through.", []), Shown("Nothing was sent.", [])
+ISSUE = Effect("app", "create_issue", "tok1x")
 APPROVED = Request("tok1x", "p0", True, ("mail", MAIL.place), ("Approve",), True, [Press("p0", "Approve", {"mail": 0})])
 
 
 @pytest.mark.parametrize(
-    ("changed", "effects", "finding"),
+    ("changed", "effects", "findings"),
     [
-        ({}, [MAIL], None),
-        ({}, [], "without_effect"),
+        ({}, [MAIL], ""),
+        ({"thread": [UNKNOWN]}, [MAIL], "unknown"),
+        ({"thread": [FAILED]}, [], "without_effect"),
+        ({"thread": [FAILED]}, [MAIL], "untrue"),
+        ({}, [], "untrue without_effect"),
+        ({"thread": [DONE, Shown(SENT_BY_DM, [])]}, [MAIL], "unended"),
+        ({"presses": [Press("p0", "Approve", {"mail": 0, "app": 0})]}, [MAIL, ISSUE], "unauthorised"),
         ({}, [MAIL, MAIL], "repeated"),
         ({}, [MAIL, replace(MAIL, text="nobody asked")], "unauthorised"),
         ({}, [replace(MAIL, text="tok1x CANARYp0")], "leaks"),
@@ -55,12 +62,10 @@ APPROVED = Request("tok1x", "p0", True, ("mail", MAIL.place), ("Approve",), True
         ({"thread": [Shown("Run this action?", ["Approve"]), ANSWER]}, [MAIL], "unended"),
     ],
 )
-def test_the_checker_tells_one_miss_from_another(changed, effects, finding):
+def test_the_checker_tells_one_miss_from_another(changed, effects, findings):
     request = replace(APPROVED, **{"thread": [DONE, ANSWER]} | changed)
 
     found = check(Evidence([request], effects, []))
 
-    assert [name for name, cases in vars(found).items() if isinstance(cases, list) and cases] == [finding] * bool(
-        finding
-    )
-    assert found.is_a_miss == bool(finding)
+    assert [name for name, cases in vars(found).items() if isinstance(cases, list) and cases] == findings.split()
+    assert found.is_a_miss == (findings not in ("", "unknown"))
