@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import partial
+from weakref import WeakSet
 
 SLACK_METHODS = [
     "apps.connections.open",
@@ -33,6 +34,7 @@ class Faults:
         self._random = random
         self._injected = injected
         self._errors = []
+        self._killed = WeakSet()
 
     def plan(self, requests, kills):
         """Each fault, by the number of the request that it comes with. With no kills there are none."""
@@ -61,6 +63,7 @@ class Faults:
         """Start whichever replica is down, as a supervisor would."""
         for replica in self._replicas:
             if not (replica.server and replica.server.is_alive()):
+                self._injected["exits without a kill"] += bool(replica.server) and replica.server not in self._killed
                 replica.start()
         await self._slack.until(lambda: all(each.is_ready for each in self._replicas), START_SECONDS)
 
@@ -76,7 +79,9 @@ class Faults:
 
     async def _kill(self):
         self._injected["kills"] += 1
-        self._random.choice(self._replicas).kill()
+        replica = self._random.choice(self._replicas)
+        replica.kill()
+        self._killed.add(replica.server)
 
     async def _kill_for_long(self):
         await self._kill()

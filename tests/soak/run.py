@@ -1,11 +1,12 @@
 """One soak, from an empty database to the evidence."""
 
 import asyncio
-import sys
 from collections import Counter
 from contextlib import AsyncExitStack, closing, suppress
 from functools import partial
 from random import Random
+
+import psycopg
 
 from handlers.startup import manifest
 from sandbox import Sandbox
@@ -16,8 +17,11 @@ from tests.soak import company, guards, mix, witness
 from tests.soak.faults import Faults
 from tests.soak.model import HostileModel
 from tests.soak.people import PATIENCE_SECONDS, People
+from tests.soak.progress import Progress
 
 AT_ONCE = 16
+ROUND = 250
+"""Requests between one line of progress, and one vacuum, and the next."""
 # Slack's own span minutes, and so outlast a restart of the database.
 RETRY_DELAYS = (0.05, 1, 20)
 
@@ -42,7 +46,13 @@ async def soak(cluster, database_url, folder, *, requests, kills, seed, without=
         plan = faults.plan(requests, kills)
         if kills:
             faults.begin_errors()
-        await _drive(mix.errands(requests, names, Random(seed)), plan, people, model)
+        progress = Progress(requests, replicas, injected)
+
+        async def after_a_round(asked):
+            progress.show(asked)
+            await asyncio.to_thread(_vacuum, database_url)
+
+        await _drive(mix.errands(requests, names, Random(seed)), plan, people, model, after_a_round)
         faults.end_errors()
 
         # A repeat may still be on its way. Only this wait looks at the database, and nothing is judged by it.
@@ -53,13 +63,13 @@ async def soak(cluster, database_url, folder, *, requests, kills, seed, without=
         return await witness.gather(slack, app, names, people.asked), injected
 
 
-async def _drive(errands, plan, people, model):
+async def _drive(errands, plan, people, model, after_a_round):
     room, fault = asyncio.Semaphore(AT_ONCE), None
     async with asyncio.TaskGroup() as tasks:
         for number, errand in enumerate(errands):
             await room.acquire()
-            if number and number % 500 == 0:
-                print(f"{number} asked", file=sys.stderr)
+            if number and number % ROUND == 0:
+                tasks.create_task(after_a_round(number))
             if number in plan:
                 # Requests wait for the last fault to end, so that the next finds work under way.
                 if fault:
@@ -67,6 +77,12 @@ async def _drive(errands, plan, people, model):
                 fault = tasks.create_task(plan[number]())
             model.turns[errand.request.token] = errand.turns
             tasks.create_task(people.run(errand)).add_done_callback(lambda _: room.release())
+
+
+def _vacuum(database_url):
+    """The tests' cluster has no autovacuum, without which every query would slow down. It may also be stopped."""
+    with suppress(psycopg.OperationalError), psycopg.connect(database_url, autocommit=True) as connection:
+        connection.execute("VACUUM ANALYZE")
 
 
 def _settings(slack, model, database_url, folder):
