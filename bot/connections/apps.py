@@ -9,10 +9,11 @@ from mcp_types import CallToolResult, EmbeddedResource, ResourceLink, TextConten
 
 from bot.access.audiences import THE_WORLD
 from bot.connections import arguments, definitions, listings
-from bot.connections.accounts import Accounts, NotConnected, account_of, attach, forget
+from bot.connections.accounts import Accounts
 from bot.connections.definitions import Definition
 from bot.connections.servers import Line, Servers
 from bot.connections.targets import targets_of
+from bot.connections.trials import Trials
 from bot.errors import NoAccess, Problem
 from bot.jobs import outlasting_outages
 from bot.slack import blocks
@@ -35,6 +36,7 @@ class Apps:
     def __init__(self, services: Services, accounts: Accounts, servers: Servers, built_in: Collection[str]) -> None:
         self.built_in = built_in
         """The names that no app's tool may take."""
+        self.try_account = Trials(services, accounts, servers, self._note_changes).try_account
         self._services = services
         self._accounts = accounts
         self._servers = servers
@@ -50,62 +52,6 @@ class Apps:
             in_app=True,
             held=definitions.is_held(row),
         )
-
-    async def try_account(self, subject: str) -> None:
-        """The subject names a connection and a person, and then any token that is to replace their account."""
-        name, person, *replacement = subject.split()
-        connection = (await self._services.people.policies.current()).connections.get(name)
-        if connection and replacement:
-            await self._try_replacement(connection, person, *replacement)
-        elif connection:
-            await self._try_connected(connection, person)
-
-    async def _try_connected(self, connection: Connection, person: str) -> None:
-        """For many apps this is the first chance to list their tools."""
-        name = connection.name
-        try:
-            login = await self._accounts.login(connection, person)
-            try:
-                async with self._servers.line(login) as line:
-                    await self._note_changes(line)
-                return
-            except NotConnected:
-                await self._services.db.write(lambda tx: forget(tx, login.account or ""))
-                told = f"{name} turned that account down, so I've forgotten it. Try again: /behalf connect {name}"
-        except Problem as problem:
-            told = f"I couldn't try the account yet. {problem}"
-        await self._services.db.write(partial(self._tell, person, told))
-
-    async def _try_replacement(self, connection: Connection, person: str, account: str) -> None:
-        fault = ""
-        try:
-            if (login := await self._accounts.candidate(connection, account)) is None:
-                return
-            async with self._servers.line(login) as line:
-                await self._note_changes(line)
-        except NotConnected:
-            fault = f"{connection.name} turned that token down."
-        except Problem as problem:
-            fault = f"I couldn't try that token. {problem}"
-
-        def settle(tx: Transaction) -> None:
-            earlier = account_of(tx, connection, person)
-            if earlier is None:  # It was disconnected meanwhile, which is the later wish.
-                forget(tx, account)
-            elif earlier.id == account:  # A job may run twice.
-                return
-            elif fault:
-                forget(tx, account)
-                self._tell(
-                    person, f"{fault} I've kept the earlier account. Try again: /behalf connect {connection.name}", tx
-                )
-            else:
-                self._tell(person, attach(tx, connection, person, account, by_oauth=False), tx)
-
-        await self._services.db.write(settle)
-
-    def _tell(self, person: str, text: str, tx: Transaction) -> None:
-        self._services.outbox.post(tx, Address(person), blocks.paragraph(text))
 
     async def _plan(self, connection: Connection, definition: Definition, caller: Caller, given: Json) -> Plan:
         planned = arguments.checked(definition.schema, given)
