@@ -119,6 +119,7 @@ class Shown(Base):
     run: Mapped[str] = mapped_column(sa.ForeignKey(Run.id), primary_key=True)
     channel: Mapped[str]
     ts: Mapped[str]
+    """Empty until Slack confirms the post."""
 
 
 class Turn(Base):

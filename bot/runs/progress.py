@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import sqlalchemy as sa
 
@@ -11,6 +12,7 @@ from bot.runs.transcript import Transcript
 from bot.slack import blocks
 from bot.slack.api import SlackApi, SlackRefused, SlackUnavailable
 from bot.slack.blocks import Block
+from bot.slack.lost_posts import find_tagged, tagged
 from bot.slack.outbox import Outbox
 from bot.slack.sender import Post, Update, send
 from bot.wording import counted
@@ -58,13 +60,24 @@ class Progress:
             if self._api.is_throttled:
                 return
             try:
-                await self._api.write("chat.delete", channel=shown.channel, ts=shown.ts)
-            except SlackRefused:
-                with suppress(Problem):
-                    await send(self._api, Update(shown.channel, shown.ts), [blocks.small_print("Finished.")])
+                await self._take_down(shown)
             except SlackUnavailable:
                 return
-            await self._db.write(lambda tx, run=shown.run: tx.delete(Shown, Shown.run == run))  # type: ignore[misc]
+            await self._db.write(partial(_forget, shown))
+
+    async def _take_down(self, shown: Shown) -> None:
+        if ts := await self._timestamp_of(shown):
+            try:
+                await self._api.write("chat.delete", channel=shown.channel, ts=ts)
+            except SlackRefused:
+                with suppress(Problem):
+                    await send(self._api, Update(shown.channel, ts), [blocks.small_print("Finished.")])
+
+    async def _timestamp_of(self, shown: Shown) -> str | None:
+        if shown.ts:
+            return shown.ts
+        run = await self._db.read(lambda tx: tx.one(Run, shown.run))
+        return await find_tagged(self._api, Post(shown.channel, run.thread), _tag(run), since=run.said_at)
 
     async def _show(self, transcript: Transcript, channel: str, finished: asyncio.Event) -> None:
         with suppress(DatabaseUnavailable):
@@ -82,7 +95,7 @@ class Progress:
         while not finished.is_set():
             if (text := _doing(transcript)) != last and self._has_room(channel):
                 last = text
-                shown = await self._put(run, channel, shown, text) or shown
+                shown = await self._put(run, channel, shown, text)
             await _within(finished, UPDATE_SECONDS)
         if shown and await self._status(run) is RunStatus.WAITING and not self._api.is_throttled:
             is_connecting = any(call.state is CallState.CONNECTING for call in transcript.calls)
@@ -103,24 +116,21 @@ class Progress:
         await set_status(SESSION_STATUS.get(await self._status(run), "active"))
 
     async def _put(self, run: Run, channel: str, shown: Shown | None, text: str) -> Shown | None:
-        try:
-            if shown:
-                await send(self._api, Update(channel, shown.ts), _content(run, text))
-                return shown
-            posted = Shown(
-                run=run.id,
-                channel=channel,
-                ts=await send(self._api, Post(channel, run.thread), _content(run, text)) or "",
-            )
-        except Problem:
-            return None
+        with suppress(Problem):
+            if shown is None or (ts := await self._timestamp_of(shown)) is None:
+                return await self._post(run, channel, text)
+            shown.ts = ts
+            await send(self._api, Update(channel, ts), _content(run, text))
+        return shown
 
-        def keep(tx: Transaction) -> None:
-            tx.delete(Shown, Shown.run == run.id)
-            tx.insert(posted)
-
-        await self._db.write(keep)
-        return posted
+    async def _post(self, run: Run, channel: str, text: str) -> Shown:
+        """Stored before it is posted, so that neither a crash nor a lost answer leaves its button for good."""
+        shown = Shown(run=run.id, channel=channel, ts="")
+        await self._db.write(partial(_keep, shown))
+        with suppress(Problem):
+            shown.ts = await send(self._api, Post(channel, run.thread), tagged(_content(run, text), _tag(run))) or ""
+        await self._db.write(partial(_keep, shown))
+        return shown
 
     async def _status(self, run: Run) -> RunStatus:
         return (await self._db.read(lambda tx: tx.one(Run, run.id))).status
@@ -128,6 +138,20 @@ class Progress:
     def _has_room(self, channel: str) -> bool:
         """Answers and cards come first."""
         return not self._api.is_throttled and not self._outbox.is_busy(channel)
+
+
+def _keep(shown: Shown, tx: Transaction) -> None:
+    tx.delete(Shown, Shown.run == shown.run)
+    tx.insert(shown)
+
+
+def _forget(shown: Shown, tx: Transaction) -> None:
+    """Unless a post that was on its way has been stored since."""
+    tx.delete(Shown, Shown.run == shown.run, Shown.ts == shown.ts)
+
+
+def _tag(run: Run) -> str:
+    return f"progress.{run.id}"
 
 
 def _doing(transcript: Transcript) -> str:

@@ -17,6 +17,7 @@ from bot.slack.api import SlackApi, SlackRefused, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.directory import Directory
 from bot.slack.identity import service_of
+from bot.slack.lost_posts import find_tagged, tagged
 from bot.slack.sender import WRITING_HELP, Modal, Post, Update, Whisper, send
 from storage.base import Json, new_id
 from storage.database import Database, DatabaseUnavailable
@@ -30,7 +31,6 @@ log = logging.getLogger(__name__)
 # After these the lane moves on, so that one notice that Slack chokes on cannot silence a channel.
 ATTEMPTS_IN_ORDER = 3
 LONGEST_PAUSE_SECONDS = 60
-CLOCK_SKEW_SECONDS = 300
 # An answer that overtook the form's own acknowledgement would be overwritten by it.
 FORM_SECONDS = 0.5
 UNTIL_RESTART_SECONDS = 24 * 60 * 60
@@ -223,14 +223,12 @@ class Outbox:
                 await send(self._api, Modal(WRITING_HELP, "", replaces=notice.view), notice.blocks)
             return
         channel = notice.channel = notice.channel or await self._directory.dm_channels.get(notice.person)
-        # The first block carries the notice's id, by which a post whose answer was lost is found again.
-        content = [block | {"block_id": f"{notice.id}.{notice.revision}"} for block in notice.blocks[:1]]
-        content += notice.blocks[1:]
+        content = tagged(notice.blocks, f"{notice.id}.{notice.revision}")
         if notice.ephemeral:
             await send(self._api, Whisper(channel, notice.thread, notice.person), content, notice.text)
             return
         if notice.ts is None and not first_try:
-            notice.ts = await self._already_posted(notice)
+            notice.ts = await find_tagged(self._api, Post(channel, notice.thread), notice.id, since=notice.created_at)
         if notice.ts is None:
             try:
                 notice.ts = await send(self._api, Post(channel, notice.thread), content, notice.text)
@@ -246,20 +244,6 @@ class Outbox:
         if notice.channel and notice.ts:
             with suppress(SlackRefused, SlackUnavailable):
                 await send(self._api, Update(notice.channel, notice.ts), [], "I've sent the latest on this by DM.")
-
-    async def _already_posted(self, notice: Notice) -> str | None:
-        method = "conversations.replies" if notice.thread else "conversations.history"
-        oldest = f"{notice.created_at - CLOCK_SKEW_SECONDS:.6f}"
-        try:
-            messages = await self._api.read_all(
-                method, "messages", channel=notice.channel, ts=notice.thread, oldest=oldest
-            )
-        except SlackRefused:
-            return None
-        for message in messages:
-            if any(block.get("block_id", "").startswith(notice.id) for block in message.get("blocks") or ()):
-                return str(message["ts"])
-        return None
 
     def _refused(self, notice: Notice, tx: Transaction) -> None:
         """Try the person's DM. If that is what failed, the run must hear of it."""

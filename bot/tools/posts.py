@@ -1,13 +1,14 @@
 """Makes one post for a person, and finds out what became of it."""
 
 import time
+from contextlib import suppress
 from functools import partial
 
 from bot.errors import OutcomeUnknown, Problem
 from bot.jobs import outlasting_outages
 from bot.slack.api import TOKEN_ERRORS, SlackApi, SlackRefused, SlackUnavailable
 from bot.slack.blocks import Block
-from bot.slack.outbox import CLOCK_SKEW_SECONDS
+from bot.slack.lost_posts import find_tagged, tagged
 from bot.slack.sender import Post, send
 from bot.tools.tool import Services, TooSoon
 from storage.notices import Notice
@@ -28,10 +29,10 @@ async def post_once(services: Services, to: Post, notice: Notice) -> None:
     await outlasting_outages(partial(services.db.write, keep))
 
 
-async def _send(api: SlackApi, to: Post, content: list[Block], block_id: str) -> str | None:
+async def _send(api: SlackApi, to: Post, content: list[Block], tag: str) -> str | None:
     began = time.time()
     try:
-        return await send(api, to, [content[0] | {"block_id": block_id}, *content[1:]])
+        return await send(api, to, tagged(content, tag))
     except SlackRefused as refusal:
         raise Problem(f"Slack wouldn't let me post there ({refusal.code}). Nothing was posted.") from None
     except SlackUnavailable as error:
@@ -39,18 +40,8 @@ async def _send(api: SlackApi, to: Post, content: list[Block], block_id: str) ->
             raise TooSoon(TURNED_AWAY, error.retry_after) from None
         if error.cause == "ratelimited" or error.cause in TOKEN_ERRORS:
             raise Problem(TURNED_AWAY) from None
-    if ts := await _find(api, to, block_id, began):
-        return ts
+    with suppress(SlackUnavailable):
+        if ts := await find_tagged(api, to, tag, since=began):
+            return ts
     # Slack may yet show it, so not finding it proves nothing.
     raise OutcomeUnknown("Slack didn't confirm the post.")
-
-
-async def _find(api: SlackApi, where: Post, block_id: str, since: float) -> str | None:
-    method = "conversations.replies" if where.thread else "conversations.history"
-    oldest = f"{since - CLOCK_SKEW_SECONDS:.6f}"
-    try:
-        messages = await api.read_all(method, "messages", channel=where.channel, ts=where.thread, oldest=oldest)
-    except (SlackRefused, SlackUnavailable):
-        return None
-    found = (each for each in messages if any(block.get("block_id") == block_id for block in each.get("blocks") or ()))
-    return next((str(each["ts"]) for each in found), None)

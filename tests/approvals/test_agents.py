@@ -191,6 +191,21 @@ async def test_a_long_run_shows_progress_then_that_it_waits_and_stop_ends_it(mai
 
 
 @one_database
+async def test_progress_that_a_crash_left_unconfirmed_is_still_taken_down(office):
+    office.model.on("go", hang, "Done.")
+    unconfirmed = office.slack.hold("chat.postMessage")
+    await office.slack.say(office.priya, office.slack.dm(office.priya), "go")
+    await office.slack.until(lambda: showing_stop(office))
+
+    office.behalf.kill()
+    unconfirmed.release()
+    await office.start()
+
+    await office.slack.until(lambda: not showing_stop(office))
+    assert [each.plain for each in office.slack.bot_messages][-1] == "Done."
+
+
+@one_database
 async def test_under_a_rate_limit_progress_is_dropped_and_the_answer_is_not(office):
     limited = asyncio.Event()
 
