@@ -19,6 +19,7 @@ from handlers.errors import StartupError
 from handlers.settings import Settings, load_settings
 from storage import backups
 from storage.database import AlreadyServing, Database, revision_of
+from storage.requirements import Unfit, create_privately, require_fit
 from storage.seal import ANOTHER_KEY
 from storage.transaction import Transaction
 from storage.transfer import NotEmpty, TableFailed, filling, require_empty, snapshot, transfer
@@ -90,7 +91,8 @@ def _installation(settings: Settings) -> Iterator[Database]:
         if db.is_sqlite and not Path(db.url.database or "").exists():
             raise nothing
         backups.drop_stale_log(db)
-        with _reaching(name), db.engine.connect() as connection:
+        _reach(db, name)
+        with db.engine.connect() as connection:
             if revision_of(connection) is None:
                 raise nothing
         yield db
@@ -123,8 +125,7 @@ def _postgresql_at(url: str) -> Database:
 
 @contextmanager
 def _sole(db: Database, what: str) -> Iterator[None]:
-    with _reaching(what):
-        db.engine.connect().close()
+    _reach(db, what)
     try:
         with db.sole_server():
             yield
@@ -140,10 +141,13 @@ def _refusing_data(if_not_empty: str) -> Iterator[None]:
         raise Problem(if_not_empty) from None
 
 
-@contextmanager
-def _reaching(what: str) -> Iterator[None]:
+def _reach(db: Database, what: str) -> None:
     try:
-        yield
+        require_fit(db)
+        create_privately(db)
+        db.engine.connect().close()
+    except Unfit as fault:
+        raise Problem(f"I can't use {what}: {fault}.") from None
     except sa.exc.DBAPIError as error:
         raise Problem(f"I can't open {what}: {_cause(error)}.") from None
 

@@ -36,6 +36,8 @@ def _url_with(*schemes: str) -> AfterValidator:
             raise ValueError(expected)
         if url.scheme == "sqlite" and url.netloc:
             raise ValueError("must have three slashes before the file, as in sqlite:///behalf.sqlite")
+        if is_database and len(url.path) < 2:
+            raise ValueError("must end with the database's name, as in postgresql://USER@HOST/DATABASE")
         # Otherwise the rest of the password is taken for the host, and shown in the error.
         if is_database and url.netloc.count("@") > 1:
             raise ValueError("must have %40 for each @ in its user name or password")

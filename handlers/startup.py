@@ -25,7 +25,8 @@ from handlers.errors import StartupError
 from handlers.settings import KEY_CHARACTERS, NO_MODEL, Settings
 from storage.backups import drop_stale_log
 from storage.base import Json
-from storage.database import AlreadyServing, Database
+from storage.database import AlreadyServing, Database, revision_of, upgrade
+from storage.requirements import Unfit, create_privately, require_fit
 from storage.seal import Chain
 
 if TYPE_CHECKING:
@@ -64,6 +65,8 @@ def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Dat
     with ExitStack() as stack:
         stack.callback(db.close)
         try:
+            require_fit(db)
+            create_privately(db)
             drop_stale_log(db)
             if to_serve and db.is_sqlite:
                 stack.enter_context(db.sole_server())
@@ -72,6 +75,8 @@ def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Dat
                 _migrate_unless_served(db)
         except AlreadyServing:
             raise StartupError(f"Another Behalf is serving the data at {name}. Stop it first.") from None
+        except Unfit as fault:
+            raise StartupError(f"{name} gives no usable database: {fault}.") from None
         except sa.exc.DBAPIError as error:
             raise StartupError(f"{name} gives no usable database: {one_line(str(error.orig))}") from None
         except OSError as error:
@@ -107,11 +112,13 @@ def chain(settings: Settings) -> Chain:
 
 
 def _data_dir(settings: Settings) -> Path:
-    folder = settings.behalf_data_dir.expanduser().resolve()
     try:
+        folder = settings.behalf_data_dir.expanduser().resolve()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise StartupError(f"BEHALF_DATA_DIR is not a folder that I can create: {error.strerror}.") from None
+    except RuntimeError:
+        raise StartupError("BEHALF_DATA_DIR leads nowhere. Check its ~ and its links.") from None
     return folder
 
 
@@ -123,9 +130,18 @@ def _migrate_unless_served(db: Database) -> None:
             with db.sole_server():
                 db.migrate()
         except AlreadyServing:
+            _require_known_schema(db)
             if time.monotonic() > deadline:
                 raise
             time.sleep(0.1)
+
+
+def _require_known_schema(db: Database) -> None:
+    """Raises `CommandError` beside a newer server, which the operator must not be told to stop."""
+    with db.engine.connect() as connection:
+        if revision := revision_of(connection):
+            # An upgrade to where it is already only looks the revision up.
+            upgrade(connection, revision)
 
 
 def slack_api(settings: Settings, session: aiohttp.ClientSession, token: str | None = None) -> SlackApi:

@@ -2,6 +2,7 @@
 
 import socket
 
+import psycopg
 import pytest
 
 from handlers.errors import StartupError
@@ -20,6 +21,7 @@ WRONG = {
         f"mysql://me:{SECRET}@127.0.0.1/behalf",
         f"postgresql://me:p@{SECRET}@127.0.0.1/behalf",
         f"postgresql://me:{SECRET}/x@127.0.0.1/behalf",
+        f"postgresql://me:{SECRET}@127.0.0.1",
         "sqlite://behalf.sqlite",
         "sqlite:behalf.sqlite",
     ],
@@ -82,6 +84,7 @@ async def test_what_is_missing_or_wrong_is_named(unstarted, closed_port, tmp_pat
         ({"BEHALF_EMAIL_FROM": None}, "BEHALF_EMAIL_FROM is not set"),
         ({"BEHALF_DATABSE_URL": SECRET}, "Did you mean BEHALF_DATABASE_URL?"),
         ({"BEHALF_DATA_DIR": tmp_path / "notes.txt"}, "BEHALF_DATA_DIR is not a folder"),
+        ({"BEHALF_DATA_DIR": "~behalf-data"}, "BEHALF_DATA_DIR leads nowhere"),
         ({"BEHALF_DATABASE_URL": "sqlite:///notes.txt"}, "BEHALF_DATABASE_URL gives no usable database"),
         ({"BEHALF_DATABASE_URL": "sqlite:///:memory:"}, "BEHALF_DATABASE_URL must name a file"),
         ({"BEHALF_DATABASE_URL": "sqlite:///new.sqlite?timeout=long"}, "BEHALF_DATABASE_URL has an option"),
@@ -123,9 +126,34 @@ async def test_data_from_a_newer_version(unstarted):
     unstarted.query("UPDATE alembic_version SET version_num = '9999'")
 
     assert "BEHALF_DATA_DIR holds data from a newer Behalf" in await refusal(unstarted)
+    with unstarted.db.sole_server():
+        assert "from a newer Behalf" in (await unstarted.behalf.run("audit", "head")).output
+
+
+@pytest.mark.postgresql
+async def test_a_postgresql_database_that_would_fail_later(unstarted, database_url):
+    name = database_url.rpartition("/")[2]
+    with psycopg.connect(database_url, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}_ascii ENCODING 'SQL_ASCII' TEMPLATE template0")
+        admin.execute(f"CREATE ROLE {name}_guest LOGIN; GRANT ALL ON SCHEMA public TO {name}_guest")
+    faults = {
+        f"{database_url}_ascii": "its encoding is SQL_ASCII",
+        database_url.replace("postgres@", f"{name}_guest@"): "Make that user the database's owner",
+    }
+
+    for url, told in faults.items():
+        assert told in await refusal(unstarted, BEHALF_DATABASE_URL=url)
+        assert told in (await unstarted.behalf.run("backup", "saved", BEHALF_DATABASE_URL=url)).output
 
 
 @pytest.mark.one_database
 async def test_a_second_server_on_the_same_sqlite_file_leaves_the_first_alone(office):
     assert "Another Behalf is serving the data at BEHALF_DATA_DIR" in await refusal(office)
     assert "No tasks match" in (await office.dm(office.priya, "tasks_list")).text
+
+
+@pytest.mark.one_database
+async def test_a_new_sqlite_file_is_private_also_in_a_folder_that_is_not(unstarted, tmp_path):
+    assert await unstarted.behalf.records() == []
+
+    assert (tmp_path / "behalf.sqlite").stat().st_mode & 0o777 == 0o600
