@@ -101,7 +101,8 @@ def _installation(settings: Settings) -> Iterator[Database]:
 @contextmanager
 def _backup_in(file: Path) -> Iterator[tuple[sa.Connection, float]]:
     try:
-        file.open("rb").close()
+        if backups.is_altered(file):
+            raise Problem(f"{file} is cut short or damaged, or has been changed since it was saved.")
     except OSError as error:
         raise Problem(f"I can't read {file}: {error.strerror}.") from None
     with backups.opened(file) as source:

@@ -2,10 +2,12 @@
 
 import os
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import BinaryIO
 
 import sqlalchemy as sa
 
@@ -13,6 +15,10 @@ from storage.database import Database
 from storage.transfer import filling, snapshot, transfer
 
 APPLICATION_ID = b"Bhlf"
+HEADER_BYTES = 100
+# SQLite checks no contents, and takes a cut page for one that ends in zeros. The header's `user_version` is ours.
+CHECKSUM_AT = 60
+NO_CHECKSUM = bytes(4)
 
 # No migration makes this table. It is only in a backup, of any schema, until its restore has been dealt with.
 _stamp = sa.Table("backup_stamp", sa.MetaData(), sa.Column("taken_at", sa.Double, nullable=False))
@@ -43,12 +49,24 @@ def take(db: Database, file: Path) -> float:
         draft = Path(folder, "draft").absolute()
         draft.touch(0o600)
         taken_at = _write(db, str(draft))
-        with draft.open("rb") as written:
+        with draft.open("r+b") as written:
+            checksum = _checksum(written)
+            written.seek(CHECKSUM_AT)
+            written.write(checksum)
+            written.flush()
             os.fsync(written.fileno())
         # A rename alone would replace a file that has appeared meanwhile.
         file.touch(0o600, exist_ok=False)
         draft.replace(file)
     return taken_at
+
+
+def is_altered(file: Path) -> bool:
+    """Whether this was a backup once, and is not as it was written. One whose checksum was cleared passes."""
+    with file.open("rb") as content:
+        header = content.read(HEADER_BYTES)
+        stored = header[CHECKSUM_AT : CHECKSUM_AT + 4]
+        return _is_ours(header) and stored not in (NO_CHECKSUM, _checksum(content))
 
 
 @contextmanager
@@ -78,8 +96,21 @@ def _is_unopened_backup(file: Path) -> bool:
     if not file.exists():
         return False
     with file.open("rb") as start:
-        header = start.read(100)
-    return header[68:72] == APPLICATION_ID and header[18] == 1
+        header = start.read(HEADER_BYTES)
+    return _is_ours(header) and header[18] == 1
+
+
+def _is_ours(header: bytes) -> bool:
+    return header[68:72] == APPLICATION_ID
+
+
+def _checksum(content: BinaryIO) -> bytes:
+    """Of all that follows the header."""
+    content.seek(HEADER_BYTES)
+    crc = 0
+    while chunk := content.read(2**20):
+        crc = zlib.crc32(chunk, crc)
+    return crc.to_bytes(4)
 
 
 def _write(db: Database, path: str) -> float:

@@ -139,8 +139,10 @@ async def test_an_older_schema_is_saved_as_it_is_and_a_bad_file_restores_nothing
     empty(office)
 
     whole = (tmp_path / "old").read_bytes()
-    (tmp_path / "cut").write_bytes(whole[: len(whole) // 2])
-    assert "malformed" in await refusal("restore", "cut")
+    for damaged in (whole[: len(whole) // 2], whole[:-100], whole.replace(b"general", b"genaral")):
+        (tmp_path / "bad").write_bytes(damaged)
+        assert "cut short or damaged" in await refusal("restore", "bad")
+    assert "is no backup" in await refusal("restore", __file__)
     assert "No such file" in await refusal("restore", "missing")
     for change, cause in [
         ("DROP TABLE backup_stamp", "has no stamp"),
@@ -149,7 +151,7 @@ async def test_an_older_schema_is_saved_as_it_is_and_a_bad_file_restores_nothing
     ]:
         (tmp_path / "bad").write_bytes(whole)
         with closing(sqlite3.connect(tmp_path / "bad", isolation_level=None)) as bad:
-            bad.execute(change)
+            bad.executescript(f"{change}; PRAGMA user_version = 0")
         assert cause in await refusal("restore", "bad")
 
     assert (await run("restore", "old")).code == 0
