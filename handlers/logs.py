@@ -3,11 +3,15 @@
 import json
 import logging
 import re
+import sys
+import threading
 import traceback
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from bot.telemetry import log_ids
+
+log = logging.getLogger(__name__)
 
 OURS = ("handlers", "bot", "storage")
 # What a library goes on to quote may be a message, a result or a token.
@@ -19,6 +23,10 @@ def log_as_json(*, with_error_text: bool) -> None:
     handler.setFormatter(JsonLines(with_error_text=with_error_text))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
+    # Python would print these itself, with what they quote.
+    sys.excepthook = lambda _kind, error, _traceback: log.critical("Behalf broke off", exc_info=error)
+    sys.unraisablehook = lambda failure: log.error("A clean-up broke off", exc_info=failure.exc_value)
+    threading.excepthook = lambda failure: log.error("A thread broke off", exc_info=failure.exc_value)
     # DBOS keeps its log apart, and gives it a handler unless it has one.
     logging.getLogger("dbos").handlers, logging.getLogger("dbos").propagate = [handler], False
     for package in OURS:
@@ -40,7 +48,8 @@ class JsonLines(logging.Formatter):
             **getattr(record, "fields", {}),
         }
         if record.name.partition(".")[0] not in OURS and not self._with_error_text:
-            line |= {"message": _QUOTING.sub("", line["message"]).strip(), "at": f"{record.pathname}:{record.lineno}"}
+            # The template, since an argument can be quoted with no mark before it.
+            line |= {"message": _QUOTING.sub("", str(record.msg)).strip(), "at": f"{record.pathname}:{record.lineno}"}
         if error := record.exc_info and record.exc_info[1]:
             lines = traceback.format_exception(error) if self._with_error_text else _without_text(error)
             line["error"] = "".join(lines)

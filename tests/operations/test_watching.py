@@ -4,6 +4,8 @@ import asyncio
 import json
 import logging
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -79,6 +81,24 @@ def test_errors_and_libraries_cannot_quote_into_the_log(logger):
     assert json.loads(line)["message"] == "It broke off"
     assert "KeyError" in json.loads(line)["error"]
     assert said in JsonLines(with_error_text=True).format(record)
+
+
+def test_what_nobody_catches_is_logged_like_the_rest():
+    program = """
+import logging, sys, threading
+from handlers.logs import log_as_json
+log_as_json(with_error_text=False)
+logging.getLogger("sqlglot").warning("Cannot traverse %s", sys.argv[1])
+(thread := threading.Thread(target=int, args=sys.argv[1:])).start()
+thread.join()
+type("Doomed", (), {"__del__": lambda _: int(sys.argv[1])})()
+int(sys.argv[1])
+"""
+    logged = subprocess.run([sys.executable, "-c", program, "CANARY"], capture_output=True, text=True).stderr
+
+    messages = [json.loads(line)["message"] for line in logged.splitlines()]
+    assert messages == ["Cannot traverse %s", "A thread broke off", "A clean-up broke off", "Behalf broke off"]
+    assert "CANARY" not in logged
 
 
 @pytest.mark.one_database
