@@ -3,10 +3,14 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import product
 from types import MappingProxyType
 
 from opentelemetry.trace import NoOpTracer, StatusCode, Tracer
 from prometheus_client import Counter, Histogram
+
+from policy.facts import Surface
+from storage.runs import OPEN_STATES, OPEN_STATUSES, CallState, RunStatus
 
 SECONDS = (0.05, 0.25, 1, 2.5, 5, 10, 30, 60, 300)
 
@@ -18,6 +22,14 @@ WORK_SECONDS = Histogram("behalf_work_seconds", "Jobs, model turns and calls to 
 
 log_ids: ContextVar[Mapping[str, str]] = ContextVar("log_ids", default=MappingProxyType({}))
 _tracer: Tracer = NoOpTracer()
+
+
+def count_from_zero() -> None:
+    """Prometheus sees no increase in a series that first appears at 1, so an alert would miss the first `unknown`."""
+    for state in set(CallState) - set(OPEN_STATES):
+        CALLS.labels(state)
+    for surface, status in product(Surface, set(RunStatus) - set(OPEN_STATUSES)):
+        RUNS.labels(surface, status)
 
 
 def trace_with(tracer: Tracer) -> None:

@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
+from bot.telemetry import count_from_zero
 from storage import policies
 from storage.approvals import Card, CardState
 from storage.database import Database, DatabaseUnavailable
@@ -25,6 +26,8 @@ UNSENT = Gauge("behalf_messages_unsent", "Messages that Slack has yet to take, o
 
 
 def health_routes(db: Database, slack_socket: SocketModeClient | None) -> list[Route]:
+    count_from_zero()
+
     async def fault() -> str | None:
         if slack_socket and not await slack_socket.is_connected():
             return "The socket to Slack is down."
@@ -51,5 +54,5 @@ def health_routes(db: Database, slack_socket: SocketModeClient | None) -> list[R
 
 
 def _measure_backlog(tx: Transaction) -> None:
-    CARDS.set(tx.connection.scalars(sa.select(sa.func.count()).where(Card.state == CardState.WAITING)).one())
-    UNSENT.set(tx.connection.scalars(sa.select(sa.func.count()).where(Notice.due_at.is_not(None))).one())
+    CARDS.set(tx.count(Card, Card.state == CardState.WAITING))
+    UNSENT.set(tx.count(Notice, Notice.due_at.is_not(None)))

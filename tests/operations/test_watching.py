@@ -47,6 +47,7 @@ async def test_a_request_shows_in_all_three_by_its_id_alone(unstarted):
     values = {(each.name, *each.labels.values()): each.value for family in families for each in family.samples}
     assert values["behalf_runs_total", "failed", "dm"] == 1
     assert values["behalf_calls_total", "done"] == values["behalf_calls_total", "refused"] == 1
+    assert values["behalf_calls_total", "unknown"] == values["behalf_runs_total", "failed", "api"] == 0
     assert values["behalf_work_seconds_count", "model"] == 2
     assert values["behalf_model_failures_total",] == values["behalf_cards_waiting",] == values["behalf_ready",] == 1
     documented = re.findall(
