@@ -23,6 +23,7 @@ from handlers import startup
 from handlers.core import Core, http_session, open_core
 from handlers.errors import StartupError
 from handlers.settings import Settings, load_settings
+from handlers.tracing import tracing
 from storage.connections import Connection, Transport
 from storage.seal import ANOTHER_KEY
 
@@ -50,6 +51,8 @@ async def examine(huddle: str | None) -> AsyncIterator[Finding]:
         "Model": _model,
         "Mail": _mail,
     }
+    if settings.behalf_traces:
+        checks["Traces"] = _traces
     if huddle:
         checks["Huddle"] = partial(_huddle, huddle)
     async with http_session() as session:
@@ -99,8 +102,10 @@ async def _bot_token(settings: Settings, session: aiohttp.ClientSession) -> str:
     if header is None:
         return "Slack accepts the token, but did not say which scopes it has."
     held = set(header.replace(",", " ").split())
-    if missing := [scope for scope in startup.manifest()["oauth_config"]["scopes"]["bot"] if scope not in held]:
-        raise StartupError(f"The token lacks {listed(missing)}. Paste manifest.yml again, and reinstall the app.")
+    needed = startup.manifest(agent_view=settings.behalf_agent_view)["oauth_config"]["scopes"]["bot"]
+    if missing := [scope for scope in needed if scope not in held]:
+        command = "behalf manifest --agent-view" if settings.behalf_agent_view else "behalf manifest"
+        raise StartupError(f"The token lacks {listed(missing)}. Update the app from `{command}`, and reinstall it.")
     for user_id in sorted(settings.behalf_admins):
         person = await directory.people.get(user_id)
         if person is None or not person.is_member:
@@ -131,8 +136,8 @@ async def _model(settings: Settings, _session: aiohttp.ClientSession) -> str:
         await model.turn("Answer in one word.", [ModelRequest.user_text_prompt("Say ok.")], [])
     except Problem as problem:
         cause = str(problem).partition(". ")[0]
-        names = "BEHALF_MODEL_URL and BEHALF_MODEL_KEY" if settings.behalf_model_url else "the provider's key"
-        raise StartupError(f"{cause}. Check BEHALF_MODEL, {names}.") from None
+        others = ["BEHALF_MODEL_URL", "BEHALF_MODEL_KEY"] if settings.behalf_model_url else ["the provider's key"]
+        raise StartupError(f"{cause}. Check {listed(['BEHALF_MODEL', *others])}.") from None
     return f"{model.name} answers."
 
 
@@ -144,6 +149,11 @@ async def _mail(settings: Settings, _session: aiohttp.ClientSession) -> str:
             return "The server accepts a connection. Nothing was sent."
     except Problem as problem:
         raise StartupError(f"{str(problem).partition('. ')[0]}. Check BEHALF_SMTP_URL.") from None
+
+
+async def _traces(_settings: Settings, _session: aiohttp.ClientSession) -> str:
+    with tracing(is_on=True):
+        return "The exporter starts. Nothing was sent."
 
 
 async def _huddle(link: str, settings: Settings, session: aiohttp.ClientSession) -> str:

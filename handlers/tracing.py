@@ -20,8 +20,11 @@ def tracing(*, is_on: bool) -> Iterator[None]:
         from opentelemetry.sdk.trace.export import BatchSpanProcessor
     except ImportError:
         raise StartupError("BEHALF_TRACES is on, and needs Behalf installed with its otel extra.") from None
-    provider = TracerProvider(resource=Resource.create({"service.name": os.getenv("OTEL_SERVICE_NAME", "behalf")}))
-    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+    try:
+        provider = TracerProvider(resource=Resource.create({"service.name": os.getenv("OTEL_SERVICE_NAME", "behalf")}))
+        provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+    except ValueError as error:
+        raise StartupError(f"One of the OTEL_ settings is wrong: {error}") from None
     trace_with(provider.get_tracer("behalf"))
     try:
         yield

@@ -30,13 +30,17 @@ async def test_one_fault_does_not_hide_the_next(unstarted, closed_port):
         SLACK_APP_TOKEN="xapp-hunter2",
         BEHALF_MODEL_URL=f"http://127.0.0.1:{closed_port}/v1",
         BEHALF_SMTP_URL=f"smtp://me:hunter2@127.0.0.1:{closed_port}",
+        BEHALF_TRACES=True,
+        OTEL_EXPORTER_OTLP_ENDPOINT=f"http://127.0.0.1:{closed_port}",
+        OTEL_BSP_MAX_QUEUE_SIZE=0,
     )
 
-    admins, events, model, mail = faults_in(finished)
+    admins, events, model, mail, traces = faults_in(finished)
     assert admins.endswith("Take it out of BEHALF_ADMINS.")
     assert events.endswith("SLACK_APP_TOKEN (invalid_auth). Copy it again from the app's settings page.")
     assert model == "Model: I couldn't reach the model. Check BEHALF_MODEL, BEHALF_MODEL_URL and BEHALF_MODEL_KEY."
     assert mail == "Mail: I couldn't connect to the mail server. Check BEHALF_SMTP_URL."
+    assert traces.startswith("Traces: One of the OTEL_ settings is wrong")
     assert "hunter2" not in finished.output
 
 
@@ -51,8 +55,15 @@ async def test_a_missing_scope(unstarted):
         )
 
     assert faults_in(finished) == [
-        "Bot token and scopes: The token lacks im:write. Paste manifest.yml again, and reinstall the app."
+        "Bot token and scopes: The token lacks im:write. Update the app from `behalf manifest`, and reinstall it."
     ]
+
+
+@pytest.mark.one_database
+async def test_the_agent_view_needs_its_own_scope(unstarted):
+    [fault] = faults_in(await unstarted.behalf.run("doctor", BEHALF_AGENT_VIEW=True))
+
+    assert "lacks assistant:write. Update the app from `behalf manifest --agent-view`" in fault
 
 
 @pytest.mark.one_database
