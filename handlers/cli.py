@@ -13,9 +13,8 @@ from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
-from dotenv.parser import parse_stream
-
 from bot.errors import Problem
+from handlers.env_file import load_env_file
 from handlers.errors import StartupError
 
 # Python's 700 would start several collections for each request.
@@ -28,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
     # argparse would take the options and the `--` among an admin's words for its own.
     words = argv[1:] if argv[:1] == ["admin"] else None
-    args = _parser().parse_args(argv if words is None else ["admin"], argparse.Namespace(words=words))
+    args = build_parser().parse_args(argv if words is None else ["admin"], argparse.Namespace(words=words))
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", level=logging.WARNING)
     # Behalf contacts nothing that the operator did not configure.
     os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1")
@@ -36,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Exports are UTF-8 whatever the locale, and a stray surrogate must not end one.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        _load_env_file()
+        load_env_file()
         return int(asyncio.run(args.run(args)))
     except (StartupError, Problem) as error:
         print(error, file=sys.stderr)
@@ -45,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _parser() -> argparse.ArgumentParser:
+def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("behalf", description="A Slack agent that acts with the asker's access.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     commands.add_parser("demo", help="try it against a local stand-in for Slack").set_defaults(run=_demo)
@@ -92,29 +91,6 @@ def _add_audit_verbs(audit: argparse.ArgumentParser) -> None:
     verbs.add_parser("head", help="print the last entry's number and seal, to keep elsewhere")
     verify = verbs.add_parser("verify", help="fail if the record was altered")
     verify.add_argument("--head", metavar="HEAD_OR_FILE", help="an earlier head or export, which it must still hold")
-
-
-def _load_env_file() -> None:
-    """Into the environment, where the model providers look for their keys."""
-    try:
-        with Path(".env").open(encoding="utf-8-sig") as file:
-            lines = list(parse_stream(file))
-    except (FileNotFoundError, IsADirectoryError):
-        return
-    except OSError as error:
-        raise StartupError(f"I can't read .env: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise StartupError(".env is not UTF-8 text. Save it again as UTF-8.") from None
-    for line in lines:
-        # `load_dotenv` would skip such a line, and Behalf would start without that setting.
-        if line.error or (line.key and line.value is None) or "\0" in line.original.string:
-            # The parser counts the blank lines above as part of it.
-            text = line.original.string
-            number = line.original.line + text[: -len(text.lstrip())].count("\n")
-            raise StartupError(f"Line {number} of .env is not NAME=value. Check its = and its quotes.")
-    for name, value in {line.key: line.value for line in lines}.items():
-        if name and value:
-            os.environ.setdefault(name, value)
 
 
 @contextmanager

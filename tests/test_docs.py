@@ -1,5 +1,6 @@
 """The manual keeps up with the product."""
 
+import argparse
 import re
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from bot.automations.tools import automation_tools
 from bot.tools.catalog import built_in_tools
 from bot.tools.smtp import Mailer
+from handlers.cli import build_parser
 from handlers.commands.command import all_commands
 from handlers.settings import Settings
 
@@ -29,6 +31,23 @@ def test_every_command_is_documented_with_its_usage():
     text = page("commands.md").replace("\\|", "|")
 
     assert [each.usage for each in all_commands() if f"`{each.usage}`" not in text] == []
+
+
+def command_lines(parser, words=()):
+    """Each whole command, with the options that it takes."""
+    verbs = [action for action in parser._actions if isinstance(action, argparse._SubParsersAction)]
+    for name, verb in verbs[0].choices.items() if verbs else ():
+        yield from command_lines(verb, (*words, name))
+    if not verbs:
+        yield " ".join(words), set(re.findall(r"--[a-z-]+", parser.format_usage()))
+
+
+def test_the_command_line_is_that_in_the_table():
+    table = page("commands.md").partition("| `behalf …` |")[2]
+    usages = re.findall(r"`([^`]+)`", " ".join(re.findall(r"^\| (`.*?`) \| ", table, re.MULTILINE)))
+    documented = {re.match(r"[a-z ]+", each)[0].strip(): set(re.findall(r"--[a-z-]+", each)) for each in usages}
+
+    assert documented == dict(command_lines(build_parser()))
 
 
 def test_every_tool_is_documented_with_its_fields():
