@@ -11,5 +11,6 @@ WORKDIR /data
 ENV PATH=/opt/behalf/bin:$PATH BEHALF_DATA_DIR=/data BEHALF_HOST=0.0.0.0
 VOLUME /data
 EXPOSE 3000
-HEALTHCHECK --start-period=30s CMD ["python", "-c", "from urllib.request import urlopen; urlopen('http://127.0.0.1:3000/readyz')"]
+HEALTHCHECK --start-period=30s CMD no_proxy='*' python -c \
+    "from urllib.request import urlopen; urlopen('http://127.0.0.1:${BEHALF_PORT:-3000}/readyz')"
 CMD ["behalf", "serve"]
