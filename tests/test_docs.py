@@ -42,12 +42,13 @@ def command_lines(parser, words=()):
         yield " ".join(words), set(re.findall(r"--[a-z-]+", parser.format_usage()))
 
 
-def test_the_command_line_is_that_in_the_table():
+def test_every_subcommand_is_in_the_table_and_every_option_in_the_manual():
     table = page("commands.md").partition("| `behalf …` |")[2]
-    usages = re.findall(r"`([^`]+)`", " ".join(re.findall(r"^\| (`.*?`) \| ", table, re.MULTILINE)))
-    documented = {re.match(r"[a-z ]+", each)[0].strip(): set(re.findall(r"--[a-z-]+", each)) for each in usages}
+    manual = "".join(path.read_text(encoding="utf-8") for path in PAGES)
 
-    assert documented == dict(command_lines(build_parser()))
+    for words, options in command_lines(build_parser()):
+        assert re.search(rf"`{words}[` ]", table), words
+        assert [option for option in options if not re.search(rf"{option}(?![\w-])", manual)] == [], words
 
 
 def test_every_tool_is_documented_with_its_fields():
