@@ -36,16 +36,11 @@ async def test_sigterm_ends_it_quietly_and_nothing_is_kept(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-async def test_a_busy_port_is_passed_over(tmp_path):
+async def test_an_operators_own_settings_are_ignored_and_their_busy_port_is_passed_over(tmp_path):
+    (tmp_path / ".env").write_text("BEHALF_HOST=wrong\nBEHALF_APPROVAL_SECONDS=wrong\n")
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]
-        async with running_demo(tmp_path, BEHALF_PORT=str(port)) as demo:
+        async with running_demo(tmp_path, BEHALF_PORT=str(port), **WRONG_SETTINGS) as demo:
             assert demo.url != f"http://127.0.0.1:{port}/"
             assert await serves_its_page(demo)
-
-
-async def test_an_operators_own_settings_are_ignored(tmp_path):
-    (tmp_path / ".env").write_text("BEHALF_HOST=wrong\nBEHALF_APPROVAL_SECONDS=wrong\n")
-    async with running_demo(tmp_path, **WRONG_SETTINGS) as demo:
-        assert await serves_its_page(demo)
-        assert not (tmp_path / "real-data").exists()
+            assert not (tmp_path / "real-data").exists()

@@ -20,21 +20,28 @@ HOME_STEP = "Everything in one place"
 async def test_the_whole_tour(tmp_path):
     async with running_demo(tmp_path) as demo, visiting(demo.url) as visitor:
         await expect(visitor.banner).to_contain_text("this demo runs typed commands")
-        await an_editor_adds_a_task(visitor)
-        await a_reader_cannot(visitor)
-        await email_waits_for_approval(visitor)
-        await deleting_moves_to_a_dm(visitor)
-        await a_private_answer_waits_for_share(visitor)
-        await a_never_rule_stops_an_admin(visitor)
-        await a_guest_sees_only_what_is_shared(visitor)
-        await a_connected_app_is_behind_the_same_gate(visitor)
-        await each_speaker_has_their_own_access(visitor)
-        await whoami_shows_a_persons_access(visitor)
-        await an_admin_changes_a_grant_in_app_home(visitor)
+        listed = visitor.tour.get_by_role("listitem")
+        for step in (
+            an_editor_adds_a_task,
+            a_reader_cannot,
+            email_waits_for_approval,
+            deleting_moves_to_a_dm,
+            a_private_answer_waits_for_share,
+            a_never_rule_stops_an_admin,
+            a_guest_sees_only_what_is_shared,
+            a_connected_app_is_behind_the_same_gate,
+            each_speaker_has_their_own_access,
+            whoami_shows_a_persons_access,
+            an_admin_changes_a_grant_in_app_home,
+        ):
+            await step(visitor)
+            # Whichever note is open, every step is in sight.
+            await expect(listed.first).to_be_in_viewport(ratio=1)
+            await expect(listed.last).to_be_in_viewport(ratio=1)
         await expect(visitor.tour).to_contain_text("11 of 11")
 
 
-async def test_with_a_model_the_tour_is_in_plain_english(tmp_path):
+async def test_with_a_model_the_tour_and_its_huddle_are_in_plain_english(tmp_path):
     async with (
         ScriptedModel() as model,
         running_demo(tmp_path, BEHALF_MODEL="scripted", BEHALF_MODEL_URL=model.url) as demo,
@@ -50,23 +57,6 @@ async def test_with_a_model_the_tour_is_in_plain_english(tmp_path):
         await expect(visitor.answer_in_thread("That is launch-4 now.")).to_be_visible()
         assert "Created launch-4" in model.prompts[-1].results[0]
 
-
-async def test_every_step_is_in_sight_whichever_note_is_open(tmp_path):
-    async with running_demo(tmp_path) as demo, visiting(demo.url) as visitor:
-        steps = visitor.tour.get_by_role("listitem")
-        await expect(steps).to_have_count(11)
-        for step in await steps.all():
-            await step.get_by_role("button").click()
-            await expect(steps.first).to_be_in_viewport(ratio=1)
-            await expect(steps.last).to_be_in_viewport(ratio=1)
-
-
-async def test_with_a_model_the_huddle_is_in_plain_english(tmp_path):
-    async with (
-        ScriptedModel() as model,
-        running_demo(tmp_path, BEHALF_MODEL="scripted", BEHALF_MODEL_URL=model.url) as demo,
-        visiting(demo.url) as visitor,
-    ):
         model.on("book the demo room", call("tasks_create", project="launch", title="Book the room"), "Added it.")
         model.on("order the launch cake", call("tasks_create", project="launch", title="Order cake"), "I couldn't.")
         model.on("invite her", call("email_send", to=["dana@press.example"], subject="Demo", body="Come."), "Not yet.")
