@@ -61,8 +61,8 @@ class Talking:
         await self._events.deliver(self._events.about_edit(message, previous))
 
     async def react(self, person: Person, message: Message, emoji: str) -> None:
-        if emoji not in message.reactions:
-            message.reactions.append(emoji)
+        message.add_reaction(person, emoji)
+        self._workspace.changes.announce()
         item = {"type": "message", "channel": message.channel.id, "ts": message.ts}
         event = {"type": "reaction_added", "user": person.id, "reaction": emoji, "item": item}
         await self._events.deliver(self._events.about(event, message.channel))

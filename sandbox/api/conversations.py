@@ -106,7 +106,9 @@ def _describe(call: Call, message: Message) -> Json:
     if not call.flag("include_all_metadata") and "metadata" in fields:
         fields["metadata"] = {"event_type": fields["metadata"].get("event_type")}
     if message.reactions:
-        fields["reactions"] = [{"name": name, "users": [call.bot.id], "count": 1} for name in message.reactions]
+        fields["reactions"] = [
+            {"name": emoji, "users": givers, "count": len(givers)} for emoji, givers in message.reactions.items()
+        ]
     if not message.thread_ts:
         thread = [each for each in call.workspace.history.messages(message.channel, message) if not each.visible_to]
         if thread:

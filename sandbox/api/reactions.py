@@ -5,16 +5,12 @@ from sandbox.wire import Json, Refusal
 
 
 def add(call: Call) -> Json:
-    message, name = call.message("timestamp"), call.required("name")
-    if name in message.reactions:
+    if not call.message("timestamp").add_reaction(call.bot, call.required("name")):
         raise Refusal("already_reacted")
-    message.reactions.append(name)
     return {}
 
 
 def remove(call: Call) -> Json:
-    message, name = call.message("timestamp"), call.required("name")
-    if name not in message.reactions:
+    if not call.message("timestamp").remove_reaction(call.bot, call.required("name")):
         raise Refusal("no_reaction")
-    message.reactions.remove(name)
     return {}

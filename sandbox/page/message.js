@@ -81,8 +81,8 @@ const drawWorking = (origin) =>
 const timeOf = (message) =>
   new Date(message.ts * 1000).toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
 
-const drawReaction = (name) =>
-  element("span.reaction", { role: "img", "aria-label": `Reaction: ${name}` }, `${withEmoji(`:${name}:`)} 1`);
+const drawReaction = ({ name, count }) =>
+  element("span.reaction", { role: "img", "aria-label": `Reaction: ${name}` }, `${withEmoji(`:${name}:`)} ${count}`);
 
 function drawThreadSummary(replies, onclick) {
   const authors = [...new Set(replies.map((reply) => reply.user))];

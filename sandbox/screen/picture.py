@@ -83,7 +83,7 @@ class Picture:
             "user": message.user,
             "visibleTo": message.visible_to,
             "edits": message.edits,
-            "reactions": message.reactions,
+            "reactions": [{"name": emoji, "count": len(givers)} for emoji, givers in message.reactions.items()],
             "content": _node(message.content),
             "states": {person.id: states for person in readers if (states := self._states(message, person))},
             "files": [_file(file) for file in message.files if isinstance(file, File)],

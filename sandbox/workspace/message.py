@@ -27,7 +27,7 @@ class Message(Shown):
     content: Node = field(default_factory=lambda: Node("blocks"))
     files: list[File | Json] = field(default_factory=list)
     extra_fields: Json = field(default_factory=dict)
-    reactions: list[str] = field(default_factory=list)
+    reactions: dict[str, list[str]] = field(default_factory=dict)  # Who gave each emoji, by id.
     pings: set[str] = field(default_factory=set)
     unfurled: list[str] = field(default_factory=list)
     edits: int = 0
@@ -44,13 +44,30 @@ class Message(Shown):
         if isinstance(file, File):
             file.shared_in.add(self.channel)
 
+    def add_reaction(self, person: Person, emoji: str) -> bool:
+        """False if that person has already given it."""
+        givers = self.reactions.setdefault(emoji, [])
+        if person.id in givers:
+            return False
+        givers.append(person.id)
+        return True
+
+    def remove_reaction(self, person: Person, emoji: str) -> bool:
+        """False if that person has not given it."""
+        if person.id not in self.reactions.get(emoji, ()):
+            return False
+        self.reactions[emoji].remove(person.id)
+        if not self.reactions[emoji]:
+            del self.reactions[emoji]
+        return True
+
     def snapshot(self) -> "Message":
         """The message as a screen that has not been refreshed would still show it."""
         return replace(
             self,
             blocks=deepcopy(self.blocks),
             entries={person: deepcopy(entries) for person, entries in self.entries.items()},
-            reactions=list(self.reactions),
+            reactions=deepcopy(self.reactions),
             pings=set(self.pings),
             unfurled=list(self.unfurled),
         )

@@ -134,3 +134,17 @@ async def test_a_wait_that_fails_shows_what_the_app_said(slack, client, launch):
     await client.chat_postMessage(channel=launch.id, text="Something else")
     with pytest.raises(TimeoutError, match="#launch 'Something else'"):
         await slack.until(lambda: False, timeout=0)
+
+
+async def test_a_reaction_belongs_to_whoever_gave_it(slack, client, priya, launch):
+    message = await slack.say(priya, launch, "hello", deliver=False)
+    await slack.react(priya, message, "eyes")
+    eyes = {"channel": launch.id, "timestamp": message.ts, "name": "eyes"}
+
+    assert await error_of(client.reactions_remove(**eyes)) == "no_reaction"
+    await client.reactions_add(**eyes)
+    assert await error_of(client.reactions_add(**eyes)) == "already_reacted"
+    [read] = (await client.conversations_history(channel=launch.id))["messages"]
+    assert read["reactions"] == [{"name": "eyes", "users": [priya.id, slack.bot.id], "count": 2}]
+    await client.reactions_remove(**eyes)
+    assert message.reactions == {"eyes": [priya.id]}
