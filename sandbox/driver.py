@@ -37,7 +37,7 @@ from sandbox.workspace.state import Workspace
 
 T = TypeVar("T")
 
-TRANSCRIPT_LENGTH = 12
+LATEST_SHOWN = 12
 
 
 class Sandbox:
@@ -217,15 +217,15 @@ class Sandbox:
             async with asyncio.timeout(timeout):
                 return await self._workspace.changes.until(condition)
         except TimeoutError:
-            raise TimeoutError(f"Still waiting after {timeout} s.\n{self.transcript()}") from None
+            raise TimeoutError(f"Still waiting after {timeout} s.\n{self._what_the_app_did()}") from None
 
-    def transcript(self) -> str:
+    def _what_the_app_did(self) -> str:
         """The app's latest messages and calls, its views, and its violations."""
-        methods = [method for method, _ in self.calls[-TRANSCRIPT_LENGTH:]]
+        methods = [method for method, _ in self.calls[-LATEST_SHOWN:]]
         views = self._workspace.homes.all() + self._workspace.modals.all_open()
         lines = [
             "The app's latest messages:",
-            *(f"  {message!r}" for message in self.bot_messages[-TRANSCRIPT_LENGTH:]),
+            *(f"  {message!r}" for message in self.bot_messages[-LATEST_SHOWN:]),
             *(f"Shown to {view.person.name}: {view!r}" for view in views),
             f"Its latest calls: {', '.join(methods) or 'none'}",
             f"Events not yet acknowledged: {self.pending_events}",

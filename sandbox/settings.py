@@ -10,7 +10,6 @@ class Settings:
 
     rate_limits: bool = False
     page_size: int = 200
-    empty_pages: bool = True
     retry_delays: Sequence[float] = (0.05, 1, 5)
     ack_timeout: float = 3
     trigger_lifetime: float = 3

@@ -45,7 +45,7 @@ class Commands:
             "team_id": TEAM_ID,
             "team_domain": TEAM_NAME.lower(),
             "channel_id": channel.id,
-            "channel_name": "directmessage" if channel.kind == "im" else channel.name,
+            "channel_name": channel.name_in_payloads,
             "user_id": person.id,
             "user_name": person.name,
             "api_app_id": APP_ID,

@@ -110,4 +110,4 @@ def _in_view(view: View) -> Json:
 
 
 def _named(channel: Channel) -> Json:
-    return {"id": channel.id, "name": "directmessage" if channel.kind == "im" else channel.name}
+    return {"id": channel.id, "name": channel.name_in_payloads}

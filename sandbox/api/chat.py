@@ -1,7 +1,7 @@
 """The `chat.*` methods."""
 
 from sandbox.api.call import Call, read_flag
-from sandbox.content.validation import LONGEST_UPDATE, checked_message
+from sandbox.content.validation import checked_message
 from sandbox.wire import Json, Refusal
 from sandbox.workspace.channel import Channel
 
@@ -52,7 +52,7 @@ def update(call: Call) -> Json:
         raise Refusal("cant_update_message")
     if message.channel.archived:
         raise Refusal("is_inactive")
-    text, blocks = checked_message(call.args, longest_text=LONGEST_UPDATE)
+    text, blocks = checked_message(call.args, is_update=True)
     previous = message.to_wire()
     call.workspace.history.revise(message, text or message.text, blocks, link_names=_links_names(call))
     call.events.send(call.events.about_edit(message, previous))

@@ -15,7 +15,6 @@ DEFAULT_LIMIT = 100
 
 def paginate(call: Call, items: Sequence[T]) -> tuple[Sequence[T], Json]:
     """This call's page, and the fields that lead to the next. The second of several pages is empty."""
-    settings = call.workspace.settings
     cursor = CURSOR.fullmatch(str(call.args.get("cursor") or "page-0"))
     if cursor is None:
         raise Refusal("invalid_cursor")
@@ -25,8 +24,8 @@ def paginate(call: Call, items: Sequence[T]) -> tuple[Sequence[T], Json]:
     start = int(cursor["offset"])
     if cursor["step"] == "gap":
         return [], _leading_to(f"page-{start}")
-    end = start + min(int(limit) or DEFAULT_LIMIT, settings.page_size)
-    step = "gap" if settings.empty_pages and start == 0 else "page"
+    end = start + min(int(limit) or DEFAULT_LIMIT, call.workspace.settings.page_size)
+    step = "gap" if start == 0 else "page"
     return items[start:end], _leading_to(f"{step}-{end}" if end < len(items) else "")
 
 

@@ -7,14 +7,14 @@ from sandbox.content.block_kit import MESSAGE_BLOCKS, VIEWS
 from sandbox.content.shapes import Misshapen
 from sandbox.wire import Json, Violation
 
-LONGEST_POST = 40_000
-LONGEST_UPDATE = 4_000
+POST_CHARACTERS = 40_000
+UPDATE_BYTES = 4_000
 LONGEST_MARKDOWN = 12_000
 LONGEST_BLOCK_TEXT = 13_000
 LARGEST_VIEW = 250_000
 
 
-def checked_message(args: Json, *, longest_text: int = LONGEST_POST) -> tuple[str, list[Json]]:
+def checked_message(args: Json, *, is_update: bool = False) -> tuple[str, list[Json]]:
     """The text and the blocks in a call's arguments."""
     text, blocks = str(args.get("text") or ""), args.get("blocks") or []
     if markdown := args.get("markdown_text"):
@@ -23,10 +23,9 @@ def checked_message(args: Json, *, longest_text: int = LONGEST_POST) -> tuple[st
         blocks = [{"type": "markdown", "text": markdown}]
     if not text and not blocks:
         raise Violation("no_text")
-    # A post is measured in characters, and an update in bytes.
-    size = len(text.encode(errors="replace")) if longest_text == LONGEST_UPDATE else len(text)
-    if size > longest_text:
-        raise Violation("msg_too_long", f"text has the size {size}, over {longest_text}")
+    size, most = (len(text.encode(errors="replace")), UPDATE_BYTES) if is_update else (len(text), POST_CHARACTERS)
+    if size > most:
+        raise Violation("msg_too_long", f"text has the size {size}, over {most}")
     try:
         MESSAGE_BLOCKS(blocks, "/blocks")
     except Misshapen as problem:

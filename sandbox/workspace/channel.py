@@ -37,6 +37,10 @@ class Channel:
     def scope_family(self) -> str:
         return SCOPE_FAMILIES[self.kind]
 
+    @property
+    def name_in_payloads(self) -> str:
+        return "directmessage" if self.kind == "im" else self.name
+
     def to_wire(self, viewer_id: str) -> Json:
         if self.kind == "im":
             return {"id": self.id, "is_im": True, "is_archived": False, "user": self.partner}
