@@ -119,7 +119,10 @@ class Progress:
         with suppress(Problem):
             if shown is None or (ts := await self._timestamp_of(shown)) is None:
                 return await self._post(run, channel, text)
-            shown.ts = ts
+            if not shown.ts:
+                # The update takes off the tag by which it was found.
+                shown.ts = ts
+                await self._db.write(partial(_keep, shown))
             await send(self._api, Update(channel, ts), _content(run, text))
         return shown
 

@@ -206,6 +206,27 @@ async def test_progress_that_a_crash_left_unconfirmed_is_still_taken_down(office
 
 
 @one_database
+async def test_progress_that_was_found_again_and_updated_is_still_taken_down(mailing):
+    office, thought = mailing, asyncio.Event()
+
+    async def slowly(_prompt):
+        await thought.wait()
+        return mail()
+
+    office.model.on("go", slowly)
+    office.slack.fail("chat.postMessage", status=500, after=True, when=lambda args: "Working" in str(args))
+    await office.slack.say(office.priya, office.slack.dm(office.priya), "go")
+    [progress] = await office.slack.until(lambda: showing_stop(office))
+    thought.set()
+    await office.slack.until(lambda: progress.plain == "Waiting for approval")
+
+    await office.press(office.priya, progress, "Stop")
+
+    await office.slack.until(lambda: not office.query("SELECT 1 FROM progress"))
+    assert showing_stop(office) == []
+
+
+@one_database
 async def test_under_a_rate_limit_progress_is_dropped_and_the_answer_is_not(office):
     limited = asyncio.Event()
 
