@@ -117,7 +117,7 @@ def _build(
     reserved = [*(tool.name for tool in built_in), *RESERVED_NAMES]
     oauth, servers = OAuth(db, vault, network), Servers(network, settings.behalf_app_seconds)
     accounts, links = Accounts(db, vault, oauth), Links(db, outbox, jobs)
-    apps = Apps(services, accounts, servers, reserved)
+    apps = Apps(services, accounts, links, servers, reserved)
     toolbox = Toolbox(built_in, apps, vault)
 
     approvals = Approvals(db, outbox, jobs, settings.behalf_approval_seconds)

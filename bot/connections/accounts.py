@@ -10,6 +10,7 @@ from mcp.client.oauth import BearerAuth, OAuthError, UserAuth
 from bot.connections.oauth import OAuth
 from bot.connections.vault import Vault
 from bot.errors import Problem
+from storage import policies
 from storage.accounts import SHARED, Account, Secret
 from storage.base import new_id
 from storage.connections import Connection
@@ -105,6 +106,8 @@ class Accounts:
         login = await self.login(connection, person)
 
         def detach(tx: Transaction) -> None:
+            # A call that is still connecting with this account must be decided anew.
+            policies.next_version(tx)
             tx.delete(Account, Account.id == account.id)
             tx.insert(Record(event="account", who=person, what=f"disconnect {connection.name}", outcome="done"))
 

@@ -11,6 +11,7 @@ from bot.access.audiences import THE_WORLD
 from bot.connections import arguments, definitions, listings
 from bot.connections.accounts import Accounts
 from bot.connections.definitions import Definition
+from bot.connections.links import Links
 from bot.connections.servers import Line, Servers
 from bot.connections.targets import targets_of
 from bot.connections.trials import Trials
@@ -33,10 +34,12 @@ RESULT_CHARACTERS = 50_000
 
 
 class Apps:
-    def __init__(self, services: Services, accounts: Accounts, servers: Servers, built_in: Collection[str]) -> None:
+    def __init__(
+        self, services: Services, accounts: Accounts, links: Links, servers: Servers, built_in: Collection[str]
+    ) -> None:
         self.built_in = built_in
         """The names that no app's tool may take."""
-        self.try_account = Trials(services, accounts, servers, self._note_changes).try_account
+        self.try_account = Trials(services, accounts, links, servers, self._note_changes).try_account
         self._services = services
         self._accounts = accounts
         self._servers = servers

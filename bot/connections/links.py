@@ -51,7 +51,9 @@ class Links:
             told = blocks.paragraph("I've sent you a DM, and will carry on here once you have answered it.")
             self._outbox.post(tx, Address.where_asked(run), told)
 
-    def connect(self, tx: Transaction, connection: Connection, person: str, account: str, *, by_oauth: bool) -> str:
+    def connect(
+        self, tx: Transaction, connection: Connection, person: str, account: str, *, by_oauth: bool, tried: bool = False
+    ) -> str:
         """Make it the person's account, or the shared one, and carry on with whatever waited for that."""
         told = attach(tx, connection, person, account, by_oauth=by_oauth)
         tx.delete(SignIn, SignIn.id == account)
@@ -66,7 +68,7 @@ class Links:
             self._close(tx, link, told)
         if not runs:
             self._outbox.post(tx, Address(person), blocks.paragraph(told))
-        if not waiting:
+        if not waiting and not tried:
             self._jobs.enqueue(tx, Job.TRY_ACCOUNT, f"{connection.name} {person}", lane=account)
         return told
 

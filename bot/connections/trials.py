@@ -3,7 +3,8 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from bot.connections.accounts import Accounts, NotConnected, account_of, attach, forget
+from bot.connections.accounts import Accounts, NotConnected, account_of, forget
+from bot.connections.links import Links
 from bot.connections.servers import Line, Servers
 from bot.errors import Problem
 from bot.slack import blocks
@@ -15,10 +16,16 @@ from storage.transaction import Transaction
 
 class Trials:
     def __init__(
-        self, services: Services, accounts: Accounts, servers: Servers, on_list: Callable[[Line], Awaitable[None]]
+        self,
+        services: Services,
+        accounts: Accounts,
+        links: Links,
+        servers: Servers,
+        on_list: Callable[[Line], Awaitable[None]],
     ) -> None:
         self._services = services
         self._accounts = accounts
+        self._links = links
         self._servers = servers
         self._on_list = on_list
 
@@ -70,7 +77,8 @@ class Trials:
                 again = f"Try again: /behalf connect {connection.name}"
                 self._tell(person, f"{fault} I've kept the earlier account. {again}", tx)
             else:
-                self._tell(person, attach(tx, connection, person, account, by_oauth=False), tx)
+                # The app may have turned the earlier account down meanwhile, so that a request waits for this one.
+                self._links.connect(tx, connection, person, account, by_oauth=False, tried=True)
 
         await self._services.db.write(settle)
 

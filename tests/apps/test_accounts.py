@@ -281,6 +281,37 @@ async def test_a_token_replaces_an_account_only_once_the_app_has_taken_it(office
 
 
 @one_database
+async def test_a_request_made_while_a_new_token_is_tried_goes_on_with_it(office, token_app):
+    slack, maya = office.slack, office.maya
+    await add_app(office, "tracker", token_app, personal=True)
+    token_app.revoke("maya")
+    await slack.click(maya, await invitation(office, maya), "Use a token")
+    [form] = await slack.until(lambda: slack.views(maya))
+
+    async with office.watching() as replies:
+        with token_app.holding_lists():
+            await slack.submit(maya, form, {"Token": token_app.token_for("renewed")})
+            await slack.say(maya, slack.dm(maya), "tracker_whoami")
+            await slack.until(lambda: office.query("SELECT 1 FROM calls WHERE state = 'connecting'"))
+
+    assert [each.plain for each in replies] == ["Your tracker account is connected.", "account=renewed"]
+
+
+@one_database
+async def test_an_account_that_is_disconnected_while_its_call_connects_is_not_used(office, token_app):
+    await add_app(office, "tracker", token_app, personal=True)
+
+    async with office.watching() as replies:
+        with token_app.holding_lists():
+            await office.slack.say(office.maya, office.slack.dm(office.maya), "tracker_whoami")
+            await office.slack.until(lambda: "tools/list" in token_app.methods)
+            assert "forgotten" in await office.slash(office.maya, "disconnect tracker")
+
+    assert token_app.calls == []
+    assert "Use a token" in replies.buttons
+
+
+@one_database
 async def test_a_personal_connection_is_never_used_without_an_account(office, open_app):
     await add_app(office, "tracker", open_app, personal=True)
 

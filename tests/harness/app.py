@@ -5,7 +5,7 @@ import inspect
 import json
 import secrets
 from collections import namedtuple
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from aiohttp import web
 
@@ -41,6 +41,8 @@ class FakeApp(Accounts):
         self._handlers = {}
         self._sessions = {}
         self._faults = {}
+        self._may_list = asyncio.Event()
+        self._may_list.set()
         self._port = 0
         self._runner = None
 
@@ -73,6 +75,16 @@ class FakeApp(Accounts):
     def behave(self):
         """Requests that already hang go on hanging."""
         self._faults.clear()
+
+    @contextmanager
+    def holding_lists(self):
+        """Whoever connects waits for the list of tools until the block ends. `methods` starts anew."""
+        self.methods.clear()
+        self._may_list.clear()
+        try:
+            yield
+        finally:
+            self._may_list.set()
 
     async def go_down(self):
         """Refuse connections and cut the open ones. Sessions are lost, as in a restart; tokens are kept."""
@@ -147,6 +159,7 @@ class FakeApp(Accounts):
             case "ping":
                 return {"result": {}}
             case "tools/list":
+                await self._may_list.wait()
                 start = int(params.get("cursor") or 0)
                 end = start + self.page_size
                 more = {"nextCursor": str(end)} if end < len(self.tools) else {}
