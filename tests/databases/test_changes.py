@@ -49,11 +49,16 @@ async def test_a_change_through_a_views_trigger_is_counted(lite):
     assert (await lite.execute("DELETE FROM big_orders")).text == "Changed 0 rows."
 
 
-async def test_a_search_indexs_inner_tables_are_closed_to_sql_that_the_parser_does_not_know(lite):
+async def test_a_search_indexs_inner_tables_are_closed_where_the_parser_does_not_see_them(lite, case):
     lite.owner_runs("CREATE VIRTUAL TABLE faq USING fts5(answer)")
 
-    with pytest.raises(Problem, match="inner tables"):
-        await lite.plan("execute", sql="DELETE FROM faq_data WHERE CAST(id AS UNSIGNED BIG INT)")
+    for sql in [
+        "DELETE FROM faq_data WHERE CAST(id AS UNSIGNED BIG INT)",
+        "WITH faq_data AS (SELECT 1) DELETE FROM faq_data",
+        "WITH faq_data AS (SELECT 1) INSERT INTO 'faq_data' (id) VALUES (7)",
+    ]:
+        with case(sql), pytest.raises(Problem, match="inner tables"):
+            await lite.plan("execute", sql=sql)
 
 
 async def test_a_failure_leaves_nothing_behind(shop, case):

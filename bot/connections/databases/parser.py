@@ -105,5 +105,7 @@ def _tables(tree: exp.Expr) -> frozenset[Table]:
     """Where one name is both a table and a CTE, only the database can say which is meant, and it is asked too."""
     ctes = {Table("", cte.alias.lower()) for cte in tree.find_all(exp.CTE)}
     named = (each for each in tree.find_all(exp.Table) if isinstance(each.this, exp.Identifier))
-    tables = (Table(each.db, each.name) for each in named if each.arg_key != "indexed")
-    return frozenset(table for table in tables if Table(table.schema, table.name.lower()) not in ctes)
+    # What a change is made to is never a CTE.
+    target = tree.this.find(exp.Table) if isinstance(tree, _CHANGES) and tree.this else None
+    tables = (each for each in named if each is target or Table(each.db, each.name.lower()) not in ctes)
+    return frozenset(Table(each.db, each.name) for each in tables if each.arg_key != "indexed")
