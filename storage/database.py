@@ -67,7 +67,7 @@ class Database:
         return self._read(query)
 
     async def write(self, change: Callable[[Transaction], T], *, urgent: bool = False) -> T:
-        """Commit all of `change`, or none of it if it raises. It is `urgent` if Slack's three seconds are running."""
+        """Commit all of `change`, or none of it if it raises. It is `urgent` if a deadline runs, such as Slack's."""
         loop = asyncio.get_running_loop()
 
         def run() -> T:

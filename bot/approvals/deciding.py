@@ -123,7 +123,7 @@ class Deciding:
         def mark(tx: Transaction) -> None:
             tx.update(Card, Card.id == card_id, seen_by=sorted({*tx.one(Card, card_id).seen_by, by}))
 
-        await self._db.write(mark)
+        await self._db.write(mark, urgent=True)
 
     async def waiting_for(self, access: Access) -> list[Card]:
         """Oldest first: the cards of the person's own requests, and other people's that they may decide."""
@@ -167,7 +167,7 @@ class Deciding:
                 change(tx, card)
             return state
 
-        if (state := await self._db.write(attempt)) is not CardState.WAITING:
+        if (state := await self._db.write(attempt, urgent=True)) is not CardState.WAITING:
             raise AlreadyEnded(cards.too_late(state))
 
     async def _refusal(self, card: Card, person: str) -> NoAccess:

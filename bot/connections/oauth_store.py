@@ -76,7 +76,8 @@ class OAuthStore:
         while True:
             await asyncio.sleep(RENEWAL_SECONDS)
             with suppress(DatabaseUnavailable):
-                if not await self._db.write(renew):
+                # Behind a backlog the lease could run out, and another server would use the same refresh token.
+                if not await self._db.write(renew, urgent=True):
                     return
 
 

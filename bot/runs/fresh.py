@@ -42,4 +42,4 @@ async def start_fresh(
         tx.insert(run)
         outbox.post(tx, Address(by), blocks.paragraph(told))
 
-    await db.write(restart)
+    await db.write(restart, urgent=True)

@@ -66,7 +66,7 @@ class Offers:
             self._outbox.revise(tx, offer.notice, _without(offer, tx.one(Notice, offer.notice).blocks, note))
             return note
 
-        return await self._db.write(commit)
+        return await self._db.write(commit, urgent=True)
 
 
 def _without(offer: Offer, content: list[Block], note: str) -> list[Block]:

@@ -37,4 +37,4 @@ def listen(on: Interactions, core: Core, offers: Offers) -> None:
             told = core.stopping.stop_one(tx, click.subject, by=click.person)
             core.outbox.post(tx, Address.where_asked(tx.one(Run, click.subject)), blocks.paragraph(told))
 
-        await core.db.write(change)
+        await core.db.write(change, urgent=True)

@@ -1,5 +1,7 @@
 """`stop`, wherever and whenever it arrives."""
 
+import asyncio
+
 import pytest
 
 from tests.harness.model import hang, mail
@@ -70,3 +72,24 @@ async def test_a_retried_stop_spares_what_was_asked_after_it(mailing):
         await office.slack.redeliver(late)
 
     assert "Approve" in card.buttons
+
+
+@pytest.mark.one_database
+async def test_the_command_spares_a_later_request_while_both_wait_for_the_database(mailing):
+    office, slack = mailing, mailing.slack
+    first = (await office.dm(office.priya, email("First"))).only
+    steps = [
+        slack.say(office.ravi, slack.dm(office.ravi), "This holds up the writer."),
+        slack.command(office.priya, "stop"),
+        slack.say(office.priya, slack.dm(office.priya), email("Second", to="lee@press.example")),
+    ]
+
+    async with office.watching() as replies, asyncio.TaskGroup() as under_way:
+        with office.db._begin():
+            for step in steps:
+                under_way.create_task(step)
+                # It writes nothing, so its answer shows that the step before it has got as far as it can.
+                await office.slash(office.maya, "whoami")
+
+    assert first.buttons == []
+    assert "Second" in replies.cards.only.plain

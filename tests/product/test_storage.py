@@ -1,16 +1,22 @@
 import asyncio
 import importlib
+import json
 import pkgutil
 import threading
+import time
 from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from mcp.client.oauth import StoreKey
 
 import storage
+from bot.connections import oauth_store
+from bot.connections.vault import Vault
 from storage import policies
+from storage.accounts import Secret
 from storage.approvals import Card
 from storage.base import Base
 from storage.database import Database
@@ -121,6 +127,24 @@ async def test_what_slack_waits_for_is_written_ahead_of_the_backlog(db):
     await asyncio.gather(holding, *writes)
 
     assert order == ["request", "stop", "turn", "answer"]
+
+
+@pytest.mark.one_database
+async def test_the_lease_of_a_token_refresh_is_renewed_ahead_of_the_backlog(db, monkeypatch):
+    monkeypatch.setattr(oauth_store, "RENEWAL_SECONDS", 0)
+    store, key = oauth_store.OAuthStore(db, Vault("key")), StoreKey(kind="tokens")
+    locked = json.dumps({"lock": {"id": "mine", "expires_at": time.time() + 60}})
+
+    def busy(tx):
+        time.sleep(0.01)
+        return tx.one(Secret, f"lease/{key}").expires_at
+
+    locking = store.compare_and_set(key, None, locked, None)
+    _, *leases = await asyncio.gather(locking, *(db.write(busy) for _ in range(30)))
+    await db.write(lambda tx: tx.delete(Secret))
+    await asyncio.gather(*store._renewals)
+
+    assert leases[-1] > leases[0]
 
 
 async def test_a_statement_that_can_never_work_is_not_taken_for_an_outage(db):
