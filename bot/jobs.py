@@ -49,11 +49,13 @@ Handler = Callable[[str], Awaitable[None]]
 
 class Jobs:
     def __init__(self, db: Database) -> None:
+        self._db = db
         self._url = db.url.render_as_string(hide_password=False)
         self._client = DBOSClient(system_database_engine=db.engine, application_name=APPLICATION, lazy=True)
         self.is_working = False
         self._backlog: Counter[str] = Counter()
         self._ending: set[str] = set()
+        self._waking: asyncio.Task[None] | None = None
 
     def enqueue(self, tx: Transaction, job: Job, subject_id: str, *, lane: str) -> None:
         """The job exists if, and only if, `tx` commits. It runs at least once."""
@@ -84,6 +86,7 @@ class Jobs:
         @DBOS.workflow(name=WORKFLOW)
         async def run(job: str, subject_id: str, lane: str) -> None:
             try:
+                await self._db.give_way()
                 with watched(job, **{"run" if job == Job.ADVANCE else "subject": subject_id}):
                     await outlasting_outages(partial(handlers[Job(job)], subject_id))
             finally:
@@ -103,7 +106,7 @@ class Jobs:
         with sorting_outages():
             if DBOS.recover_workflows([server]):
                 log.warning("Took over the work of %s.", server)
-        self._wake()
+        DBOS.wake_queue(QUEUE)
 
     @sorting_outages()
     def forget_finished(self) -> None:
@@ -157,6 +160,12 @@ class Jobs:
             asyncio.get_running_loop().call_later(delay, self._wake)
 
     def _wake(self) -> None:
+        if self.is_working and (self._waking is None or self._waking.done()):
+            self._waking = asyncio.create_task(self._wake_when_calm())
+
+    async def _wake_when_calm(self) -> None:
+        """Each look at the queue is costly, and in a burst one for every request would delay the acknowledgements."""
+        await self._db.give_way()
         if self.is_working:
             DBOS.wake_queue(QUEUE)
 

@@ -80,6 +80,10 @@ class Database:
 
         return await self._writer.run(run, urgent=urgent)
 
+    async def give_way(self) -> None:
+        """Before work that would take the processor from urgent writes."""
+        await self._writer.give_way()
+
     def is_up_to_date(self) -> bool:
         with self.engine.connect() as connection:
             revision = revision_of(connection)

@@ -30,6 +30,11 @@ class Writer:
         self._thread.submit(self._do_next)
         return await asyncio.wrap_future(outcome)
 
+    async def give_way(self) -> None:
+        """Wait until no urgent work is queued."""
+        if self._urgent:
+            await self.run(lambda: None, urgent=False)
+
     def close(self) -> None:
         self._thread.shutdown()
 

@@ -76,7 +76,6 @@ class Audiences:
 
     async def _of_people(self, user_ids: Iterable[str]) -> Audience:
         everybody = frozenset(user_ids)
-        known = (await self._directory.people_by_id(everybody)).values()
-        members = frozenset(person.id for person in known if person.is_member)
-        no_readers = {person.id for person in known if person.standing in (Standing.BOT, Standing.DEACTIVATED)}
-        return Audience(members=members, others=everybody - members - no_readers)
+        known = await self._directory.by_standing(everybody)
+        members = known[Standing.MEMBER]
+        return Audience(members=members, others=everybody - members - known[Standing.BOT] - known[Standing.DEACTIVATED])

@@ -10,7 +10,16 @@ from bot.errors import Problem
 from bot.slack import markup
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.cache import Cache
-from bot.slack.identity import Channel, Installation, Person, parse_channel, parse_person, service_of, service_person
+from bot.slack.identity import (
+    Channel,
+    Installation,
+    Person,
+    Standing,
+    parse_channel,
+    parse_person,
+    service_of,
+    service_person,
+)
 from storage.base import Json
 from storage.runs import is_dm
 
@@ -38,6 +47,7 @@ class Directory:
         self._listed = False
         self._channel_listing = Cache(self._list_channels, FACT_SECONDS)
         self._roster: dict[str, Person] = {}
+        self._standings: dict[Standing, set[str]] = {standing: set() for standing in Standing}
         self._changed: dict[str, float] = {}
 
     async def roster(self) -> dict[str, Person]:
@@ -57,13 +67,14 @@ class Directory:
 
     async def people_by_id(self, user_ids: Iterable[str], *, thorough: bool = False) -> dict[str, Person]:
         """Unless `thorough`, only so many people beyond the roster are asked about."""
-        wanted = set(user_ids)
-        if len(wanted) > LOOKUPS_AT_ONCE:
-            await self.roster()
-        limit = None if thorough else LOOKUPS_AT_ONCE
-        for user_id in [*(wanted & self._changed.keys()), *sorted(wanted - self._roster.keys())[:limit]]:
-            await self.people.get(user_id)
+        wanted = frozenset(user_ids)
+        await self._look_up(wanted, at_most=None if thorough else LOOKUPS_AT_ONCE)
         return {user_id: self._roster[user_id] for user_id in wanted if user_id in self._roster}
+
+    async def by_standing(self, user_ids: frozenset[str]) -> dict[Standing, frozenset[str]]:
+        """Those of them who are known. It takes only set operations, since a channel can have thousands."""
+        await self._look_up(user_ids, at_most=LOOKUPS_AT_ONCE)
+        return {standing: user_ids & everybody for standing, everybody in self._standings.items()}
 
     @property
     def known_people(self) -> Mapping[str, Person]:
@@ -125,15 +136,31 @@ class Directory:
         self.group_members.forget(group_id)
         self.group_handles.forget("")
 
+    async def _look_up(self, wanted: frozenset[str], at_most: int | None) -> None:
+        if len(wanted) > LOOKUPS_AT_ONCE:
+            await self.roster()
+        for user_id in [*wanted.intersection(self._changed), *sorted(wanted.difference(self._roster))[:at_most]]:
+            await self.people.get(user_id)
+
+    def _note(self, user_id: str, person: Person | None) -> None:
+        """The only way in which the roster changes."""
+        if before := self._roster.get(user_id):
+            self._standings[before.standing].remove(user_id)
+        if person:
+            self._roster[user_id] = person
+            self._standings[person.standing].add(user_id)
+        else:
+            self._roster.pop(user_id, None)
+
     async def _fetch_person(self, user_id: str) -> Person | None:
         if agent := service_of(user_id):
             return service_person(agent)
         try:
             found = await self._api.read("users.info", user=user_id)
         except SlackRefused:
-            self._roster.pop(user_id, None)
+            self._note(user_id, None)
         else:
-            self._roster[user_id] = parse_person(found["user"], self.installation)
+            self._note(user_id, parse_person(found["user"], self.installation))
         self._changed.pop(user_id, None)
         return self._roster.get(user_id)
 
@@ -141,9 +168,10 @@ class Directory:
         before, changes = dict(self._roster), dict(self._changed)
         listed = await self._api.read_all("users.list", "members")
         self._changed = {each: change for each, change in self._changed.items() if changes.get(each) != change}
-        # Whoever was looked up while the pages came in is newer than the pages.
-        newer = {each.id: each for each in self._roster.values() if each is not before.get(each.id)}
-        self._roster |= {user["id"]: parse_person(user, self.installation) for user in listed} | newer
+        for user in listed:
+            # Whoever was looked up while the pages came in is newer than the pages.
+            if self._roster.get(user["id"]) is before.get(user["id"]):
+                self._note(user["id"], parse_person(user, self.installation))
         self._listed = True
 
     async def _list_channels(self, _key: str) -> list[Channel]:

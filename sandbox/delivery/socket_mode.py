@@ -64,6 +64,8 @@ class SocketMode:
                 ack = frame.json() if frame.type is WSMsgType.TEXT else {}
                 if (waiter := owed.get(ack.get("envelope_id", ""))) and not waiter.done():
                     waiter.set_result(ack.get("payload") or {})
+        except ConnectionError:
+            pass  # The app went away while its ping was being answered.
         finally:
             self._forget(socket)
         return socket
