@@ -58,6 +58,16 @@ async def test_everyone_does_not_include_a_channels_guests_and_outsiders(office)
         assert "CANARY" not in named.in_(channel).text
 
 
+@pytest.mark.one_database
+async def test_a_member_who_becomes_a_guest_narrows_what_their_channel_is_shown(office):
+    await office.dm(office.priya, "tasks_create project=general title=CANARY")
+    assert "CANARY" in (await office.mention(office.priya, office.launch, "tasks_list")).in_(office.launch).text
+
+    await office.slack.change_person(office.ravi, guest=True)
+
+    assert "CANARY" not in (await office.mention(office.priya, office.launch, "tasks_list")).in_(office.launch).text
+
+
 async def test_lists_in_a_channel_hold_what_it_may_read_and_the_rest_is_private(secretive):
     office = secretive
     await office.dm(office.priya, "tasks_create project=general title=Public")
