@@ -103,7 +103,7 @@ def record(
 
 
 def refusal(who: str, what: str, why: str, channel: str | None = None) -> Record:
-    """Of a command, or of a control in App Home."""
+    """Of a command, a button, or a control in App Home."""
     return Record(event="policy", who=who, what=what, outcome="refused", why=why, channel=channel)
 
 

@@ -127,13 +127,17 @@ def account_of(tx: Transaction, connection: Connection, person: str) -> Account 
     return tx.first(Account, Account.connection == connection.id, Account.holder == holder_of(connection, person))
 
 
+def whose_account(connection: Connection) -> str:
+    return f"{'your' if connection.personal else 'the shared'} {connection.name} account"
+
+
 def attach(tx: Transaction, connection: Connection, person: str, account: str, *, by_oauth: bool) -> str:
     """Make it the person's account, or the shared one, in place of any other. Returns what to tell them."""
     if earlier := account_of(tx, connection, person):
         forget(tx, earlier.id)
     tx.insert(Account(id=account, connection=connection.id, holder=holder_of(connection, person), by_oauth=by_oauth))
     tx.insert(Record(event="account", who=person, what=f"connect {connection.name}", outcome="done"))
-    return f"{'Your' if connection.personal else 'The shared'} {connection.name} account is connected."
+    return f"{whose_account(connection).capitalize()} is connected."
 
 
 def forget(tx: Transaction, account: str) -> None:

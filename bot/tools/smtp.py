@@ -1,7 +1,6 @@
 """Hands a message to the mail server, and knows what it cannot know."""
 
 import logging
-import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ import aiosmtplib
 from aiosmtplib.email import flatten_message
 
 from bot.errors import OutcomeUnknown, Problem
+from bot.network import is_about_certificate
 from bot.wording import listed
 
 log = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ class Mailer:
             raise Problem("The mail server rejected my login. Nothing was sent.") from None
         except (aiosmtplib.SMTPException, OSError) as error:
             log.warning("Could not connect to the mail server: %s", error)
-            if any(isinstance(each, ssl.SSLCertVerificationError) for each in (error, error.__cause__)):
+            if is_about_certificate(error):
                 raise Problem("I don't trust the mail server's certificate. Nothing was sent.") from None
             raise Problem("I couldn't connect to the mail server. Nothing was sent.") from None
         try:

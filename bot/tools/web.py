@@ -1,7 +1,6 @@
 """Reading a page of the web. The rules are asked about every site on the way to it."""
 
 import asyncio
-import ssl
 
 import httpx2
 from pydantic import Field
@@ -10,7 +9,7 @@ from bot import reading
 from bot.access.audiences import THE_WORLD
 from bot.access.sources import Source
 from bot.errors import Problem
-from bot.network import PrivateAddress, TooLarge
+from bot.network import PrivateAddress, TooLarge, is_about_certificate
 from bot.tools.addresses import site_of, was_typed, web_address
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from bot.wording import clip
@@ -139,14 +138,8 @@ def _cause(error: Exception) -> str:
             return str(error)
         case TimeoutError() | httpx2.TimeoutException():
             return f"The site took too long: the limit is {SECONDS} seconds."
-        case httpx2.ConnectError() if _is_about_certificate(error):
+        case httpx2.ConnectError() if is_about_certificate(error):
             return "The site's certificate is not valid for it."
         case httpx2.ConnectError():
             return "The site doesn't exist, or can't be reached."
     return "The site's answer broke off, or made no sense."
-
-
-def _is_about_certificate(error: BaseException | None) -> bool:
-    while error and not isinstance(error, ssl.SSLCertVerificationError):
-        error = error.__cause__ or error.__context__
-    return error is not None

@@ -1,10 +1,9 @@
 from bot.admin.secrecy import NOT_AS_WORDS
-from bot.connections.accounts import account_of
+from bot.connections.accounts import account_of, whose_account
 from bot.connections.sign_ins import as_code, connectable
 from bot.errors import Problem
 from bot.slack import blocks
 from handlers.commands.command import Invocation, Reply, command
-from storage.connections import Connection
 
 
 @command("connect NAME [CODE]")
@@ -32,7 +31,3 @@ async def disconnect(asked: Invocation) -> Reply:
     if not await asked.core.accounts.disconnect(connection, me):
         raise Problem(f"I don't hold {whose_account(connection)}.")
     return blocks.paragraph(f"I've forgotten {whose_account(connection)}.")
-
-
-def whose_account(connection: Connection) -> str:
-    return f"{'your' if connection.personal else 'the shared'} {connection.name} account"

@@ -1,10 +1,9 @@
 """A person's own accounts in connected apps."""
 
-from bot.connections.accounts import account_of
+from bot.connections.accounts import account_of, whose_account
 from bot.connections.sign_ins import connectable
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from handlers.commands.connect import whose_account
 from handlers.slack.home import lists
 from handlers.slack.home.section import Section, joined
 from handlers.slack.home.visit import Visit
