@@ -27,7 +27,7 @@ async def test_a_rule_binds_whom_it_names_until_it_is_removed(office):
 
     assert "Removed" in await office.slash(office.maya, f"rule remove {number}")
     assert await level(office, office.ravi, "general") == "edit"
-    assert "There are no rules." in await office.slash(office.maya, "rule list")
+    assert await office.slash(office.maya, "rule list") == "There are no rules. Add one with /behalf rule add"
 
 
 @pytest.mark.one_database
@@ -48,7 +48,8 @@ async def test_a_personal_rule_is_its_writers_alone(office):
     assert await office.slash(office.priya, "my rule list") == f"{number}. ask write project:general for you"
     assert "always for you" in await office.slash(office.priya, "my rule add never any project:general for @ravi")
     for prefix in ("rule", "my rule"):
-        assert "There are no rules." in await office.slash(office.maya, f"{prefix} list")
+        listed = await office.slash(office.maya, f"{prefix} list")
+        assert listed == f"There are no rules. Add one with /behalf {prefix} add"
         assert "no such rule" in await office.slash(office.maya, f"{prefix} remove {number}")
     assert await outcome(office, office.priya, CREATE) == "asks"
     assert await outcome(office, office.ravi, CREATE) == "runs"

@@ -21,6 +21,7 @@ async def test_the_whole_tour(tmp_path):
     async with running_demo(tmp_path) as demo, visiting(demo.url) as visitor:
         await expect(visitor.banner).to_contain_text("this demo runs typed commands")
         listed = visitor.tour.get_by_role("listitem")
+        await expect(listed).to_have_count(11)
         for step in (
             an_editor_adds_a_task,
             a_reader_cannot,

@@ -93,7 +93,8 @@ async def test_a_server_that_cannot_prove_its_name_gets_no_password(migrated, un
     for case, shown in {"not trusted": certificate, "trusted, for another host": anothers}.items():
         async with mail_server(unstarted, scheme, shown) as (port, logins):
             told = await doctors_word(unstarted, url(scheme, port), SSL_CERT_FILE=anothers)
-        assert ("don't trust the mail server's certificate" in told, logins) == (True, []), case
+        assert told.startswith("I don't trust the mail server's certificate."), case
+        assert ("Check BEHALF_SMTP_URL" in told, logins) == (True, []), case
 
 
 async def test_a_server_that_offers_no_starttls_gets_no_password(migrated, unstarted, certificate):
