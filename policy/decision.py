@@ -114,6 +114,8 @@ def _forbidden(facts: Facts) -> Decision | None:
 
 
 def _always_asks(facts: Facts) -> Decision | None:
+    if facts.destroys:
+        return Decision(Verdict.ASK, Row.ALWAYS_ASKS, facts.destroys)
     if not facts.tool.always_asks:
         return None
     what = "Sending email" if facts.tool.sends_email else "What can delete or overwrite"
@@ -184,9 +186,9 @@ def _by_mode(facts: Facts) -> Decision:
 
 def _is_approved(facts: Facts, decision: Decision) -> bool:
     approval = facts.approval
-    if approval is None or (approval.for_task and facts.tool.always_asks):
+    if approval is None or (approval.for_task and facts.always_asks):
         return False
-    if approval.as_written and (facts.tool.kind is Kind.DESTRUCTIVE or facts.target_filled_in or _told_to_ask(facts)):
+    if approval.as_written and (facts.is_destructive or facts.target_filled_in or _told_to_ask(facts)):
         return False
     return not decision.widens_audience or (approval.widens_audience and not approval.for_task)
 

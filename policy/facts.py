@@ -189,6 +189,16 @@ class Facts:
     """The agent's."""
     reviewer_agrees: bool = False
     approval: Approval | None = None
+    destroys: str = ""
+    """Why this one call is destructive although its tool is not."""
+
+    @property
+    def is_destructive(self) -> bool:
+        return self.tool.kind is Kind.DESTRUCTIVE or bool(self.destroys)
+
+    @property
+    def always_asks(self) -> bool:
+        return self.tool.always_asks or self.is_destructive
 
     @property
     def connection(self) -> Resource:

@@ -56,7 +56,7 @@ async def with_plan(facts: Facts, caller: Caller, plan: Plan) -> Facts:
         SourceFacts(source.label, source.mark, await _may_reach(caller, source, plan))
         for source in sorted(caller.sources)
     ]
-    facts = replace(facts, targets=plan.targets, named_targets=plan.named_targets)
+    facts = replace(facts, targets=plan.targets, named_targets=plan.named_targets, destroys=plan.destroys)
     facts = replace(facts, sources=tuple(sources), fetches_untyped_address=plan.fetches_untyped_address)
     return replace(facts, rules=access.policy.rulebook.bearing_on(access.principal, facts.tool, facts.resources))
 

@@ -51,7 +51,7 @@ class Judge:
     async def judge(self, run: Run, call: Call, approved: Card | None) -> Judgement:
         """Raises `Problem` where there is nothing to decide: no such tool or person, or senseless input."""
         access = await self._services.people.access(run.principal, fresh=approved is not None)
-        judged = await self.weigh(access, run, call.tool, call.input, call.undoes)
+        judged = await self.weigh(access, run, call.tool, call.input, call)
         if call.as_written and judged.plan:
             is_as_written = call.as_written["targets"] == sorted(map(str, judged.plan.stated_targets))
             judged = judged.given(replace(judged.facts, target_filled_in=not is_as_written))
@@ -66,7 +66,7 @@ class Judge:
             return judged.given(replace(facts, reviewer_agrees=agrees))
         return judged
 
-    async def weigh(self, access: Access, run: Run, name: str, given: Json, undoes: Json | None = None) -> Judgement:
+    async def weigh(self, access: Access, run: Run, name: str, given: Json, call: Call | None = None) -> Judgement:
         """The decision before any approval or review. The run need not be stored."""
         catalog = self._toolbox.catalog(access.policy)
         tool = catalog.get(name)
@@ -87,9 +87,11 @@ class Judge:
             own_words=run.own_words,
             sources=access.as_trusted(sources.loaded(run.sources)),
             services=self._services,
-            undoes=undoes,
+            undoes=call.undoes if call else None,
             firing=run.firing,
             is_relayed=is_relayed,
+            run=run,
+            call=call,
         )
         try:
             plan = await tool.plan(caller, given)
@@ -110,7 +112,7 @@ class Judge:
 
         if approved and approved.fingerprint == plan.fingerprint(judged.facts.tool.name):
             # It would overwrite something other than the "before" that was shown.
-            if not approved.lasts and approved.changes != plan.changes():
+            if (plan.destroys or (approved.changes and not approved.lasts)) and approved.changes != plan.changes():
                 return None
             by_asker = approved.decided_by == run.principal or approved.agreed
             return Approval(approved.widens_audience and by_asker) if await is_entitled(approved.decided_by) else None

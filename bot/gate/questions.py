@@ -8,7 +8,7 @@ from bot.gate.judge import Judgement
 from bot.tools.tool import Plan
 from policy import approvers
 from policy.decision import Row
-from policy.facts import Kind, Mark, Surface
+from policy.facts import Mark, Surface
 from storage.approvals import Control
 from storage.runs import Run
 
@@ -20,7 +20,7 @@ async def question_for(run: Run, judged: Judgement, plan: Plan) -> Question:
     """Raises `Problem` if nobody could answer it."""
     facts, decision = judged.facts, judged.decision
     offered = {
-        Control.APPROVE_ALL: facts.tool.kind is not Kind.DESTRUCTIVE,
+        Control.APPROVE_ALL: not facts.is_destructive,
         Control.ALLOW_FOR_TASK: approvers.may_last_the_task(facts, decision),
         Control.ALWAYS_ALLOW: approvers.may_last_for_good(facts, decision) and run.firing is None,
         Control.START_FRESH: run.surface is Surface.DM and _asks_for_an_old_source(run, judged),

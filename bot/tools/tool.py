@@ -22,6 +22,7 @@ from policy.principals import Who
 from policy.resources import Resource
 from storage.base import Json
 from storage.database import Database
+from storage.runs import Call, Run
 from storage.transaction import Transaction
 
 # Under this key pydantic-ai hands over arguments that it could not parse.
@@ -92,6 +93,8 @@ class Plan:
     fetches_untyped_address: bool = False
     pinned: str = ""
     """Whatever else must still be the same for an approval to hold."""
+    destroys: str = ""
+    """Why this one call is destructive although its tool is not. It goes on the record, so it quotes nothing."""
 
     @property
     def stated_targets(self) -> tuple[Resource, ...]:
@@ -142,6 +145,9 @@ class Caller:
     firing: str | None = None
     is_relayed: bool = False
     """By an outside AI tool, which may have read anything."""
+    run: Run | None = None
+    call: Call | None = None
+    """Empty for a call that is only supposed, as in a preview."""
 
     @property
     def behind_its_text(self) -> frozenset[Source]:
