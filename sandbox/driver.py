@@ -98,6 +98,7 @@ class Sandbox:
         self.channels = workspace.directory.channels
         self.groups = workspace.directory.groups
         self.add_person = workspace.directory.add_person
+        self.add_crowd = workspace.directory.add_crowd
         self.add_channel = workspace.directory.add_channel
         self.add_group = workspace.directory.add_group
         self.add_file = workspace.files.add_file

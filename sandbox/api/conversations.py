@@ -39,21 +39,17 @@ def members(call: Call) -> Json:
 
 
 def list_all(call: Call) -> Json:
-    types = {each.strip() for each in str(call.args.get("types") or "public_channel").split(",")}
-    if not types <= LIST_TYPES.keys():
-        raise Violation("invalid_types")
-    kinds = {LIST_TYPES[each] for each in types}
-    for kind in sorted(kinds):
-        call.workspace.app.require_scope(f"{SCOPE_FAMILIES[kind]}:read")
-    visible = [
-        channel
-        for channel in call.workspace.directory.conversations.values()
-        if channel.kind in kinds and (not channel.private or call.bot.id in channel.members)
-    ]
-    page, paging = paginate(call, visible)
-    # Slack filters after it has cut the page, so a page may come back short.
-    shown = [channel for channel in page if not (channel.archived and call.flag("exclude_archived"))]
-    return {"channels": [channel.to_wire(call.bot.id) for channel in shown], **paging}
+    return _listed(call, _visible(call))
+
+
+def list_joined(call: Call) -> Json:
+    """`users.conversations`: those that someone is in, or by default the bot."""
+    person = call.person(str(call.args.get("user") or call.bot.id))
+    listed = _listed(call, [channel for channel in _visible(call) if person.id in channel.members])
+    for channel in listed["channels"]:
+        channel.pop("is_member", None)
+        channel.pop("num_members", None)
+    return listed
 
 
 def history(call: Call) -> Json:
@@ -78,6 +74,27 @@ def replies(call: Call) -> Json:
     rest = [] if first.thread_ts else call.workspace.history.messages(first.channel, first)
     page, paging = paginate(call, [first, *_within_window(call, rest)])
     return {"messages": [_describe(call, message) for message in page], **paging}
+
+
+def _visible(call: Call) -> list[Channel]:
+    types = {each.strip() for each in str(call.args.get("types") or "public_channel").split(",")}
+    if not types <= LIST_TYPES.keys():
+        raise Violation("invalid_types")
+    kinds = {LIST_TYPES[each] for each in types}
+    for kind in sorted(kinds):
+        call.workspace.app.require_scope(f"{SCOPE_FAMILIES[kind]}:read")
+    return [
+        channel
+        for channel in call.workspace.directory.conversations.values()
+        if channel.kind in kinds and (not channel.private or call.bot.id in channel.members)
+    ]
+
+
+def _listed(call: Call, channels: list[Channel]) -> Json:
+    page, paging = paginate(call, channels)
+    # Slack filters after it has cut the page, so a page may come back short.
+    shown = [channel for channel in page if not (channel.archived and call.flag("exclude_archived"))]
+    return {"channels": [channel.to_wire(call.bot.id) for channel in shown], **paging}
 
 
 def _require(call: Call, channel: Channel, access: str) -> None:

@@ -1,7 +1,7 @@
 """Who and what exists in the workspace."""
 
 from collections.abc import Iterable
-from itertools import count
+from itertools import count, islice
 
 from sandbox.workspace.channel import Channel, Kind
 from sandbox.workspace.people import Group, Person
@@ -49,6 +49,11 @@ class Directory:
         )
         self.people[name] = self.users[person.id] = person
         return person
+
+    def add_crowd(self, size: int) -> list[Person]:
+        """That many more members, named `person1` and so on."""
+        numbers = (number for number in count(1) if f"person{number}" not in self.people)
+        return [self.add_person(f"person{number}") for number in islice(numbers, size)]
 
     def add_channel(
         self,

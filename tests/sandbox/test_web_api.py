@@ -84,6 +84,29 @@ async def test_the_user_list_is_paged_with_a_gap_and_has_no_outsiders(slack, cli
     assert pages == [["Behalf", "slackbot", "maya", "priya"], [], ["ravi", "gus"]]
 
 
+async def test_a_crowd_takes_more_pages_than_a_minute_allows(slack, client):
+    slack.settings.rate_limits = True
+    slack.add_crowd(20_000)
+    pages = await client.users_list(limit=1000)
+    with pytest.raises(SlackApiError, match="ratelimited"):
+        async for _ in pages:
+            pass
+    assert len(slack.calls) == 21
+
+
+async def test_one_person_is_found_by_address_and_their_channels_are_listed(slack, client, priya):
+    slack.add_channel("secret", [priya], private=True, with_bot=False)
+    assert (await client.users_lookupByEmail(email="Priya@acme.example"))["user"]["id"] == priya.id
+    assert await error_of(client.users_lookupByEmail(email="olga@acme.example")) == "users_not_found"
+
+    async def channels_of(name):
+        listed = await client.users_conversations(user=slack.people[name].id, types="public_channel,private_channel")
+        return [channel["name"] for channel in listed["channels"]]
+
+    assert await channels_of("priya") == ["general", "launch", "leadership", "contractors", "partners"]
+    assert await channels_of("gus") == ["contractors"]
+
+
 async def test_history_and_replies_keep_to_their_window(slack, client, priya, launch):
     root = await slack.say(priya, launch, "root")
     first, _ = [await slack.say(priya, launch, text, root) for text in ("first", "second")]
