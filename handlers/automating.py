@@ -25,7 +25,8 @@ class Automations:
 
 def build_automations(services: Services, jobs: Jobs, checker: Checker, stopping: Stopping) -> Automations:
     db, people, outbox = services.db, services.people, services.outbox
-    authoring, failures = Authoring(db, people, outbox, checker, stopping), Failures(db, outbox)
+    failures = Failures(db, people.directory, outbox)
+    authoring = Authoring(services, checker, stopping, failures)
     firings = Firings(services, jobs, checker, authoring, failures)
     triggers = Triggers(db, people, jobs, failures)
     return Automations(authoring, triggers, Timetable(db, people.directory, triggers), firings, failures, checker)

@@ -29,6 +29,9 @@ class Automation(Base):
     told_at: Mapped[float] = mapped_column(default=0)
     """When its author last heard of a failure."""
     untold: Mapped[int] = mapped_column(default=0)
+    """How often it has failed since."""
+    untold_links: Mapped[list[str]] = mapped_column(default_factory=list)
+    """The messages that set those failures off."""
 
     @property
     def is_on(self) -> bool:

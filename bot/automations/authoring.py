@@ -2,23 +2,24 @@
 
 from collections.abc import Callable
 
-from bot.access.access import Access, People
+from bot.access.access import Access
 from bot.admin.actor import Actor, Edit
 from bot.automations import schedule
 from bot.automations.checking import Checked, Checker
+from bot.automations.failures import Failures
 from bot.automations.preview import preview
 from bot.automations.program import Program
 from bot.errors import NoAccess, Problem
 from bot.runs.offers import Change, offer_button
 from bot.runs.stopping import Stopping
 from bot.slack import blocks
-from bot.slack.outbox import Address, Outbox
+from bot.slack.outbox import Address
+from bot.tools.tool import Services
 from bot.wording import clip, did_you_mean
 from policy.facts import WORKSPACE, Effect, Kind, ToolFacts
 from policy.resources import Resource
 from storage.automations import Automation, Firing, FiringStatus
 from storage.base import Json, new_id
-from storage.database import Database
 from storage.notices import Offer, OfferKind
 from storage.runs import OPEN_STATUSES, Run
 from storage.transaction import Transaction
@@ -28,10 +29,10 @@ A_DRAFT = ToolFacts("automations_draft", WORKSPACE, Kind.WRITE)
 
 
 class Authoring:
-    def __init__(self, db: Database, people: People, outbox: Outbox, checker: Checker, stopping: Stopping) -> None:
-        self._db = db
-        self._people = people
-        self._outbox = outbox
+    def __init__(self, services: Services, checker: Checker, stopping: Stopping, failures: Failures) -> None:
+        self._people = services.people
+        self._outbox = services.outbox
+        self._failures = failures
         self._checker = checker
         self._stopping = stopping
 
@@ -54,6 +55,7 @@ class Authoring:
                 raise Problem(f"The name {name} is taken. Choose another.")
             else:
                 self.turn_off(tx, earlier, "")
+                self._failures.tell_held(tx, earlier)
                 tx.update(Automation, Automation.name == name, author=me.id, program=checked.program.stored())
                 whose = "your" if earlier.author == me.id else "a colleague's"
                 replaced = f", in place of {whose} earlier one"
@@ -95,6 +97,8 @@ class Authoring:
         next_at = schedule.Schedule(cron).next_times(schedule.now(), author.person.zone)[0] if cron else None
 
         def change(tx: Transaction) -> str:
+            if stored := tx.get(Automation, name):
+                self._failures.tell_held(tx, stored)
             as_shown = (Automation.name == name, Automation.version == about["version"], Automation.approved.is_(None))
             if not tx.update(
                 Automation,
@@ -104,7 +108,6 @@ class Authoring:
                 zone=str(author.person.zone),
                 off_because="",
                 told_at=0,
-                untold=0,
             ):
                 raise stale
             return f"{name} is on."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from bot.access.access import ANY_READ, Access, People
-from bot.access.posting import A_POST
+from bot.access.readers import Readers, readers_in
 from bot.approvals.deciders import may_decide
 from bot.automations import fields, flows
 from bot.automations.program import Program
@@ -14,6 +14,7 @@ from bot.gate.facts import standing_facts
 from bot.gate.judge import Judge
 from bot.models.models import Models
 from bot.slack.identity import service_id
+from bot.tools.channels import slack_post
 from bot.wording import clip, did_you_mean
 from policy import approvers, principals
 from policy.decision import Decision, Row, Verdict, decide
@@ -28,6 +29,8 @@ class CheckedStep:
     """Empty for an agent step."""
     flows: frozenset[str] = frozenset()
     """The origins of the text that goes into it."""
+    private_flows: frozenset[str] = frozenset()
+    """Those that it shows to people who may not read them."""
     takes_unnamed: bool = False
     """It also takes text whose origin can't be known now."""
     searches_all: bool = False
@@ -47,12 +50,15 @@ class Checked:
     program: Program
     """With its channels as ids."""
     steps: list[CheckedStep]
-    reply_flows: frozenset[str]
+    reply_flows: frozenset[str] = frozenset()
+    private_reply_flows: frozenset[str] = frozenset()
+    readers: Readers | None = None
+    """Those of the channel that gets its answer."""
 
     @property
     def approved(self) -> Json:
         steps = [{"targets": each.targets, "flows": sorted(each.flows), "pinned": each.pinned} for each in self.steps]
-        return {"steps": steps, "reply": sorted(self.reply_flows)}
+        return {"steps": steps, "reply": sorted(self.reply_flows), "readers": (self.readers or Readers()).kinds}
 
 
 class Checker:
@@ -84,14 +90,18 @@ class Checker:
             )
             takes_unnamed = not holds_unnamed.isdisjoint(step.earlier_steps)
             try:
-                checked, read = await self._step(author.person.id, actor, program, number)
+                checked, read = await self._step(author.person.id, actor, program, number, inflow)
             except Problem as problem:
                 raise (NoAccess if isinstance(problem, NoAccess) else Problem)(f"Step {number}: {problem}") from None
             steps.append(replace(checked, flows=frozenset(inflow), takes_unnamed=takes_unnamed))
             origins[number] = inflow | (read or set())
             if takes_unnamed or read is None or checked.searches_all:
                 holds_unnamed.add(number)
-        return Checked(program, steps, frozenset(origins[len(steps)] if program.reply_in else ()))
+        if not program.reply_in:
+            return Checked(program, steps)
+        answered = frozenset(origins[len(steps)])
+        private = await flows.private_among(actor, answered, frozenset([principals.channel(program.reply_in)]))
+        return Checked(program, steps, answered, private, await readers_in(author, program.reply_in))
 
     async def actor(self, author: Access, program: Program) -> Access:
         """Whose access the steps have: the author's, or that of the service agent which an admin has named."""
@@ -103,7 +113,7 @@ class Checker:
         return await self._people.access(service_id(agent.name), policy=author.policy) if agent.service else author
 
     async def _step(
-        self, author: str, actor: Access, program: Program, number: int
+        self, author: str, actor: Access, program: Program, number: int, inflow: set[str]
     ) -> tuple[CheckedStep, set[str] | None]:
         """And the origins that it reads, if they can be known."""
         step, policy = program.steps[number - 1], actor.policy
@@ -134,8 +144,11 @@ class Checker:
             facts = replace(facts, approval=AS_WRITTEN)
         decision = _unless_refused(facts)
         connection = policy.connections[tool.facts.connection]
+        # What came from an app may go back into it.
+        passed_on = inflow - {f"connection:{connection.name}"}
         checked = CheckedStep(
             summary=plan.summary.replace(fields.SAMPLE, "…") if plan else f"Run {tool.name}",
+            private_flows=await flows.private_among(actor, passed_on, plan.reaches) if plan else frozenset(),
             searches_all=plan is not None and plan.named_targets == (),
             is_change=tool.facts.is_change,
             is_outside=tool.facts.is_change and connection.name != WORKSPACE,
@@ -167,6 +180,6 @@ async def _channel(author: Access, typed: str, *, to_post: bool) -> str:
         raise Problem(f"I'm not in {channel}. Run /invite @Behalf there.")
     if to_post and not (await author.is_in(who) and channel.lets_post(author.person)):
         raise NoAccess(f"You can't post in {channel}, so nor can your automation.")
-    if author.ruled(Effect.NEVER, A_POST if to_post else ANY_READ, Resource("channel", channel.id)):
+    if author.ruled(Effect.NEVER, slack_post.facts if to_post else ANY_READ, Resource("channel", channel.id)):
         raise Problem(f"A rule forbids me to {'post in' if to_post else 'read'} {channel} for you.")
     return channel.id

@@ -8,15 +8,19 @@ from bot.access.access import Access
 from bot.access.sources import Source
 from bot.access.speakers import hear
 from bot.automations import schedule
-from bot.automations.program import When
+from bot.automations.program import Program, When
 from bot.errors import Problem
 from bot.slack.api import SlackApi
+from bot.slack.directory import Directory
 from bot.slack.threads import Message, parse_message, read_root
+from bot.wording import counted
 from policy.facts import Mark
+from storage.automations import Automation
 from storage.base import Json
 from storage.database import Database
 
 FROM_WEBHOOK = Source("webhook", "", "the webhook's body", Mark.OUTSIDE)
+NOT_READ = "(A message that Behalf may not pass on)"
 
 
 async def values_of(
@@ -36,8 +40,10 @@ async def values_of(
     message = parse_message(event["message"]) if "message" in event else await read_root(api, channel, event["ts"])
     if message is None:
         raise Problem("Slack wouldn't show me the message that was reacted to.")
+    link = _link(author.directory, channel, message.ts)
     text, origin = await _words_of(db, author, channel, message)
-    link = f"{author.directory.installation.url.rstrip('/')}/archives/{channel}/p{message.ts.replace('.', '')}"
+    if message.files:
+        text = f"{text}\n(With {counted(len(message.files), 'file')}, at {link})".strip()
     user = await _handle(author, event.get("user") or message.user)
     about = {
         "text": text,
@@ -47,6 +53,12 @@ async def values_of(
         "thread": message.thread or message.ts,
     }
     return values | about, origin
+
+
+def link_to(directory: Directory, automation: Automation, event: Json) -> str | None:
+    """The address of the message that set it off, if one did."""
+    watched, ts = Program(**automation.program).when.watched, event.get("message", event).get("ts")
+    return _link(directory, watched.channel, ts) if watched and ts else None
 
 
 def value_named(values: Json, name: str) -> str:
@@ -65,12 +77,16 @@ def value_named(values: Json, name: str) -> str:
     return str(value)
 
 
+def _link(directory: Directory, channel: str, ts: str) -> str:
+    return f"{directory.installation.url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
+
+
 async def _words_of(db: Database, author: Access, channel: str, message: Message) -> tuple[str, frozenset[Source]]:
     place = Source("channel", channel, await author.directory.label_of(channel))
     heard = await hear(db, author, place, channel, [message], talk="a message")
     origin = frozenset([place, *(source for each in heard for line in each.lines for source in line.sources)])
     if not heard or not await author.may_read(origin):
-        return "", frozenset([place])
+        return NOT_READ, frozenset([place])
     return await author.directory.as_typed("\n".join(voice.text for voice in message.voices)), origin
 
 

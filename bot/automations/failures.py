@@ -3,7 +3,10 @@
 import time
 from collections.abc import Iterable
 
+from bot.automations.events import link_to
 from bot.slack import blocks
+from bot.slack.blocks import Block
+from bot.slack.directory import Directory
 from bot.slack.outbox import Address, Outbox
 from bot.wording import clip, counted
 from storage.automations import Automation
@@ -13,11 +16,13 @@ from storage.records import Record
 from storage.transaction import Transaction
 
 QUIET_SECONDS = 6 * 60 * 60
+LINKS_HELD = 500
 
 
 class Failures:
-    def __init__(self, db: Database, outbox: Outbox) -> None:
+    def __init__(self, db: Database, directory: Directory, outbox: Outbox) -> None:
         self._db = db
+        self._directory = directory
         self._outbox = outbox
 
     def tell(
@@ -27,6 +32,7 @@ class Failures:
         why: str,
         sources: Iterable[Json] | None = None,
         *,
+        event: Json | None = None,
         at_once: bool = False,
         in_part: bool = False,
     ) -> None:
@@ -37,9 +43,20 @@ class Failures:
         outcome, cause = "failed in part" if in_part else "failed", clip(why, 500) if sources is None else ""
         tx.insert(Record(event="automation", who=automation.author, what=automation.name, outcome=outcome, why=cause))
         if at_once or automation.told_at < time.time() - QUIET_SECONDS:
-            self._post(tx, automation, f"Your automation {automation.name} {outcome}. {clip(why, 1500)}", sources or ())
+            news = blocks.paragraph(f"Your automation {automation.name} {outcome}. {clip(why, 1500)}")
+            self._post(tx, automation, [*news, *self.what_set_off(seen, event or {})], sources or ())
         else:
-            tx.update(Automation, Automation.id == automation.id, untold=automation.untold + 1)
+            link = link_to(self._directory, seen, event or {})
+            links = [*automation.untold_links, link][:LINKS_HELD] if link else automation.untold_links
+            tx.update(Automation, Automation.id == automation.id, untold=automation.untold + 1, untold_links=links)
+
+    def what_set_off(self, automation: Automation, event: Json) -> list[Block]:
+        link = link_to(self._directory, automation, event)
+        return blocks.paragraph("It was set off by ", _linked(link)) if link else []
+
+    def tell_held(self, tx: Transaction, automation: Automation) -> None:
+        if automation.untold:
+            self._post(tx, automation, [], ())
 
     async def tell_the_rest(self) -> None:
         def due(tx: Transaction) -> list[Automation]:
@@ -47,17 +64,29 @@ class Failures:
 
         def tell(tx: Transaction) -> None:
             for automation in due(tx):
-                times = counted(automation.untold, "more time")
-                self._post(
-                    tx, automation, f"Your automation {automation.name} has failed {times} since I last told you.", ()
-                )
+                self.tell_held(tx, automation)
 
         if await self._db.read(due):
             await self._db.write(tell)
 
-    def _post(self, tx: Transaction, automation: Automation, text: str, sources: Iterable[Json]) -> None:
-        tx.update(Automation, Automation.id == automation.id, told_at=time.time(), untold=0)
+    def _post(self, tx: Transaction, automation: Automation, news: list[Block], sources: Iterable[Json]) -> None:
+        tx.update(Automation, Automation.id == automation.id, told_at=time.time(), untold=0, untold_links=[])
         note = f"I'll hold further failures for six hours. For its runs: /behalf automation show {automation.name}"
-        self._outbox.post(
-            tx, Address(automation.author), [*blocks.paragraph(text), blocks.small_print(note)], sources=sources
-        )
+        content = [*news, *_held(automation), blocks.small_print(note)]
+        self._outbox.post(tx, Address(automation.author), content, sources=sources)
+
+
+def _held(automation: Automation) -> list[Block]:
+    if not automation.untold:
+        return []
+    links = automation.untold_links
+    text = (
+        f"Your automation {automation.name} has failed {counted(automation.untold, 'more time')} since I last told you."
+    )
+    if links:
+        text += f" {'The first were' if automation.untold > LINKS_HELD else 'It was'} set off by:"
+    return blocks.paragraph(text, *(span for link in dict.fromkeys(links) for span in ("\n", _linked(link))))
+
+
+def _linked(address: str) -> Json:
+    return {"type": "link", "url": address}

@@ -1,9 +1,13 @@
 """Turning on approves flows: text from a named origin may go to a step's targets."""
 
+from collections.abc import Iterable
+
+from bot.access.access import Access
 from bot.access.sources import Source
 from bot.slack.directory import Directory
 from bot.tools.tool import Plan
 from policy.facts import ToolFacts
+from policy.principals import Who
 from storage.connections import Connection, Transport
 
 WEBHOOK = "webhook:"
@@ -19,6 +23,16 @@ def read_by(tool: ToolFacts, connection: Connection, plan: Plan) -> set[str]:
     return {Source(each.kind, each.value, "").origin for each in targets} | (
         {"directory:"} if tool.name == "slack_find_person" else set()
     )
+
+
+async def private_among(actor: Access, origins: Iterable[str], reached: frozenset[Who]) -> frozenset[str]:
+    """The origins that someone who is reached may not be able to read. Who can read an app is never known."""
+    found = set()
+    for origin in origins:
+        kind, _, value = origin.partition(":")
+        if reached != actor.alone and not await actor.may_show([Source(kind, value, "")], reached):
+            found.add(origin)
+    return frozenset(found)
 
 
 async def in_words(directory: Directory, origin: str) -> str:

@@ -1,19 +1,24 @@
 """All that an author sees before Turn on."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from bot.access.access import Access
+from bot.access.readers import who_reads
 from bot.approvals import deciders
 from bot.automations import flows, schedule
 from bot.automations.checking import Checked, CheckedStep
 from bot.automations.program import Program
 from bot.gate.facts import approvers_of
+from bot.gate.posting import post_facts
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.directory import Directory
 from bot.slack.identity import Person
 from bot.wording import listed
 from policy.approvers import DEFAULT_FOR_AUTOMATIONS
+from policy.decision import Verdict, decide
+from policy.facts import AS_WRITTEN, Surface
 
 TIMES_SHOWN = 3
 
@@ -45,6 +50,7 @@ async def preview(author: Access, checked: Checked) -> list[Block]:
                 for span in (blocks.bold(f"{name}: "), f"{blocks.revealed(text)}\n")
             )
         ),
+        *(block for warning in await _warnings(author, checked, reply) for block in blocks.paragraph(f"⚠️ {warning}")),
     ]
 
 
@@ -74,6 +80,28 @@ async def _step(directory: Directory, number: int, step: CheckedStep) -> str:
         return f"\n{number}. {step.summary}. It asks every time, and {whom} can decide: {step.asks}"
     doubt = " If the text that it takes is of a flow not named below, it is decided as usual, and may ask."
     return f"\n{number}. {step.summary}{', with no card' * step.is_change}.{doubt * step.takes_unnamed}"
+
+
+async def _warnings(author: Access, checked: Checked, reply: str) -> list[str]:
+    program, warnings = checked.program, []
+
+    async def exposed(origins: frozenset[str], by: str) -> str:
+        names = listed([await flows.in_words(author.directory, origin) for origin in sorted(origins)])
+        return f"Not everyone whom {by} reaches may read {names}. Turning on shows them that private text."
+
+    for number, step in enumerate(checked.steps, 1):
+        if step.private_flows:
+            warnings.append(await exposed(step.private_flows, f"step {number} ({step.summary})"))
+    if checked.private_reply_flows:
+        warnings.append(
+            f"{await exposed(checked.private_reply_flows, 'its answer')} {who_reads(reply, checked.readers)}"
+        )
+    if program.reply_in:
+        facts = post_facts(author, program.agent, Surface.AUTOMATION, program.reply_in)
+        if (decision := decide(replace(facts, approval=AS_WRITTEN))).verdict is not Verdict.RUN:
+            reason = decision.reason.replace(f"channel:{program.reply_in}", f"channel:{reply}")
+            warnings.append(f"As things stand, its answer will come to you, and not to {reply}. {reason}")
+    return warnings
 
 
 async def _flows(directory: Directory, checked: Checked, reply: str) -> list[str]:

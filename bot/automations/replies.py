@@ -1,19 +1,23 @@
 """Where an automation's last answer goes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from bot.access import sources
 from bot.access.access import Access
-from bot.access.posting import A_POST, may_post
-from bot.runs.offers import offer_button
+from bot.access.readers import readers_in
+from bot.gate.posting import JudgedPost, judge_post, needs_someone_else
 from bot.runs.rendering import rendered
+from bot.runs.sharing import Share
 from bot.slack import blocks
+from bot.slack.blocks import Block
 from bot.slack.outbox import Address, Outbox
 from policy import principals
-from policy.facts import Effect
-from policy.resources import Resource
+from policy.decision import Row, Verdict
+from policy.facts import AS_WRITTEN, Surface
 from storage.automations import Automation, Firing
-from storage.notices import Offer, OfferKind
+from storage.base import Json
+from storage.records import record
 from storage.runs import Call, Run
 from storage.transaction import Transaction
 
@@ -21,34 +25,66 @@ from storage.transaction import Transaction
 async def reply(
     outbox: Outbox, author: Access, actor: Access, automation: Automation, firing: Firing, run: Run, calls: list[Call]
 ) -> Callable[[Transaction], None]:
-    """To its channel if that may read it, or by a flow that the author approved. Otherwise to the author."""
-    read, channel, me = sources.loaded(run.sources), run.reply_in, author.person
+    """To its channel if the gate lets it, and otherwise to the author. The commit can raise `PolicyChanged`."""
+    channel, me = run.reply_in, author.person
     body = rendered(run.answer or "", author.directory, is_markdown=not run.typed)
-    is_barred = channel is not None and not await may_post(author, channel)
-    is_ruled = author.ruled(Effect.ASK, A_POST, Resource("channel", channel or ""))
-    if channel and not is_barred and not is_ruled:
-        named = (automation.approved or {})["reply"]
-        unnamed = [source for source in read if source.origin not in named]
-        if await actor.may_show(unnamed, frozenset([principals.channel(channel)])):
-            when = automation.program.get("when", {})
-            in_same_channel = any(when.get(kind, {}).get("channel") == channel for kind in ("message", "reaction"))
-            to = Address(me.id, channel, firing.values.get("thread") if in_same_channel else None)
-            content = [*body, blocks.small_print(f"From {automation.name}, an automation of {me}")]
-            posted = sources.stored(sources.once_posted(read, channel, await author.directory.label_of(channel)))
-            return lambda tx: outbox.post(tx, to, content, sources=posted)
+    if channel is None:
+        says_nothing_new = run.typed and calls[-1].is_change and not calls[-1].warning
+        if says_nothing_new and not firing.event.get("by_hand"):
+            return lambda _tx: None
+        content = [blocks.small_print(f"From your automation {automation.name}:"), *body]
+        return lambda tx: outbox.post(tx, Address(me.id), content, sources=run.sources)
 
-    says_nothing_new = run.typed and calls[-1].is_change and not calls[-1].warning
-    if says_nothing_new and not channel and not firing.event.get("by_hand"):
-        return lambda _tx: None
+    when = automation.program.get("when", {})
+    in_same_channel = any(when.get(kind, {}).get("channel") == channel for kind in ("message", "reaction"))
+    thread = firing.values.get("thread") if in_same_channel else None
+    yes = replace(AS_WRITTEN, widens_audience=await _was_previewed(actor, automation.approved or {}, run, channel))
+    # It is posted in the author's name, but what restricts a service agent holds as well.
+    bound = replace(author.principal, unsure=author.principal.unsure | actor.principal.within)
+    poster = replace(author, principal=bound)
+    judged = await judge_post(poster, Surface.AUTOMATION, run, channel, yes, in_thread=bool(thread))
     where = await author.directory.label_of(channel)
-    cause = "a rule says to ask first" if is_ruled else "it may not be for everyone there"
-    cause = "I may no longer post there for you" if is_barred else cause
-    why = f", which I haven't posted in {where}, since {cause}" if channel else ""
-    can_share = channel and actor is author and not is_barred
-    offers = [Offer(kind=OfferKind.SHARE, person=me.id, about={"run": run.id})] if can_share else []
-    content = [
-        blocks.small_print(f"From your automation {automation.name}{why}:"),
-        *body,
-        *blocks.actions(*map(offer_button, offers)),
-    ]
-    return lambda tx: outbox.post(tx, Address(me.id), content, sources=run.sources, offers=offers)
+    if not judged.may_go:
+        could_share = actor is author and judged.decision.verdict is Verdict.ASK
+        share = await Share.of(author, run, channel) if could_share and not needs_someone_else(judged.facts) else None
+        heading = f"From your automation {automation.name}, which I haven't posted in {where}. {_why_not(judged)}"
+        return _to_author(outbox, judged, [blocks.small_print(heading), *body], share)
+
+    content = [*body, blocks.small_print(f"From {automation.name}, an automation of {me}")]
+    posted = sources.stored(sources.once_posted(sources.loaded(run.sources), channel, where))
+
+    def post(tx: Transaction) -> None:
+        judged.commit(tx)
+        outbox.post(tx, Address(me.id, channel, thread), content, sources=posted)
+        why = f"The automation {automation.name} posted its answer to channel:{channel}."
+        record(tx, "share", run, outcome="shared", why=why, who=me.id)
+
+    return post
+
+
+async def _was_previewed(actor: Access, approved: Json, run: Run, channel: str) -> bool:
+    """Whether the preview named all that the channel may not read, and the kinds of people who read there now."""
+    read, place = sources.loaded(run.sources), frozenset([principals.channel(channel)])
+    if await actor.may_show(read, place):
+        return True
+    if (warned := approved.get("readers")) is not None:
+        readers = await readers_in(actor, channel)
+        if readers is None or not set(readers.kinds) <= set(warned):
+            return False
+    return await actor.may_show([each for each in read if each.origin not in approved["reply"]], place)
+
+
+def _why_not(judged: JudgedPost) -> str:
+    is_for_audience = judged.decision.verdict is Verdict.ASK and judged.decision.row is not Row.TOLD_TO_ASK
+    return "It may not be for everyone there." if is_for_audience else judged.decision.reason
+
+
+def _to_author(
+    outbox: Outbox, judged: JudgedPost, content: list[Block], share: Share | None
+) -> Callable[[Transaction], None]:
+    def post(tx: Transaction) -> None:
+        judged.commit(tx)
+        button, offers = ([share.warning, *blocks.actions(share.button)], [share.offer]) if share else ([], [])
+        outbox.post(tx, Address(judged.facts.principal.id), content + button, sources=judged.run.sources, offers=offers)
+
+    return post

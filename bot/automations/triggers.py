@@ -103,7 +103,7 @@ class Triggers:
             self.set_off(tx, automation, key, event, depth)
         except Problem as refusal:
             if isinstance(refusal, TooOften):
-                self._failures.tell(tx, automation, str(refusal))
+                self._failures.tell(tx, automation, str(refusal), event=event)
             return refusal
         return None
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bot.runs.details import details_buttons
 from bot.runs.offers import offer_button
+from bot.runs.sharing import Share
 from bot.runs.undo import undo_offers
 from bot.slack import blocks
 from bot.slack.blocks import Block
@@ -28,6 +29,7 @@ class Reply:
     private: bool = False
     """It holds more than the channel may read."""
     shareable: bool = False
+    share: Share | None = None
 
 
 def deliver(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
@@ -82,10 +84,11 @@ def _to_form(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
 def _post(
     tx: Transaction, outbox: Outbox, to: Address, reply: Reply, content: list[Block], offers: list[Offer]
 ) -> None:
-    run = reply.run
-    details = details_buttons(run, reply.calls)
-    buttons = blocks.actions(*map(offer_button, offers), *details)
-    outbox.post(tx, to, content + buttons, run=run.id, sources=run.sources, offers=offers)
+    run, buttons = reply.run, [offer_button(each) for each in offers]
+    if share := reply.share:
+        content, buttons, offers = [*content, share.warning], [*buttons, share.button], [*offers, share.offer]
+    content = [*content, *blocks.actions(*buttons, *details_buttons(run, reply.calls))]
+    outbox.post(tx, to, content, run=run.id, sources=run.sources, offers=offers)
 
 
 def _offers(reply: Reply) -> list[Offer]:

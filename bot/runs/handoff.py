@@ -2,20 +2,17 @@
 
 from bot.access import sources
 from bot.access.access import Access
-from bot.access.posting import may_post
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
+from bot.runs import sharing
 from bot.runs.conversations import continuation
 from bot.runs.offers import Change
-from bot.runs.rendering import rendered
 from bot.runs.transcript import Transcript, calling
 from bot.slack import blocks
 from bot.slack.outbox import Address, Outbox
 from bot.wording import clip, one_line
-from policy import principals
 from storage.base import Json
 from storage.database import Database
-from storage.records import record
 from storage.runs import Run, RunStatus
 from storage.transaction import Transaction
 
@@ -50,27 +47,9 @@ class Handoff:
         return change
 
     async def share(self, access: Access, about: Json) -> Change:
-        """The asker's own choice to widen the audience, to exactly the answer that they were shown."""
         run = await self._run(about["run"])
         began = await self._run(run.continues) if run.continues else run
-        channel = began.reply_in or began.channel or ""
-        if not await access.is_in(principals.channel(channel)):
-            raise Problem("You are no longer in that channel, so I can't post there for you.")
-        if began.reply_in and not await may_post(access, channel):
-            raise Problem("A rule, or the channel's own settings, forbid me to post there for you now.")
-        if not await access.may_read(sources.loaded(run.sources)):
-            raise Problem("You can no longer read something that this answer used, so I can't share it.")
-        where = await access.directory.label_of(channel)
-        content = rendered(run.answer or "", access.directory, is_markdown=not run.typed)
-        content.insert(0, blocks.small_print(f"Shared by {access.person.name}"))
-        origin = sources.stored(sources.once_posted(sources.loaded(run.sources), channel, where))
-
-        def change(tx: Transaction) -> str:
-            self._outbox.post(tx, Address(run.principal, channel, began.thread), content, sources=origin)
-            record(tx, "share", run, outcome="shared", why=f"The asker shared the answer to channel:{channel}.")
-            return f"Shared to {where}."
-
-        return change
+        return await sharing.share(self._db, self._outbox, access, run, began, about)
 
     async def _run(self, run_id: str) -> Run:
         run = await self._db.read(lambda tx: tx.one(Run, run_id))

@@ -1,9 +1,11 @@
 """Buttons that work once, for one person."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 
 from bot.access.access import Access, People
 from bot.errors import NoAccess, Problem
+from bot.gate.moves import PolicyChanged
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.outbox import Outbox
@@ -51,8 +53,15 @@ class Offers:
             raise Problem("This button is too old to use. Ask me again.")
         if offer.person != by:
             raise Problem("Only the person who asked can use this button.")
+        while True:
+            with suppress(PolicyChanged):
+                return await self._take(offer, by)
+
+    async def _take(self, offer: Offer, by: str) -> str:
         try:
-            change = await self._kinds[offer.kind](await self._people.access(by), offer.about)
+            # Like an approved call, a post is decided on what Slack says now.
+            access = await self._people.access(by, fresh=offer.kind is OfferKind.SHARE)
+            change = await self._kinds[offer.kind](access, offer.about)
         except NoAccess:
             # Without the refusal's words, which can name a resource and would be kept for good.
             refused = refusal(by, f"button {offer.kind}", "")

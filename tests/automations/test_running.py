@@ -88,7 +88,7 @@ async def test_a_flow_that_was_not_named_asks_and_a_private_answer_goes_to_the_a
 
     assert [each.channel for each in mailed.cards] == [office.slack.dm(office.priya)]
     assert (office.slack.mail, office.slack.messages(office.launch)) == ([], [])
-    shared = await office.press(office.priya, posted.with_button("Share").only, "Share")
+    shared = await office.press(office.priya, posted.with_button("Share in #launch").only, "Share in #launch")
     assert "CANARY" in shared.in_(office.launch).text
 
 
@@ -115,7 +115,7 @@ async def test_a_named_flow_does_not_cover_what_the_agent_then_reads_there_and_n
 
     assert replies.only.channel is office.slack.dm(office.priya)
     await office.slash(office.maya, "rule add never write channel:#launch")
-    assert "forbid me" in await office.press_in_vain(office.priya, replies.only, "Share")
+    assert "forbids this" in await office.press_in_vain(office.priya, replies.only, "Share in #launch")
 
 
 @one_database

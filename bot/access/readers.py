@@ -1,0 +1,64 @@
+"""Who reads a channel, as a person is told before they let private text go there."""
+
+from pydantic import BaseModel
+
+from bot.access.access import Access
+from bot.slack.identity import Standing
+from bot.wording import counted, listed
+from policy import principals
+
+
+class Readers(BaseModel, frozen=True):
+    everyone: bool = False
+    """Every full member can open it."""
+    members: frozenset[str] = frozenset()
+    """The full members who are in it, unless everyone can open it."""
+    guests: frozenset[str] = frozenset()
+    outsiders: frozenset[str] = frozenset()
+    """Those of other organisations, and anyone whom Slack has not described."""
+    is_shared_outside: bool = False
+
+    @property
+    def kinds(self) -> list[str]:
+        present = {
+            "everyone": self.everyone,
+            "guests": self.guests,
+            "outsiders": self.outsiders or self.is_shared_outside,
+        }
+        return [kind for kind, is_there in present.items() if is_there]
+
+    def cover(self, others: "Readers") -> bool:
+        return (
+            set(others.kinds) <= set(self.kinds)
+            and (self.everyone or others.members <= self.members)
+            and others.guests <= self.guests
+            and others.outsiders <= self.outsiders
+        )
+
+    def __str__(self) -> str:
+        colleagues = "everyone in this workspace" if self.everyone else counted(len(self.members), "member")
+        guests = [counted(len(self.guests), "guest")] if self.guests else []
+        outsiders = ["people outside this organisation"] if "outsiders" in self.kinds else []
+        return listed([colleagues, *guests, *outsiders])
+
+
+async def readers_in(access: Access, channel_id: str) -> Readers | None:
+    """`None` if Slack will not say."""
+    channel = await access.directory.channels.get(channel_id, since=access.since)
+    present = await access.audiences.members(principals.channel(channel_id))
+    if channel is None or present is None:
+        return None
+    known = await access.directory.by_standing(present)
+    return Readers(
+        everyone=channel.is_public,
+        members=frozenset() if channel.is_public else known[Standing.MEMBER],
+        guests=known[Standing.GUEST],
+        outsiders=present.difference(
+            *(people for standing, people in known.items() if standing is not Standing.OUTSIDER)
+        ),
+        is_shared_outside=channel.is_shared_outside,
+    )
+
+
+def who_reads(where: str, readers: Readers | None) -> str:
+    return f"{where} is read by {readers}." if readers else f"I couldn't find out who reads {where}."

@@ -1,0 +1,104 @@
+"""Decides a post that no tool makes: an automation's answer in its channel, or one that its asker shares."""
+
+import time
+from dataclasses import dataclass, replace
+
+from pydantic import TypeAdapter
+
+from bot.access import sources
+from bot.access.access import Access
+from bot.gate.facts import standing_facts
+from bot.gate.moves import PolicyChanged
+from bot.tools.channels import slack_post
+from policy import approvers, principals
+from policy.decision import Decision, Row, Verdict, decide
+from policy.facts import Approval, Facts, Grant, SourceFacts, Surface
+from policy.resources import Resource
+from storage import policies
+from storage.records import Record
+from storage.runs import Run
+from storage.transaction import Transaction
+
+_FACTS = TypeAdapter(Facts)
+
+
+@dataclass(frozen=True)
+class JudgedPost:
+    run: Run
+    channel: str
+    facts: Facts
+    decision: Decision
+    version: int
+    """Of the policy under which it was decided."""
+
+    @property
+    def may_go(self) -> bool:
+        return self.decision.verdict is Verdict.RUN
+
+    def commit(self, tx: Transaction) -> None:
+        """Record the decision, in the transaction that acts on it. Raises `PolicyChanged` if it must be taken anew."""
+        if policies.version(tx) != self.version:
+            raise PolicyChanged
+        tx.insert(
+            Record(
+                event="decision",
+                who=self.facts.principal.id,
+                what=slack_post.name,
+                outcome=self.decision.verdict,
+                why=self.decision.reason,
+                surface=self.facts.surface,
+                channel=self.channel,
+                run=self.run.id,
+                facts=_FACTS.dump_python(self.facts, mode="json"),
+                rule=self.decision.rule,
+                agent=self.run.agent,
+                row=int(self.decision.row),
+            )
+        )
+
+
+async def judge_post(
+    access: Access, surface: Surface, run: Run, channel: str, approval: Approval, *, in_thread: bool
+) -> JudgedPost:
+    """Whether the run's answer may be posted for this person, who has said yes with `approval`."""
+    place, read = frozenset([principals.channel(channel)]), access.as_trusted(sources.loaded(run.sources))
+    facts = replace(
+        post_facts(access, run.agent, surface, channel),
+        lacks_access=await _why_shut_out(access, channel, in_thread=in_thread),
+        sources=tuple(
+            [SourceFacts(each.label, each.mark, await access.may_show([each], place)) for each in sorted(read)]
+        ),
+    )
+    if not needs_someone_else(facts):
+        facts = replace(facts, approval=approval)
+    decision = decide(facts)
+    # The policy knows a rule's channel only by its id.
+    reason = decision.reason.replace(f"channel:{channel}", f"channel:{await access.directory.label_of(channel)}")
+    return JudgedPost(run, channel, facts, replace(decision, reason=reason), access.policy.version)
+
+
+def post_facts(access: Access, agent: str, surface: Surface, channel: str) -> Facts:
+    """Those of a call of `slack_post`, except that an answer needs no grant. Whatever restricts that tool holds."""
+    facts = standing_facts(access, agent, surface, slack_post)
+    facts = replace(
+        facts,
+        grants=(*facts.grants, Grant(slack_post.name, principals.user(access.person.id))),
+        targets=(Resource("channel", channel),),
+    )
+    return replace(facts, rules=access.policy.rulebook.bearing_on(access.principal, facts.tool, facts.resources))
+
+
+def needs_someone_else(facts: Facts) -> bool:
+    """Whether an admin has set posting to ask, and the poster's own yes does not count."""
+    is_told_to_ask = decide(facts).row is Row.TOLD_TO_ASK
+    return is_told_to_ask and any(each.second_person for each in approvers.required(facts))
+
+
+async def _why_shut_out(access: Access, channel_id: str, *, in_thread: bool) -> str | None:
+    # No event tells of archiving or of restricted posting.
+    channel = await access.directory.channels.get(channel_id, since=time.monotonic())
+    if channel is None or not await access.is_in(principals.channel(channel_id)):
+        return "You are no longer in that channel, so I can't post there for you."
+    if not (channel.lets_post(access.person) or channel.lets_post(access.person, in_thread=in_thread)):
+        return "That channel's own settings don't let you post there."
+    return None
