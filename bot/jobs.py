@@ -2,25 +2,28 @@
 
 import asyncio
 import logging
+import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from functools import partial
-from typing import TypeVar
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, EnqueueOptions
 
+from bot import outages
+from bot.interrupts import Interrupts, Stopped
+from bot.outages import outlasting_outages as outlasting_outages
 from bot.telemetry import watched
-from storage.base import new_id
-from storage.database import Database, DatabaseUnavailable, sorting_outages
+from storage.base import made_at, new_id
+from storage.database import Database, Outage, sorting_outages
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 APPLICATION = "behalf"
 QUEUE = "conversations"
@@ -30,6 +33,8 @@ VERSION = "1"
 DRAIN_SECONDS = 10
 # A lane is free only once DBOS has stored its job's end, about this long after.
 ENDING_SECONDS = (0.01, 0.05)
+# A job that is old when it starts, as after a long stop, still outlasts a stumble.
+LEAST_PATIENCE_SECONDS = 60
 
 
 class Job(StrEnum):
@@ -42,9 +47,16 @@ class Job(StrEnum):
     TRY_ACCOUNT = "try_account"
     FIRE = "fire"
     ASKED = "asked"
+    CLICK = "click"
 
 
-Handler = Callable[[str], Awaitable[None]]
+@dataclass(frozen=True)
+class Handler:
+    """Both are given the job's subject, and must be safe to repeat."""
+
+    work: Callable[[str], Awaitable[None]]
+    give_up: Callable[[str], Awaitable[None]] | None = None
+    """Tells its person that an outage lasted too long. Without it, the job waits for good."""
 
 
 class Jobs:
@@ -53,6 +65,10 @@ class Jobs:
         self._url = db.url.render_as_string(hide_password=False)
         self._client = DBOSClient(system_database_engine=db.engine, application_name=APPLICATION, lazy=True)
         self.is_working = False
+        self.interrupts = Interrupts()
+        self._server = ""
+        self._running: set[str] = set()
+        self._suspected: set[str] = set()
         self._backlog: Counter[str] = Counter()
         self._ending: set[str] = set()
         self._waking: asyncio.Task[None] | None = None
@@ -85,16 +101,19 @@ class Jobs:
         # Every handler resumes from our own rows, so the workflow needs no checkpoints of its own.
         @DBOS.workflow(name=WORKFLOW)
         async def run(job: str, subject_id: str, lane: str) -> None:
+            job_id = DBOS.workflow_id or ""
+            self._running.add(job_id)
             try:
                 await self._db.give_way()
                 with watched(job, **{"run" if job == Job.ADVANCE else "subject": subject_id}):
-                    await outlasting_outages(partial(handlers[Job(job)], subject_id))
+                    await self._do(handlers[Job(job)], subject_id, age=time.time() - made_at(job_id))
             finally:
+                self._running.discard(job_id)
                 self._finished(lane)
 
         await asyncio.to_thread(self.prepare)
         DBOS.launch()
-        self.is_working = True
+        self.is_working, self._server = True, server
         try:
             yield
         finally:
@@ -107,6 +126,20 @@ class Jobs:
             if DBOS.recover_workflows([server]):
                 log.warning("Took over the work of %s.", server)
         DBOS.wake_queue(QUEUE)
+
+    @sorting_outages()
+    def requeue_stranded(self) -> None:
+        """DBOS does not try again to store a job's start or end on a full disk, which would block its lane for good."""
+        pending = self._client.list_workflows(
+            status="PENDING", executor_id=self._server, load_input=False, load_output=False
+        )
+        idle = {each.workflow_id for each in pending} - self._running
+        # One that is just starting or ending looks the same, but not twice in a row.
+        stranded, self._suspected = idle & self._suspected, idle
+        if stranded:
+            self._client.resume_workflows(sorted(stranded))
+            self._suspected = set()
+            DBOS.wake_queue(QUEUE)
 
     @sorting_outages()
     def forget_finished(self) -> None:
@@ -140,6 +173,22 @@ class Jobs:
             QUEUE, partition_concurrency=1, polling_interval_sec=0.5, on_conflict="always_update"
         )
 
+    async def _do(self, handler: Handler, subject_id: str, *, age: float) -> None:
+        """It keeps its lane while it waits, so whatever was asked later stays behind it."""
+
+        async def sleep(seconds: float) -> None:
+            with suppress(Stopped):
+                await self.interrupts.unless_stopped(subject_id, asyncio.sleep(seconds))
+
+        work = partial(handler.work, subject_id)
+        if handler.give_up is None:
+            return await outlasting_outages(work)
+        patience = min(max(outages.PATIENCE_SECONDS - age, LEAST_PATIENCE_SECONDS), outages.PATIENCE_SECONDS)
+        try:
+            await outlasting_outages(work, patience=patience, sleep=sleep)
+        except Outage:
+            await outlasting_outages(partial(handler.give_up, subject_id))
+
     def _enqueued(self, lane: str) -> None:
         self._backlog[lane] += 1
         self._wake()
@@ -168,12 +217,3 @@ class Jobs:
         await self._db.give_way()
         if self.is_working:
             DBOS.wake_queue(QUEUE)
-
-
-async def outlasting_outages(work: Callable[[], Awaitable[T]]) -> T:
-    while True:
-        try:
-            return await work()
-        except DatabaseUnavailable as error:
-            log.warning("The database is out of reach; the job will be tried again: %s", error)
-            await asyncio.sleep(2)

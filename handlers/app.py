@@ -13,6 +13,7 @@ from bot.admin.requests import GrantRequests
 from bot.huddles.report import write_report
 from bot.jobs import Handler, Job
 from bot.runs.answers import Answers
+from bot.runs.attachments import Attachments
 from bot.runs.context import Contexts
 from bot.runs.handoff import Handoff
 from bot.runs.offers import Offers, Prepare
@@ -58,9 +59,11 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
         voice, background = build_voice(core, settings), Background()
         progress = Progress(core.db, core.api, core.outbox, agent_view=settings.behalf_agent_view)
         home = Home(core, background)
-        bolt = _slack_app(core, voice, home, background, agent_view=settings.behalf_agent_view)
+        bolt = build_bolt(core)
+        on = Interactions(bolt, core, background)
+        _listen(bolt, on, core, voice, home, background, agent_view=settings.behalf_agent_view)
         routes = [
-            Route("/slack/events", slack_events(bolt, settings.slack_signing_secret), methods=["POST"]),
+            Route("/slack/events", slack_events(bolt, core.api, settings.slack_signing_secret), methods=["POST"]),
             Route("/webhooks/huddles", huddle_lines(voice.feed, settings.behalf_huddle_secret), methods=["POST"]),
             automation_hooks(core),
             api_route(core, settings.behalf_api_per_minute),
@@ -71,7 +74,7 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
         await core.outbox.start(server)
         stack.push_async_callback(core.outbox.close)
         stack.callback(core.webhook.close)
-        await stack.enter_async_context(core.jobs.working(_jobs(core, voice, progress), server))
+        await stack.enter_async_context(core.jobs.working(_jobs(core, voice, progress, on), server))
         await stack.enter_async_context(sweeping(core, voice.attendance, progress, settings.behalf_retention_days))
         stack.callback(home.close)
         stack.push_async_callback(background.finish)
@@ -89,13 +92,14 @@ async def running(settings: Settings) -> AsyncIterator[Core]:
         yield core
 
 
-def _jobs(core: Core, voice: Voice, progress: Progress) -> dict[Job, Handler]:
+def _jobs(core: Core, voice: Voice, progress: Progress, on: Interactions) -> dict[Job, Handler]:
     runner = Runner(
         db=core.db,
         api=core.api,
         people=core.people,
         toolbox=core.toolbox,
         contexts=Contexts(core.db, core.api, core.outbox),
+        attachments=Attachments(core.db, core.api, core.outbox),
         gate=core.gate,
         answers=Answers(core.db, core.people, core.outbox, core.gate.ledger),
         stopping=core.stopping,
@@ -107,20 +111,25 @@ def _jobs(core: Core, voice: Voice, progress: Progress) -> dict[Job, Handler]:
         if firing := (await runner.advance(run_id, voice.reception.look_at)).firing:
             await core.automations.firings.advance(firing)
 
+    async def give_up(run_id: str) -> None:
+        if firing := (await runner.give_up(run_id)).firing:
+            await core.automations.firings.give_up(firing)
+
     async def asked(card_id: str) -> None:
         await core.webhook.card_raised(card_id)
         await core.automations.triggers.card_raised(card_id)
 
     return {
-        Job.ADVANCE: advance,
-        Job.FIRE: core.automations.firings.advance,
-        Job.ASKED: asked,
-        Job.UNDELIVERED: partial(report_undelivered, core.db, core.outbox, core.approvals),
-        Job.POLL: voice.aftermath.look,
-        Job.NOTES: partial(voice.aftermath.look, announced=True),
-        Job.LISTEN: voice.feed.listen,
-        Job.REPORT: partial(write_report, core.db, core.outbox),
-        Job.TRY_ACCOUNT: core.apps.try_account,
+        Job.ADVANCE: Handler(advance, give_up),
+        Job.FIRE: Handler(core.automations.firings.advance, core.automations.firings.give_up),
+        Job.CLICK: Handler(on.take_up, on.give_up),
+        Job.ASKED: Handler(asked),
+        Job.UNDELIVERED: Handler(partial(report_undelivered, core.db, core.outbox, core.approvals)),
+        Job.POLL: Handler(voice.aftermath.look),
+        Job.NOTES: Handler(partial(voice.aftermath.look, announced=True)),
+        Job.LISTEN: Handler(voice.feed.listen),
+        Job.REPORT: Handler(partial(write_report, core.db, core.outbox)),
+        Job.TRY_ACCOUNT: Handler(core.apps.try_account),
     }
 
 
@@ -141,12 +150,12 @@ def _offers(core: Core, voice: Voice) -> Offers:
     return Offers(core.db, core.people, core.outbox, kinds)
 
 
-def _slack_app(core: Core, voice: Voice, home: Home, background: Background, *, agent_view: bool) -> AsyncApp:
-    bolt = build_bolt(core)
+def _listen(
+    bolt: AsyncApp, on: Interactions, core: Core, voice: Voice, home: Home, background: Background, *, agent_view: bool
+) -> None:
     onboarding = Onboarding(core.db, core.people, core.outbox, core.toolbox)
     messages.listen(bolt, core, voice.attendance, onboarding, home, background, agent_view=agent_view)
     slash.listen(bolt, core, onboarding, home, background)
-    on = Interactions(bolt, core, background)
     buttons.listen(on, core, _offers(core, voice))
     cards.listen(on, core)
     home.listen(on)
@@ -154,4 +163,3 @@ def _slack_app(core: Core, voice: Voice, home: Home, background: Background, *, 
     writing.listen(bolt, on, core, Writing(core.db, core.people, core.jobs, core.models), background)
     triggers.listen(bolt, core)
     directory.listen(bolt, core.people, core.keys, core.mcp.clients)
-    return bolt

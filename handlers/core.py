@@ -42,7 +42,9 @@ from handlers import startup
 from handlers.automating import Automations, build_automations
 from handlers.outside_tools import OutsideTools, build_outside_tools
 from handlers.settings import Settings
+from storage.base import continue_ids_after
 from storage.database import Database
+from storage.runs import newest_id
 from storage.seal import Chain
 
 
@@ -86,6 +88,7 @@ def http_session() -> aiohttp.ClientSession:
 @asynccontextmanager
 async def open_core(settings: Settings, *, to_serve: bool = False) -> AsyncIterator[Core]:
     with startup.open_database(settings, to_serve=to_serve) as db:
+        continue_ids_after(await db.read(newest_id))
         async with http_session() as session:
             api = startup.slack_api(settings, session)
             core = _build(settings, db, session, api, Directory(api, await startup.identify(settings, api)))
@@ -123,8 +126,8 @@ def _build(
     approvals = Approvals(db, outbox, jobs, settings.behalf_approval_seconds)
     meter = Meter(db, startup.models(settings))
     judge = Judge(services, toolbox, meter)
-    gate = Gate(db, judge, approvals, links)
-    stopping = Stopping(gate.ledger, jobs)
+    gate = Gate(db, judge, approvals, links, jobs.interrupts)
+    stopping = Stopping(gate.ledger, jobs, directory)
     automations = build_automations(services, jobs, Checker(people, toolbox, judge, meter.models), stopping)
     toolbox.add(automation_tools(automations.authoring, automations.triggers))
     return Core(

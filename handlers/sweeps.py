@@ -1,22 +1,22 @@
-"""Work that the clock starts."""
+"""Work that is repeated every so often. The pauses go by the monotonic clock, which nobody can set wrong."""
 
 import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from datetime import UTC, datetime
 from functools import partial
-
-from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.errors import Problem
 from bot.huddles.attendance import Attendance
 from bot.runs.progress import Progress
 from handlers.core import Core
-from storage.database import DatabaseUnavailable
+from storage.base import made_at
+from storage.database import Outage
 from storage.retention import remove_text
+from storage.runs import newest_id
 from storage.seal import ANOTHER_KEY
+from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +24,9 @@ Sweep = Callable[[], Awaitable[None]]
 
 DUE_SECONDS = 1
 SEAL_SECONDS = 3
+STRANDED_SECONDS = 2
+# A clock that is only kept in step is never set back by this much.
+SET_BACK_SECONDS = 2
 RELIST_SECONDS = 50
 TIDY_SECONDS = 60 * 60
 DAY_SECONDS = 24 * 60 * 60
@@ -35,10 +38,26 @@ async def sweeping(
 ) -> AsyncIterator[None]:
     async def do_what_is_due() -> None:
         await core.outbox.send_due()
+        await core.intake.store_held()
         await core.approvals.attend_to_due()
         await core.links.expire_due()
         await core.stopping.interrupt_stopped(core.db)
         await attendance.queue_due()
+
+    def wind_back(tx: Transaction) -> None:
+        for waiting in (core.automations.timetable, attendance, core.webhook):
+            waiting.wind_back(tx)
+
+    last_seen = made_at(await core.db.read(newest_id))
+
+    async def follow_the_clock() -> None:
+        """What was put off while the clock was ahead would otherwise wait for it to get there again."""
+        nonlocal last_seen
+        now = time.time()
+        if now < last_seen - SET_BACK_SECONDS:
+            await core.db.write(wind_back)
+            log.warning("The clock has gone back by %d seconds.", last_seen - now)
+        last_seen = now
 
     async def remove_old_text() -> None:
         await core.chain.catch_up(core.db)
@@ -47,7 +66,7 @@ async def sweeping(
                 pass
 
     async def relist_people() -> None:
-        with suppress(Problem):
+        with suppress(Problem, Outage):
             await core.directory.relist()
         await core.automations.timetable.follow_time_zones()
 
@@ -55,11 +74,10 @@ async def sweeping(
     if await core.db.read(core.chain.has_another_key):
         log.warning(ANOTHER_KEY)
     await do_what_is_due()
-    # It warns of each turn that a sweep skips because it is still at work, which is as meant.
-    logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
-    scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
     sweeps: list[tuple[Sweep, float]] = [
         (do_what_is_due, DUE_SECONDS),
+        (follow_the_clock, DUE_SECONDS),
+        (partial(asyncio.to_thread, core.jobs.requeue_stranded), STRANDED_SECONDS),
         (core.automations.timetable.fire_due, DUE_SECONDS),
         (core.automations.failures.tell_the_rest, RELIST_SECONDS),
         (core.webhook.send_due, DUE_SECONDS),
@@ -72,19 +90,24 @@ async def sweeping(
         (remove_old_text, TIDY_SECONDS),
         (partial(asyncio.to_thread, core.jobs.forget_finished), TIDY_SECONDS),
     ]
-    for sweep, seconds in sweeps:
-        scheduler.add_job(_quietly, "interval", [sweep], seconds=seconds, next_run_time=datetime.now(UTC))
-    scheduler.start()
+    tasks = [asyncio.create_task(_repeat(sweep, seconds)) for sweep, seconds in sweeps]
     try:
         yield
     finally:
-        scheduler.shutdown(wait=False)
+        for task in tasks:
+            task.cancel()
 
 
-async def _quietly(sweep: Sweep) -> None:
-    """The scheduler would log a traceback for a sweep that its own shutdown cancels, and for each outage."""
-    with suppress(asyncio.CancelledError):
+async def _repeat(sweep: Sweep, seconds: float) -> None:
+    is_out = False
+    while True:
         try:
             await sweep()
-        except DatabaseUnavailable as error:
-            log.warning("The database is out of reach; the sweep will be tried again: %s", error)
+            is_out = False
+        except Outage as outage:
+            if not is_out:
+                log.warning("%s The sweep will be tried again: %s", outage, outage.cause)
+            is_out = True
+        except Exception:
+            log.exception("A sweep broke off")
+        await asyncio.sleep(seconds)

@@ -59,6 +59,18 @@ def new_id() -> str:
         return f"{_last_tick:014x}{secrets.token_hex(6)}"
 
 
+def made_at(row_id: str) -> float:
+    """When `new_id` made it, by the clock of that moment."""
+    return int(row_id[:14], 16) / 1_000_000
+
+
+def continue_ids_after(row_id: str) -> None:
+    """The clock may have gone back since that id was made."""
+    global _last_tick
+    with _id_lock:
+        _last_tick = max(_last_tick, int(row_id[:14], 16))
+
+
 def digest(token: str) -> str:
     """What is stored in a token's place. A token is random and long, so a fast hash is enough."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()

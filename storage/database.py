@@ -1,7 +1,9 @@
 """Synchronous SQLAlchemy behind `await`, so that no transaction can span a network call."""
 
 import asyncio
+import math
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -25,8 +27,11 @@ READERS = 4
 POSTGRESQL_OPTIONS = {"connect_timeout": 10, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
 WRITE_LOCK = 0xBE4A1F01
 SERVER_LOCK = 0xBE4A1F02
-# SQLite's names, then PostgreSQL's classes: connection, rollback, resources, locks and shutdown.
-PASSING_ERRORS = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_IOERR", "SQLITE_FULL", "08", "40", "53", "55", "57", "25P03")
+PASSING_ERRORS = (
+    *("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_IOERR", "SQLITE_FULL", "SQLITE_CANTOPEN", "SQLITE_READONLY"),
+    # PostgreSQL's classes: connection, rollback, resources, locks, shutdown and I/O. Then idle, and read-only.
+    *("08", "40", "53", "55", "57", "58", "25P03", "25006"),
+)
 # The time limit is for a replica that freezes while it holds the lock.
 _TAKE_TURN = (
     f"SELECT set_config('idle_in_transaction_session_timeout', '10s', true), pg_advisory_xact_lock({WRITE_LOCK})"
@@ -37,8 +42,18 @@ class AlreadyServing(Exception):
     """Another process serves this database."""
 
 
-class DatabaseUnavailable(Exception):
-    """Nothing is wrong with the statement, which may well work later."""
+class Outage(Exception):
+    """Neither a yes nor a no: the same may well work later. The message is for people, and `cause` for the log."""
+
+    def __init__(self, message: str, cause: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.cause = cause
+        self.retry_after = retry_after
+
+
+class DatabaseUnavailable(Outage):
+    def __init__(self, cause: str) -> None:
+        super().__init__("The database is out of reach.", cause)
 
 
 class Database:
@@ -53,6 +68,8 @@ class Database:
             self.engine = sa.create_engine(
                 self.url, connect_args=POSTGRESQL_OPTIONS, pool_pre_ping=True, hide_parameters=True
             )
+        self.write_failed_at = -math.inf
+        """On the monotonic clock."""
         self._writer = Writer()
         self._readers = ThreadPoolExecutor(READERS, "db-read")
 
@@ -78,7 +95,11 @@ class Database:
                 loop.call_soon_threadsafe(callback)
             return result
 
-        return await self._writer.run(run, urgent=urgent)
+        try:
+            return await self._writer.run(run, urgent=urgent)
+        except DatabaseUnavailable:
+            self.write_failed_at = time.monotonic()
+            raise
 
     async def give_way(self) -> None:
         """Before work that would take the processor from urgent writes."""

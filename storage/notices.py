@@ -47,18 +47,17 @@ _DUE = (
     .order_by(Notice.id)
 )
 # A revision made while the notice was on its way is still due.
-_NEXT_DUE = sa.case((Notice.revision == sa.bindparam("tried"), sa.bindparam("next_at", type_=sa.Double)), else_=0.0)
-_STORE_ATTEMPT = Notice.__table__.update().where(Notice.id == sa.bindparam("notice_id")).values(due_at=_NEXT_DUE)
+_NEXT_DUE = sa.case((Notice.revision == sa.bindparam("shown"), sa.null()), else_=0.0)
+_STORE_SENT = Notice.__table__.update().where(Notice.id == sa.bindparam("notice_id")).values(due_at=_NEXT_DUE)
 
 
 def due_notices(tx: Transaction, *, lane: str, sender: str | None) -> list[Notice]:
     return tx.rows(Notice, _DUE, lane=lane, sender=sender, now=time.time())
 
 
-def store_attempt(tx: Transaction, *, notice: Notice, next_at: float | None) -> None:
-    """`next_at` is when to try again, or `None` if Slack shows it."""
-    sent = {"channel": notice.channel, "ts": notice.ts, "attempts": notice.attempts if next_at else 0}
-    tx.connection.execute(_STORE_ATTEMPT, {"notice_id": notice.id, "tried": notice.revision, "next_at": next_at} | sent)
+def store_sent(tx: Transaction, *, notice: Notice) -> None:
+    sent = {"notice_id": notice.id, "shown": notice.revision, "channel": notice.channel, "ts": notice.ts}
+    tx.connection.execute(_STORE_SENT, sent)
 
 
 class OfferKind(StrEnum):

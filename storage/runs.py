@@ -237,3 +237,9 @@ def latest_run(tx: Transaction, conversation: str, principal: str) -> Run | None
 
 def run_with_key(tx: Transaction, key: str) -> Run | None:
     return next(iter(tx.rows(Run, _RUN_WITH_KEY, key=key)), None)
+
+
+def newest_id(tx: Transaction) -> str:
+    """Of the rows whose order is that of their ids: runs and their turns. With none, a new one."""
+    newest = [tx.connection.scalar(sa.select(sa.func.max(each))) for each in (Run.id, Turn.id)]
+    return max(filter(None, newest), default=new_id())

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import sysconfig
 from pathlib import Path
@@ -12,6 +13,9 @@ from tests.harness import postgres
 from tests.harness.model import ScriptedModel
 from tests.harness.office import Office
 from tests.harness.process import Behalf, migrate
+
+# DBOS logs a traceback whenever it meets a database that a test has stopped, or a disk that a test has filled.
+DBOS_IN_AN_OUTAGE = re.compile(r'"logger": "dbos".*(Exception polling|disk I/O error)')
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
@@ -131,8 +135,8 @@ async def unstarted(database_url, tmp_path, app_manifest):
             office.db.close()
         logs = "".join(log.read_text() for log in tmp_path.glob("serve-*.log"))
         print(logs)
-        # DBOS logs one whenever it polls a database that a test has stopped.
-        assert [line for line in logs.splitlines() if "Traceback" in line and "Exception polling" not in line] == []
+        tracebacks = [line for line in logs.splitlines() if "Traceback" in line]
+        assert [line for line in tracebacks if not DBOS_IN_AN_OUTAGE.search(line)] == []
         assert slack.violations == []
         assert [each.plain for each in slack.bot_messages if each.unfurled or each.pings] == []
 

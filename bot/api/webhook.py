@@ -46,6 +46,10 @@ class Webhook:
         if await self._db.read(_due) and (self._worker is None or self._worker.done()):
             self._worker = asyncio.create_task(self._drain())
 
+    def wind_back(self, tx: Transaction) -> None:
+        """After the clock has gone back, so that no event waits for it to catch up."""
+        tx.update(WebhookEvent, WebhookEvent.due_at > time.time(), due_at=time.time())
+
     def close(self) -> None:
         if self._worker:
             self._worker.cancel()
@@ -55,7 +59,7 @@ class Webhook:
             while claimed := await self._db.write(_claim):
                 await asyncio.gather(*map(self._deliver, claimed))
         except DatabaseUnavailable as error:
-            log.warning("The database is out of reach; the webhook's events will be tried again: %s", error)
+            log.warning("The database is out of reach; the webhook's events will be tried again: %s", error.cause)
 
     async def _deliver(self, event: WebhookEvent) -> None:
         failure = await self._post(event)

@@ -25,7 +25,7 @@ from bot.wording import clip
 from policy.facts import Mark
 from storage import policies
 from storage.automations import Automation, Firing, FiringStatus
-from storage.database import DatabaseUnavailable
+from storage.database import Outage
 from storage.records import Record
 from storage.runs import Call, Run, RunStatus, calls_of
 from storage.transaction import Condition, Transaction
@@ -69,13 +69,17 @@ class Firings:
             await self._turn_off(state, str(loss))
         except Problem as problem:
             await self._end(state, FiringStatus.FAILED, str(problem))
-        except DatabaseUnavailable:
+        except Outage:
             raise
         except Exception:
             log.exception("Firing %s broke off", firing_id)
             await self._end(
                 state, FiringStatus.FAILED, "Something went wrong on my side. An admin can find it in my log."
             )
+
+    async def give_up(self, firing_id: str) -> None:
+        if state := await self._db.read(lambda tx: _load(tx, firing_id)):
+            await self._end(state, FiringStatus.FAILED, "Slack or my database was out of reach for an hour.")
 
     async def _go_on(self, state: State) -> None:
         firing, runs, program = state.firing, state.runs, Program(**state.automation.program)

@@ -8,6 +8,7 @@ from bot.automations import schedule
 from bot.automations.schedule import Schedule
 from bot.automations.triggers import Triggers
 from bot.errors import Problem
+from bot.slack.api import SlackUnavailable
 from bot.slack.directory import Directory
 from storage.automations import Automation
 from storage.database import Database
@@ -26,7 +27,7 @@ class Timetable:
         for automation in await self._db.read(lambda tx: tx.all(Automation, Automation.next_at <= now)):
             try:
                 author = await self._directory.people.get(automation.author)
-            except Problem:
+            except (Problem, SlackUnavailable):
                 continue
             zone = author.zone if author else ZoneInfo(automation.zone)
             if str(zone) == automation.zone:
@@ -40,6 +41,13 @@ class Timetable:
             author = self._directory.known_people.get(automation.author)
             if author and str(author.zone) != automation.zone:
                 await self._db.write(partial(_move, automation, author.zone))
+
+    def wind_back(self, tx: Transaction) -> None:
+        """After the clock has gone back. A time that has run already does not run again, since it keys its firing."""
+        now = schedule.now()
+        for automation in tx.all(Automation, Automation.next_at > now):
+            [next_at] = _schedule(automation).next_times(now, ZoneInfo(automation.zone))
+            tx.update(Automation, *_as_read(automation), Automation.next_at > next_at, next_at=next_at)
 
     def _fire(self, automation: Automation, next_at: float, tx: Transaction) -> None:
         if tx.update(Automation, *_as_read(automation), next_at=next_at):

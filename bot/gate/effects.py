@@ -1,8 +1,7 @@
 """Claims a call that the gate has let through, makes its effect, and stores the outcome. Nothing else runs a tool."""
 
-import asyncio
 import logging
-import time
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 from functools import partial
 
@@ -12,30 +11,32 @@ from bot.errors import OutcomeUnknown, Problem
 from bot.gate.judge import Judgement
 from bot.gate.ledger import Ledger
 from bot.gate.moves import move_as_decided, move_on_record
-from bot.jobs import outlasting_outages
+from bot.interrupts import Interrupts, Stopped
+from bot.outages import outlasting_outages
+from bot.slack.api import SlackUnavailable
 from bot.telemetry import watched
-from bot.tools.tool import Connected, Local, Remote, Result, TooSoon
+from bot.tools.tool import Connected, Local, Remote, Result
 from policy.facts import Surface
 from storage.connections import Connection
-from storage.database import Database, DatabaseUnavailable
+from storage.database import Database, DatabaseUnavailable, Outage
 from storage.records import record
 from storage.runs import Call, CallState, Run, move_call
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
-STOP_POLL_SECONDS = 0.5
 NOT_REACHED = "Something went wrong while I was connecting, so nothing was done."
 
 
 class Effects:
-    def __init__(self, db: Database, ledger: Ledger, links: Links) -> None:
+    def __init__(self, db: Database, ledger: Ledger, links: Links, interrupts: Interrupts) -> None:
         self._db = db
         self._ledger = ledger
         self._links = links
+        self._interrupts = interrupts
 
     async def make(self, run: Run, call: Call, judged: Judgement, effect: Local | Remote | Connected) -> None:
-        """Raises `PolicyChanged` before the claim. After `TooSoon` the call is still claimed: end it, or put it off."""
+        """Raises `PolicyChanged` before the claim. After an `Outage` the call has ended, or can be decided anew."""
         if isinstance(effect, Local):
             await self._db.write(partial(self._apply, run, call, judged, effect))
         elif isinstance(effect, Connected):
@@ -68,8 +69,8 @@ class Effects:
         """The call is not claimed meanwhile, so a crash loses nothing, and a stop or a new policy still holds."""
         async with AsyncExitStack() as connection:
             try:
-                remote = await connection.enter_async_context(effect.connect())
-            except DatabaseUnavailable:
+                remote = await self._interrupts.unless_stopped(run.id, connection.enter_async_context(effect.connect()))
+            except (Outage, Stopped):
                 raise
             except Problem as problem:
                 await self._db.write(partial(self._fail_unclaimed, run, call, judged, problem))
@@ -92,51 +93,28 @@ class Effects:
             return
         try:
             with watched("call", call=call.id):
-                result = await effect.perform()
-        except TooSoon:
+                work = effect.perform()
+                result = await (work if call.is_change else self._interrupts.unless_stopped(run.id, work))
+        except Stopped:
+            raise
+        except SlackUnavailable:
+            await self._keep(call, partial(self._unclaim, run))
             raise
         except OutcomeUnknown as doubt:
             await self.broke_off(run, call, str(doubt))
         except NotConnected as lack:
-            await self._db.write(partial(self.await_account, run, call, lack))
+            absence = lack
+            await self._keep(call, lambda claimed, tx: self.await_account(run, claimed, absence, tx))
         except Problem as problem:
-            await self.keep(run, call, CallState.FAILED, Result(str(problem)))
-        except Exception:
+            await self._end(run, call, CallState.FAILED, Result(str(problem)))
+        except Exception as error:
+            if isinstance(error, Outage) and not call.is_change:
+                await self._keep(call, partial(self._unclaim, run))
+                raise
             log.exception("Call %s broke off", call.id)
             await self.broke_off(run, call, "Something went wrong.")
         else:
-            await self.keep(run, call, CallState.FAILED if result.failed else CallState.DONE, result)
-
-    async def put_off(self, run: Run, call: Call, seconds: float) -> bool:
-        """Give the claim back and wait, so that all is decided anew. False if the call has ended meanwhile."""
-
-        def unclaim(tx: Transaction) -> bool:
-            if not tx.one(Run, run.id).is_open:
-                self._ledger.end(tx, run, call, CallState.WITHDRAWN, Result("The request ended before this could run."))
-            elif move_call(tx, call, CallState.WAITING if call.approval else CallState.PROPOSED):
-                record(tx, "outcome", run, call, outcome=call.state, why=f"It was told to wait {seconds:g} seconds.")
-                return True
-            return False
-
-        is_open, until = await self._db.write(unclaim), time.monotonic() + seconds
-        while is_open and (left := until - time.monotonic()) > 0:
-            await asyncio.sleep(min(left, STOP_POLL_SECONDS))
-            is_open = await self._db.read(lambda tx: tx.one(Call, call.id).is_open)
-        return is_open
-
-    async def keep(self, run: Run, call: Call, state: CallState, result: Result) -> None:
-        """Only this process knows the outcome, so it holds on to it until the database is back."""
-
-        def end_if_running(tx: Transaction) -> None:
-            if (stored := tx.one(Call, call.id)).state is CallState.RUNNING:
-                self._ledger.end(tx, run, stored, state, result)
-
-        try:
-            await self._end(run, call, state, result)
-        except DatabaseUnavailable:
-            await outlasting_outages(partial(self._db.write, end_if_running))
-            # The job starts again from its rows, since `call` may not match them.
-            raise
+            await self._end(run, call, CallState.FAILED if result.failed else CallState.DONE, result)
 
     async def broke_off(self, run: Run, call: Call, cause: str) -> None:
         if not call.is_change:
@@ -144,5 +122,26 @@ class Effects:
         text = f"{cause} It is unknown whether {call.tool} went through. I won't retry it: check before asking again."
         return await self._end(run, call, CallState.UNKNOWN, Result(text))
 
+    def _unclaim(self, run: Run, call: Call, tx: Transaction) -> None:
+        """Nothing happened, so the call can wait, and is then decided anew."""
+        if not tx.one(Run, run.id).is_open:
+            self._ledger.end(tx, run, call, CallState.WITHDRAWN, Result("The request ended before this could run."))
+        elif move_call(tx, call, CallState.WAITING if call.approval else CallState.PROPOSED):
+            record(tx, "outcome", run, call, outcome=call.state, why="An outage put it off.")
+
     async def _end(self, run: Run, call: Call, state: CallState, result: Result) -> None:
-        await self._db.write(lambda tx: self._ledger.end(tx, run, call, state, result))
+        await self._keep(call, lambda claimed, tx: self._ledger.end(tx, run, claimed, state, result))
+
+    async def _keep(self, call: Call, settle: Callable[[Call, Transaction], None]) -> None:
+        """Only this process knows what became of a claimed call, so it holds on to that until it can be stored."""
+
+        def settle_if_running(tx: Transaction) -> None:
+            if (stored := tx.one(Call, call.id)).state is CallState.RUNNING:
+                settle(stored, tx)
+
+        try:
+            await self._db.write(partial(settle, call))
+        except DatabaseUnavailable:
+            await outlasting_outages(partial(self._db.write, settle_if_running))
+            # The job starts again from its rows, since `call` may not match them.
+            raise

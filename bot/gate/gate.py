@@ -13,8 +13,9 @@ from bot.gate.judge import Judge, Judgement
 from bot.gate.ledger import Ledger
 from bot.gate.moves import PolicyChanged, move_as_decided
 from bot.gate.questions import question_for
+from bot.interrupts import Interrupts
 from bot.models.meter import LimitReached, check_time
-from bot.tools.tool import Result, TooSoon
+from bot.tools.tool import Result
 from policy.decision import Verdict
 from storage.approvals import Card, CardState
 from storage.connections import Connection
@@ -24,17 +25,16 @@ from storage.runs import Call, CallState, Run, move_call
 from storage.transaction import Transaction
 
 NOT_REPEATED = (CallState.DONE, CallState.UNKNOWN, CallState.DENIED, CallState.EXPIRED)
-PATIENCE_SECONDS = 60
-"""How long, in all, a call may be put off for coming too soon."""
 
 
 class Gate:
-    def __init__(self, db: Database, judge: Judge, approvals: Approvals, links: Links) -> None:
+    def __init__(self, db: Database, judge: Judge, approvals: Approvals, links: Links, interrupts: Interrupts) -> None:
         self.ledger = Ledger(approvals)
         self._db = db
         self._judge = judge
         self._approvals = approvals
-        self._effects = Effects(db, self.ledger, links)
+        self._effects = Effects(db, self.ledger, links, interrupts)
+        self._interrupts = interrupts
 
     async def settle(self, run: Run, calls: list[Call]) -> None:
         """Take each open call as far as it can go, in order. Safe to repeat after a crash at any point.
@@ -58,21 +58,15 @@ class Gate:
             await self._db.write(lambda tx: self._approvals.offer_approve_all(tx, run.id))
 
     async def _pass(self, run: Run, call: Call, calls: list[Call], approved: Card | None, *, cards_only: bool) -> None:
-        patience: float = PATIENCE_SECONDS
         while True:
             try:
-                judged = await _with_channel_names(await self._judge.judge(run, call, approved))
+                judging = self._judge.judge(run, call, approved)
+                judged = await _with_channel_names(await self._interrupts.unless_stopped(run.id, judging))
                 check_time(judged.access.policy, run)
                 if not cards_only or judged.decision.verdict is Verdict.ASK:
                     await self._act(run, call, calls, judged)
             except PolicyChanged:
                 continue
-            except TooSoon as delay:
-                patience -= delay.seconds
-                if patience < 0:
-                    await self._effects.keep(run, call, CallState.FAILED, Result(str(delay)))
-                elif await self._effects.put_off(run, call, delay.seconds):
-                    continue
             except LimitReached:
                 raise
             except Problem as problem:

@@ -45,6 +45,7 @@ class Ledger:
             self.end(tx, run, call, CallState.REFUSED, Result("Not here. They will be shown Continue in DM."))
 
     def withdraw_open(self, tx: Transaction, run: Run, why: str) -> None:
-        """A call that is already running cannot be taken back, and is left to finish."""
-        for call in tx.all(Call, Call.run == run.id, Call.state.in_(NOT_STARTED)):
+        """A change that is already running cannot be taken back, and is left to finish."""
+        is_reading = (Call.state == CallState.RUNNING) & ~Call.is_change
+        for call in tx.all(Call, Call.run == run.id, Call.state.in_(NOT_STARTED) | is_reading):
             self.end(tx, run, call, CallState.WITHDRAWN, Result(why))

@@ -9,7 +9,7 @@ from bot.slack import blocks
 from bot.slack.outbox import Address, Outbox
 from bot.slack.rooms import Room
 from storage.database import Database
-from storage.huddles import Huddle, HuddleChannel
+from storage.huddles import Huddle, HuddleChannel, LiveLine
 from storage.transaction import Transaction
 
 # Each look costs one of the 50 thread reads that Slack allows a minute.
@@ -78,6 +78,14 @@ class Attendance:
         conversation = thread_conversation(channel, thread)
         if await self._db.read(lambda tx: tx.get(Huddle, conversation)):
             await self._db.write(lambda tx: self._jobs.enqueue(tx, Job.NOTES, conversation, lane=conversation))
+
+    def wind_back(self, tx: Transaction) -> None:
+        """After the clock has gone back, so that no huddle waits for it to catch up."""
+        now = time.time()
+        tx.update(Huddle, Huddle.poll_at > now, poll_at=now)
+        tx.update(Huddle, Huddle.listen_at > now, listen_at=now)
+        tx.update(Huddle, Huddle.ended_at > now, ended_at=now)
+        tx.update(LiveLine, LiveLine.received_at > now, received_at=now)
 
     async def queue_due(self) -> None:
         """The fallback for lost events, and the clock of the live feed."""

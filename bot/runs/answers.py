@@ -1,6 +1,7 @@
 """Ends a run: the audience check, the answer, and what the person is told whatever the model said."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from bot.access import sources
 from bot.access.access import People
@@ -8,6 +9,7 @@ from bot.errors import Problem
 from bot.gate.facts import place_of
 from bot.gate.ledger import Ledger
 from bot.models.meter import spent
+from bot.outages import outlasting_outages
 from bot.runs.conversations import asks_a_question, copy_into_dm
 from bot.runs.delivery import Reply, deliver
 from bot.runs.endings import end_run
@@ -15,6 +17,7 @@ from bot.runs.notes import ledger_notes, warnings
 from bot.runs.rendering import ANSWER_CHARACTERS, rendered
 from bot.runs.transcript import Transcript
 from bot.slack import blocks
+from bot.slack.api import SlackUnavailable
 from bot.slack.outbox import Outbox
 from bot.wording import clip, listed
 from storage.database import Database
@@ -23,6 +26,7 @@ from storage.runs import Run, RunStatus, calls_of
 from storage.transaction import Transaction
 
 LOST_ACCESS = "You can no longer read something that this request used, so I stopped it."
+AUDIENCE_PATIENCE_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -93,8 +97,15 @@ class Answers:
         access = await self._people.access(run.principal)
         if not await access.may_read(read):
             raise Problem(LOST_ACCESS)
+        if run.in_dm:
+            return False
         try:
-            return not run.in_dm and not await access.may_show(read, place_of(run))
+            may_show = partial(access.may_show, read, place_of(run))
+            return not await outlasting_outages(may_show, patience=AUDIENCE_PATIENCE_SECONDS)
+        except SlackUnavailable:
+            # If all of Slack is down this raises, and the answer waits. One broken channel must not hold it up.
+            await self._people.access(run.principal, fresh=True)
+            return True
         except Problem:
             return True
 

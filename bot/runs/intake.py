@@ -1,5 +1,7 @@
 """Stores a request and queues its run, in one commit and with no call to Slack, so that it can be acknowledged."""
 
+from functools import partial
+
 from bot.approvals.approvals import Approvals
 from bot.jobs import Job, Jobs
 from bot.runs.conversations import awaits_reply, conversation_of, new_conversation
@@ -8,11 +10,12 @@ from bot.runs.stopping import Stopping, overtaken_by_stop
 from bot.slack import blocks
 from bot.slack.outbox import Address, Outbox
 from policy.facts import Surface
-from storage.database import Database
+from storage.database import Database, DatabaseUnavailable
 from storage.runs import Run, RunStatus, run_with_key
 from storage.transaction import Transaction
 
 STOP = "stop"
+HELD_AT_MOST = 1000
 ASSENT = {
     "yes",
     "y",
@@ -35,9 +38,33 @@ class Intake:
         self._outbox = outbox
         self._approvals = approvals
         self._stopping = stopping
+        self._held: dict[str, Request] = {}
 
     async def receive(self, request: Request) -> None:
-        await self._db.write(lambda tx: self._receive(tx, request), urgent=True)
+        """If it cannot be stored it is not acknowledged, but is held too, since Slack retries for only minutes."""
+        try:
+            await self.store_held()
+            await self._db.write(partial(self._receive, request), urgent=True)
+        except DatabaseUnavailable:
+            if len(self._held) < HELD_AT_MOST:
+                self._held.setdefault(request.key, request)
+            raise
+
+    async def store_held(self) -> None:
+        def store(requests: list[Request], tx: Transaction) -> None:
+            for request in requests:
+                self._receive(request, tx)
+
+        if not (held := sorted(self._held.values(), key=lambda request: request.said_at)):
+            return
+        try:
+            await self._db.write(partial(store, held), urgent=True)
+        except DatabaseUnavailable:
+            held = []
+            raise
+        finally:
+            for request in held:
+                self._held.pop(request.key, None)
 
     async def receive_if_awaited(self, request: Request) -> None:
         """For a message in a channel that does not mention Behalf."""
@@ -46,9 +73,9 @@ class Intake:
             return awaits_reply(tx, conversation_of(tx, request), request.principal)
 
         if await self._db.read(awaited):
-            await self._db.write(lambda tx: self._receive(tx, request) if awaited(tx) else None, urgent=True)
+            await self._db.write(lambda tx: self._receive(request, tx) if awaited(tx) else None, urgent=True)
 
-    def _receive(self, tx: Transaction, request: Request) -> None:
+    def _receive(self, request: Request, tx: Transaction) -> None:
         if run_with_key(tx, request.key):
             return
         run = request.as_run(conversation_of(tx, request))

@@ -7,7 +7,6 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from bot.errors import Problem
 from bot.runs.transcript import Transcript
 from bot.slack import blocks
 from bot.slack.api import SlackApi, SlackRefused, SlackUnavailable
@@ -70,7 +69,7 @@ class Progress:
             try:
                 await self._api.write("chat.delete", channel=shown.channel, ts=ts)
             except SlackRefused:
-                with suppress(Problem):
+                with suppress(SlackRefused, SlackUnavailable):
                     await send(self._api, Update(shown.channel, ts), [blocks.small_print("Finished.")])
 
     async def _timestamp_of(self, shown: Shown) -> str | None:
@@ -105,7 +104,7 @@ class Progress:
         """In Slack's agent view, Slack itself shows the state and the Stop button."""
 
         async def set_status(status: str) -> None:
-            with suppress(Problem):
+            with suppress(SlackRefused, SlackUnavailable):
                 await self._api.write(
                     "agents.sessions.setStatus", channel_id=run.channel, thread_ts=run.thread, status=status
                 )
@@ -116,7 +115,7 @@ class Progress:
         await set_status(SESSION_STATUS.get(await self._status(run), "active"))
 
     async def _put(self, run: Run, channel: str, shown: Shown | None, text: str) -> Shown | None:
-        with suppress(Problem):
+        with suppress(SlackRefused, SlackUnavailable):
             if shown is None or (ts := await self._timestamp_of(shown)) is None:
                 return await self._post(run, channel, text)
             if not shown.ts:
@@ -130,7 +129,7 @@ class Progress:
         """Stored before it is posted, so that neither a crash nor a lost answer leaves its button for good."""
         shown = Shown(run=run.id, channel=channel, ts="")
         await self._db.write(partial(_keep, shown))
-        with suppress(Problem):
+        with suppress(SlackRefused, SlackUnavailable):
             shown.ts = await send(self._api, Post(channel, run.thread), tagged(_content(run, text), _tag(run))) or ""
         await self._db.write(partial(_keep, shown))
         return shown

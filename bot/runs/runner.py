@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 from pydantic_ai.messages import ModelResponse
@@ -13,21 +14,23 @@ from bot.approvals.approvals import REPLACED
 from bot.connections.toolbox import Toolbox
 from bot.errors import Problem
 from bot.gate.gate import Gate
-from bot.models.meter import Meter, check_limits, spent, start_clock
+from bot.interrupts import Stopped
+from bot.models.meter import Meter, check_limits, spent, start_clock, worked
 from bot.runs import finding, prompt
 from bot.runs.agents import agent_for
 from bot.runs.answers import LOST_ACCESS, Answer, Answers
+from bot.runs.attachments import Attachments
 from bot.runs.context import Contexts
 from bot.runs.progress import Progress
 from bot.runs.shares import Shares
-from bot.runs.stopping import Stopped, Stopping
+from bot.runs.stopping import Stopping
 from bot.runs.transcript import Transcript, calling, dumped
 from bot.runs.typed import EXAMPLE, parse_typed, typed_help
 from bot.slack.api import SlackApi
 from bot.slack.working import working_on
 from bot.tools.catalog import FIND, HANDOVER
 from storage.approvals import Card
-from storage.database import Database, DatabaseUnavailable
+from storage.database import Database, Outage
 from storage.runs import Call, CallState, Run, RunStatus, change_open_run
 from storage.transaction import Transaction
 
@@ -35,9 +38,21 @@ log = logging.getLogger(__name__)
 
 GREETING = "I'm here. Tell me what you need, or run /behalf help."
 BROKE = "Something went wrong on my side, and I stopped. An admin can find the cause in my log."
+WAITED_TOO_LONG = (
+    "Slack or my database was out of reach for an hour, so I stopped waiting. Ask again if you still want this."
+)
 
 FirstLook = Callable[[Run, Access], Awaitable[bool]]
 """Sees a new run before the model does. It may change the run, or end it and return True."""
+
+
+@dataclass(frozen=True)
+class PaidTurn:
+    """A model's response that is not stored yet, with the run as it was then."""
+
+    run: Run
+    turns_before: int
+    response: ModelResponse
 
 
 class Runner:
@@ -49,6 +64,7 @@ class Runner:
         people: People,
         toolbox: Toolbox,
         contexts: Contexts,
+        attachments: Attachments,
         gate: Gate,
         answers: Answers,
         stopping: Stopping,
@@ -66,6 +82,8 @@ class Runner:
         self._progress = progress
         self._shares = Shares()
         self._contexts = contexts
+        self._attachments = attachments
+        self._paid: dict[str, PaidTurn] = {}
 
     async def advance(self, run_id: str, first_look: FirstLook) -> Run:
         load = partial(self._db.glance, lambda tx: Transcript.load(tx, tx.one(Run, run_id)))
@@ -73,7 +91,14 @@ class Runner:
         async with self._shares.turn_of(transcript.run) as waited:
             return await self._advance(await load() if waited else transcript, first_look)
 
+    async def give_up(self, run_id: str) -> Run:
+        self._paid.pop(run_id, None)
+        run = await self._db.read(lambda tx: tx.one(Run, run_id))
+        await self._answers.give_up(run, WAITED_TOO_LONG)
+        return run
+
     async def _advance(self, transcript: Transcript, first_look: FirstLook) -> Run:
+        paid = self._take_up_paid_turn(transcript)
         run = transcript.run
         # After a crash the reaction may still be there, and only showing it again clears it.
         reaction = working_on(self._api, run.channel, run.message_ts, at_once=run.status is RunStatus.RUNNING)
@@ -81,24 +106,36 @@ class Runner:
         async with reaction, self._progress.showing(transcript):
             try:
                 try:
-                    answer = await self._work(transcript, first_look)
+                    answer = await self._work(transcript, first_look, paid)
                 except Problem as problem:
                     answer = Answer(str(problem), RunStatus.FAILED)
                 if answer:
                     await self._answers.give(transcript, answer)
             except Stopped:
                 pass
-            except DatabaseUnavailable:
+            except Outage:
                 raise
             except Exception:
                 log.exception("Run %s broke off", run.id)
                 await self._answers.give_up(run, BROKE)
+        self._paid.pop(run.id, None)
         return run
 
-    async def _work(self, transcript: Transcript, first_look: FirstLook) -> Answer | None:
+    def _take_up_paid_turn(self, transcript: Transcript) -> ModelResponse | None:
+        """The run is put back as it was too, since its sources must be those of what the model read."""
+        paid = self._paid.get(transcript.run.id)
+        if paid is None or not transcript.run.is_open or paid.turns_before != len(transcript.turns):
+            return None
+        transcript.run = replace(paid.run)
+        return paid.response
+
+    async def _work(self, transcript: Transcript, first_look: FirstLook, paid: ModelResponse | None) -> Answer | None:
         """Go on until there is an answer. `None` if the run waits, or has nothing more to say."""
         run = transcript.run
-        if run.status is RunStatus.QUEUED:
+        if paid:
+            if answer := await self._act_on(transcript, paid, (await self._people.access(run.principal)).policy):
+                return answer
+        elif run.status is RunStatus.QUEUED:
             access = await self._people.access(run.principal)
             run.agent = await agent_for(self._db, access, run)
             if await first_look(run, access):
@@ -142,6 +179,7 @@ class Runner:
         has_model = self._meter.models.name_for(access.policy.agent(run.agent)) is not None
         if command := parse_typed(run.text, catalog):
             run.typed = True
+            await self._attachments.leave_out(run, access)
             await self._propose(transcript, calling(command), access.policy)
         elif not has_model and run.reported:
             return Answer(f"No model is set up, so I only run typed commands, such as {EXAMPLE}")
@@ -179,11 +217,16 @@ class Runner:
         turn = self._meter.turn(access.policy, run, instructions, transcript.messages(), tools)
         response = await self._stopping.unless_stopped(run.id, turn)
 
+        # An outage from here on starts the job again, which must not pay for this turn twice.
+        self._paid[run.id] = PaidTurn(replace(run, seconds=worked(run)), len(transcript.turns), response)
+        return await self._act_on(transcript, response, access.policy)
+
+    async def _act_on(self, transcript: Transcript, response: ModelResponse, policy: Policy) -> Answer | None:
         cut_off = response.finish_reason == "length"
         if response.tool_calls and cut_off:
             raise Problem("The model's reply was cut off, so I didn't act on it. Try asking for less at once.")
         if response.tool_calls:
-            await self._propose(transcript, response, access.policy)
+            await self._propose(transcript, response, policy)
             return None
         if not (text := (response.text or "").strip()):
             raise Problem("The model gave an empty answer. Try again, or say it another way.")

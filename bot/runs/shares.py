@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from weakref import WeakValueDictionary
 
+from bot.slots import asker
 from storage.runs import Run
 
 AT_ONCE = 4
@@ -20,4 +21,8 @@ class Shares:
         places = self._places.setdefault((run.principal, run.surface.answers_in_slack), asyncio.Semaphore(AT_ONCE))
         waited = places.locked()
         async with places:
-            yield waited
+            token = asker.set(run.principal)
+            try:
+                yield waited
+            finally:
+                asker.reset(token)

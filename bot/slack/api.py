@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
@@ -11,26 +13,47 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.errors import Problem
+from bot.outages import outlasting_outages
 from bot.telemetry import SLACK_CALLS
 from storage.base import Json
+from storage.database import Outage
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 TIMEOUT_SECONDS = 15
 READ_ATTEMPTS = 4
 CALM_SECONDS = 5
 LONGEST_WAIT_SECONDS = 60
-PASSING_ERRORS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited"}
-# A bad token says nothing about the person or message at hand, and the operator can mend it.
-TOKEN_ERRORS = {"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"}
+DOWNLOAD_PATIENCE_SECONDS = 6
+# From Slack's reference. Only after these two "some aspect of the operation" may have succeeded.
+DOUBTFUL_ERRORS = {"internal_error", "fatal_error"}
+PASSING_ERRORS = {
+    "service_unavailable",
+    "request_timeout",
+    "ratelimited",
+    "rate_limited",
+    "message_limit_exceeded",
+    "fetch_members_failed",
+    "team_added_to_org",
+    "org_login_required",
+    "migration_in_progress",
+}
+# These say nothing about the person or message at hand, and the operator can mend them.
+TOKEN_ERRORS = {
+    "invalid_auth",
+    "not_authed",
+    "token_revoked",
+    "token_expired",
+    "account_inactive",
+    "accesslimited",
+    "two_factor_setup_required",
+}
 
 
-class SlackUnavailable(Problem):
-    """No usable answer came. Unless `retry_after` is set, a write may have taken effect."""
-
-    def __init__(self, cause: str, retry_after: float | None = None) -> None:
-        super().__init__("Slack didn't answer when I checked who can do and see what. Try again in a moment.")
-        self.cause = cause
-        self.retry_after = retry_after
+class SlackUnavailable(Outage):
+    def __init__(self, cause: str, retry_after: float | None = None, *, in_doubt: bool = False) -> None:
+        super().__init__("Slack didn't answer me. Try again in a moment.", cause, retry_after)
+        self.in_doubt = in_doubt
+        """Whether a write may have taken effect. Otherwise Slack turned it away, or was never reached."""
 
 
 class SlackRefused(Problem):
@@ -52,7 +75,7 @@ class SlackApi:
 
     @property
     def is_throttled(self) -> bool:
-        """Whether Slack has lately asked us to slow down. Whatever can be done without then is."""
+        """Whether Slack has lately failed, or asked us to slow down. Whatever can be done without then is."""
         return time.monotonic() < self._throttled_until
 
     async def read(self, method: str, **args: object) -> Json:
@@ -70,7 +93,7 @@ class SlackApi:
         while True:
             page = await self.read(method, limit=500, **args)
             items += page.get(key) or []
-            args["cursor"] = (page.get("response_metadata") or {}).get("next_cursor")
+            args["cursor"] = next_cursor(page)
             if not args["cursor"]:
                 return items
 
@@ -91,16 +114,34 @@ class SlackApi:
         is_slack = where.scheme == "https" and (where.hostname or "").endswith((".slack.com", ".slack-gov.com"))
         if not (is_slack or (where.scheme, where.hostname) == (api.scheme, api.hostname)):
             raise Problem("Slack gave me no address of its own for that file.")
+        try:
+            return await outlasting_outages(partial(self._download, url, at_most), patience=DOWNLOAD_PATIENCE_SECONDS)
+        except SlackUnavailable as error:
+            # If all of Slack is down this raises, and the request waits. One broken file must not hold it up.
+            await self.read("auth.test")
+            raise Problem(f"Slack wouldn't let me download the file ({error.cause}). Try again.") from None
+
+    async def clock(self) -> float:
+        """The time by Slack's own clock."""
+        try:
+            response = await self.client.api_call("auth.test")
+            return parsedate_to_datetime(response.headers["Date"]).timestamp()
+        except (SlackApiError, aiohttp.ClientError, TimeoutError, KeyError, ValueError) as error:
+            raise SlackUnavailable(type(error).__name__) from error
+
+    async def _download(self, url: str, at_most: int) -> bytes:
         options: Json = {"headers": {"Authorization": f"Bearer {self.client.token}"}, "proxy": self.client.proxy}
         data = bytearray()
         try:
             async with self._session.get(url, allow_redirects=False, **options) as response:
+                if response.status == 429 or response.status >= 500:
+                    raise SlackUnavailable(f"HTTP {response.status}")
                 if response.status != 200:
-                    raise Problem(f"Slack wouldn't let me download the file (HTTP {response.status}). Try again.")
+                    raise Problem(f"Slack wouldn't let me download the file (HTTP {response.status}).")
                 while len(data) < at_most and (chunk := await response.content.read(at_most - len(data))):
                     data += chunk
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise Problem("The file's download broke off. Try again.") from error
+            raise SlackUnavailable(type(error).__name__) from error
         return bytes(data)
 
     async def _call(self, method: str, **body: Any) -> Json:
@@ -108,6 +149,8 @@ class SlackApi:
             answer = await self._request(method, **body)
         except SlackUnavailable as error:
             SLACK_CALLS.labels(method, "rate_limited" if error.retry_after else "unavailable").inc()
+            calm_at = time.monotonic() + (error.retry_after or 0) + CALM_SECONDS
+            self._throttled_until = max(self._throttled_until, calm_at)
             raise
         except SlackRefused:
             SLACK_CALLS.labels(method, "refused").inc()
@@ -119,20 +162,20 @@ class SlackApi:
         try:
             response = await self.client.api_call(method, **body)
         except SlackApiError as error:
-            problem = _sorted(error.response)
-            if isinstance(problem, SlackUnavailable) and problem.retry_after:
-                self._throttled_until = max(
-                    self._throttled_until, time.monotonic() + problem.retry_after + CALM_SECONDS
-                )
-            raise problem from error
+            raise _sorted(error.response) from error
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise SlackUnavailable(type(error).__name__) from error
+            was_sent = not isinstance(error, aiohttp.ClientConnectorError)
+            raise SlackUnavailable(type(error).__name__, in_doubt=was_sent) from error
         if not isinstance(response.data, dict):
-            raise SlackUnavailable("an answer that is not JSON")
+            raise SlackUnavailable("an answer that is not JSON", in_doubt=True)
         return response.data
 
 
-def _sorted(response: Any) -> Problem:
+def next_cursor(page: Json) -> str | None:
+    return (page.get("response_metadata") or {}).get("next_cursor")
+
+
+def _sorted(response: Any) -> SlackUnavailable | SlackRefused:
     # The SDK hands over aiohttp's own response when it cannot parse the body.
     status = getattr(response, "status_code", None) or response.status
     data = getattr(response, "data", None)
@@ -140,6 +183,8 @@ def _sorted(response: Any) -> Problem:
     if status == 429:
         wait = response.headers.get("Retry-After", "1")
         return SlackUnavailable("ratelimited", retry_after=max(int(wait), 1) if wait.isdecimal() else 1)
-    if status >= 500 or code is None or code in PASSING_ERRORS | TOKEN_ERRORS:
+    if status == 503 or code in PASSING_ERRORS | TOKEN_ERRORS:
         return SlackUnavailable(code or f"HTTP {status}")
+    if status >= 500 or code is None or code in DOUBTFUL_ERRORS:
+        return SlackUnavailable(code or f"HTTP {status}", in_doubt=True)
     return SlackRefused(code)

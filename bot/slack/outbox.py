@@ -12,25 +12,24 @@ from functools import partial
 import sqlalchemy as sa
 
 from bot.jobs import Job, Jobs
+from bot.outages import outlasting_outages
 from bot.slack import blocks
 from bot.slack.api import SlackApi, SlackRefused, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.directory import Directory
 from bot.slack.identity import service_of
 from bot.slack.lost_posts import find_tagged, tagged
+from bot.slack.retries import Retries
 from bot.slack.sender import WRITING_HELP, Modal, Post, Update, Whisper, send
 from storage.base import Json, new_id
 from storage.database import Database, DatabaseUnavailable
-from storage.notices import Notice, Offer, due_notices, store_attempt
+from storage.notices import Notice, Offer, due_notices, store_sent
 from storage.replicas import Replica
 from storage.runs import Run, is_dm
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
-# After these the lane moves on, so that one notice that Slack chokes on cannot silence a channel.
-ATTEMPTS_IN_ORDER = 3
-LONGEST_PAUSE_SECONDS = 60
 # An answer that overtook the form's own acknowledgement would be overwritten by it.
 FORM_SECONDS = 0.5
 UNTIL_RESTART_SECONDS = 24 * 60 * 60
@@ -63,6 +62,7 @@ class Outbox:
         self._workers: dict[str, asyncio.Task[None]] = {}
         self._woken: set[str] = set()
         self._never_tried: set[str] = set()
+        self._retries = Retries()
 
     def post(
         self,
@@ -149,7 +149,7 @@ class Outbox:
             self._wake(lane)
 
     def is_busy(self, lane: str) -> bool:
-        return lane in self._workers
+        return lane in self._workers or self._retries.holds_up(lane)
 
     async def close(self) -> None:
         self._is_closing = True
@@ -159,7 +159,7 @@ class Outbox:
                 worker.cancel()
 
     def _sender_of(self, tx: Transaction, lane: str) -> str | None:
-        pending = (Notice.lane == lane, Notice.due_at < time.time() + 2 * LONGEST_PAUSE_SECONDS)
+        pending = (Notice.lane == lane, Notice.due_at < time.time() + UNTIL_RESTART_SECONDS / 2)
         earlier = None if self._db.is_sqlite else tx.first(Notice, *pending)
         return earlier.sender if earlier else self._server
 
@@ -181,11 +181,13 @@ class Outbox:
             while lane in self._woken:
                 self._woken.remove(lane)
                 waiting = await self._db.glance(partial(due_notices, lane=lane, sender=self._server))
-                while waiting:
-                    notice = _next_of(waiting, served)
-                    waiting.remove(notice)
+                self._retries.keep_only(lane, waiting)
+                while ready := self._retries.ready(waiting):
+                    # Between threads, one person's flood does not keep the others waiting.
+                    notice = min(ready, key=lambda each: (served[each.person], each.id))
                     served[notice.person] += 1
-                    await self._deliver(notice)
+                    if await self._deliver(notice):
+                        waiting.remove(notice)
                     # Whatever has come since may be next in turn.
                     if lane in self._woken:
                         break
@@ -196,34 +198,39 @@ class Outbox:
         finally:
             del self._workers[lane]
 
-    async def _deliver(self, notice: Notice) -> None:
-        while True:
-            try:
-                await self._show(notice)
-            except SlackRefused as error:
-                log.warning("Slack refused notice %s: %s", notice.id, error.code)
-                await self._take_buttons_off(notice)
-                return await self._db.write(partial(self._refused, notice))
-            except SlackUnavailable as error:
-                notice.attempts += error.retry_after is None
-                pause = error.retry_after or min(0.25 * 2 ** min(notice.attempts, 10), LONGEST_PAUSE_SECONDS)
-                if error.retry_after is None and notice.attempts >= ATTEMPTS_IN_ORDER:
-                    log.warning("Notice %s will be tried again: %s", notice.id, error.cause)
-                    return await self._db.write(partial(store_attempt, notice=notice, next_at=time.time() + pause))
-                await asyncio.sleep(pause)
-            else:
-                return await self._db.write(partial(store_attempt, notice=notice, next_at=None))
+    async def _deliver(self, notice: Notice) -> bool:
+        """False if it is to be tried again."""
+        try:
+            await self._show(notice)
+        except SlackUnavailable as outage:
+            if (pause := self._retries.failed(notice, outage)) is not None:
+                asyncio.get_running_loop().call_later(pause, self._wake, notice.lane)
+                return False
+            await self._give_up(notice, outage.cause)
+        except SlackRefused as refusal:
+            await self._give_up(notice, refusal.code)
+        else:
+            self._retries.sent(notice)
+            # Held until it is stored, or a full disk would have it sent or looked for again and again.
+            await outlasting_outages(partial(self._db.write, partial(store_sent, notice=notice)))
+        return True
+
+    async def _give_up(self, notice: Notice, cause: str) -> None:
+        log.warning("Slack refused notice %s: %s", notice.id, cause)
+        await self._take_buttons_off(notice)
+        await self._db.write(partial(self._refused, notice))
 
     async def _show(self, notice: Notice) -> None:
-        first_try = notice.id in self._never_tried
-        self._never_tried.discard(notice.id)
         if notice.view:
+            self._never_tried.discard(notice.id)
             await asyncio.sleep(FORM_SECONDS)
             with suppress(SlackRefused):
                 await send(self._api, Modal(WRITING_HELP, "", replaces=notice.view), notice.blocks)
             return
         channel = notice.channel = notice.channel or await self._directory.dm_channels.get(notice.person)
         content = tagged(notice.blocks, f"{notice.id}.{notice.revision}")
+        first_try = notice.id in self._never_tried
+        self._never_tried.discard(notice.id)
         if notice.ephemeral:
             await send(self._api, Whisper(channel, notice.thread, notice.person), content, notice.text)
             return
@@ -260,9 +267,3 @@ class Outbox:
             tx.update(Notice, is_this, due_at=None)
             if notice.blocks:
                 self._jobs.enqueue(tx, Job.UNDELIVERED, notice.id, lane=notice.id)
-
-
-def _next_of(waiting: list[Notice], served: Counter[str]) -> Notice:
-    """Each thread stays in order. Between threads, one person's flood does not keep the others waiting."""
-    heads = {notice.thread: notice for notice in reversed(waiting)}
-    return min(heads.values(), key=lambda notice: (served[notice.person], notice.id))

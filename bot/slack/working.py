@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from bot.errors import Problem
-from bot.slack.api import SlackApi
+from bot.slack.api import SlackApi, SlackRefused, SlackUnavailable
 
 REACTION = "eyes"
 # A quick answer needs no sign, and saves two calls against Slack's rate limit.
@@ -20,7 +19,7 @@ async def working_on(api: SlackApi, channel: str | None, ts: str | None, *, at_o
     finished = asyncio.Event()
 
     async def react(method: str) -> None:
-        with suppress(Problem):
+        with suppress(SlackRefused, SlackUnavailable):
             await api.write(method, channel=channel, timestamp=ts, name=REACTION)
 
     async def show() -> None:
@@ -29,7 +28,7 @@ async def working_on(api: SlackApi, channel: str | None, ts: str | None, *, at_o
         await react("reactions.remove")
 
     def start() -> None:
-        if channel and ts:
+        if channel and ts and (at_once or not api.is_throttled):
             task = asyncio.create_task(show())
             _showing.add(task)
             task.add_done_callback(_showing.discard)

@@ -1,6 +1,7 @@
 """`/healthz`, `/readyz` and `/metrics`."""
 
 import asyncio
+import time
 from contextlib import suppress
 
 import sqlalchemy as sa
@@ -10,14 +11,18 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
+from bot.outages import LONGEST_PAUSE_SECONDS
+from bot.slack.cache import Cache
 from bot.telemetry import count_from_zero
 from storage import policies
 from storage.approvals import Card, CardState
 from storage.database import Database, DatabaseUnavailable
 from storage.notices import Notice
+from storage.policies import PolicyState
 from storage.transaction import Transaction
 
 DATABASE_SECONDS = 2
+TAKES_NO_WRITES = "The database takes no writes. Its disk may be full."
 OUT_OF_REACH = (DatabaseUnavailable, sa.exc.DBAPIError, TimeoutError)
 
 READY = Gauge("behalf_ready", "Whether /readyz passes")
@@ -27,6 +32,8 @@ UNSENT = Gauge("behalf_messages_unsent", "Messages that Slack has yet to take, o
 
 def health_routes(db: Database, slack_socket: SocketModeClient | None) -> list[Route]:
     count_from_zero()
+    # Only a write shows a full disk. Anyone can ask for this page, so it makes at most one a second.
+    probes = Cache(lambda _key: db.write(_rewrite_a_row, urgent=True), max_age=1)
 
     async def fault() -> str | None:
         if slack_socket and not await slack_socket.is_connected():
@@ -35,7 +42,12 @@ def health_routes(db: Database, slack_socket: SocketModeClient | None) -> list[R
             await asyncio.wait_for(db.read(policies.version), DATABASE_SECONDS)
         except OUT_OF_REACH:
             return "The database is out of reach."
-        return None
+        try:
+            await asyncio.wait_for(probes.get(), DATABASE_SECONDS)
+        except OUT_OF_REACH:
+            return TAKES_NO_WRITES
+        # A nearly full disk can take the probe, and still refuse the work that is being tried again.
+        return TAKES_NO_WRITES if time.monotonic() - db.write_failed_at <= LONGEST_PAUSE_SECONDS + 1 else None
 
     async def healthz(_request: Request) -> Response:
         return PlainTextResponse("ok")
@@ -51,6 +63,12 @@ def health_routes(db: Database, slack_socket: SocketModeClient | None) -> list[R
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     return [Route("/healthz", healthz), Route("/readyz", readyz), Route("/metrics", metrics)]
+
+
+def _rewrite_a_row(tx: Transaction) -> None:
+    """There and back, since SQLite skips a write that changes nothing."""
+    for _ in range(2):
+        tx.connection.execute(sa.update(PolicyState).values(paused=~PolicyState.paused))
 
 
 def _measure_backlog(tx: Transaction) -> None:

@@ -7,7 +7,11 @@ from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
 from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
+
+from storage.database import Outage
 
 
 class _Server(uvicorn.Server):
@@ -17,10 +21,14 @@ class _Server(uvicorn.Server):
         yield
 
 
+async def _later(_request: Request, outage: Exception) -> Response:
+    return PlainTextResponse(str(outage), 503, {"Retry-After": "5"})
+
+
 @asynccontextmanager
 async def serving_http(listener: socket.socket, routes: list[Route]) -> AsyncIterator[None]:
     config = uvicorn.Config(
-        Starlette(routes=routes),
+        Starlette(routes=routes, exception_handlers={Outage: _later}),
         lifespan="off",
         log_config=None,
         access_log=False,

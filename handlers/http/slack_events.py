@@ -1,25 +1,48 @@
 """`/slack/events`. The signature is checked on the raw bytes, before anything parses them."""
 
+import time
 from collections.abc import Awaitable, Callable
 
 from pydantic import SecretStr
 from slack_bolt.adapter.starlette.async_handler import to_async_bolt_request, to_starlette_response
 from slack_bolt.async_app import AsyncApp
-from slack_sdk.signature import SignatureVerifier
+from slack_sdk.signature import Clock, SignatureVerifier
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
+from bot.slack.api import SlackApi
+from bot.slack.cache import Cache
 from handlers.http.bodies import read_body
 
 BODY_BYTES = 2 * 1024 * 1024
+# Slack's own allowance for a signature's age.
+SIGNATURE_SECONDS = 5 * 60
+CLOCK_CHECK_SECONDS = 10
 
 
-def slack_events(bolt: AsyncApp, signing_secret: SecretStr | None) -> Callable[[Request], Awaitable[Response]]:
-    verifier = SignatureVerifier(signing_secret.get_secret_value()) if signing_secret else None
+class _StoppedClock(Clock):
+    def __init__(self, at: float) -> None:
+        self._at = at
+
+    def now(self) -> float:
+        return self._at
+
+
+def slack_events(
+    bolt: AsyncApp, api: SlackApi, signing_secret: SecretStr | None
+) -> Callable[[Request], Awaitable[Response]]:
+    slack_times = Cache(lambda _key: api.clock(), CLOCK_CHECK_SECONDS)
+
+    async def is_recent(signed_at: float) -> bool:
+        """If this machine's clock says no, Slack's own has the last word."""
+        if abs(time.time() - signed_at) <= SIGNATURE_SECONDS:
+            return True
+        return abs(await slack_times.get() - signed_at) <= SIGNATURE_SECONDS
 
     async def receive(request: Request) -> Response:
         body = await read_body(request, BODY_BYTES)
-        if verifier is None or not _is_signed(verifier, body, request):
+        signed_at = _signed_at(signing_secret.get_secret_value(), body, request) if signing_secret else None
+        if signed_at is None or not await is_recent(signed_at):
             return PlainTextResponse("The signature is missing, wrong or too old.", 401)
         try:
             parsed = to_async_bolt_request(request, body)
@@ -30,9 +53,12 @@ def slack_events(bolt: AsyncApp, signing_secret: SecretStr | None) -> Callable[[
     return receive
 
 
-def _is_signed(verifier: SignatureVerifier, body: bytes, request: Request) -> bool:
+def _signed_at(secret: str, body: bytes, request: Request) -> float | None:
+    """`None` unless Slack signed it, however long ago."""
     try:
-        return verifier.is_valid_request(body, dict(request.headers))
+        at = float(request.headers.get("X-Slack-Request-Timestamp", ""))
+        is_signed = SignatureVerifier(secret, _StoppedClock(at)).is_valid_request(body, dict(request.headers))
     except (ValueError, TypeError, OverflowError):
         # The SDK raises on a timestamp, signature or body that is not even well formed.
-        return False
+        return None
+    return at if is_signed else None

@@ -6,6 +6,7 @@ from collections.abc import Coroutine
 from typing import Any
 
 from bot.errors import Problem
+from bot.slack.api import SlackUnavailable
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ class Background:
 async def _logged(work: Coroutine[Any, Any, None]) -> None:
     try:
         await work
-    except Problem as problem:
+    except (Problem, SlackUnavailable) as problem:
         log.warning("Could not reply to someone: %s", problem)
     except Exception:
         log.exception("Work for Slack broke off")

@@ -13,7 +13,7 @@ from slack_bolt.error import BoltUnhandledRequestError
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
 from handlers.core import Core
-from storage.database import DatabaseUnavailable
+from storage.database import Outage
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +55,8 @@ def build_bolt(core: Core) -> AsyncApp:
         if isinstance(error, BoltUnhandledRequestError):
             # Slack would retry it, and in the end switch the app's events off.
             return BoltResponse(status=200)
-        if isinstance(error, DatabaseUnavailable):
-            log.warning("The database is out of reach, so a request from Slack was not acknowledged: %s", error)
+        if isinstance(error, Outage):
+            log.warning("%s A request from Slack was not acknowledged: %s", error, error.cause)
         else:
             log.error("A request from Slack could not be stored", exc_info=error)
         return BoltResponse(status=500)

@@ -20,7 +20,7 @@ def listen(on: Interactions, core: Core, offers: Offers) -> None:
         content = await details_of(core.db, core.people, click.subject, person=click.person)
         await on.show_page(click, DETAILS, "Details", content)
 
-    @on.click(OFFER)
+    @on.click(OFFER, lasting=True)
     async def take_offer(click: Click) -> None:
         note = await offers.take(click.subject, by=click.person)
         if click.on_ephemeral:

@@ -36,7 +36,7 @@ def listen(on: Interactions, core: Core) -> None:
             await show_input(click)
 
     for control in APPROVING:
-        on.click(control)(partial(approve, control))
+        on.click(control, lasting=True)(partial(approve, control))
 
     @on.submit(Control.APPROVE)
     async def approve_from_form(form: Submission) -> None:
@@ -44,7 +44,7 @@ def listen(on: Interactions, core: Core) -> None:
         await deciding.mark_seen(card.id, form.person)
         await deciding.approve(card.id, form.person)
 
-    @on.click(Control.DENY)
+    @on.click(Control.DENY, lasting=True)
     async def deny(click: Click) -> None:
         await deciding.deny(click.subject, click.person)
 
@@ -58,14 +58,14 @@ def listen(on: Interactions, core: Core) -> None:
     async def deny_with_note(form: Submission) -> None:
         await deciding.deny(form.subject, form.person, form.text(NOTE))
 
-    @on.click(Control.SEND)
+    @on.click(Control.SEND, lasting=True)
     async def send_to_approvers(click: Click) -> None:
         try:
             await deciding.send_to_approvers(click.subject, click.person)
         except NotSeenWhole:
             await show_input(click)
 
-    @on.click(Control.START_FRESH)
+    @on.click(Control.START_FRESH, lasting=True)
     async def restart(click: Click) -> None:
         await start_fresh(
             click.subject,

@@ -1,19 +1,26 @@
 """Clicks and submitted forms as typed values. Whoever is refused is told so privately."""
 
+import asyncio
+import json
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
+from bot.approvals.deciding import AlreadyEnded
 from bot.errors import Problem
+from bot.jobs import Job
 from bot.slack import blocks
+from bot.slack.api import SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.sender import Modal, Respond, Whisper, as_view, send
 from bot.wording import clip
 from handlers.core import Core
 from handlers.slack.background import Background
+from handlers.slack.deadline import ACK_SECONDS
 from handlers.slack.replies import reply_privately
 from storage.base import Json
 
@@ -42,7 +49,8 @@ class Click:
     home: str | None
     """What the Home tab showed, if the button is there."""
     on_ephemeral: bool
-    reply: Respond | Whisper | Modal
+    reply: Respond | Whisper | Modal | None
+    """Empty for a click that was put off, which is answered by DM."""
     form: "Submission | None"
     """What the open form holds so far, if it can be submitted."""
 
@@ -71,33 +79,66 @@ OnSubmit = Callable[[Submission], Awaitable[list[Block] | None]]
 
 
 class Interactions:
-    """Nothing here runs in the background: a click is acknowledged only once it is stored."""
+    """A click is acknowledged only once it is stored, or its outcome is."""
 
     def __init__(self, bolt: AsyncApp, core: Core, background: Background) -> None:
         self._bolt = bolt
         self._core = core
         self._background = background
+        self._lasting: dict[str, Callable[[Click], Awaitable[None]]] = {}
         self.after_click: list[Callable[[Click], Awaitable[None]]] = []
         """Each hears of every click that was not refused."""
         self.after_submit: list[OnSubmit] = []
         """Each hears of every form that is about to close, and may give it something to show instead."""
 
-    def click(self, action: str) -> Callable[[OnClick], OnClick]:
+    def click(self, action: str, *, lasting: bool = False) -> Callable[[OnClick], OnClick]:
+        """A `lasting` click is a decision, which waits as a job if Slack can't say in time who made it."""
+
         def register(handle: OnClick) -> OnClick:
+            if lasting:
+                self._lasting[action] = handle
+
             @self._bolt.action(re.compile(rf"^{action}(\.|$)"))
             async def listener(ack: AsyncAck, body: Json) -> None:
                 click = _parse_click(body)
                 try:
-                    await handle(click)
+                    await (self._do_or_put_off(action, click) if lasting else handle(click))
                     for hear in self.after_click:
                         await hear(click)
-                except Problem as problem:
+                except (Problem, SlackUnavailable) as problem:
                     self.tell(click, blocks.paragraph(str(problem)))
                 await ack()
 
             return handle
 
         return register
+
+    async def take_up(self, put_off: str) -> None:
+        """The job of a click that was put off."""
+        action, person, subject = json.loads(put_off)
+        click = Click(person, action, subject, 0, "", None, None, on_ephemeral=False, reply=None, form=None)
+        try:
+            # The card shows how it ended, which may have been by this very click.
+            with suppress(AlreadyEnded):
+                await self._lasting[action](click)
+        except Problem as problem:
+            await reply_privately(
+                self._core, None, person, blocks.paragraph(f"About the button you pressed: {problem}")
+            )
+
+    async def give_up(self, put_off: str) -> None:
+        told = "Slack didn't answer me for an hour after you pressed a button, so it did nothing. Press it again."
+        await reply_privately(self._core, None, json.loads(put_off)[1], blocks.paragraph(told))
+
+    async def _do_or_put_off(self, action: str, click: Click) -> None:
+        try:
+            async with asyncio.timeout(ACK_SECONDS):
+                await self._lasting[action](click)
+        except (SlackUnavailable, TimeoutError):
+            put_off, lane = json.dumps([action, click.person, click.subject]), f"clicks:{click.person}"
+            await self._core.db.write(
+                lambda tx: self._core.jobs.enqueue(tx, Job.CLICK, put_off, lane=lane), urgent=True
+            )
 
     def submit(self, form: str) -> Callable[[OnSubmit], None]:
         def register(handle: OnSubmit) -> None:
@@ -108,7 +149,7 @@ class Interactions:
                     for each in (handle, *self.after_submit):
                         if (content := await each(submitted)) is not None:
                             break
-                except Problem as problem:
+                except (Problem, SlackUnavailable) as problem:
                     # Beside an input, so that what was entered is not lost.
                     if submitted.fields:
                         field = problem.field if isinstance(problem, WrongField) else next(iter(submitted.fields))
@@ -126,6 +167,8 @@ class Interactions:
         self, click: Click, action: str, title: str, content: list[Block], submit: tuple[str, str] | None = None
     ) -> bool:
         """True if the page shown is the last, which alone has the submit button."""
+        if not click.trigger_id:
+            raise Problem("I have to show you something first, which it is now too late for. Press it again.")
         pages = blocks.batches(content, PAGE_CHARACTERS, PAGE_BLOCKS)
         number = min(click.page, len(pages) - 1)
         turns = [("Back", number - 1), ("Next", number + 1)]

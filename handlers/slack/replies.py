@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from bot.errors import Problem
 from bot.slack import blocks
+from bot.slack.api import SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.outbox import Address
 from bot.slack.sender import Destination, send
@@ -13,7 +14,7 @@ from handlers.core import Core
 async def reply_privately(core: Core, to: Destination | None, person: str, content: list[Block]) -> None:
     """Where they are if Slack takes it, and otherwise by DM."""
     if to:
-        with suppress(Problem):
+        with suppress(Problem, SlackUnavailable):
             await send(core.api, to, content)
             return
     lost = blocks.sentence("(A secret stood here, which Slack wouldn't let me show privately. Run the command again.)")

@@ -8,6 +8,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from bot.admin.onboarding import Onboarding
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks
+from bot.slack.api import SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.markup import without_links
 from bot.slack.sender import Respond
@@ -35,7 +36,7 @@ def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, home: Home, backg
         words = split_words(text)
         try:
             reply = await dispatch(core, actor, words, command.get("channel_id"), text)
-        except Problem as problem:
+        except (Problem, SlackUnavailable) as problem:
             match = form_for(words, actor)
             return blocks.paragraph(str(problem)) + form_buttons(match), match
         return reply + ([] if words else every_form_button(actor)), None
@@ -44,7 +45,7 @@ def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, home: Home, backg
         to, person = Respond(command["response_url"]), command["user_id"]
         try:
             reply, match = await answer(command)
-        except Problem as problem:
+        except (Problem, SlackUnavailable) as problem:
             reply, match = blocks.paragraph(str(problem)), None
         except Exception:
             await reply_privately(core, to, person, blocks.paragraph(BROKE))
@@ -57,7 +58,7 @@ def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, home: Home, backg
         background.start(onboarding.welcome(person))
         if match and match.is_bare:
             # The reply's button says why.
-            with suppress(NoAccess):
+            with suppress(NoAccess, SlackUnavailable):
                 await home.open_form(match.form, person, command["trigger_id"], *match.args)
 
     # Any name, since a workspace with a second installation must rename one's command.

@@ -6,6 +6,7 @@ from bot.errors import Problem
 from bot.runs import writing
 from bot.runs.writing import Writing
 from bot.slack import blocks
+from bot.slack.api import SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.sender import WRITING_HELP, Modal, Respond, send
 from bot.slack.threads import parse_message
@@ -26,7 +27,7 @@ def listen(bolt: AsyncApp, on: Interactions, core: Core, help_with: Writing, bac
         try:
             form_id, content = await help_with.open(person, body["channel"]["id"], parse_message(body["message"]))
             await send(core.api, Modal(WRITING_HELP, body["trigger_id"], submit=(SUBMIT, SUBMIT, form_id)), content)
-        except Problem as problem:
+        except (Problem, SlackUnavailable) as problem:
             to = Respond(body["response_url"]) if body.get("response_url") else None
             background.start(reply_privately(core, to, person, blocks.paragraph(str(problem))))
         await ack()

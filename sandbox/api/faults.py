@@ -13,6 +13,7 @@ from sandbox.wire import Json
 Filter = Callable[[Json], object]
 
 DOWNLOAD = "download"
+EVERY_METHOD = "*"
 
 
 @dataclass
@@ -108,4 +109,4 @@ class Faults:
 
 
 def _picks(rule: Fault | Hold, method: str, args: Json) -> bool:
-    return rule.method == method and (rule.when is None or bool(rule.when(args)))
+    return rule.method in (method, EVERY_METHOD) and (rule.when is None or bool(rule.when(args)))

@@ -189,13 +189,15 @@ def fail_a_post(office, **fault):
 
 
 @pytest.mark.one_database
-async def test_a_post_is_sent_again_only_if_slack_asks_for_a_short_wait(posting):
+async def test_a_post_is_sent_again_only_if_slack_turned_it_away(posting):
     office = posting
     for fault, posts, said in [
         ({"status": 500, "after": True}, 1, "Posted in #launch"),
         ({"status": 500}, 0, "It is unknown"),
         ({"status": 429}, 1, "Posted in #launch"),
-        ({"status": 429, "retry_after": 61}, 0, "nothing was posted"),
+        ({"status": 503}, 1, "Posted in #launch"),
+        ({"status": 503, "after": True}, 1, "Posted in #launch"),
+        ({"error": "team_added_to_org"}, 1, "Posted in #launch"),
     ]:
         fail_a_post(office, **fault)
         before = len(office.slack.messages(office.launch))

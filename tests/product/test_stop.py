@@ -93,3 +93,65 @@ async def test_the_command_spares_a_later_request_while_both_wait_for_the_databa
 
     assert first.buttons == []
     assert "Second" in replies.cards.only.plain
+
+
+@pytest.mark.one_database
+async def test_stop_in_a_channel_spares_cards_from_elsewhere_and_names_what_it_ends(mailing):
+    office = mailing
+    unrelated = (await office.dm(office.priya, email("Unrelated", to="lee@press.example"))).only
+    await office.mention(office.priya, office.launch, "hello", "Hi.")
+    quiet = office.last_said
+    offer = (await office.mention(office.priya, office.launch, "write to Dana", mail())).only
+    busy = office.last_said
+    card = (await office.press(office.priya, offer, "Continue in DM")).cards.only
+
+    assert (
+        "nothing running or waiting here"
+        in (await office.mention(office.priya, office.launch, "stop", thread=quiet)).text
+    )
+    assert "nothing running or waiting here" in (await office.mention(office.priya, office.leadership, "stop")).text
+    assert "Approve" in card.buttons
+
+    told = await office.mention(office.priya, office.launch, "stop", thread=busy)
+
+    assert told.only.plain.startswith("Stopped 1 request: “write to Dana”.")
+    assert (card.buttons, "Approve" in unrelated.buttons) == ([], True)
+
+
+@pytest.mark.one_database
+async def test_a_stop_in_one_thread_spares_a_late_request_in_another(office):
+    await office.mention(office.priya, office.launch, "hello", "Hi.")
+    root = office.last_said
+    late = await office.slack.say(
+        office.priya, office.launch, "@Behalf tasks_create project=general title=Kept", deliver=False
+    )
+    await office.mention(office.priya, office.launch, "stop", thread=root)
+
+    async with office.watching():
+        await office.slack.redeliver(late)
+
+    assert office.tasks() == ["Kept"]
+
+
+@pytest.mark.one_database
+async def test_stop_cuts_a_slow_read_short(office):
+    await office.slash(office.maya, "grant add slack slack_read")
+    held = office.slack.hold("conversations.history")
+    await office.slack.say(office.priya, office.slack.dm(office.priya), "slack_read channel=launch")
+    await office.slack.until(lambda: held.calls)
+
+    told = await office.dm(office.priya, "stop")
+
+    assert "already under way" not in told.only.plain
+    assert (len(held.calls), office.query("SELECT state FROM calls")) == (1, [("withdrawn",)])
+
+
+@pytest.mark.one_database
+async def test_a_file_beside_a_typed_command_is_named_as_left_out(mailing):
+    office, file = mailing, mailing.slack.add_file(mailing.priya, "offer.csv", b"a,b")
+
+    note, card = await office.dm(office.priya, email(), files=[file])
+
+    assert "“offer.csv”" in note.plain
+    assert "left out" in note.plain
+    assert "Approve" in card.buttons

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.slack.api import READ_ATTEMPTS
 from tests.harness.model import call, leak, mail, task
 from tests.harness.office import email
 from tests.promises.scenes import READ_BUDGET
@@ -73,13 +74,16 @@ async def test_bots_apps_outsiders_and_leavers_have_no_authority(office):
 
 
 @pytest.mark.one_database
-async def test_a_request_is_refused_when_slack_cannot_say_who_asks(office):
-    office.slack.fail("users.info", status=500, times=None)
+async def test_nothing_runs_until_slack_can_say_who_asks(office):
+    outage = office.slack.fail("users.info", status=500, times=None)
 
-    told = await office.dm(office.priya, "tasks_create project=general title=x")
-
-    assert "Slack didn't answer" in told.text
+    await office.slack.say(office.priya, office.slack.dm(office.priya), "tasks_create project=general title=x")
+    await office.slack.until(lambda: outage.hits > 2 * READ_ATTEMPTS)
     assert office.tasks() == []
+
+    outage.clear()
+    await office.idle()
+    assert office.tasks() == ["x"]
 
 
 @pytest.mark.one_database

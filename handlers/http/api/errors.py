@@ -12,7 +12,7 @@ from bot.api.refusals import Cause, Refusal
 from bot.errors import Problem
 from bot.slack.api import SlackRefused, SlackUnavailable
 from bot.wording import clip
-from storage.database import DatabaseUnavailable
+from storage.database import DatabaseUnavailable, Outage
 
 OUTAGE_SECONDS = 5
 CAUSES = {
@@ -55,7 +55,7 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 def answer_errors(app: FastAPI) -> None:
     # Starlette still logs what only `Exception` catches.
-    for kind in (Problem, DatabaseUnavailable, RequestValidationError, HTTPException, Exception):
+    for kind in (Problem, Outage, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _answer)
 
 
@@ -89,7 +89,7 @@ def _as_refusal(error: Exception) -> Refusal:
         case SlackUnavailable() | SlackRefused():
             return Refusal(Cause.SLACK_UNAVAILABLE, str(error), retry_after=OUTAGE_SECONDS)
         case DatabaseUnavailable():
-            return Refusal(Cause.DATABASE_UNAVAILABLE, "The database is out of reach.", retry_after=OUTAGE_SECONDS)
+            return Refusal(Cause.DATABASE_UNAVAILABLE, str(error), retry_after=OUTAGE_SECONDS)
     return Refusal(Cause.INTERNAL, "Something went wrong on my side. An admin can find the cause in my log.")
 
 

@@ -24,7 +24,7 @@ from handlers.http.mcp.consent import consent_routes
 from handlers.http.mcp.provider import Provider, Verified
 from handlers.http.mcp.tools import tool_server
 from handlers.http.rate_limit import RateLimit
-from storage.database import DatabaseUnavailable
+from storage.database import Outage
 
 log = logging.getLogger(__name__)
 
@@ -122,7 +122,7 @@ def _or_unavailable(app: ASGIApp) -> ASGIApp:
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         try:
             await app(scope, receive, send)
-        except (Problem, DatabaseUnavailable):
+        except (Problem, Outage):
             cause = "Behalf can't check who you are just now."
             await _later(503, "temporarily_unavailable", cause, 10)(scope, receive, send)
 

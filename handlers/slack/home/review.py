@@ -6,6 +6,7 @@ from contextlib import suppress
 from bot.approvals import cards
 from bot.errors import Problem
 from bot.slack import blocks
+from bot.slack.api import SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.sender import Modal, send
 from handlers.core import Core
@@ -62,7 +63,7 @@ def listen(on: Interactions, core: Core, background: Background) -> None:
 
     async def show(view: str, content: list[Block]) -> None:
         # They may have closed it.
-        with suppress(Problem):
+        with suppress(Problem, SlackUnavailable):
             await send(core.api, Modal(TITLE, "", view), content)
 
     on.after_click.append(after_click)

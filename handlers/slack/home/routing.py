@@ -8,6 +8,7 @@ from typing import Any
 
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks
+from bot.slack.api import SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.outbox import FORM_SECONDS
 from bot.slack.sender import Modal, send
@@ -142,7 +143,7 @@ class Home:
     ) -> None:
         try:
             told = await task
-        except Problem as problem:
+        except (Problem, SlackUnavailable) as problem:
             told = str(problem)
         if tab:
             await self._show(tab, told)

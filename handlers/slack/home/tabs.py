@@ -15,7 +15,7 @@ from handlers.core import Core
 from handlers.slack.home import layout
 from handlers.slack.home.signs import ADMINS, EVERYBODY, Sign, signs_for
 from handlers.slack.home.visit import Place, Visit
-from storage.database import DatabaseUnavailable
+from storage.database import Outage
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +74,7 @@ class Tabs:
         async with tab.publishing:
             try:
                 await self._publish(tab)
-            except Problem as problem:
+            except (Problem, SlackUnavailable) as problem:
                 if isinstance(problem, SlackUnavailable) and problem.retry_after:
                     self._stale[tab.person] = None
                 else:
@@ -105,7 +105,7 @@ class Tabs:
                 self._mark_stale({sign.concerns for sign in signs ^ seen})
                 seen = signs
                 await self._redraw_some()
-            except DatabaseUnavailable:
+            except Outage:
                 pass
             except Exception:
                 log.exception("A Home tab could not be brought up to date")

@@ -1,0 +1,39 @@
+"""Cuts a wait short when its person says stop, so that their next message is not held up behind it."""
+
+import asyncio
+from collections.abc import Awaitable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Stopped(Exception):
+    """The person stopped the run while it was waiting."""
+
+
+class Interrupts:
+    def __init__(self) -> None:
+        self._waits: dict[str, asyncio.Timeout] = {}
+
+    @property
+    def waiting(self) -> list[str]:
+        return list(self._waits)
+
+    async def unless_stopped(self, run_id: str, work: Awaitable[T]) -> T:
+        """Only for work that changes nothing. It stays in this task, which a connection that it opens may need."""
+        if run_id in self._waits:
+            return await work
+        try:
+            async with asyncio.timeout(None) as wait:
+                self._waits[run_id] = wait
+                return await work
+        except TimeoutError:
+            if wait.expired():
+                raise Stopped from None
+            raise
+        finally:
+            self._waits.pop(run_id, None)
+
+    def interrupt(self, run_id: str) -> None:
+        if (wait := self._waits.get(run_id)) and not wait.expired():
+            wait.reschedule(0)
