@@ -47,6 +47,7 @@ class Base(MappedAsDataclass, DeclarativeBase, kw_only=True):
     }
 
 
+ID_CHARACTERS = 26
 _id_lock = threading.Lock()
 _last_tick = 0
 

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
 from policy.facts import Surface
-from storage.base import Base, Json, new_id
+from storage.base import ID_CHARACTERS, Base, Json, new_id
 from storage.transaction import Transaction, select
 
 
@@ -241,5 +241,8 @@ def run_with_key(tx: Transaction, key: str) -> Run | None:
 
 def newest_id(tx: Transaction) -> str:
     """Of the rows whose order is that of their ids: runs and their turns. With none, a new one."""
-    newest = [tx.connection.scalar(sa.select(sa.func.max(each))) for each in (Run.id, Turn.id)]
-    return max(filter(None, newest), default=new_id())
+    queries = [
+        sa.select(each).where(sa.func.length(each) == ID_CHARACTERS).order_by(each.desc()).limit(1)
+        for each in (Run.id, Turn.id)
+    ]
+    return max(filter(None, map(tx.connection.scalar, queries)), default=new_id())

@@ -75,7 +75,7 @@ class SlackApi:
 
     @property
     def is_throttled(self) -> bool:
-        """Whether Slack has lately failed, or asked us to slow down. Whatever can be done without then is."""
+        """Whether Slack has lately asked us to slow down. Whatever can be done without then is."""
         return time.monotonic() < self._throttled_until
 
     async def read(self, method: str, **args: object) -> Json:
@@ -149,8 +149,9 @@ class SlackApi:
             answer = await self._request(method, **body)
         except SlackUnavailable as error:
             SLACK_CALLS.labels(method, "rate_limited" if error.retry_after else "unavailable").inc()
-            calm_at = time.monotonic() + (error.retry_after or 0) + CALM_SECONDS
-            self._throttled_until = max(self._throttled_until, calm_at)
+            if error.retry_after:
+                calm_at = time.monotonic() + error.retry_after + CALM_SECONDS
+                self._throttled_until = max(self._throttled_until, calm_at)
             raise
         except SlackRefused:
             SLACK_CALLS.labels(method, "refused").inc()

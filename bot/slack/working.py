@@ -28,7 +28,7 @@ async def working_on(api: SlackApi, channel: str | None, ts: str | None, *, at_o
         await react("reactions.remove")
 
     def start() -> None:
-        if channel and ts and (at_once or not api.is_throttled):
+        if channel and ts:
             task = asyncio.create_task(show())
             _showing.add(task)
             task.add_done_callback(_showing.discard)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NoReturn
 
 from aiohttp import web
 
@@ -16,6 +17,15 @@ DOWNLOAD = "download"
 EVERY_METHOD = "*"
 
 
+class Dropped(web.Response):
+    """No answer at all: the connection is cut."""
+
+    async def prepare(self, request: web.BaseRequest) -> NoReturn:
+        if request.transport:
+            request.transport.abort()
+        raise ConnectionResetError
+
+
 @dataclass
 class Fault:
     method: str
@@ -25,6 +35,7 @@ class Fault:
     retry_after: int
     times: int | None
     after: bool
+    drop: bool
     hits: int = 0
 
     @property
@@ -36,6 +47,8 @@ class Fault:
         self.times = self.hits
 
     def response(self) -> web.Response:
+        if self.drop:
+            return Dropped()
         if self.status == 429:
             return too_many_requests(self.retry_after)
         if self.method == DOWNLOAD and self.status == 200:  # Only the Web API reports a failure with a 200.
@@ -73,9 +86,13 @@ class Faults:
         when: Filter | None = None,
         after: bool = False,
         retry_after: int = 1,
+        drop: bool = False,
     ) -> Fault:
-        """Fail the next `times` matching calls, or all if None. With `after`, each takes effect first."""
-        self._faults.append(Fault(method, when, error, status, retry_after, times, after))
+        """Fail the next `times` matching calls, or all if None. With `after`, each takes effect first.
+
+        With `drop`, the connection is cut in place of an answer.
+        """
+        self._faults.append(Fault(method, when, error, status, retry_after, times, after, drop))
         return self._faults[-1]
 
     def hold(self, method: str, *, when: Filter | None = None) -> Hold:
