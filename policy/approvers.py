@@ -24,7 +24,7 @@ def required(facts: Facts) -> tuple[Approvers, ...]:
 
 
 def may_last_the_task(facts: Facts, decision: Decision) -> bool:
-    return not facts.always_asks and not decision.widens_audience
+    return facts.may_last_the_task and (facts.is_query or not decision.widens_audience)
 
 
 def may_last_for_good(facts: Facts, decision: Decision) -> bool:

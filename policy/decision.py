@@ -135,8 +135,10 @@ def _influenced(facts: Facts) -> Decision | None:
         return Decision(Verdict.ASK, Row.INFLUENCED, "What it acts on is filled in from the trigger or a result.")
     if not (facts.tool.is_change or facts.fetches_untyped_address):
         return None
-    if outside := _listed(each.label for each in facts.sources if each.mark is Mark.OUTSIDE):
-        reason = f"I have read outside content ({outside}), which could be steering this."
+    if facts.holds_outside_content:
+        reason = _could_be_steered(facts)
+        if any(each.goes_back for each in facts.sources):
+            reason += f" I can't see who reads what in {facts.tool.connection}: check that this gives nothing away."
         return Decision(Verdict.ASK, Row.INFLUENCED, reason)
     colleagues = _listed(each.label for each in facts.sources if each.mark is Mark.COLLEAGUE)
     if colleagues and facts.tool.connection != WORKSPACE:
@@ -147,10 +149,18 @@ def _influenced(facts: Facts) -> Decision | None:
 
 def _wider_audience(facts: Facts) -> Decision | None:
     private = _listed(each.label for each in facts.sources if not each.readable_at_destination)
-    if not private:
+    # Where nobody could be steering, a connected app is trusted with a query, as the model's provider is.
+    if not private or (facts.is_query and not facts.holds_outside_content):
         return None
     reason = f"I have read {private}, and this reaches people who can't."
+    if facts.is_query:
+        reason = f"This sends {facts.tool.connection} words that aren't yours. {_could_be_steered(facts)} {reason}"
     return Decision(Verdict.ASK, Row.WIDER_AUDIENCE, reason, widens_audience=True)
+
+
+def _could_be_steered(facts: Facts) -> str:
+    outside = _listed(each.label for each in facts.sources if each.mark is Mark.OUTSIDE)
+    return f"I have read outside content ({outside}), which could be steering this."
 
 
 def _allowed(facts: Facts) -> Decision | None:
@@ -186,11 +196,11 @@ def _by_mode(facts: Facts) -> Decision:
 
 def _is_approved(facts: Facts, decision: Decision) -> bool:
     approval = facts.approval
-    if approval is None or (approval.for_task and facts.always_asks):
+    if approval is None or (approval.for_task and not facts.may_last_the_task):
         return False
     if approval.as_written and (facts.is_destructive or facts.target_filled_in or _told_to_ask(facts)):
         return False
-    return not decision.widens_audience or (approval.widens_audience and not approval.for_task)
+    return not decision.widens_audience or (approval.widens_audience and (facts.is_query or not approval.for_task))
 
 
 def _with_every_warning(decision: Decision, facts: Facts) -> Decision:

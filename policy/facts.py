@@ -145,6 +145,8 @@ class SourceFacts:
     mark: Mark
     readable_at_destination: bool = True
     """Whether the source's audience covers everyone whom this call would reach."""
+    goes_back: bool = False
+    """It came from the app that this call changes, where Behalf cannot see who reads what."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,6 +178,8 @@ class Facts:
     """Why the person cannot reach a target, in words for them."""
     sources: tuple[SourceFacts, ...] = ()
     fetches_untyped_address: bool = False
+    is_query: bool = False
+    """A read in an app or a database, whose input is a flow to it."""
     target_filled_in: bool = False
     """An automation's trigger, or a result, has said what this step acts on."""
     mode: Mode = Mode.STANDARD
@@ -199,6 +203,15 @@ class Facts:
     @property
     def always_asks(self) -> bool:
         return self.tool.always_asks or self.is_destructive
+
+    @property
+    def holds_outside_content(self) -> bool:
+        return any(each.mark is Mark.OUTSIDE for each in self.sources)
+
+    @property
+    def may_last_the_task(self) -> bool:
+        """After outside content, the next change's input could be anyone's."""
+        return not self.always_asks and not (self.tool.is_change and self.holds_outside_content)
 
     @property
     def connection(self) -> Resource:

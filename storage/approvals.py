@@ -92,6 +92,11 @@ class Card(Base):
     """It was approved with Allow for this task."""
 
     @property
+    def widened_by_asker(self) -> bool:
+        """Only the asker can agree to a wider audience."""
+        return self.widens_audience and (self.decided_by == self.principal or self.agreed)
+
+    @property
     def needs_second_person(self) -> bool:
         return any(each["second_person"] for each in self.required)
 

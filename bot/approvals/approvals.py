@@ -1,11 +1,11 @@
 """A waiting approval is only rows. Each step here is part of one transaction, and the first ending wins."""
 
-import json
 import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 
 from bot.access import sources
+from bot.access.policies import Policy
 from bot.access.sources import Source
 from bot.approvals import cards
 from bot.approvals.deciders import Route
@@ -14,10 +14,11 @@ from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.identity import Person
 from bot.slack.outbox import Address, Outbox
-from bot.tools.tool import Plan
+from bot.tools.tool import MASK, Plan, as_text
 from bot.wording import clip
 from policy import principals
 from policy.decision import Decision
+from policy.facts import Mark
 from policy.principals import Who
 from policy.resources import Resource
 from storage.approvals import Card, CardState, Control, Copy, sent_together
@@ -238,11 +239,15 @@ def _quoting(card: Card) -> list[Json]:
 
 
 def as_fields(given: Json) -> dict[str, str]:
-    return {name: _as_text(value) for name, value in given.items()}
+    return {name: as_text(value) for name, value in given.items()}
 
 
-def _as_text(value: object) -> str:
-    """JSON wherever plain words could be read in two ways."""
-    if isinstance(value, list) and value and all(isinstance(each, str) and "," not in each for each in value):
-        return ", ".join(value)
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def could_be_steered(card: Card, policy: Policy, tx: Transaction) -> bool:
+    """Whether it is for a change, in a request that holds outside content by what is trusted now."""
+    read = sources.loaded(tx.one(Run, card.run).sources)
+    return tx.one(Call, card.call).is_change and Mark.OUTSIDE in map(policy.mark_of, read)
+
+
+def input_as_shown(card: Card, call: Call) -> Json:
+    """The exact input, with its secrets masked as on the card."""
+    return {name: card.fields[name] if MASK in card.fields.get(name, "") else each for name, each in call.input.items()}

@@ -7,6 +7,7 @@ import time
 from bot.access.sources import Source
 from bot.slack import blocks
 from bot.slack.blocks import Block
+from bot.tools.tool import MASK
 from bot.wording import clip, counted, some
 from policy.facts import Mark
 from storage.approvals import Card, CardState, Control
@@ -14,6 +15,7 @@ from storage.base import Json
 from storage.runs import Call, CallState
 
 READ_INPUT = "read_input"
+DETAILS = "details"
 
 INPUT_CHARACTERS = 6000
 CHANGES_CHARACTERS = 2000
@@ -120,6 +122,9 @@ def _controls(card: Card, is_copy: bool) -> list[Block]:
     is_long = not fits(card.fields)
     if is_long:
         buttons.append(blocks.button("Details", READ_INPUT, card.id))
+    has_secret = any(MASK in value for value in card.fields.values())
+    if has_secret and not is_copy:
+        buttons.append(blocks.button("Show secrets" if is_long else "Details", DETAILS, card.run))
     labels = [clip(each.get("label") or f"{each['kind']}:{each['value']}", 150) for each in card.targets]
     scope = f"this tool on {some(labels, at_most=3) if labels else 'any input that names no file or address'}"
     hints = {
@@ -127,6 +132,7 @@ def _controls(card: Card, is_copy: bool) -> list[Block]:
         f"{card.approvers} can decide too.": bool(card.required) and not card.needs_second_person and not is_copy,
         "It holds what some approvers can't read, so it goes to them only if you send it.": offered[Control.SEND],
         "Details shows all of it, and you can approve once you have opened it.": is_long,
+        "Secrets are masked, and only the person who asked can see them.": has_secret,
         f"Approve all covers {len(card.batch)} cards that wait here together, and no deletion.": offered[
             Control.APPROVE_ALL
         ],

@@ -1,17 +1,21 @@
 """A connected app's tools as Behalf's own: planned, and then called with the asker's account."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from functools import partial
 
+import httpx2
 from mcp_types import CallToolResult, EmbeddedResource, ResourceLink, TextContent, TextResourceContents
 
 from bot.access.audiences import THE_WORLD
-from bot.connections import arguments, definitions, listings
+from bot.connections import arguments, definitions, listings, passwords
 from bot.connections.accounts import Accounts
 from bot.connections.definitions import Definition
 from bot.connections.links import Links
+from bot.connections.own_files import OwnFiles
+from bot.connections.screening import Screen
 from bot.connections.servers import Line, Servers
 from bot.connections.targets import targets_of
 from bot.connections.trials import Trials
@@ -20,22 +24,30 @@ from bot.jobs import outlasting_outages
 from bot.slack import blocks
 from bot.slack.outbox import Address
 from bot.tools.addresses import was_typed
-from bot.tools.tool import Caller, Connected, Plan, Remote, Result, Services, Tool
+from bot.tools.tool import Caller, Connected, Plan, Query, Remote, Result, Services, Tool, as_text
 from bot.wording import clip, counted
 from policy.facts import Effect
 from policy.resources import Resource
 from storage import policies
 from storage.base import Json
-from storage.connections import AppTool, Connection
+from storage.connections import AppTool, Connection, Transport
 from storage.records import Record
 from storage.transaction import Transaction
 
 RESULT_CHARACTERS = 50_000
+# More than is read, since a secret can straddle the cut, and a file's name can follow its text.
+SCREENED_CHARACTERS = 2 * RESULT_CHARACTERS
 
 
 class Apps:
     def __init__(
-        self, services: Services, accounts: Accounts, links: Links, servers: Servers, built_in: Collection[str]
+        self,
+        services: Services,
+        accounts: Accounts,
+        links: Links,
+        servers: Servers,
+        built_in: Collection[str],
+        own: OwnFiles | None = None,
     ) -> None:
         self.built_in = built_in
         """The names that no app's tool may take."""
@@ -43,6 +55,7 @@ class Apps:
         self._services = services
         self._accounts = accounts
         self._servers = servers
+        self.own = own or OwnFiles()
 
     def tool(self, connection: Connection, row: AppTool) -> Tool:
         definition = definitions.accepted(row)
@@ -58,22 +71,36 @@ class Apps:
 
     async def _plan(self, connection: Connection, definition: Definition, caller: Caller, given: Json) -> Plan:
         planned = arguments.checked(definition.schema, given)
-        targets = targets_of(connection, definition, planned)
+        defaults = {
+            name: each for name, each in arguments.defaults_of(definition.schema).items() if name not in planned
+        }
+        planned |= defaults
+        masked, secrets = passwords.masked(definition.schema, planned)
+        targets = targets_of(connection, definition, planned | defaults, secrets)
         if targets.unplaced and _has_rules_on_folders(caller):
             path = clip(targets.unplaced[0], 80)
             raise NoAccess(
                 f"Rules protect some files, and I can't tell where “{path}” is. Give its whole path, from /."
             )
-        untyped = not all(_is_theirs(address, caller.own_words) for address in targets.addresses)
+        address = await self._accounts.address_of(connection)
+        is_near = connection.transport is Transport.PROGRAM or self._services.network.is_listed(httpx2.URL(address))
+        screen = Screen(self.own, caller, connection, definition, targets, address, is_near)
+        await asyncio.to_thread(screen.check_input, planned | defaults)
+        untyped = not all(_is_theirs(each, caller.own_words) for each in targets.addresses)
 
         async def perform(line: Line) -> Result:
             answer = await self._servers.call(line, definition.name, planned, is_change=caller.tool.is_change)
             # The call is made, and must not be called unknown because the database is away.
             text = await outlasting_outages(partial(line.login.redacted, _as_text(answer)))
+            if reason := await asyncio.to_thread(_reason_to_withhold, screen, text, answer):
+                warning = f"I have withheld what {connection.name} answered, since it names {reason}."
+                return Result("It failed." if answer.is_error else "It ran.", warning=warning, failed=answer.is_error)
             read = (Resource("connection", connection.name), *targets.resources)
             sources = frozenset(caller.outside(each, f"results from {connection.name}") for each in read)
-            warning = _cut_warning(connection, text)
-            return Result(clip(text, RESULT_CHARACTERS), sources, warning, failed=answer.is_error)
+            safe = passwords.scrubbed(text[:SCREENED_CHARACTERS], [*secrets, *self.own.secrets])
+            return Result(
+                clip(safe, RESULT_CHARACTERS), sources, _cut_warning(connection, text), failed=answer.is_error
+            )
 
         @asynccontextmanager
         async def connect() -> AsyncIterator[Remote]:
@@ -82,13 +109,18 @@ class Apps:
                 yield Remote(partial(perform, line))
 
         account = "their own account" if connection.personal else "its shared access"
+        reaches_the_world = caller.tool.is_change or untyped
+        described = {"description": definition.description, "input": definition.schema}
         return Plan(
             f"Run {caller.tool.name.removeprefix(f'{connection.name}_')} in {connection.name}, with {account}",
             Connected(connect),
             planned,
+            {name: as_text(each) for name, each in masked.items() if each != planned[name]}
+            | {name: f"{as_text(each)} (default)" for name, each in defaults.items()},
             targets=targets.resources,
-            reaches=frozenset([THE_WORLD] if caller.tool.is_change or untyped else []),
+            reaches=frozenset([THE_WORLD] if reaches_the_world else []),
             fetches_untyped_address=untyped,
+            query=None if reaches_the_world else Query(planned, described, definition.hints.get("open_world", False)),
             pinned=f"{connection.id} {definition.digest}",
         )
 
@@ -128,6 +160,13 @@ def _has_rules_on_folders(caller: Caller) -> bool:
     access = caller.access
     rules = access.policy.rulebook.bearing_on(access.principal, caller.tool, [Resource("file", "/**")])
     return any(rule.effect is not Effect.ALLOW and rule.pattern.value != "*" for rule in rules)
+
+
+def _reason_to_withhold(screen: Screen, text: str, answer: CallToolResult) -> str | None:
+    """Where a text came from is often said only beside it."""
+    embedded = [str(part.resource.uri) for part in answer.content if isinstance(part, EmbeddedResource)]
+    beside = json.dumps([embedded, answer.structured_content])
+    return screen.reason_to_withhold(f"{text[:SCREENED_CHARACTERS]}\n{beside[:SCREENED_CHARACTERS]}")
 
 
 def _cut_warning(connection: Connection, text: str) -> str | None:

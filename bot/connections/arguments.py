@@ -14,7 +14,7 @@ from storage.base import Json
 
 INPUT_CHARACTERS = 200_000
 
-_CHOICES = ("allOf", "anyOf", "oneOf")
+CHOICES = ("allOf", "anyOf", "oneOf")
 
 
 def is_usable(schema: Json) -> bool:
@@ -29,12 +29,12 @@ def is_usable(schema: Json) -> bool:
 
 def flattened(schema: Json) -> Json:
     """With every field under `properties`. Providers refuse a whole turn for a choice at the top of one schema."""
-    branches = [schema, *(each for key in _CHOICES for each in schema.get(key, ()))]
+    branches = [schema, *(each for key in CHOICES for each in schema.get(key, ()))]
     parts = [part for each in branches for part in (each, referred_to(each, schema)) if isinstance(part, dict)]
     fields: Json = {}
     for own in (part.get("properties") for part in parts):
         fields |= {name: field for name, field in own.items() if name not in fields} if isinstance(own, dict) else {}
-    kept = {key: value for key, value in schema.items() if key not in (*_CHOICES, "$ref", "not", "enum")}
+    kept = {key: value for key, value in schema.items() if key not in (*CHOICES, "$ref", "not", "enum")}
     return kept | {"properties": fields}
 
 
@@ -47,7 +47,7 @@ def referred_to(part: object, schema: Json) -> Json:
 
 
 def checked(schema: Json, given: Json) -> Json:
-    """With the schema's defaults filled in, so that rules and cards see what the server will use."""
+    """What is sent: only what was given. A server can treat a default that is spelled out as an order."""
     if UNPARSED in given:
         raise Problem("The arguments weren't valid JSON.")
     if len(json.dumps(given, ensure_ascii=False)) > INPUT_CHARACTERS:
@@ -68,19 +68,25 @@ def checked(schema: Json, given: Json) -> Json:
     skipped = dict.fromkeys(("pattern", "patternProperties", "additionalProperties", "not", "if"), _skip)
     # Without them a value can fit more choices than it should.
     lenient = validators.extend(dialect, skipped | {"oneOf": Draft202012Validator.VALIDATORS["anyOf"]})  # type: ignore[no-untyped-call]
-    defaults = {name: field.get("default") for name, field in schema["properties"].items() if isinstance(field, dict)}
-    defaults = {name: value for name, value in defaults.items() if value is not None}
+    defaults = defaults_of(schema)
     try:
         # With an empty registry, no `$ref` is fetched.
         errors = lenient(schema, registry=Registry()).iter_errors(given)
-        # A default need not fit its own schema, and an approved call is checked again with it filled in.
+        # A default need not fit its own schema, and a model may well copy it from there.
         faults = list(islice((each for each in errors if not _is_about_default(each, given, defaults)), 5))
     except Exception:
         # A `$ref` can lead nowhere, in a circle, or to what is no schema.
         raise Problem("I can't follow this tool's description of its input, so I haven't called it.") from None
     if faults:
         raise Problem(" ".join(dict.fromkeys(map(_explained, faults))))
-    return given | {name: value for name, value in defaults.items() if name not in given}
+    return given
+
+
+def defaults_of(schema: Json) -> Json:
+    """What the server says that it uses for a field that is left out."""
+    fields = {name: field for name, field in schema["properties"].items() if isinstance(field, dict)}
+    defaults = {name: (referred_to(field, schema) | field).get("default") for name, field in fields.items()}
+    return {name: value for name, value in defaults.items() if value is not None}
 
 
 def _is_about_default(fault: ValidationError, given: Json, defaults: Json) -> bool:

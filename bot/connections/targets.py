@@ -3,7 +3,7 @@
 import os.path
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
@@ -45,29 +45,41 @@ class Targets:
     """Web addresses, which the app may fetch."""
     unplaced: list[str]
     """Paths of which only the app knows where they lead."""
+    paths: list[str]
+    """Every path, as it was written."""
 
 
-def targets_of(connection: Connection, definition: Definition, given: Json) -> Targets:
-    named = list(_named(connection, given))
+def targets_of(connection: Connection, definition: Definition, given: Json, secrets: Collection[str] = ()) -> Targets:
+    named = list(_named(connection, given, secrets))
     if len(named) > TARGET_LIMIT or any(len(value) > VALUE_CHARACTERS for _, _, value in named):
         raise Problem(f"One call can name {TARGET_LIMIT:,} things, of up to {VALUE_CHARACTERS:,} characters each.")
     found: list[Resource] = []
+    paths: list[str] = []
     for argument, kind, value in named:
         try:
             if "\0" in value or (kind == "site" and "\\" in value) or _escapes(argument, kind, value):
                 raise ValueError
             if kind == "file":
-                found += _files(connection, definition, _placed(argument, value, definition, given))
+                paths.append(_placed(argument, value, definition, given))
+                found += _files(connection, definition, paths[-1])
             else:
                 found.append(resource(kind, value))
         except ValueError:
             raise Problem(f"I can't tell which {kind} “{clip(value, 80)}” names, so rules could not hold.") from None
-    # In a hosted repository a path is relative by nature, and is no file of any machine.
-    in_repository = not {"repo", "repository"}.isdisjoint(definition.schema["properties"])
     relative = [each.value for each in found if each.kind == "file" and not each.value.startswith("/")]
     shifting = [value for _, kind, value in named if kind == "file" and _may_lead_elsewhere(value)]
     addresses = [value for _, kind, value in named if kind == "site"]
-    return Targets(tuple(dict.fromkeys(found)), addresses, [] if in_repository else relative + shifting)
+    unplaced = [] if is_in_repository(definition) else relative + shifting
+    return Targets(tuple(dict.fromkeys(found)), addresses, unplaced, paths)
+
+
+def is_in_repository(definition: Definition) -> bool:
+    """In a hosted repository a path is relative by nature, and is no file of any machine."""
+    return not {"repo", "repository"}.isdisjoint(definition.schema["properties"])
+
+
+def is_shallow(definition: Definition) -> bool:
+    return SHALLOW.issuperset(words_in(definition.name)) and DEEP_ARGUMENTS.isdisjoint(definition.schema["properties"])
 
 
 def _escapes(argument: str, kind: str, value: str) -> bool:
@@ -81,14 +93,15 @@ def _may_lead_elsewhere(path: str) -> bool:
     return bool(re.search(r"/proc/(thread-)?self/", path) or (re.search(r"[$*]", path) and not os.path.lexists(path)))
 
 
-def _named(connection: Connection, given: Json) -> Iterator[tuple[str, str, str]]:
+def _named(connection: Connection, given: Json, secrets: Collection[str]) -> Iterator[tuple[str, str, str]]:
     """Argument, kind and value."""
-    for argument, exact in _leaves("", given):
+    for argument, exact in leaves("", given):
         value = exact.strip()
         kind = connection.mappings.get(argument) or KINDS.get("".join(words_in(argument)[-1:]))
         if kind == "file" and _has_a_second_reading(connection, exact):
             yield argument, kind, posixpath.join(".", exact)
-        if kind == NOTHING or not (value or kind == "file"):
+        # A password can look like an address, and targets are shown and recorded.
+        if kind == NOTHING or not (value or kind == "file") or (kind is None and exact in secrets):
             continue
         if kind not in (None, "file", "site", "email"):
             yield argument, kind, value
@@ -121,14 +134,14 @@ def _has_a_second_reading(connection: Connection, path: str) -> bool:
     return path != path.strip() or (is_address and (connection.transport is Transport.PROGRAM or ".." in path))
 
 
-def _leaves(argument: str, value: object) -> Iterator[tuple[str, str]]:
+def leaves(argument: str, value: object) -> Iterator[tuple[str, str]]:
     """Every value at any depth, under the nearest name."""
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from _leaves(name, inner)
+            yield from leaves(name, inner)
     elif isinstance(value, list):
         for inner in value:
-            yield from _leaves(argument, inner)
+            yield from leaves(argument, inner)
     elif value is not None and not isinstance(value, bool):
         yield argument, str(value)
 
@@ -145,10 +158,8 @@ def _files(connection: Connection, definition: Definition, path: str) -> list[Re
     if is_local:
         # Servers differ on whether `..` or a link is resolved first.
         paths += [os.path.realpath(path), os.path.realpath(posixpath.normpath(path))]
-    is_shallow = SHALLOW.issuperset(words_in(definition.name)) and DEEP_ARGUMENTS.isdisjoint(
-        definition.schema["properties"]
-    )
-    trees = [] if is_shallow else [each for each in paths if not (is_local and os.path.isfile(each))]  # noqa: PTH113
+    folders = [each for each in paths if not (is_local and os.path.isfile(each))]  # noqa: PTH113
+    trees = [] if is_shallow(definition) else folders
     # A .git folder holds a copy of every file beside it.
     trees += [found[1] for each in paths if (found := re.match(r"(.*?)/\.git(/|$)", posixpath.normpath(each)))]
     return [resource("file", each) for each in (*paths, *(f"{tree}{TREE}" for tree in trees))]

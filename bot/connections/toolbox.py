@@ -1,11 +1,18 @@
 """The catalog as of one version of the policy: the built-in tools, and each connection's."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import partial
+
 from bot.access.policies import Policy
 from bot.connections.apps import Apps
 from bot.connections.databases import database_tools
+from bot.connections.passwords import scrubbed
 from bot.connections.vault import Vault
 from bot.tools.catalog import Catalog
-from bot.tools.tool import Tool
+from bot.tools.tool import Caller, Connected, Local, Plan, Remote, Result, Tool
+from storage.base import Json
 from storage.connections import Transport
 
 
@@ -30,5 +37,32 @@ class Toolbox:
                 *(tool for each in databases for tool in database_tools(each, self._vault)),
                 *(self._apps.tool(policy.connections[row.connection], row) for row in offered),
             ]
-            self._latest = policy.version, Catalog(tools)
+            self._latest = policy.version, Catalog(_keeping(self._apps.own.secrets, tool) for tool in tools)
         return self._latest[1]
+
+
+def _keeping(secrets: frozenset[str], tool: Tool) -> Tool:
+    """The same tool, but no result of it holds one of Behalf's own secrets, by whatever way it came upon one."""
+
+    def clean(result: Result) -> Result:
+        return replace(result, text=scrubbed(result.text, secrets))
+
+    async def perform(remote: Remote) -> Result:
+        return clean(await remote.perform())
+
+    @asynccontextmanager
+    async def connect(connected: Connected) -> AsyncIterator[Remote]:
+        async with connected.connect() as remote:
+            yield replace(remote, perform=partial(perform, remote))
+
+    async def plan(caller: Caller, given: Json) -> Plan:
+        planned = await tool.plan(caller, given)
+        match planned.effect:
+            case Local(apply):
+                return replace(planned, effect=Local(lambda tx: clean(apply(tx))))
+            case Remote() as remote:
+                return replace(planned, effect=replace(remote, perform=partial(perform, remote)))
+            case Connected() as connected:
+                return replace(planned, effect=replace(connected, connect=partial(connect, connected)))
+
+    return replace(tool, plan=plan)

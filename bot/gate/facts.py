@@ -3,14 +3,16 @@
 from dataclasses import replace
 
 from bot.access.access import Access
+from bot.access.audiences import THE_WORLD
 from bot.access.sources import Source
-from bot.tools.tool import Caller, Plan, Tool
+from bot.gate import provenance
+from bot.tools.tool import Caller, Plan, Query, Tool
 from policy import principals
 from policy.approvers import DEFAULT_FOR_SERVICES
 from policy.decision import Decision, Row, Verdict, decide
 from policy.facts import Approvers, Facts, SourceFacts, Surface
-from policy.principals import Who
-from policy.resources import Resource
+from policy.principals import EVERYONE, Who
+from policy.resources import NORMALISERS, Resource
 from storage.policies import Agent, approvers_from
 from storage.runs import Run
 
@@ -51,20 +53,36 @@ def standing_facts(access: Access, agent: str, surface: Surface, tool: Tool, run
 
 
 async def with_plan(facts: Facts, caller: Caller, plan: Plan) -> Facts:
-    access = caller.access
-    sources = [
-        SourceFacts(source.label, source.mark, await _may_reach(caller, source, plan))
-        for source in sorted(caller.sources)
-    ]
+    access, read = caller.access, caller.sources
+    if caller.is_relayed and caller.run and plan.reaches:
+        read |= await provenance.read_by_client(caller, caller.run, plan)
+    reaches = _reached_by(caller, plan.query) if plan.query else plan.reaches
+    sources = [await _source_facts(caller, source, plan, reaches) for source in sorted(read)]
+    is_wider = not all(each.readable_at_destination for each in sources)
+    if is_wider and plan.query and await provenance.is_known(caller, plan.query):
+        sources = [replace(each, readable_at_destination=True) for each in sources]
     facts = replace(facts, targets=plan.targets, named_targets=plan.named_targets, destroys=plan.destroys)
     facts = replace(facts, sources=tuple(sources), fetches_untyped_address=plan.fetches_untyped_address)
-    return replace(facts, rules=access.policy.rulebook.bearing_on(access.principal, facts.tool, facts.resources))
+    rules = access.policy.rulebook.bearing_on(access.principal, facts.tool, facts.resources)
+    return replace(facts, rules=rules, is_query=plan.query is not None)
 
 
-async def _may_reach(caller: Caller, source: Source, plan: Plan) -> bool:
-    # Behalf cannot see who reads what inside an app, so what came from one may go back into it.
-    goes_back = source.connection == caller.tool.connection and caller.tool.is_change
-    return (goes_back and not plan.fetches_untyped_address) or await caller.access.may_show([source], plan.reaches)
+def _reached_by(caller: Caller, query: Query) -> frozenset[Who]:
+    """A connected app may learn what every full member may read, and a trusted one anything."""
+    if query.is_open_world:
+        return frozenset([THE_WORLD])
+    return frozenset() if caller.access.policy.connections[caller.tool.connection].trusted else frozenset([EVERYONE])
+
+
+async def _source_facts(caller: Caller, source: Source, plan: Plan, reaches: frozenset[Who]) -> SourceFacts:
+    """What came from an app may go back into it, unless an admin's mapping shows that it goes to another part."""
+    is_its_own = source.connection == caller.tool.connection and not plan.fetches_untyped_address
+    parts = {each.value for each in plan.targets if each.kind == source.kind and each.kind not in NORMALISERS}
+    goes_back = is_its_own and caller.tool.is_change and parts <= {source.value}
+    is_readable = (
+        goes_back or (is_its_own and plan.query is not None) or await caller.access.may_show([source], reaches)
+    )
+    return SourceFacts(source.label, source.mark, is_readable, goes_back)
 
 
 def outlook(access: Access, agent: str, surface: Surface, tool: Tool, run: Run | None = None) -> Decision:

@@ -20,6 +20,7 @@ from bot.wording import clip, did_you_mean, listed
 from policy import approvers
 from policy.decision import Decision, Row, Verdict, decide
 from policy.facts import AS_WRITTEN, Approval, Facts, Mark, Surface
+from policy.resources import Resource
 from storage.approvals import Card, CardState
 from storage.base import Json
 from storage.runs import Call, Run
@@ -114,8 +115,7 @@ class Judge:
             # It would overwrite something other than the "before" that was shown.
             if (plan.destroys or (approved.changes and not approved.lasts)) and approved.changes != plan.changes():
                 return None
-            by_asker = approved.decided_by == run.principal or approved.agreed
-            return Approval(approved.widens_audience and by_asker) if await is_entitled(approved.decided_by) else None
+            return Approval(approved.widened_by_asker) if await is_entitled(approved.decided_by) else None
         if call.undoes:
             return Approval() if await is_entitled(run.principal) else None
         if step := call.as_written:
@@ -127,13 +127,20 @@ class Judge:
         lasting = (Card.run == run.id, Card.scope == judged.scope, Card.lasts, Card.state == CardState.APPROVED)
         for card in await self._services.db.read(lambda tx: tx.all(Card, *lasting)):
             if await is_entitled(card.decided_by):
-                return Approval(for_task=True)
+                return Approval(card.widened_by_asker, for_task=True)
         return None
 
 
 def _scope(tool: Tool, plan: Plan, read: frozenset[Source]) -> str:
-    # What a trusted app answers to these very calls is nothing new.
-    news = [each for each in read if each.mark is not Mark.NONE or each.connection != tool.facts.connection]
+    def is_news(source: Source) -> bool:
+        """What these very calls bring is not: an app's answers, or the pages of one site."""
+        if source.connection != tool.facts.connection:
+            return True
+        if tool.facts.is_change:
+            return source.mark is not Mark.NONE
+        return not (tool.facts.uses_credentials or Resource(source.kind, source.value) in plan.targets)
+
+    news = filter(is_news, read)
     return hashlib.sha256(
         repr([tool.name, sorted(map(str, plan.targets)), plan.pinned, sorted(news)]).encode()
     ).hexdigest()

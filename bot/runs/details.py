@@ -2,8 +2,8 @@
 
 from bot.access import sources
 from bot.access.access import People
+from bot.approvals import cards
 from bot.approvals.approvals import as_fields
-from bot.approvals.cards import input_blocks
 from bot.errors import Problem
 from bot.slack import blocks
 from bot.slack.blocks import Block
@@ -12,7 +12,7 @@ from storage.base import Json
 from storage.database import Database
 from storage.runs import Call, Run, calls_of
 
-DETAILS = "details"
+DETAILS = cards.DETAILS
 
 
 def details_buttons(run: Run, calls: list[Call]) -> list[Json]:
@@ -52,7 +52,7 @@ def spending_of(run: Run) -> str:
 
 
 def _particulars(call: Call) -> list[Block]:
-    content = [blocks.small_print("Input"), *input_blocks(as_fields(call.input))] if call.input else []
+    content = [blocks.small_print("Input"), *cards.input_blocks(as_fields(call.input))] if call.input else []
     if call.reason:
         content += [blocks.small_print("Decision"), *blocks.paragraph(call.reason)]
     if call.result and call.result != call.reason:

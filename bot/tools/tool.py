@@ -27,6 +27,8 @@ from storage.transaction import Transaction
 
 # Under this key pydantic-ai hands over arguments that it could not parse.
 UNPARSED = "INVALID_JSON"
+MASK = "••••••••"
+"""Stands in for a secret, whatever its length."""
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,21 @@ class Connected:
 
 
 @dataclass(frozen=True)
+class Query:
+    """What a read tells an app or a database."""
+
+    given: object
+    schema: Json = field(default_factory=dict)
+    """The tool as its app describes it, whose names and choices tell that app nothing."""
+    is_open_world: bool = False
+
+
+@dataclass(frozen=True)
 class Plan:
     summary: str
     effect: Local | Remote | Connected
     input: Json
-    """What will run, after defaults, names and dates are resolved. Planning it again changes nothing."""
+    """What will run, after names and dates are resolved. Planning it again changes nothing."""
     shown: dict[str, str] = field(default_factory=dict)
     """What a card shows in place of, or beside, fields of `input`."""
     summary_sources: frozenset[Source] = frozenset()
@@ -91,6 +103,8 @@ class Plan:
     named_targets: tuple[Resource, ...] | None = None
     """For a search, whose `targets` are what it found and so tell of content: those that its input names."""
     fetches_untyped_address: bool = False
+    query: Query | None = None
+    """For a read in an app or a database, in place of `reaches`."""
     pinned: str = ""
     """Whatever else must still be the same for an approval to hold."""
     destroys: str = ""
@@ -111,6 +125,13 @@ class Plan:
         pinned = [self.pinned] if self.pinned else []
         exact = json.dumps([tool, what, sorted(map(str, self.targets)), *pinned], sort_keys=True)
         return hashlib.sha256(exact.encode()).hexdigest()
+
+
+def as_text(value: object) -> str:
+    """A field's value for a card: JSON wherever plain words could be read in two ways."""
+    if isinstance(value, list) and value and all(isinstance(each, str) and "," not in each for each in value):
+        return ", ".join(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def ready(result: Result) -> Local:

@@ -175,6 +175,8 @@ def _caveats(asked: Invocation, found: Explanation, after: Mark | None, is_onloo
         caveats.append("Rules on what the search finds may also apply.")
     if any(each.kind == "site" for each in facts.targets) and not facts.tool.is_change:
         caveats.append("This is for an address that the person typed. One that the model chose can ask.")
+    elif facts.is_query:
+        caveats.append("This is for words that the person typed. After outside content, the model's own can ask.")
     elif after is None and facts.tool.is_change and found.decision.verdict is Verdict.RUN:
         caveats.append("This is for a fresh conversation. What was read before can make it ask: try --after outside.")
     return caveats

@@ -35,10 +35,11 @@ def test_input_that_fits_no_choice_is_refused():
         checked(having(x={"oneOf": [{"type": "string"}, {"type": "array"}]}), {"x": 1})
 
 
-def test_checking_again_changes_nothing_even_if_a_default_breaks_its_schema():
+def test_a_default_is_not_filled_in_and_may_be_given_even_if_it_breaks_its_schema():
     schema = having(note={"type": "string", "minLength": 1, "default": ""})
 
-    assert checked(schema, checked(schema, {})) == {"note": ""}
+    assert checked(schema, {}) == {}
+    assert checked(schema, {"note": ""}) == {"note": ""}
 
 
 @pytest.mark.parametrize("target", ["#/nowhere", "#/properties/x", "#/junk"])

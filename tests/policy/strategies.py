@@ -59,6 +59,7 @@ def _calls_of(tool):
         lacks_access=rarely("No.", None),
         sources=st.lists(sources, max_size=2).map(tuple),
         fetches_untyped_address=st.booleans(),
+        is_query=st.just(False) if tool.is_change else st.booleans(),
         mode=st.sampled_from(Mode),
         connection_on=rarely(False, True),
         held=rarely(True, False),

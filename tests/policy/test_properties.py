@@ -5,17 +5,17 @@ from dataclasses import replace
 from itertools import product
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from policy import approvers
 from policy.decision import Row, Verdict, decide
-from policy.facts import Effect, Grant, Mode, Rule, Setting, Surface
+from policy.facts import Approval, Effect, Grant, Mark, Mode, Rule, Setting, Surface
 from policy.principals import ANYONE
 from policy.resources import resource
 from policy.rulebook import Rulebook
 from tests.policy import strategies as some
-from tests.policy.cast import PRIYA, TOOLS
+from tests.policy.cast import PRIYA, TOOLS, WEB_PAGE
 
 FREEDOM = [Verdict.REFUSE, Verdict.ASK, Verdict.RUN]
 
@@ -27,7 +27,12 @@ def freedom(facts, **changes):
 def with_each_tool(facts):
     """Drawing facts costs far more than deciding on them, so each draw is put to every tool."""
     return [
-        replace(facts, tool=tool, grants=tuple(replace(grant, tool=tool.name) for grant in facts.grants))
+        replace(
+            facts,
+            tool=tool,
+            grants=tuple(replace(grant, tool=tool.name) for grant in facts.grants),
+            is_query=facts.is_query and not tool.is_change,
+        )
         for tool in TOOLS
     ]
 
@@ -35,6 +40,7 @@ def with_each_tool(facts):
 def test_the_random_facts_reach_every_row_and_verdict():
     rows, verdicts = Counter(), Counter()
 
+    @settings(max_examples=400)
     @given(some.facts)
     def count(facts):
         decision = decide(facts)
@@ -117,9 +123,19 @@ def test_approval_never_lifts_rows_1_to_4(facts, approval):
 @given(some.facts)
 def test_a_wider_audience_is_reached_only_with_an_approval_that_was_warned_of_it(facts):
     is_wider = not all(source.readable_at_destination for source in facts.sources)
-    was_warned = facts.approval is not None and facts.approval.widens_audience and not facts.approval.for_task
+    approval = facts.approval
+    was_warned = approval is not None and approval.widens_audience and (facts.is_query or not approval.for_task)
+    is_unsteered_query = facts.is_query and Mark.OUTSIDE not in {source.mark for source in facts.sources}
 
-    assert was_warned or not is_wider or decide(facts).verdict is not Verdict.RUN
+    assert was_warned or is_unsteered_query or not is_wider or decide(facts).verdict is not Verdict.RUN
+
+
+@given(some.facts, st.booleans())
+def test_after_outside_content_no_change_runs_on_an_earlier_calls_approval(drawn, widens):
+    steered = replace(drawn, sources=(*drawn.sources, WEB_PAGE), approval=Approval(widens, for_task=True))
+
+    for facts in with_each_tool(steered):
+        assert not facts.tool.is_change or decide(facts).verdict is not Verdict.RUN
 
 
 @given(some.facts)

@@ -76,6 +76,12 @@ ROWS = {
     "a change after outside content": ("ask 7", calling(WRITE, WEB_PAGE, ALLOW_LAUNCH, setting=Setting.ALLOW)),
     "a read after outside content": ("run 10", calling(READ, WEB_PAGE)),
     "a typed address after outside content": ("run 10", calling(FETCH, WEB_PAGE)),
+    "a query with private text, where nobody could be steering": (
+        "run 10",
+        calling(APP_READ, BUDGET, THREAD, is_query=True),
+    ),
+    "a query after outside content, with nothing private": ("run 10", calling(APP_READ, WEB_PAGE, is_query=True)),
+    "a query after both": ("ask 8", calling(APP_READ, BUDGET, WEB_PAGE, is_query=True, setting=Setting.ALLOW)),
     "an untyped address after outside content": ("ask 7", calling(FETCH, WEB_PAGE, fetches_untyped_address=True)),
     "an untyped address after colleagues' text": ("ask 7", calling(FETCH, THREAD, fetches_untyped_address=True)),
     "leaving the workspace after colleagues' text": ("ask 7", calling(APP_WRITE, THREAD, ALLOW_LAUNCH)),

@@ -8,6 +8,7 @@ from pydantic_core import from_json
 
 from bot.api.approvals import Asked, KeyApprovals
 from bot.api.runs import KeyRuns, conversation_name
+from bot.approvals.approvals import input_as_shown
 from bot.slack.blocks import revealed
 from handlers.http.api import shapes
 from storage.approvals import Card, CardState
@@ -61,7 +62,7 @@ def approval_view(asked: Asked) -> shapes.Approval:
     card = asked.card
     shown = {revealed(name): revealed(value) for name, value in card.fields.items()}
     try:
-        exact = from_json(json.dumps(asked.call.input), allow_inf_nan=False)
+        exact = from_json(json.dumps(input_as_shown(card, asked.call)), allow_inf_nan=False)
     except ValueError:
         # An app's tool may take what strict JSON cannot hold, and one such card must not spoil a whole page.
         exact = shown

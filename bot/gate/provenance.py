@@ -1,0 +1,145 @@
+"""Where the text in a call's input came from, found by comparing it with what was said and read before."""
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from bot.access import sources
+from bot.access.sources import Source
+from bot.connections.mentions import unescaped
+from bot.tools.tool import Caller, Plan, Query
+from policy.facts import WORKSPACE, Mark
+from storage.base import Json
+from storage.runs import Call, CallState, Run
+from storage.transaction import Transaction
+
+REQUESTS_COMPARED = 20
+RESULTS_COMPARED = 50
+# With enough short words or small numbers, anything can be spelled.
+SHORT_CHARACTERS = 3
+SMALL_NUMBER = 100
+SHORT_PIECES = 3
+
+CLIENT_MEMORY_SECONDS = 60 * 60
+PHRASE_WORDS = 4
+PHRASE_CHARACTERS = 6
+# The fields in which the workspace's tools take prose. The others name things that a list has shown.
+PROSE = ("title", "notes", "content", "name")
+
+# Scripts that set no spaces between words are compared by the character. A long run of punctuation can be a code.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[^\x00-\x7f]|[\x00-/:-@\[-`{{-\x7f]{{4,}}")
+
+
+async def is_known(caller: Caller, query: Query) -> bool:
+    """Whether all of a query came from the asker, or from the connection that it goes to."""
+
+    def compare(tx: Transaction) -> bool:
+        run = caller.run
+        theirs = (Run.conversation == run.conversation, Run.principal == run.principal) if run else (sa.false(),)
+        runs = tx.all(Run, *theirs, order_by=[Run.id.desc()], limit=REQUESTS_COMPARED)
+        # Only the app's own words: a refusal can quote the input.
+        answered = (Call.connection == caller.tool.connection, Call.state == CallState.DONE)
+        ledgers = Call.run.in_([each for run in runs for each in run.ledger])
+        calls = tx.all(Call, ledgers, *answered, order_by=[Call.id.desc()], limit=RESULTS_COMPARED)
+        said = [caller.own_words, *(each.own_words for each in runs if not each.pasted)]
+        return is_made_of(query, said, [call.result or "" for call in calls])
+
+    return await caller.services.db.read(compare)
+
+
+def is_made_of(query: Query, said: list[str], answers: list[str]) -> bool:
+    """Each key and value is one of the tool's own, or is made of whole words from these texts."""
+    offered = set(_scalars(query.schema))
+    theirs = set(_words(" ".join(said)))
+    answered = _words(unescaped("\n".join([*answers, json.dumps(query.schema)])))
+    vocabulary, run_on = set(answered), _run_on(answered)
+    short = 0
+    for value in _scalars(query.given):
+        words = _words(str(value))
+        new = [word for word in words if word not in theirs]
+        if (isinstance(value, str) and value in offered) or (words and not new):
+            continue
+        if not isinstance(value, str) and (value in offered or value in range(SMALL_NUMBER + 1)):
+            short += 1
+        elif not vocabulary.issuperset(new):
+            return False
+        else:
+            pieces = ["".join(words)] if not words or _run_on(words) in run_on else new
+            short += sum(len(piece) <= SHORT_CHARACTERS for piece in pieces)
+    return short <= SHORT_PIECES
+
+
+async def read_by_client(caller: Caller, run: Run, plan: Plan) -> frozenset[Source]:
+    """What an outside AI tool has read lately, and this call could be passing on. Only its audience counts.
+
+    Beyond the workspace that is all of it. Within, it is what the input repeats, or one list of a person's tasks
+    would stop every change to a project that others read.
+    """
+    lately = (
+        sa.select(Run.sources)
+        .where(Run.conversation == run.conversation, Run.principal == run.principal)
+        .where(Run.said_at > time.time() - CLIENT_MEMORY_SECONDS)
+    )
+
+    def everything(tx: Transaction) -> set[Source]:
+        return {source for stored in tx.connection.scalars(lately) for source in sources.loaded(stored)}
+
+    def repeated(tx: Transaction) -> list[tuple[frozenset[Source], set[str]]]:
+        reads = lately.add_columns(Call.result).where(Call.run == Run.id, Call.state == CallState.DONE, ~Call.is_change)
+        rows = tx.connection.execute(reads.order_by(Run.id.desc()).limit(RESULTS_COMPARED))
+        return [(sources.loaded(stored), phrases_shared(plan.input, result or "")) for stored, result in rows]
+
+    if caller.tool.connection != WORKSPACE:
+        read = await caller.services.db.read(everything)
+    else:
+        found = [each for each in await caller.services.db.read(repeated) if each[1]]
+        # A phrase that also stands where these readers may look is no secret.
+        in_the_open = [phrases for origin, phrases in found if await caller.access.may_show(origin, plan.reaches)]
+        read = {source for origin, phrases in found if phrases.difference(*in_the_open) for source in origin}
+    return frozenset(replace(source, mark=Mark.NONE, bot="") for source in read)
+
+
+def phrases_shared(given: Json, result: str) -> set[str]:
+    """Runs of a few words, whole short values, and single words that are long or hold a digit and so could be codes."""
+    read = _words(result)
+    run_on, vocabulary, runs = _run_on(read), set(read), set(_phrases(read))
+    shared: set[str] = set()
+    for words in (_words(str(given[name])) for name in PROSE if name in given):
+        shared |= runs.intersection(_phrases(words))
+        shared |= {word for word in vocabulary.intersection(words) if _could_be_code(word)}
+        if len("".join(words)) >= PHRASE_CHARACTERS and _run_on(words) in run_on:
+            shared.add(_run_on(words))
+    return shared
+
+
+def _could_be_code(word: str) -> bool:
+    return len(word) >= PHRASE_CHARACTERS * (2 if word.isalpha() else 1) and word.isalnum()
+
+
+def _phrases(words: list[str]) -> Iterator[str]:
+    return (_run_on(words[at : at + PHRASE_WORDS]) for at in range(len(words) - PHRASE_WORDS + 1))
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def _run_on(words: list[str]) -> str:
+    return f" {' '.join(words)} "
+
+
+def _scalars(value: object) -> Iterator[str | float]:
+    """Every key, text and number, at any depth."""
+    if isinstance(value, dict):
+        yield from value
+        yield from _scalars(list(value.values()))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _scalars(inner)
+    elif isinstance(value, str | int | float) and not isinstance(value, bool):
+        yield value
