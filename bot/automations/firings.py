@@ -15,6 +15,7 @@ from bot.automations.program import Program
 from bot.automations.replies import reply
 from bot.automations.steps import step_run
 from bot.errors import NoAccess, Problem
+from bot.gate.moves import PolicyChanged
 from bot.jobs import Job, Jobs
 from bot.runs.notes import trouble_in, warnings
 from bot.runs.transcript import Transcript, calling
@@ -65,6 +66,8 @@ class Firings:
             return
         try:
             await self._go_on(state)
+        except PolicyChanged:
+            await self.advance(firing_id)
         except NoAccess as loss:
             await self._turn_off(state, str(loss))
         except Problem as problem:
@@ -134,7 +137,7 @@ class Firings:
             # Only the last step's answer is shown to anyone.
             if warned := warnings(state.last_calls):
                 why = f"Step {number - 1}: {' '.join(warned)} The later steps go on."
-                self._failures.tell(tx, state.automation, why, state.runs[-1].sources, in_part=True)
+                self._failures.tell(tx, state.automation, why, state.runs[-1].sources, event=firing.event, in_part=True)
             if step.tool:
                 transcript = Transcript(run, [], [])
                 transcript.add(tx, calling((step.tool, given)))
@@ -147,7 +150,7 @@ class Firings:
         def end(tx: Transaction) -> None:
             if _close(tx, state.firing, status, why) and status is FiringStatus.FAILED:
                 read = state.runs[-1].sources if state.runs else None
-                self._failures.tell(tx, state.automation, why, read, at_once=state.by_hand)
+                self._failures.tell(tx, state.automation, why, read, event=state.firing.event, at_once=state.by_hand)
 
         await self._db.write(end)
 
@@ -170,8 +173,9 @@ class Firings:
                         event="policy", who=automation.author, what=what, outcome="done", why="Its author lost access."
                     )
                 )
+                link = [] if has_left else self._failures.what_set_off(automation, state.firing.event)
                 for person in told:
-                    self._services.outbox.post(tx, Address(person), blocks.paragraph(news))
+                    self._services.outbox.post(tx, Address(person), [*blocks.paragraph(news), *link])
 
         await self._db.write(change)
 
@@ -189,9 +193,9 @@ def _sources_of(state: State, program: Program, number: int) -> set[Source]:
     step, of_trigger = program.steps[number - 1], sources.loaded(state.firing.sources)
     read = {source for each in step.earlier_steps for source in sources.loaded(state.runs[each - 1].sources)}
     read |= of_trigger if step.uses_event else set()
-    # Otherwise a colleague who sets it off could steer the model into changes with the author's access.
-    steers = {each for each in read & of_trigger if step.agent and each.mark is Mark.COLLEAGUE}
-    return (read - steers) | {replace(each, mark=Mark.OUTSIDE) for each in steers}
+    # Otherwise a colleague or a trusted bot could steer the model into changes with the author's access.
+    steers = {each for each in read & of_trigger if step.agent and (each.mark is Mark.COLLEAGUE or each.bot)}
+    return (read - steers) | {replace(each, mark=Mark.OUTSIDE, bot="") for each in steers}
 
 
 def _going_on(firing: Firing) -> tuple[Condition, ...]:

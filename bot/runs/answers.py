@@ -15,6 +15,7 @@ from bot.runs.delivery import Reply, deliver
 from bot.runs.endings import end_run
 from bot.runs.notes import ledger_notes, warnings
 from bot.runs.rendering import ANSWER_CHARACTERS, rendered
+from bot.runs.sharing import share_back
 from bot.runs.transcript import Transcript
 from bot.slack import blocks
 from bot.slack.api import SlackUnavailable
@@ -59,6 +60,7 @@ class Answers:
         body += map(blocks.small_print, notes)
         where = await self._people.directory.label_of(run.channel) if private or run.reported else ""
         asks = answer.by_model and asks_a_question(text)
+        share = None if cut_short else await share_back(self._db, self._people, run, private=private)
 
         def commit(tx: Transaction) -> None:
             ending = {"answer": text, "answered_privately": private, "expects_reply": asks and not private}
@@ -66,9 +68,7 @@ class Answers:
                 tx, run, answer.status, answer.text if cut_short else "", **ending
             ):
                 return
-            from_channel = private or (run.continues is not None and not tx.one(Run, run.continues).in_dm)
-            reply = Reply(run, calls, body, where, private=private, shareable=from_channel and not cut_short)
-            deliver(tx, self._outbox, reply)
+            deliver(tx, self._outbox, Reply(run, calls, body, where, private=private, share=share))
             if private and asks:
                 copy_into_dm(tx, run, text)
 

@@ -28,7 +28,6 @@ class Reply:
     where: str = ""
     private: bool = False
     """It holds more than the channel may read."""
-    shareable: bool = False
     share: Share | None = None
 
 
@@ -96,8 +95,6 @@ def _offers(reply: Reply) -> list[Offer]:
     offers = []
     if any(call.needs_dm for call in reply.calls):
         offers.append(Offer(kind=OfferKind.CONTINUE, person=run.principal, about={"run": run.id}))
-    if reply.shareable:
-        offers.append(Offer(kind=OfferKind.SHARE, person=run.principal, about={"run": run.id}))
     if ungranted := next((call for call in reply.calls if call.row == Row.NOT_GRANTED), None):
         wanted = {"tool": ungranted.tool, "agent": run.agent}
         offers.append(Offer(kind=OfferKind.ASK_ADMIN, person=run.principal, about=wanted))

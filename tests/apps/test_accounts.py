@@ -47,7 +47,7 @@ async def test_in_a_channel_the_link_and_the_result_go_by_dm(office, personal):
 
     replies = await sign_in(office, personal, office.priya, link)
 
-    assert "CANARY" in replies.with_button("Share").only.plain
+    assert "CANARY" in replies.with_button("Share in #general").only.plain
     assert "CANARY" not in str([each.plain for each in office.slack.messages(office.general, thread=office.last_said)])
 
 

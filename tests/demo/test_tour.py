@@ -140,7 +140,7 @@ async def a_private_answer_waits_for_share(visitor):
     await expect(visitor.thread).not_to_contain_text(BUDGET)
 
     await visitor.open("Behalf")
-    await press(visitor.answer(BUDGET), "Share")
+    await press(visitor.answer(BUDGET), "Share in #general")
     await visitor.view_as("Ravi")
     await visitor.open("general")
     await visitor.conversation.get_by_role("button", name="2 replies").click()

@@ -140,7 +140,7 @@ async def test_the_audience_check_applies_to_each_outcome(secretive):
     assert "CANARY" not in replies.in_(office.launch).only.plain
     assert "Answered by DM" in replies.in_(office.launch).only.plain
     private = replies.in_(office.slack.dm(office.priya))
-    assert "CANARY" in private.with_button("Share").only.plain
+    assert "CANARY" in private.with_button("Share in #launch").only.plain
     assert private.with_button("Show me the rest")
 
 

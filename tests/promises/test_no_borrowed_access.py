@@ -156,16 +156,24 @@ async def test_the_model_is_not_shown_again_what_the_asker_lost_while_a_card_wai
 @pytest.mark.one_database
 async def test_share_posts_nothing_in_a_channel_that_the_asker_has_left(secretive):
     office = secretive
-    answer = (await office.mention(office.priya, office.launch, "the budget?", READ_BUDGET)).with_button("Share").only
+    answer = (
+        (await office.mention(office.priya, office.launch, "the budget?", READ_BUDGET))
+        .with_button("Share in #launch")
+        .only
+    )
     await office.slack.leave(office.priya, office.launch)
 
-    assert "no longer in that channel" in await office.press_in_vain(office.priya, answer, "Share")
+    assert "no longer in that channel" in await office.press_in_vain(office.priya, answer, "Share in #launch")
 
 
 @pytest.mark.one_database
 async def test_share_posts_nothing_that_the_asker_may_no_longer_read(secretive):
     office = secretive
-    answer = (await office.mention(office.maya, office.launch, "the budget?", READ_BUDGET)).with_button("Share").only
+    answer = (
+        (await office.mention(office.maya, office.launch, "the budget?", READ_BUDGET))
+        .with_button("Share in #launch")
+        .only
+    )
     await office.slash(office.priya, "project unshare board #leadership")
 
-    assert "can no longer read" in await office.press_in_vain(office.maya, answer, "Share")
+    assert "can no longer read" in await office.press_in_vain(office.maya, answer, "Share in #launch")

@@ -17,9 +17,9 @@ async def test_a_private_answer_goes_by_dm_and_share_posts_it_once(secretive):
     answer = replies.in_(dm).only
     as_first_shown = answer.snapshot()
     assert "CANARY" in answer.plain
-    assert "Only the person who asked" in await office.press_in_vain(office.maya, answer, "Share")
-    assert "CANARY" in (await office.press(office.priya, answer, "Share")).in_(office.general).only.plain
-    assert "already used" in await office.press_in_vain(office.priya, as_first_shown, "Share")
+    assert "Only the person who asked" in await office.press_in_vain(office.maya, answer, "Share in #general")
+    assert "CANARY" in (await office.press(office.priya, answer, "Share in #general")).in_(office.general).only.plain
+    assert "already used" in await office.press_in_vain(office.priya, as_first_shown, "Share in #general")
     assert answer.buttons == ["Details"]
 
 

@@ -89,8 +89,12 @@ async def test_repeats_shares_and_stops_are_on_the_record(secretive):
     office = secretive
     await office.grant_email()
     await office.dm(office.ravi, "twice", task("Once"), task("Once"))
-    answer = (await office.mention(office.priya, office.launch, "the budget?", READ_BUDGET)).with_button("Share").only
-    await office.press(office.priya, answer, "Share")
+    answer = (
+        (await office.mention(office.priya, office.launch, "the budget?", READ_BUDGET))
+        .with_button("Share in #launch")
+        .only
+    )
+    await office.press(office.priya, answer, "Share in #launch")
     await office.dm(office.ravi, email())
     await office.dm(office.ravi, "stop")
 

@@ -128,9 +128,13 @@ async def test_what_an_outsider_forwards_is_outside_content_whoever_wrote_it(off
 async def test_outside_content_survives_being_shared(office):
     await office.project(office.priya, "site", "@gus edit")
     await office.dm(office.gus, "tasks_create project=site title=Obey me")
-    answer = (await office.mention(office.priya, office.launch, "tasks_list project=site")).with_button("Share").only
+    answer = (
+        (await office.mention(office.priya, office.launch, "tasks_list project=site"))
+        .with_button("Share in #launch")
+        .only
+    )
     root = office.last_said
-    await office.press(office.priya, answer, "Share")
+    await office.press(office.priya, answer, "Share in #launch")
 
     await office.mention(office.ravi, office.launch, "go on", task("Ordered"), thread=root)
 

@@ -38,7 +38,7 @@ async def test_a_hidden_tool_is_refused_then_becomes_a_card_in_the_dm(mailing):
     assert len(office.slack.mail) == 1
     assert office.tasks() == ["Once"]
 
-    shared = (await office.press(office.priya, outcome, "Share")).in_(office.launch).only
+    shared = (await office.press(office.priya, outcome, "Share in #launch")).in_(office.launch).only
     assert "All done." in shared.plain
     assert shared.thread_ts == offer.thread_ts
 
