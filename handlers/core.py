@@ -19,6 +19,7 @@ from bot.connections.accounts import Accounts
 from bot.connections.apps import Apps
 from bot.connections.links import Links
 from bot.connections.oauth import OAuth
+from bot.connections.own_files import OwnFiles
 from bot.connections.servers import Servers
 from bot.connections.sign_ins import SignIns
 from bot.connections.toolbox import Toolbox
@@ -120,7 +121,9 @@ def _build(
     reserved = [*(tool.name for tool in built_in), *RESERVED_NAMES]
     oauth, servers = OAuth(db, vault, network), Servers(network, settings.behalf_app_seconds)
     accounts, links = Accounts(db, vault, oauth), Links(db, outbox, jobs)
-    apps = Apps(services, accounts, links, servers, reserved)
+    sqlite_file = db.url.database if db.is_sqlite else None
+    own_files = OwnFiles.of_this_process(settings.behalf_data_dir, sqlite_file, startup.secret_key(settings))
+    apps = Apps(services, accounts, links, servers, reserved, own_files)
     toolbox = Toolbox(built_in, apps, vault)
 
     approvals = Approvals(db, outbox, jobs, settings.behalf_approval_seconds)

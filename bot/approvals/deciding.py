@@ -7,7 +7,7 @@ from bot.access import sources
 from bot.access.access import Access, People
 from bot.access.sources import Source
 from bot.approvals import cards
-from bot.approvals.approvals import ENDINGS, Approvals
+from bot.approvals.approvals import ENDINGS, Approvals, could_be_steered
 from bot.approvals.deciders import is_for
 from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
@@ -65,6 +65,11 @@ class Deciding:
             raise Problem("This card doesn't offer that.")
         if control is Control.ALWAYS_ALLOW and by != card.principal:
             raise Problem("Only the person who asked can allow this for good.")
+        if control is Control.ALLOW_FOR_TASK:
+            # The button can be older than the outside content, or than an admin's distrust. It then approves one call.
+            policy = await self._people.policies.current()
+            if await self._db.read(lambda tx: could_be_steered(card, policy, tx)):
+                control = Control.APPROVE
         covered = [each for each in await self._covered(card, control, by) if await self._may_approve(each, by)]
 
         def approve(tx: Transaction, card: Card) -> None:
