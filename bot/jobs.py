@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from functools import partial
+from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, EnqueueOptions
@@ -67,7 +68,8 @@ class Jobs:
         self.is_working = False
         self.interrupts = Interrupts()
         self._server = ""
-        self._running: set[str] = set()
+        self._running: list[str] = []
+        self._lanes: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._suspected: set[str] = set()
         self._backlog: Counter[str] = Counter()
         self._ending: set[str] = set()
@@ -102,13 +104,15 @@ class Jobs:
         @DBOS.workflow(name=WORKFLOW)
         async def run(job: str, subject_id: str, lane: str) -> None:
             job_id = DBOS.workflow_id or ""
-            self._running.add(job_id)
+            self._running.append(job_id)
             try:
                 await self._db.give_way()
-                with watched(job, **{"run" if job == Job.ADVANCE else "subject": subject_id}):
-                    await self._do(handlers[Job(job)], subject_id, age=time.time() - made_at(job_id))
+                # A job that was only slow to start can be taken for stranded, and is then started twice.
+                async with self._lanes.setdefault(lane, asyncio.Lock()):
+                    with watched(job, **{"run" if job == Job.ADVANCE else "subject": subject_id}):
+                        await self._do(handlers[Job(job)], subject_id, age=time.time() - made_at(job_id))
             finally:
-                self._running.discard(job_id)
+                self._running.remove(job_id)
                 self._finished(lane)
 
         await asyncio.to_thread(self.prepare)
@@ -129,11 +133,13 @@ class Jobs:
 
     @sorting_outages()
     def requeue_stranded(self) -> None:
-        """DBOS does not try again to store a job's start or end on a full disk, which would block its lane for good."""
+        """On SQLite, DBOS does not try again to store a job's start or end on a full disk, which blocks its lane."""
+        if not self._db.is_sqlite:
+            return
         pending = self._client.list_workflows(
             status="PENDING", executor_id=self._server, load_input=False, load_output=False
         )
-        idle = {each.workflow_id for each in pending} - self._running
+        idle = {each.workflow_id for each in pending}.difference(self._running)
         # One that is just starting or ending looks the same, but not twice in a row.
         stranded, self._suspected = idle & self._suspected, idle
         if stranded:
