@@ -15,12 +15,11 @@ from bot.jobs import Jobs
 from bot.restoring import in_utc
 from bot.wording import counted
 from handlers import startup
-from handlers.errors import StartupError
+from handlers.errors import StartupError, WrongKey
 from handlers.settings import Settings, load_settings
 from storage import backups
 from storage.database import AlreadyServing, Database, revision_of
 from storage.requirements import Unfit, create_privately, require_fit
-from storage.seal import ANOTHER_KEY
 from storage.transaction import Transaction
 from storage.transfer import NotEmpty, TableFailed, filling, require_empty, snapshot, transfer
 
@@ -28,7 +27,7 @@ NOT_EMPTY = "The target is not empty. Create an empty database, and give its URL
 
 
 def backup(settings: Settings, file: Path) -> None:
-    with _failing("No backup was made."), _installation(settings) as db:
+    with _failing("No backup was made."), installation(settings) as db:
         try:
             taken_at = backups.take(db, file)
         except FileExistsError:
@@ -39,7 +38,7 @@ def backup(settings: Settings, file: Path) -> None:
     print(f"It does not hold {_key_name(settings)}, which its credentials and its record need. Keep that apart.")
 
 
-async def restore(settings: Settings, file: Path) -> None:
+def restore(settings: Settings, file: Path) -> None:
     name, db = startup.database_at(settings)
     with closing(db), _failing("Nothing was restored."), _backup_in(file) as (source, taken_at):
         if db.is_sqlite:
@@ -58,13 +57,15 @@ async def restore(settings: Settings, file: Path) -> None:
         "Later revocations are lost: grants, rules, shares, keys and accounts are as they were then. "
         "Revoke those again, then run `behalf admin resume`."
     )
-    with startup.open_database(settings) as db:
-        if await db.read(startup.chain(settings).has_another_key):
-            print(f"{ANOTHER_KEY} Nor can stored credentials be read.", file=sys.stderr)
+    try:
+        with startup.open_database(settings):
+            pass
+    except WrongKey as fault:
+        print(f"Behalf won't start yet. {fault}", file=sys.stderr)
 
 
 def copy(settings: Settings, url: str) -> None:
-    with _failing("Nothing was copied."), closing(_postgresql_at(url)) as new, _installation(settings) as old:
+    with _failing("Nothing was copied."), closing(_postgresql_at(url)) as new, installation(settings) as old:
         if not old.is_sqlite:
             raise Problem("BEHALF_DATABASE_URL names PostgreSQL already. Unset it until the copy is made.")
         with _sole(old, "the SQLite database"), _sole(new, "the target"), _refusing_data(NOT_EMPTY):
@@ -84,7 +85,8 @@ def copy(settings: Settings, url: str) -> None:
 
 
 @contextmanager
-def _installation(settings: Settings) -> Iterator[Database]:
+def installation(settings: Settings) -> Iterator[Database]:
+    """As it is, with no migration. Raises `Problem` if there is none."""
     name, db = startup.database_at(settings)
     nothing = Problem(f"{name} holds no Behalf data. Check it, and the folder that you are in.")
     with closing(db):

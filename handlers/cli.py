@@ -14,6 +14,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from bot.errors import Problem
+from bot.wording import one_line
 from handlers.env_file import load_env_file
 from handlers.errors import StartupError
 
@@ -36,12 +37,25 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         load_env_file()
-        return int(asyncio.run(args.run(args)))
+        return asyncio.run(_run(args))
     except (StartupError, Problem) as error:
         print(error, file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+async def _run(args: argparse.Namespace) -> int:
+    from storage.database import Outage
+
+    try:
+        if args.run not in (_demo, _manifest, _backup, _restore):
+            from handlers.rotation import finish_interrupted
+
+            await finish_interrupted()
+        return int(await args.run(args))
+    except Outage as outage:
+        raise Problem(f"{outage} ({one_line(outage.cause)})") from None
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -201,7 +215,7 @@ async def _restore(args: argparse.Namespace) -> int:
     from handlers.settings import load_settings
 
     _interrupt_on_signal()
-    await restore(load_settings(), args.file)
+    restore(load_settings(), args.file)
     return 0
 
 

@@ -3,3 +3,7 @@
 
 class StartupError(Exception):
     """One line that names the setting at fault, and how to mend it."""
+
+
+class WrongKey(StartupError):
+    """The secret key is not the database's, or is missing."""

@@ -7,16 +7,17 @@ from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
-from bot.connections.vault import derived_key
+from bot.connections.vault import Vault
 from bot.jobs import Jobs
 from handlers.errors import StartupError
 from storage.database import Database, DatabaseUnavailable
-from storage.replicas import FIRST, OtherKey, Seat, SeatTaken
+from storage.replicas import FIRST, Seat, SeatTaken
+from storage.seal import OtherKey
 
 log = logging.getLogger(__name__)
 
 BEAT_SECONDS = 2
-OTHER_KEY = "Another server on this database has a different BEHALF_SECRET_KEY. Give all of them the same one."
+OTHER_KEY = "This database has just been given a different BEHALF_SECRET_KEY. Give every server that one."
 
 
 @asynccontextmanager
@@ -25,7 +26,7 @@ async def seated(db: Database, jobs: Jobs, secret_key: str) -> AsyncIterator[str
     if db.is_sqlite:
         yield FIRST
         return
-    seat, loop = Seat(db, derived_key(secret_key, "replicas").hex()), asyncio.get_running_loop()
+    seat, loop = Seat(db, Vault(secret_key).chain.key_check), asyncio.get_running_loop()
 
     def beat() -> None:
         for name in seat.beat():
@@ -41,10 +42,13 @@ async def seated(db: Database, jobs: Jobs, secret_key: str) -> AsyncIterator[str
             try:
                 await loop.run_in_executor(thread, beat)
             except DatabaseUnavailable as error:
-                log.warning("The database is out of reach; the heartbeat will be tried again: %s", error)
+                log.warning("The database is out of reach; the heartbeat will be tried again: %s", error.cause)
             except SeatTaken:
                 # No orderly stop: its jobs would go on beside their new owner's.
                 log.critical("Another server took this one's place while it was cut off. Start this one again.")
+                os._exit(1)
+            except OtherKey:
+                log.critical(OTHER_KEY)
                 os._exit(1)
             except Exception:
                 log.exception("A heartbeat broke off")

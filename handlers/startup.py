@@ -1,13 +1,10 @@
 """Opens what the settings point at. Each failure is one line that names the setting."""
 
-import os
-import secrets
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any
 
 import aiohttp
@@ -15,24 +12,27 @@ import sqlalchemy as sa
 import yaml
 from alembic.util import CommandError
 
-from bot.connections.vault import derived_key
+from bot.connections.vault import FINGERPRINTS, Vault, is_keyed
 from bot.errors import Problem
 from bot.models.models import Models
 from bot.slack.api import TOKEN_ERRORS, SlackApi, SlackRefused, SlackUnavailable
 from bot.slack.identity import Installation
 from bot.wording import one_line
-from handlers.errors import StartupError
-from handlers.settings import KEY_CHARACTERS, NO_MODEL, Settings
+from handlers import key_files
+from handlers.errors import StartupError, WrongKey
+from handlers.settings import NO_MODEL, Settings
 from storage.backups import drop_stale_log
 from storage.base import Json
 from storage.database import AlreadyServing, Database, revision_of, upgrade
 from storage.requirements import Unfit, create_privately, require_fit
 from storage.seal import Chain
+from storage.transaction import Transaction
 
 if TYPE_CHECKING:
     from bot.models.language import LanguageModel
 
 MIGRATION_SECONDS = 10
+IF_LOST = "If it is lost for good, run `behalf rotate-secret --lost`."
 
 
 def manifest(*, agent_view: bool = False) -> Any:
@@ -51,7 +51,10 @@ def database_at(settings: Settings) -> tuple[str, Database]:
         if url.database == ":memory:":
             raise StartupError(f"{name} must name a file, or nothing would outlive a restart.")
     else:
-        name, url = "BEHALF_DATA_DIR", sa.URL.create("sqlite", database=str(_data_dir(settings) / "behalf.sqlite"))
+        name, url = (
+            "BEHALF_DATA_DIR",
+            sa.URL.create("sqlite", database=str(key_files.data_dir(settings) / "behalf.sqlite")),
+        )
     try:
         return name, Database(url)
     except (sa.exc.ArgumentError, ValueError):
@@ -59,8 +62,8 @@ def database_at(settings: Settings) -> tuple[str, Database]:
 
 
 @contextmanager
-def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Database]:
-    """Connect, and bring the schema up to date."""
+def open_database(settings: Settings, *, to_serve: bool = False, with_key: bool = True) -> Iterator[Database]:
+    """Connect, check the secret key, and bring the schema up to date. Raises `WrongKey` before it changes anything."""
     name, db = database_at(settings)
     with ExitStack() as stack:
         stack.callback(db.close)
@@ -68,11 +71,16 @@ def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Dat
             require_fit(db)
             create_privately(db)
             drop_stale_log(db)
+            vault = vault_of(settings, db) if with_key else None
             if to_serve and db.is_sqlite:
                 stack.enter_context(db.sole_server())
                 db.migrate()
             else:
                 _migrate_unless_served(db)
+            if vault:
+                with db.engine.connect() as connection:
+                    fingerprint_key = vault.derive(Transaction(connection), FINGERPRINTS)
+                vault.chain.attach(db, fingerprint_key, to_serve=to_serve)
         except AlreadyServing:
             raise StartupError(f"Another Behalf is serving the data at {name}. Stop it first.") from None
         except Unfit as fault:
@@ -87,39 +95,38 @@ def open_database(settings: Settings, *, to_serve: bool = False) -> Iterator[Dat
 
 
 def secret_key(settings: Settings) -> str:
-    """The operator's, or one that is made once in the data folder."""
-    if settings.behalf_secret_key:
-        return settings.behalf_secret_key.get_secret_value()
-    path = _data_dir(settings) / "secret.key"
-    try:
-        if not path.exists():
-            # Linked into place when whole, so that two processes starting at once get the same key.
-            with NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
-                draft.write(secrets.token_urlsafe(32))
-                draft.flush()
-                os.fsync(draft.fileno())
-                path.hardlink_to(draft.name)
-        key = path.read_text(encoding="utf-8-sig").strip()
-    except (OSError, UnicodeDecodeError):
-        key = ""
-    if len(key) < KEY_CHARACTERS:
-        raise StartupError("BEHALF_SECRET_KEY is not set, and I can't use secret.key in BEHALF_DATA_DIR instead.")
-    return key
+    """Call this once the database is open, since only that shows whether a missing key may be made."""
+    return key_files.given_key(settings) or key_files.make_key(settings)
 
 
 def chain(settings: Settings) -> Chain:
-    return Chain(derived_key(secret_key(settings), "record"))
+    return Vault(secret_key(settings)).chain
 
 
-def _data_dir(settings: Settings) -> Path:
-    try:
-        folder = settings.behalf_data_dir.expanduser().resolve()
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise StartupError(f"BEHALF_DATA_DIR is not a folder that I can create: {error.strerror}.") from None
-    except RuntimeError:
-        raise StartupError("BEHALF_DATA_DIR leads nowhere. Check its ~ and its links.") from None
-    return folder
+def vault_of(settings: Settings, db: Database) -> Vault:
+    file = key_files.key_file(settings)
+    with db.engine.connect() as connection:
+        tx = Transaction(connection)
+        if is_keyed(tx) and key_files.given_key(settings) is None:
+            raise WrongKey(
+                f"This database has a secret key, but BEHALF_SECRET_KEY is not set and {file} is missing. "
+                f"Put the key back in either. {IF_LOST}"
+            )
+        if (vault := Vault(secret_key(settings))).fits(tx):
+            return vault
+        if not settings.behalf_secret_key:
+            raise WrongKey(
+                f"{file} is not this database's secret key. Put the right one back, there or in BEHALF_SECRET_KEY. "
+                f"A restored backup needs the key of its time. {IF_LOST}"
+            )
+        if (in_file := key_files.read_key(file)) and Vault(in_file).fits(tx):
+            raise WrongKey(
+                f"BEHALF_SECRET_KEY is not this database's secret key. Unset it, or set it to the one in {file}."
+            )
+        raise WrongKey(
+            "BEHALF_SECRET_KEY is not this database's secret key. Put the right one back: the environment's comes "
+            f"before that of .env, and a restored backup needs the key of its time. {IF_LOST}"
+        )
 
 
 def _migrate_unless_served(db: Database) -> None:

@@ -4,17 +4,19 @@ Its text, `why` and `facts`, names the resources of a call, and so expires. It h
 """
 
 import time
+from datetime import UTC, datetime
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
-from storage.base import Base, Json, digest, new_id
+from storage.base import Base, Json, new_id
 from storage.runs import Call, Run
 from storage.transaction import Transaction
 
 # A model can give any text as a tool's name, and `what` is kept for good.
 NAME_CHARACTERS = 200
 HOUR = 60 * 60
+LISTED_AN_HOUR = 10
 
 # As text, since a partial index serves only a query that repeats its condition without parameters.
 SEALED = sa.text("number IS NOT NULL")
@@ -70,6 +72,18 @@ class ChainEnd(Base):
     """What the next seal builds on. No entry holds it, so without the key the chain cannot be wound back."""
 
 
+class Refusals(Base):
+    """How often one person was refused within an hour, under one kind of event."""
+
+    __tablename__ = "refusals"
+    who: Mapped[str] = mapped_column(primary_key=True)
+    event: Mapped[str] = mapped_column(primary_key=True)
+    since: Mapped[float]
+    total: Mapped[int]
+    unlisted: Mapped[Json]
+    """For each `what`, how many are not yet on the record."""
+
+
 def record(
     tx: Transaction,
     event: str,
@@ -81,25 +95,29 @@ def record(
     who: str | None = None,
     facts: Json | None = None,
     rule: int | None = None,
+    is_refusal: bool = False,
 ) -> None:
-    tx.insert(
-        Record(
-            event=event,
-            who=who or run.principal,
-            what=call.tool[:NAME_CHARACTERS] if call else event,
-            outcome=outcome,
-            why=why,
-            surface=run.surface,
-            channel=run.channel,
-            run=run.id,
-            call=call.id if call else None,
-            facts=facts,
-            rule=rule,
-            agent=run.agent,
-            row=call.row if call else None,
-            fingerprint=call.fingerprint if call else None,
-        )
+    """`is_refusal` is for someone who was turned away before any decision: see `record_refusal`."""
+    entry = Record(
+        event=event,
+        who=who or run.principal,
+        what=call.tool[:NAME_CHARACTERS] if call else event,
+        outcome=outcome,
+        why=why,
+        surface=run.surface,
+        channel=run.channel,
+        run=run.id,
+        call=call.id if call else None,
+        facts=facts,
+        rule=rule,
+        agent=run.agent,
+        row=call.row if call else None,
+        fingerprint=call.fingerprint if call else None,
     )
+    if is_refusal:
+        record_refusal(tx, entry)
+    else:
+        tx.insert(entry)
 
 
 def refusal(who: str, what: str, why: str, channel: str | None = None) -> Record:
@@ -107,8 +125,46 @@ def refusal(who: str, what: str, why: str, channel: str | None = None) -> Record
     return Record(event="policy", who=who, what=what, outcome="refused", why=why, channel=channel)
 
 
-def record_hourly(tx: Transaction, entry: Record) -> None:
-    """Unless its person has such an entry for this hour. The id says so, and sorts by time as `new_id` does."""
-    entry.id = f"{int(entry.at // HOUR) * HOUR * 1_000_000:014x}{digest(entry.who)[:12]}"
-    if tx.get(Record, entry.id) is None:
+def record_refusal(tx: Transaction, entry: Record, *, listed: int = LISTED_AN_HOUR) -> None:
+    """Anyone can be refused as often as they like, so after their first few in an hour the rest are only counted."""
+    theirs = (Refusals.who == entry.who, Refusals.event == entry.event)
+    so_far = tx.first(Refusals, *theirs)
+    if so_far and _is_over(so_far):
+        _record_count(tx, so_far)
+        so_far = None
+    if so_far is None:
+        tx.insert(so_far := Refusals(who=entry.who, event=entry.event, since=entry.at, total=0, unlisted={}))
+    if so_far.total < listed:
         tx.insert(entry)
+    else:
+        so_far.unlisted[entry.what] = so_far.unlisted.get(entry.what, 0) + 1
+    tx.update(Refusals, *theirs, total=so_far.total + 1, unlisted=so_far.unlisted)
+
+
+def record_counts(tx: Transaction) -> None:
+    """Put on the record all that has only been counted so far."""
+    for refusals in tx.all(Refusals):
+        _record_count(tx, refusals)
+
+
+def _record_count(tx: Transaction, refusals: Refusals) -> None:
+    theirs = (Refusals.who == refusals.who, Refusals.event == refusals.event)
+    if count := sum(refusals.unlisted.values()):
+        since = datetime.fromtimestamp(refusals.since, UTC)
+        why = (
+            f"Refused {refusals.total} times since {since:%Y-%m-%d %H:%M} UTC. This entry stands for {count} of those."
+        )
+        facts = {"count": count, "of": refusals.unlisted}
+        tx.insert(
+            Record(
+                event=refusals.event, who=refusals.who, what="more refusals", outcome="refused", why=why, facts=facts
+            )
+        )
+        tx.update(Refusals, *theirs, unlisted={})
+    if _is_over(refusals):
+        tx.delete(Refusals, *theirs)
+
+
+def _is_over(refusals: Refusals) -> bool:
+    """Also if the clock has been set back since."""
+    return abs(time.time() - refusals.since) >= HOUR

@@ -10,6 +10,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from storage.base import Base, new_id
 from storage.database import SERVER_LOCK, Database, sorting_outages
+from storage.records import ChainEnd
+from storage.seal import OtherKey
 
 FIRST = "server"
 """The first seat, and the only one on SQLite."""
@@ -23,10 +25,8 @@ class Replica(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     holder: Mapped[str]
     """Which process has the seat."""
-    key_print: Mapped[str]
-    """Tells whether two servers have the same secret key."""
     seen_at: Mapped[float]
-    """By the database's clock."""
+    """By the database's clock, which can jump. So what shows life is that this changes. It is 0 after a stop."""
 
 
 class DirectoryChange(Base):
@@ -43,10 +43,6 @@ class SeatTaken(Exception):
     """While this process was cut off, another took its seat, and its work with it."""
 
 
-class OtherKey(Exception):
-    """A live server has another secret key, and neither could read what the other encrypts or seals."""
-
-
 _table = Replica.__table__
 _NOW = sa.extract("epoch", sa.func.clock_timestamp())
 
@@ -54,15 +50,18 @@ _NOW = sa.extract("epoch", sa.func.clock_timestamp())
 class Seat:
     """A seat is a lock, which a dead process lets go of. So a restart takes up its own work at once."""
 
-    def __init__(self, db: Database, key_print: str) -> None:
+    def __init__(self, db: Database, key_check: str) -> None:
         self.name = ""
-        self._key_print = key_print
+        self._key_check = key_check
         self._db = db
         self._holder = new_id()
         self._connection: sa.Connection | None = None
         self._connected_at = 0.0
+        self._signs: dict[str, tuple[float, float]] = {}
+        """For each seat, its `seen_at`, and since when by our monotonic clock it has been that."""
 
     def take(self) -> None:
+        """Raises `OtherKey`."""
         with self._connected() as connection:
             # A database's restart frees every lock, also those of servers that are about to come back.
             started = sa.extract("epoch", sa.func.pg_postmaster_start_time())
@@ -73,33 +72,37 @@ class Seat:
             self.name = next(name for name in names if name not in returning and _locks(connection, name))
             connection.execute(_table.delete().where(Replica.name == self.name))
             self._sit(connection)
-            is_alive = Replica.seen_at > _NOW - DEAD_SECONDS
-            if connection.scalar(sa.select(Replica.name).where(is_alive, Replica.key_print != self._key_print)):
-                connection.execute(_table.update().where(Replica.holder == self._holder).values(seen_at=0))
-                raise OtherKey
 
     def beat(self) -> list[str]:
-        """The seats that have fallen silent. Raises `SeatTaken`."""
+        """The seats that may be dead. Raises `SeatTaken` and `OtherKey`."""
         with self._connected() as connection:
             ours = (Replica.name == self.name, Replica.holder == self._holder)
             if not connection.execute(_table.update().where(*ours).values(seen_at=_NOW)).rowcount:
                 if connection.scalar(sa.select(Replica.holder).where(Replica.name == self.name)):
                     raise SeatTaken
                 self._sit(connection)
-            # After an outage everyone looks dead, until they have had as long to come back.
-            has_waited = time.monotonic() - self._connected_at > DEAD_SECONDS
-            is_dead = Replica.seen_at < _NOW - DEAD_SECONDS if has_waited else Replica.seen_at == 0
-            return list(connection.scalars(sa.select(Replica.name).where(is_dead)))
+            others = sa.select(Replica.name, Replica.seen_at, Replica.seen_at < _NOW - DEAD_SECONDS)
+            seats = connection.execute(others.where(Replica.name != self.name)).all()
+        now = time.monotonic()
+        for name, seen_at, _ in seats:
+            if name not in self._signs or self._signs[name][0] != seen_at:
+                self._signs[name] = (seen_at, now)
+        has_waited = now - self._connected_at > DEAD_SECONDS
+        return [name for name, _, looks_old in seats if self._is_silent(name) or (looks_old and has_waited)]
 
     @contextmanager
     def clearing(self, name: str) -> Iterator[bool]:
         """Keeps newcomers from a dead server's seat while its work is handed on. False if it is alive after all."""
         with self._connected() as connection:
             is_locked = _locks(connection, name)
-            is_dead = (Replica.name == name) & (Replica.seen_at < _NOW - DEAD_SECONDS)
+            is_same = (Replica.name == name) & (Replica.seen_at == self._signs[name][0])
             try:
-                yield connection.scalar(sa.select(Replica.name).where(is_dead)) is not None
-                connection.execute(_table.delete().where(is_dead))
+                # A clock that jumps forward makes every seat look old, but a live server still holds its lock.
+                if (is_locked or self._is_silent(name)) and connection.scalar(sa.select(Replica.name).where(is_same)):
+                    yield True
+                    connection.execute(_table.delete().where(is_same))
+                else:
+                    yield False
             finally:
                 if is_locked:
                     connection.execute(sa.select(sa.func.pg_advisory_unlock(*_lock_of(name))))
@@ -111,8 +114,12 @@ class Seat:
                 connection.execute(_table.update().where(Replica.holder == self._holder).values(seen_at=0))
             self._hang_up()
 
+    def _is_silent(self, name: str) -> bool:
+        seen_at, since = self._signs[name]
+        return seen_at == 0 or time.monotonic() - since > DEAD_SECONDS
+
     def _sit(self, connection: sa.Connection) -> None:
-        sitting = {"name": self.name, "holder": self._holder, "key_print": self._key_print, "seen_at": _NOW}
+        sitting = {"name": self.name, "holder": self._holder, "seen_at": _NOW}
         connection.execute(_table.insert().values(sitting))
 
     @contextmanager
@@ -126,10 +133,15 @@ class Seat:
 
     def _connect(self) -> sa.Connection:
         connection = self._connection = self._db.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+        # After an outage everyone looks dead, until they have had as long to come back.
         self._connected_at = time.monotonic()
+        self._signs.clear()
         # A machine that vanishes closes no connection, and would keep its locks.
         connection.exec_driver_sql(f"SET idle_session_timeout = '{DEAD_SECONDS}s'")
         connection.execute(sa.select(sa.func.pg_advisory_lock_shared(SERVER_LOCK)))
+        # That lock keeps the key from being changed, but it may have been while this server was without it.
+        if connection.scalar(sa.select(ChainEnd.key_check)) != self._key_check:
+            raise OtherKey
         if self.name:
             # Whoever holds it instead is either its old connection, or shows in its row.
             _locks(connection, self.name)

@@ -51,8 +51,11 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
         undo=None,
         undoes=None,
         as_written=None,
+        # A plain hash of the input would confirm a guess at it.
+        fingerprint=None,
     )
     tx.update(Card, Card.run.in_(runs), summary="", fields={}, changes="", note="", targets=[], sources=[], reason="")
+    tx.update(Card, Card.run.in_(runs), fingerprint="", topic="")
     tx.delete(Firing, Firing.started_at < older_than, Firing.status != FiringStatus.RUNNING)
     tx.delete(Attempt, Attempt.created_at < older_than)
     tx.delete(WebhookEvent, WebhookEvent.created_at < older_than, WebhookEvent.due_at.is_(None))

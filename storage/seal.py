@@ -3,20 +3,22 @@
 import hmac
 import json
 import time
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
 
+from storage.base import StorableText
 from storage.database import Database
-from storage.records import EXPIRING, UNSEALED, ChainEnd, Record
-from storage.transaction import Transaction
+from storage.records import EXPIRING, SEALED, UNSEALED, ChainEnd, Record
+from storage.transaction import BEFORE_INSERT, Transaction
 
 BATCH = 500
 FIRST_LINK = ""
-ANOTHER_KEY = (
-    "The record was sealed with another BEHALF_SECRET_KEY (or secret.key in BEHALF_DATA_DIR). "
-    "Until that key is back, nothing is sealed or verified, and the record's text does not expire."
-)
+AT_ONCE = "v2:"
+"""Begins the digest of an entry that was sealed as it was written. From the first of those on, no other is Behalf's."""
+ANOTHER_KEY = "The secret key is no longer this database's. Start again with the one that `behalf rotate-secret` made."
 
 _table = Record.__table__
 # Stored seals depend on these columns and their order.
@@ -25,6 +27,8 @@ _METADATA = [
     *_table.c["run", "call", "rule", "agent", "row", "fingerprint"],
 ]
 _BY_ID = _table.update().where(_table.c.id == sa.bindparam("entry"))
+_END = sa.select(ChainEnd.__table__).with_for_update()
+_MOVE_END = ChainEnd.__table__.update()
 
 Entry = sa.Row[*tuple[Any, ...]]
 ENTRIES = sa.select(
@@ -34,41 +38,70 @@ ENTRIES = sa.select(
     sa.cast(_table.c.facts, sa.Text).label("facts"),
     *_table.c["number", "digest", "seal", "text_removed_at", "removal_seal"],
 )
+LAST = ENTRIES.where(SEALED).order_by(Record.number.desc()).limit(1)
+
+
+class OtherKey(Exception):
+    """The database's key is not this process's, so neither could read what the other encrypts or seals."""
 
 
 class Chain:
     def __init__(self, key: bytes) -> None:
-        self._key = key
-        self._key_check = self._mac("key")
+        self.key = key
+        self.key_check = self._mac("key")
 
     def start(self, tx: Transaction) -> None:
         """Only a server does this, since a command may be run with the wrong data folder and so the wrong key."""
-        tx.update(ChainEnd, ChainEnd.key_check.is_(None), key_check=self._key_check)
+        tx.update(ChainEnd, ChainEnd.key_check.is_(None), key_check=self.key_check)
 
     def has_another_key(self, tx: Transaction) -> bool:
-        return any(end.key_check not in (None, self._key_check) for end in tx.all(ChainEnd))
+        return any(end.key_check not in (None, self.key_check) for end in tx.all(ChainEnd))
 
     async def catch_up(self, db: Database) -> None:
-        """Seal all that waits. When nothing does, this costs one look at an index."""
         if await db.read(lambda tx: tx.first(Record, UNSEALED)):
-            while await db.write(self.seal_some):
-                pass
+            await db.write(self.seal_waiting)
 
-    def seal_some(self, tx: Transaction) -> bool:
-        """One batch, so that requests are not kept waiting. True if there may be more."""
+    def attach(self, db: Database, fingerprint_key: bytes, *, to_serve: bool) -> None:
+        """From now on, each entry that this process writes is sealed in the same transaction."""
+        with db.engine.begin() as connection:
+            tx = Transaction(connection)
+            is_to_start = to_serve and tx.first(ChainEnd, ChainEnd.key_check.is_(None))
+            if is_to_start or tx.first(Record, UNSEALED):
+                if db.is_sqlite:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                if to_serve:
+                    self.start(tx)
+                self.seal_waiting(tx)
+        db.engine.update_execution_options(**{BEFORE_INSERT: {Record: partial(self._complete, fingerprint_key)}})
+
+    def seal_new(self, tx: Transaction, entry: Record) -> None:
+        """Before it is inserted. Raises `OtherKey`."""
         if (end := self._hold_end(tx)) is None:
-            return False
-        sealed = []
-        for entry in tx.connection.execute(ENTRIES.where(UNSEALED).order_by(Record.id).limit(BATCH)):
-            end.length += 1
-            digest = self.digest_of(entry)
-            seal = self.seal_of(entry, end.length, digest, end.link)
-            end.link = self.link_after(seal)
-            sealed.append({"entry": entry.id, "number": end.length, "digest": digest, "seal": seal})
-        if sealed:
+            return
+        stored = partial(StorableText().process_bind_param, dialect=tx.connection.dialect)
+        values = [getattr(entry, column.name) for column in _METADATA]
+        metadata = [stored(each) if isinstance(each, str) else each for each in values]
+        facts = None if entry.facts is None else json.dumps(entry.facts)
+        entry.number = end.length + 1
+        entry.digest = AT_ONCE + self._mac("text", entry.id, stored(entry.why), facts)
+        entry.seal = self.seal_of(metadata, entry.number, entry.digest, end.link)
+        tx.connection.execute(_MOVE_END, {"length": entry.number, "link": self.link_after(entry.seal)})
+
+    def seal_waiting(self, tx: Transaction) -> None:
+        """What was written before the first server fixed the key, or by a version that sealed afterwards."""
+        end, last = self._hold_end(tx), tx.connection.execute(LAST).first()
+        if end is None or (last and is_sealed_at_once(last)):
+            return
+        while waiting := tx.connection.execute(ENTRIES.where(UNSEALED).order_by(Record.id).limit(BATCH)).all():
+            sealed = []
+            for entry in waiting:
+                end.length += 1
+                digest = self.digest_of(entry)
+                seal = self.seal_of(entry, end.length, digest, end.link)
+                end.link = self.link_after(seal)
+                sealed.append({"entry": entry.id, "number": end.length, "digest": digest, "seal": seal})
             tx.connection.execute(_BY_ID, sealed)
             tx.update(ChainEnd, length=end.length, link=end.link)
-        return len(sealed) == BATCH
 
     def remove_text(self, tx: Transaction, older_than: float) -> bool:
         """Retention, for one batch of sealed entries. True if there may be more."""
@@ -84,7 +117,7 @@ class Chain:
     def digest_of(self, entry: Entry) -> str:
         return self._mac("text", entry.id, entry.why, entry.facts)
 
-    def seal_of(self, entry: Entry, number: int, digest: str, link: str) -> str:
+    def seal_of(self, entry: Sequence[Any], number: int, digest: str, link: str) -> str:
         return self._mac("seal", link, number, digest, *entry[: len(_METADATA)])
 
     def link_after(self, seal: str) -> str:
@@ -94,13 +127,31 @@ class Chain:
         """It covers the date, or an entry could be made to look old for one sweep and then be put back."""
         return self._mac("removal", removed_at, *entry[: len(_METADATA)])
 
+    def _complete(self, fingerprint_key: bytes, tx: Transaction, entry: Record) -> None:
+        # It is kept for good, and a plain hash would confirm a guess at the call's input.
+        if entry.fingerprint:
+            entry.fingerprint = hmac.digest(fingerprint_key, entry.fingerprint.encode(), "sha256").hex()
+        self.seal_new(tx, entry)
+
     def _hold_end(self, tx: Transaction) -> ChainEnd | None:
-        """`None` unless this is the chain's key. Any other process waits here, and then sees what this one did."""
-        ours = sa.select(ChainEnd.__table__).where(ChainEnd.key_check == self._key_check).with_for_update()
-        end = tx.connection.execute(ours).mappings().first()
-        return None if end is None else ChainEnd(**end)
+        """`None` until a server has fixed the key. Any other process waits here, and then sees what this one did."""
+        ends = tx.rows(ChainEnd, _END)
+        if not ends or ends[0].key_check is None:
+            return None
+        if ends[0].key_check != self.key_check:
+            raise OtherKey
+        return ends[0]
 
     def _mac(self, purpose: str, *values: object) -> str:
         # SQLite lets any column hold bytes, and such an entry must fail its check rather than end it.
         message = json.dumps([purpose, *values], default=list)
-        return hmac.digest(self._key, message.encode(), "sha256").hex()
+        return hmac.digest(self.key, message.encode(), "sha256").hex()
+
+
+def is_sealed_at_once(entry: Entry) -> bool:
+    return str(entry.digest).startswith(AT_ONCE)
+
+
+def lasting_part(entry: Entry) -> bytes:
+    """All of a sealed entry that retention leaves as it is."""
+    return json.dumps([*entry[: len(_METADATA)], entry.number, entry.digest, entry.seal], default=list).encode()

@@ -10,6 +10,8 @@ from storage.base import Base
 
 R = TypeVar("R", bound=Base)
 Condition = sa.ColumnExpressionArgument[bool]
+BEFORE_INSERT = "before_insert"
+"""An engine's execution option: for some tables, a function that completes each new row."""
 
 
 class Transaction:
@@ -45,6 +47,8 @@ class Transaction:
         )
 
     def insert(self, row: Base) -> None:
+        if complete := self.connection.get_execution_options().get(BEFORE_INSERT, {}).get(type(row)):
+            complete(self, row)
         self.connection.execute(_insert(type(row)), {name: getattr(row, name) for name in _names(type(row))})
 
     def update(self, table: type[Base], *where: Condition, **values: object) -> int:

@@ -13,6 +13,7 @@ from functools import partial
 from mcp.client.oauth import StoreKey
 
 from bot.connections.vault import Vault
+from bot.errors import Problem
 from storage.accounts import Secret
 from storage.connections import Connection
 from storage.database import Database, DatabaseUnavailable
@@ -51,7 +52,13 @@ class OAuthStore:
         return await self._db.write(swap)
 
     def _get(self, key: StoreKey, tx: Transaction) -> str | None:
-        value = self._vault.get(tx, f"oauth/{key}")
+        try:
+            value = self._vault.get(tx, f"oauth/{key}")
+        except Problem:
+            # What belongs to no connection is not removed with one, so a lost key would spoil it for good.
+            if key.context:
+                raise
+            return None
         lock = _lock_in(key, value)
         if value and lock and lock != self._vault.get(tx, f"lease/{key}"):
             return json.dumps(json.loads(value) | {"lock": None})

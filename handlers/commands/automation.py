@@ -75,7 +75,7 @@ async def show(asked: Invocation) -> Reply:
         reply += blocks.paragraph(
             "POST to ", blocks.code(address_of(core, automation)), ", signed as Standard Webhooks with:"
         )
-        reply.append(blocks.secret(secret_of(core, automation)))
+        reply.append(blocks.secret(await secret_of(core, automation)))
     return reply
 
 

@@ -11,18 +11,18 @@ from handlers.commands.command import Command, Invocation, Reply, all_commands
 from handlers.commands.words import Words
 from handlers.core import Core
 from storage.policies import DEFAULT_AGENT
-from storage.records import record_hourly, refusal
+from storage.records import record_refusal, refusal
 
 OPTIONS = ["agent", "help"]
 
 
 async def actor_for(core: Core, user_id: str, channel: str | None = None) -> Actor:
-    """Raises `NoAccess` for someone without authority. The record gets that once an hour, and none of their words."""
+    """Raises `NoAccess` for someone without authority. The record lists one an hour, and none of their words."""
     try:
         return Actor.of(await core.people.access(user_id))
     except NoAccess as denial:
         refused = refusal(user_id, "command", str(denial), channel)
-        await core.db.write(lambda tx: record_hourly(tx, refused))
+        await core.db.write(lambda tx: record_refusal(tx, refused, listed=1))
         raise
 
 
@@ -49,7 +49,7 @@ async def dispatch(core: Core, actor: Actor, typed: list[str], channel: str | No
         raise Problem(f"{mistake}\n{_usage([found])}") from None
     except NoAccess as denial:
         refused = refusal(actor.id, " ".join(found.name), str(denial), channel)
-        await core.db.write(lambda tx: tx.insert(refused))
+        await core.db.write(lambda tx: record_refusal(tx, refused))
         raise
 
 

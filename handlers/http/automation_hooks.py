@@ -7,6 +7,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from bot.automations.triggers import TooOften
+from bot.connections.rekeying import webhook_purpose
 from bot.errors import Problem
 from handlers.core import Core
 from handlers.http.bodies import UNSIGNED, is_signed, read_body
@@ -20,9 +21,9 @@ def address_of(core: Core, automation: Automation) -> str:
     return core.links.public_url + PATH.format(name=automation.name)
 
 
-def secret_of(core: Core, automation: Automation) -> str:
-    """It changes with the author, so an earlier one can no longer set it off."""
-    return f"whsec_{base64.b64encode(core.vault.derive(f'webhook/{automation.id}/{automation.author}')).decode()}"
+async def secret_of(core: Core, automation: Automation) -> str:
+    secret = await core.db.glance(lambda tx: core.vault.derive(tx, webhook_purpose(automation)))
+    return f"whsec_{base64.b64encode(secret).decode()}"
 
 
 def automation_hooks(core: Core) -> Route:
@@ -30,7 +31,7 @@ def automation_hooks(core: Core) -> Route:
         body = await read_body(request, BODY_BYTES)
         automation = (await core.people.policies.current()).automations.get(request.path_params["name"])
         # A name that does not exist reads the same, so that nobody can list them.
-        if automation is None or not is_signed(secret_of(core, automation), body, request):
+        if automation is None or not is_signed(await secret_of(core, automation), body, request):
             return PlainTextResponse(UNSIGNED, 401)
         if "webhook" not in automation.program.get("when", {}):
             return PlainTextResponse("This automation's trigger is no longer a webhook.", 409)

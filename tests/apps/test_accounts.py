@@ -357,14 +357,6 @@ async def test_removing_a_connection_takes_its_accounts_and_ends_what_waited(off
 
 
 @one_database
-async def test_another_secret_key_opens_nothing_and_is_named(office, personal):
-    await office.restart(BEHALF_SECRET_KEY="another-long-random-string")
-
-    assert "another BEHALF_SECRET_KEY" in (await office.dm(office.maya, "tracker_whoami")).text
-    assert "another BEHALF_SECRET_KEY" in (await office.behalf.run("doctor")).output
-
-
-@one_database
 async def test_secrets_are_never_taken_as_words(office, personal):
     secret = "hunter2hunter2hunter2"
     for words in (

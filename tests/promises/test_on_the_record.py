@@ -33,8 +33,9 @@ async def test_the_record_has_each_decision_and_outcome_but_no_text(mailing):
     assert all(each["why"] and each["facts"]["principal"]["id"] == office.priya.id for each in decisions)
     assert decisions[0]["channel"] == office.launch.id
     assert [(each["agent"], each["row"]) for each in decisions] == [("default", row) for row in (10, 3, 5, 5)]
-    approved_and_run = {each["fingerprint"] for each in records[-5:]}
-    assert approved_and_run == {each for (each,) in office.query("SELECT fingerprint FROM approvals")}
+    [approved_and_run] = {each["fingerprint"] for each in records[-5:]}
+    [(plain_hash,)] = office.query("SELECT fingerprint FROM approvals")
+    assert approved_and_run not in (None, plain_hash, records[0]["fingerprint"])
     assert "CANARY" not in str(records)
     assert "CANARY" not in office.behalf.log.read_text()
 

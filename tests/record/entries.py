@@ -19,8 +19,9 @@ async def add(db, *entries):
 
 
 async def add_sealed(db, *entries):
+    """Afterwards, as an older version did."""
     await add(db, *entries)
-    await CHAIN.catch_up(db)
+    await db.write(CHAIN.seal_waiting)
 
 
 async def verified(db, head=None):

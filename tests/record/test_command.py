@@ -28,19 +28,12 @@ async def test_verify_passes_until_the_record_is_cut_or_altered(office, tmp_path
     assert (altered.code, "The record was altered. Entry 1 " in altered.output) == (1, True)
 
 
-async def test_only_a_server_starts_the_chain_and_another_key_is_named(migrated, unstarted):
+async def test_only_a_server_starts_the_chain(migrated, unstarted):
     office, run = unstarted, unstarted.behalf.run
     await run("admin", "pause")
     assert "wait for `behalf serve`" in (await run("audit", "verify", **OTHER_KEY)).output
 
     await office.start()
-    await office.slack.until(lambda: office.query("SELECT 1 FROM records WHERE number = 1"))
-    await office.restart(**OTHER_KEY)
     await office.slash(office.maya, "resume")
 
-    refused = await run("audit", "verify")
-    assert refused.code == 1
-    told = (refused.output, (await run("doctor")).output, office.behalf.log.read_text())
-    assert all("sealed with another BEHALF_SECRET_KEY" in each for each in told)
-    assert office.query("SELECT max(number) FROM records") == [(1,)]
-    assert "head, 2:" in (await run("audit", "verify", BEHALF_SECRET_KEY=None)).output
+    assert office.query("SELECT number FROM records ORDER BY id") == [(1,), (2,)]

@@ -1,4 +1,4 @@
-"""The triggers, the sweep and retention, on both databases."""
+"""The triggers, sealing and retention, on both databases."""
 
 import asyncio
 from contextlib import closing
@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from storage import seal
 from storage.database import Database
 from storage.records import Record
-from storage.seal import Chain
-from storage.transaction import Transaction
+from storage.seal import Chain, OtherKey
+from storage.verification import Head, Verified
 from tests.product.test_storage import FIRST_DATA
 from tests.record.entries import CHAIN, add, add_sealed, decision, verified
 
@@ -70,32 +70,28 @@ async def test_retention_removes_the_text_of_old_calls_and_nothing_else(db, monk
 
 
 @pytest.mark.one_database
-async def test_no_other_key_seals_or_removes_anything(db):
+async def test_no_other_key_writes_seals_or_removes_anything(db):
     other = Chain(b"another key")
     await add_sealed(db, decision(at=1))
-    await add(db, decision())
+    other.attach(db, b"fingerprints", to_serve=True)
     before = await entries(db)
 
-    await db.write(other.start)
-    await other.catch_up(db)
-    await db.write(partial(other.remove_text, older_than=100))
+    for change in (other.seal_waiting, partial(other.remove_text, older_than=100), lambda tx: tx.insert(decision())):
+        with pytest.raises(OtherKey):
+            await db.write(change)
 
     assert await entries(db) == before
-    assert await db.read(other.has_another_key)
 
 
-@pytest.mark.postgresql
-async def test_processes_that_seal_at_once_make_one_chain_and_a_late_commit_joins_it(db, database_url, monkeypatch):
-    monkeypatch.setattr(seal, "BATCH", 5)
-    with closing(Database(database_url)) as other, other.engine.begin() as slow:
-        Transaction(slow).insert(late := decision())
-        await add(db, *(decision() for _ in range(60)))
-        await asyncio.gather(CHAIN.catch_up(db), CHAIN.catch_up(other))
+async def test_processes_seal_what_they_write_into_one_chain_whatever_its_text_or_time(db, database_url):
+    odd = {"why": "NUL \0, half \ud83d", "what": "é\0", "facts": {"é": [1.0, "\0\ud83d"]}, "fingerprint": "f"}
+    with closing(Database(database_url)) as other:
+        for each in (db, other):
+            CHAIN.attach(each, b"fingerprints", to_serve=True)
+        written = [decision(at=1.8e9 + jump / 7, **odd) for jump in (0, 25200, -25200) * 10]
+        await asyncio.gather(*(add(writer, entry) for writer, entry in zip((db, other) * 15, written, strict=True)))
 
-    await CHAIN.catch_up(db)
-
-    assert (await verified(db)).head.number == 61
-    assert (await entries(db))[-1].id == late.id
+    assert await verified(db) == Verified(Head(30, (await entries(db))[-1].seal), unsealed=0)
 
 
 async def test_an_older_record_is_migrated_and_sealed(database_url):
@@ -112,8 +108,7 @@ async def test_an_older_record_is_migrated_and_sealed(database_url):
                 connection.exec_driver_sql(statement)
 
         db.migrate()
-        await db.write(CHAIN.start)
-        await CHAIN.catch_up(db)
+        CHAIN.attach(db, b"fingerprints", to_serve=True)
 
         assert (await verified(db)).head.number == 3
         assert [(each.id, each.agent, each.row, each.fingerprint, each.facts) for each in await entries(db)] == [

@@ -1,10 +1,12 @@
 """Someone who holds the database, but not the key, drops the triggers and changes the record."""
 
+from contextlib import closing
 from functools import partial
 
 import pytest
 import sqlalchemy as sa
 
+from storage.database import Database
 from storage.records import ChainEnd, Record
 from storage.verification import Tampered, verify
 from tests.record.entries import CHAIN, add, add_sealed, decision, drop_triggers, verified
@@ -38,8 +40,10 @@ TAMPERINGS = {
 
 @pytest.fixture
 async def open_db(db):
-    """Four entries, the first of which has lost its text to retention."""
-    await add_sealed(db, decision(at=1), decision(), decision(), decision())
+    """Four entries. Two are an older version's, and the first has lost its text to retention."""
+    await add_sealed(db, decision(at=1), decision())
+    CHAIN.attach(db, b"fingerprints", to_serve=True)
+    await add(db, decision(), decision())
     await db.write(partial(CHAIN.remove_text, older_than=100))
     drop_triggers(db)
     assert (await verified(db)).head.number == 4
@@ -100,10 +104,18 @@ async def test_a_kept_head_catches_a_return_to_an_older_copy_even_once_the_recor
 
 
 @pytest.mark.one_database
-async def test_a_backdated_entry_can_only_join_the_end_and_is_pointed_out(open_db):
-    await add(open_db, decision(id="0", at=2))
-    assert (await verified(open_db)).unsealed == 1
+async def test_an_entry_that_is_added_without_the_key_never_passes(open_db, database_url):
+    with closing(Database(database_url)) as keyless:
+        await add(keyless, decision(id="forged"))
 
-    await CHAIN.catch_up(open_db)
+    await open_db.write(CHAIN.seal_waiting)
+    with pytest.raises(Tampered, match="forged was inserted: it has no seal"):
+        await verified(open_db)
 
-    assert (await verified(open_db)).backdated == 5
+    # The last entry is made to look like an older version's while Behalf starts.
+    (last,) = await open_db.read(lambda tx: tx.all(Record, Record.number == 4))
+    await open_db.write(lambda tx: tx.update(Record, Record.id == last.id, digest="older"))
+    await open_db.write(CHAIN.seal_waiting)
+    await open_db.write(lambda tx: tx.update(Record, Record.id == last.id, digest=last.digest))
+    with pytest.raises(Tampered, match=r"Entry 5 .* sealed only afterwards"):
+        await verified(open_db)

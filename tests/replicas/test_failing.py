@@ -3,10 +3,12 @@
 import asyncio
 import os
 import signal
+from types import SimpleNamespace
 
 import pytest
 
 from storage import replicas
+from storage.seal import OtherKey
 from tests.apps.scenes import add_app
 from tests.harness.app import FakeApp
 from tests.harness.model import call, hang, task
@@ -207,7 +209,8 @@ async def test_a_newcomer_finds_a_dead_seat_at_once(migrated, unstarted, monkeyp
     office = unstarted
     monkeypatch.setattr(replicas, "DEAD_SECONDS", 2)
     await office.slack.until(lambda: office.query("SELECT 1 WHERE now() - pg_postmaster_start_time() > '2s'"))
-    office.query("INSERT INTO replicas (name, holder, key_print, seen_at) VALUES ('server-9', 'gone', 'key', 1)")
+    office.query("UPDATE record_chain SET key_check = 'key'")
+    office.query("INSERT INTO replicas (name, holder, seen_at) VALUES ('server-9', 'gone', 1)")
     seat = replicas.Seat(office.db, "key")
 
     seat.take()
@@ -215,3 +218,35 @@ async def test_a_newcomer_finds_a_dead_seat_at_once(migrated, unstarted, monkeyp
     seat.leave()
 
     assert silent == ["server-9"]
+
+
+async def test_a_clock_that_jumps_kills_no_live_seat_and_hides_no_dead_one(migrated, unstarted, monkeypatch):
+    office = unstarted
+    office.query("UPDATE record_chain SET key_check = 'key'")
+    watcher, other = replicas.Seat(office.db, "key"), replicas.Seat(office.db, "key")
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(replicas, "time", clock)
+    watcher.take()
+    other.take()
+
+    def found_dead(at):
+        clock.monotonic = lambda: at
+        dead = []
+        for name in watcher.beat():
+            with watcher.clearing(name) as is_dead:
+                dead += [name] * is_dead
+        return dead
+
+    office.query("UPDATE replicas SET seen_at = seen_at - 3600")
+    assert found_dead(at=100) == []
+    office.query("UPDATE replicas SET seen_at = seen_at + 7200")
+    assert (found_dead(at=102), found_dead(at=118)) == ([], [other.name])
+    watcher.leave()
+    other.leave()
+
+
+async def test_a_server_that_was_cut_off_while_the_key_was_changed_gets_no_seat(migrated, unstarted):
+    unstarted.query("UPDATE record_chain SET key_check = 'new'")
+
+    with pytest.raises(OtherKey):
+        replicas.Seat(unstarted.db, "old").beat()

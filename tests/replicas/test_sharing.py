@@ -80,7 +80,7 @@ async def test_a_server_with_another_key_is_refused(office):
     refused = await office.behalf.run("serve", BEHALF_SECRET_KEY="another-key-" * 4)
 
     assert refused.code != 0
-    assert "different BEHALF_SECRET_KEY" in refused.output
+    assert "BEHALF_SECRET_KEY is not this database's secret key" in refused.output
     assert "No tasks match" in (await office.dm(office.priya, "tasks_list")).text
 
 

@@ -20,6 +20,7 @@ from bot.admin import keys
 from bot.clients.calls import Bearer
 from bot.clients.registrations import register
 from bot.clients.tokens import ACCESS_SECONDS, Issued
+from bot.connections.rekeying import client_purpose
 from bot.errors import Problem
 from handlers.core import Core
 from handlers.http.mcp.registered import Registered
@@ -53,7 +54,7 @@ class Provider(OAuthAuthorizationServerProvider[Code, Refresh, Verified]):
 
     async def get_client(self, client_id: str) -> OAuthClientInformationFull | None:
         found = await self._core.db.read(lambda tx: tx.get(Registration, client_id))
-        return self._with_secret(Registered(**found.about)) if found else None
+        return await self._with_secret(Registered(**found.about)) if found else None
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:
         name, about = client_info.client_name or "", client_info.model_dump(mode="json", include=KEPT)
@@ -61,7 +62,7 @@ class Provider(OAuthAuthorizationServerProvider[Code, Refresh, Verified]):
             await self._core.db.write(lambda tx: register(tx, client_info.client_id, name, about))
         except Problem as problem:
             raise RegistrationError("invalid_redirect_uri", str(problem)) from None
-        self._with_secret(client_info)
+        await self._with_secret(client_info)
 
     async def authorize(self, client: OAuthClientInformationFull, params: AuthorizationParams) -> str:
         if params.resource and not self._is_ours(params.resource):
@@ -119,10 +120,13 @@ class Provider(OAuthAuthorizationServerProvider[Code, Refresh, Verified]):
         if token.client:
             await self._tokens.give_back(token.client)
 
-    def _with_secret(self, client: OAuthClientInformationFull) -> OAuthClientInformationFull:
-        """The SDK compares a secret in the clear, so it is derived each time, and never stored."""
+    async def _with_secret(self, client: OAuthClientInformationFull) -> OAuthClientInformationFull:
+        """The SDK compares a secret in the clear, so it is derived each time."""
         if client.token_endpoint_auth_method != "none":
-            client.client_secret = self._core.vault.derive(f"client/{client.client_id}").hex()
+            secret = await self._core.db.glance(
+                lambda tx: self._core.vault.derive(tx, client_purpose(client.client_id))
+            )
+            client.client_secret = secret.hex()
         return client
 
     def _is_ours(self, resource: str) -> bool:
