@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
@@ -36,6 +37,8 @@ DRAIN_SECONDS = 10
 ENDING_SECONDS = (0.01, 0.05)
 # A job that is old when it starts, as after a long stop, still outlasts a stumble.
 LEAST_PATIENCE_SECONDS = 60
+# For so long after any statement has failed, jobs may have been stranded.
+SUSPICION_SECONDS = 60
 
 
 class Job(StrEnum):
@@ -71,6 +74,7 @@ class Jobs:
         self._running: list[str] = []
         self._lanes: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._suspected: set[str] = set()
+        self._failed_at = -math.inf
         self._backlog: Counter[str] = Counter()
         self._ending: set[str] = set()
         self._waking: asyncio.Task[None] | None = None
@@ -115,6 +119,12 @@ class Jobs:
                 self._running.remove(job_id)
                 self._finished(lane)
 
+        def note_failure(context: sa.engine.ExceptionContext) -> None:
+            if isinstance(context.sqlalchemy_exception, sa.exc.OperationalError):
+                self._failed_at = time.monotonic()
+
+        # On every engine, since DBOS makes its own and reports no error to us.
+        sa.event.listen(sa.Engine, "handle_error", note_failure)
         await asyncio.to_thread(self.prepare)
         DBOS.launch()
         self.is_working, self._server = True, server
@@ -122,6 +132,7 @@ class Jobs:
             yield
         finally:
             self.is_working = False
+            sa.event.remove(sa.Engine, "handle_error", note_failure)
             await asyncio.to_thread(DBOS.destroy, workflow_completion_timeout_sec=DRAIN_SECONDS)
 
     def take_over(self, server: str) -> None:
@@ -134,7 +145,7 @@ class Jobs:
     @sorting_outages()
     def requeue_stranded(self) -> None:
         """On SQLite, DBOS does not try again to store a job's start or end on a full disk, which blocks its lane."""
-        if not self._db.is_sqlite:
+        if not self._db.is_sqlite or time.monotonic() > self._failed_at + SUSPICION_SECONDS:
             return
         pending = self._client.list_workflows(
             status="PENDING", executor_id=self._server, load_input=False, load_output=False
