@@ -13,9 +13,9 @@ from bot.runs.progress import Progress
 from handlers.core import Core
 from storage.base import made_at
 from storage.database import Outage
+from storage.records import record_counts
 from storage.retention import remove_text
 from storage.runs import newest_id
-from storage.seal import ANOTHER_KEY
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,6 @@ log = logging.getLogger(__name__)
 Sweep = Callable[[], Awaitable[None]]
 
 DUE_SECONDS = 1
-SEAL_SECONDS = 3
 STRANDED_SECONDS = 2
 # A clock that is only kept in step is never set back by this much.
 SET_BACK_SECONDS = 2
@@ -60,7 +59,6 @@ async def sweeping(
         last_seen = now
 
     async def remove_old_text() -> None:
-        await core.chain.catch_up(core.db)
         for remove in (remove_text, core.chain.remove_text):
             while await core.db.write(partial(remove, older_than=time.time() - retention_days * DAY_SECONDS)):
                 pass
@@ -70,9 +68,6 @@ async def sweeping(
             await core.directory.relist()
         await core.automations.timetable.follow_time_zones()
 
-    await core.db.write(core.chain.start)
-    if await core.db.read(core.chain.has_another_key):
-        log.warning(ANOTHER_KEY)
     await do_what_is_due()
     sweeps: list[tuple[Sweep, float]] = [
         (do_what_is_due, DUE_SECONDS),
@@ -82,7 +77,7 @@ async def sweeping(
         (core.automations.failures.tell_the_rest, RELIST_SECONDS),
         (core.webhook.send_due, DUE_SECONDS),
         (progress.clear_ended, DUE_SECONDS),
-        (partial(core.chain.catch_up, core.db), SEAL_SECONDS),
+        (partial(core.db.write, record_counts), TIDY_SECONDS),
         (relist_people, RELIST_SECONDS),
         (core.keys.revoke_all_lapsed, RELIST_SECONDS),
         (core.mcp.clients.sweep, RELIST_SECONDS),

@@ -35,6 +35,8 @@ class Answer:
     text: str
     status: RunStatus = RunStatus.DONE
     by_model: bool = False
+    is_refusal: bool = False
+    """The asker has no authority, or no access."""
 
 
 class Answers:
@@ -65,7 +67,7 @@ class Answers:
         def commit(tx: Transaction) -> None:
             ending = {"answer": text, "answered_privately": private, "expects_reply": asks and not private}
             if transcript.is_overtaken(tx) or not self._end(
-                tx, run, answer.status, answer.text if cut_short else "", **ending
+                tx, run, answer.status, answer.text if cut_short else "", is_refusal=answer.is_refusal, **ending
             ):
                 return
             deliver(tx, self._outbox, Reply(run, calls, body, where, private=private, share=share))
@@ -109,11 +111,13 @@ class Answers:
         except Problem:
             return True
 
-    def _end(self, tx: Transaction, run: Run, status: RunStatus, why: str, **values: object) -> bool:
+    def _end(
+        self, tx: Transaction, run: Run, status: RunStatus, why: str, *, is_refusal: bool = False, **values: object
+    ) -> bool:
         progress = {"text": run.text, "surface": run.surface, "agent": run.agent, "sources": run.sources, **spent(run)}
         if not end_run(tx, run, status, **progress, **values):
             return False
         if status is RunStatus.FAILED:
-            record(tx, "request", run, outcome=status, why=clip(why, 200))
+            record(tx, "request", run, outcome=status, why=clip(why, 200), is_refusal=is_refusal)
             self._ledger.withdraw_open(tx, run, "The request ended before this could run.")
         return True

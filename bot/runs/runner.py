@@ -12,7 +12,7 @@ from bot.access.access import Access, People
 from bot.access.policies import Policy
 from bot.approvals.approvals import REPLACED
 from bot.connections.toolbox import Toolbox
-from bot.errors import Problem
+from bot.errors import NoAccess, Problem
 from bot.gate.gate import Gate
 from bot.interrupts import Stopped
 from bot.models.meter import Meter, check_limits, spent, start_clock, worked
@@ -108,7 +108,7 @@ class Runner:
                 try:
                     answer = await self._work(transcript, first_look, paid)
                 except Problem as problem:
-                    answer = Answer(str(problem), RunStatus.FAILED)
+                    answer = Answer(str(problem), RunStatus.FAILED, is_refusal=isinstance(problem, NoAccess))
                 if answer:
                     await self._answers.give(transcript, answer)
             except Stopped:

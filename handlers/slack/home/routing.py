@@ -23,7 +23,7 @@ from handlers.slack.home.tabs import Tab, Tabs
 from handlers.slack.home.visit import Place, Visit
 from handlers.slack.interactions import Click, Interactions, Submission
 from handlers.slack.replies import reply_privately
-from storage.records import refusal
+from storage.records import record_refusal, refusal
 
 WORKING = "Still working on it…"
 UNCHANGED = "Nothing was changed."
@@ -113,7 +113,7 @@ class Home:
                 visit.actor.require_admin()
         except NoAccess as denial:
             refused = refusal(person, control.name, str(denial))
-            await self._core.db.write(lambda tx: tx.insert(refused))
+            await self._core.db.write(lambda tx: record_refusal(tx, refused))
             raise
         told = await use(visit)
         if tab and visit.place != began:
