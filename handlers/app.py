@@ -146,6 +146,7 @@ def _offers(core: Core, voice: Voice) -> Offers:
         OfferKind.UNDO: partial(undo, core.jobs),
         OfferKind.TURN_ON: core.automations.authoring.turn_on,
         OfferKind.CONFIRM: voice.requests.confirm,
+        OfferKind.RUN_THEM: voice.pasted.run_them,
     }
     return Offers(core.db, core.people, core.outbox, kinds)
 

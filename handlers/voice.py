@@ -18,6 +18,7 @@ class Voice:
     requests: SpokenRequests
     aftermath: Aftermath
     feed: LiveFeed
+    pasted: Pasted
     reception: Reception
 
 
@@ -38,4 +39,4 @@ def build_voice(core: Core, settings: Settings) -> Voice:
     reception = Reception(
         db=db, api=api, outbox=outbox, stopping=core.stopping, attendance=attendance, pasted=pasted, names=names
     )
-    return Voice(attendance, requests, aftermath, LiveFeed(db, api, core.directory, requests, names), reception)
+    return Voice(attendance, requests, aftermath, LiveFeed(db, api, core.directory, requests, names), pasted, reception)

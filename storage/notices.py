@@ -70,6 +70,7 @@ class OfferKind(StrEnum):
     UNDO = "undo"
     CONFIRM = "confirm"
     TURN_ON = "turn_on"
+    RUN_THEM = "run_them"
 
 
 class Offer(Base):

@@ -7,17 +7,18 @@ from dataclasses import dataclass, replace
 from bot.access import sources
 from bot.access.access import Access
 from bot.access.sources import Source
+from bot.reading.transcripts import holds_transcript
 from bot.slack.identity import NAME_LIMIT, SYSTEM_USERS, Person, Standing
 from bot.slack.markup import as_typed, mentioned
-from bot.slack.threads import Message, Quote
+from bot.slack.threads import Message, Quote, Role
 from bot.wording import clip
 from policy.facts import Mark
 from storage.database import Database
 from storage.notices import Notice
-from storage.runs import Run
-from storage.transaction import Transaction
 
 LINE_CHARACTERS = 12_000
+# All that one message can hold.
+TRANSCRIPT_CHARACTERS = 40_000
 
 
 @dataclass(frozen=True)
@@ -48,17 +49,24 @@ class Speakers:
         return cls(access.person, await access.directory.people_by_id(user_ids), place, talk)
 
     def said(self, quote: Quote) -> Line:
+        """Whoever pastes a transcript has not said what is in it, so it is outside content."""
+        if quote.role == Role.TRANSCRIPT:
+            return Line(quoted(quote.text, len(quote.text)), frozenset([transcript_in(self.place)]))
+        speaker, origin = self._speaker_of(quote)
         text = as_typed(quote.text, self.people)
+        if holds_transcript(text):
+            return Line(f"{speaker}: {quoted(text, TRANSCRIPT_CHARACTERS)}", origin | {transcript_in(self.place)})
+        return Line(f"{speaker}: {quoted(text)}", origin)
+
+    def _speaker_of(self, quote: Quote) -> tuple[str, frozenset[Source]]:
         poster = self.people.get(quote.posted_as or "")
         if poster and poster.standing is Standing.BOT:
-            words = frozenset(replace(each, bot=poster.id) for each in self._words_of(poster))
-            return Line(f"The bot {poster}: {quoted(text)}", words)
+            return f"The bot {poster}", frozenset(replace(each, bot=poster.id) for each in self._words_of(poster))
         person = self.people.get(quote.user or "")
         # A name in a transcript is text that anyone could have written.
         named = quoted(quote.name, NAME_LIMIT) if quote.name else None
         is_theirs = person is not None and quote.name in (None, person.name)
-        speaker = str(person) if is_theirs else named or "An app or a stranger"
-        return Line(f"{speaker}: {quoted(text)}", self._words_of(person))
+        return str(person) if is_theirs else named or "An app or a stranger", self._words_of(person)
 
     def lines_of(self, message: Message) -> list[Line]:
         """Whoever forwards a message chose its words, so they carry that person's mark too."""
@@ -84,10 +92,11 @@ async def hear(
     db: Database, access: Access, place: Source, channel: str, messages: list[Message], talk: str = "the thread"
 ) -> list[Heard]:
     """Those of a channel's messages of which it is known whose words they hold."""
-    notices, pasted = await db.read(lambda tx: _known_of(tx, channel, messages))
+    is_among_them = (Notice.channel == channel, Notice.ts.in_([each.ts for each in messages]))
+    notices = {notice.ts: notice for notice in await db.read(lambda tx: tx.all(Notice, *is_among_them))}
     # A message of Behalf's whose sources are no longer known is not safe to pass on, and Slack's are noise.
     unheard = (access.directory.installation.bot_user_id, *SYSTEM_USERS)
-    theirs = {each.ts: each.voices for each in messages if each.user not in unheard and each.ts not in pasted}
+    theirs = {each.ts: each.voices for each in messages if each.user not in unheard}
     everybody = [quote for voices in theirs.values() for quote in voices]
     everybody += (Quote(notice.person, "") for notice in notices.values())
     everybody += (Quote(each.user, "") for each in messages if each.quotes)
@@ -101,16 +110,10 @@ async def hear(
     return heard
 
 
+def transcript_in(place: Source) -> Source:
+    return replace(place, label=f"a transcript in {place.label}", mark=Mark.OUTSIDE)
+
+
 def quoted(text: str, limit: int = LINE_CHARACTERS) -> str:
     """As JSON, so that a text cannot pose as a second speaker's line."""
     return json.dumps(clip(text, limit), ensure_ascii=False)
-
-
-def _known_of(
-    tx: Transaction, channel: str, messages: list[Message]
-) -> tuple[dict[str | None, Notice], set[str | None]]:
-    """Behalf's own notices, and the pasted transcripts, which are not their senders' own words."""
-    times, senders = [each.ts for each in messages], {each.user for each in messages if each.user}
-    notices = tx.all(Notice, Notice.channel == channel, Notice.ts.in_(times))
-    pasted = tx.all(Run, Run.principal.in_(senders), Run.channel == channel, Run.message_ts.in_(times), Run.pasted)
-    return {notice.ts: notice for notice in notices}, {run.message_ts for run in pasted}

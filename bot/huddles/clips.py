@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from bot.errors import Problem
-from bot.huddles.formats import read_transcript
+from bot.reading.transcripts import read_transcript
 from bot.slack.api import SlackApi
 from bot.slack.files import fetch, file_info
 from bot.slack.threads import Quote

@@ -1,26 +1,35 @@
 """A transcript that someone pasted or uploaded. It proves who sent it, and nothing more."""
 
 import asyncio
-import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 
+from bot.access import sources
 from bot.access.access import Access
+from bot.access.speakers import transcript_in
 from bot.errors import Problem
-from bot.huddles.addressing import find_requests, is_request
-from bot.huddles.formats import Parsed, parse_transcript, read_transcript
+from bot.huddles.addressing import Heard, find_requests
 from bot.huddles.lines import Line
 from bot.huddles.requests import REQUEST_LIMIT, SpokenRequests
 from bot.huddles.talk import Talk, by_name, own_names
+from bot.reading.transcripts import Said, parse_transcript, read_transcript
+from bot.runs.offers import Change, offer_button
+from bot.runs.speakers import place_of_thread
 from bot.slack import blocks
 from bot.slack.api import SlackApi
+from bot.slack.blocks import Block
 from bot.slack.files import Attachment, download, file_info
 from bot.slack.identity import Person
 from bot.slack.markup import escape
 from bot.slack.outbox import Address, Outbox
-from bot.slack.threads import Quote
+from bot.slack.threads import Quote, Role
+from bot.wording import clip, counted, one_line, some
+from storage.base import Json, digest
 from storage.database import Database
+from storage.documents import words
 from storage.huddles import Origin
+from storage.notices import Offer, OfferKind
 from storage.runs import Run, RunStatus, change_open_run
 from storage.transaction import Transaction
 
@@ -28,13 +37,22 @@ from storage.transaction import Transaction
 FILE_BYTES = 2 * 2**20
 CAPTION_FILES = (".vtt", ".srt")
 TEXT_FILES = (*CAPTION_FILES, ".txt")
-QUOTED_LINES = 1000
-# Above a transcript stand its title and notice too, so only what opens a sentence counts as the sender's wish.
-_NOT_TO_RUN = re.compile(
-    r"(?:^|[.,;] )(?:(?:please|just|only|can you|could you) )*"
-    r"(?:(?:summari[sz]e|recap|translate) (?:this|it|the)|(?:don['’]?t|do not) (?:run|do|act))\b",
-    re.IGNORECASE | re.MULTILINE,
-)
+# About two hours of talk.
+CHARACTERS_FOR_MODEL = 150_000
+REQUESTS_SHOWN = 10
+ONE_AT_A_TIME = "Send me one transcript at a time, so that I know the order of its lines."
+
+
+@dataclass(frozen=True)
+class Sent:
+    """A transcript, and whatever came with it."""
+
+    lines: list[Said]
+    words: str
+    """The sender's own."""
+    files: list[Json]
+    heading: str = ""
+    """What an uploaded file holds above its talk."""
 
 
 class Pasted:
@@ -47,69 +65,121 @@ class Pasted:
         self._requests = requests
         self._names = names
 
-    async def find(self, run: Run, access: Access) -> Parsed | None:
+    async def find(self, run: Run, access: Access) -> Sent | None:
         text = await access.directory.as_typed(run.text)
-        uploads: list[Parsed] = []
-        for attachment in (Attachment(**each) for each in run.files):
-            try:
-                uploads += filter(None, [await self._read(attachment)])
-            except Problem:
-                # A log or the like must not sink the request that it came with.
-                if not text.strip() or attachment.name.lower().endswith(CAPTION_FILES):
-                    raise
-        if len(uploads) > 1:
-            raise Problem("Send me one transcript at a time, so that I know the order of its lines.")
-        if uploads:
-            return replace(uploads[0], preamble=text)
         try:
-            return parse_transcript(text)
+            pasted = parse_transcript(text)
         except Problem:
             await self._flag(run)
             raise
+        found = [Sent(pasted.lines, pasted.around, run.files)] if pasted else []
+        for file in run.files:
+            found += filter(None, [await self._upload(run, file, text.strip())])
+        if found:
+            await self._flag(run)
+        if len(found) > 1:
+            raise Problem(ONE_AT_A_TIME)
+        return found[0] if found else None
 
-    async def take(self, run: Run, access: Access, transcript: Parsed) -> bool:
-        """False if the sender asks something about it instead, which is then the model's to answer."""
-        await self._flag(run)
-        heard = await asyncio.to_thread(find_requests, transcript.lines, self._names)
-        if _NOT_TO_RUN.search(transcript.preamble) or (not heard and is_request(transcript.preamble)):
-            run.text, run.files = escape(transcript.preamble), []
-            run.quotes += [vars(_as_outside_content(line)) for line in transcript.lines[-QUOTED_LINES:]]
+    async def take(self, run: Run, access: Access, sent: Sent) -> bool:
+        """False if the sender wrote something with it. That is then the request, and the model's to answer."""
+        heard = await self._heard(sent.lines)
+        if sent.words:
+            await self._hold(run, access, sent, heard)
             return False
         if len(heard) > REQUEST_LIMIT:
-            raise Problem(
-                f"That transcript has {len(heard):,} requests, and the limit is {REQUEST_LIMIT}. Nothing ran."
-            )
-
-        sender = access.person
-        people = by_name((line.speaker for line in transcript.lines), await _nameable(run, access))
-        own = own_names(people, sender)
-        people |= dict.fromkeys(own, sender)
-        talk = Talk(run.key, Origin.PASTED, run.conversation, run.channel, run.thread, sender.id, people, own, sender)
+            raise Problem(_too_many(heard))
+        start = await self._starting(run, access, sent.lines, heard)
+        origin = sources.stored([transcript_in(await place_of_thread(run, access))])
 
         def commit(tx: Transaction) -> None:
-            if not change_open_run(tx, run.id, status=RunStatus.DONE) or self._requests.take(tx, talk, heard):
+            if not change_open_run(tx, run.id, status=RunStatus.DONE):
                 return
-            nothing = f"I read that transcript, and found nothing addressed to “{self._names[0]}”."
-            text = "I have already dealt with every request in that transcript." if heard else nothing
-            self._outbox.post(tx, Address.where_asked(run), blocks.paragraph(text))
+            if news := start(tx):
+                self._outbox.post(tx, Address.where_asked(run), blocks.paragraph(news))
+            if left_out := _left_out(run, sent):
+                self._outbox.post(tx, Address.where_asked(run), left_out, sources=origin)
 
         await self._db.write(commit)
         return True
 
+    async def run_them(self, access: Access, about: Json) -> Change:
+        """As if the transcript had been sent alone."""
+        run = await self._db.read(lambda tx: tx.one(Run, about["run"]))
+        if not await access.may_read([await place_of_thread(run, access)]):
+            raise Problem("I may no longer read that conversation for you, so nothing in its transcript has run.")
+        lines = [Said(*each) for each in about["lines"]]
+        start = await self._starting(run, access, lines, await self._heard(lines))
+        return lambda tx: start(tx) or "I'm running them."
+
+    async def _heard(self, lines: list[Said]) -> list[Heard]:
+        numbered = [Line(str(number), *said) for number, said in enumerate(lines)]
+        heard = await asyncio.to_thread(find_requests, numbered, self._names)
+        return list({key: replace(each, key=key) for each in heard if (key := _fingerprint(each))}.values())
+
+    async def _starting(
+        self, run: Run, access: Access, lines: list[Said], heard: list[Heard]
+    ) -> Callable[[Transaction], str]:
+        """What queues the requests, and returns whatever their report will not say."""
+        sender = access.person
+        people = by_name((line.speaker for line in lines), await _nameable(run, access))
+        own = own_names(people, sender)
+        people |= dict.fromkeys(own, sender)
+        key = f"pasted:{sender.id}"
+        talk = Talk(key, Origin.PASTED, run.conversation, run.channel, run.thread, sender.id, people, own, sender)
+
+        def start(tx: Transaction) -> str:
+            if not heard:
+                return f"I read that transcript, and found nothing addressed to “{self._names[0]}”."
+            if not (repeats := len(heard) - self._requests.take(tx, talk, heard)):
+                return ""
+            which = "every request" if repeats == len(heard) else f"{repeats} of the {len(heard)} requests"
+            return f"I have already dealt with {which} in that transcript. To have one done again, ask me for it."
+
+        return start
+
+    async def _hold(self, run: Run, access: Access, sent: Sent, heard: list[Heard]) -> None:
+        """The sender's words become the request, and the transcript its material. What is spoken in it waits."""
+        material, cut = _as_material(sent)
+        run.text, run.files = escape(sent.words), sent.files
+        run.quotes = [*run.quotes, vars(Quote(None, material, role=Role.TRANSCRIPT))]
+        content, offers = [blocks.small_print(f"⚠️ {cut}")] if cut else [], []
+        if len(heard) > REQUEST_LIMIT:
+            content += blocks.paragraph(_too_many(heard))
+        elif heard:
+            offers = [Offer(kind=OfferKind.RUN_THEM, person=run.principal, about={"run": run.id, "lines": sent.lines})]
+            content += [*_waiting(heard), *blocks.actions(*map(offer_button, offers))]
+        # The words could be a speaker's last row, so even a typed command among them has read outside content.
+        run.sources = sources.stored([transcript_in(await place_of_thread(run, access))])
+
+        def commit(tx: Transaction) -> None:
+            request = {"text": run.text, "files": run.files, "quotes": run.quotes, "sources": run.sources}
+            if change_open_run(tx, run.id, pasted=False, **request) and content:
+                self._outbox.post(tx, Address.where_asked(run), content, run=run.id, sources=run.sources, offers=offers)
+
+        await self._db.write(commit)
+
     async def _flag(self, run: Run) -> None:
-        """However its run ends, a transcript must never be read back as its sender's own words."""
+        """Keeps a transcript that is run, or turned down, out of the conversation's later requests."""
         await self._db.write(lambda tx: tx.update(Run, Run.id == run.id, pasted=True))
 
-    async def _read(self, attachment: Attachment) -> Parsed | None:
+    async def _upload(self, run: Run, file: Json, text: str) -> Sent | None:
+        attachment = Attachment(**file)
         name = attachment.name.lower()
         if not name.endswith(TEXT_FILES) and attachment.filetype != "text":
             return None
-        file = await file_info(self._api, attachment.id)
-        data = await download(self._api, file, FILE_BYTES)
-        transcript = await read_transcript(data)
+        try:
+            data = await download(self._api, await file_info(self._api, attachment.id), FILE_BYTES)
+            transcript = await read_transcript(data)
+        except Problem:
+            # A log or the like must not sink what it came with. It is tried again as an attachment, or named.
+            if name.endswith(CAPTION_FILES) or not (text or len(run.files) > 1):
+                raise
+            return None
         if transcript is None and name.endswith(CAPTION_FILES):
             raise Problem("That file has no lines that I can read. I take WebVTT, SRT and text copied from Slack.")
-        return transcript
+        others = [each for each in run.files if each is not file]
+        return Sent(transcript.lines, text, others, transcript.around) if transcript else None
 
 
 async def _nameable(run: Run, access: Access) -> list[Person]:
@@ -123,6 +193,47 @@ async def _nameable(run: Run, access: Access) -> list[Person]:
     return [person for person in people.values() if person.has_authority]
 
 
-def _as_outside_content(line: Line) -> Quote:
-    minutes, seconds = divmod(int(line.at), 60)
-    return Quote(None, escape(line.text), f"{line.speaker} [{minutes}:{seconds:02}]".strip())
+def _fingerprint(heard: Heard) -> str:
+    """The same however the transcript was saved, and another for the same words in another meeting."""
+    spoken = [heard.speaker, heard.said, *(line.text for line in heard.before[-1:])]
+    return digest(repr([int(heard.at), *map(words, spoken)]))
+
+
+def _as_material(sent: Sent) -> tuple[str, str]:
+    """The talk as the model gets it, and what to say if that is not all of it."""
+    rows: list[str] = []
+    room = CHARACTERS_FOR_MODEL - len(sent.heading)
+    for speaker, turn in groupby(sent.lines, lambda line: line.speaker):
+        for number, line in enumerate(turn):
+            row = f" {line.text}" if number else f"\n[{_clock(line.at)}] {speaker or 'Someone'}: {line.text}"
+            if (room := room - len(row)) < 0:
+                cut = f"That transcript is too long for one request, so I read it only up to {_clock(line.at)}."
+                return f"{sent.heading[:CHARACTERS_FOR_MODEL]}{''.join(rows)}\n({cut})".strip(), cut
+            rows.append(row)
+    return f"{sent.heading}{''.join(rows)}".strip(), ""
+
+
+def _clock(at: float) -> str:
+    minutes, seconds = divmod(int(at), 60)
+    return f"{minutes}:{seconds:02}"
+
+
+def _waiting(heard: list[Heard]) -> list[Block]:
+    content = blocks.paragraph(
+        f"That transcript has {counted(len(heard), 'request')} for me. Nothing in it runs unless you press Run them."
+    )
+    for each in heard[:REQUESTS_SHOWN]:
+        content += blocks.quote(blocks.bold(each.speaker or "Someone"), f": {each.said}")
+    rest = len(heard) - REQUESTS_SHOWN
+    return [*content, blocks.small_print(f"And {rest} more.")] if rest > 0 else content
+
+
+def _too_many(heard: list[Heard]) -> str:
+    return f"That transcript has {len(heard):,} requests, and the limit is {REQUEST_LIMIT}. Nothing in it ran."
+
+
+def _left_out(run: Run, sent: Sent) -> list[Block]:
+    names = [f"“{clip(one_line(file['name']), 80)}”" if file["name"] else "a file" for file in sent.files]
+    names += ["what you forwarded"] if run.quotes else []
+    advice = "To have me use what comes with a transcript, send it with a message that says what to do."
+    return [blocks.small_print(f"⚠️ I read only the transcript, and left out {some(names)}. {advice}")] if names else []

@@ -8,6 +8,7 @@ from bot.huddles.aftermath import LONGEST_HUDDLE_SECONDS
 from bot.huddles.attendance import Attendance
 from bot.huddles.clips import clip_words
 from bot.huddles.pasted import Pasted
+from bot.runs.context import has_transcript
 from bot.runs.stopping import Stopping
 from bot.runs.typed import looks_typed
 from bot.slack import blocks
@@ -51,7 +52,8 @@ class Reception:
 
     async def look_at(self, run: Run, access: Access) -> bool:
         """True if that was all that the message needed. Otherwise its run goes on, perhaps changed."""
-        if run.message_ts is None:
+        # After an outage or a crash, a transcript may have been set aside already.
+        if run.message_ts is None or has_transcript(run):
             return False
         root = await self._root_of(run)
         run.files = [vars(await described(self._api, Attachment(**each))) for each in run.files]

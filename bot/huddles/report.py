@@ -64,5 +64,5 @@ def _why_not_run(spoken: Spoken) -> str:
 
 def _source_of(spoken: Spoken) -> Source:
     mark = Mark.COLLEAGUE if spoken.by_member else Mark.OUTSIDE
-    kind, value = ("pasted", "") if is_dm(spoken.channel) else ("channel", spoken.channel or "")
+    kind, value = ("pasted", spoken.contact) if is_dm(spoken.channel) else ("channel", spoken.channel or "")
     return Source(kind, value, f"a line under the name {spoken.name}", mark)

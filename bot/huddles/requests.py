@@ -2,6 +2,8 @@
 
 import time
 
+import sqlalchemy as sa
+
 from bot.access.access import Access
 from bot.access.sources import Source, stored
 from bot.errors import Problem
@@ -24,7 +26,7 @@ from storage.base import Json, new_id
 from storage.database import Database
 from storage.huddles import Footing, Origin, Spoken
 from storage.notices import Offer, OfferKind
-from storage.runs import RunStatus, is_dm
+from storage.runs import Run, RunStatus, is_dm
 from storage.transaction import Transaction
 
 REQUEST_LIMIT = 100
@@ -40,15 +42,14 @@ class SpokenRequests:
         self._outbox = outbox
         self._confirm_all = confirm_all
 
-    def take(self, tx: Transaction, talk: Talk, heard: list[Heard], *, where: str = "") -> bool:
-        """Queue the runs in spoken order, and behind them the one reply. False if nothing was new."""
+    def take(self, tx: Transaction, talk: Talk, heard: list[Heard], *, where: str = "") -> int:
+        """Queue the runs in spoken order, and behind them the one reply. Returns how many were new."""
         earlier = (
             []
             if is_dm(talk.channel)
             else tx.all(Spoken, Spoken.conversation == talk.conversation, order_by=[Spoken.id])
         )
-        known = {each.key for each in earlier}
-        new = [each for each in (self._as_row(talk, each) for each in heard) if each.key not in known]
+        new = _unseen(tx, [self._as_row(talk, each) for each in heard])
         repeats = settle_repeats(new, earlier)
         for old in repeats.superseded:
             tx.update(Spoken, Spoken.id == old.id, footing=Footing.REPEAT)
@@ -61,9 +62,9 @@ class SpokenRequests:
             elif spoken.footing is Footing.UNCONFIRMED:
                 self._ask_speaker(tx, spoken, talk, where, doubted=spoken.id in repeats.doubted)
             tx.insert(spoken)
-        if is_news := any(spoken.report for spoken in new):
+        if news := sum(spoken.report is not None for spoken in new):
             self._jobs.enqueue(tx, Job.REPORT, report, lane=talk.conversation)
-        return is_news
+        return news
 
     async def confirm(self, access: Access, about: Json) -> Change:
         """That was me."""
@@ -142,6 +143,14 @@ class SpokenRequests:
         ]
         unproven = Source("dm", offer.person, "a line under your name", Mark.OUTSIDE)
         self._outbox.post(tx, Address(offer.person), content, offers=[offer], sources=stored([unproven]))
+
+
+def _unseen(tx: Transaction, requests: list[Spoken]) -> list[Spoken]:
+    """A request's run is kept for longer than its row."""
+    by_run = {_request(each).key: each.key for each in requests}
+    seen = set(tx.connection.scalars(sa.select(Spoken.key).where(Spoken.key.in_(by_run.values()))))
+    seen.update(by_run[key] for key in tx.connection.scalars(sa.select(Run.key).where(Run.key.in_(by_run))))
+    return [each for each in requests if each.key not in seen]
 
 
 def _request(spoken: Spoken) -> Request:

@@ -24,6 +24,7 @@ LABELS = {
     OfferKind.UNDO: "Undo",
     OfferKind.CONFIRM: "That was me",
     OfferKind.TURN_ON: "Turn on",
+    OfferKind.RUN_THEM: "Run them",
 }
 
 Change = Callable[[Transaction], str]

@@ -7,7 +7,7 @@ from storage.runs import Run, is_dm
 
 async def place_of_quotes(run: Run, access: Access) -> Source:
     if run.in_dm and run.reported:
-        return Source("pasted", "", "your transcript")
+        return Source("pasted", run.principal, "your transcript")
     # The asker may have chosen a message in a channel that Behalf cannot see, so it stays with them.
     return Source("dm", run.principal, "your DM") if run.in_dm else await place_of_thread(run, access)
 

@@ -21,6 +21,8 @@ class Role(StrEnum):
     AFTER = "after"
     """What the asker said next, which may take their request back."""
     CHOSEN = "chosen"
+    TRANSCRIPT = "transcript"
+    """A whole one, as plain text, that came with the asker's own words."""
 
 
 @dataclass(frozen=True)

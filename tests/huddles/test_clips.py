@@ -66,7 +66,7 @@ async def test_a_clip_that_arrives_before_its_words_is_waited_for_across_a_resta
 async def test_nothing_runs_on_a_failed_or_partial_transcription(office):
     assert "didn't transcribe" in (await send(office, office.slack.add_clip(office.priya, "x", status="failed"))).text
 
-    office.slack.fail("download", status=500)
+    office.slack.fail("download", status=403)
     told = await send(office, office.slack.add_clip(office.priya, f"{'Add a task. ' * 20}No, don't."))
 
     assert "wouldn't let me download" in told.text

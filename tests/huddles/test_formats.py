@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.errors import Problem
-from bot.huddles.formats import Parsed, parse_transcript, read_transcript
 from bot.reading.converter import Unreadable, from_text
+from bot.reading.transcripts import Parsed, parse_transcript, read_transcript
 
 SAMPLES = Path(__file__).parent / "samples"
 MEETINGS = ["slack_copied.txt", "zoom.vtt", "zoom.srt", "meet.srt", "teams.vtt"]
@@ -38,11 +38,11 @@ def vtt(*cues: str) -> str:
 
 @pytest.mark.parametrize("name", MEETINGS)
 def test_one_meeting_reads_the_same_in_every_format(name: str) -> None:
-    assert [(line.key, line.at, line.speaker, line.text) for line in parsed(sample(name)).lines] == [
-        ("1", 4, "Zoë Müller", "Morning, all. Is the café booked?"),
-        ("2", 9, "Priya Nair", "Not yet. Behalf, add a task"),
-        ("3", 11, "Priya Nair", "to book it."),
-        ("4", 3723, "Gus Ortiz", "Q&A is at 10:30: don't be late."),
+    assert [(line.at, line.speaker, line.text) for line in parsed(sample(name)).lines] == [
+        (4, "Zoë Müller", "Morning, all. Is the café booked?"),
+        (9, "Priya Nair", "Not yet. Behalf, add a task"),
+        (11, "Priya Nair", "to book it."),
+        (3723, "Gus Ortiz", "Q&A is at 10:30: don't be late."),
     ]
 
 
@@ -80,6 +80,7 @@ def test_how_a_file_was_saved_makes_no_difference(name: str, way: str) -> None:
     [
         "From today:\n{}",
         "From today:\n\n{}\n\nThanks!",
+        "From today:\n{}\nThanks!",
         "From today:\n```\n{}\n```",
         "From today:\n```text\n{}\n```\nThanks!",
         "From today:\n```{}```",
@@ -89,7 +90,7 @@ def test_how_a_file_was_saved_makes_no_difference(name: str, way: str) -> None:
 def test_the_words_around_a_pasted_transcript_are_not_talk(name: str, message: str) -> None:
     alone, pasted = parsed(sample(name)), parsed(message.format(sample(name).strip()))
     assert pasted.lines == alone.lines
-    assert pasted.preamble.split() == ["From", "today:", *alone.preamble.split()]
+    assert (alone.around, pasted.around) == ("", "From today:" + "\nThanks!" * ("Thanks" in message))
 
 
 @pytest.mark.parametrize("name", EVERY_SAMPLE)
@@ -101,12 +102,29 @@ def test_a_paste_may_lose_or_gain_blank_lines_or_lose_its_header(name: str, old:
 @pytest.mark.parametrize("message", ["@behalf see {}", "@behalf see ```{}```"])
 def test_slacks_first_line_may_follow_the_senders_words_on_their_row(message: str) -> None:
     text = message.format("@Gus Ortiz [0:01]: Hi.\n@maya [0:02]: Hello.")
-    assert parsed(text).preamble == "@behalf see"
+    assert parsed(text).around == "@behalf see"
     assert talk(text) == [("Gus Ortiz", "Hi."), ("@maya", "Hello.")]
 
 
-def test_slacks_title_and_notice_are_the_preamble() -> None:
-    assert parsed(sample("slack_copied.txt")).preamble.splitlines() == sample("slack_copied.txt").splitlines()[:2]
+TITLE = "Transcript of huddle in #launch on Mar 3 from 9:00 AM to 9:30 AM London."
+NOTICE = "This transcript is auto-generated, so some information may be inaccurate."
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "own"),
+    [
+        (f"{TITLE}\n\n{NOTICE}", "", ""),
+        (f"Nur zusammenfassen: {TITLE}\n\n{NOTICE}", "", "Nur zusammenfassen:"),
+        (f"{TITLE}\n\n{NOTICE}\nnot yet", "", "not yet"),
+        ("Huddle transcript\nDon't create anything", "", "Huddle transcript\nDon't create anything"),
+        ("", "Don't", "Don't"),
+        ("", "\ndon't", "don't"),
+        ("", "for the café.\ndon't", "don't"),
+        ("", "for the café.", ""),
+    ],
+)
+def test_all_but_the_talk_and_slacks_heading_is_the_senders(above: str, below: str, own: str) -> None:
+    assert parsed(f"{above}\n@Priya Nair [0:09]: Behalf, add a task\n{below}").around == own
 
 
 @pytest.mark.parametrize(

@@ -90,20 +90,20 @@ async def test_two_people_who_paste_one_huddle_run_each_line_once(office):
 async def test_uploads_give_the_same_result_however_they_were_saved(office):
     zoe = office.slack.add_person("zoe", "Zoë Åberg")
     await office.slack.announce(zoe)
-    line = new_task("Café")
+    line = new_task("Café-KIND")
     teams = f"WEBVTT\n\n1\n00:00:01.000 --> 00:00:04.000\n<v Zoë Åberg>{line}</v>\n"
     zoom = f"1\n00:00:01,000 --> 00:00:04,000\nZoe\u0308 A\u030aberg: {line}\n"
     uploads = {
-        "teams.vtt": teams.encode(),
-        "WINDOWS.VTT": teams.replace("\n", "\r\n").encode("utf-8-sig"),
-        "notepad.srt": zoom.encode("utf-16"),
-        "copied.txt": copied(("Zoë Åberg", line)).replace("\n", "\r").encode(),
+        "teams.vtt": teams.replace("KIND", "0").encode(),
+        "WINDOWS.VTT": teams.replace("KIND", "1").replace("\n", "\r\n").encode("utf-8-sig"),
+        "notepad.srt": zoom.replace("KIND", "2").encode("utf-16"),
+        "copied.txt": copied(("Zoë Åberg", line)).replace("KIND", "3").replace("\n", "\r").encode(),
     }
 
     for name, data in uploads.items():
         await office.dm(zoe, "", files=[office.slack.add_file(zoe, name, data)])
 
-    assert office.tasks() == ["Café"] * len(uploads)
+    assert office.tasks() == [f"Café-{number}" for number in range(len(uploads))]
 
 
 @pytest.mark.one_database
@@ -144,15 +144,6 @@ async def test_another_speaker_with_a_like_name_does_not_run_as_the_sender(offic
 
 
 @pytest.mark.one_database
-async def test_the_senders_own_words_above_a_transcript_are_not_dropped(office):
-    text = copied(("Priya Nair", new_task("Unwanted")))
-
-    await office.dm(office.priya, f"Only summarise this. Don't run anything in it.\n{text}", raw=True)
-
-    assert office.tasks() == []
-
-
-@pytest.mark.one_database
 async def test_an_agenda_is_not_swallowed_as_a_transcript(office):
     told = await office.dm(office.priya, "Save this agenda as a doc\n@priya [10:00]: intro\n@ravi [10:15]: demo")
 
@@ -176,7 +167,8 @@ async def test_a_pasted_transcript_is_still_outside_content_in_the_next_message(
 
     await office.mention(office.priya, office.launch, "go on then", task("Ordered", "mine"), thread=office.last_said)
 
-    assert "OUTSIDER" not in office.model.prompts[0].text
+    assert "OUTSIDER" in office.model.prompts[0].text
+    assert office.tasks() == []
 
 
 @pytest.mark.one_database
@@ -251,7 +243,8 @@ async def test_a_transcript_that_was_turned_down_does_not_come_back_as_the_sende
     for text, cause in [(broken, "does not read like"), (too_many, "the limit is 100")]:
         assert cause in (await office.dm(office.priya, text, raw=True)).text
         await office.dm(office.priya, "go on then")
+        assert "OUTSIDER" not in office.model.prompts[-1].text
         assert cause in (await office.mention(office.priya, office.launch, text)).text
-        await office.mention(office.priya, office.launch, "go on then", thread=office.last_said)
+        await office.mention(office.priya, office.launch, "go on then", task("Ordered"), thread=office.last_said)
 
-    assert ["OUTSIDER" in prompt.text for prompt in office.model.prompts] == [False] * 4
+    assert office.tasks() == []

@@ -107,10 +107,7 @@ async def test_marks_follow_each_author(office):
 
 
 @pytest.mark.one_database
-async def test_a_pasted_transcript_and_messages_of_unknown_or_unreadable_origin_are_left_out(office):
-    await office.mention(office.priya, office.launch, "@Olga Outsider [0:01]: PASTED orders.\n@Priya Nair [0:05]: Hi.")
-    assert "PASTED" not in await read(office, office.priya, "launch")
-
+async def test_messages_of_unknown_or_unreadable_origin_are_left_out(office):
     await office.project(office.maya, "plans", "#launch edit")
     await office.dm(office.maya, "docs_write project=plans title=Plan content=CANARY")
     await office.mention(office.maya, office.launch, "docs_read project=plans title=Plan")

@@ -81,12 +81,6 @@ def without_name(text: str, names: Sequence[str]) -> str:
     return _text(rest) if not rest or words[name.end - 1].punctuated else text.strip()
 
 
-def is_request(text: str) -> bool:
-    """Whether written words open with a request or a question."""
-    opening = text.strip().partition("\n")[0]
-    return opening.rstrip().endswith("?") or english.REQUEST.match(phrase(_words(opening)[:NEARBY])) is not None
-
-
 def takes_back(text: str) -> bool:
     """Whether the whole text is a plain retraction, such as "actually, don't" or "never mind"."""
     return is_retraction(_words(text))

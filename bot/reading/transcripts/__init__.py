@@ -8,8 +8,10 @@ from itertools import pairwise
 
 from bot import reading
 from bot.errors import Problem
-from bot.huddles.formats import captions
-from bot.huddles.lines import Line
+from bot.reading.transcripts import captions
+from bot.reading.transcripts.captions import Said
+
+__all__ = ["Parsed", "Said", "holds_transcript", "parse_transcript", "read_transcript"]
 
 _INVISIBLE = re.compile(r"[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _ODD_SPACE = re.compile(r"[\t\xa0\u2000-\u200a\u202f]")
@@ -24,15 +26,21 @@ _COPIED = re.compile(
 )
 _MENTION = re.compile(r"(?<![^ `])\*{0,2}@")
 _MEANT_AS_COPIED = re.compile(r"\*{0,2}@[^\[]{0,500}\[")
+# Slack's title, and under it the notice that a machine wrote the rest. Any other heading is taken as the sender's.
+_SLACKS_HEADING = re.compile(
+    r"\b(?:Transcript of|Huddle [Tt]ranscript)\b.{0,200}\n{1,4}.{0,80}\b(?:generated|automatically|AI)\b.{0,200}$",
+    re.MULTILINE,
+)
+_FINISHED = re.compile(r"[.?!。？！]\W*$")
 # A meeting's own tag for a visitor stays, or they could pass for a colleague of the same name.
 _ASIDE = re.compile(r"\((?!guest|external|unverified)[^()]*\)|\[[^\[\]]*\]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Parsed:
-    preamble: str
-    """Whatever stands before the first line of talk: a title, Slack's notice, the sender's own words."""
-    lines: list[Line]
+    around: str
+    """Whatever stands above or below the talk, other than Slack's title and notice."""
+    lines: list[Said]
     """In spoken order. Each speaker is a bare name, which proves nothing about who spoke."""
 
 
@@ -42,14 +50,18 @@ async def read_transcript(data: bytes) -> Parsed | None:
         found = await reading.read(data, "text", length=len(data))
     except reading.Unreadable as cause:
         raise Problem(f"I can't read that file. {cause}") from None
-    return await asyncio.to_thread(parse_transcript, found.text)
+    return await asyncio.to_thread(parse_transcript, found.text, is_file=True)
 
 
-def parse_transcript(text: str) -> Parsed | None:
-    """The talk in `text`, or None if it is no transcript. Raises `Problem` for a transcript that is broken.
+def holds_transcript(text: str) -> bool:
+    try:
+        return parse_transcript(text) is not None
+    except Problem:
+        return True
 
-    Words that follow the transcript, after a blank line or a closing fence, are nobody's talk and are left out.
-    """
+
+def parse_transcript(text: str, *, is_file: bool = False) -> Parsed | None:
+    """The talk in `text`, or None if it is no transcript. Raises `Problem` for a transcript that is broken."""
     if "[" not in text and "-->" not in text and captions.HEADER not in text:
         return None
     rows = _rows(text)
@@ -63,7 +75,10 @@ def parse_transcript(text: str) -> Parsed | None:
     rows[start] = rows[start][column:]
     if lead.count(_FENCE) % 2:
         lead = _OPENING_FENCE.sub("\n", lead)
-        rows = _up_to_fence(rows, start)
+        rows, below = _split_at_fence(rows, start)
+    else:
+        end = len(rows) if is_file else _end_of_talk(rows, start)
+        rows, below = rows[:end], "\n".join(rows[end:])
 
     if captions.is_timing(rows[start]):
         lead, declared = captions.without_header(lead)
@@ -78,8 +93,8 @@ def parse_transcript(text: str) -> Parsed | None:
     talk = sorted((said for said in talk if said.text), key=lambda said: said.at)
     if not talk:
         raise Problem("That transcript has times but no words. Copy or save it again, and send all of it.")
-    lines = [Line(str(n), _bare_name(said.speaker), said.text, said.at) for n, said in enumerate(talk, 1)]
-    return Parsed(lead.strip(), lines)
+    around = "\n".join(filter(None, [_SLACKS_HEADING.sub("", lead).strip(), below.strip()]))
+    return Parsed(around, [said._replace(speaker=_bare_name(said.speaker)) for said in talk])
 
 
 def _rows(text: str) -> list[str]:
@@ -99,12 +114,35 @@ def _talk_opens_at(row: str) -> int | None:
     return mentions[-1] if mentions and _COPIED.match(row, mentions[-1]) else None
 
 
-def _up_to_fence(rows: list[str], start: int) -> list[str]:
+def _split_at_fence(rows: list[str], start: int) -> tuple[list[str], str]:
     end = next((n for n in reversed(range(start, len(rows))) if _FENCE in rows[n]), None)
-    return rows if end is None else [*rows[:end], rows[end].rpartition(_FENCE)[0].strip()]
+    if end is None:
+        return rows, ""
+    within, _, after = rows[end].rpartition(_FENCE)
+    return [*rows[:end], within.strip()], "\n".join([after, *rows[end + 1 :]])
 
 
-def _copied_talk(rows: list[str], start: int, *, after_words: bool) -> list[captions.Said] | None:
+def _end_of_talk(rows: list[str], start: int) -> int:
+    """The row at which a message's own words begin. In doubt a row is the sender's, since then nothing runs unasked."""
+    are_captions = captions.is_timing(rows[start])
+    opens_speech = captions.is_meant_as_timing if are_captions else _is_meant_as_copied
+    last = next((n for n in reversed(range(start, len(rows))) if opens_speech(rows[n])), start)
+    said = "" if are_captions or rows[last].rstrip("*").endswith(":") else rows[last]
+    for n in range(last + 1, len(rows)):
+        if not (row := rows[n]):
+            continue
+        runs_on = rows[n - 1] and row[0].islower() and not _FINISHED.search(said[-10:])
+        if said and not runs_on and not (are_captions and captions.is_marked(row, after=said)):
+            return n
+        said = "" if are_captions and captions.is_bare_name(row) else row
+    return len(rows)
+
+
+def _is_meant_as_copied(row: str) -> bool:
+    return bool(_COPIED.match(row) or _MEANT_AS_COPIED.match(row))
+
+
+def _copied_talk(rows: list[str], start: int, *, after_words: bool) -> list[Said] | None:
     """Reads `@Display Name [18:44]: words`, where the words may run on over the next rows."""
     labels = {n: label for n in range(start, len(rows)) if (label := _COPIED.match(rows[n]))}
     if start not in labels or (len(labels) == 1 and (after_words or not _is_name(labels[start]["name"]))):
@@ -120,7 +158,7 @@ def _copied_talk(rows: list[str], start: int, *, after_words: bool) -> list[capt
     talk = []
     for n, following in pairwise([*labels, end]):
         words = " ".join(filter(None, [labels[n]["text"].strip(), *rows[n + 1 : following]]))
-        talk.append(captions.Said(labels[n]["name"], words, captions.seconds(labels[n]["clock"])))
+        talk.append(Said(labels[n]["name"], words, captions.seconds(labels[n]["clock"])))
     return talk
 
 

@@ -47,6 +47,20 @@ def is_timing(row: str) -> bool:
     return _TIMING.fullmatch(row) is not None
 
 
+def is_meant_as_timing(row: str) -> bool:
+    return _MEANT_AS_TIMING.match(row) is not None
+
+
+def is_bare_name(row: str) -> bool:
+    return _MEET.match(row) is not None
+
+
+def is_marked(row: str, *, after: str) -> bool:
+    """Whether a row has the marks of a caption, which a person would not type."""
+    is_next_dash = row.startswith("- ") and after.startswith("- ")
+    return row == "-" or is_next_dash or row.endswith("</v>") or is_bare_name(row) or _TEAMS.match(row) is not None
+
+
 def refuse_if_declared(rows: list[str]) -> None:
     """Raises `Problem` if rows in which no timing can be read still claim to be WebVTT."""
     if HEADER in rows:
@@ -79,7 +93,7 @@ def talk(rows: list[str], start: int) -> Iterator[Said]:
 
 def _refuse_broken_timings(rows: list[str]) -> None:
     for n, row in enumerate(rows, 1):
-        if _MEANT_AS_TIMING.match(row) and not is_timing(row):
+        if is_meant_as_timing(row) and not is_timing(row):
             raise Problem(
                 f"Line {n} of that transcript should give two times, like `00:01:02.000 --> 00:01:05.000`. "
                 "Save it again, and send it unchanged."
@@ -93,7 +107,7 @@ def _cue(rows: list[str], *, last: bool) -> str:
     blocks = ["\n".join(block) for filled, block in groupby(rows, lambda row: row not in ("", "-")) if filled]
     spoken = 1 if rows and rows[0] else 0  # Right under its timing, even "NOTE" is talk.
     blocks[spoken:] = [block for block in blocks[spoken:] if not _COMMENT.match(block)]
-    if last:  # The sender's own words may follow.
+    if last:  # What follows the last cue is nobody's talk.
         blocks[1:] = [block for block in blocks[1:] if _MEET.match(block)]
     return "\n\n".join(blocks)
 
