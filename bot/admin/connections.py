@@ -14,7 +14,7 @@ from bot.errors import Problem
 from bot.wording import counted, did_you_mean, listed, some
 from policy.facts import Kind, Setting
 from storage.connections import AppTool, Connection, Transport
-from storage.policies import GrantedTool
+from storage.policies import GrantedTool, StoredRule
 from storage.transaction import Transaction
 
 # Resources of Behalf's own, which no app's argument can name.
@@ -151,7 +151,9 @@ def _is_stricter(kind: Kind, than: Kind) -> bool:
 
 
 def _no_longer_allowed(tx: Transaction, row: AppTool, kind: Kind) -> str:
-    """What was allowed as a read was not allowed as a change."""
+    """What was allowed as one kind was not allowed as a stricter one."""
+    if _is_stricter(kind, definitions.kind_of(row)):
+        tx.delete(StoredRule, StoredRule.exact, StoredRule.action == row.name)
     if definitions.kind_of(row) is not Kind.READ or kind is Kind.READ:
         return ""
     allowed = (GrantedTool.tool == row.name) & (GrantedTool.setting == Setting.ALLOW)

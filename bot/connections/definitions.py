@@ -5,6 +5,7 @@ import json
 import re
 from dataclasses import dataclass
 
+from bot.connections.sorting import sort, vocabulary
 from policy.facts import Kind, ToolFacts
 from storage.base import Json
 from storage.connections import AppTool
@@ -12,35 +13,11 @@ from storage.connections import AppTool
 # The strictest of the providers' limits on a tool's name.
 NAME_CHARACTERS = 64
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-READING = _words("browse describe fetch find get inspect list lookup read retrieve search show whoami")
-# These are nouns as well, as in `toggle_status`, so they read only at the start of a name.
-READING_FIRST = _words("check count diff stat status tree view")
-CHANGING = _words(
-    "add and append apply approve archive assign cancel change close commit copy create deploy disable edit enable "
-    "grant import in insert invite manage mark merge modify move or out patch post publish push put rebuild rename "
-    "reorder replace reply restore save send set share start stop submit subscribe sync then toggle unsubscribe "
-    "update upload upsert write"
-)
-# What `get` can be followed by, and still only read.
-THINGS = _words("archive change commit deploy grant import invite merge patch post reply share sync transfer upload")
-DESTROYING = _words(
-    "clear del delete destroy discard drop erase force kill overwrite prune purge remove reset revoke rm terminate "
-    "trash truncate wipe"
-)
-PAYING = _words("buy charge donate pay purchase refund withdraw")
-PAYMENTS = _words("payment payments payout")
-COMMITTING = _words("accept agree confirm make place send sign transfer wire")
-COMMITMENTS = _words("agreement contract eula funds licence license money nda order terms tos")
-RUNNING = _words("bash cmd code command eval evaluate exec execute run script shell sql")
-MAILING = _words("email emails gmail mail")
-MAIL_FIELDS = _words("bcc cc subject")
-SENDING = _words("forward reply send")
-REACHING = SENDING | MAILING | _words("comment invite message notify post publish share tweet")
+RUNNING = vocabulary("bash cmd code command eval evaluate exec execute run script shell sql")
+MAILING = vocabulary("email emails gmail mail")
+MAIL_FIELDS = vocabulary("bcc cc subject")
+SENDING = vocabulary("forward reply send")
+REACHING = SENDING | MAILING | vocabulary("comment invite message notify post publish share tweet")
 
 
 @dataclass(frozen=True)
@@ -60,26 +37,9 @@ class Definition:
 
     @property
     def kind(self) -> Kind:
-        """By the hints, and otherwise by the name. No hint makes a read of a name that says it deletes or pays."""
-        words = words_in(self.name)
-        verbs = READING | READING_FIRST.intersection(words[:1]) | CHANGING | DESTROYING | PAYING | COMMITTING
-        verb = next((word for word in words if word in verbs), "")
-        said = set(words)
-        if self.hints.get("read_only") and not self.hints.get("destructive") and verb not in DESTROYING | PAYING:
-            return Kind.READ
-        only_reads = _only_reads(words, verb)
-        if not only_reads and (said & (PAYING | PAYMENTS) or (said & COMMITTING and said & COMMITMENTS)):
-            return Kind.BINDING
-        if self.hints.get("destructive") or said & DESTROYING:
-            return Kind.DESTRUCTIVE
-        return Kind.READ if only_reads and "read_only" not in self.hints else Kind.WRITE
-
-
-def _only_reads(words: list[str], verb: str) -> bool:
-    own = words[1:] if words[:1] == ["git"] else words
-    reads = verb in READING or own == ["log"] or not READING_FIRST.isdisjoint(own[:1])
-    acts = CHANGING | DESTROYING | COMMITTING | {"exec", "execute"}
-    return reads and (acts - THINGS if verb == "get" else acts).isdisjoint(words)
+        """Never stored, so a release that sorts better does so for every tool."""
+        takes = {word for field in self.schema["properties"] for word in words_in(field)}
+        return sort(words_in(self.name), takes, self.hints)
 
 
 def accepted(row: AppTool) -> Definition:

@@ -1,4 +1,4 @@
-"""How tools are sorted, and which resources their arguments name."""
+"""Which resources a tool's arguments name."""
 
 import pytest
 
@@ -8,41 +8,6 @@ from bot.errors import Problem
 from storage.connections import Connection, Transport
 from tests.apps.scenes import add_app
 from tests.harness.model import call
-
-SORTED = [
-    ("list_issues", {}, "read"),
-    ("getJiraIssue", {}, "read"),
-    ("notion-search", {}, "read"),
-    ("list_payments", {}, "read"),
-    ("get_terms", {}, "read"),
-    ("frobnicate", {"read_only": True}, "read"),
-    ("list_trash", {"read_only": True}, "read"),
-    ("check_refund", {"read_only": True}, "read"),
-    *((name, {}, "read") for name in ("get_commit", "get_merge_request", "issue_read", "git_log", "check_status")),
-    *((name, {}, "write") for name in ("change_status", "transition_status", "rerun_check", "log_time", "share_list")),
-    ("frobnicate", {}, "write"),
-    ("query", {}, "write"),
-    ("get_or_create_user", {}, "write"),
-    ("search_and_replace", {}, "write"),
-    ("mark_read", {}, "write"),
-    ("check_in", {}, "write"),
-    ("git_checkout", {}, "write"),
-    ("get_issue", {"read_only": False}, "write"),
-    ("deleteRepo", {}, "destructive"),
-    ("find_and_remove", {}, "destructive"),
-    ("delete_all", {"read_only": True}, "destructive"),
-    ("get_issue", {"destructive": True}, "destructive"),
-    ("pay_invoice", {"destructive": False}, "binding"),
-    ("create_payment", {}, "binding"),
-    ("accept_terms", {}, "binding"),
-    ("place_order", {}, "binding"),
-    ("purchase", {"read_only": True}, "binding"),
-]
-
-
-@pytest.mark.parametrize(("name", "hints", "kind"), SORTED)
-def test_sorting(name, hints, kind):
-    assert Definition(name, "", {"properties": {}}, hints).kind == kind
 
 
 def test_names_in_another_script_stay_apart():
