@@ -15,6 +15,8 @@ TREE = "/**"
 
 # What phones and word processors put in place of the keyboard's quotes and hyphen.
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”„‐–—", '\'\'"""---')
+# What people put between the parts of a table's name, and around them.
+_TABLE_PUNCTUATION = str.maketrans("/\\:", "...", "\"'`[]")
 _HOST = re.compile(r"[a-z0-9_*-]+(?:\.[a-z0-9_*-]+)*|[0-9a-f:.]+")
 _ADDRESS = re.compile(r"(?:[^<>@]*<)?(?:mailto:)?(?:([^\s<>@,;:]*)@)?([^\s<>@]+)>?", re.IGNORECASE)
 
@@ -33,6 +35,13 @@ class Resource:
     def is_whole_folder(self) -> bool:
         return self.kind == "file" and f"/{self.value}".endswith(TREE)
 
+    @property
+    def plain(self) -> "Resource":
+        """As it is compared: `shop/pay` and `"shop"."pay"` are the table `shop.pay`."""
+        if self.kind != "table":
+            return self
+        return Resource("table", re.sub(r" ?\. ?", ".", self.value.translate(_TABLE_PUNCTUATION)))
+
     def with_containers(self) -> tuple["Resource", ...]:
         """This resource and whatever holds it, since a rule on a container covers its contents."""
         if self.kind == "doc":
@@ -44,7 +53,7 @@ class Resource:
             # A rule may leave out the connection, or the schema, or both: `sales.public.orders`.
             parts = self.value.split(".", 2)
             shorter = (parts[1:], parts[::2], parts[2:]) if len(parts) == 3 else ()
-            return self, *(Resource("table", ".".join(each)) for each in shorter)
+            return self, *(Resource("table", ".".join(each)).plain for each in (parts, *shorter))
         if self.kind == "file":
             parts = self.value.split("/")
             folders = ("/".join(parts[:end]) or "/" for end in range(1, len(parts)))
@@ -55,6 +64,8 @@ class Resource:
         """Whether this pattern names `other` itself."""
         if self.kind != other.kind:
             return False
+        if self.kind == "table":
+            return _text_matches(self.plain.value, other.plain.value)
         if "*" not in self.value:
             return self.value == other.value
         if self.kind == "file" and self.value != "*":

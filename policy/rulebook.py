@@ -17,7 +17,7 @@ class Rulebook:
             if not rule.exact and "*" in rule.pattern.value:
                 self._wildcards[rule.pattern.kind].add(rule)
             else:
-                self._exact[rule.pattern].append(rule)
+                self._exact[rule.pattern.plain].append(rule)
             if rule.pattern.kind == "file":
                 self._on_files.append(rule)
 
@@ -49,7 +49,7 @@ class _Wildcards:
 
     def add(self, rule: Rule) -> None:
         # A `**` can stand for no folder at all, and then takes a slash beside it along.
-        start, *between, end = rule.pattern.value.split("*")
+        start, *between, end = rule.pattern.plain.value.split("*")
         start, end = start.rstrip("/"), end.lstrip("/")
         within = max((text.strip("/") for text in between), key=len, default="")
         self._lengths.add((len(start), len(end)))

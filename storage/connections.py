@@ -40,6 +40,10 @@ class Connection(Base):
         return self.transport in (Transport.HTTP, Transport.PROGRAM)
 
     @property
+    def is_sqlite(self) -> bool:
+        return self.transport is Transport.DATABASE and self.shown.startswith("SQLite")
+
+    @property
     def is_shared(self) -> bool:
         """Whether a grant of it lends access that is not the person's own."""
         return self.transport is not Transport.BUILT_IN and not self.personal

@@ -1,31 +1,27 @@
 """Rules: an admin's for anyone, and anyone's for themselves."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
-from bot.access.access import project_name
+from bot.access.policies import Policy
+from bot.admin import patterns
 from bot.admin.actor import Actor, Edit
 from bot.admin.mistakes import Mistake, quoted
-from bot.admin.warnings import warnings_about
+from bot.admin.warnings import refuse_mismatch, warnings_about
 from bot.admin.who import parse_channel
-from bot.connections.targets import NOTHING
 from bot.errors import Problem
 from bot.slack.directory import Directory
 from bot.slack.names import name_of
 from bot.tools.catalog import Catalog
-from bot.wording import did_you_mean, listed
+from bot.wording import did_you_mean
 from policy import principals
 from policy.facts import Effect, Rule
 from policy.principals import ANYONE, EVERYONE, Who
-from policy.resources import NORMALISERS, Resource, resource
 from storage import policies
 from storage.policies import StoredRule
 from storage.transaction import Transaction
 
 ACTIONS = ("read", "write", "any")
-PATTERN_CHARACTERS = 500
-_NAME_PATTERN = re.compile(r"[\w*][\w*-]*")
 
 
 @dataclass(frozen=True)
@@ -105,51 +101,25 @@ async def checked(actor: Actor, catalog: Catalog, draft: Draft) -> Rule:
         hint = did_you_mean(draft.action, [*ACTIONS, *catalog])
         raise Mistake(f"{quoted(draft.action)} isn't read, write, any or a tool.{hint}")
     action = draft.action if draft.action in ACTIONS else catalog[draft.action].name
-    pattern = await _pattern(actor, draft.pattern)
-    # Otherwise `never any file:*.env` would protect no file that is named by its whole path.
-    if pattern.kind == "file" and draft.effect is not Effect.ALLOW and not re.match(r"/|\*\*/|\*+$", pattern.value):
-        pattern = Resource("file", f"**/{pattern.value}")
-    return Rule(0, draft.effect, action, pattern, who, draft.personal)
-
-
-async def _pattern(actor: Actor, typed: str) -> Resource:
-    kind, colon, value = typed.partition(":")
-    kind, value = kind.lower(), value.strip()
-    mapped = {each for connection in actor.policy.connections.values() for each in connection.mappings.values()}
-    known = list(dict.fromkeys([*NORMALISERS, *sorted(mapped - {NOTHING})]))
-    if not colon or kind not in known:
-        kinds = [f"{each}:" for each in known]
-        raise Mistake(
-            f"A resource starts with {listed(kinds, 'or')}, as in project:launch.{did_you_mean(f'{kind}:', kinds)}"
-        )
-    if len(value) > PATTERN_CHARACTERS:
-        raise Problem(f"That resource is too long: the limit is {PATTERN_CHARACTERS} characters.")
-    if kind == "file" and value.startswith(("~", "../")):
-        raise Mistake("Give a file's whole path, as in file:/srv/hr/**.")
+    kind, value = patterns.kind_and_value(actor.policy, draft.pattern)
     if kind == "channel" and value != "*":
         value = await parse_channel(actor, value)
-    elif kind in ("project", "connection", "automation"):
-        value = _name(value, typed)
-    elif kind == "doc" and value != "*":
-        project, slash, title = value.partition("/")
-        if not slash or not title.strip():
-            raise Mistake("Name a document as doc:PROJECT/TITLE, with * for any part.")
-        value = f"{_name(project, typed)}/{title}"
+    pattern = patterns.understood(actor.policy, draft.effect, kind, value)
+    rule = Rule(0, draft.effect, action, pattern, who, draft.personal)
+    refuse_mismatch(actor.policy, catalog, rule)
+    return rule
+
+
+def fault_of(policy: Policy, catalog: Catalog, rule: Rule) -> str:
+    """Why a stored rule would not be accepted as it stands, or nothing. Its kind may have been unmapped, for one."""
+    if rule.exact:
+        return ""
     try:
-        return resource(kind, value)
-    except ValueError:
-        raise _not_one_thing(typed) from None
-
-
-def _name(value: str, typed: str) -> str:
-    name = project_name(value)
-    if not _NAME_PATTERN.fullmatch(name):
-        raise _not_one_thing(typed)
-    return name
-
-
-def _not_one_thing(typed: str) -> Mistake:
-    return Mistake(f"{quoted(typed)} doesn't name one thing. Write it like project:launch, one to a rule.")
+        meant = patterns.understood(policy, rule.effect, *patterns.kind_and_value(policy, str(rule.pattern)))
+        refuse_mismatch(policy, catalog, rule)
+    except Problem as problem:
+        return f"Check this rule, and replace it. {problem}"
+    return "" if meant == rule.pattern else f"Check this rule, and replace it. Write {meant}"
 
 
 def _row(rule: Rule) -> dict[str, Any]:

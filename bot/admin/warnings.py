@@ -1,20 +1,24 @@
 """What to tell whoever writes a rule that may not do what they meant. In doubt, nothing."""
 
+import os.path
 from dataclasses import dataclass, field
 from functools import reduce
 
 import sqlalchemy as sa
 
 from bot.access.audiences import Audiences
+from bot.access.policies import Policy
 from bot.admin.actor import Actor
+from bot.admin.connections import OWN_KINDS
+from bot.admin.mistakes import Mistake
 from bot.runs.agents import chosen_agent
 from bot.tools.catalog import Catalog
 from bot.tools.tool import Tool
-from bot.wording import did_you_mean, some
+from bot.wording import did_you_mean, listed, some
 from policy import principals
 from policy.facts import Effect, Kind, Rule, ToolFacts, own_rules_count
 from policy.principals import ANYONE, EVERYONE, Who
-from policy.resources import Resource
+from policy.resources import NORMALISERS, Resource
 from storage.connections import Transport
 from storage.policies import StoredRule, approvers_from
 from storage.transaction import Condition, Transaction
@@ -92,7 +96,7 @@ class Warnings:
             return False
         key = inner.effect, inner.action, inner.pattern.kind
         if key not in self._connections:
-            self._connections[key] = {each.connection for each in _tools_of(self.actor, self.catalog, inner)}
+            self._connections[key] = {each.connection for each in _tools_of(self.actor.policy, self.catalog, inner)}
         names = self._connections[key]
         return bool(names) and all(outer.pattern.matches(Resource("connection", name)) for name in names)
 
@@ -107,24 +111,44 @@ class Warnings:
 
 
 async def warnings_about(actor: Actor, catalog: Catalog, rule: Rule) -> Warnings:
-    tools = _tools_of(actor, catalog, rule)
+    tools = _tools_of(actor.policy, catalog, rule)
     doubt = await _unknown_name(actor, rule) or _matches_nothing(catalog, rule, tools) or _allows_nothing(rule, tools)
+    # These would tell anyone else of the server's databases and folders.
+    if actor.is_admin and not doubt:
+        doubt = _unknown_database(actor.policy, rule.pattern) or _behind_a_link(actor.policy, rule.pattern)
     doubts = [each for each in (doubt, _does_not_count(actor, rule)) if each]
     return Warnings(actor, catalog, rule, doubts, await _wider(actor, rule.who), await _narrower(actor, rule.who))
 
 
-def _tools_of(actor: Actor, catalog: Catalog, rule: Rule) -> list[ToolFacts]:
-    def could_name(tool: Tool) -> bool:
-        kind, connection = rule.pattern.kind, actor.policy.connections[tool.facts.connection]
-        if kind == "connection":
-            return rule.pattern.matches(Resource(kind, connection.name))
-        if connection.transport is Transport.DATABASE:
-            return kind == "table"
-        if connection.is_app:
-            return kind in KINDS_IN_APPS or kind in connection.mappings.values()
-        return next((kind in kinds for start, kinds in KINDS_NAMED.items() if tool.name.startswith(start)), True)
+def refuse_mismatch(policy: Policy, catalog: Catalog, rule: Rule) -> None:
+    """Raises `Mistake` for a rule on one tool, if no call of that tool could ever name the resource."""
+    if rule.action not in catalog:
+        return
+    tool, kind = catalog[rule.action], rule.pattern.kind
+    could_be_mapped = tool.in_app and kind not in OWN_KINDS
+    if could_be_mapped or _could_name(policy, tool, rule.pattern):
+        return
+    why = f"is not a tool of {rule.pattern.value}" if kind == "connection" else f"never names any {kind}"
+    named = (f"{each}:…" for each in NORMALISERS if _could_name(policy, tool, Resource(each, "")))
+    choices = listed([*named, f"connection:{tool.facts.connection}"], "or")
+    raise Mistake(f"It matches nothing, since {tool.name} {why}. A rule on that tool takes {choices}")
 
-    return [tool.facts for tool in catalog.values() if rule.concerns(tool.facts) and could_name(tool)]
+
+def _tools_of(policy: Policy, catalog: Catalog, rule: Rule) -> list[ToolFacts]:
+    return [
+        each.facts for each in catalog.values() if rule.concerns(each.facts) and _could_name(policy, each, rule.pattern)
+    ]
+
+
+def _could_name(policy: Policy, tool: Tool, pattern: Resource) -> bool:
+    kind, connection = pattern.kind, policy.connections[tool.facts.connection]
+    if kind == "connection":
+        return pattern.matches(Resource(kind, connection.name))
+    if connection.transport is Transport.DATABASE:
+        return kind == "table"
+    if connection.is_app:
+        return kind in KINDS_IN_APPS or kind in connection.mappings.values()
+    return next((kind in kinds for start, kinds in KINDS_NAMED.items() if tool.name.startswith(start)), True)
 
 
 async def _unknown_name(actor: Actor, rule: Rule) -> str | None:
@@ -144,13 +168,38 @@ async def _unknown_name(actor: Actor, rule: Rule) -> str | None:
     return f"You can see no {kind} called {name}, so check the spelling.{did_you_mean(name, known)}"
 
 
+def _unknown_database(policy: Policy, pattern: Resource) -> str | None:
+    if pattern.kind != "table":
+        return None
+    databases = {name: each for name, each in policy.connections.items() if each.transport is Transport.DATABASE}
+    first, *rest = pattern.plain.value.split(".")
+    if not rest and first in databases:
+        return f"That is a table called {first}. For the whole database, write table:{first}.*"
+    if not rest or "*" in first or first in databases:
+        return None
+    hint = did_you_mean(first, databases)
+    could_be_a_schema = len(rest) == 1 and (first == "main" or not all(each.is_sqlite for each in databases.values()))
+    if could_be_a_schema and not hint:
+        return None
+    return f"There is no database called {first}, so check the spelling.{hint}"
+
+
+def _behind_a_link(policy: Policy, pattern: Resource) -> str | None:
+    has_programs = any(each.transport is Transport.PROGRAM for each in policy.connections.values())
+    if pattern.kind != "file" or not pattern.value.startswith("/") or not has_programs:
+        return None
+    real = os.path.realpath(pattern.value)
+    if real == pattern.value:
+        return None
+    return f"That path goes through a link, so add the same rule for file:{real}"
+
+
 def _matches_nothing(catalog: Catalog, rule: Rule, tools: list[ToolFacts]) -> str | None:
     kind, name = rule.pattern.kind, rule.pattern.value
     if tools:
         return None
     if rule.action in catalog:
-        why = f"is not a tool of {name}" if kind == "connection" else f"never names any {kind}"
-        return f"It matches nothing, since {rule.action} {why}."
+        return f"It matches nothing for now, since no argument of {rule.action} is mapped to {kind}."
     tool = {"read": "tool that reads", "write": "tool that changes anything", "any": "tool"}[rule.action]
     if kind != "connection":
         return f"It matches nothing for now, since no {tool} names any {kind}."

@@ -2,7 +2,7 @@ from bot.admin import rules
 from bot.admin.mistakes import Mistake, as_seen, quoted
 from bot.slack import blocks
 from handlers.commands.command import Invocation, Reply, command
-from policy.facts import Effect
+from policy.facts import Effect, Rule
 from policy.resources import fold
 
 LONG_LIST = 50
@@ -56,12 +56,18 @@ async def _remove(asked: Invocation, *, personal: bool) -> Reply:
 async def _list(asked: Invocation, *, personal: bool) -> Reply:
     wanted = " ".join(asked.words.left)
     shown = rules.visible(asked.actor, personal=personal)
-    lines = [f"{rule.id}. {await rules.described(asked.core.directory, rule)}" for rule in shown]
+    lines = [await _line(asked, rule) for rule in shown]
     lines = [line for line in lines if fold(as_seen(wanted)) in fold(line)]
     if len(lines) > LONG_LIST:
         lines.insert(0, f"{len(lines):,} rules. Add a word after list to see only those that hold it.")
     none_yet = f"There are no rules. Add one with /behalf {'my ' if personal else ''}rule add"
     return blocks.paragraph("\n".join(lines) or (f"No rule holds {quoted(wanted)}." if wanted else none_yet))
+
+
+async def _line(asked: Invocation, rule: Rule) -> str:
+    line = f"{rule.id}. {await rules.described(asked.core.directory, rule)}"
+    fault = rules.fault_of(asked.actor.policy, asked.catalog, rule)
+    return f"{line}\n    ⚠️ {fault}" if fault else line
 
 
 async def take_number(asked: Invocation, *, personal: bool) -> int:

@@ -20,8 +20,6 @@ async def test_a_rule_that_can_do_nothing_says_why(office):
         "never any project:hr": unknown("project", "hr"),
         "never any project:hrr": unknown("project", "hrr"),
         "never any connection:emial": unknown("connection", "emial") + " Did you mean email?",
-        "never tasks_create doc:general/*": "It matches nothing, since tasks_create never names any doc.",
-        "never email_send connection:web": "It matches nothing, since email_send is not a tool of web.",
         "never write connection:web": "It matches nothing for now, since web has no tool that changes anything.",
         "never read connection:email": "It matches nothing for now, since email has no tool that reads.",
         "never any table:salaries": "It matches nothing for now, since no tool names any table.",

@@ -55,6 +55,8 @@ async def change(changes: Changes, section: Node, last_number: int) -> None:
     for key, (draft, node) in wanted.items():
         if key in held:
             number, now = held[key].id, held[key].approvers
+            if fault := rules.fault_of(actor.policy, changes.catalog, held[key]):
+                changes.names.notes.append(f"Line {node.line}: {fault}")
         else:
             # Had another rule taken this number meanwhile, the whole file would be refused.
             last_number += 1

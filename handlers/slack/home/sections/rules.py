@@ -1,7 +1,7 @@
 """The admins' rules."""
 
 from bot.admin import approvers as approval_rules
-from bot.admin import rules
+from bot.admin import patterns, rules
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
 from bot.wording import counted
@@ -42,7 +42,8 @@ async def listing(visit: Visit) -> list[Block]:
         deciders = f"decided by {await approval_rules.described(directory, rule.approvers)}" if rule.approvers else ""
         buttons = [blocks.confirmed(remove.button("Remove", number), f"Remove rule {number}?", words)]
         buttons += [approvers.for_rule.button("Approvers", number)] * (rule.effect is Effect.ASK)
-        return blocks.row(words, joined(f"Rule {number}", deciders), *buttons)
+        fault = rules.fault_of(visit.actor.policy, visit.catalog, rule)
+        return blocks.row(words, joined(f"Rule {number}", deciders, fault), *buttons)
 
     # Only a filter needs the words of every rule, and so the names of all their channels.
     searched = newest_first if visit.place.wanted else []
@@ -60,7 +61,7 @@ async def listing(visit: Visit) -> list[Block]:
 
 @section.form("Add a rule", "Add", words="rule add")
 async def add(visit: Visit) -> list[Block]:
-    resource = fields.text("resource", example="email:*@rival.example", limit=rules.PATTERN_CHARACTERS)
+    resource = fields.text("resource", example="email:*@rival.example", limit=patterns.PATTERN_CHARACTERS)
     return [
         fields.labelled("Effect", fields.radio_buttons("effect", EFFECTS, Effect.NEVER)),
         fields.labelled("Resource", resource, hint=RESOURCES),
