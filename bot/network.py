@@ -1,24 +1,33 @@
 """HTTP to addresses that a model, an admin or a server chose. It reaches no private address unless listed."""
 
 import asyncio
+import gc
 import socket
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from ipaddress import IPv6Address, ip_address, ip_network
 
 import httpx2
 
+from bot.slots import Slots, asker
+
 Resolver = Callable[[str], Awaitable[list[str]]]
 
 BODY_BYTES = 16 * 2**20
+SMALL_BYTES = 2**20
+LARGE_AT_ONCE = 4
 # Short, so that a name's next address still gets its turn.
 CONNECT_SECONDS = 8
 _PUBLIC_IPV6 = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 # Azure's host agent has a public-looking address, and older Pythons take most of the second range for public.
 _NOT_PUBLIC = (ip_network("168.63.129.16/32"), ip_network("192.0.0.0/24"))
+_LARGE_BODIES = Slots(LARGE_AT_ONCE)
+# A look-up cannot be interrupted, and a few slow ones would fill the event loop's own threads.
+_LOOKUPS = ThreadPoolExecutor(64, "look-up")
 
 
 class PrivateAddress(httpx2.ConnectError):
@@ -29,8 +38,44 @@ class TooLarge(httpx2.ReadError):
     """Its message is for the person."""
 
 
+class Buffer:
+    """Accounts for bytes from outside while they are in memory. Only a few buffers at a time may grow large."""
+
+    _uncollected = 0
+
+    def __init__(self) -> None:
+        self._size = 0
+        self._ticket: asyncio.Event | None = None
+
+    async def grow(self, size: int) -> None:
+        """May wait for its turn. The sender waits too, since nothing more is read from it meanwhile."""
+        self._size += size
+        if self._size > BODY_BYTES:
+            raise TooLarge(f"The answer is over {BODY_BYTES // 2**20} MB.")
+        if self._size > SMALL_BYTES:
+            self._ticket = self._ticket or _LARGE_BODIES.ask(asker.get())
+            await self._ticket.wait()
+
+    def clear(self) -> None:
+        if self._ticket:
+            _LARGE_BODIES.give_back(self._ticket)
+            Buffer._uncollected += self._size
+        # Libraries leave bodies in reference cycles, and the collector goes by counts, not sizes.
+        if Buffer._uncollected > BODY_BYTES:
+            Buffer._uncollected = 0
+            gc.collect()
+        self._size, self._ticket = 0, None
+
+    def __enter__(self) -> "Buffer":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clear()
+
+
 async def system_resolver(host: str) -> list[str]:
-    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    look_up = partial(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
+    found = await asyncio.get_running_loop().run_in_executor(_LOOKUPS, look_up)
     return list(dict.fromkeys(str(each[4][0]) for each in found))
 
 
@@ -39,11 +84,20 @@ class Network:
         self._private_hosts = frozenset(private_hosts)
         self._resolve = resolve
 
-    def client(self, seconds: float, auth: httpx2.Auth | None = None) -> httpx2.AsyncClient:
-        """It follows no redirect, and uses no proxy, behind which the address could not be checked."""
+    def client(
+        self, seconds: float, auth: httpx2.Auth | None = None, buffer: Buffer | None = None
+    ) -> httpx2.AsyncClient:
+        """It follows no redirect, and uses no proxy, behind which the address could not be checked.
+
+        What it reads counts until it closes or, if a `buffer` is given, until the caller clears that.
+        """
         timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
         return httpx2.AsyncClient(
-            transport=_Guarded(self), auth=auth, timeout=timeout, trust_env=False, headers={"User-Agent": "Behalf"}
+            transport=_Guarded(self, buffer),
+            auth=auth,
+            timeout=timeout,
+            trust_env=False,
+            headers={"User-Agent": "Behalf"},
         )
 
     def is_listed(self, url: httpx2.URL) -> bool:
@@ -105,8 +159,10 @@ def is_public(text: str) -> bool:
 class _Guarded(httpx2.AsyncBaseTransport):
     """Connects to the very address that it checked, so that a second look-up cannot give another."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, buffer: Buffer | None) -> None:
         self._network = network
+        self._own_buffer = Buffer()
+        self._buffer = buffer or self._own_buffer
         # By name: a pool knows only addresses, and would reuse one name's TLS session for another.
         self._pools: dict[str, httpx2.AsyncHTTPTransport] = {}
 
@@ -120,6 +176,7 @@ class _Guarded(httpx2.AsyncBaseTransport):
         return await self._send(request, last)
 
     async def aclose(self) -> None:
+        self._own_buffer.clear()
         for pool in self._pools.values():
             await pool.aclose()
 
@@ -142,21 +199,19 @@ class _Guarded(httpx2.AsyncBaseTransport):
             raise httpx2.DecodingError("The answer is compressed more than once.")
         outdated = (b"content-encoding", b"content-length") if encodings else ()
         headers = [each for each in response.headers.raw if each[0].lower() not in outdated]
-        return httpx2.Response(response.status_code, headers=headers, stream=_Capped(response))
+        return httpx2.Response(response.status_code, headers=headers, stream=_Capped(response, self._buffer))
 
 
 class _Capped(httpx2.AsyncByteStream):
     """Counts bytes after decompression."""
 
-    def __init__(self, response: httpx2.Response) -> None:
+    def __init__(self, response: httpx2.Response, buffer: Buffer) -> None:
         self._response = response
+        self._buffer = buffer
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
         async for chunk in self._response.aiter_bytes():
-            size += len(chunk)
-            if size > BODY_BYTES:
-                raise TooLarge(f"The answer is over {BODY_BYTES // 2**20} MB.")
+            await self._buffer.grow(len(chunk))
             yield chunk
 
     async def aclose(self) -> None:

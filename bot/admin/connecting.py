@@ -55,6 +55,7 @@ class Connecting:
             raise Mistake("A personal program needs --token-env VARIABLE, in which it takes each person's token.")
         if token_variable and not VARIABLE.fullmatch(token_variable):
             raise Mistake("--token-env takes a variable's name alone, such as GITHUB_TOKEN. The token goes in a form.")
+        await databases.refuse_own_in(command, self.own_database)
         address = programs.anchored(command)
         connection = Connection(
             name=_free(actor, name),

@@ -20,7 +20,7 @@ from mcp.shared.message import SessionMessage
 from mcp_types import jsonrpc_message_adapter
 
 from bot.errors import Problem
-from bot.network import BODY_BYTES, TooLarge
+from bot.network import Buffer
 from bot.wording import clip
 
 Incoming = MemoryObjectReceiveStream[SessionMessage | Exception]
@@ -60,7 +60,6 @@ async def started(
             stderr=pipe,
             env=get_default_environment() | variables,
             cwd=folder,
-            limit=BODY_BYTES,
             start_new_session=True,
         )
         assert process.stdin and process.stdout and process.stderr
@@ -80,15 +79,26 @@ async def started(
 
 async def _listen(stdout: asyncio.StreamReader, heard: MemoryObjectSendStream[SessionMessage | Exception]) -> None:
     while True:
-        try:
-            line = await stdout.readline()
-        except ValueError:
-            raise TooLarge("A line is too long.") from None
-        if not line:
-            raise ConnectionResetError
         # Some servers print their banner or their log among the messages.
-        with suppress(ValueError):
-            await heard.send(SessionMessage(jsonrpc_message_adapter.validate_json(line, by_name=False)))
+        with Buffer() as buffer, suppress(ValueError):
+            message = jsonrpc_message_adapter.validate_json(await _line(stdout, buffer), by_name=False)
+            await heard.send(SessionMessage(message))
+            # An idle program must not keep its last answer in memory.
+            del message
+
+
+async def _line(stdout: asyncio.StreamReader, buffer: Buffer) -> bytearray:
+    line = bytearray()
+    while not line.endswith(b"\n"):
+        try:
+            piece = await stdout.readuntil()
+        except asyncio.LimitOverrunError as overrun:
+            piece = await stdout.read(overrun.consumed)
+        except asyncio.IncompleteReadError:
+            raise ConnectionResetError from None
+        await buffer.grow(len(piece))
+        line += piece
+    return line
 
 
 async def _speak(stdin: asyncio.StreamWriter, to_say: MemoryObjectReceiveStream[SessionMessage]) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,7 +18,8 @@ from bot.connections.accounts import Login, NotConnected
 from bot.connections.definitions import Definition
 from bot.connections.session import TOOL_LIMIT, Session, TooManyTools
 from bot.errors import OutcomeUnknown, Problem
-from bot.network import BODY_BYTES, Network, PrivateAddress, TooLarge
+from bot.network import BODY_BYTES, Buffer, Network, PrivateAddress, TooLarge
+from bot.slots import Slots, asker
 from storage.accounts import Account
 from storage.base import Json
 from storage.connections import Connection, Transport
@@ -26,6 +27,7 @@ from storage.database import Database
 from storage.transaction import Transaction
 
 IDLE_SECONDS = 10 * 60
+PERSONAL_PROGRAMS = 20
 CLOSING_SECONDS = 3
 BROKEN_OFF = (CONNECTION_CLOSED, PARSE_ERROR)
 
@@ -40,58 +42,83 @@ class Unreachable(Problem):
 
 
 @dataclass
-class Line:
-    """An open session, and what its server offers at this moment."""
+class Server:
+    """An open session. A program's is shared by its account's calls, and over HTTP each call has its own."""
 
-    login: Login
+    connection: Connection
     session: Session
-    complaints: bytearray
-    offered: list[Definition] = field(default_factory=list)
-    users: int = 0
-    used_at: float = 0
+    complaints: bytearray = field(default_factory=bytearray)
     statuses: list[int] = field(default_factory=list)
     """Of the answers over HTTP, which the SDK does not pass on."""
+    users: int = 0
+    used_at: float = 0
+
+    @property
+    def idle_seconds(self) -> float:
+        return time.monotonic() - self.used_at
+
+    def abandon(self) -> None:
+        """Ends what it is still doing for us. A program that is busy with someone else's call is left to finish it."""
+        if self.users == 1:
+            self.session.close()
+
+
+@dataclass
+class Line:
+    """One use of a server."""
+
+    login: Login
+    server: Server
+    buffer: Buffer
+    offered: list[Definition] = field(default_factory=list)
+    """What the server offers at this moment. It is kept only until the call."""
 
     @property
     def status(self) -> int:
-        return self.statuses[-1] if self.statuses else 0
+        return self.server.statuses[-1] if self.server.statuses else 0
 
 
 class Servers:
     def __init__(self, network: Network, seconds: float) -> None:
         self.seconds = seconds
         self._network = network
-        self._programs: dict[tuple[str, str | None], Line] = {}
+        self._programs: dict[tuple[str, str | None], Server] = {}
+        self._personal_calls = Slots(PERSONAL_PROGRAMS)
         self._sessions: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
     async def line(self, login: Login, seconds: float | None = None) -> AsyncIterator[Line]:
         """Tools are listed every time, so that none is called after it has changed."""
-        line = self._open(login)
-        line.users += 1
-        try:
+        is_http = login.connection.transport is Transport.HTTP
+        is_capped = login.connection.personal and not is_http
+        async with self._personal_calls.taken(asker.get()) if is_capped else nullcontext():
+            buffer = Buffer()
+            server = self._over_http(login, buffer) if is_http else self._program(login)
+            server.users += 1
             try:
-                line.offered = await line.session.list_tools(seconds or self.seconds)
-            except Exception as error:
-                if line.users == 1:
-                    line.session.close()
-                _raise_if_rejected(login, error)
-                raise Unreachable(_in_words(line, error, seconds or self.seconds), bytes(line.complaints)) from None
-            yield line
-        finally:
-            line.users -= 1
-            line.used_at = time.monotonic()
-            if login.connection.transport is Transport.HTTP:
-                line.session.close()
+                line = Line(login, server, buffer)
+                await _list_tools(line, seconds or self.seconds)
+                yield line
+            finally:
+                server.users -= 1
+                server.used_at = time.monotonic()
+                buffer.clear()
+                if is_http:
+                    server.session.close()
 
     async def call(self, line: Line, name: str, arguments: Json, *, is_change: bool) -> CallToolResult:
         """Raises `OutcomeUnknown` unless the server says that it turned the call down."""
+        # The list has been checked by now, and a slow call must not hold the room that it takes.
+        line.offered = []
+        line.buffer.clear()
         try:
-            return await line.session.call(name, arguments, self.seconds)
+            return await line.server.session.call(name, arguments, self.seconds)
+        except asyncio.CancelledError:
+            line.server.abandon()
+            raise
         except Exception as error:
-            # A program that is busy with someone else's call is left to finish it.
-            if isinstance(error, TimeoutError) and line.users == 1:
-                line.session.close()
+            if isinstance(error, TimeoutError):
+                line.server.abandon()
             _raise_if_rejected(line.login, error)
             # After any other error, a change may be half made.
             explains_a_read = (
@@ -112,45 +139,82 @@ class Servers:
 
         wanted = await db.read(still_there) if keys else set()
         for key in keys:
-            line = self._programs[key]
-            if not line.users and (time.monotonic() - line.used_at > IDLE_SECONDS or not wanted.issuperset(key)):
+            program = self._programs.get(key)
+            if program and not program.users and (program.idle_seconds > IDLE_SECONDS or not wanted.issuperset(key)):
                 self._programs.pop(key).session.close()
 
     async def close(self) -> None:
-        for line in self._programs.values():
-            line.session.close()
+        for program in self._programs.values():
+            program.session.close()
         if self._sessions:
             await asyncio.wait(self._sessions, timeout=CLOSING_SECONDS)
 
-    def _open(self, login: Login) -> Line:
-        """A program is kept running, one for each account. Over HTTP nothing outlasts a call."""
+    def _program(self, login: Login) -> Server:
+        """A program is kept running, one for each account."""
         key, complaints = (login.connection.id, login.account), bytearray()
-        if login.connection.transport is Transport.HTTP:
-            statuses: list[int] = []
-            line = Line(login, Session(self._http(login, statuses)), complaints, statuses=statuses)
-        elif key in self._programs and self._programs[key].session.is_open:
+        if key in self._programs and self._programs[key].session.is_open:
             return self._programs[key]
-        else:
-            name, token = login.connection.token_variable, login.token
-            transport = programs.started(login.address, {name: token} if name and token else {}, complaints)
-            line = self._programs[key] = Line(login, Session(transport), complaints)
-        self._sessions.add(line.session.task)
-        line.session.task.add_done_callback(self._sessions.discard)
-        return line
+        name, token = login.connection.token_variable, login.token
+        transport = programs.started(login.address, {name: token} if name and token else {}, complaints)
+        if login.connection.personal and (ending := self._make_room()):
+            transport = _after(ending, transport)
+        self._programs[key] = Server(login.connection, self._session(transport), complaints)
+        return self._programs[key]
+
+    def _make_room(self) -> Session | None:
+        """At the cap, ends the personal program that has been idle longest. The slots ensure that one is idle."""
+        running = [each for each in self._programs.values() if each.connection.personal and each.session.is_open]
+        if len(running) < PERSONAL_PROGRAMS:
+            return None
+        session = min((each for each in running if not each.users), key=lambda each: each.used_at).session
+        session.close()
+        return session
+
+    def _over_http(self, login: Login, buffer: Buffer) -> Server:
+        statuses: list[int] = []
+        server = Server(login.connection, self._session(self._http(login, statuses, buffer)), statuses=statuses)
+        # The session may read a little more while it winds up.
+        server.session.task.add_done_callback(lambda _: buffer.clear())
+        return server
+
+    def _session(self, transport: AbstractAsyncContextManager[Any]) -> Session:
+        session = Session(transport)
+        self._sessions.add(session.task)
+        session.task.add_done_callback(self._sessions.discard)
+        return session
 
     @asynccontextmanager
-    async def _http(self, login: Login, statuses: list[int]) -> AsyncIterator[Any]:
+    async def _http(self, login: Login, statuses: list[int], buffer: Buffer) -> AsyncIterator[Any]:
         async def note(response: httpx2.Response) -> None:
             if response.request.method == "POST":
                 statuses.append(response.status_code)
 
         # Longer than our own wait, which is the one that counts.
         async with (
-            self._network.client(self.seconds * 5, login.auth) as client,
+            self._network.client(self.seconds * 5, login.auth, buffer) as client,
             streamable_http_client(login.address, http_client=client, max_sse_event_size=BODY_BYTES) as streams,
         ):
             client.event_hooks["response"].append(note)
             yield streams
+
+
+@asynccontextmanager
+async def _after(ending: Session, transport: AbstractAsyncContextManager[Any]) -> AsyncIterator[Any]:
+    await asyncio.wait([ending.task])
+    async with transport as streams:
+        yield streams
+
+
+async def _list_tools(line: Line, seconds: float) -> None:
+    try:
+        line.offered = await line.server.session.list_tools(seconds)
+    except asyncio.CancelledError:
+        line.server.abandon()
+        raise
+    except Exception as error:
+        line.server.abandon()
+        _raise_if_rejected(line.login, error)
+        raise Unreachable(_in_words(line, error, seconds), bytes(line.server.complaints)) from None
 
 
 def _raise_if_rejected(login: Login, error: Exception) -> None:

@@ -13,6 +13,7 @@ from mcp.shared.exceptions import ConnectionClosedError
 from mcp_types import CallToolResult, Implementation, Tool
 
 from bot.connections.definitions import Definition
+from bot.network import BODY_BYTES, TooLarge
 from bot.wording import clip
 from storage.base import Json
 
@@ -89,7 +90,10 @@ class Session:
 
 async def _tolerate(message: MCPMessage[Any], send: SendNext) -> Json:
     """The SDK would throw the whole list away for one tool's schema."""
-    result = await send(message)
+    received = await send(message)
+    # The SDK keeps the last message until the next comes, which for an idle program may be never.
+    result = received.copy()
+    received.clear()
     for tool in result.get("tools", ()) if message.method == "tools/list" else ():
         tool.pop("outputSchema", None)
         schema = {"type": "object"} | tool["inputSchema"] if isinstance(tool.get("inputSchema"), dict) else {}
@@ -101,12 +105,15 @@ async def _tolerate(message: MCPMessage[Any], send: SendNext) -> Json:
 
 async def _every_page(client: Client) -> list[Definition]:
     tools: list[Tool] = []
-    cursor = None
+    cursor, size = None, 0
     while len(tools) <= TOOL_LIMIT:
         page = await client.list_tools(cursor=cursor)
         tools += page.tools
         if not (cursor := page.next_cursor):
             return list(map(_definition, tools))
+        size += len(page.model_dump_json(exclude_unset=True))
+        if size > BODY_BYTES:
+            raise TooLarge("The pages are too long together.")
     raise TooManyTools
 
 

@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from bot.slots import Slots, asker
+
 SECONDS = 30
 CPU_SECONDS = 15
 MEMORY_BYTES = 512 * 2**20
@@ -16,7 +18,7 @@ TOO_HARD = "It takes too much time or memory to read."
 _PROGRAM = Path(__file__).with_name("converter.py")
 _FORMATS = {"application/pdf": "pdf", "text/html": "html", "application/xhtml+xml": "html"}
 _TEXT_SUBTYPES = {"json", "ndjson", "xml", "csv", "yaml", "toml", "sql", "javascript", "sh"}
-_AT_ONCE = asyncio.Semaphore(2)
+_CONVERTERS = Slots(3)
 
 
 class Unreadable(Exception):
@@ -42,7 +44,7 @@ async def read(data: bytes, form: str, *, length: int, start: int = 0, charset: 
     """`length` characters from `start`, with links relative to `address`. Raises `Unreadable`."""
     job = {"form": form, "start": start, "end": start + length, "charset": charset, "address": address}
     limits = {"cpu_seconds": CPU_SECONDS, "memory_bytes": MEMORY_BYTES}
-    async with _AT_ONCE:
+    async with _CONVERTERS.taken(asker.get()):
         answer = json.loads(await _convert(json.dumps(job | limits).encode() + b"\n" + data))
     if "problem" in answer:
         raise Unreadable(answer["problem"])

@@ -58,14 +58,14 @@ class Shop:
     def rule(self, table, effect=Effect.NEVER):
         self._rules.append(Rule(len(self._rules), effect, "read", resource("table", table), EVERYONE))
 
-    async def plan(self, name, **given):
+    async def plan(self, name, person="U1", **given):
         async def read(query):
             return query(None)
 
         vault = SimpleNamespace(address_of=lambda _tx, _connection: self.url)
         tool = {each.short_name: each for each in database_tools(self._connection, vault, self.limits)}[name]
         policy = SimpleNamespace(rulebook=Rulebook(self._rules), connections={"shop": self._connection})
-        access = Access(None, Principal("U1", frozenset([EVERYONE]), frozenset()), policy, None, None, 0)
+        access = Access(None, Principal(person, frozenset([EVERYONE]), frozenset()), policy, None, None, 0)
         services = SimpleNamespace(db=SimpleNamespace(read=read))
         caller = Caller(access, "default", tool.facts, frozenset(), True, "", frozenset(), services)
         plan = await tool.plan(caller, given)
@@ -76,8 +76,8 @@ class Shop:
     async def schema(self, **given):
         return await (await self.plan("schema", **given)).effect.perform()
 
-    async def query(self, sql):
-        return await (await self.plan("query", sql=sql)).effect.perform()
+    async def query(self, sql, person="U1"):
+        return await (await self.plan("query", person, sql=sql)).effect.perform()
 
     async def execute(self, sql):
         return await (await self.plan("execute", sql=sql)).effect.perform()

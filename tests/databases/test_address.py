@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
-from bot.connections.databases import checked
+from bot.connections.databases import checked, refuse_own_in
+from bot.connections.databases.sqlite import Sqlite
 from bot.errors import Problem
 from storage.database import Database
 
@@ -61,6 +62,9 @@ async def test_behalfs_own_file_by_any_name(lite, tmp_path):
     for name in ("shop.db", "soft", "hard"):
         with pytest.raises(Problem, match="Behalf's own"):
             await checked(f"sqlite:///{tmp_path}/{name}", sa.make_url(lite.url))
+    for word in (f"{tmp_path}/soft", f"--db=file:{tmp_path}/hard?mode=ro", f"URL={lite.url}"):
+        with pytest.raises(Problem, match="Behalf's own"):
+            await refuse_own_in(["server", word], sa.make_url(lite.url))
 
 
 async def test_behalfs_own_server_database_by_another_name_but_not_its_neighbour(pg, postgres_cluster):
@@ -68,8 +72,41 @@ async def test_behalfs_own_server_database_by_another_name_but_not_its_neighbour
 
     with pytest.raises(Problem, match="Behalf's own"):
         await checked(pg.url.replace("127.0.0.1", "localhost"), own)
+    with pytest.raises(Problem, match="Behalf's own"):
+        await refuse_own_in(["server", pg.url.replace("127.0.0.1", "localhost")], own)
     with postgres_cluster.database() as neighbour:
         assert await checked(neighbour, own)
+        await refuse_own_in(["server", neighbour], own)
+
+
+async def test_a_path_that_comes_to_lead_to_behalfs_own_between_the_check_and_the_query(lite, tmp_path, monkeypatch):
+    own = Database(f"sqlite:///{tmp_path}/behalf.sqlite")
+    own.migrate()
+    own.close()
+    lite.owner_runs("CREATE TABLE agents (name text)")
+    plan, inspect = await lite.plan("query", sql="SELECT name FROM agents"), Sqlite._inspect
+
+    def inspect_and_relink(*given):
+        found = inspect(*given)
+        (tmp_path / "shop.db").unlink()
+        (tmp_path / "shop.db").symlink_to(tmp_path / "behalf.sqlite")
+        return found
+
+    monkeypatch.setattr(Sqlite, "_inspect", inspect_and_relink)
+
+    with pytest.raises(Problem, match="Behalf's own"):
+        await plan.effect.perform()
+
+
+async def test_a_server_database_that_becomes_behalfs_own_later(pg):
+    plan = await pg.plan("query", sql="SELECT 1")
+    own = Database(pg.url)
+    own.migrate()
+    own.close()
+
+    for use in (plan.effect.perform, pg.schema):
+        with pytest.raises(Problem, match="Behalf's own"):
+            await use()
 
 
 async def test_a_copy_is_refused_also_if_it_is_put_in_place_later(lite, tmp_path):

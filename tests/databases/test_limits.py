@@ -5,14 +5,20 @@ import socket
 import time
 import tracemalloc
 
+import psutil
 import pytest
 
 from bot.connections.databases import postgres_session
 from bot.connections.databases.engine import Limits
 from bot.errors import Problem
+from sandbox.changes import Changes
 from tests.databases.relay import relayed
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
+
+
+async def until(condition):
+    await asyncio.wait_for(Changes().until(condition), 30)
 
 
 def long_text(shop, length):
@@ -68,6 +74,28 @@ async def test_time_without_blocking_anything_else(shop):
     assert ticks > 10
     with pytest.raises(Problem, match=r"limit of 0\.5 seconds"):
         slow.result()
+
+
+async def test_one_persons_slow_queries_keep_nobody_waiting_and_end_when_they_are_cancelled(shop):
+    def running():
+        if shop.is_sqlite:
+            return len([each for each in psutil.Process().children() if "sqlite_process" in str(each.cmdline())])
+        ours = "datname = current_database() AND application_name = 'behalf'"
+        return shop.owner_sees(f"SELECT count(*) FROM pg_stat_activity WHERE {ours} AND query LIKE '%DO $$%'")[0][0]
+
+    shop.limits = Limits(seconds=120)
+    plan = await shop.plan("query", sql=f"{ENDLESS} SELECT count(*) FROM n")
+    slow = [asyncio.create_task(plan.effect.perform()) for _ in range(8)]
+    try:
+        await until(lambda: running() == 4)
+        assert "Ada" in (await asyncio.wait_for(shop.query("SELECT name FROM people", "U2"), 30)).text
+        await until(lambda: running() == 4)
+    finally:
+        for each in slow:
+            each.cancel()
+
+    await until(lambda: running() == 0)
+    assert "Ada" in (await shop.query("SELECT name FROM people")).text
 
 
 async def test_a_call_that_sqlite_cannot_interrupt_is_killed_and_the_file_stays_readable(lite):

@@ -1,12 +1,13 @@
 """Checks the URL that an operator typed, by connecting to it."""
 
 import asyncio
+import re
 from contextlib import suppress
 from pathlib import Path
 
 import sqlalchemy as sa
 
-from bot.connections.databases.engine import OWN_DATABASE, Limits, Unreachable, engine_for
+from bot.connections.databases.engine import OWN_DATABASE, Interrupt, Limits, Unreachable, engine_for
 from bot.errors import Problem
 
 SHAPES = "A database's URL is sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME."
@@ -24,6 +25,33 @@ async def checked(url: str, own: sa.URL) -> tuple[str, str]:
         raise Problem(f"I can't reach that database: {outage}.") from None
 
 
+async def refuse_own_in(command: list[str], own: sa.URL) -> None:
+    """A program that is pointed at Behalf's database would hand it out just as well."""
+    for word in command:
+        for named in {word, word.partition("=")[2]}:
+            with suppress(Unreachable):
+                await asyncio.to_thread(_refuse_own, named, own)
+
+
+def _refuse_own(named: str, own: sa.URL) -> None:
+    if own.get_backend_name() == "sqlite":
+        path = re.sub(r"^(?:sqlite\S*?:///|file:)([^?]*).*", r"\1", named)
+        with suppress(OSError):
+            if Path(path).samefile(own.database or ""):
+                raise Problem(OWN_DATABASE)
+    elif found := re.fullmatch(r"postgres(?:ql)?(?:\+\w+)?(://[^@]*@?[^@]*)", named):
+        own_url = own.set(drivername="postgresql").render_as_string(hide_password=False)
+        if _identity(f"postgresql{found[1]}") == _identity(own_url):
+            raise Problem(OWN_DATABASE)
+
+
+def _identity(url: str) -> object:
+    from bot.connections.databases.postgres_session import session
+
+    with session(url, Limits(), Interrupt()) as db:
+        return db.execute(IDENTITY).fetchone()
+
+
 def _checked(typed: str, own: sa.URL) -> tuple[str, str]:
     scheme, _, rest = typed.partition("://")
     if scheme.lower() == "sqlite" and rest.startswith("/"):
@@ -32,15 +60,13 @@ def _checked(typed: str, own: sa.URL) -> tuple[str, str]:
         url, label = _postgres(f"postgresql://{rest}", own)
     else:
         raise Problem(SHAPES)
-    engine_for(url, Limits()).describe()
+    engine_for(url, Limits(), Interrupt()).describe()
     return url, label
 
 
 def _sqlite(typed: str, own: sa.URL) -> tuple[str, str]:
     path = Path(typed).expanduser().absolute()
-    with suppress(OSError):
-        if own.get_backend_name() == "sqlite" and path.samefile(own.database or ""):
-            raise Problem(OWN_DATABASE)
+    _refuse_own(str(path), own)
     with suppress(OSError):
         if path.is_file():
             return f"sqlite:///{path}", f"SQLite, {path}"
@@ -60,11 +86,7 @@ def _postgres(url: str, own: sa.URL) -> tuple[str, str]:
     # Part of a password that is not escaped would be taken for the host, and sent out to be looked up.
     if not parts.get("dbname") or any("@" in str(parts.get(part, "")) for part in ("host", "port", "dbname")):
         raise Problem(MALFORMED)
-    with session(url, Limits()) as db:
-        identity = db.execute(IDENTITY).fetchone()
+    with session(url, Limits(), Interrupt()) as db:
         label = f"PostgreSQL, {db.info.dbname} on {db.info.host}:{db.info.port}"
-    if own.get_backend_name() != "sqlite":
-        with session(own.set(drivername="postgresql").render_as_string(hide_password=False), Limits()) as db:
-            if db.execute(IDENTITY).fetchone() == identity:
-                raise Problem(OWN_DATABASE)
+    _refuse_own(url, own)
     return url, label

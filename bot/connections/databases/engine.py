@@ -1,6 +1,8 @@
 """What SQLite and PostgreSQL each provide. All of it blocks, so it is called in a thread."""
 
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -80,6 +82,33 @@ class OutOfBounds(Problem):
         super().__init__("The statement reached a table that it wasn't cleared for. Nothing was changed or returned.")
 
 
+class Interrupt:
+    """Lets the event loop cut short what a thread is waiting for."""
+
+    def __init__(self) -> None:
+        self.is_wanted = False
+        self._cut: Callable[[], None] | None = None
+        self._lock = threading.Lock()
+
+    def now(self) -> None:
+        with self._lock, suppress(OSError):
+            self.is_wanted = True
+            if self._cut:
+                self._cut()
+
+    @contextmanager
+    def by(self, cut: Callable[[], None]) -> Iterator[None]:
+        """`cut` must not block. It is called only inside the block, at once if the interrupt came earlier."""
+        self._cut = cut
+        if self.is_wanted:
+            self.now()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._cut = None
+
+
 class Engine(Protocol):
     """Each method opens a connection of its own, and raises `Problem` in words that hold none of the data."""
 
@@ -95,14 +124,14 @@ class Engine(Protocol):
         """Does not rely on the parser. Raises `OutcomeUnknown` if a commit got no answer."""
 
 
-def engine_for(url: str, limits: Limits) -> Engine:
+def engine_for(url: str, limits: Limits, interrupt: Interrupt) -> Engine:
     if url.startswith("sqlite:"):
         from bot.connections.databases.sqlite import Sqlite
 
-        return Sqlite(url.removeprefix("sqlite:///"), limits)
+        return Sqlite(url.removeprefix("sqlite:///"), limits, interrupt)
     from bot.connections.databases.postgres import Postgres
 
-    return Postgres(url, limits)
+    return Postgres(url, limits, interrupt)
 
 
 def refuse_behalfs_own(table_names: Iterable[str]) -> None:

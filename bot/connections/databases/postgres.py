@@ -12,6 +12,7 @@ from psycopg.pq import ExecStatus
 from bot.connections.databases.engine import (
     LOST_COMMIT,
     Described,
+    Interrupt,
     Limits,
     Outcome,
     Reach,
@@ -86,12 +87,13 @@ class _Parsed:
 class Postgres:
     dialect = "postgres"
 
-    def __init__(self, url: str, limits: Limits) -> None:
+    def __init__(self, url: str, limits: Limits, interrupt: Interrupt) -> None:
         self._url = url
         self._limits = limits
+        self._interrupt = interrupt
 
     def describe(self) -> list[Described]:
-        with session(self._url, self._limits) as db:
+        with session(self._url, self._limits, self._interrupt) as db:
             catalog = Catalog(db)
             relations = {oid: each for oid, each in catalog.relations.items() if not each.is_system}
             catalog.load_views(oid for oid, each in relations.items() if each.is_view)
@@ -103,12 +105,12 @@ class Postgres:
             return described
 
     def reach(self, statement: Statement) -> Reach:
-        with session(self._url, self._limits) as db:
+        with session(self._url, self._limits, self._interrupt) as db:
             parsed = self._parse(db, statement.sql)
             return Reach(_reached(db, Catalog(db), statement, parsed), is_valid=parsed.error is None)
 
     def run(self, statement: Statement, may_touch: Callable[[Table], bool]) -> Outcome:
-        with session(self._url, self._limits, writes=statement.writes) as db:
+        with session(self._url, self._limits, self._interrupt, writes=statement.writes) as db:
             # Behind a connection pool, the counts may not start at nought.
             before = set(db.execute(ACTIVITY))
             # Parsing takes locks, so no view that is vetted here can be replaced before it is used.

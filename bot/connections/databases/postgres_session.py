@@ -1,14 +1,17 @@
 """One connection to PostgreSQL and its one transaction, which is rolled back unless it is expressly committed."""
 
+import os
+import socket
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import psycopg
-from psycopg import generators
+from psycopg import generators, waiting
 from psycopg.pq.abc import PGresult
 
-from bot.connections.databases.engine import Limits, TooSlow, Unreachable
+from bot.connections.databases.engine import Interrupt, Limits, TooSlow, Unreachable
 from bot.connections.databases.meter import Meter
 from bot.errors import Problem
 
@@ -34,7 +37,7 @@ CAUSES = {
 
 
 @contextmanager
-def session(url: str, limits: Limits, *, writes: bool = False) -> Iterator[Session]:
+def session(url: str, limits: Limits, interrupt: Interrupt, *, writes: bool = False) -> Iterator[Session]:
     settings = {
         "statement_timeout": str(round(limits.seconds * 1000)),
         "idle_in_transaction_session_timeout": str(round((limits.seconds + GRACE_SECONDS) * 1000)),
@@ -52,8 +55,9 @@ def session(url: str, limits: Limits, *, writes: bool = False) -> Iterator[Sessi
             raise Unreachable(f"it needs PostgreSQL {OLDEST_VERSION} or later")
         db.read_only = not writes
         try:
-            configure(db, **settings)
-            yield db
+            with _interruptible(db, interrupt):
+                configure(db, **settings)
+                yield db
         except psycopg.errors.QueryCanceled:
             raise TooSlow(limits) from None
         except psycopg.Error:
@@ -73,6 +77,20 @@ def answer(db: Session) -> PGresult:
     """To what was sent through `db.pgconn`, whose own blocking calls would hold up every other thread."""
     results: list[PGresult] = db.wait(generators.execute(db.pgconn))
     return results[0]
+
+
+@contextmanager
+def _interruptible(db: Session, interrupt: Interrupt) -> Iterator[None]:
+    """The line is cut first, so that no statement can follow the cancellation. A busy server notices only that."""
+    cancellation = db.pgconn.cancel_conn()
+    try:
+        with socket.socket(fileno=os.dup(db.fileno())) as line, interrupt.by(partial(line.shutdown, socket.SHUT_RDWR)):
+            yield
+    finally:
+        if interrupt.is_wanted:
+            with suppress(psycopg.Error):
+                cancellation.start()
+                waiting.wait_conn(generators.cancel(cancellation), interval=0.1, timeout=CONNECT_SECONDS)
 
 
 def _connect(url: str) -> Session:

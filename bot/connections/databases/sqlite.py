@@ -4,17 +4,20 @@ import json
 import os
 import re
 import signal
-import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 
 from sqlalchemy.dialects import sqlite
 
 from bot.connections.databases.engine import (
+    BEHALFS_TABLES,
     LOST_COMMIT,
+    OWN_DATABASE,
     Described,
+    Interrupt,
     Limits,
     Outcome,
     Reach,
@@ -22,7 +25,6 @@ from bot.connections.databases.engine import (
     Table,
     TooSlow,
     Unreachable,
-    refuse_behalfs_own,
     require,
 )
 from bot.connections.databases.mentions import Mentions, words
@@ -52,9 +54,10 @@ _quoted = sqlite.dialect().identifier_preparer.quote
 class Sqlite:
     dialect = "sqlite"
 
-    def __init__(self, path: str, limits: Limits) -> None:
+    def __init__(self, path: str, limits: Limits, interrupt: Interrupt) -> None:
         self._path = path
         self._limits = limits
+        self._interrupt = interrupt
 
     def describe(self) -> list[Described]:
         answer = self._ask("describe")
@@ -98,16 +101,24 @@ class Sqlite:
         return schema, names, answer["error"]
 
     def _ask(self, task: str, **details: object) -> Json:
-        request = json.dumps({"task": task, "path": self._path, **asdict(self._limits), **details})
+        request = json.dumps(
+            {"task": task, "path": self._path, "refused": list(BEHALFS_TABLES), **asdict(self._limits), **details}
+        )
         environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
         command = [sys.executable, "-I", "-S", str(PROGRAM)]
-        process = subprocess.run(command, input=request, env=environment, capture_output=True, text=True, check=False)
-        answer: Json = json.loads(process.stdout) if process.returncode == 0 else {"trouble": "a crash"}
+        with (
+            Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment, text=True) as process,
+            self._interrupt.by(process.kill),
+        ):
+            output, _ = process.communicate(request)
+        answer: Json = json.loads(output) if process.returncode == 0 else {"trouble": "a crash"}
         trouble = answer.get("trouble", "")
         if process.returncode == -signal.SIGALRM or trouble == "SQLITE_INTERRUPT":
             raise TooSlow(self._limits)
         if task == "run" and details["writes"] and trouble.startswith(("a crash", "SQLITE_IOERR")):
             raise OutcomeUnknown(LOST_COMMIT)
+        if trouble == "refused":
+            raise Problem(OWN_DATABASE)
         if trouble:
             causes = (cause for code, cause in CAUSES.items() if trouble.startswith(code))
             raise Unreachable(next(causes, "its file can't be read"))
@@ -120,7 +131,6 @@ class _Schema:
     """Names are in lower case, as SQLite ignores their case."""
 
     def __init__(self, definitions: dict[str, str]) -> None:
-        refuse_behalfs_own(definitions)
         self._sql: dict[str, str] = {}
         for name, sql in definitions.items():
             # SQLite folds only ASCII, so two of its names can be one of ours.

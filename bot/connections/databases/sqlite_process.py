@@ -182,7 +182,10 @@ def main() -> None:
     try:
         db = connect(request)
         try:
-            answer = {"describe": describe, "reach": reach, "run": run}[request["task"]](db, request)
+            task = {"describe": describe, "reach": reach, "run": run}[request["task"]]
+            # In the task's own transaction, since the path can come to lead to Behalf's database at any moment.
+            is_refused = definitions(db).keys() >= set(request["refused"])
+            answer = {"trouble": "refused"} if is_refused else task(db, request)
         finally:
             db.close()
     except sqlite3.Error as failure:

@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from pydantic import Field
 
 from bot.access.audiences import THE_WORLD
 from bot.access.sources import Source
-from bot.connections.databases.engine import Engine, Limits, Reach, Statement, Table, Unreachable, engine_for
+from bot.connections.databases.engine import Engine, Interrupt, Limits, Reach, Statement, Table, Unreachable, engine_for
 from bot.connections.databases.results import rows_text, schema_text
 from bot.connections.vault import Vault
 from bot.errors import Problem
+from bot.slots import Slots
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, Tool, tool
 from policy.facts import Effect, Kind
 from policy.resources import Resource, fold, resource
@@ -22,7 +24,10 @@ from storage.connections import Connection
 T = TypeVar("T")
 
 LIMITS = Limits()
-CALLS_AT_ONCE = 4
+CALLS_AT_ONCE = 8
+
+# By connection, since its tools are made anew with each change of policy.
+_slots: WeakValueDictionary[str, Slots] = WeakValueDictionary()
 
 
 class Filter(Input):
@@ -63,15 +68,24 @@ class _Database:
         self._connection = connection
         self._vault = vault
         self._limits = limits
-        # Its own, so that a database which hangs holds up nothing else.
-        self._threads = ThreadPoolExecutor(CALLS_AT_ONCE, f"database-{connection.name}")
+        self._slots = _slots.setdefault(connection.id, Slots(CALLS_AT_ONCE))
 
     async def use(self, caller: Caller, work: Callable[[Engine], T]) -> T:
         url = await caller.services.db.read(lambda tx: self._vault.address_of(tx, self._connection))
+        # A thread of its own, so that a database which hangs holds up nothing else.
+        thread, interrupt = ThreadPoolExecutor(1, f"database-{self._connection.name}"), Interrupt()
         try:
-            return await asyncio.wrap_future(self._threads.submit(lambda: work(engine_for(url, self._limits))))
+            async with self._slots.taken(caller.access.principal.id):
+                return await asyncio.wrap_future(thread.submit(lambda: work(engine_for(url, self._limits, interrupt))))
         except Unreachable as outage:
             raise Problem(f"I can't reach {self.label}: {outage}. Nothing was changed.") from None
+        except asyncio.CancelledError:
+            # A change may be committing, and is left to end by itself.
+            if not caller.tool.is_change:
+                interrupt.now()
+            raise
+        finally:
+            thread.shutdown(wait=False)
 
     def describe(self, caller: Caller, part: str, engine: Engine) -> Result:
         part = part.replace('"', "")
