@@ -8,7 +8,9 @@ from bot.access.audiences import THE_WORLD, Audiences
 from bot.access.policies import Policies, Policy, SharedProject
 from bot.access.sources import Source
 from bot.errors import NoAccess
+from bot.slack.api import SlackRefused
 from bot.slack.changes import Changes
+from bot.slack.conversations import MANY
 from bot.slack.directory import Directory
 from bot.slack.identity import Person, Standing, service_of
 from bot.wording import clip
@@ -154,9 +156,9 @@ class Access:
     async def _belongs(self, whos: Collection[Who]) -> bool:
         if any(map(self.principal.is_in, whos)):
             return True
+        one_of_many = len(self.policy.shared_channels) > MANY
         for who in whos:
-            is_listed = principals.split(who)[0] in ("group", "channel")
-            if is_listed and self.person.id in (await self.audiences.members(who) or ()):
+            if await self.audiences.has(who, self.person.id, one_of_many=one_of_many):
                 return True
         return False
 
@@ -186,18 +188,29 @@ class People:
         audiences = Audiences(self.directory, since)
         within = {principals.user(user_id), ANYONE, *[EVERYONE] * person.is_member, *[ADMINS] * person.is_admin}
         unsure = set()
+        channels = [slack_id for kind, slack_id in map(principals.split, policy.named_groups) if kind == "channel"]
+        await self.directory.expect_channels(channels)
         for who in policy.named_groups:
-            members = await audiences.members(who)
-            if members is None:
+            try:
+                is_in = await audiences.has(who, user_id, one_of_many=len(channels) > MANY)
+            except SlackRefused:
+                # What ends a key or an automation for good is asked afresh, and must not take this for a no.
+                if fresh:
+                    raise
+                is_in = None
+            if is_in is None:
                 unsure.add(who)
-            elif user_id in members:
+            elif is_in:
                 within.add(who)
         principal = Principal(user_id, frozenset(within), frozenset(unsure))
         return Access(person, principal, policy, self.directory, audiences, since)
 
     async def admins(self) -> list[str]:
         """Those who are told of what needs an admin. A large company's are not all told."""
-        return [person.id for person in (await self.directory.roster()).values() if person.is_admin][:ADMINS_TOLD]
+        staff = self.directory.staff
+        while not (admins := await staff.admins()) and not staff.listing.is_whole:
+            await staff.listing.next_page()
+        return admins[:ADMINS_TOLD]
 
 
 def project_name(typed: str) -> str:

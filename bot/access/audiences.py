@@ -1,18 +1,25 @@
 """Turns people, groups and channels into the audiences that the policy compares."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Final
 
 from bot.slack.directory import Directory
 from bot.slack.identity import Standing
 from policy import principals
 from policy.audience import NOBODY, WORLD, Audience
-from policy.principals import ANYONE, EVERYONE, Who
+from policy.principals import ADMINS, ANYONE, EVERYONE, Who
 
 THE_WORLD: Final[Who] = "world"
+_EVERY_MEMBER = Audience(everyone=True)
 
 
 class Audiences:
+    """Whoever is not yet known could be a full member or not, so stands among both `members` and `others`.
+
+    Telling which takes look-ups, so that is done last, and only for those on whom the answer depends.
+    """
+
     def __init__(self, directory: Directory, since: float = 0) -> None:
         self._directory = directory
         self._since = since
@@ -20,16 +27,22 @@ class Audiences:
     async def covers(self, readers: frozenset[Who], reached: frozenset[Who]) -> bool:
         """Whether everyone reached is among the readers. What cannot be established is not."""
         beyond = reached - readers
-        if not beyond:
+        if not beyond or THE_WORLD in readers or ANYONE in readers:
             return True
         wanted = await self._of_all(beyond, if_unknown=WORLD)
-        if Audience(everyone=True).covers(wanted) and await self.include_everyone(readers):
+        everyone = not wanted.world and await self.include_everyone(readers)
+        if wanted.world or (wanted.everyone and not everyone):
+            return False
+        if everyone and await self._proves_to_cover(_EVERY_MEMBER, wanted):
             return True
-        return (await self._of_all(readers, if_unknown=NOBODY)).covers(wanted)
+        allowed = await self._of_all(readers, if_unknown=NOBODY)
+        unnamed = Audience(members=wanted.members - allowed.members, others=wanted.others - allowed.others)
+        return await self._proves_to_cover(allowed, unnamed)
 
     async def overlap(self, some: frozenset[Who], reached: frozenset[Who]) -> bool:
         """Whether any of `some` could be among those reached. What cannot be established could."""
-        return (await self._of_all(some, if_unknown=WORLD)).meets(await self._of_all(reached, if_unknown=WORLD))
+        first, second = await self._of_all(some, if_unknown=WORLD), await self._of_all(reached, if_unknown=WORLD)
+        return first.meets(second) and (await self._told_apart(first)).meets(await self._told_apart(second))
 
     async def include_everyone(self, readers: frozenset[Who]) -> bool:
         """Every full member can open a public channel without joining it."""
@@ -44,38 +57,61 @@ class Audiences:
     async def members(self, who: Who) -> frozenset[str] | None:
         """The people in a group or channel, or `None` if Slack will not list them."""
         kind, slack_id = principals.split(who)
-        listing = self._directory.group_members if kind == "group" else self._directory.channel_members
-        return await listing.get(slack_id, since=self._since)
+        if kind == "group":
+            return await self._directory.groups.members(slack_id, since=self._since)
+        return await self._directory.channel_members.get(slack_id, since=self._since) if kind == "channel" else None
+
+    async def has(self, who: Who, user_id: str, *, one_of_many: bool) -> bool | None:
+        """Whether they are in that group or channel, or `None` if Slack will not say."""
+        kind, slack_id = principals.split(who)
+        if kind == "channel":
+            conversations = self._directory.conversations
+            return await conversations.has_member(slack_id, user_id, since=self._since, one_of_many=one_of_many)
+        members = await self.members(who)
+        return None if members is None else user_id in members
 
     async def _of_all(self, whos: Iterable[Who], *, if_unknown: Audience) -> Audience:
         audience = NOBODY
         for who in whos:
-            audience |= await self._of(who) or if_unknown
+            found = await self._of_admins(at_most=if_unknown.world) if who == ADMINS else await self._of(who)
+            audience |= found or if_unknown
         return audience
+
+    async def _of_admins(self, *, at_most: bool) -> Audience:
+        """Until everyone has been listed, any full member could be one."""
+        staff = self._directory.staff
+        await staff.so_far()
+        is_whole, admins = staff.listing.is_whole, frozenset(await staff.admins())
+        return Audience(everyone=at_most and not is_whole, members=admins, others=admins)
 
     async def _of(self, who: Who) -> Audience | None:
         kind, slack_id = principals.split(who)
         if who in (THE_WORLD, ANYONE):
             return WORLD
         if who == EVERYONE:
-            return Audience(everyone=True)
-        if kind == "user":
-            return await self._of_people([slack_id])
-        members = await self.members(who)
-        if members is None:
+            return _EVERY_MEMBER
+        people = frozenset([slack_id]) if kind == "user" else await self.members(who)
+        if people is None:
             return None
-        audience = await self._of_people(members)
-        if kind == "group":
-            return audience
+        if kind != "channel":
+            return Audience(members=people, others=people)
         channel = await self._directory.channels.get(slack_id, since=self._since)
         if channel is None:
             return None
         # The other side of a shared channel can admit readers whom Slack never lists to us.
-        unlisted = frozenset([f"beyond {who}"] if channel.is_shared_outside else [])
-        return audience | Audience(everyone=channel.is_public, others=unlisted)
+        others = people | {f"beyond {who}"} if channel.is_shared_outside else people
+        return Audience(everyone=channel.is_public, members=people, others=others)
 
-    async def _of_people(self, user_ids: Iterable[str]) -> Audience:
-        everybody = frozenset(user_ids)
-        known = await self._directory.by_standing(everybody)
-        members = known[Standing.MEMBER]
-        return Audience(members=members, others=everybody - members - known[Standing.BOT] - known[Standing.DEACTIVATED])
+    async def _proves_to_cover(self, allowed: Audience, wanted: Audience) -> bool:
+        has_unlisted = not wanted.others <= wanted.members
+        return not has_unlisted and allowed.covers(await self._told_apart(wanted))
+
+    async def _told_apart(self, audience: Audience) -> Audience:
+        """Each known person on their own side only. Bots and those who have left read nothing."""
+        known = await self._directory.staff.by_standing(audience.members)
+        nobody = known[Standing.BOT] | known[Standing.DEACTIVATED]
+        return replace(
+            audience,
+            members=audience.members - (nobody | known[Standing.GUEST] | known[Standing.OUTSIDER]),
+            others=audience.others - known[Standing.MEMBER] - nobody,
+        )

@@ -5,7 +5,7 @@ from bot.admin.mistakes import Mistake, quoted
 from bot.admin.who import parse_holder
 from bot.errors import Problem
 from bot.slack.identity import SYSTEM_USERS, Person, Standing
-from bot.slack.names import USER_ID, name_of
+from bot.slack.names import USER_ID, name_of, with_handle
 from policy import principals
 from storage.policies import TrustedBot
 from storage.transaction import Transaction
@@ -51,8 +51,8 @@ async def _bot_meant(actor: Actor, typed: str) -> Person:
     if (found := USER_ID.fullmatch(typed)) and (account := await directory.people.get(found[1] or found[2])):
         named = [account]
     else:
-        handle = typed.removeprefix("@").lower()
-        named = [each for each in (await directory.relist()).values() if each.handle.lower() == handle]
+        await directory.staff.seek_newcomers()
+        named = await with_handle(directory, f"@{typed.removeprefix('@')}")
     if len(named) != 1 or named[0].standing is not Standing.BOT:
         raise Mistake(f"{quoted(typed)} isn't one bot's account. Name the bot with an @mention.")
     if named[0].id in (directory.installation.bot_user_id, *SYSTEM_USERS):

@@ -98,7 +98,7 @@ class Keys:
         """For a change whose event was lost. The roster can be old, so it only says whom to ask about."""
         directory, keys = self._people.directory, await self._db.read(lambda tx: tx.all(Key))
         with suppress(Problem):
-            listed = await directory.people_by_id({key.owner for key in keys})
+            listed = await directory.roster()
             for key in keys:
                 is_doubted = key.owner in listed and not _may_hold(listed[key.owner], key.kind)
                 if is_doubted and (owner := await directory.people.get(key.owner, since=time.monotonic())):

@@ -34,10 +34,10 @@ async def parse_who(actor: Actor, typed: str) -> Who:
         return principals.channel(await parse_channel(actor, typed))
 
     group = _GROUP_ID.fullmatch(typed)
-    if group and await directory.group_members.get(group[1] or group[2]) is not None:
+    if group and await directory.groups.members(group[1] or group[2]) is not None:
         return principals.group(group[1] or group[2])
     if not word.startswith("<"):
-        for group_id, handle in (await directory.group_handles.get()).items():
+        for group_id, handle in (await directory.groups.handles()).items():
             if word.removeprefix("@") == handle.lower():
                 return principals.group(group_id)
     if word.startswith("<!"):

@@ -1,6 +1,6 @@
 """Who may decide a card, and who may be shown it."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from bot.access import sources
@@ -45,7 +45,7 @@ async def route(access: Access, required: Sequence[Approvers], shown: Collection
     # Only the asker lifts row 8, so with no second person required, nobody else has a part.
     if not required or (widens and not second_person):
         return Route()
-    others = sorted(await members_of(access.directory, access.audiences, required) - {access.person.id})
+    others = sorted(await members_of(access.directory, access.audiences, required, besides=access.person.id))
     if not others:
         if second_person:
             raise NobodyCouldApprove
@@ -71,17 +71,18 @@ async def route(access: Access, required: Sequence[Approvers], shown: Collection
     return Route(required, names, now, [] if is_service else later, is_service)
 
 
-async def members_of(directory: Directory, audiences: Audiences, required: Sequence[Approvers]) -> set[str]:
-    """The full members whom every rule admits."""
-    people = (await directory.roster()).values()
-    members = {person.id for person in people if person.is_member}
-    admins = {person.id for person in people if person.is_admin}
-    for rule in required:
-        if EVERYONE not in rule.who:
-            members &= {
-                each for who in rule.who for each in (admins if who == ADMINS else await _people_in(audiences, who))
-            }
-    return members
+async def members_of(
+    directory: Directory, audiences: Audiences, required: Sequence[Approvers], *, besides: str = ""
+) -> set[str]:
+    """The full members whom every rule admits. Just after a start it may be only some of them, but it waits for one."""
+    listing = directory.staff.listing
+    while True:
+        was_whole = listing.is_whole
+        admitted = [await _admitted(directory, audiences, rule) for rule in required]
+        found = set.intersection(*(members for members, _ in admitted)) - {besides}
+        if found or was_whole or all(are_all for _, are_all in admitted):
+            return found
+        await listing.next_page()
 
 
 async def in_words(directory: Directory, required: Sequence[Approvers]) -> str:
@@ -124,6 +125,14 @@ async def _channel_of(directory: Directory, required: Sequence[Approvers]) -> Wh
     return None
 
 
-async def _people_in(audiences: Audiences, who: Who) -> Iterable[str]:
-    kind, slack_id = principals.split(who)
-    return [slack_id] if kind == "user" else await audiences.members(who) or ()
+async def _admitted(directory: Directory, audiences: Audiences, rule: Approvers) -> tuple[set[str], bool]:
+    """The full members who are known so far, and whether they are surely all."""
+    staff = directory.staff
+    if EVERYONE in rule.who:
+        return {person.id for person in (await staff.so_far()).values() if person.is_member}, False
+    named = set(await staff.admins() if ADMINS in rule.who else ())
+    for who in rule.who:
+        kind, slack_id = principals.split(who)
+        named.update([slack_id] if kind == "user" else await audiences.members(who) or ())
+    people = await staff.by_id(named)
+    return {each.id for each in people.values() if each.is_member}, ADMINS not in rule.who and len(people) == len(named)

@@ -1,15 +1,13 @@
 """Slack's change events, passed on so that every replica's mirror forgets what is no longer true."""
 
-import time
-
 import sqlalchemy as sa
 
-from bot.slack.directory import FACT_SECONDS, Directory
+from bot.slack.directory import Directory
 from storage.database import Database
 from storage.replicas import DirectoryChange
 from storage.transaction import Transaction
 
-KEPT_SECONDS = 60 * FACT_SECONDS
+KEPT = 10_000
 _LAST = sa.select(sa.func.coalesce(sa.func.max(DirectoryChange.number), 0))
 
 
@@ -17,16 +15,18 @@ class Changes:
     def __init__(self, db: Database, directory: Directory) -> None:
         self._db = db
         self._forget = {
-            "user": directory.person_changed,
-            "channel": directory.channel_changed,
-            "group": directory.group_changed,
+            "user": directory.staff.doubt,
+            "channel": directory.conversations.changed,
+            "group": directory.groups.changed,
         }
         self._seen = 0
 
     async def announce(self, kind: str, slack_id: str) -> None:
         def store(tx: Transaction) -> None:
-            tx.insert(DirectoryChange(number=tx.connection.scalars(_LAST).one() + 1, kind=kind, slack_id=slack_id))
-            tx.delete(DirectoryChange, DirectoryChange.at < time.time() - KEPT_SECONDS)
+            number = tx.connection.scalars(_LAST).one() + 1
+            tx.insert(DirectoryChange(number=number, kind=kind, slack_id=slack_id))
+            # By count, since a wrong clock would drop what another replica has yet to read.
+            tx.delete(DirectoryChange, DirectoryChange.number <= number - KEPT)
 
         self._forget[kind](slack_id)
         if not self._db.is_sqlite:

@@ -1,7 +1,7 @@
 """From a name as someone typed it to one person. An unclear name is asked about, never guessed."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from bot.errors import Problem
 from bot.slack.directory import Directory
@@ -12,6 +12,9 @@ from policy.principals import ANYONE, Who
 from storage.documents import words
 
 USER_ID = re.compile(r"<@([UW][A-Z0-9_]+)(?:\|[^>]*)?>|@?([UW][A-Z0-9_]{2,})")
+STILL_LISTING = "I have just started and am still reading the staff list"
+
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 
 
 async def matching_people(
@@ -24,18 +27,51 @@ async def matching_people(
 
     if (found := USER_ID.fullmatch(query)) and (person := await directory.people.get(found[1] or found[2])):
         return eligible([person])
-    for listing in (directory.roster, directory.relist):
-        everybody = (await listing()).values()
-        # A handle is one person even if they have left, and never a namesake of theirs.
-        if exact := [each for each in everybody if _is_exactly(query.lower(), each)]:
-            return eligible(exact)
-        if matches := _best(query, eligible(everybody), partly):
-            return matches
-    return []
+    staff = directory.staff
+    if _EMAIL.fullmatch(query) and (person := await staff.with_email(query)):
+        return eligible([person])
+    # A handle is one person even if they have left, and never a namesake of theirs.
+    if exact := await with_handle(directory, query):
+        return eligible(exact)
+    everybody = await staff.so_far() if among is None else await staff.by_id(among)
+    if matches := _best(query, eligible(everybody.values()), partly):
+        return matches
+    if not (staff.listing.is_whole and await staff.seek_newcomers()):
+        return []
+    exact = await with_handle(directory, query)
+    return eligible(exact) if exact else _best(query, eligible(staff.known.values()), partly)
+
+
+async def with_handle(directory: Directory, query: str) -> list[Person]:
+    """Whoever was mentioned is known already, so the list of everyone is seldom needed."""
+    if not query.startswith("@"):
+        return []
+    staff, handle = directory.staff, query[1:].lower()
+
+    def holders(people: Mapping[str, Person]) -> list[Person]:
+        ours = (each for each in people.values() if each.standing is not Standing.OUTSIDER)
+        return [each for each in ours if each.handle.lower() == handle]
+
+    found = holders(staff.known) or holders(await staff.so_far())
+    return holders(await staff.by_id(each.id for each in found))
+
+
+def could_be_more(directory: Directory, query: str, matches: list[Person], among: Collection[str] | None) -> bool:
+    """Whether someone who is not listed yet could have that name too."""
+    staff = directory.staff
+    if staff.listing.is_whole or (among is not None and all(each in staff.known for each in among)):
+        return False
+    unique = (name for each in matches for name in (f"@{each.handle}", each.email or "", each.id, f"@{each.id}"))
+    return not (query.startswith("<@") or query.lower() in map(str.lower, unique))
 
 
 async def one_person(directory: Directory, query: str, among: Collection[str] | None = None) -> Person:
     matches = await matching_people(directory, query, among)
+    if could_be_more(directory, query, matches, among):
+        so_far = f" So far I have found {listed(map(str, matches[:8]))}." if matches else ""
+        raise Problem(
+            f"{STILL_LISTING}, so I can't tell who “{clip(query, 80)}” is.{so_far} Say who, with an @mention."
+        )
     if len(matches) == 1:
         return matches[0]
     if candidates := matches or await matching_people(directory, query, among, partly=True):
@@ -56,28 +92,25 @@ async def name_of(directory: Directory, who: Who) -> str:
         case "channel":
             return await directory.label_of(slack_id)
         case "group":
-            handle = (await directory.group_handles.get()).get(slack_id)
+            handle = (await directory.groups.handles()).get(slack_id)
             return f"@{handle}" if handle else "a group"
     return "everyone, guests too" if who == ANYONE else "everyone"
-
-
-def _is_exactly(query: str, person: Person) -> bool:
-    is_ours = person.standing is not Standing.OUTSIDER
-    return is_ours and query in (f"@{person.handle.lower()}", person.email and person.email.lower())
 
 
 def _best(query: str, people: list[Person], partly: bool) -> list[Person]:
     wanted = words(query)
 
-    def names(person: Person) -> list[str]:
-        return words(f"{person.name} {person.display_name} {person.handle}")
-
+    if not wanted:
+        return []
+    # Splitting names is the dear part, so it is done once for each of what may be thousands.
+    names = ((each, words(f"{each.name} {each.display_name} {each.handle}")) for each in people)
+    begun = {each: its for each, its in names if all(any(name.startswith(word) for name in its) for word in wanted)}
     tests: list[Callable[[Person], bool]] = [
         lambda person: len(wanted) > 1 and wanted == words(person.name),
-        lambda person: set(wanted) <= set(names(person)),
-        lambda person: partly and all(any(name.startswith(word) for name in names(person)) for word in wanted),
+        lambda person: set(wanted) <= set(begun[person]),
+        lambda _person: partly,
     ]
-    for test in tests if wanted else ():
-        if matches := [person for person in people if test(person)]:
+    for test in tests:
+        if matches := list(filter(test, begun)):
             return sorted(matches, key=lambda person: person.name)
     return []

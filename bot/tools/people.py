@@ -4,7 +4,7 @@ from pydantic import Field
 
 from bot.access.sources import Source
 from bot.slack.identity import Person
-from bot.slack.names import matching_people
+from bot.slack.names import STILL_LISTING, could_be_more, matching_people
 from bot.tools.tool import Caller, Input, Plan, Result, ready, tool
 from policy import principals
 from policy.facts import Kind
@@ -27,6 +27,8 @@ async def slack_find_person(caller: Caller, args: PersonQuery) -> Plan:
     lines = [_line(person, detailed=detailed) for person in matches[:MATCH_LIMIT]]
     if len(matches) > MATCH_LIMIT:
         lines.append(f"{len(matches) - MATCH_LIMIT} more match. Give more of the name.")
+    if could_be_more(caller.access.directory, args.query, matches, among):
+        lines.append(f"{STILL_LISTING}, so someone may be missing. An @mention or an email address finds them now.")
     sources = frozenset([DIRECTORY] if detailed and matches else [])
     result = Result("\n".join(lines) or "Nobody matches.", sources)
     return Plan("Look a colleague up", ready(result), args.model_dump())
@@ -42,8 +44,8 @@ async def visible_people(caller: Caller) -> set[str] | None:
         kind, slack_id = principals.split(who)
         if kind == "user":
             visible.add(slack_id)
-        elif kind == "channel" and access.person.id in (members := await access.audiences.members(who) or ()):
-            visible.update(members)
+        elif kind == "channel" and await access.is_in(who):
+            visible.update(await access.audiences.members(who) or ())
     return visible
 
 

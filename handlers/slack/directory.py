@@ -14,10 +14,10 @@ from storage.base import Json
 def listen(bolt: AsyncApp, people: People, keys: Keys, clients: Clients) -> None:
     @bolt.event(re.compile("^(team_join|user_change)$"))
     async def on_person(event: Json) -> None:
-        if people.directory.is_news(event["user"]):
-            await people.changes.announce("user", event["user"]["id"])
-        # By the event's own word: the account may be back by the time that Slack is asked.
         person = parse_person(event["user"], people.directory.installation)
+        if people.directory.staff.hear(person):
+            await people.changes.announce("user", person.id)
+        # By the event's own word: the account may be back by the time that Slack is asked.
         await keys.revoke_lapsed(person)
         await clients.revoke_lapsed(person)
 

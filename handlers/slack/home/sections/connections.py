@@ -13,6 +13,7 @@ from bot.errors import Problem
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
 from bot.slack.identity import Person
+from bot.slack.names import STILL_LISTING
 from bot.tools.tool import Tool
 from bot.wording import counted, some
 from handlers.slack.home import lists
@@ -87,9 +88,10 @@ async def unconnected(visit: Visit, name: str) -> list[Block]:
 
     connection = connections.named(visit.actor, name)
     people = await _unconnected(visit, connection, (await _holders(visit))[connection.id])
+    partial = "" if visit.core.directory.staff.listing.is_whole else f" {STILL_LISTING}, so some may be missing."
     return [
         blocks.header(f"Not connected to {name}"),
-        blocks.small_print("Each is sent a link when a request of theirs first needs it."),
+        blocks.small_print(f"Each is sent a link when a request of theirs first needs it.{partial}"),
         *await lists.listed(visit, people, row, words=str, empty="Everyone who is granted it has connected."),
     ]
 
@@ -216,7 +218,7 @@ async def _unconnected(visit: Visit, connection: Connection, holders: set[str]) 
         named.update([slack_id] if kind == "user" else await visit.access.audiences.members(who) or ())
     granted = [
         person
-        for person in (await visit.core.directory.roster()).values()
+        for person in (await visit.core.directory.staff.so_far()).values()
         if person.has_authority and (person.id in named or ANYONE in whos or (EVERYONE in whos and person.is_member))
     ]
     return sorted((person for person in granted if person.id not in holders), key=str)

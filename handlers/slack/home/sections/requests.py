@@ -23,7 +23,7 @@ async def count(visit: Visit) -> list[Block]:
 
 @section.page("Requests for access")
 async def listing(visit: Visit) -> list[Block]:
-    requests, people = _requests(visit), await visit.core.directory.roster()
+    requests, people = _requests(visit), await visit.core.directory.staff.so_far()
 
     async def row(request: GrantRequest) -> list[Block]:
         obstacle = await requests.obstacle(request)

@@ -1,0 +1,61 @@
+"""User groups. One call lists them all, with their members."""
+
+import time
+from dataclasses import dataclass
+
+from bot.slack.api import SlackApi
+from bot.slack.cache import Cache
+from bot.slack.listing import read_unless
+from storage.base import Json
+
+# The last two are for Slack's free plan, which has no groups.
+NO_SUCH_GROUP = ("no_such_subteam", "subteam_not_found", "plan_upgrade_required", "paid_teams_only")
+# Half of what Slack allows in a minute.
+LISTS = 10
+
+
+@dataclass(frozen=True)
+class Group:
+    handle: str
+    members: frozenset[str] | None
+    """`None` if the list did not name them all."""
+
+
+class Groups:
+    def __init__(self, api: SlackApi) -> None:
+        self._api = api
+        self._all = Cache(self._fetch_all)
+        self._members = Cache(self._fetch_members)
+        self._changed_at: dict[str, float] = {}
+
+    async def members(self, group_id: str, *, since: float = 0) -> frozenset[str] | None:
+        """`None` if Slack has no such group."""
+        # A rush of approvals shares a list that is a few seconds old, unless an event has told of a change.
+        if len(self._all.fetches) >= LISTS:
+            since -= 60 / LISTS
+        since = max(since, self._changed_at.get(group_id, 0))
+        group = (await self._all.get(since=since)).get(group_id)
+        if group and group.members is not None:
+            return group.members
+        return await self._members.get(group_id, since=since)
+
+    async def handles(self) -> dict[str, str]:
+        groups = await self._all.get(since=max(self._changed_at.values(), default=0))
+        return {group_id: group.handle for group_id, group in groups.items()}
+
+    def changed(self, group_id: str) -> None:
+        self._changed_at[group_id] = time.monotonic()
+
+    async def _fetch_all(self, _key: str) -> dict[str, Group]:
+        found = await read_unless(NO_SUCH_GROUP, self._api.read("usergroups.list", include_users="true"))
+        return {group["id"]: _parse(group) for group in found["usergroups"]} if found else {}
+
+    async def _fetch_members(self, group_id: str) -> frozenset[str] | None:
+        found = await read_unless(NO_SUCH_GROUP, self._api.read("usergroups.users.list", usergroup=group_id))
+        return frozenset(found["users"]) if found else None
+
+
+def _parse(group: Json) -> Group:
+    members = frozenset(group.get("users") or ())
+    is_whole = len(members) >= int(group["user_count"]) if "user_count" in group else "users" in group
+    return Group(group["handle"], members if is_whole else None)
