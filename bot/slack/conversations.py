@@ -128,7 +128,7 @@ class Conversations:
         cursor = ""
         while len(pages) < FEW_PAGES or len(self._member_pages) < MEMBER_PAGES:
             self._member_pages.add()
-            asking = read_page(self._api, "conversations.members", "members", cursor, channel=channel_id)
+            asking = read_page(self._api, "conversations.members", "members", {"channel": channel_id}, cursor)
             if (found := await read_unless(NO_SUCH_CHANNEL, asking)) is None:
                 return None
             page, cursor = found

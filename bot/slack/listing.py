@@ -31,7 +31,7 @@ async def read_unless(absences: Collection[str], reading: Awaitable[T]) -> T | N
         raise
 
 
-async def read_page(api: SlackApi, method: str, key: str, cursor: str, **args: object) -> tuple[list[Any], str]:
+async def read_page(api: SlackApi, method: str, key: str, args: Json, cursor: str) -> tuple[list[Any], str]:
     """Its items, and the cursor of the next. Only that says where a list ends: a page may be short or empty."""
     page = await api.read(method, limit=PAGE_SIZE, cursor=cursor or None, **args)
     return page.get(key) or [], next_cursor(page) or ""
@@ -55,7 +55,7 @@ class Listing:
     ) -> None:
         self.whole_since: float | None = None
         """When the last reading that reached the end began."""
-        self._read_page = partial(read_page, api, method, key, **args)
+        self._read_page = partial(read_page, api, method, key, args)
         self._take = take
         self._patient = patient
         self._cursor = ""

@@ -2,6 +2,9 @@
 
 import pytest
 
+from tests.harness.office import email
+from tests.home.tab import Tab
+
 
 @pytest.mark.parametrize("gone", ["deactivated", "outsider"])
 @pytest.mark.one_database
@@ -40,3 +43,59 @@ async def test_many_changed_people_cost_no_look_up_each(office):
     await office.dm(office.priya, "tasks_create project=general title=X assignee=Ravi")
 
     assert [method for method, _ in office.slack.calls[seen:]].count("users.info") < 100, "Slack allows 100 a minute"
+
+
+def calls_of(office, method, seen=0):
+    return [name for name, _ in office.slack.calls[seen:]].count(method)
+
+
+@pytest.mark.one_database
+async def test_a_large_company_is_served_before_it_is_listed(migrated, unstarted):
+    office, slack = unstarted, unstarted.slack
+    crowd, priya = slack.add_crowd(20_000), office.priya
+    team = slack.add_channel("team", [priya, *crowd[-33:]])
+    mixed = slack.add_channel("mixed", [priya, *crowd[-32:], slack.add_person("temp", guest=True)])
+    hall = slack.add_channel("hall", [priya, *crowd[-5000:]])
+    slack.hold("users.list", when=lambda args: args.get("cursor"))
+    await office.start()
+
+    assigned = await office.dm(priya, "tasks_create project=general title=CANARY assignee=@person19000")
+    assert "assigned you" in assigned.in_(slack.dm(office.person19000)).text
+    assert "@mention" in (await office.dm(priya, "tasks_create project=general title=x assignee=Ravi")).text
+    assert "CANARY" in (await office.mention(priya, team, "tasks_list project=general")).in_(team).text
+    for channel in (mixed, hall):
+        replies = await office.mention(priya, channel, "tasks_list project=general")
+        assert replies.in_(channel).only.plain == "I've answered you in a DM."
+    assert "Hi." in (await office.mention(priya, hall, "hello", "Hi.")).in_(hall).text
+
+    assert "are decided by" in await office.slash(office.maya, "approvers set @maya @design --not-requester")
+    assert (await office.dm(priya, "tasks_delete task=general-1")).in_(slack.dm(office.maya)).cards
+    assert "Nobody is waiting" in (await Tab.admins(office, "Requests for access")).view.plain
+    assert calls_of(office, "users.list") == 2
+    assert calls_of(office, "users.info") < 100
+
+
+@pytest.mark.one_database
+async def test_many_groups_and_channels_in_rules_cost_a_few_calls(mailing):
+    office, slack = mailing, mailing.slack
+    groups = [f"group:{slack.add_group(f'g{n}', [office.ravi]).id}" for n in range(10)]
+    rooms = [slack.add_channel(f"room-{n}", [office.ravi], private=True) for n in range(120)]
+    for number, who in enumerate([*groups, *(f"channel:{room.id}" for room in rooms)], 100):
+        office.query(
+            "INSERT INTO rules (id, effect, action, kind, value, who, personal, exact) "
+            f"VALUES ({number}, 'never', 'any', 'connection', 'email', '{who}', false, false)"
+        )
+    await office.project(office.maya, "reload")
+    assert not (await office.dm(office.ravi, email())).cards
+    seen = len(slack.calls)
+
+    for subject in ("One", "Two"):
+        await office.press(office.priya, (await office.dm(office.priya, email(subject))).only, "Approve")
+    card = (await office.dm(office.priya, email("Three"))).only
+    await slack.join(office.priya, rooms[-1], notify=False)
+    await office.press(office.priya, card, "Approve")
+
+    assert [each.message["Subject"] for each in slack.mail] == ["One", "Two"]
+    assert calls_of(office, "usergroups.users.list") == calls_of(office, "conversations.members", seen) == 0
+    assert calls_of(office, "usergroups.list", seen) <= 3, "one for each approval"
+    assert calls_of(office, "users.conversations", seen) < 10
