@@ -120,8 +120,10 @@ class Access:
                 return frozenset([principals.channel(source.value)])
             case "dm":
                 return frozenset([principals.user(source.value)])
+            case "pasted" if source.value:
+                # A transcript that is sent to be run counts as a huddle in a public channel would.
+                return frozenset([EVERYONE, principals.user(source.value)])
             case "pasted" | "webhook":
-                # Like the rest of what they type in a DM, it is theirs to put anywhere.
                 return frozenset([ANYONE])
             case "directory":
                 return frozenset([EVERYONE])
