@@ -12,7 +12,7 @@ from bot.wording import clip, counted
 from storage.automations import Automation
 from storage.base import Json
 from storage.database import Database
-from storage.records import Record
+from storage.records import Record, record_refusal
 from storage.transaction import Transaction
 
 QUIET_SECONDS = 6 * 60 * 60
@@ -35,13 +35,18 @@ class Failures:
         event: Json | None = None,
         at_once: bool = False,
         in_part: bool = False,
+        is_refusal: bool = False,
     ) -> None:
         """Without `sources`, no step has run, so `why` quotes nothing that was read and goes on the record."""
         automation = tx.first(Automation, Automation.id == seen.id)
         if automation is None:
             return
         outcome, cause = "failed in part" if in_part else "failed", clip(why, 500) if sources is None else ""
-        tx.insert(Record(event="automation", who=automation.author, what=automation.name, outcome=outcome, why=cause))
+        entry = Record(event="automation", who=automation.author, what=automation.name, outcome=outcome, why=cause)
+        if is_refusal:
+            record_refusal(tx, entry)
+        else:
+            tx.insert(entry)
         if at_once or automation.told_at < time.time() - QUIET_SECONDS:
             news = blocks.paragraph(f"Your automation {automation.name} {outcome}. {clip(why, 1500)}")
             self._post(tx, automation, [*news, *self.what_set_off(seen, event or {})], sources or ())

@@ -103,7 +103,7 @@ class Triggers:
             self.set_off(tx, automation, key, event, depth)
         except Problem as refusal:
             if isinstance(refusal, TooOften):
-                self._failures.tell(tx, automation, str(refusal), event=event)
+                self._failures.tell(tx, automation, str(refusal), event=event, is_refusal=True)
             return refusal
         return None
 

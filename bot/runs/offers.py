@@ -12,7 +12,7 @@ from bot.slack.outbox import Outbox
 from storage.base import Json
 from storage.database import Database
 from storage.notices import Notice, Offer, OfferKind
-from storage.records import refusal
+from storage.records import record_refusal, refusal
 from storage.transaction import Transaction
 
 OFFER = "offer"
@@ -66,7 +66,7 @@ class Offers:
         except NoAccess:
             # Without the refusal's words, which can name a resource and would be kept for good.
             refused = refusal(by, f"button {offer.kind}", "")
-            await self._db.write(lambda tx: tx.insert(refused))
+            await self._db.write(lambda tx: record_refusal(tx, refused))
             raise
 
         def commit(tx: Transaction) -> str:
