@@ -216,7 +216,9 @@ async def test_the_card_shows_exactly_what_the_app_is_sent(office, open_app):
     open_app.offer("update_issue", properties=fields)
     await add_app(office, "my-tracker", open_app)
 
-    card = (await office.dm(office.priya, 'my-tracker_update_issue issuenumber=7 labels=["a, b", "c"]')).cards.only
+    card = (
+        await office.dm(office.priya, 'my-tracker_update_issue issuenumber=7 labels=["a, b", "c"] draft=false')
+    ).cards.only
     await office.press(office.priya, card, "Approve")
 
     assert 'issueNumber: 7\nlabels: ["a, b", "c"]\ndraft: false' in card.plain

@@ -13,6 +13,8 @@ from bot.errors import Problem
 MAX_DEPTH = 30
 # The parser backtracks, and some short statements would take it years.
 MAX_NODES = 30_000
+# This many small or round numbers are how SQL counts and limits. More could spell something.
+PLAIN_NUMBERS = 6
 
 ONLY_READS = "I only run a SELECT here, and one that changes and locks nothing."
 ONLY_CHANGES = "I only run one INSERT, UPDATE, DELETE or MERGE here, and never change the schema."
@@ -51,6 +53,16 @@ def parsed(typed: str, dialect_name: str, *, writes: bool) -> Statement:
     if not (_is_one_change(tree) if writes else _only_reads(tree)):
         raise wrong_kind
     return Statement(sql, writes, _tables(tree))
+
+
+def values_in(sql: str, dialect_name: str) -> list[str]:
+    """What a statement that has been parsed spells out: its texts, comments, quoted names and numbers."""
+    tokens = Dialect.get_or_raise(dialect_name).tokenize(sql)
+    numbers = [token.text for token in tokens if token.token_type is TokenType.NUMBER]
+    if len(numbers) <= PLAIN_NUMBERS:
+        numbers = [number for number in numbers if not re.fullmatch(r"\d\d?|10*", number)]
+    quoted = [token.text for token in tokens if token.token_type.name.endswith(("STRING", "IDENTIFIER"))]
+    return [*quoted, *numbers, *(comment for token in tokens for comment in token.comments)]
 
 
 def sources_of_view(definition: str) -> str:

@@ -16,7 +16,7 @@ from bot.connections.databases.results import rows_text, schema_text
 from bot.connections.vault import Vault
 from bot.errors import Problem
 from bot.slots import Slots
-from bot.tools.tool import Caller, Input, Plan, Remote, Result, Tool, tool
+from bot.tools.tool import Caller, Input, Plan, Query, Remote, Result, Tool, tool
 from policy.facts import Effect, Kind
 from policy.resources import Resource, fold, resource
 from storage.connections import Connection
@@ -97,7 +97,7 @@ class _Database:
 
     def plan(self, caller: Caller, typed: str, engine: Engine) -> Plan:
         # Late, so that an installation without databases never loads sqlglot.
-        from bot.connections.databases.parser import parsed
+        from bot.connections.databases.parser import parsed, values_in
 
         statement = parsed(typed, engine.dialect, writes=caller.tool.is_change)
         reach = engine.reach(statement)
@@ -113,6 +113,7 @@ class _Database:
             {"tables": ", ".join(each.value.partition(".")[2] for each in targets)} if targets else {},
             targets=targets,
             reaches=frozenset([THE_WORLD] if statement.writes else []),
+            query=None if statement.writes else Query(values_in(statement.sql, engine.dialect)),
             pinned=self._connection.id,
         )
 
