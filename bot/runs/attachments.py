@@ -12,6 +12,7 @@ from bot.access.access import Access
 from bot.access.sources import Source
 from bot.access.speakers import quoted
 from bot.errors import Problem
+from bot.network import Buffer
 from bot.reading import Reading, Unreadable
 from bot.runs.speakers import place_of_thread
 from bot.slack import blocks
@@ -91,7 +92,9 @@ class Attachments:
             # In a shared channel, a message gives only the file's id.
             if (form := _format_of(file.attachment)) is None:
                 raise Problem(WRONG_TYPE)
-            return await reading.read(await download(self._api, about, FILE_BYTES), form, length=CHARACTERS)
+            with Buffer() as buffer:
+                await buffer.grow(min(about.get("size") or FILE_BYTES, FILE_BYTES))
+                return await reading.read(await download(self._api, about, FILE_BYTES), form, length=CHARACTERS)
         except (Problem, Unreadable) as cause:
             file.note = str(cause)
             return None
