@@ -18,6 +18,7 @@ from bot.huddles.addressing import find_requests
 from bot.huddles.slack_transcript import NoTranscript, slack_transcript
 from bot.slack.directory import Directory
 from bot.slack.threads import read_root
+from bot.tools.smtp import is_encrypted
 from bot.wording import counted, listed
 from handlers import startup
 from handlers.core import Core, http_session, open_core
@@ -25,6 +26,7 @@ from handlers.errors import StartupError
 from handlers.settings import Settings, load_settings
 from handlers.tracing import tracing
 from storage.connections import Connection, Transport
+from storage.database import Outage
 from storage.seal import ANOTHER_KEY
 
 
@@ -69,7 +71,7 @@ async def examine(huddle: str | None) -> AsyncIterator[Finding]:
 async def _finding(subject: str, check: Awaitable[str]) -> Finding:
     try:
         return Finding(subject, True, await check)
-    except (StartupError, Problem) as fault:
+    except (StartupError, Problem, Outage) as fault:
         return Finding(subject, False, str(fault))
 
 
@@ -145,8 +147,9 @@ async def _mail(settings: Settings, _session: aiohttp.ClientSession) -> str:
     if settings.mailer is None:
         return "Not set up. For email, set BEHALF_SMTP_URL and BEHALF_EMAIL_FROM."
     try:
-        async with settings.mailer.connected():
-            return "The server accepts a connection. Nothing was sent."
+        async with settings.mailer.connected() as smtp:
+            how = "over TLS" if is_encrypted(smtp) else "with no encryption, which suits only a relay on this host"
+            return f"The server accepts a connection, {how}. Nothing was sent."
     except Problem as problem:
         raise StartupError(f"{str(problem).partition('. ')[0]}. Check BEHALF_SMTP_URL.") from None
 

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from email.message import EmailMessage
+from ipaddress import ip_address
 from urllib.parse import unquote, urlsplit
 
 import aiosmtplib
@@ -60,30 +61,42 @@ class Mailer:
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[aiosmtplib.SMTP]:
         url = urlsplit(self.url)
+        # With a login, `smtp://` takes up STARTTLS wherever it is offered.
+        if_offered = None if url.scheme == "smtp" and url.username else False
         smtp = aiosmtplib.SMTP(
             hostname=url.hostname,
             port=url.port or PORTS[url.scheme],
-            username=unquote(url.username) if url.username else None,
-            password=unquote(url.password) if url.password else None,
             use_tls=url.scheme == "smtps",
-            start_tls=url.scheme == "smtp+starttls",
+            start_tls=url.scheme == "smtp+starttls" or if_offered,
             timeout=TIMEOUT_SECONDS,
         )
         try:
-            await smtp.connect()
-        except aiosmtplib.SMTPAuthenticationError:
-            raise Problem("The mail server rejected my login. Nothing was sent.") from None
-        except (aiosmtplib.SMTPException, OSError) as error:
-            log.warning("Could not connect to the mail server: %s", error)
-            if is_about_certificate(error):
-                raise Problem("I don't trust the mail server's certificate. Nothing was sent.") from None
-            raise Problem("I couldn't connect to the mail server. Nothing was sent.") from None
-        try:
+            await _open(smtp, unquote(url.username or ""), unquote(url.password or ""))
             yield smtp
             with suppress(aiosmtplib.SMTPException, OSError):
                 await smtp.quit(timeout=2)
         finally:
             smtp.close()
+
+
+def is_encrypted(smtp: aiosmtplib.SMTP) -> bool:
+    return smtp.get_transport_info("sslcontext") is not None
+
+
+async def _open(smtp: aiosmtplib.SMTP, user: str, password: str) -> None:
+    try:
+        await smtp.connect()
+        if user:
+            if not is_encrypted(smtp) and not ip_address(smtp.get_transport_info("peername")[0]).is_loopback:
+                raise Problem("The mail server offers no encryption, so I won't send it my password. Nothing was sent.")
+            await smtp.login(user, password)
+    except aiosmtplib.SMTPAuthenticationError:
+        raise Problem("The mail server rejected my login. Nothing was sent.") from None
+    except (aiosmtplib.SMTPException, OSError) as error:
+        log.warning("Could not connect to the mail server: %s", error)
+        if is_about_certificate(error):
+            raise Problem("I don't trust the mail server's certificate. Nothing was sent.") from None
+        raise Problem("I couldn't connect to the mail server. Nothing was sent.") from None
 
 
 async def _takes(smtp: aiosmtplib.SMTP, recipient: str) -> bool:

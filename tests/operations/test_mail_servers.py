@@ -14,13 +14,15 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
+from bot.errors import Problem
+from bot.tools import smtp
 from tests.harness.office import email
 
 # aiosmtpd warns of its own use of a deprecated field.
 pytestmark = [pytest.mark.one_database, pytest.mark.filterwarnings("ignore:Session.login_data")]
 
 USER, PASSWORD = "behalf@acme.example", "hunter2 @:/#%+"
-SCHEMES = ["smtp+starttls", "smtps"]
+SCHEMES = ["smtp", "smtp+starttls", "smtps"]
 
 
 def certify(file, address):
@@ -53,7 +55,7 @@ async def mail_server(office, scheme, certificate):
         return SMTP(
             office.slack.mailbox,
             hostname="localhost",
-            tls_context=tls if scheme == "smtp+starttls" else None,
+            tls_context=tls if scheme in ("smtp", "smtp+starttls") else None,
             authenticator=log_in,
             auth_require_tls=False,
         )
@@ -98,10 +100,22 @@ async def test_a_server_that_cannot_prove_its_name_gets_no_password(migrated, un
 
 
 async def test_a_server_that_offers_no_starttls_gets_no_password(migrated, unstarted, certificate):
-    async with mail_server(unstarted, "smtp", certificate) as (port, logins):
+    async with mail_server(unstarted, "plain", certificate) as (port, logins):
         told = await doctors_word(unstarted, url("smtp+starttls", port), SSL_CERT_FILE=certificate)
 
     assert ("Check BEHALF_SMTP_URL" in told, logins) == (True, [])
+
+
+async def test_without_tls_a_password_goes_only_to_this_host(migrated, unstarted, certificate, monkeypatch):
+    async with mail_server(unstarted, "plain", certificate) as (port, logins):
+        assert "with no encryption" in await doctors_word(unstarted, url("smtp", port))
+        # The same server, as if it were on another host.
+        monkeypatch.setattr(smtp, "ip_address", lambda _peer: ip_address("192.0.2.1"))
+        with pytest.raises(Problem, match="won't send it my password"):
+            async with smtp.Mailer(url("smtp", port), USER).connected():
+                pass
+
+    assert logins == [False]
 
 
 async def test_a_wrong_password_is_named(migrated, unstarted, certificate):
