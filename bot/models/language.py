@@ -3,6 +3,8 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from typing import cast
+from urllib.parse import urlsplit
 
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request
@@ -39,6 +41,8 @@ class LanguageModel:
         self._timeout = timeout
         self._model = _compatible_server(name, url, key) if url else infer_model(name)
         self._settings = ModelSettings() if url else ModelSettings(cache=True)
+        if _keeps_conversations(name, url):
+            self._settings = cast(ModelSettings, {**self._settings, "openai_store": False})
 
     async def turn(
         self, instructions: str, messages: Sequence[ModelMessage], tools: list[ToolDefinition]
@@ -58,6 +62,14 @@ class LanguageModel:
             log.warning("The model failed: %s %s", type(error).__name__, getattr(error, "status_code", ""))
             known = (text for kind, text in _EXPLANATIONS if isinstance(error, kind))
             raise Problem(next(known, "The model didn't give a usable answer. Try again in a moment.")) from error
+
+
+def _keeps_conversations(name: str, url: str | None) -> bool:
+    """OpenAI does unless told not to, as do others who serve its Responses API. The rest may refuse the field."""
+    if url:
+        return f".{urlsplit(url).hostname}".endswith(".api.openai.com")
+    provider = name.partition(":")[0].removeprefix("gateway/")
+    return provider.startswith("openai") or provider in ("azure-responses", "bedrock-mantle", "meta")
 
 
 def _compatible_server(name: str, url: str, key: str | None) -> Model:

@@ -77,9 +77,14 @@ def _google(body):
 
 
 def _openai(body):
+    assert body["store"] is False
     last = body["input"][-1]
+    thought = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}
     if last.get("type") == "function_call_output":
         assert last["call_id"] == body["input"][-2]["call_id"]
+        # With nothing stored, OpenAI knows its earlier reasoning only if that is sent back.
+        assert "reasoning.encrypted_content" in body["include"] and "previous_response_id" not in body
+        assert body["input"][-3]["encrypted_content"] == "sealed"
         text = {"type": "output_text", "text": last["output"], "annotations": []}
         item = {"type": "message", "id": "msg_1", "role": "assistant", "content": [text]}
     else:
@@ -92,7 +97,7 @@ def _openai(body):
         }
     usage = {"input_tokens": 10, "output_tokens": 1, "total_tokens": 11}
     response = {"id": "resp_1", "object": "response", "created_at": 1, "model": body["model"], "usage": usage}
-    return web.json_response(response | {"status": "completed", "output": [item | {"status": "completed"}]})
+    return web.json_response(response | {"status": "completed", "output": [thought, item | {"status": "completed"}]})
 
 
 PROVIDERS = [
