@@ -1,17 +1,24 @@
 """Creating, sharing and transferring projects."""
 
+from bot.access import sources
 from bot.access.access import ANY_READ, Access, no_such_project, project_name
+from bot.access.audiences import Audiences
 from bot.access.policies import OPERATOR, SharedProject
 from bot.admin.actor import Actor, Edit
 from bot.errors import NoAccess, Problem
+from bot.slack import blocks
+from bot.slack.identity import Person
 from bot.slack.names import name_of
+from bot.slack.outbox import Address, Outbox
 from bot.tools import projects
+from bot.wording import counted, some
 from policy import principals
 from policy.facts import WORKSPACE, Effect, Kind, ToolFacts
-from policy.principals import ANYONE, Who
+from policy.principals import ANYONE, EVERYONE, Who
 from storage.policies import Level, Project, Share
 from storage.transaction import Transaction
 
+EDITORS_TOLD = 50
 _ANY_CHANGE = ToolFacts("", WORKSPACE, Kind.WRITE)
 
 
@@ -58,15 +65,16 @@ async def unshare(actor: Actor, name: str, who: Who) -> Edit:
     return actor.edit(f"project unshare {project.name} {who}", change)
 
 
-async def transfer(actor: Actor, name: str, to: Who) -> Edit:
+async def transfer(actor: Actor, outbox: Outbox, name: str, to: Who) -> Edit:
     """By its owner or, once the owner has left, by an admin."""
-    project = actor.policy.projects.get(project_name(name))
-    if project is None or not await is_orphan_for(actor, project):
-        project = await managed(actor, name)
+    orphan = actor.policy.projects.get(project_name(name))
+    project = orphan if orphan and await is_orphan_for(actor, orphan) else await managed(actor, name)
     kind, user_id = principals.split(to)
     heir = await actor.directory.people.get(user_id) if kind == "user" else None
     if heir is None or not heir.is_member:
         raise Problem("A project's owner is one person, and a full member.")
+    if await is_orphan_for(actor, project):
+        return await _inherit(actor, outbox, project, heir)
 
     def change(tx: Transaction) -> str:
         _still_owned(tx, project)
@@ -74,6 +82,42 @@ async def transfer(actor: Actor, name: str, to: Who) -> Edit:
         return f"{heir} now owns {project.name}. Everyone else has only what is shared with them."
 
     return actor.edit(f"project transfer {project.name} {to}", change)
+
+
+async def _inherit(actor: Actor, outbox: Outbox, project: SharedProject, heir: Person) -> Edit:
+    """Being an admin opens no project, so those who edit it come first. Its owner may return, and keeps access."""
+    editors = await _editors(actor, project)
+    is_open_to_all = project.shares.get(EVERYONE) is Level.EDIT
+    if actor.access and editors and heir.id not in editors and not is_open_to_all:
+        names = some((f"@{each.handle}" for each in editors.values()), "or", at_most=10)
+        raise Problem(f"Those who edit {project.name} come first. Transfer it to {names}, who can then pass it on.")
+    former = principals.user(project.owning_person or "")
+    by = actor.access.person if actor.access else "The operator"
+    news = blocks.paragraph(f"The owner of the project {project.name} has left. {by} has made {heir} its owner.")
+    told = [each for each in dict.fromkeys([heir.id, *editors]) if each != actor.id][:EDITORS_TOLD]
+
+    def change(tx: Transaction) -> str:
+        _still_owned(tx, project)
+        tx.update(Project, Project.name == project.name, owner=heir.id)
+        tx.delete(Share, Share.project == project.name, Share.who == former)
+        tx.insert(Share(project=project.name, who=former, level=Level.EDIT))
+        for person in told:
+            outbox.post(tx, Address(person), news, sources=sources.stored([projects.project_source(project.name)]))
+        telling = f" I've told {counted(len(told), 'editor')}." if told else ""
+        return f"{heir} now owns {project.name}.{telling} Its former owner can edit it again if they return."
+
+    return actor.edit(f"project transfer {project.name} {principals.user(heir.id)}", change)
+
+
+async def _editors(actor: Actor, project: SharedProject) -> dict[str, Person]:
+    """The full members who can edit it: by name first, and then through a group or a channel."""
+    shares = [principals.split(who) for who, level in project.shares.items() if level is Level.EDIT]
+    ids = [slack_id for kind, slack_id in shares if kind == "user"]
+    for kind, slack_id in shares:
+        if kind in ("group", "channel"):
+            ids += sorted(await Audiences(actor.directory).members(f"{kind}:{slack_id}") or ())
+    people = await actor.directory.people_by_id(ids, thorough=True)
+    return {each: people[each] for each in ids if each in people and people[each].is_member}
 
 
 async def usable_level(access: Access, project: SharedProject) -> Level | None:

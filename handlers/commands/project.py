@@ -42,7 +42,7 @@ async def transfer(asked: Invocation) -> Reply:
     name = asked.words.take("NAME")
     asked.words.skip("to")
     heir = await parse_who(asked.actor, asked.words.rest("The new owner"))
-    return await asked.commit(await projects.transfer(asked.actor, name, heir))
+    return await asked.commit(await projects.transfer(asked.actor, asked.core.outbox, name, heir))
 
 
 @command("project list")

@@ -120,3 +120,19 @@ async def test_an_admin_transfers_a_project_once_its_owner_has_left(office):
 
     assert await level(office, office.maya, "deal") is None
     assert "can now read" in await office.slash(office.ravi, "project share deal @gus read")
+
+
+@pytest.mark.one_database
+async def test_a_departed_owners_editors_come_first_and_are_told_and_the_owner_can_return(office):
+    await office.project(office.priya, "deal", "@ravi edit", "@gus edit")
+    await office.project(office.priya, "diary")
+    await office.slack.change_person(office.priya, deleted=True)
+
+    assert "Transfer it to @ravi, who" in await office.slash(office.maya, "project transfer deal @maya")
+    async with office.watching() as told:
+        await office.slash(office.maya, "project transfer deal @ravi")
+    assert "Maya Chen (@maya) has made Ravi" in told.in_(office.slack.dm(office.ravi)).only.plain
+    assert "now owns diary" in await office.slash(office.maya, "project transfer diary @maya")
+
+    await office.slack.change_person(office.priya, deleted=False)
+    assert [await level(office, office.priya, name) for name in ("deal", "diary")] == ["edit", "edit"]
