@@ -16,9 +16,11 @@ from storage.transaction import Transaction
 
 # Some characters decompose into many, and PostgreSQL indexes at most a megabyte.
 INDEXED_CHARACTERS = 200_000
+STEM_CHARACTERS = 5
 
 # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
+_LETTER = r"[^\W_\u3040-\u30ff\u3400-\u9fff]"
+_WORD = re.compile(rf"[\u3040-\u30ff\u3400-\u9fff]|{_LETTER}+")
 
 
 class Document(Base):
@@ -49,8 +51,15 @@ _index = sa.table("document_index", sa.column("document"), sa.column("words"), s
 
 def words(text: str) -> list[str]:
     """Both databases index these words, so that they agree on case, accents and punctuation."""
-    decomposed = unicodedata.normalize("NFKD", text.casefold())
-    return _WORD.findall("".join(char for char in decomposed if not unicodedata.combining(char)))
+    return _WORD.findall(_plain(text))
+
+
+def first_hit(text: str, query: str) -> int:
+    """Which of `text.split()` first holds a word that begins like one of the query's, or 0."""
+    stems = "|".join(word[:STEM_CHARACTERS] for word in words(query))
+    plain = _plain(text)
+    hit = re.search(rf"(?<!{_LETTER})(?:{stems})", plain)
+    return len(plain[: hit.start() + 1].split()) - 1 if hit and stems else 0
 
 
 def titled(tx: Transaction, project: str, title: str) -> Document | None:
@@ -59,6 +68,19 @@ def titled(tx: Transaction, project: str, title: str) -> Document | None:
 
 def version(tx: Transaction, document: Document, number: int) -> Version | None:
     return tx.first(Version, Version.document == document.id, Version.number == number)
+
+
+def latest(tx: Transaction, project: str, title: str) -> Version | None:
+    document = titled(tx, project, title)
+    return version(tx, document, document.latest) if document else None
+
+
+def is_all_by(tx: Transaction, document: str, person: str) -> bool:
+    return not tx.count(Version, Version.document == document, Version.saved_by != person)
+
+
+def projects_with_any(tx: Transaction, projects: Collection[str]) -> list[str]:
+    return list(tx.connection.scalars(sa.select(Document.project).where(Document.project.in_(projects)).distinct()))
 
 
 def save(
@@ -116,6 +138,12 @@ def search(tx: Transaction, projects: Collection[str], query: str, limit: int) -
             found = found.order_by(sa.func.ts_rank(_index.c.words, terms).desc())
     rows = tx.connection.execute(found.order_by(Version.saved_at.desc()).limit(limit)).mappings()
     return [(row.pop("project"), Version(**row)) for row in map(dict, rows)]
+
+
+def _plain(text: str) -> str:
+    decomposed = unicodedata.normalize("NFKD", text.casefold())
+    accents = "".join(filter(unicodedata.combining, set(decomposed)))
+    return re.sub(f"[{accents}]", "", decomposed) if accents else decomposed
 
 
 def _add_to_index(tx: Transaction, document: str, title: str, content: str) -> None:

@@ -1,14 +1,18 @@
 """Documents, with full-text search and every version kept."""
 
+import asyncio
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, StringConstraints
 
 from bot.access.access import ANY_READ
+from bot.access.policies import SharedProject
 from bot.access.sources import Source
 from bot.errors import NoAccess, Problem
 from bot.tools.edits import text_changes
+from bot.tools.overwrites import Overwrite, changed_meanwhile, destruction, note_seen
 from bot.tools.projects import access_project, listable, project_source, unless_echoed
 from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
 from bot.wording import clip, one_line
@@ -63,16 +67,14 @@ async def docs_search(caller: Caller, args: Search) -> Plan:
             matches.append((project, version))
         else:
             more = True
-    lines = [
-        f"• “{version.title}” in {project}: {_excerpt(version.content, args.query)}"
-        for project, version in matches[:MATCH_LIMIT]
-    ]
+    lines = await asyncio.to_thread(_lines, matches[:MATCH_LIMIT], args.query)
     if len(matches) > MATCH_LIMIT:
         lines.append(f"These are the best {MATCH_LIMIT}. Add a word to narrow the search.")
     sources = {_source(caller, *match) for match in matches[:MATCH_LIMIT]}
     sources.update(project_source(project.name) for project in shown if args.project)
-    result = Result("\n".join(lines) or "No documents match.", frozenset(sources), withheld=more)
     targets = tuple(Resource(source.kind, source.value) for source in sorted(sources))
+    sources |= await _ruled_out(caller, args.query, shown, found=bool(matches))
+    result = Result("\n".join(lines) or "No documents match.", frozenset(sources), withheld=more)
     named = tuple(Resource("project", project.name) for project in shown if args.project)
     return Plan(
         "Search documents", ready(result), args.model_dump(exclude_defaults=True), targets=targets, named_targets=named
@@ -83,6 +85,7 @@ async def docs_search(caller: Caller, args: Search) -> Plan:
 async def docs_read(caller: Caller, args: Reading) -> Plan:
     """Read a whole document, or an earlier version of it."""
     project = await access_project(caller, args.project, Level.READ)
+    target = _resource(project.name, args.title)
 
     def read(tx: Transaction) -> Result:
         document = documents.titled(tx, project.name, args.title)
@@ -91,49 +94,66 @@ async def docs_read(caller: Caller, args: Reading) -> Plan:
         version = documents.version(tx, document, args.version or document.latest)
         if version is None:
             raise Problem(f"“{args.title}” has no version {args.version}.")
+        if version.number == document.latest:
+            note_seen(tx, caller, {str(target): {"content": version.content}})
         heading = f"“{version.title}” in {project.name}, version {version.number} of {document.latest}:"
         return Result(f"{heading}\n\n{version.content}", frozenset([_source(caller, project.name, version)]))
 
     planned = args.model_dump(exclude_defaults=True) | {"project": project.name}
     summary = f"Read “{args.title}” in {project.name}"
-    return Plan(summary, Local(read), planned, targets=(_resource(project.name, args.title),))
+    return Plan(summary, Local(read), planned, targets=(target,))
 
 
 @tool(WORKSPACE, Kind.WRITE, writes_documents=True)
 async def docs_write(caller: Caller, args: Writing) -> Plan:
-    """Create a document, or replace the whole text of one. Earlier versions are kept."""
+    """Create a document, or replace the whole text of one that you have read. Earlier versions are kept."""
     project = await access_project(caller, args.project, Level.EDIT)
     author, mark = caller.authorship()
+    me, target = caller.access.person.id, _resource(project.name, args.title)
+    label = f"“{args.title}” in {project.name}"
+
+    def look(tx: Transaction) -> tuple[Version | None, bool]:
+        latest = documents.latest(tx, project.name, args.title)
+        return latest, latest is None or documents.is_all_by(tx, latest.document, me)
+
+    old, is_own = await caller.services.db.read(look)
 
     def apply(tx: Transaction) -> Result:
-        number = documents.save(
-            tx,
-            project.name,
-            args.title,
-            args.content,
-            author=author,
-            mark=mark,
-            saved_by=caller.access.person.id,
-        )
-        text = f"Saved “{args.title}” in {project.name} as version {number}."
+        number = documents.save(tx, project.name, args.title, args.content, author=author, mark=mark, saved_by=me)
+        if number != (old.number if old else 0) + 1:
+            raise changed_meanwhile(label)
+        note_seen(tx, caller, {str(target): {"content": args.content}})
+        text = f"Saved {label} as version {number}."
         return Result(text, unless_echoed(args.project, project), before={"version": number - 1})
 
-    def latest(tx: Transaction) -> Version | None:
-        document = documents.titled(tx, project.name, args.title)
-        return documents.version(tx, document, document.latest) if document else None
-
-    target = _resource(project.name, args.title)
-    old = None if caller.access.ruled(Effect.NEVER, ANY_READ, target) else await caller.services.db.read(latest)
-    return Plan(
-        f"Write the document “{args.title}” in {project.name}",
+    planned = args.model_dump() | {"project": project.name}
+    plan = Plan(
+        f"Write the document {label}",
         Local(apply),
-        args.model_dump() | {"project": project.name},
-        summary_sources=frozenset([_source(caller, project.name, old)] if old else []),
-        changes=partial(text_changes, old.content, args.content) if old else str,
+        planned,
         targets=(target,),
         reaches=project.readers,
         topic=args.title,
     )
+    if old is None or caller.is_hidden(target):
+        return plan
+    read_with = None if caller.access.ruled(Effect.NEVER, ANY_READ, target) else "docs_read"
+    replaced = {} if read_with and old.content == args.content else {"content": old.content}
+    write = Overwrite(str(target), label, read_with, replaced, "content", args.content, is_own)
+    plan = replace(plan, destroys=await destruction(caller, write))
+    if not read_with:
+        return replace(plan, changes=lambda: f"A rule keeps you from reading version {old.number}, which is replaced.")
+    shown = frozenset([_source(caller, project.name, old)])
+    return replace(plan, summary_sources=shown, changes=partial(text_changes, old.content, args.content))
+
+
+async def _ruled_out(caller: Caller, query: str, searched: list[SharedProject], *, found: bool) -> set[Source]:
+    """That a project does not hold some words tells about it too, and a model could learn much by trying many."""
+    is_own_query = set(documents.words(query)) <= set(documents.words(caller.own_words))
+    if caller.run is None or caller.run.typed or (found and is_own_query):
+        return set()
+    names = [project.name for project in searched]
+    return set(map(project_source, await caller.services.db.read(lambda tx: documents.projects_with_any(tx, names))))
 
 
 def _resource(project: str, title: str) -> Resource:
@@ -146,10 +166,12 @@ def _source(caller: Caller, project: str, version: Version) -> Source:
     return Source("doc", _resource(project, version.title).value, label, mark)
 
 
+def _lines(matches: list[tuple[str, Version]], query: str) -> list[str]:
+    return [f"• “{version.title}” in {project}: {_excerpt(version.content, query)}" for project, version in matches]
+
+
 def _excerpt(content: str, query: str) -> str:
-    stems = tuple(word[:5] for word in documents.words(query))
-    text = content.split()
-    hits = (at for at, word in enumerate(text) if any(each.startswith(stems) for each in documents.words(word)))
-    start = max(next(hits, 0) - EXCERPT_WORDS // 4, 0) if stems else 0
+    start = max(documents.first_hit(content, query) - EXCERPT_WORDS // 4, 0)
     end = start + EXCERPT_WORDS
+    text = content.split(maxsplit=end)
     return clip(f"{'…' if start else ''}{' '.join(text[start:end])}{'…' if end < len(text) else ''}", 400)

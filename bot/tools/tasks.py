@@ -1,12 +1,12 @@
 """Tasks, named by project and number: launch-1."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from bot.access.access import ANY_READ, project_name
 from bot.access.policies import SharedProject
@@ -15,9 +15,10 @@ from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
 from bot.tools.assignees import NONE, Assignment, assignment, find_assignee
 from bot.tools.dates import parse_day, written
-from bot.tools.edits import field_changes
+from bot.tools.edits import field_changes, text_changes
+from bot.tools.overwrites import Overwrite, changed_meanwhile, destruction, note_seen
 from bot.tools.projects import access_project, listable, project_resource, project_source, unless_echoed
-from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
+from bot.tools.tool import Caller, Input, Local, Plan, Result, tool
 from bot.wording import clip, one_line
 from policy.facts import WORKSPACE, Effect, Kind, Mark
 from storage import tasks
@@ -27,11 +28,15 @@ from storage.tasks import Task, TaskFilter, TaskStatus
 from storage.transaction import Transaction
 
 LIST_LIMIT = 100
+TITLE_CHARACTERS = 500
+# More than a Slack message can hold, so that any message can become a task.
+TEXT_CHARACTERS = 50_000
+NOTES_BEGUN = 200
+FIELDS = ("title", "status", "assignee", "due", "notes")
 UNFINISHED = (TaskStatus.OPEN, TaskStatus.IN_PROGRESS)
 
 _AS_TYPED = BeforeValidator(lambda status: "_".join(str(status).lower().replace("-", " ").split()))
-Title = Annotated[str, Field(max_length=500), AfterValidator(one_line)]
-Notes = Annotated[str, Field(max_length=10_000)]
+Text = Annotated[str, Field(max_length=TEXT_CHARACTERS)]
 Assignee = Annotated[str, Field(max_length=200, description="A name, an @handle, me or none.")]
 Due = Annotated[str, Field(max_length=40, description="YYYY-MM-DD, today, tomorrow, a weekday or none.")]
 
@@ -41,14 +46,15 @@ class TaskQuery(Input):
     assignee: Assignee = ""
     status: Annotated[Literal["open", "in_progress", "done", "all"], _AS_TYPED] = "open"
     due: str = Field("", max_length=40, description="overdue, today, week, or a day by which they are due.")
+    task: str = Field("", max_length=200, description="A task's name, to see that one alone, with all its notes.")
 
 
 class NewTask(Input):
     project: str = Field(min_length=1, max_length=200, description="The project's name, such as general.")
-    title: Title = Field(min_length=1, description="What is to be done.")
+    title: Text = Field(min_length=1, description="What is to be done.")
     assignee: Assignee = ""
     due: Due = ""
-    notes: Notes = ""
+    notes: Text = ""
 
 
 class OneTask(Input):
@@ -57,20 +63,24 @@ class OneTask(Input):
 
 class TaskChange(OneTask):
     status: Annotated[Literal["open", "in_progress", "done"], _AS_TYPED] = "open"
-    title: Title = ""
+    title: Text = ""
     assignee: Assignee = ""
     due: Due = ""
-    notes: Notes = ""
+    notes: Text = Field("", description="All of them: they replace the present notes.")
 
 
 @tool(WORKSPACE, Kind.READ)
 async def tasks_list(caller: Caller, args: TaskQuery) -> Plan:
     """Show existing tasks, from all projects. By default, those that are not done."""
     today = caller.access.person.today()
-    shown, withheld = await listable(caller, args.project)
+    alone = await _visible(caller, args.task) if args.task else None
+    named_project = alone.project if alone else args.project
+    shown, withheld = await listable(caller, named_project)
     wanted = await _filter(caller, args, today)
 
     def find(tx: Transaction) -> tuple[list[Task], list[Task]]:
+        if alone:
+            return [alone], []
         return (
             tasks.find(tx, [each.name for each in shown], wanted, LIST_LIMIT + 1),
             tasks.find(tx, [each.name for each in withheld], wanted, 1),
@@ -78,18 +88,26 @@ async def tasks_list(caller: Caller, args: TaskQuery) -> Plan:
 
     found, more = await caller.services.db.read(find)
     people = await caller.access.directory.people_by_id(task.assignee for task in found if task.assignee)
-    lines = [_line(task, people, today, whole=len(found) <= 5) for task in found[:LIST_LIMIT]]
+    is_short = len(found) <= 5 and sum(len(task.notes) for task in found) <= TEXT_CHARACTERS
+    cut = {task.name for task in found if not is_short and len(task.notes) > NOTES_BEGUN}
+    lines = [_line(task, people, today, whole=task.name not in cut) for task in found[:LIST_LIMIT]]
+    if cut:
+        lines.append("Long notes are cut at “…”. To see all of one task: tasks_list task=NAME")
     if len(found) > LIST_LIMIT:
         lines.append(f"These are the first {LIST_LIMIT}. Narrow the list by project, assignee or due date.")
     sources = {project_source(task.project, caller.mark_of(task.author, task.mark)) for task in found}
     # "No tasks" also tells something about a project that was asked for by name.
-    sources.update(project_source(project.name) for project in shown if args.project)
+    sources.update(project_source(project.name) for project in shown if named_project)
     result = Result("\n".join(lines) or "No tasks match.", frozenset(sources), withheld=bool(more))
     targets = tuple(map(project_resource, sorted({source.value for source in sources})))
-    named = tuple(project_resource(project.name) for project in shown if args.project)
-    return Plan(
-        "List tasks", ready(result), args.model_dump(exclude_defaults=True), targets=targets, named_targets=named
-    )
+    named = tuple(project_resource(project.name) for project in shown if named_project)
+    seen = {task.name: _values(task, FIELDS[:-1] if task.name in cut else FIELDS) for task in found[:LIST_LIMIT]}
+
+    def show(tx: Transaction) -> Result:
+        note_seen(tx, caller, seen)
+        return result
+
+    return Plan("List tasks", Local(show), args.model_dump(exclude_defaults=True), targets=targets, named_targets=named)
 
 
 @tool(WORKSPACE, Kind.WRITE)
@@ -99,6 +117,7 @@ async def tasks_create(caller: Caller, args: NewTask) -> Plan:
     assigned = await assignment(caller, args.assignee, project)
     due = _due(caller, args.due)
     author, mark = caller.authorship()
+    title, notes = _title_and_notes(args.title, args.notes)
 
     def apply(tx: Transaction) -> Result:
         number = tasks.next_number(tx, project.name)
@@ -106,8 +125,8 @@ async def tasks_create(caller: Caller, args: NewTask) -> Plan:
             name=f"{project.name}-{number}",
             project=project.name,
             number=number,
-            title=args.title,
-            notes=args.notes,
+            title=title,
+            notes=notes,
             assignee=assigned.user_id,
             due=due,
             status=TaskStatus.OPEN,
@@ -115,6 +134,7 @@ async def tasks_create(caller: Caller, args: NewTask) -> Plan:
             mark=mark,
         )
         tx.insert(task)
+        note_seen(tx, caller, {task.name: _values(task, FIELDS)})
         text = f"Created {_headline(task, _details(assigned.person, due))}"
         undo = _undoing(task, "tasks_delete", {}, [])
         return assigned.announce(tx, task, Result(text, unless_echoed(args.project, project), undo=undo))
@@ -122,7 +142,8 @@ async def tasks_create(caller: Caller, args: NewTask) -> Plan:
     given = {"project": project.name, "title": args.title, "assignee": assigned.user_id, "due": due}
     planned = {name: str(value) for name, value in (given | {"notes": args.notes}).items() if value}
     summary = f"Add a task to {project.name}"
-    return _changing(project, summary, Local(apply), planned, assigned, topic=args.title)
+    topic = "\n".join(filter(None, [args.title, assigned.user_id]))
+    return _changing(project, summary, Local(apply), planned, assigned, topic=topic)
 
 
 @tool(WORKSPACE, Kind.WRITE)
@@ -142,14 +163,20 @@ async def tasks_update(caller: Caller, args: TaskChange) -> Plan:
     if not changes:
         raise Problem("Say what to change: status, title, assignee, due or notes.")
     planned = {name: str(value or NONE) for name, value in changes.items()}
+    given = set(changes)
+    if args.title:
+        changes["title"], notes = _title_and_notes(args.title, changes.get("notes", task.notes))
+        if notes != changes.get("notes", task.notes):
+            changes["notes"] = notes
 
     def apply(tx: Transaction) -> Result:
-        before = _still_there(tx, caller, task)
-        rewritten = _rewritten_by(caller, before, changes) if changes.keys() & {"title", "notes"} else {}
+        before = _still_there(tx, caller, task, changes)
+        rewritten = _rewritten_by(caller, before, given) if given & {"title", "notes"} else {}
         tx.update(Task, Task.name == task.name, **changes, **rewritten)
         newly_assigned = assigned.user_id not in (None, before.assignee)
         told = ", ".join(f"{name} {clip(value, 100)}" for name, value in (planned | assigned.shown).items())
         after = tx.one(Task, task.name)
+        note_seen(tx, caller, {task.name: _values(after, given)})
         restored = {name: str(getattr(before, name) or NONE) for name in changes}
         old_text = [project_source(task.project, caller.mark_of(before.author, before.mark))] if rewritten else []
         undo = _undoing(after, "tasks_update", restored, old_text)
@@ -157,11 +184,10 @@ async def tasks_update(caller: Caller, args: TaskChange) -> Plan:
         return assigned.announce(tx, after, result) if newly_assigned else result
 
     plan = _changing(project, "Change", Local(apply), {"task": task.name, **planned}, assigned)
-    people = await caller.access.directory.people_by_id(filter(None, [task.assignee]))
-    old = {name: str(getattr(task, name) or NONE) for name in planned} | {
-        "assignee": str(people.get(task.assignee or "", NONE))
-    }
-    return _naming(caller, task, plan, partial(field_changes, old, planned | assigned.shown))
+    if not caller.is_hidden(project_resource(project.name)):
+        plan = replace(plan, destroys=await destruction(caller, _overwrite(caller, task, changes, given)))
+    new = {name: str(value or NONE) for name, value in changes.items()} | assigned.shown
+    return _naming(caller, task, plan, partial(field_changes, await _in_words(caller, task), new))
 
 
 @tool(WORKSPACE, Kind.DESTRUCTIVE)
@@ -170,11 +196,13 @@ async def tasks_delete(caller: Caller, args: OneTask) -> Plan:
     project, task = await _editable(caller, args.task)
 
     def apply(tx: Transaction) -> Result:
-        before = _still_there(tx, caller, task)
+        before = _still_there(tx, caller, task, FIELDS)
         tx.delete(Task, Task.name == task.name)
         return Result(f"Deleted {task.name}.", before=_snapshot(before))
 
-    return _naming(caller, task, _changing(project, "Delete", Local(apply), {"task": task.name}, Assignment(caller)))
+    plan = _changing(project, "Delete", Local(apply), {"task": task.name}, Assignment(caller))
+    lost = "\n".join(f"{name}: {value}" for name, value in (await _in_words(caller, task)).items() if value != NONE)
+    return _naming(caller, task, plan, partial(text_changes, lost, ""))
 
 
 def _changing(
@@ -189,28 +217,59 @@ def _changing(
     return Plan(summary, effect, planned, to.shown, targets=targets, reaches=project.readers, topic=topic)
 
 
+def _title_and_notes(title: str, notes: str) -> tuple[str, str]:
+    """A title is one short line. What is given as a longer one is kept whole, at the top of the notes."""
+    short = clip(one_line(title), TITLE_CHARACTERS)
+    if (len(title) > TITLE_CHARACTERS or "\n" in title) and title not in notes:
+        notes = f"{title}\n\n{notes}".rstrip()
+    if len(notes) > TEXT_CHARACTERS:
+        raise Problem(f"The title and notes are too long: the limit is {TEXT_CHARACTERS:,} characters together.")
+    return short, notes
+
+
+def _overwrite(caller: Caller, task: Task, changes: Json, given: set[str]) -> Overwrite:
+    replaced = [name for name in given if getattr(task, name) != changes[name]]
+    may_read = not caller.access.ruled(Effect.NEVER, ANY_READ, project_resource(task.project))
+    return Overwrite(
+        thing=task.name,
+        label=task.name,
+        read_with=f"tasks_list task={task.name}" if may_read else None,
+        fields=_values(task, replaced),
+        body="notes",
+        new=changes.get("notes", ""),
+        is_own=task.author == caller.access.person.id,
+    )
+
+
 async def _editable(caller: Caller, typed: str) -> tuple[SharedProject, Task]:
+    task = await _visible(caller, typed)
+    return await caller.access.project(task.project, Level.EDIT, told_to=caller.place), task
+
+
+async def _visible(caller: Caller, typed: str) -> Task:
     name = project_name(typed)
     task = await caller.services.db.read(lambda tx: tx.get(Task, name))
     project = caller.access.policy.projects.get(task.project) if task else None
     if not task or not project or not await caller.access.can(Level.READ, project):
         raise NoAccess(f"There is no task “{clip(typed, 80)}” that you can see. Tasks have names like launch-1.")
-    return await caller.access.project(project.name, Level.EDIT, told_to=caller.place), task
+    return task
 
 
-def _still_there(tx: Transaction, caller: Caller, task: Task) -> Task:
+def _still_there(tx: Transaction, caller: Caller, task: Task, replaced: Collection[str]) -> Task:
     current = tx.get(Task, task.name)
     if current is None:
         raise Problem(f"{task.name} has just been deleted.")
     if caller.undoes not in (None, _snapshot(current)):
         raise Problem(f"{task.name} has been changed since, so I've left it as it is.")
+    if _values(current, replaced) != _values(task, replaced):
+        raise changed_meanwhile(task.name)
     return current
 
 
-def _rewritten_by(caller: Caller, task: Task, changes: Json) -> Json:
+def _rewritten_by(caller: Caller, task: Task, given: set[str]) -> Json:
     """While some of the old text remains, a change cannot make a task more trusted."""
     author, mark = caller.authorship()
-    if "title" in changes and ("notes" in changes or not task.notes):
+    if "title" in given and ("notes" in given or not task.notes):
         return {"author": author, "mark": mark}
     return {
         "author": author if author == task.author else None,
@@ -257,12 +316,22 @@ def _line(task: Task, people: dict[str, Person], today: date, *, whole: bool) ->
         details.append("overdue")
     if task.status is not TaskStatus.OPEN:
         details.append(task.status.replace("_", " "))
-    notes = f"\n    {clip(one_line(task.notes), 10_000 if whole else 200)}" if task.notes else ""
-    return f"• {_headline(task, details)}{notes}"
+    notes = one_line(task.notes if whole else clip(task.notes, NOTES_BEGUN))
+    return "\n    ".join(filter(None, [f"• {_headline(task, details)}", notes]))
 
 
 def _headline(task: Task, details: list[str]) -> str:
     return " — ".join(filter(None, [f"{task.name}: {task.title}", ", ".join(details)]))
+
+
+def _values(task: Task, names: Collection[str]) -> Json:
+    return {name: getattr(task, name) for name in names}
+
+
+async def _in_words(caller: Caller, task: Task) -> dict[str, str]:
+    people = await caller.access.directory.people_by_id(filter(None, [task.assignee]))
+    values = _values(task, FIELDS) | {"assignee": people.get(task.assignee or "")}
+    return {name: str(value or NONE) for name, value in values.items()}
 
 
 def _snapshot(task: Task) -> Json:

@@ -1,0 +1,98 @@
+"""A write knows what it replaces: whether its author has seen that, and how much of it would be lost."""
+
+import asyncio
+from collections import Counter
+from dataclasses import dataclass
+
+from bot.errors import Problem
+from bot.tools.tool import Caller
+from storage import documents, sightings
+from storage.base import Json
+from storage.sightings import Seen
+from storage.transaction import Transaction
+
+# In characters. A loss is large from `MUCH` on, or from `SOME` on if that is most of the text.
+FEW, SOME, MUCH = 200, 500, 2000
+
+
+@dataclass(frozen=True)
+class Overwrite:
+    thing: str
+    """What its sightings are kept under."""
+    label: str
+    read_with: str | None
+    """The call that shows it whole. Empty if a rule keeps the person from reading it."""
+    fields: Json
+    """The present values of those that would change."""
+    body: str
+    """The field that holds its long text."""
+    new: str
+    """What that text becomes."""
+    is_own: bool
+    """Whether nobody else has had a hand in that text."""
+
+    @property
+    def old(self) -> str:
+        return str(self.fields.get(self.body, ""))
+
+
+def note_seen(tx: Transaction, caller: Caller, things: dict[str, Json]) -> None:
+    """Call this in the commit of a call that shows these fields whole, or sets them."""
+    if things and caller.run and caller.call:
+        sightings.add(tx, caller.run, caller.call, things)
+
+
+async def destruction(caller: Caller, write: Overwrite) -> str:
+    """Why a person must approve this write, if they must. Raises `Problem` for a conflict that a model can mend."""
+    run, call = caller.run, caller.call
+    # Of the calls that are only supposed, a typed one alone has its real input.
+    if run is None or not (call or run.typed) or caller.undoes or not write.fields:
+        return ""
+    by_model = not run.typed or caller.is_relayed
+    # A model knows only its own conversation. A person remembers, and means a typed status or date whatever it was.
+    fields = {name: value for name, value in write.fields.items() if by_model or name in (write.body, "title")}
+    seen = await caller.services.db.read(
+        lambda tx: sightings.compare(tx, run, call, write.thing, fields, anywhere=not by_model)
+    )
+    sighted = {each.field for each in seen}
+    is_stale = bool(sighted - {each.field for each in seen if each.is_current})
+
+    lost = await asyncio.to_thread(_lost, write.old, write.new) if write.old else 0
+    is_typed_in_slack = run.typed and run.surface.answers_in_slack
+    is_harmless = write.is_own or (write.read_with and (write.old in write.new or (is_typed_in_slack and lost < FEW)))
+    is_blind = bool(write.old) and write.body not in sighted and not is_harmless
+
+    if (run.typed or run.firing) and (write.is_own or Seen(write.body, is_current=True, is_write=True) in seen):
+        # A command or an automation is meant to replace its own last text.
+        lost = 0
+    elif write.is_own:
+        # One's own text may be reworded freely, but a model that cuts it short is checked.
+        lost = len(write.old) - len(write.new)
+    is_large = lost >= MUCH or (lost >= SOME and lost > len(write.old) / 2)
+
+    # Once there is a card, its reader is the one who must see the difference.
+    if by_model and write.read_with and call and not call.approval:
+        mend = f"Read it with {write.read_with}, and then make your change again, keeping what is there."
+        if is_stale:
+            raise Problem(f"Conflict: {write.label} has changed since you read it, so nothing was saved. {mend}")
+        if is_blind and not (is_large and caller.can_ask):
+            raise Problem(f"Conflict: {write.label} holds text that you have not read, so nothing was saved. {mend}")
+    reasons = {
+        "It has changed since you last saw it.": is_stale,
+        "This replaces text that you haven't seen.": is_blind,
+        f"This removes about {lost:,} of its {len(write.old):,} characters.": is_large and write.read_with,
+    }
+    return " ".join(reason for reason in reasons if reasons[reason])
+
+
+def changed_meanwhile(label: str) -> Problem:
+    """For a change that came between the plan and its commit."""
+    return Problem(f"Conflict: {label} has just been changed, so I've left it as it is. Read it, and try again.")
+
+
+def _lost(old: str, new: str) -> int:
+    """About how many of the old characters are gone, judged by the words that remain, in whatever order."""
+    before = Counter(documents.words(old))
+    gone = before - Counter(documents.words(new))
+    total, missing = (sum(len(word) * count for word, count in each.items()) for each in (before, gone))
+    return max(len(old) * missing // (total or 1), len(old) - len(new))

@@ -1,0 +1,71 @@
+"""What each call showed or left of documents and tasks, so that a later write knows whether it has seen them."""
+
+from typing import NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column
+
+from storage.base import Base, Json, digest, new_id
+from storage.runs import Call, Run
+from storage.transaction import Transaction
+
+REMEMBERED = 50
+"""How many of the latest sightings of one thing count."""
+
+
+class Sighting(Base):
+    __tablename__ = "sightings"
+    __table_args__ = (sa.Index(None, "person", "conversation"),)
+    id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
+    run: Mapped[str] = mapped_column(sa.ForeignKey(Run.id, ondelete="CASCADE"), index=True)
+    person: Mapped[str]
+    conversation: Mapped[str]
+    turn: Mapped[str]
+    is_write: Mapped[bool]
+    things: Mapped[Json]
+    """The fields of each thing. Names and values are digests, so that no text is kept twice."""
+
+
+class Seen(NamedTuple):
+    field: str
+    is_current: bool
+    is_write: bool
+
+
+def add(tx: Transaction, run: Run, call: Call, things: dict[str, Json]) -> None:
+    tx.insert(
+        Sighting(
+            run=run.id,
+            person=run.principal,
+            conversation=run.conversation,
+            turn=call.turn,
+            is_write=call.is_change,
+            things={_short(thing): _digests(fields) for thing, fields in things.items()},
+        )
+    )
+
+
+def compare(tx: Transaction, run: Run, call: Call | None, thing: str, now: Json, *, anywhere: bool) -> list[Seen]:
+    """The sightings of these fields that came before the call: in its conversation, or `anywhere` for its person."""
+    fields = Sighting.things[_short(thing)]
+    where = [Sighting.person == run.principal, fields.as_string().is_not(None)]
+    if not anywhere:
+        where.append((Sighting.conversation == run.conversation) | Sighting.run.in_(run.ledger))
+    if call:
+        # The result of a read comes only after all the calls of its turn were made.
+        where.append((Sighting.turn < call.turn) | ((Sighting.turn == call.turn) & Sighting.is_write))
+    latest = sa.select(fields, Sighting.is_write).where(*where).order_by(Sighting.id.desc()).limit(REMEMBERED)
+    current = _digests(now)
+    return [
+        Seen(name, seen[name] == current[name], is_write)
+        for seen, is_write in tx.connection.execute(latest)
+        for name in seen.keys() & current.keys()
+    ]
+
+
+def _digests(fields: Json) -> dict[str, str]:
+    return {name: _short(str(value)) for name, value in fields.items()}
+
+
+def _short(text: str) -> str:
+    return digest(text)[:12]
