@@ -50,7 +50,7 @@ async def _operator(core: Core) -> Actor:
 
 async def _proposal(core: Core, text: str) -> Proposal:
     actor = await _operator(core)
-    proposal = await propose(core.db, actor, core.toolbox.catalog(actor.policy), core.models, text)
+    proposal = await propose(core.db, actor, core.toolbox.catalog(actor.policy), core.models, core.outbox, text)
     for note in proposal.notes:
         print(note, flush=True)
     return proposal

@@ -1,5 +1,6 @@
 """Who may do what: agents, grants, rules, trusted bots, and projects with their shares."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any
 
@@ -43,6 +44,7 @@ class Agent(Base):
     max_seconds: Mapped[int] = mapped_column(default=900)
     max_cost: Mapped[float | None] = mapped_column(default=None)
     max_daily_cost: Mapped[float | None] = mapped_column(default=None)
+    """Read it through `daily_limit`, since one agent's binds the others."""
 
     @property
     def can_be_chosen(self) -> bool:
@@ -53,7 +55,8 @@ class AgentChoice(Base):
     __tablename__ = "agent_choices"
     place: Mapped[str] = mapped_column(primary_key=True)
     """A channel, a person for their DMs, or a Try it thread."""
-    agent: Mapped[str] = mapped_column(sa.ForeignKey(Agent.name, ondelete="CASCADE"))
+    agent: Mapped[str]
+    """It may have been removed. Then nobody answers there, since another agent may have more tools."""
 
 
 class Price(Base):
@@ -139,6 +142,17 @@ def add_rule(tx: Transaction, **row: Any) -> tuple[int, bool]:
     number = int(tx.connection.execute(bump).scalar_one())
     tx.insert(StoredRule(id=number, **row))
     return number, True
+
+
+def daily_limit(agent: Agent, agents: Iterable[Agent]) -> float | None:
+    """People can change agents, so they have one limit: the lowest of any. A service agent has its own."""
+    binding = [agent] if agent.service else [each for each in agents if not each.service]
+    return min((each.max_daily_cost for each in binding if each.max_daily_cost), default=None)
+
+
+def needs_price(agent: Agent, default: Agent) -> bool:
+    """A daily limit that is set on `default` is meant for every agent, so none may spend uncounted."""
+    return bool(agent.max_cost or agent.max_daily_cost or (default.max_daily_cost and not agent.service))
 
 
 def approvers_from(stored: Json) -> Approvers:

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
-from storage.base import Base, new_id
+from storage.base import Base
 from storage.transaction import Transaction
 
 
@@ -14,14 +14,16 @@ class Charge(Base):
 
     __tablename__ = "charges"
     __table_args__ = (sa.Index(None, "person", "day"),)
-    id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
+    id: Mapped[str] = mapped_column(primary_key=True)
     person: Mapped[str]
     day: Mapped[date]
     cost: Mapped[float]
 
 
-def add(tx: Transaction, person: str, cost: float) -> None:
-    tx.insert(Charge(person=person, day=_today(), cost=cost))
+def add(tx: Transaction, charge_id: str, person: str, cost: float) -> None:
+    """Safe to repeat, as after a commit whose answer was lost."""
+    if not tx.get(Charge, charge_id):
+        tx.insert(Charge(id=charge_id, person=person, day=_today(), cost=cost))
 
 
 def today(tx: Transaction, person: str) -> float:

@@ -74,6 +74,9 @@ class Policy:
             raise Problem(f"The agent {name} has been removed, so I stopped.")
         return self.agents[name]
 
+    def daily_limit(self, agent: Agent) -> float | None:
+        return policies.daily_limit(agent, self.agents.values())
+
     def grants_of(self, agent: str, tool: ToolFacts) -> tuple[Grant, ...]:
         return self.grants.get((agent, tool.connection, tool.name), ())
 

@@ -1,6 +1,7 @@
 """Named agents: what each is told, which model it uses, and where it answers."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from bot.admin.actor import Actor, Edit
@@ -12,11 +13,11 @@ from bot.runs.agents import trial_place
 from bot.slack import blocks
 from bot.slack.identity import service_id
 from bot.slack.outbox import Address, Outbox
-from bot.wording import did_you_mean
+from bot.wording import did_you_mean, some
 from policy import principals
 from policy.facts import Mode
 from storage.base import new_id
-from storage.policies import DEFAULT_AGENT, Agent, AgentChoice, GrantedTool, Share
+from storage.policies import DEFAULT_AGENT, Agent, AgentChoice, GrantedTool, Share, daily_limit
 from storage.transaction import Transaction
 
 NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
@@ -43,17 +44,29 @@ def create(actor: Actor, name: str, *, draft: bool = False, service: bool = Fals
     return actor.edit(f"agent create {name}", change)
 
 
-def remove(actor: Actor, name: str) -> Edit:
+async def remove(actor: Actor, models: Models, outbox: Outbox, name: str) -> Edit:
+    """Its channels are left with no agent. People may choose `default` anyway, so they get it, and are told."""
     actor.require_admin()
     if name == DEFAULT_AGENT:
         raise Problem("The default agent answers wherever no other is chosen, so it stays.")
+    left = await _left_without(actor, name)
+    news = f"An admin has removed the agent {name}, so {DEFAULT_AGENT} now answers your DMs, and may have other tools."
 
     def change(tx: Transaction) -> str:
-        _existing(tx, name)
+        agent = _existing(tx, name)
+        # People's daily limit does not go with the agent that happens to hold it.
+        if agent.max_daily_cost and not agent.service:
+            tx.update(Agent, Agent.name == DEFAULT_AGENT, max_daily_cost=daily_limit(agent, tx.all(Agent)))
+            check_priced(tx, models, tx.one(Agent, DEFAULT_AGENT))
+        for choice in tx.all(AgentChoice, AgentChoice.agent == name):
+            kind, person = principals.split(choice.place)
+            if kind == "user":
+                tx.delete(AgentChoice, AgentChoice.place == choice.place)
+                outbox.post(tx, Address(person), blocks.paragraph(news))
         tx.delete(GrantedTool, GrantedTool.agent == name)
         tx.delete(Share, Share.who == principals.user(service_id(name)))
         tx.delete(Agent, Agent.name == name)
-        return f"Removed the agent {name}, with its grants. Where it was chosen, {DEFAULT_AGENT} answers."
+        return f"Removed the agent {name}, with its grants.{left(tx)}"
 
     return actor.edit(f"agent remove {name}", change)
 
@@ -91,11 +104,14 @@ def set_guidance(actor: Actor, name: str, text: str) -> Edit:
     return _setting(actor, name, "guidance", checked_text(text), told)
 
 
-def set_draft(actor: Actor, name: str, *, draft: bool) -> Edit:
+async def set_draft(actor: Actor, name: str, *, draft: bool) -> Edit:
     if draft and name == DEFAULT_AGENT:
         raise Problem("The default agent answers wherever no other is chosen, so it can't be a draft.")
-    told = f"{name} is a draft, which only admins can try." if draft else f"{name} can now be chosen."
-    return _setting(actor, name, "draft", draft, told)
+    if not draft:
+        return _setting(actor, name, "draft", False, f"{name} can now be chosen.")
+    edit = _setting(actor, name, "draft", True, f"{name} is a draft, which only admins can try.")
+    left = await _left_without(actor, name)
+    return lambda tx: edit(tx) + left(tx)
 
 
 def add_skill(actor: Actor, name: str, skill: str, text: str) -> Edit:
@@ -170,6 +186,29 @@ def checked_text(text: str) -> str:
     if len(text) > TEXT_CHARACTERS:
         raise Problem(f"That text is too long: the limit is {TEXT_CHARACTERS:,} characters.")
     return text.strip()
+
+
+async def _left_without(actor: Actor, name: str) -> Callable[[Transaction], str]:
+    """What stops with the agent. Its channels are read in the commit, since a policy file may move some first."""
+    chosen = [principals.split(place) for place, agent in actor.policy.choices.items() if agent == name]
+    labels = {
+        principals.channel(each): await actor.directory.label_of(each) for kind, each in chosen if kind == "channel"
+    }
+    automations = [each.name for each in actor.automations if each.is_on and each.program.get("agent") == name]
+
+    def told(tx: Transaction) -> str:
+        channels = [
+            labels[each.place] for each in tx.all(AgentChoice, AgentChoice.agent == name) if each.place in labels
+        ]
+        mend = f"/behalf agent use {DEFAULT_AGENT} #channel"
+        return "".join(
+            [
+                f" Nobody answers in {some(channels)} until you choose an agent there: {mend}" if channels else "",
+                f"\nThese automations name it, and get no other agent: {some(automations)}." if automations else "",
+            ]
+        )
+
+    return told
 
 
 def _setting(actor: Actor, name: str, field: str, value: object, told: str) -> Edit:

@@ -1,17 +1,23 @@
 """Every model turn goes through here, to be counted and to be stopped at the agent's limits."""
 
 import asyncio
+import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from bot.access.policies import Policy
 from bot.errors import Problem
 from bot.models.models import Models
 from bot.models.prices import cost_of, has_price, no_price
+from bot.outages import outlasting_outages
 from bot.wording import dollars
 from storage import spending
-from storage.database import Database
+from storage.base import new_id
+from storage.database import Database, Outage
+from storage.policies import DEFAULT_AGENT, needs_price
 from storage.runs import Run
 from storage.transaction import Transaction
 
@@ -44,42 +50,60 @@ class Meter:
         model = self.models.of(agent)
         if model is None:
             raise Problem("No model is set up any more, so I can't finish this.")
-        if (agent.max_cost or agent.max_daily_cost) and not has_price(policy.prices, self.models, model.name):
+        if needs_price(agent, policy.agent(DEFAULT_AGENT)) and not has_price(policy.prices, self.models, model.name):
             raise Problem(no_price(model.name))
         check_limits(policy, run, more_steps=1)
-        if (
-            agent.max_daily_cost
-            and await self._db.read(lambda tx: spending.today(tx, run.principal)) >= agent.max_daily_cost
-        ):
-            limit = dollars(agent.max_daily_cost)
-            raise Problem(f"I stopped at your daily limit of {limit} of cost. It starts anew at midnight UTC.")
+        daily = policy.daily_limit(agent)
+        if daily and await self._db.read(lambda tx: spending.today(tx, run.principal)) >= daily:
+            raise Problem(f"I stopped at your daily limit of {dollars(daily)} of cost. It starts anew at midnight UTC.")
+
+        charge = partial(self._charge, policy, run, model.name)
+        prompt = [instructions, tools, *(each.parts for each in messages)]
         try:
             async with asyncio.timeout(agent.max_seconds - worked(run)):
                 response = await model.turn(instructions, messages, tools)
-        except TimeoutError:
-            raise LimitReached(_working_time(agent.max_seconds)) from None
+        except (TimeoutError, asyncio.CancelledError, Problem) as ending:
+            # A provider charges for a turn that we stop waiting for. Neither a stop nor a shutdown waits out an outage.
+            if not isinstance(ending, Problem) or isinstance(ending.__cause__, TimeoutError):
+                with suppress(Outage):
+                    await charge(_estimated(prompt), 0, patience=0)
+            if isinstance(ending, TimeoutError):
+                raise LimitReached(_working_time(agent.max_seconds)) from None
+            raise
 
-        usage = response.usage
-        read, written = usage.input_tokens, usage.output_tokens
-        # A server that reports no usage must not switch the limits off.
-        if not usage.total_tokens:
-            read = len(str([instructions, tools, *(each.parts for each in messages)])) // CHARACTERS_PER_TOKEN
-            written = len(str(response.parts)) // CHARACTERS_PER_TOKEN
+        if (usage := response.usage).total_tokens:
+            await charge(usage.input_tokens, usage.output_tokens, (usage.cache_read_tokens, usage.cache_write_tokens))
+        else:
+            # A server that reports no usage must not switch the limits off.
+            await charge(_estimated(prompt), _estimated(response.parts))
+        return response
+
+    async def _charge(
+        self,
+        policy: Policy,
+        run: Run,
+        model: str,
+        read: int,
+        written: int,
+        cached: tuple[int, int] = (0, 0),
+        patience: float = math.inf,
+    ) -> None:
+        """At once, so that neither a stop nor a crash makes a turn free. A paid turn is held through an outage."""
         run.steps += 1
         run.tokens += read + written
-        cost = cost_of(
-            policy.prices, self.models, model.name, read, written, (usage.cache_read_tokens, usage.cache_write_tokens)
-        )
-        if cost:
+        if cost := cost_of(policy.prices, self.models, model, read, written, cached):
             run.cost += cost
+            charge_id = new_id()
 
-            # At once, so that neither a stop nor a crash makes a turn free.
-            def charge(tx: Transaction) -> None:
-                spending.add(tx, run.principal, cost)
+            def store(tx: Transaction) -> None:
+                spending.add(tx, charge_id, run.principal, cost)
                 tx.update(Run, Run.id == run.id, **spent(run))
 
-            await self._db.write(charge)
-        return response
+            await outlasting_outages(partial(self._db.write, store), patience=patience)
+
+
+def _estimated(content: object) -> int:
+    return len(str(content)) // CHARACTERS_PER_TOKEN
 
 
 def start_clock(run: Run) -> None:

@@ -1,6 +1,7 @@
 """Which agent takes a request."""
 
 from bot.access.access import Access
+from bot.errors import Problem
 from bot.slack.identity import service_of
 from policy import principals
 from storage.database import Database
@@ -10,23 +11,40 @@ from storage.runs import Run, is_dm
 
 
 async def agent_for(db: Database, access: Access, run: Run) -> str:
-    """That of a Try it thread, else the channel's, or in a DM the person's own choice."""
-    if run.agent != DEFAULT_AGENT or not run.surface.answers_in_slack or len(access.policy.agents) == 1:
+    """That of a Try it thread, else the channel's, or in a DM the person's own choice.
+
+    Raises `Problem` if that one is a draft or is gone. No other steps in, since it may have more tools.
+    """
+    if run.agent != DEFAULT_AGENT or not run.surface.answers_in_slack or not access.policy.choices:
         return run.agent
     if run.thread and is_dm(run.channel) and access.person.is_admin:
         root = await db.read(lambda tx: tx.first(Notice, Notice.channel == run.channel, Notice.ts == run.thread))
         if root and (tried := access.policy.choices.get(trial_place(root.id))):
-            return tried
-    return chosen_agent(access, None if run.in_dm else run.channel)
+            return access.policy.agent(tried).name
+    return answering_agent(access, None if run.in_dm else run.channel)
+
+
+def answering_agent(access: Access, channel: str | None) -> str:
+    """Raises `Problem` where none answers."""
+    name = chosen_agent(access, channel)
+    agent = access.policy.agents.get(name)
+    if agent and (agent.can_be_chosen or service_of(access.person.id)):
+        return name
+    state = "is a draft for now" if agent and not agent.service else "has been removed"
+    if is_dm(channel):
+        raise Problem(
+            f"Your agent, {name}, {state}, so I've done nothing. To choose another: /behalf agent use default"
+        )
+    mend = "An admin can choose another with /behalf agent use"
+    raise Problem(f"This channel's agent, {name}, {state}, so I've done nothing. {mend}")
 
 
 def chosen_agent(access: Access, channel: str | None) -> str:
+    """Whether or not it can answer."""
     if itself := service_of(access.person.id):
         return itself
-    policy = access.policy
     place = principals.user(access.person.id) if channel is None or is_dm(channel) else principals.channel(channel)
-    name = policy.choices.get(place, DEFAULT_AGENT)
-    return name if name in policy.agents and policy.agents[name].can_be_chosen else DEFAULT_AGENT
+    return access.policy.choices.get(place, DEFAULT_AGENT)
 
 
 def trial_place(notice: str) -> str:

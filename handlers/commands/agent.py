@@ -51,7 +51,8 @@ async def create(asked: Invocation) -> Reply:
 @command("agent remove NAME", for_admins=True)
 async def remove(asked: Invocation) -> Reply:
     """Remove it, with its grants."""
-    return await asked.commit(agents.remove(asked.actor, asked.actor.require_agent(asked.words.take("NAME").lower())))
+    name = asked.actor.require_agent(asked.words.take("NAME").lower())
+    return await asked.commit(await agents.remove(asked.actor, asked.core.models, asked.core.outbox, name))
 
 
 @command("agent try NAME", for_admins=True)
@@ -92,7 +93,7 @@ async def set_guidance(asked: Invocation) -> Reply:
 async def set_draft(asked: Invocation) -> Reply:
     """Whether only admins can try it."""
     return await asked.commit(
-        agents.set_draft(asked.actor, asked.agent, draft=asked.words.choose(["on", "off"]) == "on")
+        await agents.set_draft(asked.actor, asked.agent, draft=asked.words.choose(["on", "off"]) == "on")
     )
 
 

@@ -11,7 +11,7 @@ from bot.access.access import Access
 from bot.admin.actor import Actor, Edit
 from bot.admin.who import parse_who
 from bot.discovery import declared_in
-from bot.runs.agents import chosen_agent
+from bot.runs.agents import answering_agent
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.tools.catalog import Catalog
@@ -40,7 +40,7 @@ class Invocation:
 
     def agent_in(self, access: Access, channel: str | None) -> str:
         """The one that `--agent` names, or else the one that would answer there."""
-        return self.agent if self.names_agent else chosen_agent(access, channel)
+        return self.agent if self.names_agent else answering_agent(access, channel)
 
     @property
     def catalog(self) -> Catalog:

@@ -19,7 +19,7 @@ async def list_limits(asked: Invocation) -> Reply:
     agent = asked.actor.policy.agent(asked.agent)
 
     def shown(unit: str) -> str:
-        value = getattr(agent, limits.column_of(unit))
+        value = limits.limit_of(asked.actor.policy, agent, unit)
         return "none" if value is None else dollars(value) if unit in limits.IN_DOLLARS else f"{value:,}"
 
     return blocks.paragraph("\n".join(f"{unit}: {shown(unit)}" for unit in limits.CEILINGS))

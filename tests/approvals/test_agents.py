@@ -66,6 +66,27 @@ async def test_a_card_of_a_removed_agent_does_not_run(office):
     assert "Created" in (await office.dm(office.priya, "tasks_create project=general title=Fine")).text
 
 
+async def test_no_other_agent_steps_in_for_a_draft_or_a_removed_one(office):
+    await admin(office, "agent create narrow", "agent use narrow #launch")
+    await office.slash(office.priya, "agent use narrow")
+    typed = "tasks_create project=general title=Wider"
+
+    assert "Nobody answers in #launch" in await office.slash(office.maya, "agent set draft on --agent narrow")
+    assert "narrow, is a draft" in (await office.mention(office.ravi, office.launch, typed)).text
+    assert "narrow, is a draft" in (await office.dm(office.priya, typed)).text
+
+    async with office.watching() as told:
+        assert "Nobody answers in #launch" in await office.slash(office.maya, "agent remove narrow")
+    assert "default now answers your DMs" in told.in_(office.slack.dm(office.priya)).only.plain
+    assert "narrow, has been removed" in (await office.mention(office.ravi, office.launch, typed)).text
+    await admin(office, "agent create narrow --service")
+    assert "narrow, has been removed" in (await office.mention(office.ravi, office.launch, typed)).text
+    assert office.tasks() == []
+
+    await admin(office, "agent use default #launch")
+    assert "Created" in (await office.mention(office.ravi, office.launch, typed)).text
+
+
 def reviewer(office, *answers):
     """The reviewer's message is JSON that names the tool."""
     office.model.on('"tool": "', *answers)
@@ -122,6 +143,26 @@ async def test_a_daily_cost_is_each_persons_own(office):
     assert "don't know the price of other" in await office.slash(office.maya, "agent set model other")
     await office.restart(BEHALF_MODEL="other")
     assert "don't know the price of other" in (await office.dm(office.ravi, "hello")).text
+
+
+@one_database
+async def test_a_daily_cost_is_one_limit_whichever_agent_answers_and_a_stopped_turn_counts(office):
+    await admin(office, "price set scripted 1000 0", "agent create other", "agent create old")
+    # As an earlier version, or a policy file, stores it.
+    office.query("UPDATE agents SET max_daily_cost = 0.05 WHERE name = 'old'")
+    await admin(office, "agent set mode standard")
+    office.model.on("think", hang)
+    await office.slack.say(office.priya, office.slack.dm(office.priya), "think")
+    await office.slack.until(lambda: office.model.prompts)
+    await office.dm(office.priya, "stop")
+
+    await office.slash(office.priya, "agent use other")
+    assert "daily limit of $0.05" in (await office.dm(office.priya, "hello")).text
+    await admin(office, "agent remove old")
+    assert "daily-cost: $0.05" in await office.slash(office.maya, "limit list --agent other")
+    await admin(office, "limit set daily-cost 100 --agent other")
+    assert (await office.dm(office.priya, "hello")).text == "OK."
+    assert "daily-cost: $100" in await office.slash(office.maya, "limit list")
 
 
 @one_database

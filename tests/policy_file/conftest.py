@@ -32,7 +32,7 @@ class Operator:
 
     async def propose(self, text):
         core, actor = self.core, await self.actor()
-        return await propose(core.db, actor, core.toolbox.catalog(actor.policy), core.models, text)
+        return await propose(core.db, actor, core.toolbox.catalog(actor.policy), core.models, core.outbox, text)
 
     async def apply(self, text):
         return await self.core.db.write((await self.propose(text)).commit)

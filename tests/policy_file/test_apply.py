@@ -208,3 +208,16 @@ async def test_a_service_agent_is_made_tested_and_exported_as_one(operator, unst
     assert (await operator.propose(await operator.export())).edits == []
     await operator.apply(exported)
     assert await operator.export() == exported
+
+
+@one_database
+@pytest.mark.parametrize("planner", ["", "  planner: {draft: true}\n"], ids=["removed", "draft"])
+async def test_a_channel_gets_the_default_agent_only_if_the_file_says_so(operator, unstarted, planner):
+    await operator.admin("agent create planner", "agent use planner #launch")
+
+    assert "Nobody answers in #launch" in "".join(await operator.apply(f"agents:\n  default: {{}}\n{planner}"))
+    assert unstarted.query("SELECT agent FROM agent_choices") == [("planner",)]
+    assert (await operator.propose(await operator.export())).edits == []
+
+    await operator.apply(f"agents:\n  default: {{channels: ['#launch']}}\n{planner}")
+    assert unstarted.query("SELECT agent FROM agent_choices") == []

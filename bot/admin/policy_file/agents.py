@@ -58,12 +58,15 @@ async def change(changes: Changes, section: Node) -> None:
         with node.blamed():
             if (service := node.fields(optional=KEYS).get("service")) and service.flag():
                 changes.names.expect_service(name)
+    # A daily limit can need a price for every agent's model, so it goes before they change, and comes after.
+    _change_daily_limits(changes, section, lifted=True)
     for name, node in wanted.items():
         with node.blamed():
             await _change_one(changes, name, node)
     await _change_channels(changes, section)
     for name in sorted(actor.policy.agents.keys() - wanted.keys()):
-        changes.add(section, agents.remove(actor, name), "-", with_reply=True)
+        changes.add(section, await agents.remove(actor, changes.models, changes.outbox, name), "-", with_reply=True)
+    _change_daily_limits(changes, section, lifted=False)
 
 
 async def _change_one(changes: Changes, name: str, node: Node) -> None:
@@ -82,8 +85,11 @@ async def _change_one(changes: Changes, name: str, node: Node) -> None:
             with (at := at or fields.get(key, node)).blamed():
                 changes.add(at, edit(), f"~ {name}, {key}:{_difference(before, after)}")
 
-    draft = "draft" in fields and fields["draft"].flag()
-    differ("draft", now.draft, draft, partial(agents.set_draft, actor, name, draft=draft))
+    if (draft := _is_draft(node)) != now.draft:
+        with (at := fields.get("draft", node)).blamed():
+            edit = await agents.set_draft(actor, name, draft=draft)
+            is_in_use = draft and name in _chosen(actor.policy).values()
+            changes.add(at, edit, f"~ {name}, draft:{_difference(now.draft, draft)}", with_reply=is_in_use)
     mode = Mode(fields["mode"].choice(list(Mode))) if "mode" in fields else Mode.STANDARD
     differ("mode", now.mode, mode, partial(agents.set_mode, actor, name, mode))
     for key, set_text in (("instructions", agents.set_instructions), ("guidance", agents.set_guidance)):
@@ -97,8 +103,8 @@ async def _change_one(changes: Changes, name: str, node: Node) -> None:
         text = at.text().strip()
         differ(f"skill {skill}", now.skills.get(skill), text, partial(agents.add_skill, actor, name, skill, text), at)
 
-    given = fields["limits"].fields(optional=limits.CEILINGS) if "limits" in fields else {}
-    values = {unit: _limit(unit, given.get(unit)) for unit in limits.CEILINGS}
+    given = _limits_in(node)
+    values = {unit: _limit(unit, given.get(unit)) for unit in limits.CEILINGS if unit != limits.DAILY}
 
     def set_limits(*, lifted: bool) -> None:
         for unit, value in values.items():
@@ -120,6 +126,17 @@ async def _change_one(changes: Changes, name: str, node: Node) -> None:
     await grants.change(changes, name, fields["grants"].items() if "grants" in fields else [], node)
 
 
+def _change_daily_limits(changes: Changes, section: Node, *, lifted: bool) -> None:
+    actor, entries = changes.actor, section.entries()
+    for name in sorted(entries.keys() | actor.policy.agents.keys()):
+        given = _limits_in(entries[name]).get(limits.DAILY) if name in entries else None
+        before, after = (actor.policy.agents.get(name) or Agent(name=name)).max_daily_cost, _limit(limits.DAILY, given)
+        if before != after and (after is None) == lifted:
+            with (at := given or entries.get(name, section)).blamed():
+                edit = limits.set_limit(actor, changes.models, name, limits.DAILY, after, alone=True)
+                changes.add(at, edit, f"~ {name}, limit on {limits.DAILY}:{_difference(before, after)}")
+
+
 async def _change_channels(changes: Changes, section: Node) -> None:
     wanted: dict[str, tuple[str, Node]] = {}
     for name, node in section.entries().items():
@@ -129,7 +146,10 @@ async def _change_channels(changes: Changes, section: Node) -> None:
             if other != name:
                 raise at.fault(f"A channel has one agent, and line {earlier.line} gives this one to {other}.")
     now = _chosen(changes.actor.policy)
-    for channel, (name, at) in (dict.fromkeys(now, (DEFAULT_AGENT, section)) | wanted).items():
+    # A channel whose agent goes, or is a draft, gets another only if the file names it there.
+    released = {name for name, node in section.entries().items() if not _is_draft(node)}
+    given_up = {channel: (DEFAULT_AGENT, section) for channel, name in now.items() if name in released}
+    for channel, (name, at) in (given_up | wanted).items():
         if name != now.get(channel, DEFAULT_AGENT):
             changes.add(at, await agents.use(changes.actor, name, channel), "~", with_reply=True)
 
@@ -138,6 +158,16 @@ def _chosen(policy: Policy) -> dict[str, str]:
     """By channel. People's choices for their own DMs are theirs."""
     places = [(*principals.split(place), name) for place, name in sorted(policy.choices.items())]
     return {slack_id: name for kind, slack_id, name in places if kind == "channel"}
+
+
+def _is_draft(agent: Node) -> bool:
+    draft = agent.entries().get("draft")
+    return draft is not None and draft.flag()
+
+
+def _limits_in(agent: Node) -> dict[str, Node]:
+    given = agent.entries().get("limits")
+    return given.fields(optional=limits.CEILINGS) if given else {}
 
 
 def _limit(unit: str, node: Node | None) -> float | None:

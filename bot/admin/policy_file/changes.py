@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from bot.admin.actor import Actor, Edit
 from bot.admin.policy_file.names import Names
 from bot.models.models import Models
+from bot.slack.outbox import Outbox
 from bot.tools.catalog import Catalog
 from bot.yaml_nodes import Node
 from storage.transaction import Transaction
@@ -15,6 +16,7 @@ class Changes:
     actor: Actor
     catalog: Catalog
     models: Models
+    outbox: Outbox
     names: Names
     edits: list[Edit] = field(default_factory=list)
     """In order. Each returns its line of the difference."""

@@ -9,7 +9,7 @@ from bot.admin.explain import explain, usual_surface
 from bot.admin.policy_file.names import Names
 from bot.errors import NoAccess
 from bot.gate.judge import Judge
-from bot.runs.agents import chosen_agent
+from bot.runs.agents import answering_agent
 from bot.wording import clip, listed, one_line
 from bot.yaml_nodes import Node
 from policy import principals
@@ -43,7 +43,7 @@ class Expectation:
             found = await explain(
                 judge,
                 access,
-                agent=named or chosen_agent(access, self.channel),
+                agent=named or answering_agent(access, self.channel),
                 surface=self.surface,
                 channel=self.channel,
                 call=self.call,

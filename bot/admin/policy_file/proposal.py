@@ -10,6 +10,7 @@ from bot.admin.policy_file.expectations import Expectation, expectation
 from bot.admin.policy_file.names import Names
 from bot.errors import Problem
 from bot.models.models import Models
+from bot.slack.outbox import Outbox
 from bot.tools.catalog import Catalog
 from bot.wording import listed
 from bot.yaml_nodes import read_yaml
@@ -45,7 +46,7 @@ class Proposal:
         return outcome
 
 
-async def propose(db: Database, actor: Actor, catalog: Catalog, models: Models, text: str) -> Proposal:
+async def propose(db: Database, actor: Actor, catalog: Catalog, models: Models, outbox: Outbox, text: str) -> Proposal:
     """Raises `Problem`, naming the line."""
     actor.require_admin()
     file = read_yaml(text)
@@ -53,7 +54,7 @@ async def propose(db: Database, actor: Actor, catalog: Catalog, models: Models, 
         raise Problem(f"The file is empty. It takes {listed(SECTIONS)}; `behalf policy export` writes one.")
     sections, names = file.fields(optional=SECTIONS), Names(actor)
     await names.prefetch()
-    changes = Changes(actor, catalog, models, names)
+    changes = Changes(actor, catalog, models, outbox, names)
     # A cost limit needs its price, so prices come before the agents and go after them.
     if "prices" in sections:
         prices.set_named(changes, sections["prices"])

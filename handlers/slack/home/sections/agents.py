@@ -61,7 +61,7 @@ async def one(visit: Visit, name: str) -> list[Block]:
             "Approvers", await approvers.of_agent(visit, agent), approvers.for_agent.button("Edit", name)
         ),
         *blocks.named_row("Channels", await _where(visit, name), *in_channels),
-        *blocks.named_row("Limits", limits.in_words(agent), limits.edit.button("Edit", name)),
+        *blocks.named_row("Limits", limits.in_words(visit, agent), limits.edit.button("Edit", name)),
         blocks.DIVIDER,
         *skills.rows(agent),
     ]
@@ -146,18 +146,18 @@ async def try_out(visit: Visit, name: str) -> str:
 
 @section.action
 async def release(visit: Visit, name: str) -> str:
-    return await visit.commit(agents.set_draft(visit.actor, name, draft=False))
+    return await visit.commit(await agents.set_draft(visit.actor, name, draft=False))
 
 
 @section.action
 async def withdraw(visit: Visit, name: str) -> str:
-    return await visit.commit(agents.set_draft(visit.actor, name, draft=True))
+    return await visit.commit(await agents.set_draft(visit.actor, name, draft=True))
 
 
 @section.action
 async def remove(visit: Visit, name: str) -> str:
     visit.place = listing.at()
-    return await visit.commit(agents.remove(visit.actor, name))
+    return await visit.commit(await agents.remove(visit.actor, visit.core.models, visit.core.outbox, name))
 
 
 def _agent(visit: Visit, name: str) -> Agent:
@@ -173,7 +173,7 @@ def _life_buttons(agent: Agent) -> list[Json]:
     name = agent.name
     if name == DEFAULT_AGENT:
         return []
-    loss = f"Its grants and skills go with it. Where it was chosen, {DEFAULT_AGENT} answers."
+    loss = "Its grants and skills go with it. Nobody answers in its channels until you choose another agent there."
     return [
         release.button("Release", name) if agent.draft else withdraw.button("Make it a draft", name),
         blocks.confirmed(remove.button("Remove", name, style="danger"), f"Remove {name}?", loss),

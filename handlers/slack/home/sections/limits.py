@@ -16,32 +16,33 @@ LABELS = {
     "tokens": ("Tokens", "Read and written by one request."),
     "seconds": ("Seconds", "Its working time. Waiting for a person does not count."),
     "cost": ("Cost of a request", "In US dollars. Leave it empty for no limit."),
-    "daily-cost": ("Cost of a person's day", "In US dollars, with all agents, since midnight UTC."),
+    "daily-cost": ("Cost of a person's day", "In US dollars, since midnight UTC. It is one limit, for all agents."),
 }
 
 section = Section(for_admins=True)
 
 
-def in_words(agent: Agent) -> str:
+def in_words(visit: Visit, agent: Agent) -> str:
+    daily = visit.policy.daily_limit(agent)
     return joined(
         counted(agent.max_steps, "step"),
         counted(agent.max_tokens, "token"),
         counted(agent.max_seconds, "second"),
         f"{dollars(agent.max_cost)} a request" if agent.max_cost else "",
-        f"{dollars(agent.max_daily_cost)} a person a day" if agent.max_daily_cost else "",
+        f"{dollars(daily)} a person a day" if daily else "",
     )
 
 
 @section.at_a_glance
 async def usual(visit: Visit) -> list[Block]:
-    return listing.row(in_words(visit.policy.agents[DEFAULT_AGENT]))
+    return listing.row(in_words(visit, visit.policy.agents[DEFAULT_AGENT]))
 
 
 @section.page("Limits and prices")
 async def listing(visit: Visit) -> list[Block]:
     async def row(item: Agent | Price) -> list[Block]:
         if isinstance(item, Agent):
-            return blocks.named_row(title(item), in_words(item), edit.button("Edit", item.name))
+            return blocks.named_row(title(item), in_words(visit, item), edit.button("Edit", item.name))
         return blocks.named_row(
             title(item), f"A million tokens: {dollars(item.input)} read, {dollars(item.output)} written"
         )
@@ -62,7 +63,7 @@ async def edit(visit: Visit, name: str) -> list[Block]:
     agent = visit.policy.agents[visit.actor.require_agent(name)]
     content = [blocks.small_print(f"For the agent {name}.")]
     for unit, (label, hint) in LABELS.items():
-        value, is_cost = getattr(agent, limits.column_of(unit)), unit in limits.IN_DOLLARS
+        value, is_cost = limits.limit_of(visit.policy, agent, unit), unit in limits.IN_DOLLARS
         shown = "" if value is None else dollars(value) if is_cost else f"{value:,}"
         content.append(fields.labelled(label, fields.text(unit, shown, limit=30), hint=hint, optional=is_cost))
     return content
