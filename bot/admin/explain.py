@@ -93,7 +93,9 @@ class _Trial:
             return await self._by_project_of(str(given["task"]))
         if for_onlooker and self.tool.name == "automations_draft":
             raise Problem("Checking its steps would tell what the projects hold.")
-        judged = await self.judge.weigh(self.access, self.run, self.tool.name, given)
+        # Only a typed write is compared with the text that it would replace.
+        run = replace(self.run, typed=not for_onlooker)
+        judged = await self.judge.weigh(self.access, run, self.tool.name, given)
         if for_onlooker and judged.facts.named_targets is not None:
             return self._aimed(judged.facts, judged.facts.named_targets)
         return Explanation(judged.decision, judged.facts)
@@ -113,7 +115,7 @@ class _Trial:
         return self._aimed(self._unplanned(), ())
 
     def _names_a_task(self, given: Json) -> bool:
-        return self.tool.facts.connection == WORKSPACE and "task" in given.keys() & self.tool.schema["required"]
+        return self.tool.facts.connection == WORKSPACE and "task" in given.keys() & self.tool.schema["properties"]
 
     async def _by_project_of(self, task: str) -> Explanation:
         """Planning would tell whether the task exists."""
