@@ -201,7 +201,8 @@ class Approvals:
             self._outbox.revise(tx, copy.notice, _drawn_for(tx, card, call, copy))
 
     def record(self, tx: Transaction, card: Card, outcome: str, by: str | None, why: str) -> None:
-        record(tx, "approval", tx.one(Run, card.run), tx.one(Call, card.call), outcome=outcome, why=why, who=by)
+        run, call = tx.one(Run, card.run), tx.one(Call, card.call)
+        record(tx, "approval", run, call, outcome=outcome, why=why, who=by, is_refusal=outcome == "refused")
 
     def _remind(self, tx: Transaction, card: Card) -> None:
         places = [_address(card, copy) for copy in tx.all(Copy, Copy.card == card.id)]
