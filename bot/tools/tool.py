@@ -52,17 +52,12 @@ class Local:
     apply: Callable[[Transaction], Result]
 
 
-class TooSoon(Problem):
-    """Nothing happened, and the other side has said when it may be asked again."""
-
-    def __init__(self, message: str, seconds: float) -> None:
-        super().__init__(message)
-        self.seconds = seconds
-
-
 @dataclass(frozen=True)
 class Remote:
-    """Raises `Problem` if it surely did not happen, and `OutcomeUnknown` if it may have."""
+    """Raises `Problem` if it surely did not happen, and `OutcomeUnknown` if it may have.
+
+    `SlackUnavailable` means that nothing happened, and that the call is to be tried later.
+    """
 
     perform: Callable[[], Awaitable[Result]]
 
