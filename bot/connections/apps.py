@@ -15,12 +15,12 @@ from bot.connections.accounts import Accounts
 from bot.connections.definitions import Definition
 from bot.connections.links import Links
 from bot.connections.own_files import OwnFiles
-from bot.connections.screening import Screen
+from bot.connections.screening import SCREENED_CHARACTERS, Screen
 from bot.connections.servers import Line, Servers
 from bot.connections.targets import targets_of
 from bot.connections.trials import Trials
 from bot.errors import NoAccess, Problem
-from bot.jobs import outlasting_outages
+from bot.outages import outlasting_outages
 from bot.slack import blocks
 from bot.slack.outbox import Address
 from bot.tools.addresses import was_typed
@@ -35,8 +35,6 @@ from storage.records import Record
 from storage.transaction import Transaction
 
 RESULT_CHARACTERS = 50_000
-# More than is read, since a secret can straddle the cut, and a file's name can follow its text.
-SCREENED_CHARACTERS = 2 * RESULT_CHARACTERS
 
 
 class Apps:
@@ -47,7 +45,7 @@ class Apps:
         links: Links,
         servers: Servers,
         built_in: Collection[str],
-        own: OwnFiles | None = None,
+        own: OwnFiles,
     ) -> None:
         self.built_in = built_in
         """The names that no app's tool may take."""
@@ -55,7 +53,7 @@ class Apps:
         self._services = services
         self._accounts = accounts
         self._servers = servers
-        self.own = own or OwnFiles()
+        self.own = own
 
     def tool(self, connection: Connection, row: AppTool) -> Tool:
         definition = definitions.accepted(row)
@@ -84,15 +82,18 @@ class Apps:
             )
         address = await self._accounts.address_of(connection)
         is_near = connection.transport is Transport.PROGRAM or self._services.network.is_listed(httpx2.URL(address))
-        screen = Screen(self.own, caller, connection, definition, targets, address, is_near)
-        await asyncio.to_thread(screen.check_input, planned | defaults)
+        screen = Screen(self.own, caller, connection, definition, planned | defaults, targets, address, is_near)
+        await asyncio.to_thread(screen.check_input)
         untyped = not all(_is_theirs(each, caller.own_words) for each in targets.addresses)
 
         async def perform(line: Line) -> Result:
             answer = await self._servers.call(line, definition.name, planned, is_change=caller.tool.is_change)
             # The call is made, and must not be called unknown because the database is away.
             text = await outlasting_outages(partial(line.login.redacted, _as_text(answer)))
-            if reason := await asyncio.to_thread(_reason_to_withhold, screen, text, answer):
+            embedded = [str(part.resource.uri) for part in answer.content if isinstance(part, EmbeddedResource)]
+            if reason := await asyncio.to_thread(
+                screen.reason_to_withhold, text, [embedded, answer.structured_content]
+            ):
                 warning = f"I have withheld what {connection.name} answered, since it names {reason}."
                 return Result("It failed." if answer.is_error else "It ran.", warning=warning, failed=answer.is_error)
             read = (Resource("connection", connection.name), *targets.resources)
@@ -160,13 +161,6 @@ def _has_rules_on_folders(caller: Caller) -> bool:
     access = caller.access
     rules = access.policy.rulebook.bearing_on(access.principal, caller.tool, [Resource("file", "/**")])
     return any(rule.effect is not Effect.ALLOW and rule.pattern.value != "*" for rule in rules)
-
-
-def _reason_to_withhold(screen: Screen, text: str, answer: CallToolResult) -> str | None:
-    """Where a text came from is often said only beside it."""
-    embedded = [str(part.resource.uri) for part in answer.content if isinstance(part, EmbeddedResource)]
-    beside = json.dumps([embedded, answer.structured_content])
-    return screen.reason_to_withhold(f"{text[:SCREENED_CHARACTERS]}\n{beside[:SCREENED_CHARACTERS]}")
 
 
 def _cut_warning(connection: Connection, text: str) -> str | None:

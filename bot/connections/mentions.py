@@ -12,6 +12,9 @@ from bot.connections.targets import VALUE_CHARACTERS
 from policy.facts import Rule
 from policy.resources import NORMALISERS, Resource, resource
 
+# No real path is deeper, and matching one takes time by the square of its depth.
+DEEPEST = 100
+
 _ESCAPE = re.compile(r"\\{1,8}(?:u([0-9a-fA-F]{4})|([/\"])|[nrt])")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _FROM_THE_ROOT = re.compile(r"(?<![\w/.~-])/[^\n\t\":]+")
@@ -43,7 +46,7 @@ def paths_in(text: str) -> set[str]:
             if path.startswith(("/", "~/")) or "." in posixpath.basename(path) or (colon and "/" in path):
                 # A diff puts `a/` or `b/` before each path.
                 found |= {path, path.removeprefix("a/").removeprefix("b/")}
-    return {path for path in found if len(path) <= VALUE_CHARACTERS and "\0" not in path}
+    return {path for path in found if len(path) <= VALUE_CHARACTERS and path.count("/") <= DEEPEST and "\0" not in path}
 
 
 def folders_above(rules: Iterable[Rule]) -> set[str]:

@@ -29,7 +29,7 @@ def masked(schema: Json, given: Json) -> tuple[Json, list[str]]:
         parts = _parts(described, schema)
         is_secret = is_secret or any(part.get("format") == "password" or part.get("writeOnly") for part in parts)
         if isinstance(value, dict):
-            is_pair = any(_names_a_secret(str(value.get(label, ""))) for label in LABELS)
+            is_pair = any(_labels_a_secret(value.get(label)) for label in LABELS)
             hidden = {name for name in value if is_secret or _names_a_secret(name) or (is_pair and name in LABELLED)}
             return {name: mask(inner, list(_of_field(name, parts)), name in hidden) for name, inner in value.items()}
         if isinstance(value, list):
@@ -60,6 +60,12 @@ def _names_a_secret(name: str) -> bool:
     if words[-1] in ("key", "value"):
         return not KEYS.isdisjoint(words[-2:-1]) or not ANYWHERE_IN_A_NAME.isdisjoint(words)
     return words[-1] in LAST_IN_A_NAME or not ANYWHERE_IN_A_NAME.isdisjoint(words)
+
+
+def _labels_a_secret(label: object) -> bool:
+    """`New password` does, and the title `Password policy` does not."""
+    words = words_in(label) if isinstance(label, str) else []
+    return _names_a_secret("_".join(words)) and words[-1] in {*ANYWHERE_IN_A_NAME, *LAST_IN_A_NAME, "key"}
 
 
 def _parts(described: list[object], schema: Json) -> list[Json]:

@@ -1,5 +1,6 @@
 """Keeps one call of an app away from Behalf's own files, and its result away from what a rule forbids."""
 
+import json
 import os.path
 import posixpath
 import re
@@ -22,6 +23,9 @@ from policy.rulebook import Rulebook
 from storage.base import Json
 from storage.connections import Connection, Transport
 
+# More than is read, since a secret can straddle the cut, and a file's name can follow its text.
+SCREENED_CHARACTERS = 100_000
+
 OWN_FILE = "That could be one of my own files, which I never hand out or change. If it is another, give its whole path."
 OWN_FOLDER = "That folder holds my own files, which I never hand out or change. Name a file or another folder in it."
 
@@ -40,12 +44,13 @@ class Screen:
     caller: Caller
     connection: Connection
     definition: Definition
+    given: Json
     targets: Targets
     address: str
     is_near: bool
     """Whether its server could be on this machine."""
 
-    def check_input(self, given: Json) -> None:
+    def check_input(self) -> None:
         """Raises `NoAccess` if the call could touch one of Behalf's own files."""
         roots = self._roots()
         paths = [each for path in self.targets.paths for each in self._readings(path, roots)]
@@ -54,7 +59,7 @@ class Screen:
         if not self._may_see_this_disk:
             return
         # Any argument could be a path, and any word of a command.
-        texts = {text for _, text in leaves("", given)}
+        texts = {text for _, text in leaves("", self.given)}
         words = {word for text in texts for word in re.split(r"[\s\"'`<>|;&=(),]+", text) if self.caller.tool.runs_code}
         if self._finds_own_file(texts | words, roots):
             raise NoAccess(OWN_FILE)
@@ -69,13 +74,14 @@ class Screen:
         if any(map(self.own.lie_within, folders)):
             raise NoAccess(OWN_FOLDER)
 
-    def reason_to_withhold(self, result: str) -> str | None:
+    def reason_to_withhold(self, result: str, beside: object = None) -> str | None:
+        """`beside` is what came with the text, and may be all that says where it is from."""
         shallow = is_shallow(self.definition)
         rules = self._forbidding()
         looks_for_own = self._may_see_this_disk and not shallow and not LISTING.issuperset(self._name)
         if not (rules or looks_for_own):
             return None
-        text = mentions.unescaped(result)
+        text = mentions.unescaped(f"{result[:SCREENED_CHARACTERS]}\n{json.dumps(beside)[:SCREENED_CHARACTERS]}")
         # A list of one folder may show a protected name, and a file may speak of another.
         paths = {path for path in mentions.paths_in(text) if path.startswith("/") or not shallow}
         roots = self._roots()
@@ -102,7 +108,8 @@ class Screen:
 
     @property
     def _may_see_this_disk(self) -> bool:
-        return self.is_near and not is_in_repository(self.definition)
+        names_a_folder_here = str(self.given.get("repo") or self.given.get("repository")).startswith(("/", "~"))
+        return self.is_near and (names_a_folder_here or not is_in_repository(self.definition))
 
     @property
     def _gives_only_names(self) -> bool:

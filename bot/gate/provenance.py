@@ -23,12 +23,13 @@ RESULTS_COMPARED = 50
 SHORT_CHARACTERS = 3
 SMALL_NUMBER = 100
 SHORT_PIECES = 3
+PIECES_COMPARED = 1000
 
 CLIENT_MEMORY_SECONDS = 60 * 60
 PHRASE_WORDS = 4
 PHRASE_CHARACTERS = 6
-# The fields in which the workspace's tools take prose. The others name things that a list has shown.
-PROSE = ("title", "notes", "content", "name")
+# These fields of the workspace's tools take no prose, and repeat what any list has shown.
+NAMING = ("project", "task", "assignee", "due", "status")
 
 # Scripts that set no spaces between words are compared by the character. A long run of punctuation can be a code.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -54,12 +55,15 @@ async def is_known(caller: Caller, query: Query) -> bool:
 
 def is_made_of(query: Query, said: list[str], answers: list[str]) -> bool:
     """Each key and value is one of the tool's own, or is made of whole words from these texts."""
+    values = list(_scalars(query.given))
+    if len(values) > PIECES_COMPARED:
+        return False
     offered = set(_scalars(query.schema))
     theirs = set(_words(" ".join(said)))
     answered = _words(unescaped("\n".join([*answers, json.dumps(query.schema)])))
     vocabulary, run_on = set(answered), _run_on(answered)
     short = 0
-    for value in _scalars(query.given):
+    for value in values:
         words = _words(str(value))
         new = [word for word in words if word not in theirs]
         if (isinstance(value, str) and value in offered) or (words and not new):
@@ -109,7 +113,7 @@ def phrases_shared(given: Json, result: str) -> set[str]:
     read = _words(result)
     run_on, vocabulary, runs = _run_on(read), set(read), set(_phrases(read))
     shared: set[str] = set()
-    for words in (_words(str(given[name])) for name in PROSE if name in given):
+    for words in (_words(str(given[name])) for name in given if name not in NAMING):
         shared |= runs.intersection(_phrases(words))
         shared |= {word for word in vocabulary.intersection(words) if _could_be_code(word)}
         if len("".join(words)) >= PHRASE_CHARACTERS and _run_on(words) in run_on:

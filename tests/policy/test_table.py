@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 import pytest
+from pydantic import TypeAdapter
 
 from policy.decision import decide
-from policy.facts import Approval, Grant, Mark, Mode, Setting, SourceFacts, Surface
+from policy.facts import Approval, Facts, Grant, Mark, Mode, Setting, SourceFacts, Surface
 from policy.principals import ANYONE, EVERYONE
 from tests.policy.cast import (
     APP_READ,
@@ -257,6 +258,14 @@ def test_the_reason_gives_every_warning():
         "I have read outside content (a web page), which could be steering this. "
         "I have read the budget, and this reaches people who can't."
     )
+
+
+def test_facts_that_were_recorded_before_queries_were_flows_are_decided_as_they_were():
+    adapter = TypeAdapter(Facts)
+    later = {"is_query": True, "sources": {"__all__": {"goes_back"}}}
+    recorded = adapter.dump_python(calling(APP_READ, BUDGET, fetches_untyped_address=True), mode="json", exclude=later)
+
+    assert decide(adapter.validate_python(recorded)).row == 8
 
 
 def test_the_reason_names_the_oldest_rule():
