@@ -7,7 +7,7 @@ from bot.access.policies import Policy
 from bot.admin import patterns
 from bot.admin.actor import Actor, Edit
 from bot.admin.mistakes import Mistake, quoted
-from bot.admin.warnings import refuse_mismatch, warnings_about
+from bot.admin.warnings import by_real_path, refuse_mismatch, warnings_about
 from bot.admin.who import parse_channel
 from bot.errors import Problem
 from bot.slack.directory import Directory
@@ -34,7 +34,13 @@ class Draft:
 
 
 async def add(actor: Actor, catalog: Catalog, draft: Draft) -> Edit:
+    """A restriction whose path goes through a link is added for the real path too."""
     rule = await checked(actor, catalog, draft)
+    edits = [await add_exactly(actor, catalog, each) for each in (rule, by_real_path(actor, rule)) if each]
+    return lambda tx: "\n".join([edit(tx) for edit in edits])
+
+
+async def add_exactly(actor: Actor, catalog: Catalog, rule: Rule) -> Edit:
     words = await described(actor.directory, rule)
     warnings = await warnings_about(actor, catalog, rule)
 

@@ -1,7 +1,7 @@
 """What to tell whoever writes a rule that may not do what they meant. In doubt, nothing."""
 
 import os.path
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import sqlalchemy as sa
@@ -18,7 +18,7 @@ from bot.wording import did_you_mean, listed, some
 from policy import principals
 from policy.facts import Effect, Kind, Rule, ToolFacts, own_rules_count
 from policy.principals import ANYONE, EVERYONE, Who
-from policy.resources import NORMALISERS, Resource
+from policy.resources import NORMALISERS, Resource, resource
 from storage.connections import Transport
 from storage.policies import StoredRule, approvers_from
 from storage.transaction import Condition, Transaction
@@ -115,7 +115,7 @@ async def warnings_about(actor: Actor, catalog: Catalog, rule: Rule) -> Warnings
     doubt = await _unknown_name(actor, rule) or _matches_nothing(catalog, rule, tools) or _allows_nothing(rule, tools)
     # These would tell anyone else of the server's databases and folders.
     if actor.is_admin and not doubt:
-        doubt = _unknown_database(actor.policy, rule.pattern) or _behind_a_link(actor.policy, rule.pattern)
+        doubt = _unknown_database(actor.policy, rule.pattern) or _behind_a_link(actor, rule)
     doubts = [each for each in (doubt, _does_not_count(actor, rule)) if each]
     return Warnings(actor, catalog, rule, doubts, await _wider(actor, rule.who), await _narrower(actor, rule.who))
 
@@ -184,14 +184,20 @@ def _unknown_database(policy: Policy, pattern: Resource) -> str | None:
     return f"There is no database called {first}, so check the spelling.{hint}"
 
 
-def _behind_a_link(policy: Policy, pattern: Resource) -> str | None:
-    has_programs = any(each.transport is Transport.PROGRAM for each in policy.connections.values())
-    if pattern.kind != "file" or not pattern.value.startswith("/") or not has_programs:
+def _behind_a_link(actor: Actor, rule: Rule) -> str | None:
+    twin = by_real_path(actor, rule)
+    return f"That path goes through a link. The same files are file:{twin.pattern.value}" if twin else None
+
+
+def by_real_path(actor: Actor, rule: Rule) -> Rule | None:
+    """The same restriction on where its path really leads, if a program could reach the files that way too."""
+    if rule.pattern.kind != "file" or rule.effect is Effect.ALLOW or not rule.pattern.value.startswith("/"):
         return None
-    real = os.path.realpath(pattern.value)
-    if real == pattern.value:
+    # To anyone but an admin, it would tell of the server's folders.
+    if not actor.is_admin or all(each.transport is not Transport.PROGRAM for each in actor.policy.connections.values()):
         return None
-    return f"That path goes through a link, so add the same rule for file:{real}"
+    real = resource("file", os.path.realpath(rule.pattern.value))
+    return None if real == rule.pattern else replace(rule, pattern=real)
 
 
 def _matches_nothing(catalog: Catalog, rule: Rule, tools: list[ToolFacts]) -> str | None:

@@ -10,7 +10,9 @@ from policy.resources import resource
 from policy.rulebook import Rulebook
 from storage import policies
 from storage.connections import Connection, Transport
+from tests.apps.scenes import add_program
 from tests.databases.shop import TABLES, Shop
+from tests.harness import program
 from tests.home.tab import Tab
 
 pytestmark = pytest.mark.one_database
@@ -94,6 +96,23 @@ async def test_each_kind_of_resource(operator, tmp_path):
         "public.pay": "no database",
     }.items():
         assert warning in str(await operator.apply(f"rules:\n- rule: never any table:{typed}\n  for: anyone"))
+
+
+async def test_a_rule_holds_under_each_name_of_its_database_or_folder(office, tmp_path_factory):
+    srv = tmp_path_factory.mktemp("srv")
+    Shop(f"sqlite:///{srv}/shop.db").owner_runs(TABLES)
+    (srv / "current").symlink_to(srv)
+    for name, folder in (("shop", srv), ("again", srv / "current")):
+        await office.behalf.run("admin", "database", "add", name, f"sqlite:///{folder}/shop.db")
+        await office.slash(office.maya, f"grant add {name} for everyone")
+    await add_program(office, "local", *program.command())
+
+    await office.slash(office.maya, "rule add never any table:shop/salaries")
+    await office.slash(office.maya, f"rule add never any file:{srv}/current/hr/**")
+
+    for tool in ("shop_query", "again_query"):
+        assert "forbids" in (await office.dm(office.priya, f'{tool} sql="SELECT * FROM salaries"')).text
+    assert "forbids" in (await office.dm(office.priya, f"local_echo text={srv}/hr/pay.csv")).text
 
 
 async def test_a_stored_rule_that_matches_nothing_is_pointed_out_and_its_export_still_applies(operator, unstarted):

@@ -61,7 +61,8 @@ async def change(changes: Changes, section: Node, last_number: int) -> None:
             # Had another rule taken this number meanwhile, the whole file would be refused.
             last_number += 1
             number, now = last_number, None
-            changes.add(node, await rules.add(actor, changes.catalog, draft), "+", with_reply=True)
+            rule = await rules.checked(actor, changes.catalog, draft)
+            changes.add(node, await rules.add_exactly(actor, changes.catalog, rule), "+", with_reply=True)
         given = node.entries().get("approvers")
         if (deciding := await approvers.wanted(changes.names, given, now)) != now:
             with (given or node).blamed():

@@ -69,7 +69,7 @@ def _sqlite(typed: str, own: sa.URL) -> tuple[str, str]:
     _refuse_own(str(path), own)
     with suppress(OSError):
         if path.is_file():
-            return f"sqlite:///{path}", f"SQLite, {path}"
+            return f"sqlite:///{path}", f"SQLite, {path.resolve()}"
     shown = str(path).partition("?")[0]
     raise Problem(f"I see no file {shown}. An absolute path makes four slashes, sqlite:////…, and takes no options.")
 

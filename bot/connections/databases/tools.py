@@ -90,7 +90,7 @@ class _Database:
     def describe(self, caller: Caller, part: str, engine: Engine) -> Result:
         part = part.replace('"', "")
         matching = (each for each in engine.describe() if fold(part) in fold(".".join(each.table)))
-        visible = [each for each in matching if not any(map(caller.is_hidden, self._resources(each.tables)))]
+        visible = [each for each in matching if not any(map(caller.is_hidden, self._resources(caller, each.tables)))]
         visible.sort(key=lambda each: (fold(each.table.name) != fold(part), each.table))
         text, warning, shown = schema_text(visible, engine.dialect, self._limits)
         return Result(text, self._sources(caller, {table for each in shown for table in each.tables}), warning)
@@ -101,7 +101,7 @@ class _Database:
 
         statement = parsed(typed, engine.dialect, writes=caller.tool.is_change)
         reach = engine.reach(statement)
-        targets = self._resources(reach.tables)
+        targets = self._resources(caller, reach.tables)
         if statement.writes and not reach.is_valid and not any(_is_restricted(caller, each) for each in targets):
             # Nobody should be asked to approve what cannot work.
             advice = f"Check its syntax, and its names with {self._connection.name}_schema."
@@ -110,7 +110,7 @@ class _Database:
             f"{'Change' if statement.writes else 'Query'} {self.label}",
             Remote(partial(self.use, caller, partial(self._run, caller, statement, reach))),
             {"sql": statement.sql},
-            {"tables": ", ".join(each.value.partition(".")[2] for each in targets)} if targets else {},
+            {"tables": ", ".join(dict.fromkeys(each.value.partition(".")[2] for each in targets))} if targets else {},
             targets=targets,
             reaches=frozenset([THE_WORLD] if statement.writes else []),
             query=None if statement.writes else Query(values_in(statement.sql, engine.dialect)),
@@ -119,7 +119,9 @@ class _Database:
 
     def _run(self, caller: Caller, statement: Statement, planned: Reach, engine: Engine) -> Result:
         def may_touch(table: Table) -> bool:
-            return table in planned.tables or not any(_is_restricted(caller, each) for each in self._resources([table]))
+            return table in planned.tables or not any(
+                _is_restricted(caller, each) for each in self._resources(caller, [table])
+            )
 
         outcome = engine.run(statement, may_touch)
         sources = self._sources(caller, outcome.tables)
@@ -129,14 +131,17 @@ class _Database:
         text, warning = rows_text(outcome, self._limits, writes=statement.writes)
         return Result(text, sources, warning)
 
-    def _resources(self, tables: Iterable[Table]) -> tuple[Resource, ...]:
+    def _resources(self, caller: Caller, tables: Iterable[Table]) -> tuple[Resource, ...]:
+        # A rule on a table holds under every name with which its database was added.
+        connections = caller.access.policy.connections.values()
+        aliases = {self._connection.name, *(each.name for each in connections if each.shown == self._connection.shown)}
         # A dot in a schema's name would hide where the table's name begins, so that is also spelled without.
         spelled = {(each, name) for schema, name in tables for each in (schema, fold(schema).replace(".", "_"))}
-        found = {resource("table", f"{self._connection.name}.{schema}.{name}") for schema, name in spelled}
+        found = {resource("table", f"{alias}.{schema}.{name}") for alias in aliases for schema, name in spelled}
         return tuple(sorted(found, key=str))
 
     def _sources(self, caller: Caller, tables: Iterable[Table]) -> frozenset[Source]:
-        read = [Resource("connection", self._connection.name), *self._resources(tables)]
+        read = [Resource("connection", self._connection.name), *self._resources(caller, tables)]
         return frozenset(caller.outside(each, self.label) for each in read)
 
 
