@@ -12,7 +12,6 @@ from pydantic_ai.messages import ModelRequest
 from bot.connections import databases
 from bot.connections.accounts import Login, NotConnected
 from bot.connections.servers import Unreachable
-from bot.connections.vault import Vault
 from bot.errors import Problem
 from bot.huddles.addressing import find_requests
 from bot.huddles.slack_transcript import NoTranscript, slack_transcript
@@ -27,7 +26,6 @@ from handlers.settings import Settings, load_settings
 from handlers.tracing import tracing
 from storage.connections import Connection, Transport
 from storage.database import Outage
-from storage.seal import ANOTHER_KEY
 
 
 @dataclass(frozen=True)
@@ -124,9 +122,6 @@ async def _events(settings: Settings, session: aiohttp.ClientSession) -> str:
 
 async def _database(settings: Settings, _session: aiohttp.ClientSession) -> str:
     with startup.open_database(settings) as db:
-        await db.read(Vault(startup.secret_key(settings)).check_key)
-        if await db.read(startup.chain(settings).has_another_key):
-            raise StartupError(ANOTHER_KEY)
         return f"{f'SQLite at {db.url.database}' if db.is_sqlite else 'PostgreSQL'}, with an up-to-date schema."
 
 

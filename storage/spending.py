@@ -1,6 +1,6 @@
 """What each person's requests have cost, by the day."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
@@ -32,7 +32,8 @@ def today(tx: Transaction, person: str) -> float:
 
 
 def forget_earlier_days(tx: Transaction) -> None:
-    tx.delete(Charge, Charge.day < _today())
+    """Yesterday's stay, since a clock that is ahead may come back to it."""
+    tx.delete(Charge, Charge.day < _today() - timedelta(days=1))
 
 
 def _today() -> date:

@@ -22,7 +22,10 @@ async def list_agents(asked: Invocation) -> Reply:
     for agent in actor.policy.agents.values():
         if actor.is_admin or agent.can_be_chosen:
             about = await _about(asked, agent) if actor.is_admin else f"{agent.mode} mode."
-            spans += [blocks.bold(agent.name), f"{' (answers here)' * (agent.name == here)}: {about}\n"]
+            spans += [
+                blocks.bold(agent.name),
+                f"{' (answers here)' * (agent.name == here and agent.can_be_chosen)}: {about}\n",
+            ]
     return blocks.paragraph(*spans)
 
 
