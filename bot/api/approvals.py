@@ -9,7 +9,7 @@ from bot.api.idempotency import Idempotency
 from bot.api.refusals import Cause, Refusal
 from bot.approvals import cards
 from bot.approvals.deciders import is_for
-from bot.approvals.deciding import SCANNED, AlreadyEnded, Deciding, NotSeenWhole
+from bot.approvals.deciding import AlreadyEnded, Deciding, NotSeenWhole
 from bot.errors import NoAccess
 from bot.slack.identity import service_id
 from storage.approvals import Card, CardState
@@ -17,6 +17,9 @@ from storage.database import Database
 from storage.keys import Key, KeyKind
 from storage.runs import Call, Run
 from storage.transaction import Condition
+
+# How many cards are searched for one page.
+SCANNED = 1000
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,17 @@
 """What a click on a card does, and whose click counts."""
 
+import json
 import time
 from collections.abc import Callable
+
+import sqlalchemy as sa
 
 from bot.access import sources
 from bot.access.access import Access, People
 from bot.access.sources import Source
 from bot.approvals import cards
 from bot.approvals.approvals import ENDINGS, Approvals, could_be_steered
-from bot.approvals.deciders import is_for
+from bot.approvals.deciders import is_approver, is_for
 from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
 from policy import principals
@@ -17,13 +20,14 @@ from storage import policies
 from storage.approvals import Card, CardState, Control, places_for, sent_together
 from storage.database import Database
 from storage.keys import Key
+from storage.policies import approvers_from
 from storage.records import Record
 from storage.runs import Call, Run
 from storage.transaction import Transaction
 
 NOTE_CHARACTERS = 2000
-# How many cards of other people are searched for those that someone may decide.
-SCANNED = 1000
+# PostgreSQL cannot compare JSON.
+_REQUIRED = sa.cast(Card.required, sa.Text)
 
 
 class NotSeenWhole(Exception):
@@ -132,12 +136,16 @@ class Deciding:
 
     async def waiting_for(self, access: Access) -> list[Card]:
         """Oldest first: the cards of the person's own requests, and other people's that they may decide."""
+        of_others = (Card.state == CardState.WAITING, Card.principal != access.person.id, Card.approvers != "")
+
+        # Thousands of cards name only a few sets of approvers, so only the cards for this person's are loaded.
+        named = await self._db.read(
+            lambda tx: tx.connection.scalars(sa.select(_REQUIRED).where(*of_others).distinct()).all()
+        )
+        theirs = [each for each in named if await is_approver(access, list(map(approvers_from, json.loads(each))))]
 
         def read(tx: Transaction) -> list[Card]:
-            of_others = (Card.state == CardState.WAITING, Card.principal != access.person.id, Card.approvers != "")
-            return self._approvals.waiting_for(tx, access.person.id) + tx.all(
-                Card, *of_others, order_by=[Card.id], limit=SCANNED
-            )
+            return self._approvals.waiting_for(tx, access.person.id) + tx.all(Card, *of_others, _REQUIRED.in_(theirs))
 
         found = [
             card
