@@ -92,7 +92,10 @@ async def open_core(settings: Settings, *, to_serve: bool = False) -> AsyncItera
         continue_ids_after(await db.read(newest_id))
         async with http_session() as session:
             api = startup.slack_api(settings, session)
-            core = _build(settings, db, session, api, Directory(api, await startup.identify(settings, api)))
+            directory = Directory(api, await startup.identify(settings, api), patient=not to_serve)
+            core = _build(settings, db, session, api, directory)
+            # Read later, old changes would cast doubt on what has been listed since.
+            await core.people.changes.catch_up()
             try:
                 # For commands too, or the server's start would undo a resume, and drop the notices of a revocation.
                 was_restored = await settle_restore(

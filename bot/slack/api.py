@@ -22,6 +22,8 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 TIMEOUT_SECONDS = 15
 READ_ATTEMPTS = 4
 CALM_SECONDS = 5
+# Slack limits each method apart, and a large company's lists always meet their limits.
+READ_IN_BACKGROUND = {"users.list", "conversations.list"}
 LONGEST_WAIT_SECONDS = 60
 DOWNLOAD_PATIENCE_SECONDS = 6
 # From Slack's reference. Only after these two "some aspect of the operation" may have succeeded.
@@ -149,7 +151,7 @@ class SlackApi:
             answer = await self._request(method, **body)
         except SlackUnavailable as error:
             SLACK_CALLS.labels(method, "rate_limited" if error.retry_after else "unavailable").inc()
-            if error.retry_after:
+            if error.retry_after and method not in READ_IN_BACKGROUND:
                 calm_at = time.monotonic() + error.retry_after + CALM_SECONDS
                 self._throttled_until = max(self._throttled_until, calm_at)
             raise
