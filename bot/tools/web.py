@@ -9,7 +9,7 @@ from bot import reading
 from bot.access.audiences import THE_WORLD
 from bot.access.sources import Source
 from bot.errors import Problem
-from bot.network import PrivateAddress, TooLarge, is_about_certificate
+from bot.network import Buffer, PrivateAddress, TooLarge, is_about_certificate
 from bot.tools.addresses import site_of, was_typed, web_address
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from bot.wording import clip
@@ -53,7 +53,8 @@ class _Visit:
 
     async def perform(self) -> Result:
         try:
-            return await self._read(await self._download())
+            with Buffer() as buffer:
+                return await self._read(await self._download(buffer))
         except (Problem, reading.Unreadable) as problem:
             text = f"I couldn't read the page. {problem}"
             # Once a server has answered, a failure can hold its words.
@@ -61,9 +62,9 @@ class _Visit:
                 raise Problem(text) from None
             return Result(text, frozenset(self._sources), failed=True)
 
-    async def _download(self) -> httpx2.Response:
+    async def _download(self, buffer: Buffer) -> httpx2.Response:
         try:
-            async with asyncio.timeout(SECONDS), self._network.client(SECONDS) as client:
+            async with asyncio.timeout(SECONDS), self._network.client(SECONDS, buffer=buffer) as client:
                 return await self._follow(client)
         except (TimeoutError, httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
             raise Problem(_cause(error)) from None
