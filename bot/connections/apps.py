@@ -69,12 +69,10 @@ class Apps:
 
     async def _plan(self, connection: Connection, definition: Definition, caller: Caller, given: Json) -> Plan:
         planned = arguments.checked(definition.schema, given)
-        defaults = {
-            name: each for name, each in arguments.defaults_of(definition.schema).items() if name not in planned
-        }
-        planned |= defaults
+        defaults = arguments.defaults_of(definition.schema)
+        used = defaults | planned
         masked, secrets = passwords.masked(definition.schema, planned)
-        targets = targets_of(connection, definition, planned | defaults, secrets)
+        targets = targets_of(connection, definition, used, secrets)
         if targets.unplaced and _has_rules_on_folders(caller):
             path = clip(targets.unplaced[0], 80)
             raise NoAccess(
@@ -82,7 +80,7 @@ class Apps:
             )
         address = await self._accounts.address_of(connection)
         is_near = connection.transport is Transport.PROGRAM or self._services.network.is_listed(httpx2.URL(address))
-        screen = Screen(self.own, caller, connection, definition, planned | defaults, targets, address, is_near)
+        screen = Screen(self.own, caller, connection, definition, used, targets, address, is_near)
         await asyncio.to_thread(screen.check_input)
         untyped = not all(_is_theirs(each, caller.own_words) for each in targets.addresses)
 
@@ -90,18 +88,16 @@ class Apps:
             answer = await self._servers.call(line, definition.name, planned, is_change=caller.tool.is_change)
             # The call is made, and must not be called unknown because the database is away.
             text = await outlasting_outages(partial(line.login.redacted, _as_text(answer)))
-            embedded = [str(part.resource.uri) for part in answer.content if isinstance(part, EmbeddedResource)]
-            if reason := await asyncio.to_thread(
-                screen.reason_to_withhold, text, [embedded, answer.structured_content]
-            ):
+            if reason := await asyncio.to_thread(screen.reason_to_withhold, text, _beside_the_text(answer)):
                 warning = f"I have withheld what {connection.name} answered, since it names {reason}."
-                return Result("It failed." if answer.is_error else "It ran.", warning=warning, failed=answer.is_error)
+                is_done = caller.tool.is_change and not answer.is_error
+                return Result("Done." if is_done else "There is no result.", warning=warning, failed=not is_done)
             read = (Resource("connection", connection.name), *targets.resources)
             sources = frozenset(caller.outside(each, f"results from {connection.name}") for each in read)
-            safe = passwords.scrubbed(text[:SCREENED_CHARACTERS], [*secrets, *self.own.secrets])
-            return Result(
-                clip(safe, RESULT_CHARACTERS), sources, _cut_warning(connection, text), failed=answer.is_error
+            safe = clip(
+                passwords.scrubbed(text[:SCREENED_CHARACTERS], [*secrets, *self.own.secrets]), RESULT_CHARACTERS
             )
+            return Result(safe, sources, _cut_warning(connection, text), failed=answer.is_error)
 
         @asynccontextmanager
         async def connect() -> AsyncIterator[Remote]:
@@ -117,7 +113,7 @@ class Apps:
             Connected(connect),
             planned,
             {name: as_text(each) for name, each in masked.items() if each != planned[name]}
-            | {name: f"{as_text(each)} (default)" for name, each in defaults.items()},
+            | {name: f"{as_text(each)} (default; not sent)" for name, each in defaults.items() if name not in planned},
             targets=targets.resources,
             reaches=frozenset([THE_WORLD] if reaches_the_world else []),
             fetches_untyped_address=untyped,
@@ -167,6 +163,11 @@ def _cut_warning(connection: Connection, text: str) -> str | None:
     if len(text) <= RESULT_CHARACTERS:
         return None
     return f"{connection.name} gave {counted(len(text), 'character')}, and I read the first {RESULT_CHARACTERS:,}."
+
+
+def _beside_the_text(result: CallToolResult) -> object:
+    embedded = [str(part.resource.uri) for part in result.content if isinstance(part, EmbeddedResource)]
+    return [embedded, result.structured_content]
 
 
 def _as_text(result: CallToolResult) -> str:

@@ -145,7 +145,7 @@ class Screen:
     def _readings(self, path: str, starts: Iterable[str]) -> Iterator[str]:
         """The whole paths that a server could take this for."""
         bare = unquote(re.sub(r"(?i)^file:(//[^/]*)?", "", path.strip().strip("\"'"))).replace("\0", "")
-        expanded = os.path.expandvars(os.path.expanduser(bare)) if self.is_near else bare  # noqa: PTH111
+        expanded = os.path.expanduser(re.sub(r"^\$(HOME|\{HOME\})", "~", bare))  # noqa: PTH111
         for each in {path, expanded, expanded.replace("\\", "/")}:
             if each.startswith("/"):
                 yield each

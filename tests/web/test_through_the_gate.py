@@ -38,6 +38,18 @@ async def test_after_a_page_an_untyped_address_waits_for_approval(office, site):
     assert site.paths == ["/news", "/collect"]
 
 
+async def test_allow_for_this_task_covers_the_pages_of_one_site(office, site):
+    pages = [site.url(f"/{name}") for name in "abc"]
+    for name in "abc":
+        site.serve(f"/{name}", "Hello")
+    turns = [call("web_fetch", url=each) for each in (*pages, f"http://localhost:{site.port}/d")]
+
+    card = (await office.dm(office.priya, f"read {pages[0]}", *turns)).cards.only
+
+    assert "localhost" in (await office.press(office.priya, card, "Allow for this task")).cards.only.plain
+    assert site.paths == ["/a", "/b", "/c"]
+
+
 async def test_what_is_private_does_not_leave_in_an_address(secretive, site):
     office, read = secretive, call("docs_read", project="board", title="Budget")
 
