@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.automations.scenes import program, step, turn_on
+from tests.automations.scenes import FILE_BUGS, program, step, turn_on
 from tests.harness.model import task
 
 IN_LAUNCH = {"message": {"channel": "launch"}}
@@ -44,3 +44,17 @@ async def test_a_trusted_bot_steers_an_agent_step_no_more_than_a_colleague_does(
 
     assert "outside content" in replies.in_(office.slack.dm(office.priya)).cards.only.plain
     assert office.tasks() == []
+
+
+@pytest.mark.one_database
+async def test_a_long_message_becomes_a_task_with_all_of_its_text_and_a_link_to_its_files(office):
+    await turn_on(office, office.priya, FILE_BUGS)
+    text = "bug: " + " ".join(f"word{number}" for number in range(90))
+    picture = office.slack.add_file(office.ravi, "crash.png", b"\x89PNG")
+
+    assert await office.say(office.ravi, office.launch, text, files=[picture]) == []
+
+    [(title, notes)] = office.query("SELECT title, notes FROM tasks")
+    assert title.startswith("bug: word0")
+    assert text in notes
+    assert f"/p{office.last_said.ts.replace('.', '')}" in notes

@@ -101,3 +101,15 @@ async def test_an_hour_of_talk_is_read_whole_and_a_cut_is_told(office):
         assert "second 0." in prompt.text and "second 3597." in prompt.text
     assert "⚠️" not in whole.text
     assert "I read it only up to" in cut.text and "I read it only up to" in office.model.prompts[2].text
+
+
+@one_database
+async def test_the_talk_of_a_transcript_in_a_dm_reaches_no_guest_unasked(office):
+    await office.project(office.priya, "site", "@gus read")
+    office.model.on("note that", task("For Gus", "site") + task("For colleagues"))
+    text = copied(("Maya Chen", "The logo is late."), ("Priya Nair", "Behalf, note that down."))
+
+    replies = await office.dm(office.priya, text, raw=True)
+
+    assert office.tasks() == ["For colleagues"]
+    assert "Continue in DM" in replies.buttons
