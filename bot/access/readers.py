@@ -15,7 +15,8 @@ class Readers(BaseModel, frozen=True):
     """The full members who are in it, unless everyone can open it."""
     guests: frozenset[str] = frozenset()
     outsiders: frozenset[str] = frozenset()
-    """Those of other organisations, and anyone whom Slack has not described."""
+    unknown: frozenset[str] = frozenset()
+    """Just after a start, Slack may not have said yet who they are."""
     is_shared_outside: bool = False
 
     @property
@@ -30,16 +31,18 @@ class Readers(BaseModel, frozen=True):
     def cover(self, others: "Readers") -> bool:
         return (
             set(others.kinds) <= set(self.kinds)
-            and (self.everyone or others.members <= self.members)
+            and (self.everyone or others.members <= self.members | self.unknown)
             and others.guests <= self.guests
             and others.outsiders <= self.outsiders
+            and others.unknown <= self.unknown | self.members | self.guests | self.outsiders
         )
 
     def __str__(self) -> str:
         colleagues = "everyone in this workspace" if self.everyone else counted(len(self.members), "member")
         guests = [counted(len(self.guests), "guest")] if self.guests else []
         outsiders = ["people outside this organisation"] if "outsiders" in self.kinds else []
-        return listed([colleagues, *guests, *outsiders])
+        unknown = [f"{len(self.unknown):,} more who could be guests"] if self.unknown else []
+        return listed([colleagues, *guests, *outsiders, *unknown])
 
 
 async def readers_in(access: Access, channel_id: str) -> Readers | None:
@@ -48,14 +51,13 @@ async def readers_in(access: Access, channel_id: str) -> Readers | None:
     present = await access.audiences.members(principals.channel(channel_id))
     if channel is None or present is None:
         return None
-    known = await access.directory.by_standing(present)
+    known = await access.directory.staff.by_standing(present)
     return Readers(
         everyone=channel.is_public,
         members=frozenset() if channel.is_public else known[Standing.MEMBER],
         guests=known[Standing.GUEST],
-        outsiders=present.difference(
-            *(people for standing, people in known.items() if standing is not Standing.OUTSIDER)
-        ),
+        outsiders=known[Standing.OUTSIDER],
+        unknown=present.difference(*known.values()),
         is_shared_outside=channel.is_shared_outside,
     )
 

@@ -121,6 +121,8 @@ class Pasted:
         self, run: Run, access: Access, lines: list[Said], heard: list[Heard]
     ) -> Callable[[Transaction], str]:
         """What queues the requests, and returns whatever their report will not say."""
+        if not heard:
+            return lambda _tx: f"I read that transcript, and found nothing addressed to “{self._names[0]}”."
         sender = access.person
         people = by_name((line.speaker for line in lines), await _nameable(run, access))
         own = own_names(people, sender)
@@ -129,8 +131,6 @@ class Pasted:
         talk = Talk(key, Origin.PASTED, run.conversation, run.channel, run.thread, sender.id, people, own, sender)
 
         def start(tx: Transaction) -> str:
-            if not heard:
-                return f"I read that transcript, and found nothing addressed to “{self._names[0]}”."
             if not (repeats := len(heard) - self._requests.take(tx, talk, heard)):
                 return ""
             which = "every request" if repeats == len(heard) else f"{repeats} of the {len(heard)} requests"
