@@ -48,15 +48,13 @@ def automation_tools(authoring: Authoring, triggers: Triggers) -> list[Tool]:
         """Set up work that recurs or that an event starts, or replace one of that name. The person then turns it on."""
         program = read_program(args.program)
         save = await authoring.draft(caller.access, program)
-        # Admins can read every program, and a model could write into one whatever it has read.
-        people = (await caller.access.directory.roster()).values() if caller.sources else ()
-        admins = {principals.user(each.id) for each in people if each.is_admin}
         return Plan(
             f"Save the automation {program.name}, turned off",
             Local(lambda tx: Result(save(tx))),
             {"program": program.as_yaml()},
             targets=(resource("automation", program.name),),
-            reaches=caller.access.alone | admins,
+            # Admins can read every program, and a model could write into one whatever it has read.
+            reaches=caller.access.alone | {principals.ADMINS},
         )
 
     @tool(WORKSPACE, Kind.WRITE, reaches_others=True, automates=True)

@@ -16,7 +16,5 @@ async def place_of_thread(run: Run, access: Access) -> Source:
     if run.channel is None or is_dm(run.channel):
         return Source("dm", run.principal, "your DM")
     directory = access.directory
-    # They have just written there, so a list without them is out of date.
-    if run.principal not in (await directory.channel_members.get(run.channel) or ()):
-        directory.channel_changed(run.channel)
+    directory.conversations.saw(run.principal, run.channel)
     return Source("channel", run.channel, await directory.label_of(run.channel))
