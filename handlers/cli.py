@@ -83,6 +83,11 @@ def build_parser() -> argparse.ArgumentParser:
     copy = commands.add_parser("copy", help="copy a stopped SQLite installation into an empty PostgreSQL database")
     copy.add_argument("url", metavar="URL", help="postgresql://USER@HOST/DATABASE")
     copy.set_defaults(run=_copy)
+    rotate = commands.add_parser("rotate-secret", help="change the secret key, with every server stopped")
+    rotate.set_defaults(run=_rotate_secret)
+    how = rotate.add_mutually_exclusive_group()
+    how.add_argument("--key-from", metavar="VARIABLE", help="the environment variable that holds the new key")
+    how.add_argument("--lost", action="store_true", help="go on without the old key, and without what it encrypted")
     return parser
 
 
@@ -225,6 +230,14 @@ async def _copy(args: argparse.Namespace) -> int:
 
     _interrupt_on_signal()
     copy(load_settings(), args.url)
+    return 0
+
+
+async def _rotate_secret(args: argparse.Namespace) -> int:
+    from handlers.rotation import give_up_lost_key, rotate
+    from handlers.settings import load_settings
+
+    await (give_up_lost_key(load_settings()) if args.lost else rotate(load_settings(), args.key_from))
     return 0
 
 

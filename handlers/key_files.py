@@ -10,7 +10,10 @@ from tempfile import TemporaryDirectory
 from handlers.errors import StartupError
 from handlers.settings import KEY_CHARACTERS, Settings
 
-UNUSABLE = "BEHALF_SECRET_KEY is not set, and I can't use secret.key in BEHALF_DATA_DIR instead."
+UNUSABLE = (
+    "BEHALF_SECRET_KEY is not set, and I can't use secret.key in BEHALF_DATA_DIR instead. "
+    "Put the key in either, and let this user read the file."
+)
 
 
 def data_dir(settings: Settings) -> Path:

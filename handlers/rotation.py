@@ -36,7 +36,9 @@ async def rotate(settings: Settings, variable: str | None) -> None:
         if new == given_key(settings):
             raise Problem(f"{variable} holds the present key. Give a new one.")
         is_ours_to_keep = _can_replace_key(settings)
-        if is_ours_to_keep or variable is None:
+        # A key that the operator chose, and keeps in the environment, is written nowhere.
+        is_saved = is_ours_to_keep or variable is None
+        if is_saved:
             with _saving("Nothing was changed."):
                 data_dir(settings)
                 save(key_file(settings, PENDING), new)
@@ -44,7 +46,7 @@ async def rotate(settings: Settings, variable: str | None) -> None:
             # Before the change, since a container's data folder may end with this command.
             print(f"{SETTING}={new}", flush=True)
         await db.write(partial(rekeying.rotate, old, Vault(new)))
-        told = _install(settings, new) if is_ours_to_keep or variable is None else [f"Set {SETTING} to the new key."]
+        told = _install(settings, new) if is_saved else [f"Set {SETTING} to the new key."]
         unreadable = await db.read(Vault(new).count_unreadable)
     print(
         "The secret key is changed, and the old one no longer opens this database.",

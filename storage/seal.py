@@ -18,7 +18,6 @@ BATCH = 500
 FIRST_LINK = ""
 AT_ONCE = "v2:"
 """Begins the digest of an entry that was sealed as it was written. From the first of those on, no other is Behalf's."""
-ANOTHER_KEY = "The secret key is no longer this database's. Start again with the one that `behalf rotate-secret` made."
 
 _table = Record.__table__
 # Stored seals depend on these columns and their order.
@@ -53,13 +52,6 @@ class Chain:
     def start(self, tx: Transaction) -> None:
         """Only a server does this, since a command may be run with the wrong data folder and so the wrong key."""
         tx.update(ChainEnd, ChainEnd.key_check.is_(None), key_check=self.key_check)
-
-    def has_another_key(self, tx: Transaction) -> bool:
-        return any(end.key_check not in (None, self.key_check) for end in tx.all(ChainEnd))
-
-    async def catch_up(self, db: Database) -> None:
-        if await db.read(lambda tx: tx.first(Record, UNSEALED)):
-            await db.write(self.seal_waiting)
 
     def attach(self, db: Database, fingerprint_key: bytes, *, to_serve: bool) -> None:
         """From now on, each entry that this process writes is sealed in the same transaction."""

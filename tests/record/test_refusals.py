@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 
 from storage.records import HOUR, LISTED_AN_HOUR, Record, Refusals, record_refusal, refusal
+from tests.harness.office import email
 
 
 @pytest.mark.one_database
@@ -46,3 +47,20 @@ async def test_a_new_hour_puts_the_count_on_the_record_and_lists_again(db, moved
         "more refusals": {"count": 2, "of": {"pause": 1, "resume": 1}},
         "limit": None,
     }
+
+
+@pytest.mark.one_database
+async def test_clicks_and_mentions_that_are_turned_away_are_counted_too(mailing):
+    office = mailing
+    card = (await office.dm(office.priya, email())).only
+    for _ in range(LISTED_AN_HOUR + 2):
+        await office.slack.click(office.ravi, card, "Approve")
+        await office.slack.say(office.olga, office.partners, "@Behalf hello")
+    await office.idle()
+
+    records = await office.behalf.records()
+
+    for person, event in [(office.ravi, "approval"), (office.olga, "request")]:
+        theirs = [each for each in records if each["who"] == person.id]
+        assert [each["event"] for each in theirs] == [event] * (LISTED_AN_HOUR + 1)
+        assert theirs[-1]["facts"]["count"] == 2
