@@ -95,6 +95,11 @@ async def test_people_see_only_what_is_theirs_now(office):
     assert home.menu("answers your DMs").options == ["default", "support"]
     await home.choose("support")
     assert "The agent support answers your DMs." in home.text
+    await office.slash(office.maya, "agent set draft on --agent support")
+    home = await Tab.opened(office, office.ravi)
+    await office.slack.until(lambda: "nobody answers your DMs" in home.text)
+    await home.press("Use default")
+    assert "The agent default answers your DMs." in home.text
 
     guest = await Tab.opened(office, office.gus)
     assert [word for word in ("plain", "CANARY", "assign them", "Admin") if word in guest.text] == []

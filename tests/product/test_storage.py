@@ -94,6 +94,20 @@ def test_data_of_the_first_schema_opens_whole(database_url):
             ]
 
 
+def test_a_choice_of_agent_survives_the_upgrade_and_then_its_agent(database_url):
+    with closing(Database(database_url)) as db:
+        db.migrate("0010")
+        with db.engine.begin() as connection:
+            connection.exec_driver_sql("INSERT INTO agent_choices (place, agent) VALUES ('channel:C1', 'default')")
+
+        db.migrate()
+
+        with db.engine.begin() as connection:
+            for table in ("grants", "agents"):
+                connection.exec_driver_sql(f"DELETE FROM {table}")
+            assert connection.exec_driver_sql("SELECT * FROM agent_choices").all() == [("channel:C1", "default")]
+
+
 async def test_a_change_that_fails_leaves_nothing_and_announces_nothing(db):
     announced = []
 
