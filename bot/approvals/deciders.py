@@ -128,11 +128,13 @@ async def _channel_of(directory: Directory, required: Sequence[Approvers]) -> Wh
 async def _admitted(directory: Directory, audiences: Audiences, rule: Approvers) -> tuple[set[str], bool]:
     """The full members who are known so far, and whether they are surely all."""
     staff = directory.staff
-    if EVERYONE in rule.who:
-        return {person.id for person in (await staff.so_far()).values() if person.is_member}, False
-    named = set(await staff.admins() if ADMINS in rule.who else ())
+    named: set[str] = set()
     for who in rule.who:
         kind, slack_id = principals.split(who)
-        named.update([slack_id] if kind == "user" else await audiences.members(who) or ())
+        if who in (EVERYONE, ADMINS):
+            named.update(await staff.so_far() if who == EVERYONE else await staff.admins())
+        else:
+            named.update([slack_id] if kind == "user" else await audiences.members(who) or ())
     people = await staff.by_id(named)
-    return {each.id for each in people.values() if each.is_member}, ADMINS not in rule.who and len(people) == len(named)
+    are_all = len(people) == len(named) and EVERYONE not in rule.who and ADMINS not in rule.who
+    return {each.id for each in people.values() if each.is_member}, are_all

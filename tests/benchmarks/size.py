@@ -19,8 +19,7 @@ TASKS, RECORDS, CARDS, MEMBERS = 100_000, 1_000_000, 10_000, 5_000
 
 
 def cast(slack):
-    members = [slack.add_person(f"person{number}") for number in range(MEMBERS - 1)]
-    slack.add_channel("all-hands", [*members, slack.people["priya"]])
+    slack.add_channel("all-hands", [*slack.add_crowd(MEMBERS - 1), slack.people["priya"]])
 
 
 async def raise_a_card(slack):
