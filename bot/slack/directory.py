@@ -36,7 +36,6 @@ class Directory:
         self.group_handles = Cache(lambda _key: self.groups.handles(), max_age=0)
         self.dm_channels = Cache(self._open_dm, DM_SECONDS)
         self.people_by_id = self.staff.by_id
-        self.by_standing = self.staff.by_standing
         self.relist = self.staff.keep_up
         self.expect_channels = self.conversations.expect
         self.channel_changed = self.conversations.changed

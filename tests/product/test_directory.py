@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.automations.scenes import program, start, step, turn_on
 from tests.harness.office import email
 from tests.home.tab import Tab
 
@@ -99,3 +100,17 @@ async def test_many_groups_and_channels_in_rules_cost_a_few_calls(mailing):
     assert calls_of(office, "usergroups.users.list") == calls_of(office, "conversations.members", seen) == 0
     assert calls_of(office, "usergroups.list", seen) <= 3, "one for each approval"
     assert calls_of(office, "users.conversations", seen) < 10
+
+
+@pytest.mark.one_database
+async def test_a_missing_scope_turns_no_automation_off(office):
+    await office.project(office.maya, "board", "@design edit")
+    await turn_on(office, office.priya, program(step("tasks_create", project="board", title="Kept")))
+
+    for method in ("users.info", "usergroups.list"):
+        refusal = office.slack.fail(method, "missing_scope", times=None)
+        assert "missing_scope" in (await start(office, office.priya)).text
+        refusal.clear()
+    await start(office, office.priya)
+
+    assert office.tasks() == ["Kept"]
