@@ -9,6 +9,7 @@ from functools import partial
 import aiohttp
 from pydantic_ai.messages import ModelRequest
 
+from bot.admin import rules
 from bot.connections import databases
 from bot.connections.accounts import Login, NotConnected
 from bot.connections.servers import Unreachable
@@ -61,7 +62,11 @@ async def examine(huddle: str | None) -> AsyncIterator[Finding]:
     # Whatever keeps it from opening has been named above.
     with suppress(StartupError):
         async with open_core(settings) as core:
-            for connection in (await core.people.policies.current()).connections.values():
+            policy = await core.people.policies.current()
+            for rule in policy.rules:
+                if not rule.personal and (fault := rules.fault_of(policy, core.toolbox.catalog(policy), rule)):
+                    yield Finding(f"Rule {rule.id} ({rule})", False, fault)
+            for connection in policy.connections.values():
                 if connection.enabled and connection.transport is not Transport.BUILT_IN:
                     yield await _finding(f"Connection {connection.name}", _connection(core, connection))
 

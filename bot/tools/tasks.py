@@ -312,6 +312,8 @@ def _details(assignee: Person | None, due: date | None) -> list[str]:
 
 def _line(task: Task, people: dict[str, Person], today: date, *, whole: bool) -> str:
     details = _details(people.get(task.assignee or ""), task.due)
+    if task.assignee and task.assignee not in people:
+        details.insert(0, "for someone whose name Slack hasn't given me")
     if task.due and task.due < today and task.status is not TaskStatus.DONE:
         details.append("overdue")
     if task.status is not TaskStatus.OPEN:
@@ -330,7 +332,7 @@ def _values(task: Task, names: Collection[str]) -> Json:
 
 async def _in_words(caller: Caller, task: Task) -> dict[str, str]:
     people = await caller.access.directory.people_by_id(filter(None, [task.assignee]))
-    values = _values(task, FIELDS) | {"assignee": people.get(task.assignee or "")}
+    values = _values(task, FIELDS) | {"assignee": task.assignee and people.get(task.assignee, "someone")}
     return {name: str(value or NONE) for name, value in values.items()}
 
 

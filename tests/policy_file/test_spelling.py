@@ -127,6 +127,7 @@ async def test_a_stored_rule_that_matches_nothing_is_pointed_out_and_its_export_
 
     assert proposal.edits == []
     home = await Tab.admins(unstarted, "Rules")
-    for told in (" ".join(proposal.notes), await unstarted.slash(unstarted.maya, "rule list"), home.text):
+    doctor = (await unstarted.behalf.run("doctor")).output
+    for told in (" ".join(proposal.notes), doctor, await unstarted.slash(unstarted.maya, "rule list"), home.text):
         assert told.count("Check this rule") == 1
         assert "Write email:*@rival.*" in told

@@ -72,7 +72,7 @@ class Names:
             channel = await directory.channels.get(slack_id)
             label = channel.name if channel else ""
         else:
-            label = (await directory.group_handles.get()).get(slack_id, "")
+            label = (await directory.groups.handles()).get(slack_id, "")
         return re.sub("[<>|]", "", label)
 
 
