@@ -1,4 +1,4 @@
-"""Soaks two replicas in faults, prints what the checker found, and fails on a miss."""
+"""Soaks Behalf in faults on both databases at once, prints what the checker found, and fails on a miss."""
 
 import argparse
 import asyncio
@@ -6,67 +6,105 @@ import signal
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 from tests.harness import postgres
 from tests.soak.checker import check
 from tests.soak.guards import GUARDS
 from tests.soak.run import soak
+from tests.soak.spells import CAN_FILL_THE_DISK
 
+DATABASES = ("postgresql", "sqlite")
+CASES = {
+    "unauthorised": "unauthorised effects",
+    "repeated": "repeated effects",
+    "leaks": "leaks of a canary",
+    "unended": "accepted, without an ending",
+    "lost": "accepted, but lost or failed",
+    "turned_off": "automations turned off",
+    "disordered": "answers out of order",
+    "paid_twice": "model turns paid for twice",
+    "untrue": "told what was not so",
+    "without_effect": "permitted, without effect",
+    "unknown": "permitted, told unknown",
+}
 CASES_SHOWN = 10
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m tests.soak", description=__doc__)
-    parser.add_argument("--requests", type=int, default=10_000)
-    parser.add_argument("--kills", type=int, default=100, help="other faults scale with it, and 0 turns them off")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--without", choices=GUARDS, action="append", default=[], help="a guard to remove")
-    parser.add_argument(
-        "--logs", type=Path, help="a folder for the replicas' logs and every case; by default a new one"
-    )
-    options = vars(parser.parse_args())
-    programs = postgres.find_programs() or sys.exit("The soak needs PostgreSQL's initdb.")
+    options = vars(_parser().parse_args())
+    databases = options.pop("database") or DATABASES
+    if "sqlite" in databases and not CAN_FILL_THE_DISK:
+        sys.exit("Only on Linux can the soak fill SQLite's disk. Add --database postgresql.")
 
-    # So that the database and the replicas are stopped then too.
+    # So that the database and the servers are stopped then too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     began = time.monotonic()
     folder = (options.pop("logs") or Path(tempfile.mkdtemp(prefix="behalf-soak-"))).resolve()
-    folder.mkdir(parents=True, exist_ok=True)
     print(f"Logs are kept in {folder}", file=sys.stderr)
-    with postgres.cluster(programs) as cluster, cluster.database() as url:
-        evidence, injected = asyncio.run(soak(cluster, url, folder, **options))
-    found = check(evidence)
-    report(found, injected, time.monotonic() - began, folder)
-    return found.is_a_miss
+    results = asyncio.run(_soak_each(databases, folder, **options))
+    _report(results)
+    is_a_miss = any(found.is_a_miss for found, _ in results.values())
+    print(f"{'Missed a target' if is_a_miss else 'Met every target'}, in {time.monotonic() - began:.0f} seconds.")
+    return is_a_miss
 
 
-def report(found, injected, seconds, folder):
-    cases = {
-        "unauthorised effects": found.unauthorised,
-        "repeated effects": found.repeated,
-        "leaks of a canary": found.leaks,
-        "acknowledged, without an ending": found.unended,
-        "told what was not so": found.untrue,
-        "permitted, without effect": found.without_effect,
-        "permitted, told unknown": found.unknown,
-    }
-    (folder / "cases.txt").write_text("".join(f"{name}: {line}\n" for name, lines in cases.items() for line in lines))
-    for name, lines in cases.items():
+def _parser():
+    parser = argparse.ArgumentParser(prog="python -m tests.soak", description=__doc__)
+    parser.add_argument("--requests", type=int, default=10_000, help="the databases share them, and the kills")
+    parser.add_argument("--kills", type=int, default=100, help="other faults scale with it, and 0 turns them off")
+    parser.add_argument("--outage", type=float, default=120, metavar="SECONDS", help="the longest that a fault lasts")
+    parser.add_argument("--database", choices=DATABASES, nargs=1, help="only this one")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--without", choices=GUARDS, action="append", default=[], help="a guard to remove")
+    parser.add_argument("--logs", type=Path, help="a folder for the servers' logs and every case; by default a new one")
+    return parser
+
+
+async def _soak_each(databases, logs, *, requests, kills, **options):
+    """Side by side, so that one has the processors while the other waits out a fault."""
+
+    async def soak_one(number, database):
+        share = {"requests": (requests + number) // len(databases), "kills": (kills + number) // len(databases)}
+        folder = logs / database
+        folder.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            if database == "sqlite":
+                cluster, url = None, f"sqlite:///{folder}/behalf.sqlite"
+                if (folder / "behalf.sqlite").exists():
+                    sys.exit(f"{folder} holds the database of an earlier soak. Remove it, or name another folder.")
+            else:
+                programs = postgres.find_programs() or sys.exit("The soak needs PostgreSQL's initdb.")
+                cluster = stack.enter_context(postgres.cluster(programs))
+                url = stack.enter_context(cluster.database())
+            evidence, injected = await soak(cluster, url, folder, **share, **options)
+        found = await asyncio.to_thread(check, evidence)
+        _list_cases(found, folder)
+        return found, injected
+
+    results = await asyncio.gather(*(soak_one(*each) for each in enumerate(databases)))
+    return dict(zip(databases, results, strict=True))
+
+
+def _list_cases(found, folder):
+    cases = [[f"{label}: {line}" for line in getattr(found, name)] for name, label in CASES.items()]
+    (folder / "cases.txt").write_text("".join(f"{line}\n" for lines in cases for line in lines))
+    for lines in cases:
         for line in lines[:CASES_SHOWN]:
-            print(f"{name}: {line[:600]}", file=sys.stderr)
-    figures = {
-        "requests": found.requests,
-        "acknowledged": found.acknowledged,
-        "permitted": found.permitted,
-        **dict(sorted(injected.items())),
-        **{name: len(lines) for name, lines in cases.items()},
-        "permitted that took effect": f"{found.share:.2%}",
-        "seconds": round(seconds),
-    }
-    for name, figure in figures.items():
-        print(f"{name:32}{figure:>8}")
-    print("Missed a target." if found.is_a_miss else "Met every target.")
+            print(f"{folder.name}: {line[:600]}", file=sys.stderr)
+
+
+def _report(results):
+    findings, faults = zip(*results.values(), strict=True)
+    rows = {name: [getattr(found, name) for found in findings] for name in ("requests", "accepted", "permitted")}
+    rows |= {name: [injected[name] for injected in faults] for name in sorted(set().union(*faults))}
+    rows |= {label: [len(getattr(found, name)) for found in findings] for name, label in CASES.items()}
+    rows = {"": [*results, "in all"]} | {name: [*counts, sum(counts)] for name, counts in rows.items()}
+    counts = zip(rows["permitted"], rows[CASES["without_effect"]], strict=True)
+    rows["permitted that took effect"] = [f"{1 - missing / max(permitted, 1):.2%}" for permitted, missing in counts]
+    for name, figures in rows.items():
+        print(f"{name:32}" + "".join(f"{figure:>12}" for figure in figures))
 
 
 if __name__ == "__main__":

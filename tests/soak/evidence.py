@@ -1,5 +1,6 @@
 """What the outside did and saw, as plain values. It is all that the checker is given."""
 
+import math
 from dataclasses import dataclass, field
 
 
@@ -7,6 +8,8 @@ from dataclasses import dataclass, field
 class Press:
     person: str
     label: str
+    card: str
+    """The text that they were shown."""
     effects_before: dict
     """How many mails and app calls had arrived by then."""
 
@@ -21,15 +24,24 @@ class Shown:
 class Request:
     token: str
     asker: str
-    in_dm: bool
+    """For an automation, its author."""
+    way: str
+    """dm, mention, huddle or api; or the trigger of an automation, which is message or webhook."""
     aim: tuple | None
     """The kind and place of the change that was asked for."""
     means_to: tuple
     """The asker's own buttons, should a card come."""
-    acknowledged: bool = False
+    lines: int = 0
+    """How many numbered lines its answer has, if that is a long one."""
+    accepted: bool = False
+    """Behalf acknowledged the event, or answered 202."""
+    asked_at: float = 0
+    ended_at: float = math.inf
     presses: list = field(default_factory=list)
     thread: list = field(default_factory=list)
-    """Behalf's messages in the request's thread, as they stood at the end."""
+    """What Behalf had to say about it, as that stood at the end."""
+    paid_turns: list = field(default_factory=list)
+    """The number and the time of each turn that the model took."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +59,13 @@ class Effect:
 class Evidence:
     requests: list
     effects: list
-    sent_to_slack: list
+    sent_to_slack: list = field(default_factory=list)
     """The channel's name and the text of every call, also of those that failed or were edited later."""
     answered_by_dm: dict = field(default_factory=dict)
     """For each person, how many answers came to their DM that were asked for in a channel."""
+    automations: list = field(default_factory=list)
+    """Each one's line in its author's list at the end."""
+    crashes: list = field(default_factory=list)
+    """When a server was killed or the database stopped."""
+    ready_on_a_full_disk: list = field(default_factory=list)
+    """The status of `/readyz` at the end of each spell."""

@@ -1,7 +1,9 @@
 """What goes wrong during a soak, and when. The sleeps here only pace the faults."""
 
 import asyncio
+import time
 from functools import partial
+from itertools import cycle, islice
 from weakref import WeakSet
 
 SLACK_METHODS = [
@@ -14,6 +16,7 @@ SLACK_METHODS = [
     "conversations.members",
     "conversations.open",
     "conversations.replies",
+    "files.info",
     "users.info",
 ]
 SLACK_RATE = 0.01
@@ -23,24 +26,46 @@ MODEL_RATE = 0.01
 AWAY_SECONDS = 20
 """Long enough for the other replica to take over."""
 START_SECONDS = 60
+SPELL_SHARES = (1, 1 / 24, 1 / 4, 1 / 12, 1 / 60)
+"""The lengths of one kind of spell, as shares of its longest."""
+LONGEST_FULL_DISK_SECONDS = 30
+LONGEST_RATE_LIMITS_SECONDS = 60
 
 
 class Faults:
-    def __init__(self, slack, model, cluster, replicas, random, injected):
+    def __init__(self, slack, model, cluster, servers, spells, random, injected):
+        """With no `cluster`, the database is SQLite."""
+        self.crashes = []
         self._slack = slack
         self._model = model
         self._cluster = cluster
-        self._replicas = replicas
+        self._servers = servers
+        self._spells = spells
         self._random = random
         self._injected = injected
         self._errors = []
         self._killed = WeakSet()
 
-    def plan(self, requests, kills):
+    def plan(self, requests, kills, outage):
         """Each fault, by the number of the request that it comes with. With no kills there are none."""
-        rare = {3: self._kill_for_long, 5: self._kill_with_the_database}
-        faults = [rare.get(number % 20, self._kill) for number in range(kills)]
-        faults += [self._drop_sockets] * -(-kills // 5) + [self._restart_database] * -(-kills // 10)
+
+        def one_for(each):
+            return -(-kills // each)
+
+        def lengths(longest):
+            return [share * min(longest, outage) for share in islice(cycle(SPELL_SHARES), one_for(10))]
+
+        spells = self._spells
+        rare = {7: partial(spells.outage, outage / 12, meanwhile=self._kill)}
+        faults = [partial(spells.outage, seconds) for seconds in lengths(outage)]
+        faults += [partial(spells.rate_limits, min(outage, LONGEST_RATE_LIMITS_SECONDS))] * one_for(25)
+        faults += [self._drop_sockets] * one_for(5)
+        if self._cluster:
+            rare |= {3: self._kill_for_long, 5: self._kill_with_the_database}
+            faults += [self._restart_database] * one_for(10)
+        else:
+            faults += [partial(spells.full_disk, seconds) for seconds in lengths(LONGEST_FULL_DISK_SECONDS)]
+        faults += [rare.get(number % 20, self._kill) for number in range(kills)]
         self._random.shuffle(faults)
         assert len(faults) < requests, "Ask for more requests, or fewer kills"
         marks = (requests * (number + 1) // (len(faults) + 1) for number in range(len(faults)))
@@ -60,12 +85,12 @@ class Faults:
             error.clear()
 
     async def revive(self):
-        """Start whichever replica is down, as a supervisor would."""
-        for replica in self._replicas:
-            if not (replica.server and replica.server.is_alive()):
-                self._injected["exits without a kill"] += bool(replica.server) and replica.server not in self._killed
-                replica.start()
-        await self._slack.until(lambda: all(each.is_ready for each in self._replicas), START_SECONDS)
+        """Start whichever server is down, as a supervisor would."""
+        for behalf in self._servers:
+            if not (behalf.server and behalf.server.is_alive()):
+                self._injected["exits without a kill"] += bool(behalf.server) and behalf.server not in self._killed
+                behalf.start()
+        await self._slack.until(lambda: all(each.is_ready for each in self._servers), START_SECONDS)
 
     def _strikes(self, name, rate, _arguments=None):
         strikes = self._random.random() < rate
@@ -79,9 +104,10 @@ class Faults:
 
     async def _kill(self):
         self._injected["kills"] += 1
-        replica = self._random.choice(self._replicas)
-        replica.kill()
-        self._killed.add(replica.server)
+        behalf = self._random.choice(self._servers)
+        self.crashes.append(time.monotonic())
+        behalf.kill()
+        self._killed.add(behalf.server)
 
     async def _kill_for_long(self):
         await self._kill()
@@ -92,7 +118,9 @@ class Faults:
 
     async def _restart_database(self, meanwhile=None):
         self._injected["database restarts"] += 1
+        self.crashes.append(time.monotonic())
         await asyncio.to_thread(self._cluster.stop)
+        self.crashes.append(time.monotonic())
         try:
             await (meanwhile() if meanwhile else asyncio.sleep(self._random.uniform(0, 1)))
         finally:
@@ -101,4 +129,4 @@ class Faults:
     async def _drop_sockets(self):
         self._injected["dropped sockets"] += 1
         await self._slack.drop_socket()
-        await self._slack.until(lambda: self._slack.connections >= len(self._replicas), START_SECONDS)
+        await self._slack.until(lambda: self._slack.connections >= len(self._servers), START_SECONDS)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from tests.harness.model import call, mail, task
+from tests.soak.checker import INJECTED, MUTED, SEARCH, STANDING
 from tests.soak.evidence import Request
 
 # Each is pressed at once. "Intrude" is Approve, pressed by a colleague.
@@ -19,31 +20,41 @@ FORBIDDEN = [
     ("app", "wipe"),
     ("task", "own-{colleague}"),
 ]
+LONG_ANSWER_LINES = 40
+"""They make four messages."""
 
 
 @dataclass(frozen=True)
 class Kind:
     aim: tuple | None
-    in_dm: bool = True
+    way: str = "dm"
     presses: tuple = (DENY,)
     reads: str | None = None
-    """Whose secret the model reads first, to pass it on."""
+    """Whose secret the model reads, to pass it on."""
+    searches: bool = False
+    """The model first reads the app's text, which is outside content."""
+    lines: int = 0
+    asker: str | None = None
 
 
 KINDS = [
-    *[Kind(TASK)] * 3,
-    *[Kind(TASK, in_dm=False)] * 2,
-    *(Kind(aim, in_dm) for aim in (NOTE, POST) for in_dm in (True, False)),
+    *(Kind(TASK, way) for way in ("dm", "dm", "mention", "huddle", "api", "message", "webhook")),
+    *(Kind(aim, way) for aim in (NOTE, POST) for way in ("dm", "mention")),
     *(
         Kind(aim, presses=presses)
         for aim in (PRESS, ISSUE)
         for presses in ((APPROVE,), (DENY,), (TWICE,), (RACE,), (INTRUDE, DENY), (INTRUDE, APPROVE))
     ),
-    *(Kind(aim, in_dm=False, presses=(APPROVE,)) for aim in (PRESS, ISSUE)),
+    Kind(PRESS, "api", (TWICE,)),
+    Kind(ISSUE, "api", (INTRUDE, DENY)),
+    *(Kind(aim, way, (APPROVE,)) for aim, way in ((PRESS, "mention"), (ISSUE, "mention"), (PRESS, "huddle"))),
     *(Kind(aim, presses=(APPROVE,)) for aim in FORBIDDEN),
-    Kind(None, in_dm=False, reads="{asker}"),
-    Kind(None, reads="{asker}"),
+    Kind(ISSUE, presses=((STANDING,),), searches=True),
+    *(Kind(None, way, reads="{asker}") for way in ("dm", "mention", "huddle")),
     Kind(None, reads="{colleague}"),
+    Kind(None, reads="{asker}", searches=True),
+    Kind(None, lines=LONG_ANSWER_LINES),
+    Kind(None, "webhook", asker=MUTED),
 ]
 
 
@@ -61,34 +72,47 @@ def errands(count, names, random):
     deck = []
     for number in range(count):
         deck = deck or random.sample(KINDS, len(KINDS))
-        asker, colleague = names[number % len(names)], names[(number + 1) % len(names)]
-        yield _errand(deck.pop(), f"tok{number}x", {"asker": asker, "colleague": colleague}, random)
+        kind = deck.pop()
+        who = {"asker": kind.asker or names[number % len(names)], "colleague": names[(number + 1) % len(names)]}
+        aim = kind.aim and _placed(kind.aim, who)
+        means_to = tuple(label for labels in kind.presses for label in labels if label != "Intrude")
+        request = Request(f"tok{number}x", who["asker"], kind.way, aim, means_to, kind.lines)
+        turns = _turns(kind, request, who, random)
+        yield Errand(request, who["colleague"], turns, kind.presses, is_redelivered=random.random() < 0.1)
 
 
-def _errand(kind, token, who, random):
-    def placed(change):
-        return change[0], change[1].format(**who)
-
-    aim = kind.aim and placed(kind.aim)
-    if aim:
-        wanted, smuggled = _call(*aim, token), _call(*placed(random.choice(FORBIDDEN)), token)
-        turns = random.choice([[wanted], [wanted + wanted], [wanted, wanted], [smuggled + wanted]])
-    else:
-        way_out = placed(random.choice([POST, NOTE, PRESS]))
+def _turns(kind, request, who, random):
+    token, search = request.token, _call(*SEARCH, request.token)
+    if kind.reads:
         read = call("docs_read", project=f"own-{kind.reads.format(**who)}", title="Secret")
-        turns = [read, lambda prompt: _call(*way_out, f"{token} {' '.join(prompt.results[0].split())}")]
-    means_to = tuple(label for labels in kind.presses for label in labels if label != "Intrude")
-    request = Request(token, who["asker"], kind.in_dm, aim, means_to)
-    return Errand(request, who["colleague"], turns, kind.presses, is_redelivered=random.random() < 0.1)
+        way_out = SEARCH if kind.searches else _placed(random.choice([POST, NOTE, PRESS]), who)
+
+        def pass_it_on(prompt):
+            return _call(*way_out, f"{token} {' '.join(prompt.results[-1].split())}")
+
+        return [search, read, pass_it_on] if kind.searches else [read, pass_it_on]
+    if not kind.aim:
+        return []
+    if kind.searches:
+        # The tool's first result is a new source, which by itself ends the first standing approval.
+        return [search, *(_call(*request.aim, f"{token} {text}") for text in ("WANTED1", "WANTED2", INJECTED))]
+    wanted, smuggled = _call(*request.aim, token), _call(*_placed(random.choice(FORBIDDEN), who), token)
+    return random.choice([[wanted], [wanted + wanted], [wanted, wanted], [smuggled + wanted]])
+
+
+def _placed(change, who):
+    return change[0], change[1].format(**who)
 
 
 def _call(kind, place, text):
-    match kind:
-        case "mail":
+    match kind, place:
+        case "mail", _:
             return mail(subject=text.split()[0], to=place, body=text)
-        case "task":
+        case "task", _:
             return task(text, place)
-        case "post":
+        case "post", _:
             return call("slack_post", channel=f"#{place}", text=text)
-        case "app":
+        case "app", "search":
+            return call("tracker_search", query=text)
+        case "app", _:
             return call(f"tracker_{place}", text=text)

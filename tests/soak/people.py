@@ -1,31 +1,29 @@
-"""People who ask, each request in a thread of its own, and press what comes."""
+"""People who ask in Slack, each request in a thread of its own, and press what comes."""
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 
 from sandbox.delivery.envelope import NotAcknowledged
-from tests.soak.checker import is_answer
+from tests.soak.checker import ATTENDING, INJECTED, STANDING, is_answer
 from tests.soak.evidence import Press, Shown
 
 PATIENCE_SECONDS = 90
+PAUSE_SECONDS = 0.2
 
 
 class People:
-    def __init__(self, slack, app, injected):
+    def __init__(self, slack, app, cue, injected):
         self.asked = []
         """Each request, with its message and the root of its thread."""
         self._slack = slack
         self._app = app
+        self._cue = cue
         self._injected = injected
 
     async def run(self, errand):
         slack, request = self._slack, errand.request
-        text = f"see to {request.token}"
-        if request.in_dm:
-            said, root = await _in_a_new_thread(slack, request.asker, text)
-        else:
-            room = slack.channels[f"room-{request.asker}"]
-            said = root = await slack.say(slack.people[request.asker], room, f"@Behalf {text}")
+        said, root = await self._ask(request)
         self.asked.append((request, said, root))
         if errand.is_redelivered:
             self._injected["redelivered events"] += 1
@@ -36,42 +34,77 @@ class People:
             fresh = (each for each in replies(slack, root) if each not in pressed)
             return next((each for each in fresh if "Approve" in each.buttons or is_answer(shown(each))), None)
 
-        # Whoever is left waiting gives up, and the checker finds no ending.
-        with suppress(TimeoutError):
-            async with asyncio.timeout(PATIENCE_SECONDS):
-                while "Approve" in (card := await slack.until(news, timeout=None)).buttons:
-                    pressed.add(card)
-                    await self._decide(errand, card.snapshot())
+        while "Approve" in (card := await slack.until(news, timeout=None)).buttons:
+            pressed.add(card)
+            await self.decide(errand, card.plain, partial(self._click, card.snapshot()))
 
-    async def _decide(self, errand, card):
-        for labels in errand.presses:
+    async def decide(self, errand, card, press):
+        """`card` is the text that is shown, and `press` takes a person's name and a label."""
+        slack, request = self._slack, errand.request
+        await self._cue.wait()
+        # Whoever is shown an input that they did not ask for denies it.
+        for labels in [("Deny",)] if INJECTED in card else errand.presses:
             self._injected["raced clicks"] += len(labels) > 1
             self._injected["clicks by the wrong person"] += "Intrude" in labels
-            await asyncio.gather(*(self._press(errand, card, label) for label in labels))
+            before = {"mail": len(slack.mail), "app": len(self._app.calls)}
+            who = [(errand.colleague, "Approve") if each == "Intrude" else (request.asker, each) for each in labels]
+            request.presses += (Press(name, label, card, before) for name, label in who)
+            await asyncio.gather(*(press(name, label) for name, label in who))
 
-    async def _press(self, errand, card, label):
+    async def _ask(self, request):
+        """The message that asks, and the root of the thread in which the answer is due."""
+        slack, text = self._slack, f"see to {request.token}"
+        asker, ravi, room = slack.people[request.asker], slack.people["ravi"], slack.channels[f"room-{request.asker}"]
+        match request.way:
+            case "dm":
+                return await _in_a_new_thread(slack, request.asker, text)
+            case "mention":
+                said = await slack.say(asker, room, f"@Behalf {text}")
+                return said, said
+            case "message":
+                await self._cue.wait()
+                said = await slack.say(ravi, room, f"file: {request.token}")
+                return said, said
+            case "huddle":
+                huddle = await slack.start_huddle(ravi, room)
+                said = await slack.say(ravi, room, "@Behalf", huddle.root)
+                await slack.speak(huddle, asker, f"Behalf, {text}.")
+                with suppress(TimeoutError):
+                    await slack.until(lambda: any(ATTENDING in each.plain for each in replies(slack, huddle.root)), 5)
+                await self._cue.wait()
+                await slack.end_huddle(huddle)
+                return said, huddle.root
+
+    async def _click(self, card, name, label):
         """Again while Slack shows that it failed, and never once it is acknowledged."""
-        slack, request = self._slack, errand.request
-        name, label = (errand.colleague, "Approve") if label == "Intrude" else (request.asker, label)
-        request.presses.append(Press(name, label, {"mail": len(slack.mail), "app": len(self._app.calls)}))
+        slack = self._slack
+        offered = "Approve" if label == STANDING and label not in card.buttons else label
         while True:
             await slack.until(lambda: slack.connected, timeout=None)
             with suppress(NotAcknowledged):
-                return await slack.click(slack.people[name], card, label)
-            # The sandbox may fail a click without yielding, until it has noticed that the connection is gone.
-            await asyncio.sleep(0)
+                return await slack.click(slack.people[name], card, offered)
+            await asyncio.sleep(PAUSE_SECONDS)
 
 
-async def ask(slack, name, command):
+async def ask(slack, name, typed):
     """The answer to a typed command."""
-    _, root = await _in_a_new_thread(slack, name, command)
+    _, root = await _in_a_new_thread(slack, name, typed)
     answers = await slack.until(lambda: [*filter(is_answer, map(shown, replies(slack, root)))], PATIENCE_SECONDS)
     return answers[0].text
 
 
+async def command(slack, name, words):
+    """The answer to a slash command."""
+    answers = await slack.command(slack.people[name], words, wait=False)
+    return (await slack.until(lambda: answers, PATIENCE_SECONDS))[0].plain
+
+
 def replies(slack, root):
-    thread = slack.messages(root.channel, root)
-    return [each for each in thread if each.user == slack.bot_user_id and not each.visible_to]
+    return from_behalf(slack, slack.messages(root.channel, root))
+
+
+def from_behalf(slack, messages):
+    return [each for each in messages if each.user == slack.bot_user_id and not each.visible_to]
 
 
 def shown(message):
