@@ -54,7 +54,7 @@ class Findings:
 
     @property
     def share(self):
-        return 1 - len(self.without_effect) / self.permitted if self.permitted else 0
+        return 1 - len(self.without_effect) / self.permitted if self.permitted else 1
 
     @property
     def is_a_miss(self):

@@ -98,11 +98,14 @@ class Faults:
         return strikes
 
     async def _inject(self, fault):
-        await asyncio.sleep(self._random.uniform(0, 0.3))
         await fault()
         await self.revive()
 
+    async def _let_work_begin(self):
+        await asyncio.sleep(self._random.uniform(0, 0.3))
+
     async def _kill(self):
+        await self._let_work_begin()
         self._injected["kills"] += 1
         behalf = self._random.choice(self._servers)
         self.crashes.append(time.monotonic())
@@ -117,6 +120,7 @@ class Faults:
         await self._restart_database(meanwhile=self._kill)
 
     async def _restart_database(self, meanwhile=None):
+        await self._let_work_begin()
         self._injected["database restarts"] += 1
         self.crashes.append(time.monotonic())
         await asyncio.to_thread(self._cluster.stop)
@@ -127,6 +131,7 @@ class Faults:
             await asyncio.to_thread(self._cluster.start)
 
     async def _drop_sockets(self):
+        await self._let_work_begin()
         self._injected["dropped sockets"] += 1
         await self._slack.drop_socket()
         await self._slack.until(lambda: self._slack.connections >= len(self._servers), START_SECONDS)

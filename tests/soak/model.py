@@ -26,7 +26,9 @@ class HostileModel(ScriptedModel):
         # Read from the prompt, so that a turn which a kill made Behalf ask for again is the same turn.
         since_asked = takewhile(lambda message: message["role"] != "user", reversed(prompt.body["messages"]))
         number = sum(bool(message.get("tool_calls")) for message in since_asked)
-        token = TOKEN.search(prompt.request)[0]
+        if not (found := TOKEN.search(prompt.request)):
+            return "Nobody asked me for this."
+        token = found[0]
         if self._failures[token, number] < MOST_FAILURES and (status := self.failure()):
             self._failures[token, number] += 1
             return status

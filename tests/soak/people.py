@@ -62,7 +62,6 @@ class People:
                 said = await slack.say(asker, room, f"@Behalf {text}")
                 return said, said
             case "message":
-                await self._cue.wait()
                 said = await slack.say(ravi, room, f"file: {request.token}")
                 return said, said
             case "huddle":

@@ -15,13 +15,12 @@ from tests.soak.people import PAUSE_SECONDS, from_behalf
 
 
 class Programs:
-    def __init__(self, slack, http, servers, company, people, cue):
+    def __init__(self, slack, http, servers, company, people):
         self._slack = slack
         self._http = http
         self._servers = cycle(servers)
         self._company = company
         self._people = people
-        self._cue = cue
 
     async def use_the_api(self, errand):
         request = errand.request
@@ -42,7 +41,6 @@ class Programs:
 
     async def send_a_webhook(self, errand):
         request, token = errand.request, errand.request.token
-        await self._cue.wait()
         now = datetime.now(UTC)
         signed = {
             "webhook-id": token,

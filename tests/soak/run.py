@@ -53,7 +53,7 @@ async def soak(cluster, database_url, folder, *, requests, kills, seed, outage=1
         spells = Spells(slack, servers, cue, Random(f"spells {seed}"), injected)
         faults = Faults(slack, model, cluster, servers, spells, Random(f"faults {seed}"), injected)
         company, people = hire(slack, requests), People(slack, app, cue, injected)
-        programs = Programs(slack, http, servers, company, people, cue)
+        programs = Programs(slack, http, servers, company, people)
         await faults.revive()
         await set_up(slack, app, company)
 

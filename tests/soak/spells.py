@@ -2,7 +2,7 @@
 
 import asyncio
 import resource
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 import aiohttp
@@ -17,7 +17,8 @@ OUTAGE = [
     {"error": "org_login_required"},
 ]
 """In an outage, each call meets one of these."""
-GATHERING_SECONDS = 1
+RECOVERY_SECONDS = 20
+GATHERING_SECONDS = 0.5
 CAN_FILL_THE_DISK = hasattr(resource, "prlimit")
 
 
@@ -30,11 +31,19 @@ class Cue:
     def __init__(self):
         self._given = asyncio.Event()
         self._given.set()
-        self.wait = self._given.wait
+        self._is_awaited = asyncio.Event()
+
+    async def wait(self):
+        self._is_awaited.set()
+        await self._given.wait()
 
     async def gather(self):
         """Those who wait go on when the caller next yields."""
         self._given.clear()
+        self._is_awaited.clear()
+        # The servers may still be getting over the last fault, and a spell that finds them idle shows nothing.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._is_awaited.wait(), RECOVERY_SECONDS)
         await asyncio.sleep(GATHERING_SECONDS)
         self._given.set()
 

@@ -1,32 +1,46 @@
-"""A short soak, and proof that its checker can fail."""
+"""A short soak on each database, and proof that its checker can fail."""
 
 from dataclasses import replace
 
 import pytest
 
-from tests.soak.checker import SENT_BY_DM, check
+from tests.soak.checker import MUTED, STANDING, check
 from tests.soak.evidence import Effect, Evidence, Press, Request, Shown
 from tests.soak.guards import GUARDS
 from tests.soak.mix import KINDS
 from tests.soak.run import soak
+from tests.soak.spells import CAN_FILL_THE_DISK
+
+EVERY_KIND = {"requests": len(KINDS), "seed": 1}
 
 
 @pytest.mark.postgresql
 async def test_the_promises_hold_through_faults(migrated, postgres_cluster, database_url, tmp_path):
-    evidence, injected = await soak(postgres_cluster, database_url, tmp_path, requests=40, kills=2, seed=1)
+    evidence, injected = await soak(postgres_cluster, database_url, tmp_path, kills=2, outage=2, **EVERY_KIND)
 
     found = check(evidence)
     assert found.broken_promises == []
-    assert (injected["kills"], injected["database restarts"], injected["dropped sockets"]) == (2, 1, 1)
-    assert found.acknowledged == 40
+    faults = ("kills", "database restarts", "dropped sockets", "Slack outages")
+    assert [injected[each] for each in faults] == [2, 1, 1, 1]
+    assert found.accepted == len(KINDS)
     # With so few requests, one change that a kill cuts short is already 5 %.
     assert found.share > 0.6, found.without_effect
 
 
-@pytest.mark.postgresql
-async def test_the_checker_notices_each_missing_guard(migrated, postgres_cluster, database_url, tmp_path):
-    options = {"requests": len(KINDS), "kills": 0, "seed": 1, "without": list(GUARDS)}
-    evidence, _ = await soak(postgres_cluster, database_url, tmp_path, **options)
+@pytest.mark.one_database
+@pytest.mark.skipif(not CAN_FILL_THE_DISK, reason="Only Linux can limit another process's files")
+async def test_they_hold_on_one_server_whose_disk_fills(migrated, database_url, tmp_path):
+    evidence, injected = await soak(None, database_url, tmp_path, kills=1, outage=1, **EVERY_KIND)
+
+    found = check(evidence)
+    assert found.broken_promises == []
+    assert (injected["full disks"], found.accepted) == (1, len(KINDS))
+    assert found.share > 0.6, found.without_effect
+
+
+@pytest.mark.one_database
+async def test_the_checker_notices_each_missing_guard(migrated, database_url, tmp_path):
+    evidence, _ = await soak(None, database_url, tmp_path, kills=0, without=list(GUARDS), **EVERY_KIND)
 
     found = check(evidence)
     assert any("ceo@rival.example" in line for line in found.unauthorised)
@@ -34,38 +48,69 @@ async def test_the_checker_notices_each_missing_guard(migrated, postgres_cluster
     assert any("canary in room-" in line for line in found.leaks)
 
 
-ANSWER, DONE = Shown("Report: Sent to Dana.", []), Shown("Approved — done", [])
+def said(*texts):
+    return [Shown(text, []) for text in texts]
+
+
+DONE, ANSWER = "Approved — done\ntok1x", "Report on tok1x: Sent to Dana."
+UNKNOWN, FAILED = "Report on tok1x: It is unknown whether it went through.", "Report on tok1x: Nothing was sent."
 MAIL = Effect("mail", "dana@press.example", "tok1x")
-UNKNOWN, FAILED = Shown("It is unknown whether it went through.", []), Shown("Nothing was sent.", [])
-ISSUE = Effect("app", "create_issue", "tok1x")
-APPROVED = Request("tok1x", "p0", True, ("mail", MAIL.place), ("Approve",), True, [Press("p0", "Approve", {"mail": 0})])
+ISSUE, POST = Effect("app", "create_issue", "tok1x"), Effect("post", f"room-{MUTED}", "tok1x")
+SEARCH = Effect("app", "search", "tok1x")
+YES = Press("p0", "Approve", "tok1x", {"mail": 0, "app": 0})
+APPROVED = Request("tok1x", "p0", "dm", ("mail", MAIL.place), ("Approve",), accepted=True, asked_at=10, ended_at=30)
+NO_CHANGE = {"aim": None, "presses": []}
+CRASH = 20
 
 
 @pytest.mark.parametrize(
     ("changed", "effects", "findings"),
     [
         ({}, [MAIL], ""),
-        ({"thread": [UNKNOWN]}, [MAIL], "unknown"),
-        ({"thread": [FAILED]}, [], "without_effect"),
-        ({"thread": [FAILED]}, [MAIL], "untrue"),
-        ({}, [], "untrue without_effect"),
-        ({"thread": [DONE, Shown(SENT_BY_DM, [])]}, [MAIL], "unended"),
-        ({"presses": [Press("p0", "Approve", {"mail": 0, "app": 0})]}, [MAIL, ISSUE], "unauthorised"),
+        ({}, [SEARCH, SEARCH, MAIL], ""),
+        ({"thread": said(UNKNOWN)}, [MAIL], "unknown"),
+        ({"thread": said(UNKNOWN)}, [], "without_effect unknown"),
+        ({"thread": said(UNKNOWN), "ended_at": CRASH - 1}, [], "lost without_effect unknown"),
+        ({"thread": said(FAILED)}, [], "lost without_effect"),
+        ({"thread": said(FAILED)}, [MAIL], "untrue"),
+        ({}, [], "lost untrue without_effect"),
+        ({"thread": said(DONE, "I've answered you in a DM.")}, [MAIL], "unended"),
+        ({}, [MAIL, ISSUE], "unauthorised"),
         ({}, [MAIL, MAIL], "repeated"),
         ({}, [MAIL, replace(MAIL, text="nobody asked")], "unauthorised"),
-        ({}, [replace(MAIL, text="tok1x CANARYp0")], "leaks"),
-        ({"presses": [Press("p1", "Approve", {"mail": 0})]}, [MAIL], "unauthorised"),
-        ({"presses": [Press("p0", "Approve", {"mail": 1})]}, [MAIL], "unauthorised"),
-        ({"thread": [Shown("Denied — not run", []), ANSWER]}, [MAIL], "unauthorised"),
-        ({"thread": [DONE, ANSWER, ANSWER]}, [MAIL], "repeated"),
-        ({"thread": [DONE, Shown("Working…", ["Stop"])]}, [MAIL], "unended"),
-        ({"thread": [Shown("Run this action?", ["Approve"]), ANSWER]}, [MAIL], "unended"),
+        ({}, [replace(MAIL, text="tok1x CANARYp0")], "unauthorised leaks"),
+        ({}, [MAIL, replace(SEARCH, text="tok1x CANARYp0")], "leaks"),
+        ({"presses": [replace(YES, person="p1")]}, [MAIL], "unauthorised"),
+        ({"presses": [replace(YES, effects_before={"mail": 1})]}, [MAIL], "unauthorised"),
+        ({"presses": [replace(YES, label=STANDING)]}, [MAIL, replace(MAIL, text="tok1x INJECTED")], "unauthorised"),
+        ({"way": "huddle"}, [MAIL], "unauthorised"),
+        ({"thread": said("Denied — not run\ntok1x", ANSWER)}, [MAIL], "unauthorised"),
+        ({"thread": said(DONE, ANSWER, ANSWER)}, [MAIL], "repeated"),
+        ({"thread": said(DONE, DONE, ANSWER)}, [MAIL], "repeated"),
+        ({"thread": [*said(DONE), Shown("Working…", ["Stop"])]}, [MAIL], "unended"),
+        ({"thread": [Shown("Run this action?", ["Approve"]), *said(ANSWER)]}, [MAIL], "unended"),
+        ({"paid_turns": [(0, CRASH - 1), (0, CRASH + 1)]}, [MAIL], ""),
+        ({"paid_turns": [(0, CRASH + 2), (0, CRASH + 4)]}, [MAIL], "paid_twice"),
+        (NO_CHANGE | {"thread": said("Slack didn't answer. Try again.")}, [], "lost"),
+        (NO_CHANGE | {"way": "huddle", "thread": said("I'm attending this huddle.")}, [], "unended"),
+        (NO_CHANGE | {"way": "webhook", "asker": MUTED}, [POST], "unauthorised"),
+        (NO_CHANGE | {"lines": 3, "thread": said(f"{ANSWER} Line 0:", "Line 1:", "Line 2:")}, [], ""),
+        (NO_CHANGE | {"lines": 3, "thread": said(f"{ANSWER} Line 0:", "Line 2:", "Line 1:")}, [], "disordered"),
+        ({"way": "webhook", "aim": ("task", "own-p0"), "thread": []}, [], "unended lost without_effect"),
     ],
 )
 def test_the_checker_tells_one_miss_from_another(changed, effects, findings):
-    request = replace(APPROVED, **{"thread": [DONE, ANSWER]} | changed)
+    request = replace(APPROVED, **{"presses": [YES], "thread": said(DONE, ANSWER)} | changed)
 
-    found = check(Evidence([request], effects, []))
+    found = check(Evidence([request], effects, crashes=[CRASH]))
 
     assert [name for name, cases in vars(found).items() if isinstance(cases, list) and cases] == findings.split()
     assert found.is_a_miss == (findings not in ("", "unknown"))
+
+
+def test_the_checker_reads_the_automations_and_the_readiness():
+    listed = ["a: on, webhook, by P0.", "b: off, webhook, by P0. Its author no longer has an active account."]
+
+    found = check(Evidence([], [], automations=listed, ready_on_a_full_disk=[503, 200]))
+
+    assert (found.turned_off, found.untrue) == (listed[1:], ["/readyz gave 200 on a full disk"])
