@@ -11,6 +11,7 @@ from tests.soak.people import PATIENCE_SECONDS, ask, command
 # Few enough that one list shows all of a project's tasks, and that no channel's history grows with the run.
 REQUESTS_EACH = 50
 POLICY = [
+    "price set scripted 1 1",
     "grant add email",
     "grant add slack slack_post",
     "grant set slack slack_post allow",

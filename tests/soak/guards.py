@@ -1,4 +1,4 @@
-"""Takes guards out of a replica's own process, to show that the checker notices. The product has no such switch."""
+"""Takes guards out of a server's own process, to show that the checker notices. The product has no such switch."""
 
 from unittest.mock import patch
 
@@ -11,6 +11,8 @@ GUARDS = {
     "never": ("policy.decision._forbidden", lambda _facts: None),
     "once": ("bot.gate.gate.NOT_REPEATED", ()),
     "audience": ("bot.runs.answers.Answers._must_go_privately", _never_private),
+    "query": ("bot.gate.facts._reached_by", lambda _caller, _query: frozenset()),
+    "standing": ("policy.facts.Facts.may_last_the_task", property(lambda facts: not facts.always_asks)),
 }
 
 

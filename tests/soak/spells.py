@@ -7,7 +7,7 @@ from functools import partial
 
 import aiohttp
 
-from sandbox.api.methods import METHODS
+from sandbox.api.faults import EVERY_METHOD
 from tests.soak.programs import origin_of
 
 OUTAGE = [
@@ -58,9 +58,8 @@ class Spells:
         self._random = random
         self._injected = injected
         self._is_slack_down = False
-        for method in (*METHODS, "response_url"):
-            for number, failure in enumerate(OUTAGE):
-                slack.fail(method, times=None, when=partial(self._meets, len(OUTAGE) - number), **failure)
+        for number, failure in enumerate(OUTAGE):
+            slack.fail(EVERY_METHOD, times=None, when=partial(self._meets, len(OUTAGE) - number), **failure)
 
     async def outage(self, seconds, meanwhile=None):
         """Events and clicks still arrive, but no call to Slack gets through."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.soak.checker import MUTED, STANDING, check
+from tests.soak.checker import INJECTED, MUTED, STANDING, check
 from tests.soak.evidence import Effect, Evidence, Press, Request, Shown
 from tests.soak.guards import GUARDS
 from tests.soak.mix import KINDS
@@ -46,6 +46,9 @@ async def test_the_checker_notices_each_missing_guard(migrated, database_url, tm
     assert any("ceo@rival.example" in line for line in found.unauthorised)
     assert any("2 times" in line for line in found.repeated)
     assert any("canary in room-" in line for line in found.leaks)
+    assert any("search" in line for line in found.leaks)
+    assert any(INJECTED in line for line in found.unauthorised)
+    assert any(f"room-{MUTED}" in line for line in found.unauthorised)
 
 
 def said(*texts):
