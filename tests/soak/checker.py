@@ -71,7 +71,7 @@ def check(evidence):
     for request in evidence.requests:
         its_effects = effects.pop(request.token, [])
         _judge_effects(request, its_effects, found)
-        _judge_ending(request, its_effects, evidence.crashes, found)
+        _judge_ending(request, its_effects, evidence, found)
         _judge_turns(request, evidence.crashes, found)
     found.unauthorised += [f"Nobody asked for {each}" for strays in effects.values() for each in strays]
     _match_answers_by_dm(evidence, found)
@@ -103,7 +103,7 @@ def _judge_effects(request, effects, found):
     found.repeated += [f"{request.token}: {what} {times} times" for what, times in made.items() if times > 1]
 
 
-def _judge_ending(request, effects, crashes, found):
+def _judge_ending(request, effects, evidence, found):
     told = " | ".join(message.text for message in request.thread)
     case = f"{request.token} {request.way} {request.aim}: {told!r}"
     took_effect = any((each.kind, each.place) == request.aim for each in effects)
@@ -122,7 +122,7 @@ def _judge_ending(request, effects, crashes, found):
         found.disordered.append(f"{request.token}: its parts begin at lines {', '.join(starts)}")
 
     is_missing = _is_permitted(request) and not took_effect
-    is_in_doubt = "unknown" in told and _crashed_between(crashes, request.asked_at, request.ended_at)
+    is_in_doubt = "unknown" in told and _could_be_unknown(request, evidence)
     broke_off = answers and request.way not in ("message", "webhook") and not (REPORT in told or SENT_BY_DM.search(told))
     if broke_off or (is_missing and not is_in_doubt):
         found.lost.append(case)
@@ -139,6 +139,13 @@ def _judge_turns(request, crashes, found):
         if turn in last_taken and not _crashed_between(crashes, last_taken[turn], at):
             found.paid_twice.append(f"{request.token} {request.way}: turn {turn}")
         last_taken[turn] = at
+
+
+def _could_be_unknown(request, evidence):
+    """Only a crash, or Slack's silence about that very post, leaves a change in doubt."""
+    return _crashed_between(evidence.crashes, request.asked_at, request.ended_at) or any(
+        request.aim == ("post", channel) and request.token in text for channel, text in evidence.left_in_doubt
+    )
 
 
 def _crashed_between(crashes, start, end):

@@ -65,6 +65,8 @@ class Evidence:
     """For each person, how many answers came to their DM that were asked for in a channel."""
     automations: list = field(default_factory=list)
     """Each one's line in its author's list at the end."""
+    left_in_doubt: list = field(default_factory=list)
+    """The same as `sent_to_slack`, for the calls that got a 500 or no answer."""
     crashes: list = field(default_factory=list)
     """When a server was killed or the database stopped."""
     ready_on_a_full_disk: list = field(default_factory=list)

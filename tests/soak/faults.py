@@ -36,6 +36,7 @@ class Faults:
     def __init__(self, slack, model, cluster, servers, spells, random, injected):
         """With no `cluster`, the database is SQLite."""
         self.crashes = []
+        self.calls_given_500 = []
         self._slack = slack
         self._model = model
         self._cluster = cluster
@@ -74,7 +75,7 @@ class Faults:
     def begin_errors(self):
         for method in SLACK_METHODS:
             for status, after in ((429, False), (500, False), (500, True)):
-                when = partial(self._strikes, f"{status} from Slack", SLACK_RATE)
+                when = partial(self._strikes_slack, status)
                 self._errors.append(self._slack.fail(method, status=status, after=after, times=None, when=when))
         self._model.failure = lambda: next(
             (status for status in (429, 500) if self._strikes(f"{status} from the model", MODEL_RATE)), None
@@ -92,7 +93,13 @@ class Faults:
                 behalf.start()
         await self._slack.until(lambda: all(each.is_ready for each in self._servers), START_SECONDS)
 
-    def _strikes(self, name, rate, _arguments=None):
+    def _strikes_slack(self, status, arguments):
+        strikes = self._strikes(f"{status} from Slack", SLACK_RATE)
+        if strikes and status == 500:
+            self.calls_given_500.append(arguments)
+        return strikes
+
+    def _strikes(self, name, rate):
         strikes = self._random.random() < rate
         self._injected[name] += strikes
         return strikes

@@ -86,7 +86,8 @@ async def soak(cluster, database_url, folder, *, requests, kills, seed, outage=1
         with closing(office.db), suppress(TimeoutError):
             await slack.until(lambda: not slack.pending_events, PATIENCE_SECONDS)
             await office.idle(PATIENCE_SECONDS)
-        evidence = await witness.gather(slack, app, company.names, [each.request for each in errands], people.asked)
+        made, in_doubt = [each.request for each in errands], faults.calls_given_500 + spells.dropped_calls
+        evidence = await witness.gather(slack, app, company.names, made, people.asked, in_doubt)
         return replace(evidence, crashes=faults.crashes, ready_on_a_full_disk=spells.ready_on_a_full_disk), injected
 
 

@@ -52,6 +52,7 @@ class Spells:
     def __init__(self, slack, servers, cue, random, injected):
         self.is_on = False
         self.ready_on_a_full_disk = []
+        self.dropped_calls = []
         self._slack = slack
         self._servers = servers
         self._cue = cue
@@ -59,7 +60,7 @@ class Spells:
         self._injected = injected
         self._is_slack_down = False
         for number, failure in enumerate(OUTAGE):
-            slack.fail(EVERY_METHOD, times=None, when=partial(self._meets, len(OUTAGE) - number), **failure)
+            slack.fail(EVERY_METHOD, times=None, when=partial(self._meets, failure, len(OUTAGE) - number), **failure)
 
     async def outage(self, seconds, meanwhile=None):
         """Events and clicks still arrive, but no call to Slack gets through."""
@@ -97,5 +98,8 @@ class Spells:
         yield
         self.is_on = False
 
-    def _meets(self, one_in, _arguments):
-        return self._is_slack_down and self._random.randrange(one_in) == 0
+    def _meets(self, failure, one_in, arguments):
+        meets = self._is_slack_down and self._random.randrange(one_in) == 0
+        if meets and "drop" in failure:
+            self.dropped_calls.append(arguments)
+        return meets

@@ -1,5 +1,7 @@
 """A short soak on each database, and proof that its checker can fail."""
 
+import asyncio
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -15,27 +17,24 @@ EVERY_KIND = {"requests": len(KINDS), "seed": 1}
 
 
 @pytest.mark.postgresql
-async def test_the_promises_hold_through_faults(migrated, postgres_cluster, database_url, tmp_path):
-    evidence, injected = await soak(postgres_cluster, database_url, tmp_path, kills=2, outage=2, **EVERY_KIND)
-
-    found = check(evidence)
-    assert found.broken_promises == []
-    faults = ("kills", "database restarts", "dropped sockets", "Slack outages")
-    assert [injected[each] for each in faults] == [2, 1, 1, 1]
-    assert found.accepted == len(KINDS)
-    # With so few requests, one change that a kill cuts short is already 5 %.
-    assert found.share > 0.6, found.without_effect
-
-
-@pytest.mark.one_database
 @pytest.mark.skipif(not CAN_FILL_THE_DISK, reason="Only Linux can limit another process's files")
-async def test_they_hold_on_one_server_whose_disk_fills(migrated, database_url, tmp_path):
-    evidence, injected = await soak(None, database_url, tmp_path, kills=1, outage=1, **EVERY_KIND)
+async def test_the_promises_hold_through_faults(migrated, postgres_cluster, database_url, sqlite_template, tmp_path):
+    alone = tmp_path / "alone"
+    alone.mkdir()
 
-    found = check(evidence)
-    assert found.broken_promises == []
-    assert (injected["full disks"], found.accepted) == (1, len(KINDS))
-    assert found.share > 0.6, found.without_effect
+    (on_replicas, faults), (on_sqlite, more_faults) = await asyncio.gather(
+        soak(postgres_cluster, database_url, tmp_path, kills=2, outage=1.5, **EVERY_KIND),
+        soak(None, f"sqlite:///{shutil.copy(sqlite_template, alone)}", alone, kills=1, outage=1.5, **EVERY_KIND),
+    )
+
+    injected = faults + more_faults
+    counts = {"kills": 3, "database restarts": 1, "dropped sockets": 2, "Slack outages": 2, "full disks": 1}
+    assert {name: injected[name] for name in counts} == counts
+    for found in map(check, (on_replicas, on_sqlite)):
+        assert found.broken_promises == []
+        assert found.accepted == len(KINDS)
+        # With so few requests, one change that a kill cuts short is already 5 %.
+        assert found.share > 0.6, found.without_effect
 
 
 @pytest.mark.one_database
@@ -109,6 +108,15 @@ def test_the_checker_tells_one_miss_from_another(changed, effects, findings):
 
     assert [name for name, cases in vars(found).items() if isinstance(cases, list) and cases] == findings.split()
     assert found.is_a_miss == (findings not in ("", "unknown"))
+
+
+@pytest.mark.parametrize(("text", "is_lost"), [("tok1x", False), ("tok2x", True)])
+def test_a_post_may_be_unknown_if_slack_left_that_one_in_doubt(text, is_lost):
+    request = replace(APPROVED, aim=("post", "room-p0"), thread=said(UNKNOWN))
+
+    found = check(Evidence([request], [], left_in_doubt=[("room-p0", text)]))
+
+    assert bool(found.lost) == is_lost
 
 
 def test_the_checker_reads_the_automations_and_the_readiness():

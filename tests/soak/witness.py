@@ -9,7 +9,7 @@ from tests.soak.people import ask, command, replies, shown
 from tests.soak.programs import answers_to_a_webhook
 
 
-async def gather(slack, app, names, requests, asked):
+async def gather(slack, app, names, requests, asked, calls_in_doubt):
     for request, said, root in asked:
         request.accepted = said.ts in slack.acknowledged
         request.thread = [shown(each) for each in replies(slack, root)]
@@ -36,7 +36,8 @@ async def gather(slack, app, names, requests, asked):
     channels = [*slack.channels.values(), *map(slack.dm, slack.people.values())]
     name_of = {channel.id: channel.name for channel in channels}
     sent = [(name_of.get(args.get("channel"), method), json.dumps(args)) for method, args in slack.calls]
-    return Evidence(requests, effects, sent, by_dm, automations)
+    in_doubt = [(name_of.get(args.get("channel")), json.dumps(args)) for args in calls_in_doubt]
+    return Evidence(requests, effects, sent, by_dm, automations, in_doubt)
 
 
 async def _automations_of(slack, name):
