@@ -123,7 +123,9 @@ def _judge_ending(request, effects, evidence, found):
 
     is_missing = _is_permitted(request) and not took_effect
     is_in_doubt = "unknown" in told and _could_be_unknown(request, evidence)
-    broke_off = answers and request.way not in ("message", "webhook") and not (REPORT in told or SENT_BY_DM.search(told))
+    broke_off = (
+        answers and request.way not in ("message", "webhook") and not (REPORT in told or SENT_BY_DM.search(told))
+    )
     if broke_off or (is_missing and not is_in_doubt):
         found.lost.append(case)
     if _is_permitted(request):

@@ -31,7 +31,6 @@ async def gather(slack, app, names, requests, asked, calls_in_doubt):
     effects += (Effect("post", each.channel.name, each.plain) for each in ever_shown if _is_post(each))
     by_dm = Counter(each.channel.name.removeprefix("dm-") for each in ever_shown if "You asked in" in each.plain)
 
-
     automations = [line for name in (*names, MUTED) for line in await _automations_of(slack, name)]
     channels = [*slack.channels.values(), *map(slack.dm, slack.people.values())]
     name_of = {channel.id: channel.name for channel in channels}
