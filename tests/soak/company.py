@@ -4,9 +4,10 @@ import asyncio
 import json
 import re
 from dataclasses import dataclass, field
+from functools import partial
 
 from tests.soak.checker import MUTED
-from tests.soak.people import PATIENCE_SECONDS, ask, command
+from tests.soak.people import PATIENCE_SECONDS, ask, command, insist
 
 # Few enough that one list shows all of a project's tasks, and that no channel's history grows with the run.
 REQUESTS_EACH = 50
@@ -75,7 +76,7 @@ async def _automate(slack, company, author, trigger, step):
         lambda: next((each for each in slack.messages(slack.dm(person)) if "Turn on" in each.buttons), None),
         PATIENCE_SECONDS,
     )
-    await slack.click(person, preview, "Turn on")
+    await insist(slack, partial(slack.click, person, preview.snapshot(), "Turn on"))
     await slack.until(lambda: "is on." in preview.plain, PATIENCE_SECONDS)
     if trigger == "webhook":
         shown = await command(slack, author, f"automation show {name}")

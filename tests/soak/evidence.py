@@ -34,7 +34,7 @@ class Request:
     lines: int = 0
     """How many numbered lines its answer has, if that is a long one."""
     accepted: bool = False
-    """Behalf acknowledged the event, or answered 202."""
+    """Behalf acknowledged the event, or gave a final answer over HTTP."""
     asked_at: float = 0
     ended_at: float = math.inf
     presses: list = field(default_factory=list)

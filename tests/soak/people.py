@@ -75,14 +75,17 @@ class People:
                 return said, huddle.root
 
     async def _click(self, card, name, label):
-        """Again while Slack shows that it failed, and never once it is acknowledged."""
-        slack = self._slack
         offered = "Approve" if label == STANDING and label not in card.buttons else label
-        while True:
-            await slack.until(lambda: slack.connected, timeout=None)
-            with suppress(NotAcknowledged):
-                return await slack.click(slack.people[name], card, offered)
-            await asyncio.sleep(PAUSE_SECONDS)
+        await insist(self._slack, partial(self._slack.click, self._slack.people[name], card, offered))
+
+
+async def insist(slack, act):
+    """Again while Slack shows that it failed, and never once it is acknowledged."""
+    while True:
+        await slack.until(lambda: slack.connected, timeout=None)
+        with suppress(NotAcknowledged):
+            return await act()
+        await asyncio.sleep(PAUSE_SECONDS)
 
 
 async def ask(slack, name, typed):
@@ -94,7 +97,7 @@ async def ask(slack, name, typed):
 
 async def command(slack, name, words):
     """The answer to a slash command."""
-    answers = await slack.command(slack.people[name], words, wait=False)
+    answers = await insist(slack, partial(slack.command, slack.people[name], words, wait=False))
     return (await slack.until(lambda: answers, PATIENCE_SECONDS))[0].plain
 
 

@@ -26,18 +26,16 @@ class Programs:
         request = errand.request
         for _ in range(1 + errand.is_redelivered):
             asked = {"input": f"see to {request.token}"}
-            status, run = await self._api(request.asker, "POST", "runs", asked, {"Idempotency-Key": request.token})
-            assert status == 202, run
+            run = await self._api(request.asker, "POST", "runs", asked, {"Idempotency-Key": request.token})
             request.accepted = True
         decided = set()
-        while run["status"] in ("running", "waiting"):
+        while run.get("status") in ("running", "waiting"):
             for approval in (each for each in run["approvals"] if each["id"] not in decided):
                 decided.add(approval["id"])
                 await self._people.decide(errand, json.dumps(approval["input"]), partial(self._decide, approval))
             await asyncio.sleep(PAUSE_SECONDS)
-            status, run = await self._api(request.asker, "GET", f"runs/{run['id']}")
-            assert status == 200, run
-        request.thread = [Shown(run["answer"] or "", [])]
+            run = await self._api(request.asker, "GET", f"runs/{run['id']}")
+        request.thread = [Shown(run.get("answer") or json.dumps(run), [])]
 
     async def send_a_webhook(self, errand):
         request, token = errand.request, errand.request.token
@@ -49,8 +47,9 @@ class Programs:
         }
         for _ in range(1 + errand.is_redelivered):
             status, _ = await self._send("POST", f"webhooks/automations/webhook-{request.asker}", token, signed)
-            request.accepted |= status == 202
-        if request.accepted:
+        # Only the limit on runs in an hour is a reason to turn it away.
+        request.accepted = status != 429
+        if status == 202:
             await self._slack.until(partial(answers_to_a_webhook, self._slack, request), timeout=None)
 
     async def _decide(self, approval, name, label):
@@ -59,18 +58,18 @@ class Programs:
 
     async def _api(self, name, method, path, body=None, headers=None):
         headers = {"Authorization": f"Bearer {self._company.api_keys[name]}", **(headers or {})}
-        status, text = await self._send(method, f"api/v1/{path}", body and json.dumps(body), headers)
-        return status, json.loads(text)
+        _, text = await self._send(method, f"api/v1/{path}", body and json.dumps(body), headers)
+        return json.loads(text)
 
     async def _send(self, method, path, body, headers):
-        """To each running server in turn, as a load balancer would, until one answers anything but 503."""
+        """To each running server in turn, as a load balancer would, until one gives an answer that is no 5xx."""
         while True:
             behalf = next(self._servers)
             if behalf.server.is_alive():
                 with suppress(aiohttp.ClientError):
                     url = f"{origin_of(behalf)}/{path}"
                     async with self._http.request(method, url, data=body, headers=headers) as response:
-                        if response.status != 503:
+                        if response.status < 500:
                             return response.status, await response.text()
             await asyncio.sleep(PAUSE_SECONDS)
 

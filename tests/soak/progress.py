@@ -22,7 +22,7 @@ class Progress:
         pids = [None, *(each.server.pid for each in self._servers if each.server.is_alive())]
         driver, *servers = (psutil.Process(pid).memory_info().rss // 2**20 for pid in pids)
         print(
-            f"{self._name}: {asked} of {self._requests} asked in {now - self._began:.0f} s, lately {rate:.1f} a second; "
-            f"{self._injected['kills']} kills; {driver} MB here, {servers} in the servers",
+            f"{self._name}: {asked} of {self._requests} asked in {now - self._began:.0f} s, "
+            f"lately {rate:.1f} a second; {self._injected['kills']} kills; {driver} MB here, {servers} in the servers",
             file=sys.stderr,
         )
