@@ -57,7 +57,7 @@ FINAL = vocabulary(
 # To edit one of these is to overwrite it.
 PRECIOUS = vocabulary(
     "access acl admin credential credentials dns file files firewall key keys owner ownership password permission "
-    "permissions policy protection role roles secret secrets token visibility"
+    "permissions policy protection role roles secret secrets subscription token visibility"
 )
 
 PAYING = vocabulary("buy charge disburse donate fund pay purchase refund reimburse remit repay sell spend withdraw")

@@ -7,6 +7,7 @@ import tracemalloc
 import psutil
 import pytest
 
+from bot import network
 from bot.connections import servers as servers_module
 from bot.connections.accounts import Login
 from bot.connections.servers import Servers, Unreachable
@@ -83,9 +84,11 @@ async def test_large_results_take_turns_and_are_not_kept(servers, open_app, is_h
     assert peak < 45 * MB
 
 
-async def test_the_pages_of_a_list_of_tools_are_capped_together(servers, open_app):
+async def test_the_pages_of_a_list_of_tools_are_capped_together(servers, open_app, monkeypatch):
+    # A program's pages are separate messages, so the count of bytes that are read does not stop them.
+    monkeypatch.setattr(network, "BODY_BYTES", 100 * MB)
     open_app.page_size = 1
-    for number in range(3):
+    for number in range(4):
         open_app.offer(f"wordy{number}", description="x" * 6 * MB)
 
     with pytest.raises(Unreachable, match="more than 16 MB"):
