@@ -33,7 +33,6 @@ class Directory:
         self.people = self.staff.lookups
         self.channels = self.conversations.lookups
         self.channel_members = self.conversations.members
-        self.group_handles = Cache(lambda _key: self.groups.handles(), max_age=0)
         self.dm_channels = Cache(self._open_dm, DM_SECONDS)
         self.people_by_id = self.staff.by_id
         self.relist = self.staff.keep_up
