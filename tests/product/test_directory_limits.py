@@ -1,6 +1,7 @@
 """What the directory asks of Slack, and what it makes of the answers. These run in process."""
 
 import asyncio
+from contextlib import closing
 
 import aiohttp
 import pytest
@@ -11,6 +12,7 @@ from bot.errors import Problem
 from bot.slack import listing, staff
 from bot.slack.api import SlackApi, SlackRefused, SlackUnavailable
 from bot.slack.cache import Cache
+from bot.slack.changes import Changes
 from bot.slack.directory import Directory
 from bot.slack.identity import Installation, Standing, parse_person
 from bot.slack.names import one_person
@@ -18,6 +20,8 @@ from handlers.startup import manifest
 from policy.facts import Approvers
 from policy.principals import ADMINS, EVERYONE, channel, group, user
 from sandbox import Sandbox
+from storage.database import Database
+from storage.replicas import DirectoryChange
 
 
 @pytest.fixture
@@ -204,3 +208,17 @@ async def test_a_cache_holds_nothing_that_has_expired():
     for number in range(100):
         await cache.get(str(number))
     assert len(cache._entries) == 1
+
+
+@pytest.mark.postgresql
+async def test_a_replica_hears_of_a_change_whatever_the_clock_says(migrated, database_url, slack, directory):
+    ravi, other = slack.people["ravi"], Directory(None, directory.installation)
+    await directory.roster()
+    ravi.guest = True
+    with closing(Database(database_url)) as db:
+        await Changes(db, other).announce("user", ravi.id)
+        await db.write(lambda tx: tx.update(DirectoryChange, at=0))
+        await Changes(db, other).announce("channel", slack.channels["general"].id)
+        await Changes(db, directory).catch_up()
+
+    assert not await members_only(directory, slack.channels["launch"])
