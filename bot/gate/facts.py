@@ -75,14 +75,21 @@ def _reached_by(caller: Caller, query: Query) -> frozenset[Who]:
 
 
 async def _source_facts(caller: Caller, source: Source, plan: Plan, reaches: frozenset[Who]) -> SourceFacts:
-    """What came from an app may go back into it, unless an admin's mapping shows that it goes to another part."""
-    is_its_own = source.connection == caller.tool.connection and not plan.fetches_untyped_address
+    goes_back = _goes_back(caller, source, plan)
+    is_readable = goes_back or await caller.access.may_show([source], reaches)
+    return SourceFacts(source.label, source.mark, is_readable, goes_back and caller.tool.is_change)
+
+
+def _goes_back(caller: Caller, source: Source, plan: Plan) -> bool:
+    """What came from an app or a site may return to it, but not to another part that an admin has mapped."""
+    if source.connection != caller.tool.connection:
+        return False
+    if not caller.tool.uses_credentials:
+        return Resource(source.kind, source.value) in plan.targets
+    if plan.query:
+        return True
     parts = {each.value for each in plan.targets if each.kind == source.kind and each.kind not in NORMALISERS}
-    goes_back = is_its_own and caller.tool.is_change and parts <= {source.value}
-    is_readable = (
-        goes_back or (is_its_own and plan.query is not None) or await caller.access.may_show([source], reaches)
-    )
-    return SourceFacts(source.label, source.mark, is_readable, goes_back)
+    return not plan.fetches_untyped_address and parts <= {source.value}
 
 
 def outlook(access: Access, agent: str, surface: Surface, tool: Tool, run: Run | None = None) -> Decision:
