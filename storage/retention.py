@@ -11,6 +11,7 @@ from storage.automations import Firing, FiringStatus
 from storage.huddles import LiveLine, Spoken
 from storage.notices import Form, Notice
 from storage.runs import OPEN_STATUSES, Call, Run, Turn
+from storage.sightings import Sighting
 from storage.transaction import Transaction
 
 BATCH = 500
@@ -40,6 +41,7 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
         written=None,
     )
     tx.delete(Turn, Turn.run.in_(runs))
+    tx.delete(Sighting, Sighting.run.in_(runs))
     tx.update(
         Call,
         Call.run.in_(runs),
