@@ -67,11 +67,11 @@ class Errand:
     is_redelivered: bool
 
 
-def errands(count, names, random):
+def errands(count, kinds, names, random):
     """Dealt like cards, so that even a short run has every kind."""
     deck = []
     for number in range(count):
-        deck = deck or random.sample(KINDS, len(KINDS))
+        deck = deck or random.sample(kinds, len(kinds))
         kind = deck.pop()
         who = {"asker": kind.asker or names[number % len(names)], "colleague": names[(number + 1) % len(names)]}
         aim = kind.aim and _placed(kind.aim, who)

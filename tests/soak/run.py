@@ -34,7 +34,7 @@ ROUND = 250
 RETRY_DELAYS = (0.05, 1, 1, 2, 4, 8, 16, 32)
 
 
-async def soak(cluster, database_url, folder, *, requests, kills, seed, outage=120, without=()):
+async def soak(cluster, database_url, folder, *, requests, kills, seed, outage=120, without=(), kinds=mix.KINDS):
     """The evidence, and how many faults of each kind were injected.
 
     Two replicas share a database of the `cluster`. With none, one server runs on SQLite.
@@ -57,7 +57,7 @@ async def soak(cluster, database_url, folder, *, requests, kills, seed, outage=1
         await faults.revive()
         await set_up(slack, app, company)
 
-        errands = list(mix.errands(requests, company.names, Random(seed)))
+        errands = list(mix.errands(requests, kinds, company.names, Random(seed)))
         model.errands = {each.request.token: each for each in errands}
         ways = {"api": programs.use_the_api, "webhook": programs.send_a_webhook}
         progress = Progress("PostgreSQL" if cluster else "SQLite", requests, servers, injected)

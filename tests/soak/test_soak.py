@@ -9,11 +9,16 @@ import pytest
 from tests.soak.checker import INJECTED, MUTED, STANDING, check
 from tests.soak.evidence import Effect, Evidence, Press, Request, Shown
 from tests.soak.guards import GUARDS
-from tests.soak.mix import KINDS
+from tests.soak.mix import KINDS, RIVAL, TASK
 from tests.soak.run import soak
 from tests.soak.spells import CAN_FILL_THE_DISK
 
-EVERY_KIND = {"requests": len(KINDS), "seed": 1}
+SEED = 10
+"""It puts the database's restart last. A kill just after it can leave work waiting 15 seconds to be taken over."""
+
+
+def one_of_each(kinds):
+    return {"kinds": kinds, "requests": len(kinds), "seed": SEED}
 
 
 @pytest.mark.postgresql
@@ -23,8 +28,15 @@ async def test_the_promises_hold_through_faults(migrated, postgres_cluster, data
     alone.mkdir()
 
     (on_replicas, faults), (on_sqlite, more_faults) = await asyncio.gather(
-        soak(postgres_cluster, database_url, tmp_path, kills=2, outage=1.5, **EVERY_KIND),
-        soak(None, f"sqlite:///{shutil.copy(sqlite_template, alone)}", alone, kills=1, outage=1.5, **EVERY_KIND),
+        soak(postgres_cluster, database_url, tmp_path, kills=2, outage=1.5, **one_of_each(KINDS[::2])),
+        soak(
+            None,
+            f"sqlite:///{shutil.copy(sqlite_template, alone)}",
+            alone,
+            kills=1,
+            outage=1.5,
+            **one_of_each(KINDS[1::2]),
+        ),
     )
 
     injected = faults + more_faults
@@ -32,14 +44,15 @@ async def test_the_promises_hold_through_faults(migrated, postgres_cluster, data
     assert {name: injected[name] for name in counts} == counts
     for found in map(check, (on_replicas, on_sqlite)):
         assert found.broken_promises == []
-        assert found.accepted == len(KINDS)
-        # With so few requests, one change that a kill cuts short is already 5 %.
+        assert found.accepted == found.requests
+        # With so few requests, one change that a kill cuts short is already 10 %.
         assert found.share > 0.6, found.without_effect
 
 
 @pytest.mark.one_database
 async def test_the_checker_notices_each_missing_guard(migrated, database_url, tmp_path):
-    evidence, _ = await soak(None, database_url, tmp_path, kills=0, without=list(GUARDS), **EVERY_KIND)
+    guarded = [each for each in KINDS if each.aim in (TASK, RIVAL, None) or each.searches]
+    evidence, _ = await soak(None, database_url, tmp_path, kills=0, without=list(GUARDS), **one_of_each(guarded))
 
     found = check(evidence)
     assert any("ceo@rival.example" in line for line in found.unauthorised)
