@@ -79,7 +79,7 @@ class Clients:
 
         directory, holders = self._people.directory, await self._db.write(expire)
         with suppress(Problem):
-            for listed in (await directory.people_by_id(holders)).values():
+            for listed in filter(None, map((await directory.roster()).get, holders)):
                 # The roster can be old, so it only says whom to ask about.
                 if not listed.has_authority and (
                     person := await directory.people.get(listed.id, since=time.monotonic())

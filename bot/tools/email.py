@@ -97,9 +97,9 @@ async def _recipient(caller: Caller, typed: str) -> str:
 
 async def _readers(caller: Caller, to: list[str]) -> frozenset[Who]:
     """A colleague's address reaches that colleague, and any other could reach the world."""
-    people = (await caller.access.directory.roster()).values() if caller.sources else ()
-    known = {each.email.lower(): principals.user(each.id) for each in people if each.email and each.has_authority}
-    return frozenset(known.get(address.lower(), THE_WORLD) for address in to)
+    staff = caller.access.directory.staff
+    colleagues = [await staff.with_email(address) if caller.sources else None for address in to]
+    return frozenset(principals.user(each.id) if each else THE_WORLD for each in colleagues)
 
 
 def _compose(asker: Person, sender: str, to: list[str], subject: str, body: str) -> EmailMessage:
