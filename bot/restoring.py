@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from bot.access.access import People
 from bot.access.policies import OPERATOR
 from bot.automations.timetable import skip_missed
-from bot.gate.ledger import Ledger
 from bot.jobs import Jobs
+from bot.ledger import Ledger
 from bot.runs.endings import end_run
 from bot.slack import blocks
 from bot.slack.identity import Person

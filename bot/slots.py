@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
+from weakref import WeakValueDictionary
+
+from storage.runs import Run
 
 asker: ContextVar[str] = ContextVar("asker", default="")
 """Whose request the current task works on. Work outside any request counts as one person's."""
@@ -48,3 +51,23 @@ class Slots:
                 return
             self._holders[ticket] = self._waiting.pop(ticket)
             ticket.set()
+
+
+AT_ONCE = 4
+
+
+class Shares:
+    def __init__(self) -> None:
+        self._places: WeakValueDictionary[tuple[str, bool], asyncio.Semaphore] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def turn_of(self, run: Run) -> AsyncIterator[bool]:
+        """Yields whether it had to wait. A person's automations and keys do not hold up what they ask in Slack."""
+        places = self._places.setdefault((run.principal, run.surface.answers_in_slack), asyncio.Semaphore(AT_ONCE))
+        waited = places.locked()
+        async with places:
+            token = asker.set(run.principal)
+            try:
+                yield waited
+            finally:
+                asker.reset(token)

@@ -12,16 +12,16 @@ from bot.admin.onboarding import Onboarding
 from bot.admin.requests import GrantRequests
 from bot.huddles.report import write_report
 from bot.jobs import Handler, Job
-from bot.runs.answers import Answers
-from bot.runs.attachments import Attachments
-from bot.runs.context import Contexts
-from bot.runs.handoff import Handoff
-from bot.runs.offers import Offers, Prepare
-from bot.runs.progress import Progress
+from bot.runs.buttons.continue_in_dm import Handoff
+from bot.runs.buttons.offers import Offers, Prepare
+from bot.runs.buttons.undo import undo
+from bot.runs.context.attachments import Attachments
+from bot.runs.context.conversation import Contexts
+from bot.runs.replies.answers import Answers
+from bot.runs.replies.progress import Progress
+from bot.runs.replies.undelivered import report_undelivered
 from bot.runs.runner import Runner
-from bot.runs.undelivered import report_undelivered
-from bot.runs.undo import undo
-from bot.runs.writing import Writing
+from bot.runs.writing_help import Writing
 from handlers import startup
 from handlers.core import Core, open_core
 from handlers.http.api.app import api_route
@@ -108,7 +108,7 @@ def _jobs(core: Core, voice: Voice, progress: Progress, on: Interactions) -> dic
     )
 
     async def advance(run_id: str) -> None:
-        if firing := (await runner.advance(run_id, voice.reception.look_at)).firing:
+        if firing := (await runner.advance(run_id, voice.in_messages.look_at)).firing:
             await core.automations.firings.advance(firing)
 
     async def give_up(run_id: str) -> None:
@@ -125,8 +125,8 @@ def _jobs(core: Core, voice: Voice, progress: Progress, on: Interactions) -> dic
         Job.CLICK: Handler(on.take_up, on.give_up),
         Job.ASKED: Handler(asked),
         Job.UNDELIVERED: Handler(partial(report_undelivered, core.db, core.outbox, core.approvals)),
-        Job.POLL: Handler(voice.aftermath.look),
-        Job.NOTES: Handler(partial(voice.aftermath.look, announced=True)),
+        Job.POLL: Handler(voice.finished.look),
+        Job.NOTES: Handler(partial(voice.finished.look, announced=True)),
         Job.LISTEN: Handler(voice.feed.listen),
         Job.REPORT: Handler(partial(write_report, core.db, core.outbox)),
         Job.TRY_ACCOUNT: Handler(core.apps.try_account),

@@ -9,7 +9,7 @@ from bot.automations.firings import Firings
 from bot.automations.timetable import Timetable
 from bot.automations.triggers import Triggers
 from bot.jobs import Jobs
-from bot.runs.stopping import Stopping
+from bot.runs.stop import Stopping
 from bot.tools.tool import Services
 
 

@@ -15,13 +15,13 @@ from bot.approvals.approvals import Approvals
 from bot.approvals.deciding import Deciding
 from bot.automations.checking import Checker
 from bot.automations.tools import automation_tools
-from bot.connections.accounts import Accounts
-from bot.connections.apps import Apps
-from bot.connections.links import Links
-from bot.connections.oauth import OAuth
+from bot.connections.accounts.credentials import Accounts
+from bot.connections.accounts.links import Links
+from bot.connections.accounts.oauth import OAuth
+from bot.connections.accounts.sign_ins import SignIns
+from bot.connections.apps.servers import Servers
+from bot.connections.apps.tools import Apps
 from bot.connections.own_files import OwnFiles
-from bot.connections.servers import Servers
-from bot.connections.sign_ins import SignIns
 from bot.connections.toolbox import Toolbox
 from bot.connections.vault import Vault
 from bot.gate.gate import Gate
@@ -32,9 +32,9 @@ from bot.models.models import Models
 from bot.network import Network
 from bot.restoring import settle_restore, warn_until_resumed
 from bot.runs.intake import Intake
-from bot.runs.stopping import Stopping
+from bot.runs.stop import Stopping
 from bot.slack.api import TIMEOUT_SECONDS, SlackApi
-from bot.slack.changes import Changes
+from bot.slack.changes import DirectoryEvents
 from bot.slack.directory import Directory
 from bot.slack.outbox import Outbox
 from bot.tools.catalog import RESERVED_NAMES, built_in_tools
@@ -115,7 +115,7 @@ async def open_core(settings: Settings, *, to_serve: bool = False) -> AsyncItera
 def _build(
     settings: Settings, db: Database, session: aiohttp.ClientSession, api: SlackApi, directory: Directory
 ) -> Core:
-    people, jobs = People(directory, Policies(db), Changes(db, directory)), Jobs(db)
+    people, jobs = People(directory, Policies(db), DirectoryEvents(db, directory)), Jobs(db)
     outbox = Outbox(db, api, directory, jobs)
     vault, network = Vault(startup.secret_key(settings)), Network(settings.behalf_private_hosts)
     services = Services(db, api, outbox, people, network)

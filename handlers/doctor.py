@@ -11,8 +11,8 @@ from pydantic_ai.messages import ModelRequest
 
 from bot.admin import rules
 from bot.connections import databases
-from bot.connections.accounts import Login, NotConnected
-from bot.connections.servers import Unreachable
+from bot.connections.accounts.credentials import Login, NotConnected
+from bot.connections.apps.servers import Unreachable
 from bot.errors import Problem
 from bot.huddles.addressing import find_requests
 from bot.huddles.slack_transcript import NoTranscript, slack_transcript

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from bot.clients.calls import Calls
-from bot.clients.clients import Clients
-from bot.clients.consent import Consent
-from bot.clients.tokens import Tokens
 from bot.connections.toolbox import Toolbox
 from bot.jobs import Jobs
-from bot.runs.stopping import Stopping
+from bot.mcp_server.calls import Calls
+from bot.mcp_server.clients import Clients
+from bot.mcp_server.consent import Consent
+from bot.mcp_server.tokens import Tokens
+from bot.runs.stop import Stopping
 from bot.tools.tool import Services
 
 

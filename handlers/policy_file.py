@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 from bot.admin.actor import Actor
-from bot.admin.policy_file.export import export as exported
-from bot.admin.policy_file.proposal import Proposal, propose
 from bot.errors import Problem
+from bot.policy_file.export import export as exported
+from bot.policy_file.proposal import Proposal, propose
 from bot.wording import counted
 from bot.yaml_nodes import WrongLine
 from handlers.core import Core, open_core

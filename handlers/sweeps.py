@@ -9,7 +9,7 @@ from functools import partial
 
 from bot.errors import Problem
 from bot.huddles.attendance import Attendance
-from bot.runs.progress import Progress
+from bot.runs.replies.progress import Progress
 from handlers.core import Core
 from storage.base import made_at
 from storage.database import Outage

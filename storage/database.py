@@ -76,7 +76,7 @@ class Database:
     async def read(self, query: Callable[[Transaction], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._readers, self._read, query)
 
-    async def glance(self, query: Callable[[Transaction], T]) -> T:
+    async def read_by_key(self, query: Callable[[Transaction], T]) -> T:
         """Read a few rows by their key. SQLite does that sooner than a thread could be handed the work."""
         if not self.is_sqlite:
             return await self.read(query)

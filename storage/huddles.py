@@ -49,13 +49,13 @@ class LiveLine(Base):
     received_at: Mapped[float] = mapped_column(default_factory=time.time)
 
 
-class Origin(StrEnum):
+class TranscriptKind(StrEnum):
     SLACK = "slack"
     LIVE = "live"
     PASTED = "pasted"
 
 
-class Footing(StrEnum):
+class Attribution(StrEnum):
     RUN = "run"
     UNCONFIRMED = "unconfirmed"
     """It waits for That was me."""
@@ -70,8 +70,8 @@ class Spoken(Base):
     __tablename__ = "spoken_requests"
     id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
     key: Mapped[str] = mapped_column(unique=True)
-    origin: Mapped[Origin]
-    footing: Mapped[Footing]
+    origin: Mapped[TranscriptKind]
+    footing: Mapped[Attribution]
     conversation: Mapped[str] = mapped_column(index=True)
     channel: Mapped[str | None]
     thread: Mapped[str | None]

@@ -9,7 +9,7 @@ from bot.access.policies import Policies, Policy, SharedProject
 from bot.access.sources import Source
 from bot.errors import NoAccess
 from bot.slack.api import SlackRefused
-from bot.slack.changes import Changes
+from bot.slack.changes import DirectoryEvents
 from bot.slack.conversations import MANY
 from bot.slack.directory import Directory
 from bot.slack.identity import Person, Standing, service_of
@@ -168,7 +168,7 @@ class Access:
 class People:
     """Turns a user id from Slack's signed payload into that person's access."""
 
-    def __init__(self, directory: Directory, policies: Policies, changes: Changes) -> None:
+    def __init__(self, directory: Directory, policies: Policies, changes: DirectoryEvents) -> None:
         self.changes = changes
         self.directory = directory
         self.policies = policies

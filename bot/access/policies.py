@@ -97,7 +97,7 @@ class Policies:
 
     async def current(self) -> Policy:
         latest = self._latest
-        if latest and latest.version == await self._db.glance(policies.version):
+        if latest and latest.version == await self._db.read_by_key(policies.version):
             return latest
         return await self._db.read(self.current_in)
 

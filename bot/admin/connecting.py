@@ -10,10 +10,11 @@ import sqlalchemy as sa
 from bot.admin.actor import Actor, Edit
 from bot.admin.connections import named, sorted_counts
 from bot.admin.mistakes import Mistake
-from bot.connections import databases, listings, programs
-from bot.connections.accounts import Accounts, Login, NotConnected
-from bot.connections.oauth import OAuth
-from bot.connections.servers import Servers, Unreachable
+from bot.connections import databases
+from bot.connections.accounts.credentials import Accounts, Login, NotConnected
+from bot.connections.accounts.oauth import OAuth
+from bot.connections.apps import listings, programs
+from bot.connections.apps.servers import Servers, Unreachable
 from bot.connections.vault import Vault
 from bot.errors import NoAccess, Problem
 from bot.network import Network
@@ -125,7 +126,10 @@ class Connecting:
                 told.append(f"It lists its tools only to an account, so first connect {whose}: /behalf connect {name}")
             elif connection.is_app:
                 left_out = listings.store(tx, connection, offered, self.built_in, complete=True).left_out
-                told += [f"It offers {sorted_counts(tx, name)}.", listings.Changes(left_out=left_out).in_words(name)]
+                told += [
+                    f"It offers {sorted_counts(tx, name)}.",
+                    listings.ToolChanges(left_out=left_out).in_words(name),
+                ]
             if stale := tx.delete(GrantedTool, GrantedTool.connection == name):
                 told.append(f"I dropped {counted(stale, 'grant')} of the earlier connection of this name.")
             whom = " for WHO" if connection.is_shared else ""

@@ -5,14 +5,15 @@ from collections import Counter
 
 from bot.admin.actor import Actor, Edit
 from bot.admin.mistakes import Mistake, quoted
-from bot.connections import definitions
-from bot.connections.definitions import Definition
-from bot.connections.links import Links
-from bot.connections.listings import is_acceptable
-from bot.connections.targets import NOTHING
+from bot.connections.accounts.links import Links
+from bot.connections.apps import definitions
+from bot.connections.apps.definitions import Definition
+from bot.connections.apps.listings import is_acceptable
+from bot.connections.apps.targets import NOTHING
 from bot.errors import Problem
-from bot.wording import counted, did_you_mean, listed, some
+from bot.wording import clip, counted, did_you_mean, listed, one_line, some
 from policy.facts import Kind, Setting
+from storage.base import Json
 from storage.connections import AppTool, Connection, Transport
 from storage.policies import GrantedTool, StoredRule
 from storage.transaction import Transaction
@@ -166,3 +167,28 @@ def _fields(schema: object) -> list[str]:
         own = schema.get("properties")
         return [*(own if isinstance(own, dict) else ()), *_fields(list(schema.values()))]
     return [field for each in schema for field in _fields(each)] if isinstance(schema, list) else []
+
+
+def difference(row: AppTool, room: int) -> str:
+    """Empty if it is as it was accepted. `room` is for its new description."""
+    if not row.latest or row.latest == row.accepted:
+        return ""
+    before, after = definitions.accepted(row), Definition(**row.latest)
+    parts = []
+    if before.hints != after.hints:
+        parts.append(f"its hints, which now sort it as {after.kind}")
+    if before.schema != after.schema:
+        parts.append(f"its input ({_of_fields(before.schema['properties'], after.schema['properties'])})")
+    if before.description != after.description:
+        parts.append(f"its description, now “{clip(one_line(after.description), room)}”")
+    return "; ".join(parts)
+
+
+def _of_fields(old: Json, new: Json) -> str:
+    fields = {
+        "adds": new.keys() - old.keys(),
+        "drops": old.keys() - new.keys(),
+        "changes": {name for name in old.keys() & new.keys() if old[name] != new[name]},
+    }
+    parts = [f"{verb} {clip(some(sorted(names)), 150)}" for verb, names in fields.items() if names]
+    return "; ".join(parts) or "other constraints"

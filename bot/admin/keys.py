@@ -10,7 +10,7 @@ from bot.access.access import Access, People
 from bot.admin.actor import Actor
 from bot.admin.mistakes import Mistake, quoted
 from bot.errors import NoAccess, Problem
-from bot.runs.stopping import Stopping
+from bot.runs.stop import Stopping
 from bot.slack.identity import Person
 from bot.wording import one_line
 from storage.base import digest

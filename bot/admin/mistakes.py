@@ -1,6 +1,7 @@
 """Words that don't fit, and how to repeat them to whoever typed them."""
 
 import re
+from collections.abc import Iterable
 
 from bot.errors import Problem
 from bot.wording import clip
@@ -19,3 +20,23 @@ def as_seen(typed: str) -> str:
 
 def quoted(typed: str) -> str:
     return f"“{clip(as_seen(typed), 60)}”"
+
+
+NOT_AS_WORDS = (
+    "I never take a token or a password as a command's words, so I've done nothing. "
+    "/behalf connect NAME opens a form for it. If you typed a real one, replace it."
+)
+
+_SECRET = re.compile(
+    r"""(?ix)
+      ^(gh[pousr]_|github_pat_|glpat-|lin_api_|ntn_|secret_|xox[a-z]-|xapp-|sk[-_]|bhf_)(?=\S*\d)[\w-]{16}
+    | ^(--|[—–]-?)(token|api-?key|key|secret|password|header|bearer)(=|$)
+    | ://[^/\s]*:[^/\s]*@
+    | [?&][\w-]*(token|key|secret|password|auth|authorization|sig|signature)([_-][\w-]*)?=
+    """
+)
+
+
+def refuse_secrets(words: Iterable[str]) -> None:
+    if any(_SECRET.search(word) for word in words):
+        raise Problem(NOT_AS_WORDS)

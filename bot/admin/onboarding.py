@@ -3,7 +3,7 @@
 from bot.access.access import Access, People
 from bot.admin import grants
 from bot.connections.toolbox import Toolbox
-from bot.runs.offers import offer_button
+from bot.runs.buttons.offers import offer_button
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.outbox import Address, Outbox

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from bot.access.access import project_name
 from bot.access.policies import Policy
 from bot.admin.mistakes import Mistake, quoted
-from bot.connections.targets import NOTHING
+from bot.connections.apps.targets import NOTHING
 from bot.errors import Problem
 from bot.wording import clip, did_you_mean, listed
 from policy.facts import Effect

@@ -5,7 +5,7 @@ from bot.admin import grants
 from bot.admin.actor import Actor, Edit
 from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
-from bot.runs.offers import Change, offer_button
+from bot.runs.buttons.offers import Change, offer_button
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.names import name_of

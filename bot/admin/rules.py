@@ -7,9 +7,9 @@ from bot.access.policies import Policy
 from bot.admin import patterns
 from bot.admin.actor import Actor, Edit
 from bot.admin.mistakes import Mistake, quoted
-from bot.admin.warnings import by_real_path, refuse_mismatch, warnings_about
 from bot.admin.who import parse_channel
 from bot.errors import Problem
+from bot.insight.warnings import by_real_path, refuse_mismatch, warnings_about
 from bot.slack.directory import Directory
 from bot.slack.names import name_of
 from bot.tools.catalog import Catalog

@@ -6,8 +6,8 @@ from bot.api.idempotency import Idempotency
 from bot.api.refusals import Cause, Refusal
 from bot.errors import NoAccess
 from bot.jobs import Job, Jobs
-from bot.runs.request import Request
-from bot.runs.stopping import Stopping
+from bot.runs.start import Request
+from bot.runs.stop import Stopping
 from bot.slack.identity import service_id
 from bot.slack.markup import escape
 from policy.facts import Surface

@@ -10,8 +10,8 @@ from bot.automations.failures import Failures
 from bot.automations.preview import preview
 from bot.automations.program import Program
 from bot.errors import NoAccess, Problem
-from bot.runs.offers import Change, offer_button
-from bot.runs.stopping import Stopping
+from bot.runs.buttons.offers import Change, offer_button
+from bot.runs.stop import Stopping
 from bot.slack import blocks
 from bot.slack.outbox import Address
 from bot.tools.tool import Services

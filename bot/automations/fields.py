@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.automations import templates
-from bot.connections.arguments import referred_to
-from bot.connections.definitions import words_in
+from bot.connections.apps.arguments import referred_to
+from bot.connections.apps.definitions import words_in
 from bot.errors import Problem
-from bot.runs.typed import as_field
+from bot.runs.typed_commands import as_field
 from bot.tools.tool import Tool
 from storage.base import Json
 

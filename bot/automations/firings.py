@@ -17,8 +17,8 @@ from bot.automations.steps import step_run
 from bot.errors import NoAccess, Problem
 from bot.gate.moves import PolicyChanged
 from bot.jobs import Job, Jobs
-from bot.runs.notes import trouble_in, warnings
-from bot.runs.transcript import Transcript, calling
+from bot.runs.replies.receipt import trouble_in, warnings
+from bot.runs.state import RunState, calling
 from bot.slack import blocks
 from bot.slack.outbox import Address
 from bot.tools.tool import Services
@@ -139,7 +139,7 @@ class Firings:
                 why = f"Step {number - 1}: {' '.join(warned)} The later steps go on."
                 self._failures.tell(tx, state.automation, why, state.runs[-1].sources, event=firing.event, in_part=True)
             if step.tool:
-                transcript = Transcript(run, [], [])
+                transcript = RunState(run, [], [])
                 transcript.add(tx, calling((step.tool, given)))
                 tx.update(Call, Call.id == transcript.calls[0].id, as_written=approved)
             self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)

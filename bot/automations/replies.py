@@ -7,8 +7,8 @@ from bot.access import sources
 from bot.access.access import Access
 from bot.access.readers import readers_in
 from bot.gate.posting import JudgedPost, judge_post, needs_someone_else
-from bot.runs.rendering import rendered
-from bot.runs.sharing import Share
+from bot.runs.buttons.share import Share
+from bot.runs.replies.rendering import rendered
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.outbox import Address, Outbox

@@ -2,7 +2,7 @@
 
 from bot.automations import templates
 from bot.automations.program import Program
-from bot.runs.request import Request
+from bot.runs.start import Request
 from policy.facts import Surface
 from storage.runs import Run
 

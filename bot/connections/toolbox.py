@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from bot.access.policies import Policy
-from bot.connections.apps import Apps
+from bot.connections.apps.passwords import scrubbed
+from bot.connections.apps.tools import Apps
 from bot.connections.databases import database_tools
-from bot.connections.passwords import scrubbed
 from bot.connections.vault import Vault
 from bot.tools.catalog import Catalog
 from bot.tools.tool import Caller, Connected, Local, Plan, Remote, Result, Tool

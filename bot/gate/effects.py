@@ -5,13 +5,13 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 from functools import partial
 
-from bot.connections.accounts import NotConnected
-from bot.connections.links import Links
+from bot.connections.accounts.credentials import NotConnected
+from bot.connections.accounts.links import Links
 from bot.errors import OutcomeUnknown, Problem
 from bot.gate.judge import Judgement
-from bot.gate.ledger import Ledger
 from bot.gate.moves import move_as_decided, move_on_record
 from bot.interrupts import Interrupts, Stopped
+from bot.ledger import Ledger
 from bot.outages import outlasting_outages
 from bot.slack.api import SlackUnavailable
 from bot.telemetry import watched

@@ -5,15 +5,15 @@ from functools import partial
 
 from bot.approvals.approvals import Approvals, Question
 from bot.approvals.deciders import NobodyCouldApprove
-from bot.connections.accounts import NotConnected, account_of
-from bot.connections.links import Links, link_of
+from bot.connections.accounts.credentials import NotConnected, account_of
+from bot.connections.accounts.links import Links, link_of
 from bot.errors import Problem
 from bot.gate.effects import Effects
 from bot.gate.judge import Judge, Judgement
-from bot.gate.ledger import Ledger
 from bot.gate.moves import PolicyChanged, move_as_decided
 from bot.gate.questions import question_for
 from bot.interrupts import Interrupts
+from bot.ledger import Ledger
 from bot.models.meter import LimitReached, check_time
 from bot.tools.tool import Result
 from policy.decision import Verdict

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from bot.access import sources
 from bot.access.sources import Source
-from bot.connections.mentions import unescaped
+from bot.connections.apps.named_resources import unescaped
 from bot.tools.tool import Caller, Plan, Query
 from policy.facts import WORKSPACE, Mark
 from storage.base import Json

@@ -15,7 +15,7 @@ from bot.slack.api import SlackApi, SlackUnavailable
 from bot.slack.directory import Directory
 from bot.slack.threads import read_root
 from storage.database import Database
-from storage.huddles import Huddle, LiveLine, Origin, Spoken
+from storage.huddles import Huddle, LiveLine, Spoken, TranscriptKind
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -121,7 +121,7 @@ class LiveFeed:
         heard = fresh(stored)
         finished = list(takewhile(lambda each: _has_finished(each, stored), heard))
         people = by_name((_speaker(line) for line in stored if line.user is None), present.values()) | present
-        talk = Talk.in_huddle(huddle, key, Origin.LIVE, people, proven=present)
+        talk = Talk.in_huddle(huddle, key, TranscriptKind.LIVE, people, proven=present)
         where = await self._directory.label_of(huddle.channel)
 
         def take(tx: Transaction) -> None:

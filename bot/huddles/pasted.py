@@ -14,12 +14,12 @@ from bot.huddles.lines import Line
 from bot.huddles.requests import REQUEST_LIMIT, SpokenRequests
 from bot.huddles.talk import Talk, by_name, own_names
 from bot.reading.transcripts import Said, parse_transcript, read_transcript
-from bot.runs.offers import Change, offer_button
-from bot.runs.speakers import place_of_thread
+from bot.runs.buttons.offers import Change, offer_button
+from bot.runs.context.places import place_of_thread
 from bot.slack import blocks
 from bot.slack.api import SlackApi
 from bot.slack.blocks import Block
-from bot.slack.files import Attachment, download, file_info
+from bot.slack.files import SlackFile, download, file_info
 from bot.slack.identity import Person
 from bot.slack.markup import escape
 from bot.slack.outbox import Address, Outbox
@@ -28,7 +28,7 @@ from bot.wording import clip, counted, one_line, some
 from storage.base import Json, digest
 from storage.database import Database
 from storage.documents import words
-from storage.huddles import Origin
+from storage.huddles import TranscriptKind
 from storage.notices import Offer, OfferKind
 from storage.runs import Run, RunStatus, change_open_run
 from storage.transaction import Transaction
@@ -128,7 +128,9 @@ class Pasted:
         own = own_names(people, sender)
         people |= dict.fromkeys(own, sender)
         key = f"pasted:{sender.id}"
-        talk = Talk(key, Origin.PASTED, run.conversation, run.channel, run.thread, sender.id, people, own, sender)
+        talk = Talk(
+            key, TranscriptKind.PASTED, run.conversation, run.channel, run.thread, sender.id, people, own, sender
+        )
 
         def start(tx: Transaction) -> str:
             if not (repeats := len(heard) - self._requests.take(tx, talk, heard)):
@@ -164,7 +166,7 @@ class Pasted:
         await self._db.write(lambda tx: tx.update(Run, Run.id == run.id, pasted=True))
 
     async def _upload(self, run: Run, file: Json, text: str) -> Sent | None:
-        attachment = Attachment(**file)
+        attachment = SlackFile(**file)
         name = attachment.name.lower()
         if not name.endswith(TEXT_FILES) and attachment.filetype != "text":
             return None

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from storage.documents import words
-from storage.huddles import Footing, Origin, Spoken
+from storage.huddles import Attribution, Spoken, TranscriptKind
 
 # Two speech recognisers never quite agree, but "book the room" is also much like "book the caterer".
 SAME = 0.9
@@ -24,26 +24,28 @@ class Repeats:
 
 def settle_repeats(new: list[Spoken], earlier: list[Spoken]) -> Repeats:
     """Change the footing of each new request that repeats one, or may."""
-    standing = [each for each in earlier if each.footing in (Footing.RUN, Footing.UNCONFIRMED)][-EARLIER_REQUESTS:]
+    standing = [each for each in earlier if each.footing in (Attribution.RUN, Attribution.UNCONFIRMED)][
+        -EARLIER_REQUESTS:
+    ]
     repeats, paired = Repeats(), set[str]()
     for likeness, fresh, old in sorted(_likely_pairs(new, standing), key=lambda pair: -pair[0]):
         if paired & {fresh.id, old.id}:
             continue
         paired |= {fresh.id, old.id}
-        if old.footing is Footing.UNCONFIRMED and fresh.footing is Footing.RUN:
+        if old.footing is Attribution.UNCONFIRMED and fresh.footing is Attribution.RUN:
             repeats.superseded.append(old)
         elif likeness >= SAME:
-            fresh.footing = Footing.REPEAT
-        elif old.footing is Footing.RUN:
+            fresh.footing = Attribution.REPEAT
+        elif old.footing is Attribution.RUN:
             repeats.doubted.add(fresh.id)
 
     # What ran and is not found again was misheard by one side, and could be any of the speaker's others.
-    not_found = [old for old in standing if old.footing is Footing.RUN and old.id not in paired]
+    not_found = [old for old in standing if old.footing is Attribution.RUN and old.id not in paired]
     for fresh in new:
         if fresh.id not in paired and any(o.speaker == fresh.speaker and o.origin != fresh.origin for o in not_found):
             repeats.doubted.add(fresh.id)
-        if fresh.id in repeats.doubted and fresh.footing is Footing.RUN:
-            fresh.footing = Footing.UNCONFIRMED
+        if fresh.id in repeats.doubted and fresh.footing is Attribution.RUN:
+            fresh.footing = Attribution.UNCONFIRMED
     return repeats
 
 
@@ -53,7 +55,7 @@ def _likely_pairs(new: list[Spoken], standing: list[Spoken]) -> list[tuple[float
     def likeness(fresh: Spoken, old: Spoken) -> float:
         if fresh.origin is old.origin:
             # Within one feed, a person who says it twice has asked twice.
-            return float(fresh.origin is Origin.PASTED and said[fresh.id] == said[old.id])
+            return float(fresh.origin is TranscriptKind.PASTED and said[fresh.id] == said[old.id])
         length = min(len(said[fresh.id]), len(said[old.id]), OPENING_WORDS)
         return SequenceMatcher(None, said[fresh.id][:length], said[old.id][:length]).ratio()
 

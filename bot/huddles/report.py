@@ -2,16 +2,16 @@
 
 from bot.access import sources
 from bot.access.sources import Source
-from bot.runs.details import details_buttons
-from bot.runs.offers import offer_button
-from bot.runs.undo import undo_offers
+from bot.runs.buttons.offers import offer_button
+from bot.runs.buttons.undo import undo_offers
+from bot.runs.replies.details import details_buttons
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.outbox import Address, Outbox
 from bot.wording import clip, counted
 from policy.facts import Mark
 from storage.database import Database
-from storage.huddles import Footing, Spoken
+from storage.huddles import Attribution, Spoken
 from storage.notices import Offer
 from storage.runs import Run, calls_of, is_dm
 from storage.transaction import Transaction
@@ -57,7 +57,7 @@ def _outcome(tx: Transaction, run: Run, offers: list[Offer]) -> list[Block]:
 
 
 def _why_not_run(spoken: Spoken) -> str:
-    if spoken.footing is Footing.UNATTRIBUTED:
+    if spoken.footing is Attribution.UNATTRIBUTED:
         return "Not run: I can't tell which one person of this workspace said it."
     return f"Not run yet: I've asked {spoken.name} by DM to confirm it."
 

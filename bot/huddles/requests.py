@@ -11,10 +11,10 @@ from bot.huddles.addressing import Heard, takes_back
 from bot.huddles.repeats import settle_repeats
 from bot.huddles.talk import Talk
 from bot.jobs import Job, Jobs
+from bot.runs.buttons.offers import Change, offer_button
 from bot.runs.conversations import conversation_of
-from bot.runs.offers import Change, offer_button
-from bot.runs.request import Request
-from bot.runs.typed import looks_typed
+from bot.runs.start import Request
+from bot.runs.typed_commands import looks_typed
 from bot.slack import blocks
 from bot.slack.markup import escape, unescape
 from bot.slack.outbox import Address, Outbox
@@ -24,7 +24,7 @@ from policy import principals
 from policy.facts import Mark, Surface
 from storage.base import Json, new_id
 from storage.database import Database
-from storage.huddles import Footing, Origin, Spoken
+from storage.huddles import Attribution, Spoken, TranscriptKind
 from storage.notices import Offer, OfferKind
 from storage.runs import Run, RunStatus, is_dm
 from storage.transaction import Transaction
@@ -52,14 +52,14 @@ class SpokenRequests:
         new = _unseen(tx, [self._as_row(talk, each) for each in heard])
         repeats = settle_repeats(new, earlier)
         for old in repeats.superseded:
-            tx.update(Spoken, Spoken.id == old.id, footing=Footing.REPEAT)
+            tx.update(Spoken, Spoken.id == old.id, footing=Attribution.REPEAT)
 
         report = new_id()
         for spoken in new:
-            spoken.report = None if spoken.footing is Footing.REPEAT else report
-            if spoken.footing is Footing.RUN:
+            spoken.report = None if spoken.footing is Attribution.REPEAT else report
+            if spoken.footing is Attribution.RUN:
                 self._start(tx, spoken)
-            elif spoken.footing is Footing.UNCONFIRMED:
+            elif spoken.footing is Attribution.UNCONFIRMED:
                 self._ask_speaker(tx, spoken, talk, where, doubted=spoken.id in repeats.doubted)
             tx.insert(spoken)
         if news := sum(spoken.report is not None for spoken in new):
@@ -75,7 +75,7 @@ class SpokenRequests:
 
         def change(tx: Transaction) -> str:
             if not tx.update(
-                Spoken, Spoken.id == spoken.id, Spoken.footing == Footing.UNCONFIRMED, footing=Footing.RUN
+                Spoken, Spoken.id == spoken.id, Spoken.footing == Attribution.UNCONFIRMED, footing=Attribution.RUN
             ):
                 return "I had this from another transcript too, and have dealt with it."
             if not can_see_it:
@@ -96,11 +96,11 @@ class SpokenRequests:
         person = talk.people.get(heard.speaker)
         proven = heard.speaker in talk.proven
         if person is None or not (proven or person.has_authority):
-            footing = Footing.UNATTRIBUTED
+            footing = Attribution.UNATTRIBUTED
         elif proven and not (self._confirm_all and person.has_authority):
-            footing = Footing.RUN
+            footing = Attribution.RUN
         else:
-            footing = Footing.UNCONFIRMED
+            footing = Attribution.UNCONFIRMED
         writer = talk.sender or (person if proven else None)
         return Spoken(
             key=f"{talk.key}:{heard.key}",
@@ -131,7 +131,9 @@ class SpokenRequests:
     def _ask_speaker(self, tx: Transaction, spoken: Spoken, talk: Talk, where: str, *, doubted: bool) -> None:
         offer = Offer(kind=OfferKind.CONFIRM, person=spoken.speaker or "", about={"spoken": spoken.id})
         source = (
-            f"A transcript that {talk.sender} sent me" if talk.origin is Origin.PASTED else f"The huddle in {where}"
+            f"A transcript that {talk.sender} sent me"
+            if talk.origin is TranscriptKind.PASTED
+            else f"The huddle in {where}"
         )
         # All that would carry their authority is shown, whole.
         line = blocks.revealed("\n".join([spoken.said, *_said_next(spoken)]))

@@ -11,7 +11,7 @@ from bot.slack.identity import Person
 from bot.slack.markup import escape
 from bot.slack.threads import Quote, Role
 from storage.documents import words
-from storage.huddles import Huddle, Origin
+from storage.huddles import Huddle, TranscriptKind
 
 _ABOUT_SPEECH = re.compile(
     r"\b(said|says?|saying|ask(ed|s)|mentioned|suggest\w+|propos\w+|raised|told|wants?|wanted|"
@@ -24,7 +24,7 @@ _FOR_VISITORS = {"guest", "guests", "client", "customer", "partner", "visitor", 
 @dataclass(frozen=True)
 class Talk:
     key: str
-    origin: Origin
+    origin: TranscriptKind
     conversation: str
     channel: str | None
     thread: str | None
@@ -39,7 +39,7 @@ class Talk:
 
     @classmethod
     def in_huddle(
-        cls, huddle: Huddle, key: str, origin: Origin, people: dict[str, Person], *, proven: Iterable[str]
+        cls, huddle: Huddle, key: str, origin: TranscriptKind, people: dict[str, Person], *, proven: Iterable[str]
     ) -> Self:
         return cls(
             key, origin, huddle.conversation, huddle.channel, huddle.thread, huddle.contact, people, frozenset(proven)

@@ -3,7 +3,7 @@
 import re
 import time
 
-from bot.runs.request import Request
+from bot.runs.start import Request
 from policy.facts import Surface
 from storage.base import new_id
 from storage.runs import Run, RunStatus, latest_run

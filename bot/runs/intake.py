@@ -5,8 +5,8 @@ from functools import partial
 from bot.approvals.approvals import Approvals
 from bot.jobs import Job, Jobs
 from bot.runs.conversations import awaits_reply, conversation_of, new_conversation
-from bot.runs.request import Request
-from bot.runs.stopping import Stopping, overtaken_by_stop
+from bot.runs.start import Request
+from bot.runs.stop import Stopping, overtaken_by_stop
 from bot.slack import blocks
 from bot.slack.outbox import Address, Outbox
 from policy.facts import Surface

@@ -16,18 +16,18 @@ from bot.errors import NoAccess, Problem
 from bot.gate.gate import Gate
 from bot.interrupts import Stopped
 from bot.models.meter import Meter, check_limits, spent, start_clock, worked
-from bot.runs import finding, prompt
 from bot.runs.agents import agent_for
-from bot.runs.answers import LOST_ACCESS, Answer, Answers
-from bot.runs.attachments import Attachments
-from bot.runs.context import Contexts
-from bot.runs.progress import Progress
-from bot.runs.shares import Shares
-from bot.runs.stopping import Stopping
-from bot.runs.transcript import Transcript, calling, dumped
-from bot.runs.typed import EXAMPLE, parse_typed, typed_help
+from bot.runs.context import prompt, tool_choice
+from bot.runs.context.attachments import Attachments
+from bot.runs.context.conversation import Contexts
+from bot.runs.replies.answers import LOST_ACCESS, Answer, Answers
+from bot.runs.replies.progress import Progress
+from bot.runs.state import RunState, calling, dumped
+from bot.runs.stop import Stopping
+from bot.runs.typed_commands import EXAMPLE, parse_typed, typed_help
 from bot.slack.api import SlackApi
 from bot.slack.working import working_on
+from bot.slots import Shares
 from bot.tools.catalog import FIND, HANDOVER
 from storage.approvals import Card
 from storage.database import Database, Outage
@@ -86,7 +86,7 @@ class Runner:
         self._paid: dict[str, PaidTurn] = {}
 
     async def advance(self, run_id: str, first_look: FirstLook) -> Run:
-        load = partial(self._db.glance, lambda tx: Transcript.load(tx, tx.one(Run, run_id)))
+        load = partial(self._db.read_by_key, lambda tx: RunState.load(tx, tx.one(Run, run_id)))
         transcript = await load()
         async with self._shares.turn_of(transcript.run) as waited:
             return await self._advance(await load() if waited else transcript, first_look)
@@ -97,7 +97,7 @@ class Runner:
         await self._answers.give_up(run, WAITED_TOO_LONG)
         return run
 
-    async def _advance(self, transcript: Transcript, first_look: FirstLook) -> Run:
+    async def _advance(self, transcript: RunState, first_look: FirstLook) -> Run:
         paid = self._take_up_paid_turn(transcript)
         run = transcript.run
         # After a crash the reaction may still be there, and only showing it again clears it.
@@ -121,7 +121,7 @@ class Runner:
         self._paid.pop(run.id, None)
         return run
 
-    def _take_up_paid_turn(self, transcript: Transcript) -> ModelResponse | None:
+    def _take_up_paid_turn(self, transcript: RunState) -> ModelResponse | None:
         """The run is put back as it was too, since its sources must be those of what the model read."""
         paid = self._paid.get(transcript.run.id)
         if paid is None or not transcript.run.is_open or paid.turns_before != len(transcript.turns):
@@ -129,7 +129,7 @@ class Runner:
         transcript.run = replace(paid.run)
         return paid.response
 
-    async def _work(self, transcript: Transcript, first_look: FirstLook, paid: ModelResponse | None) -> Answer | None:
+    async def _work(self, transcript: RunState, first_look: FirstLook, paid: ModelResponse | None) -> Answer | None:
         """Go on until there is an answer. `None` if the run waits, or has nothing more to say."""
         run = transcript.run
         if paid:
@@ -172,7 +172,7 @@ class Runner:
             return False
         return call.state is not CallState.DONE or (not run.continues and call.is_change)
 
-    async def _open(self, transcript: Transcript, access: Access) -> Answer | None:
+    async def _open(self, transcript: RunState, access: Access) -> Answer | None:
         """Read the request and its context. Nothing is stored until there is a first turn to store with it."""
         run, catalog = transcript.run, self._toolbox.catalog(access.policy)
         run.text = (await access.directory.as_typed(run.text)).strip()
@@ -194,7 +194,7 @@ class Runner:
             run.inherited = [] if run.files or run.quotes else run.sources
         return None
 
-    async def _settle(self, transcript: Transcript) -> None:
+    async def _settle(self, transcript: RunState) -> None:
         run, ledger = transcript.run, self._gate.ledger
         # These two are the model's. Anyone else who names one is refused by the gate.
         for call in [] if run.typed else transcript.own_calls:
@@ -203,10 +203,10 @@ class Runner:
             elif call.tool == FIND and call.is_open:
                 access = await self._people.access(run.principal)
                 offered, _ = prompt.available(access, run, self._toolbox.catalog(access.policy))
-                await self._db.write(partial(ledger.answer, run=run, call=call, text=finding.found(call, offered)))
+                await self._db.write(partial(ledger.answer, run=run, call=call, text=tool_choice.found(call, offered)))
         await self._gate.settle(run, transcript.calls)
 
-    async def _think(self, transcript: Transcript) -> Answer | None:
+    async def _think(self, transcript: RunState) -> Answer | None:
         """One model turn, which either answers or proposes calls."""
         run = transcript.run
         access = await self._people.access(run.principal)
@@ -221,7 +221,7 @@ class Runner:
         self._paid[run.id] = PaidTurn(replace(run, seconds=worked(run)), len(transcript.turns), response)
         return await self._act_on(transcript, response, access.policy)
 
-    async def _act_on(self, transcript: Transcript, response: ModelResponse, policy: Policy) -> Answer | None:
+    async def _act_on(self, transcript: RunState, response: ModelResponse, policy: Policy) -> Answer | None:
         cut_off = response.finish_reason == "length"
         if response.tool_calls and cut_off:
             raise Problem("The model's reply was cut off, so I didn't act on it. Try asking for less at once.")
@@ -232,7 +232,7 @@ class Runner:
             raise Problem("The model gave an empty answer. Try again, or say it another way.")
         return Answer(f"{text}\n\n(The model's answer was cut off here.)" if cut_off else text, by_model=True)
 
-    async def _propose(self, transcript: Transcript, response: ModelResponse, policy: Policy) -> None:
+    async def _propose(self, transcript: RunState, response: ModelResponse, policy: Policy) -> None:
         run = transcript.run
         check_limits(policy, run, more_steps=len(response.tool_calls))
         run.steps += len(response.tool_calls)

@@ -11,7 +11,7 @@ KEPT = 10_000
 _LAST = sa.select(sa.func.coalesce(sa.func.max(DirectoryChange.number), 0))
 
 
-class Changes:
+class DirectoryEvents:
     def __init__(self, db: Database, directory: Directory) -> None:
         self._db = db
         self._forget = {

@@ -10,7 +10,7 @@ CLIP_SUBTYPES = ("slack_audio", "slack_video")
 
 
 @dataclass(frozen=True)
-class Attachment:
+class SlackFile:
     """What a message says of a file. In a shared channel that can be its id alone."""
 
     id: str
@@ -20,8 +20,8 @@ class Attachment:
     media_type: str = ""
 
 
-def parse_attachment(raw: Json) -> Attachment:
-    return Attachment(
+def parse_file(raw: Json) -> SlackFile:
+    return SlackFile(
         id=raw.get("id") or "",
         name=raw.get("name") or "",
         filetype=raw.get("filetype") or "",
@@ -30,12 +30,12 @@ def parse_attachment(raw: Json) -> Attachment:
     )
 
 
-async def described(api: SlackApi, attachment: Attachment) -> Attachment:
+async def described(api: SlackApi, attachment: SlackFile) -> SlackFile:
     """With its name and kind, if Slack will give them."""
     if attachment.name or attachment.is_clip:
         return attachment
     try:
-        return parse_attachment((await api.read("files.info", file=attachment.id))["file"])
+        return parse_file((await api.read("files.info", file=attachment.id))["file"])
     except SlackRefused:
         return attachment
 

@@ -180,7 +180,7 @@ class Outbox:
         try:
             while lane in self._woken:
                 self._woken.remove(lane)
-                waiting = await self._db.glance(partial(due_notices, lane=lane, sender=self._server))
+                waiting = await self._db.read_by_key(partial(due_notices, lane=lane, sender=self._server))
                 self._retries.keep_only(lane, waiting)
                 while ready := self._retries.ready(waiting):
                     # Between threads, one person's flood does not keep the others waiting.

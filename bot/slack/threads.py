@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.slack.api import SlackApi, SlackRefused
-from bot.slack.files import Attachment, parse_attachment
+from bot.slack.files import SlackFile, parse_file
 from bot.slack.rooms import Room, parse_room
 from storage.base import Json
 
@@ -47,7 +47,7 @@ class Message:
     text: str
     by_person: bool
     """False for bots and workflows, for Slack's own notes, and for an app that posts with a person's token."""
-    files: tuple[Attachment, ...]
+    files: tuple[SlackFile, ...]
     room: Room | None
     quotes: tuple[Quote, ...]
     """The messages that a person forwarded, or an app's attachments. Link previews are left out."""
@@ -74,7 +74,7 @@ def parse_message(raw: Json) -> Message:
         user=raw.get("user"),
         text=raw.get("text") or "",
         by_person=by_person,
-        files=tuple(parse_attachment(each) for each in raw.get("files") or () if each.get("mode") != "tombstone"),
+        files=tuple(parse_file(each) for each in raw.get("files") or () if each.get("mode") != "tombstone"),
         room=parse_room(raw),
         quotes=tuple(quote for quote in quotes if quote.text),
         replies=raw.get("reply_count") or 0,

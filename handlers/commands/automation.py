@@ -7,7 +7,7 @@ from bot.automations.authoring import all_visible, visible
 from bot.automations.program import Program
 from bot.automations.reading import read_program
 from bot.errors import Problem
-from bot.runs.request import Request
+from bot.runs.start import Request
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.slack.markup import escape

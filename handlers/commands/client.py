@@ -1,6 +1,6 @@
 from datetime import UTC, datetime
 
-from bot.clients.clients import described
+from bot.mcp_server.clients import described
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.slack.names import name_of

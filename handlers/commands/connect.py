@@ -1,6 +1,6 @@
-from bot.admin.secrecy import NOT_AS_WORDS
-from bot.connections.accounts import account_of, whose_account
-from bot.connections.sign_ins import as_code, connectable
+from bot.admin.mistakes import NOT_AS_WORDS
+from bot.connections.accounts.credentials import account_of, whose_account
+from bot.connections.accounts.sign_ins import as_code, connectable
 from bot.errors import Problem
 from bot.slack import blocks
 from handlers.commands.command import Invocation, Reply, command

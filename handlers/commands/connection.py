@@ -1,9 +1,8 @@
 from bot.admin import connections
 from bot.admin.connecting import require_operator
-from bot.admin.mistakes import Mistake
-from bot.admin.secrecy import NOT_AS_WORDS
-from bot.admin.tool_changes import difference
-from bot.connections import definitions
+from bot.admin.connections import difference
+from bot.admin.mistakes import NOT_AS_WORDS, Mistake
+from bot.connections.apps import definitions
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.wording import clip, counted, one_line

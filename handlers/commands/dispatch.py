@@ -3,8 +3,7 @@
 import re
 
 from bot.admin.actor import Actor
-from bot.admin.mistakes import Mistake, quoted
-from bot.admin.secrecy import refuse_secrets
+from bot.admin.mistakes import Mistake, quoted, refuse_secrets
 from bot.errors import NoAccess, Problem
 from bot.wording import did_you_mean
 from handlers.commands.command import Command, Invocation, Reply, all_commands

@@ -4,11 +4,11 @@ from dataclasses import replace
 from bot.access.access import Access
 from bot.admin import approvers as approval_rules
 from bot.admin import rules
-from bot.admin.explain import Explanation, explain, usual_surface
 from bot.admin.mistakes import Mistake, quoted
 from bot.admin.who import parse_channel, parse_who
 from bot.errors import NoAccess
 from bot.gate.reviewer import hangs_on_review
+from bot.insight.explain import Explanation, explain, usual_surface
 from bot.slack import blocks
 from bot.slack.identity import service_id, service_of
 from bot.wording import did_you_mean, listed

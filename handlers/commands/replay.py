@@ -1,10 +1,11 @@
 from collections import Counter
 from datetime import UTC, datetime
 
-from bot.admin import replay, rules
-from bot.admin.replay import Change, Scan
-from bot.admin.replay_guidance import with_guidance
-from bot.admin.warnings import warnings_about
+from bot.admin import rules
+from bot.insight import replay
+from bot.insight.replay import Change, Scan
+from bot.insight.replay_guidance import with_guidance
+from bot.insight.warnings import warnings_about
 from bot.slack import blocks
 from bot.slack.names import name_of
 from bot.wording import counted, dollars

@@ -2,7 +2,7 @@ import time
 
 from bot.admin import rules
 from bot.admin.mistakes import Mistake
-from bot.admin.report import Cause, report
+from bot.insight.report import Cause, report
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.slack.directory import Directory

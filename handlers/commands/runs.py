@@ -1,4 +1,4 @@
-from bot.runs.history import count_runs, run_rows
+from bot.runs.listing import count_runs, run_rows
 from bot.slack import blocks
 from handlers.commands.command import Invocation, Reply, command
 

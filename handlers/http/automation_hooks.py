@@ -22,7 +22,7 @@ def address_of(core: Core, automation: Automation) -> str:
 
 
 async def secret_of(core: Core, automation: Automation) -> str:
-    secret = await core.db.glance(lambda tx: core.vault.derive(tx, webhook_purpose(automation)))
+    secret = await core.db.read_by_key(lambda tx: core.vault.derive(tx, webhook_purpose(automation)))
     return f"whsec_{base64.b64encode(secret).decode()}"
 
 

@@ -5,7 +5,7 @@ import secrets
 from starlette.requests import Request
 from starlette.responses import Response
 
-from bot.connections.sign_ins import BROWSER_SECONDS
+from bot.connections.accounts.sign_ins import BROWSER_SECONDS
 
 
 class BrowserCookie:

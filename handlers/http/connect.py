@@ -6,9 +6,9 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from bot.connections.links import LINK_PATH
-from bot.connections.oauth import CALLBACK_PATH
-from bot.connections.sign_ins import SignIns, Step
+from bot.connections.accounts.links import LINK_PATH
+from bot.connections.accounts.oauth import CALLBACK_PATH
+from bot.connections.accounts.sign_ins import SignIns, Step
 from bot.errors import Problem
 from handlers.http.browsers import BrowserCookie
 from handlers.http.pages import HEADERS, page

@@ -1,6 +1,6 @@
 """The buttons of a connect link, and the forms that take a code or a token."""
 
-from bot.connections.links import CONNECT, ENTER_CODE, USE_TOKEN
+from bot.connections.accounts.links import CONNECT, ENTER_CODE, USE_TOKEN
 from bot.slack import blocks
 from bot.slack.sender import Modal, send
 from handlers.core import Core

@@ -1,8 +1,8 @@
 """The buttons on answers. Whoever may not press a button is told so privately, and it goes on working."""
 
-from bot.runs.details import DETAILS, details_of
-from bot.runs.offers import OFFER, Offers
-from bot.runs.progress import STOP
+from bot.runs.buttons.offers import OFFER, Offers
+from bot.runs.replies.details import DETAILS, details_of
+from bot.runs.replies.progress import STOP
 from bot.slack import blocks
 from bot.slack.outbox import Address
 from handlers.commands.command import RUN

@@ -4,7 +4,7 @@ from functools import partial
 
 from bot.approvals import cards
 from bot.approvals.deciding import NotSeenWhole
-from bot.runs.fresh import start_fresh
+from bot.runs.buttons.start_fresh import start_fresh
 from bot.slack import blocks
 from bot.slack.sender import Modal, send
 from handlers.core import Core

@@ -6,7 +6,7 @@ from slack_bolt.async_app import AsyncApp
 
 from bot.access.access import People
 from bot.admin.keys import Keys
-from bot.clients.clients import Clients
+from bot.mcp_server.clients import Clients
 from bot.slack.identity import parse_person
 from storage.base import Json
 

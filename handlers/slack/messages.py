@@ -7,7 +7,7 @@ from slack_bolt.async_app import AsyncApp
 from bot.admin.onboarding import Onboarding
 from bot.huddles.attendance import Attendance
 from bot.runs.intake import STOP
-from bot.runs.request import Request
+from bot.runs.start import Request
 from bot.slack.identity import SYSTEM_USERS
 from bot.slack.threads import parse_message
 from handlers.core import Core

@@ -3,8 +3,8 @@
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.errors import Problem
-from bot.runs import writing
-from bot.runs.writing import Writing
+from bot.runs import writing_help
+from bot.runs.writing_help import Writing
 from bot.slack import blocks
 from bot.slack.api import SlackUnavailable
 from bot.slack.blocks import Block
@@ -34,6 +34,6 @@ def listen(bolt: AsyncApp, on: Interactions, core: Core, help_with: Writing, bac
 
     @on.submit(SUBMIT)
     async def submit(form: Submission) -> list[Block]:
-        task, wishes = form.text(writing.TASK), form.text(writing.WISHES)
+        task, wishes = form.text(writing_help.TASK), form.text(writing_help.WISHES)
         await help_with.submit(form.subject, by=form.person, task=task, wishes=wishes, view=form.view)
         return blocks.paragraph("Writing… It will appear here, and in our DM.")

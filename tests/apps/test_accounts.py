@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from bot.admin.secrecy import refuse_secrets
-from bot.connections.sign_ins import ATTEMPTS_PER_LINK
+from bot.admin.mistakes import refuse_secrets
+from bot.connections.accounts.sign_ins import ATTEMPTS_PER_LINK
 from tests.apps.scenes import (
     add_app,
     code_on,

@@ -2,9 +2,9 @@
 
 import pytest
 
-from bot.connections.arguments import checked, flattened, is_usable
+from bot.connections.apps.arguments import checked, flattened, is_usable
 from bot.errors import Problem
-from bot.runs.typed import parse_typed
+from bot.runs.typed_commands import parse_typed
 from bot.tools.catalog import Catalog
 from bot.tools.tool import Tool
 from policy.facts import Kind, ToolFacts

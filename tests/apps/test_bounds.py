@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 from bot import network
-from bot.connections import servers as servers_module
-from bot.connections.accounts import Login
-from bot.connections.servers import Servers, Unreachable
+from bot.connections.accounts.credentials import Login
+from bot.connections.apps import servers as servers_module
+from bot.connections.apps.servers import Servers, Unreachable
 from bot.network import Network
 from bot.slots import Slots, asker
 from sandbox.changes import Changes

@@ -5,7 +5,7 @@ import json
 import aiohttp
 import pytest
 
-from bot.connections.passwords import masked
+from bot.connections.apps.passwords import masked
 from tests.api.client import Client
 from tests.apps.scenes import add_app
 

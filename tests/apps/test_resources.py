@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.connections.definitions import Definition, full_name
-from bot.connections.targets import targets_of
+from bot.connections.apps.definitions import Definition, full_name
+from bot.connections.apps.targets import targets_of
 from bot.errors import Problem
 from storage.connections import Connection, Transport
 from tests.apps.scenes import add_app

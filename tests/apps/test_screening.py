@@ -9,10 +9,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.connections.definitions import Definition
+from bot.connections.apps.definitions import Definition
+from bot.connections.apps.screening import Screen
+from bot.connections.apps.targets import targets_of
 from bot.connections.own_files import OwnFiles
-from bot.connections.screening import Screen
-from bot.connections.targets import targets_of
 from bot.errors import NoAccess
 from storage.connections import Connection, Transport
 from tests.apps.scenes import add_app, add_program

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.connections.definitions import Definition
+from bot.connections.apps.definitions import Definition
 from storage import policies
 from tests.apps.scenes import add_app
 

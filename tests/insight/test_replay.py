@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.admin import replay
+from bot.insight import replay
 from storage.base import new_id
 from storage.records import Record
 from tests.harness.office import email

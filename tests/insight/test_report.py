@@ -2,7 +2,7 @@
 
 import re
 
-from bot.admin.report import ENOUGH_CARDS
+from bot.insight.report import ENOUGH_CARDS
 from tests.harness.model import call, task
 from tests.harness.office import email
 

@@ -3,7 +3,7 @@ import re
 import pytest
 from yarl import URL
 
-from bot.clients.registrations import UNUSED_AT_MOST
+from bot.mcp_server.registrations import UNUSED_AT_MOST
 from tests.apps.scenes import add_app, sign_in
 from tests.harness.app import FakeApp
 from tests.harness.browser import Browser

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from bot.admin.actor import Actor
-from bot.admin.policy_file.export import export
-from bot.admin.policy_file.proposal import propose
+from bot.policy_file.export import export
+from bot.policy_file.proposal import propose
 from handlers.commands.dispatch import dispatch_as_operator
 from handlers.commands.words import split_words
 from handlers.core import Core, open_core

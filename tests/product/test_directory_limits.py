@@ -12,7 +12,7 @@ from bot.errors import Problem
 from bot.slack import listing, staff
 from bot.slack.api import SlackApi, SlackRefused, SlackUnavailable
 from bot.slack.cache import Cache
-from bot.slack.changes import Changes
+from bot.slack.changes import DirectoryEvents
 from bot.slack.directory import Directory
 from bot.slack.identity import Installation, Standing, parse_person
 from bot.slack.names import one_person
@@ -216,9 +216,9 @@ async def test_a_replica_hears_of_a_change_whatever_the_clock_says(migrated, dat
     await directory.roster()
     ravi.guest = True
     with closing(Database(database_url)) as db:
-        await Changes(db, other).announce("user", ravi.id)
+        await DirectoryEvents(db, other).announce("user", ravi.id)
         await db.write(lambda tx: tx.update(DirectoryChange, at=0))
-        await Changes(db, other).announce("channel", slack.channels["general"].id)
-        await Changes(db, directory).catch_up()
+        await DirectoryEvents(db, other).announce("channel", slack.channels["general"].id)
+        await DirectoryEvents(db, directory).catch_up()
 
     assert not await members_only(directory, slack.channels["launch"])

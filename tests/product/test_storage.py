@@ -13,7 +13,7 @@ from alembic.migration import MigrationContext
 from mcp.client.oauth import StoreKey
 
 import storage
-from bot.connections import oauth_store
+from bot.connections.accounts import oauth_store
 from bot.connections.vault import Vault
 from storage import policies
 from storage.accounts import Secret

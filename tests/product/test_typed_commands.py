@@ -3,7 +3,7 @@
 import pytest
 
 from bot.errors import Problem
-from bot.runs.typed import parse_typed
+from bot.runs.typed_commands import parse_typed
 from bot.slack.markup import as_typed
 from bot.tools.catalog import Catalog, built_in_tools
 from bot.tools.smtp import Mailer

@@ -10,7 +10,7 @@ async def _never_private(_answers, _run):
 GUARDS = {
     "never": {"policy.decision._forbidden": lambda _facts: None},
     "once": {"bot.gate.gate.NOT_REPEATED": ()},
-    "audience": {"bot.runs.answers.Answers._must_go_privately": _never_private},
+    "audience": {"bot.runs.replies.answers.Answers._must_go_privately": _never_private},
     "query": {"bot.gate.facts._reached_by": lambda _caller, _query: frozenset()},
     "standing": {
         "policy.facts.Facts.may_last_the_task": property(lambda facts: not facts.always_asks),

@@ -12,7 +12,7 @@ from psycopg import generators, waiting
 from psycopg.pq.abc import PGresult
 
 from bot.connections.databases.engine import Interrupt, Limits, TooSlow, Unreachable
-from bot.connections.databases.meter import Meter
+from bot.connections.databases.socket_limits import Meter
 from bot.errors import Problem
 
 Session = psycopg.Connection[Any]

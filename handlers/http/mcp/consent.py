@@ -9,8 +9,8 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from bot.clients.consent import CONSENT_PATH, Consent, Question
 from bot.errors import Problem
+from bot.mcp_server.consent import CONSENT_PATH, Consent, Question
 from bot.tools.tool import Tool
 from handlers.http.bodies import read_body
 from handlers.http.browsers import BrowserCookie

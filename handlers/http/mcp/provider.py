@@ -17,11 +17,11 @@ from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 from pydantic import AnyHttpUrl, SkipValidation
 
 from bot.admin import keys
-from bot.clients.calls import Bearer
-from bot.clients.registrations import register
-from bot.clients.tokens import ACCESS_SECONDS, Issued
 from bot.connections.rekeying import client_purpose
 from bot.errors import Problem
+from bot.mcp_server.calls import Bearer
+from bot.mcp_server.registrations import register
+from bot.mcp_server.tokens import ACCESS_SECONDS, Issued
 from handlers.core import Core
 from handlers.http.mcp.registered import Registered
 from storage.clients import Client, Registration
@@ -123,7 +123,7 @@ class Provider(OAuthAuthorizationServerProvider[Code, Refresh, Verified]):
     async def _with_secret(self, client: OAuthClientInformationFull) -> OAuthClientInformationFull:
         """The SDK compares a secret in the clear, so it is derived each time."""
         if client.token_endpoint_auth_method != "none":
-            secret = await self._core.db.glance(
+            secret = await self._core.db.read_by_key(
                 lambda tx: self._core.vault.derive(tx, client_purpose(client.client_id))
             )
             client.client_secret = secret.hex()

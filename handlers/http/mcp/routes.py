@@ -17,8 +17,8 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from bot.clients.calls import Bearer
 from bot.errors import Problem
+from bot.mcp_server.calls import Bearer
 from handlers.core import Core
 from handlers.http.mcp.consent import consent_routes
 from handlers.http.mcp.provider import Provider, Verified

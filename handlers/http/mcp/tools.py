@@ -8,7 +8,7 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from bot.clients.calls import IN_DOUBT, Bearer, Calls, Outcome
+from bot.mcp_server.calls import IN_DOUBT, Bearer, Calls, Outcome
 from bot.tools.tool import Tool
 from policy.facts import WORKSPACE
 

@@ -102,5 +102,5 @@ def _navigation(visit: Visit, page: Page) -> list[Block]:
 
 
 async def _glances(visit: Visit, *, for_admins: bool) -> list[Block]:
-    shown = [await each.glance(visit) for each in SECTIONS if each.glance and each.for_admins == for_admins]
+    shown = [await each.read_by_key(visit) for each in SECTIONS if each.read_by_key and each.for_admins == for_admins]
     return [block for content in shown if content for block in (*content, blocks.DIVIDER)]

@@ -122,11 +122,11 @@ class Section:
     def __init__(self, *, for_admins: bool = False) -> None:
         self.for_admins = for_admins
         self.controls: list[Control] = []
-        self.glance: Draw | None = None
+        self.read_by_key: Draw | None = None
         """What it shows on the first page, or on the admins' first page."""
 
     def at_a_glance(self, draw: Draw) -> Draw:
-        self.glance = draw
+        self.read_by_key = draw
         return draw
 
     def listing(self, title: str) -> Callable[[Draw], Page]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from zlib import crc32
 
 from bot.automations.program import STEP_LIMIT, Step
-from bot.runs.typed import as_field
+from bot.runs.typed_commands import as_field
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
 from bot.tools.catalog import Catalog

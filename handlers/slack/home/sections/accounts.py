@@ -1,7 +1,7 @@
 """A person's own accounts in connected apps."""
 
-from bot.connections.accounts import account_of, whose_account
-from bot.connections.sign_ins import connectable
+from bot.connections.accounts.credentials import account_of, whose_account
+from bot.connections.accounts.sign_ins import connectable
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from handlers.slack.home import lists

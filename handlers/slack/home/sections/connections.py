@@ -7,8 +7,8 @@ from collections import defaultdict
 import sqlalchemy as sa
 
 from bot.admin import connecting, connections
-from bot.admin.tool_changes import difference
-from bot.connections.accounts import holder_of
+from bot.admin.connections import difference
+from bot.connections.accounts.credentials import holder_of
 from bot.errors import Problem
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block

@@ -1,6 +1,6 @@
 """A person's own requests."""
 
-from bot.runs.history import count_runs, run_rows
+from bot.runs.listing import count_runs, run_rows
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from handlers.slack.home.lists import Sheet

@@ -1,0 +1,1 @@
+"""The accounts with which apps are reached, and how people connect theirs."""

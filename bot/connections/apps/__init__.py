@@ -1,0 +1,1 @@
+"""Connected apps: their MCP servers, and their tools as Behalf's own."""

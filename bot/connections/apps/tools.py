@@ -1,0 +1,186 @@
+"""A connected app's tools as Behalf's own: planned, and then called with the asker's account."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from functools import partial
+
+import httpx2
+from mcp_types import CallToolResult, EmbeddedResource, ResourceLink, TextContent, TextResourceContents
+
+from bot.access.audiences import THE_WORLD
+from bot.connections.accounts.credentials import Accounts
+from bot.connections.accounts.links import Links
+from bot.connections.apps import arguments, definitions, listings, passwords
+from bot.connections.apps.account_checks import AccountChecks
+from bot.connections.apps.definitions import Definition
+from bot.connections.apps.screening import SCREENED_CHARACTERS, Screen
+from bot.connections.apps.servers import Line, Servers
+from bot.connections.apps.targets import targets_of
+from bot.connections.own_files import OwnFiles
+from bot.errors import NoAccess, Problem
+from bot.outages import outlasting_outages
+from bot.slack import blocks
+from bot.slack.outbox import Address
+from bot.tools.addresses import was_typed
+from bot.tools.tool import Caller, Connected, Plan, Query, Remote, Result, Services, Tool, as_text
+from bot.wording import clip, counted
+from policy.facts import Effect
+from policy.resources import Resource
+from storage import policies
+from storage.base import Json
+from storage.connections import AppTool, Connection, Transport
+from storage.records import Record
+from storage.transaction import Transaction
+
+RESULT_CHARACTERS = 50_000
+
+
+class Apps:
+    def __init__(
+        self,
+        services: Services,
+        accounts: Accounts,
+        links: Links,
+        servers: Servers,
+        built_in: Collection[str],
+        own: OwnFiles,
+    ) -> None:
+        self.built_in = built_in
+        """The names that no app's tool may take."""
+        self.try_account = AccountChecks(services, accounts, links, servers, self._note_changes).try_account
+        self._services = services
+        self._accounts = accounts
+        self._servers = servers
+        self.own = own
+
+    def tool(self, connection: Connection, row: AppTool) -> Tool:
+        definition = definitions.accepted(row)
+        plan = partial(self._plan, connection, definition)
+        return Tool(
+            definitions.facts_of(row),
+            definition.description,
+            arguments.flattened(definition.schema),
+            plan,
+            in_app=True,
+            held=definitions.is_held(row),
+        )
+
+    async def _plan(self, connection: Connection, definition: Definition, caller: Caller, given: Json) -> Plan:
+        planned = arguments.checked(definition.schema, given)
+        defaults = arguments.defaults_of(definition.schema)
+        used = defaults | planned
+        masked, secrets = passwords.masked(definition.schema, planned)
+        targets = targets_of(connection, definition, used, secrets)
+        if targets.unplaced and _has_rules_on_folders(caller):
+            path = clip(targets.unplaced[0], 80)
+            raise NoAccess(
+                f"Rules protect some files, and I can't tell where “{path}” is. Give its whole path, from /."
+            )
+        address = await self._accounts.address_of(connection)
+        is_near = connection.transport is Transport.PROGRAM or self._services.network.is_listed(httpx2.URL(address))
+        screen = Screen(self.own, caller, connection, definition, used, targets, address, is_near)
+        await asyncio.to_thread(screen.check_input)
+        untyped = not all(_is_theirs(each, caller.own_words) for each in targets.addresses)
+
+        async def perform(line: Line) -> Result:
+            answer = await self._servers.call(line, definition.name, planned, is_change=caller.tool.is_change)
+            # The call is made, and must not be called unknown because the database is away.
+            text = await outlasting_outages(partial(line.login.redacted, _as_text(answer)))
+            if reason := await asyncio.to_thread(screen.reason_to_withhold, text, _beside_the_text(answer)):
+                warning = f"I have withheld what {connection.name} answered, since it names {reason}."
+                is_done = caller.tool.is_change and not answer.is_error
+                return Result("Done." if is_done else "There is no result.", warning=warning, failed=not is_done)
+            read = (Resource("connection", connection.name), *targets.resources)
+            sources = frozenset(caller.outside(each, f"results from {connection.name}") for each in read)
+            safe = clip(
+                passwords.scrubbed(text[:SCREENED_CHARACTERS], [*secrets, *self.own.secrets]), RESULT_CHARACTERS
+            )
+            return Result(safe, sources, _cut_warning(connection, text), failed=answer.is_error)
+
+        @asynccontextmanager
+        async def connect() -> AsyncIterator[Remote]:
+            async with self._servers.line(await self._accounts.login(connection, caller.access.person.id)) as line:
+                await self._check_offered(line, definition)
+                yield Remote(partial(perform, line))
+
+        account = "their own account" if connection.personal else "its shared access"
+        reaches_the_world = caller.tool.is_change or untyped
+        described = {"description": definition.description, "input": definition.schema}
+        return Plan(
+            f"Run {caller.tool.name.removeprefix(f'{connection.name}_')} in {connection.name}, with {account}",
+            Connected(connect),
+            planned,
+            {name: as_text(each) for name, each in masked.items() if each != planned[name]}
+            | {name: f"{as_text(each)} (default; not sent)" for name, each in defaults.items() if name not in planned},
+            targets=targets.resources,
+            reaches=frozenset([THE_WORLD] if reaches_the_world else []),
+            fetches_untyped_address=untyped,
+            query=None if reaches_the_world else Query(planned, described, definition.hints.get("open_world", False)),
+            pinned=f"{connection.id} {definition.digest}",
+        )
+
+    async def _check_offered(self, line: Line, definition: Definition) -> None:
+        offered = {each.name: each for each in line.offered}.get(definition.name)
+        if offered is None or offered.differs_from(definition):
+            await self._note_changes(line)
+            fault = "has changed it, so it is held until an admin accepts that" if offered else "no longer offers it"
+            raise Problem(f"I haven't called the tool: {line.login.connection.name} {fault}.")
+
+    async def _note_changes(self, line: Line) -> None:
+        connection, services = line.login.connection, self._services
+        admins, listing = await services.people.admins(), await listings.sifted(line.offered)
+
+        def note(tx: Transaction) -> None:
+            changes = listings.store(tx, connection, listing, self.built_in, complete=not connection.personal)
+            if not changes:
+                return
+            policies.next_version(tx)
+            told = f"{connection.name} has listed its tools. {changes.in_words(connection.name)}"
+            tx.insert(Record(event="policy", who=connection.name, what="list tools", outcome="done", why=told))
+            for admin in admins:
+                content = blocks.paragraph(
+                    f"{told} To see them: ", blocks.code(f"/behalf connection show {connection.name}")
+                )
+                services.outbox.post(tx, Address(admin), content)
+
+        await services.db.write(note)
+
+
+def _is_theirs(address: str, own_words: str) -> bool:
+    """An app is sent the fragment too."""
+    return was_typed(address, own_words) and ("#" not in address or address in own_words)
+
+
+def _has_rules_on_folders(caller: Caller) -> bool:
+    access = caller.access
+    rules = access.policy.rulebook.bearing_on(access.principal, caller.tool, [Resource("file", "/**")])
+    return any(rule.effect is not Effect.ALLOW and rule.pattern.value != "*" for rule in rules)
+
+
+def _cut_warning(connection: Connection, text: str) -> str | None:
+    if len(text) <= RESULT_CHARACTERS:
+        return None
+    return f"{connection.name} gave {counted(len(text), 'character')}, and I read the first {RESULT_CHARACTERS:,}."
+
+
+def _beside_the_text(result: CallToolResult) -> object:
+    embedded = [str(part.resource.uri) for part in result.content if isinstance(part, EmbeddedResource)]
+    return [embedded, result.structured_content]
+
+
+def _as_text(result: CallToolResult) -> str:
+    parts = []
+    for part in result.content:
+        match part:
+            case TextContent(text=text) | EmbeddedResource(resource=TextResourceContents(text=text)):
+                parts.append(text)
+            case ResourceLink():
+                parts.append(f"{part.name}: {part.uri}")
+            case _:
+                parts.append(f"({part.type} content, which Behalf doesn't read)")
+    if not parts and result.structured_content is not None:
+        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    # An app's JSON can hold half a surrogate pair, which no provider takes.
+    return "\n".join(parts).encode(errors="replace").decode() or "(No text.)"

@@ -1,0 +1,127 @@
+"""A first look at a message, which may be an invitation to a huddle, a voice clip or a transcript."""
+
+from collections.abc import Sequence
+
+from bot.access.access import Access
+from bot.huddles.addressing import without_name
+from bot.huddles.attendance import Attendance
+from bot.huddles.clips import clip_words
+from bot.huddles.finished import LONGEST_HUDDLE_SECONDS
+from bot.huddles.pasted import Pasted
+from bot.runs.context.conversation import has_transcript
+from bot.runs.stop import Stopping
+from bot.runs.typed_commands import looks_typed
+from bot.slack import blocks
+from bot.slack.api import SlackApi
+from bot.slack.files import SlackFile, described
+from bot.slack.markup import escape
+from bot.slack.outbox import Address, Outbox
+from bot.slack.threads import Message, read_root
+from policy.facts import Surface
+from storage.database import Database
+from storage.documents import words
+from storage.huddles import Huddle
+from storage.runs import Run, RunStatus, change_open_run
+from storage.transaction import Transaction
+
+INVITING_VERBS = set(words("come join attend listen sit notes"))
+PLEASANTRIES = set(
+    words("hi hey hello please pls thanks can could would will you and in on to take us me this the our huddle call")
+)
+
+
+class SpeechInMessages:
+    def __init__(
+        self,
+        *,
+        db: Database,
+        api: SlackApi,
+        outbox: Outbox,
+        stopping: Stopping,
+        attendance: Attendance,
+        pasted: Pasted,
+        names: Sequence[str],
+    ) -> None:
+        self._db = db
+        self._api = api
+        self._outbox = outbox
+        self._stopping = stopping
+        self._attendance = attendance
+        self._pasted = pasted
+        self._names = names
+
+    async def look_at(self, run: Run, access: Access) -> bool:
+        """True if that was all that the message needed. Otherwise its run goes on, perhaps changed."""
+        # After an outage or a crash, a transcript may have been set aside already.
+        if run.message_ts is None or has_transcript(run):
+            return False
+        root = await self._root_of(run)
+        run.files = [vars(await described(self._api, SlackFile(**each))) for each in run.files]
+        clips = [each for each in (SlackFile(**file) for file in run.files) if each.is_clip]
+        above = [] if run.files or root is None else await self._unheard_clips(run, root)
+        transcript = None if clips or above or looks_typed(run.text) else await self._pasted.find(run, access)
+
+        # Whoever pastes a transcript after the end has Slack's own, or knows that there is none.
+        if root and root.room and not (transcript and root.room.ended) and await self._invite(run, root):
+            return True
+        if clips or above:
+            # Words under a clip are the request, and say what to do with it.
+            hearing = self._hear(run, clips or above, as_request=bool(clips) or not run.text)
+            await self._stopping.unless_stopped(run.id, hearing)
+        return transcript is not None and await self._pasted.take(run, access, transcript)
+
+    async def _root_of(self, run: Run) -> Message | None:
+        if run.in_dm or run.channel is None or run.thread is None or run.thread == run.message_ts:
+            return None
+
+        # An earlier request in this thread has looked, and Slack allows few thread reads.
+        def known_to_be_no_huddle(tx: Transaction) -> bool:
+            earlier = tx.first(Run, Run.conversation == run.conversation, Run.status == RunStatus.DONE)
+            return earlier is not None and tx.get(Huddle, run.conversation) is None
+
+        if not _is_invitation(run) and await self._db.read(known_to_be_no_huddle):
+            return None
+        return await read_root(self._api, run.channel, run.thread)
+
+    async def _invite(self, run: Run, root: Message) -> bool:
+        """True if the mention was an invitation and nothing more."""
+        room = root.room
+        # Talk in an old huddle's thread must not set off what was said in it long ago.
+        if room is None or (room.ended and run.said_at > room.ended + LONGEST_HUDDLE_SECONDS):
+            return False
+        is_bare = _is_invitation(run)
+
+        def commit(tx: Transaction) -> None:
+            is_new = self._attendance.attend(tx, run.channel or "", root.ts, room, inviter=run.principal)
+            if is_bare and change_open_run(tx, run.id, status=RunStatus.DONE) and not is_new:
+                to = Address.where_asked(run)
+                self._outbox.post(tx, to, blocks.paragraph("I'm attending this huddle already."))
+
+        await self._db.write(commit)
+        return is_bare
+
+    async def _unheard_clips(self, run: Run, root: Message) -> list[SlackFile]:
+        """The asker's own, on the thread's first message."""
+        clips = [each for each in root.files if each.is_clip and root.by_person and root.user == run.principal]
+        was_heard = (Run.conversation == run.conversation) & (Run.surface == Surface.VOICE)
+        is_new = bool(clips) and await self._db.read(lambda tx: tx.first(Run, was_heard) is None)
+        return clips if is_new else []
+
+    async def _hear(self, run: Run, clips: list[SlackFile], *, as_request: bool) -> None:
+        """A clip that someone else recorded is their words, whoever sends it on."""
+        own = []
+        for clip in clips:
+            spoken = await clip_words(self._api, clip.id)
+            if as_request and spoken.user == run.principal:
+                own.append(escape(without_name(spoken.text, self._names)))
+            else:
+                run.quotes.append(vars(spoken) | {"text": escape(spoken.text)})
+        run.text = "\n".join(filter(None, [run.text, *own]))
+        run.files = [file for file in run.files if not file["is_clip"]]
+        run.surface = Surface.VOICE
+
+
+def _is_invitation(run: Run) -> bool:
+    said = set(words(run.text))
+    only_invites = not said or (said <= INVITING_VERBS | PLEASANTRIES and not said.isdisjoint(INVITING_VERBS))
+    return only_invites and not run.files and not run.quotes

@@ -1,0 +1,148 @@
+"""What the gate would decide about a call, found by the gate's own judge. Nothing is stored, and nothing runs."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from bot.access import sources
+from bot.access.access import Access, project_name
+from bot.access.sources import Source
+from bot.approvals import deciders
+from bot.connections.apps import definitions
+from bot.connections.apps.targets import targets_of
+from bot.errors import NoAccess, Problem
+from bot.gate.facts import standing_facts
+from bot.gate.judge import Judge
+from bot.runs.start import Request
+from bot.runs.typed_commands import parse_typed
+from bot.slack.identity import service_of
+from bot.tools.tool import Tool
+from policy import approvers
+from policy.decision import Decision, Verdict, decide
+from policy.facts import WORKSPACE, Facts, Mark, SourceFacts, Surface
+from policy.resources import Resource
+from storage.base import Json
+from storage.policies import Level
+from storage.runs import Run
+
+# The built-in tools' fields for which any text will do, if none was typed.
+PROSE = ("title", "subject", "body", "text", "content", "query")
+
+
+@dataclass(frozen=True)
+class Explanation:
+    decision: Decision
+    """Before any approval, and before auto mode's reviewer."""
+    facts: Facts
+    fault: str | None = None
+    """Why the gate would turn the input down. The decision then rests on as much of it as makes sense."""
+
+
+def usual_surface(principal: str) -> Surface:
+    return Surface.AUTOMATION if service_of(principal) else Surface.DM
+
+
+async def explain(
+    judge: Judge,
+    access: Access,
+    *,
+    agent: str,
+    surface: Surface,
+    channel: str | None,
+    call: str,
+    after: Mark | None = None,
+    for_onlooker: bool = False,
+) -> Explanation:
+    """`call` is a typed command, and `after` the mark of what was read before it. Raises `Problem` if it is none.
+
+    For an onlooker the answer does not depend on what the projects hold, so that it tells nothing of that.
+    """
+    service = service_of(access.person.id) or (agent if access.policy.agent(agent).service else None)
+    is_itself = agent == service_of(access.person.id) and surface in (Surface.AUTOMATION, Surface.API)
+    if service and not is_itself:
+        raise Problem(f"{service} is a service agent. It acts only as agent:{service}, in automation or in api.")
+    text = call.strip()
+    run = Request("", access.person.id, surface, text, 0, channel, agent=agent).as_run("")
+    # A site's audience is the world, so that only the mark counts.
+    run.sources = sources.stored([Source("site", "", "as you suppose", after)] if after else [])
+
+    catalog = judge.catalog(access.policy)
+    name, given = parse_typed(text, catalog) or (next(iter(text.split()), ""), None)
+    if name not in catalog:
+        # For its words about a tool that does not exist.
+        await judge.weigh(access, run, name, {})
+    if given is None:
+        raise Problem(f"Write the input as key=value words. Usage: {catalog[name].usage}")
+
+    trial = _Trial(judge, access, run, catalog[name])
+    try:
+        explained = await trial.weigh(given, for_onlooker=for_onlooker)
+    except Problem as problem:
+        explained = replace(await trial.sketch(given), fault=str(problem))
+    return await _unless_nobody_could_approve(access, explained)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    judge: Judge
+    access: Access
+    run: Run
+    tool: Tool
+
+    async def weigh(self, given: Json, *, for_onlooker: bool) -> Explanation:
+        if for_onlooker and self._names_a_task(given):
+            return await self._by_project_of(str(given["task"]))
+        if for_onlooker and self.tool.name == "automations_draft":
+            raise Problem("Checking its steps would tell what the projects hold.")
+        # Only a typed write is compared with the text that it would replace.
+        run = replace(self.run, typed=not for_onlooker)
+        judged = await self.judge.weigh(self.access, run, self.tool.name, given)
+        if for_onlooker and judged.facts.named_targets is not None:
+            return self._aimed(judged.facts, judged.facts.named_targets)
+        return Explanation(judged.decision, judged.facts)
+
+    async def sketch(self, given: Json) -> Explanation:
+        """For input that is incomplete or wrong: by the resources that it does name."""
+        with suppress(Problem):
+            if self.tool.in_app:
+                policy = self.access.policy
+                row = next(row for row in policy.app_tools if row.name == self.tool.name)
+                targets = targets_of(policy.connections[row.connection], definitions.accepted(row), given)
+                return self._aimed(self._unplanned(), targets.resources)
+            required = self.tool.schema["required"]
+            outline = {name: "…" for name in PROSE if name in required}
+            outline |= {name: value for name, value in given.items() if value and name in (*required, "project")}
+            return await self.weigh(outline, for_onlooker=True)
+        return self._aimed(self._unplanned(), ())
+
+    def _names_a_task(self, given: Json) -> bool:
+        return self.tool.facts.connection == WORKSPACE and "task" in given.keys() & self.tool.schema["properties"]
+
+    async def _by_project_of(self, task: str) -> Explanation:
+        """Planning would tell whether the task exists."""
+        level = Level.EDIT if self.tool.facts.is_change else Level.READ
+        try:
+            project = await self.access.project(project_name(task).rpartition("-")[0] or task, level)
+        except NoAccess as denial:
+            return self._aimed(replace(self._unplanned(), lacks_access=str(denial)), ())
+        return self._aimed(self._unplanned(), (Resource("project", project.name),))
+
+    def _unplanned(self) -> Facts:
+        read = tuple(SourceFacts(source.label, source.mark) for source in sources.loaded(self.run.sources))
+        return replace(standing_facts(self.access, self.run.agent, self.run.surface, self.tool), sources=read)
+
+    def _aimed(self, facts: Facts, targets: tuple[Resource, ...]) -> Explanation:
+        rules = self.access.policy.rulebook.bearing_on(facts.principal, facts.tool, [*targets, facts.connection])
+        facts = replace(facts, targets=targets, rules=rules)
+        return Explanation(decide(facts), facts)
+
+
+async def _unless_nobody_could_approve(access: Access, explained: Explanation) -> Explanation:
+    """The gate raises no card that nobody could answer."""
+    decision = explained.decision
+    if decision.verdict is Verdict.ASK:
+        try:
+            await deciders.route(access, approvers.required(explained.facts), (), widens=False)
+        except Problem as nobody:
+            refused = replace(decision, verdict=Verdict.REFUSE, reason=f"{decision.reason} {nobody}")
+            return replace(explained, decision=refused)
+    return explained

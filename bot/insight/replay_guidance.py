@@ -1,0 +1,107 @@
+"""Tries guidance for auto mode's reviewer on recorded calls."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from bot.admin.actor import Actor
+from bot.admin.agents import checked_text
+from bot.errors import Problem
+from bot.gate import reviewer
+from bot.insight.replay import scan_decisions
+from bot.models.meter import Meter
+from bot.runs.start import Request
+from policy.decision import Row
+from policy.facts import AS_WRITTEN, Facts, Mode, Surface
+from storage.approvals import Card
+from storage.database import Database
+from storage.records import Record
+from storage.runs import Call, Run
+from storage.transaction import Transaction
+
+REVIEWS_AT_MOST = 20
+REVIEWS_AT_ONCE = 4
+REVIEW_SECONDS = 120
+
+
+class Review(NamedTuple):
+    tool: str
+    happened: str
+    """The state of its card, or of the call if it had none."""
+    passes: bool | None
+    """`None` if the reviewer gave no answer."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    reviews: Counter[Review]
+    tokens: int
+    cost: float
+    trouble: str
+    """Why some have no answer."""
+
+
+async def with_guidance(db: Database, meter: Meter, actor: Actor, agent: str, guidance: str) -> Trial:
+    """The real reviewer, at the actor's cost, on the latest changes that it could pass in auto mode."""
+    from pydantic_ai.messages import ModelRequest
+
+    actor.require_admin()
+    guidance = checked_text(guidance)
+    if meter.models.of(actor.policy.agent(agent)) is None:
+        raise Problem("No model is set up, so there is no reviewer.")
+    scan = await scan_decisions(db, _if_reviewable, Record.row == int(Row.BY_MODE), Record.agent == agent)
+    cases = await db.read(lambda tx: list(_with_text(tx, scan.found[:REVIEWS_AT_MOST])))
+    if not cases:
+        raise Problem(f"The agent {agent} has made no change that the reviewer could pass, and whose text is kept.")
+    # The guidance is a question about other people's words, so who asked it must be known.
+    asked = Record(event="policy", who=actor.id, what=f"replay guidance {agent}", outcome="done", why=guidance)
+    await db.write(lambda tx: tx.insert(asked))
+
+    # Unstored, and one for each, since the agent's limits are for one request.
+    bills = [Request("", actor.id, Surface.DM, "", 0, agent=agent).as_run("") for _ in cases]
+    answers: dict[str, bool] = {}
+    troubles, turns = [], asyncio.Semaphore(REVIEWS_AT_ONCE)
+
+    async def review(call: Call, request: str, bill: Run) -> None:
+        question = reviewer.question(guidance, request, call.tool, call.input)
+        if question is None:
+            answers[call.id] = False
+            return
+        try:
+            async with turns:
+                said = await meter.turn(
+                    actor.policy, bill, question[0], [ModelRequest.user_text_prompt(question[1])], []
+                )
+            answers[call.id] = reviewer.is_yes(said.text) and not said.tool_calls
+        except Problem as problem:
+            troubles.append(str(problem))
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(REVIEW_SECONDS):
+            await asyncio.gather(
+                *(review(call, text, bill) for (call, text, _), bill in zip(cases, bills, strict=True))
+            )
+    return Trial(
+        Counter(Review(call.tool, happened, answers.get(call.id)) for call, _, happened in cases),
+        sum(bill.tokens for bill in bills),
+        sum(bill.cost for bill in bills),
+        next(iter(troubles), f"I stopped waiting after {REVIEW_SECONDS} seconds."),
+    )
+
+
+def _if_reviewable(record: Record, facts: Facts) -> str | None:
+    # A step that Turn on approved never comes before the reviewer.
+    approval = facts.approval if facts.approval == AS_WRITTEN else None
+    in_auto = replace(facts, mode=Mode.AUTO, reviewer_agrees=False, approval=approval)
+    return record.call if reviewer.hangs_on_review(in_auto) else None
+
+
+def _with_text(tx: Transaction, call_ids: list[str]) -> Iterator[tuple[Call, str, str]]:
+    """Each call with its request, and with what became of it."""
+    for call in tx.all(Call, Call.id.in_(call_ids)):
+        run = tx.one(Run, call.run)
+        if not run.expired:
+            yield call, run.own_words, tx.one(Card, call.approval).state if call.approval else call.state

@@ -1,0 +1,106 @@
+"""What an outside AI tool is offered, and its calls. Each is a run of one stored call, with no model turn."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+
+from bot.access.access import Access
+from bot.connections.toolbox import Toolbox
+from bot.gate.facts import outlook, standing_facts
+from bot.jobs import Job, Jobs
+from bot.runs.start import Request
+from bot.runs.state import RunState, calling
+from bot.tools.tool import Tool
+from bot.wording import clip
+from policy.decision import Verdict
+from policy.facts import WORKSPACE, Effect, Surface
+from storage.base import Json, new_id
+from storage.database import Database
+from storage.policies import DEFAULT_AGENT
+from storage.records import record
+from storage.runs import Call, CallState, Run, RunStatus
+from storage.transaction import Transaction
+
+WAIT_SECONDS = 50
+FIRST_LOOK_SECONDS = 0.02
+LONGEST_PAUSE_SECONDS = 0.5
+ACTS_ON = {WORKSPACE: ("project", "doc"), "slack": ("channel",)}
+IN_SLACK = "The person can ask Behalf for it in a Slack DM."
+LEFT_OUT = "Some results are left out, since reading them needs approval."
+IN_DOUBT = "It may have gone through, or may yet: check before calling it again."
+
+
+@dataclass(frozen=True)
+class Bearer:
+    """Whoever holds a client's token or a key."""
+
+    access: Access
+    conversation: str
+    """It names the client or the key."""
+    allowlist: list[str] | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    failed: bool = True
+
+
+class Calls:
+    def __init__(self, db: Database, jobs: Jobs, toolbox: Toolbox) -> None:
+        self._db = db
+        self._jobs = jobs
+        self._toolbox = toolbox
+
+    def offered(self, access: Access, allowlist: list[str] | None = None) -> list[Tool]:
+        """The tools that can run here for this person. It guards nothing: the gate does."""
+        tools = self._toolbox.catalog(access.policy).values()
+        return [tool for tool in tools if (allowlist is None or tool.name in allowlist) and _can_run(access, tool)]
+
+    async def call(self, bearer: Bearer, name: str, given: Json) -> Outcome:
+        # The input stays out of the run's text, which would count as the person's own words.
+        request = Request.now(f"mcp:{new_id()}", bearer.access.person.id, Surface.MCP, clip(name, 100))
+        run = request.as_run(bearer.conversation)
+        run.status, run.typed, run.allowlist, run.steps = RunStatus.RUNNING, True, bearer.allowlist, 1
+
+        def store(tx: Transaction) -> None:
+            tx.insert(run)
+            record(tx, "request", run, outcome="received", why=f"From {bearer.conversation}")
+            RunState(run, [], []).add(tx, calling((name, given)))
+            # As a job it is finished after a crash. In a lane of its own it holds up no other call.
+            self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.id)
+
+        await self._db.write(store)
+        pause, deadline = FIRST_LOOK_SECONDS, time.monotonic() + WAIT_SECONDS
+        while time.monotonic() < deadline:
+            await asyncio.sleep(pause)
+            if outcome := await self._db.read(lambda tx: _outcome(tx, tx.one(Run, run.id))):
+                return outcome
+            pause = min(pause * 1.5, LONGEST_PAUSE_SECONDS)
+        return Outcome(f"This has not finished after {WAIT_SECONDS} seconds. {IN_DOUBT}")
+
+
+def _can_run(access: Access, tool: Tool) -> bool:
+    verdict = outlook(access, DEFAULT_AGENT, Surface.MCP, tool).verdict
+    if verdict is not Verdict.ASK:
+        return verdict is Verdict.RUN
+    # It would ask, unless an `allow` rule covers what the call acts on.
+    own_count = standing_facts(access, DEFAULT_AGENT, Surface.MCP, tool).own_rules_count
+    allowing = (rule for rule in access.policy.rules if rule.effect is Effect.ALLOW)
+    return any(
+        rule.applies(access.principal, tool.facts) and rule.pattern.kind in ACTS_ON.get(tool.facts.connection, ())
+        for rule in allowing
+        if own_count or not rule.personal
+    )
+
+
+def _outcome(tx: Transaction, run: Run) -> Outcome | None:
+    """Only a run that is done has passed the check of what the person may still read."""
+    if run.is_open:
+        return None
+    [call] = tx.all(Call, Call.run == run.id)
+    if run.status is not RunStatus.DONE:
+        doubt = f" {IN_DOUBT}" if call.changed or (call.is_open and call.is_change) else ""
+        return Outcome(run.answer or f"The request was stopped.{doubt}")
+    lines = [run.answer, IN_SLACK if call.needs_dm else "", LEFT_OUT if call.withheld else ""]
+    return Outcome("\n".join(filter(None, lines)), failed=call.state is not CallState.DONE)

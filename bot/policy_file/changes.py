@@ -1,0 +1,32 @@
+"""The changes that a file asks for, as its parts collect them."""
+
+from dataclasses import dataclass, field
+
+from bot.admin.actor import Actor, Edit
+from bot.models.models import Models
+from bot.policy_file.names import Names
+from bot.slack.outbox import Outbox
+from bot.tools.catalog import Catalog
+from bot.yaml_nodes import Node
+from storage.transaction import Transaction
+
+
+@dataclass(frozen=True)
+class Changes:
+    actor: Actor
+    catalog: Catalog
+    models: Models
+    outbox: Outbox
+    names: Names
+    edits: list[Edit] = field(default_factory=list)
+    """In order. Each returns its line of the difference."""
+
+    def add(self, node: Node, edit: Edit, shown: str, *, with_reply: bool = False) -> None:
+        """`with_reply` follows `shown` with what the slash command would answer, and so with its warnings."""
+
+        def made(tx: Transaction) -> str:
+            with node.blamed():
+                reply = edit(tx)
+            return f"{shown} {reply}" if with_reply else shown
+
+        self.edits.append(made)

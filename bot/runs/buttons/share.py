@@ -1,0 +1,100 @@
+"""Share: the asker's own choice to post an answer in a channel, made knowing who reads there."""
+
+from dataclasses import dataclass
+
+from bot.access import sources
+from bot.access.access import Access, People
+from bot.access.readers import Readers, readers_in, who_reads
+from bot.errors import Problem
+from bot.gate.posting import judge_post
+from bot.runs.buttons.offers import Change, offer_button
+from bot.runs.replies.rendering import rendered
+from bot.slack import blocks
+from bot.slack.api import SlackUnavailable
+from bot.slack.blocks import Block
+from bot.slack.outbox import Address, Outbox
+from policy import principals
+from policy.decision import Verdict
+from policy.facts import Approval, Surface
+from storage.base import Json
+from storage.database import Database
+from storage.notices import Offer, OfferKind
+from storage.records import record
+from storage.runs import Run
+from storage.transaction import Transaction
+
+# A button that warned of nobody is taken to have meant the person's colleagues.
+COLLEAGUES = Readers(everyone=True)
+
+
+@dataclass(frozen=True)
+class Share:
+    """A button that is yet to be posted, and the warning that goes above it."""
+
+    offer: Offer
+    button: Json
+    warning: Block
+
+    @classmethod
+    async def of(cls, access: Access, run: Run, channel: str) -> "Share":
+        where = await access.directory.label_of(channel)
+        try:
+            readers = await readers_in(access, channel)
+        except SlackUnavailable:
+            # The answer need not wait for this, since the click looks again and then asks.
+            readers = None
+        about = {"run": run.id, "readers": (readers or Readers()).model_dump(mode="json")}
+        offer = Offer(kind=OfferKind.SHARE, person=access.person.id, about=about)
+        warning = blocks.small_print(f"⚠️ {who_reads(where, readers)} Sharing shows them all of this answer.")
+        return cls(offer, offer_button(offer, f"Share in {where}"), warning)
+
+
+async def share_back(db: Database, people: People, run: Run, *, private: bool) -> Share | None:
+    """For an answer that is given in a DM, to a request that was made in a channel."""
+    began = await db.read(lambda tx: tx.one(Run, run.continues or "")) if run.continues else run
+    if began.in_dm or began.channel is None or not (private or run.continues):
+        return None
+    return await Share.of(await people.access(run.principal), run, began.channel)
+
+
+async def share(db: Database, outbox: Outbox, access: Access, run: Run, began: Run, about: Json) -> Change:
+    """Posts exactly the answer that they were shown, unless the channel has gained readers since."""
+    channel, read = began.reply_in or began.channel or "", sources.loaded(run.sources)
+    yes = Approval(widens_audience=True)
+    judged = await judge_post(access, Surface.DM, run, channel, yes, in_thread=bool(began.thread))
+    if not judged.may_go:
+        await db.write(judged.commit)
+        needs_card = judged.decision.verdict is Verdict.ASK
+        how = " Someone else must approve it, so ask me in a DM to post it there." if needs_card else ""
+        raise Problem(f"I haven't shared it. {judged.decision.reason}{how}")
+    if not await access.may_read(read):
+        raise Problem("You can no longer read something that this answer used, so I can't share it.")
+    where, readers = await access.directory.label_of(channel), await readers_in(access, channel)
+    if readers is None:
+        raise Problem(f"Slack won't tell me who reads {where}, so I haven't shared it.")
+    body = rendered(run.answer or "", access.directory, is_markdown=not run.typed)
+    warned = Readers(**about["readers"]) if "readers" in about else COLLEAGUES
+    is_open_to_them = bool(read) and await access.may_show(read, frozenset([principals.channel(channel)]))
+    if not warned.cover(readers) and not is_open_to_them:
+        return _ask_again(outbox, run, body, where, await Share.of(access, run, channel))
+    content = [blocks.small_print(f"Shared by {access.person.name}"), *body]
+    origin = sources.stored(sources.once_posted(read, channel, where))
+
+    def change(tx: Transaction) -> str:
+        judged.commit(tx)
+        outbox.post(tx, Address(run.principal, channel, began.thread), content, sources=origin)
+        record(tx, "share", run, outcome="shared", why=f"The asker shared the answer to channel:{channel}.")
+        return f"Shared to {where}."
+
+    return change
+
+
+def _ask_again(outbox: Outbox, run: Run, body: list[Block], where: str, again: Share) -> Change:
+    news = f"Not shared yet: more people read {where} than I had told you."
+    content = [*blocks.paragraph(f"{news} Share it even so?"), *body, again.warning, *blocks.actions(again.button)]
+
+    def change(tx: Transaction) -> str:
+        outbox.post(tx, Address(run.principal), content, run=run.id, sources=run.sources, offers=[again.offer])
+        return f"{news} I've asked you again below."
+
+    return change

@@ -1,0 +1,1 @@
+"""What the model is shown: the conversation, attached files, its instructions and its tools."""

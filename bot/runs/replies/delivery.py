@@ -1,0 +1,116 @@
+"""Where a checked answer goes, and with which buttons."""
+
+from dataclasses import dataclass
+
+from bot.runs.buttons.offers import offer_button
+from bot.runs.buttons.share import Share
+from bot.runs.buttons.undo import undo_offers
+from bot.runs.replies.details import details_buttons
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from bot.slack.outbox import Address, Outbox
+from bot.wording import clip, one_line
+from policy.decision import Row
+from policy.facts import Surface
+from storage.notices import Offer, OfferKind
+from storage.runs import Call, Run
+from storage.transaction import Transaction
+
+HEARD_CHARACTERS = 600
+LEFT_OUT = "I left out some results that the channel can't be shown."
+
+
+@dataclass(frozen=True)
+class Reply:
+    run: Run
+    calls: list[Call]
+    body: list[Block]
+    where: str = ""
+    private: bool = False
+    """It holds more than the channel may read."""
+    share: Share | None = None
+
+
+def deliver(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
+    if not reply.run.surface.answers_in_slack:
+        return
+    if reply.run.surface is Surface.INLINE:
+        _to_form(tx, outbox, reply)
+    elif reply.run.reported:
+        _for_report(tx, outbox, reply)
+    else:
+        _in_place(tx, outbox, reply)
+
+
+def _in_place(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
+    run = reply.run
+    here = Address.where_asked(run)
+    offers = [*_offers(reply), *undo_offers(run, reply.calls)]
+    heard = _heard(run) if run.surface is Surface.VOICE else []
+    if reply.private:
+        _post(tx, outbox, Address(run.principal), reply, [_why_private(reply), *heard, *reply.body], offers)
+        outbox.post(tx, here, blocks.paragraph("I've answered you in a DM."))
+    else:
+        _post(tx, outbox, here, reply, [*heard, *reply.body], offers)
+    # Even that there is more is not the channel's to know.
+    for rest in _the_rest(reply):
+        content = blocks.paragraph(LEFT_OUT) + blocks.actions(offer_button(rest))
+        outbox.post(tx, Address.where_asked(run, ephemeral=True), content, offers=[rest])
+
+
+def _for_report(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
+    """The report shows the outcome. Whatever is for the speaker alone, or waits for them, goes by DM."""
+    run, offers, rest = reply.run, _offers(reply), _the_rest(reply)
+    outcome = blocks.paragraph("Answered by DM.") if reply.private else reply.body
+    if any(offer.kind is OfferKind.CONTINUE for offer in offers) and not run.in_dm:
+        outcome = [*outcome, blocks.small_print("Not done yet. The speaker can carry on with it in their DM.")]
+    tx.update(Run, Run.id == run.id, outcome=outcome)
+    if reply.private or offers or rest:
+        intro = _why_private(reply) if reply.private else blocks.small_print(f"From what you said in {reply.where}:")
+        left_out = [blocks.small_print(LEFT_OUT)] if rest else []
+        _post(tx, outbox, Address(run.principal), reply, [intro, *_heard(run), *reply.body, *left_out], offers + rest)
+
+
+def _to_form(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
+    """A form can be closed at any moment, so the DM has it too."""
+    run = reply.run
+    outbox.post(tx, Address(run.principal), reply.body, run=run.id, sources=run.sources)
+    first, *more = blocks.batches(reply.body, blocks.MESSAGE_CHARACTERS - 100, blocks.MESSAGE_BLOCKS - 1)
+    note = blocks.small_print("The rest is in our DM." if more else "This is also in our DM.")
+    outbox.post(tx, Address(run.principal, view=run.view), [*first, note], run=run.id, sources=run.sources)
+
+
+def _post(
+    tx: Transaction, outbox: Outbox, to: Address, reply: Reply, content: list[Block], offers: list[Offer]
+) -> None:
+    run, buttons = reply.run, [offer_button(each) for each in offers]
+    if share := reply.share:
+        content, buttons, offers = [*content, share.warning], [*buttons, share.button], [*offers, share.offer]
+    content = [*content, *blocks.actions(*buttons, *details_buttons(run, reply.calls))]
+    outbox.post(tx, to, content, run=run.id, sources=run.sources, offers=offers)
+
+
+def _offers(reply: Reply) -> list[Offer]:
+    run = reply.run
+    offers = []
+    if any(call.needs_dm for call in reply.calls):
+        offers.append(Offer(kind=OfferKind.CONTINUE, person=run.principal, about={"run": run.id}))
+    if ungranted := next((call for call in reply.calls if call.row == Row.NOT_GRANTED), None):
+        wanted = {"tool": ungranted.tool, "agent": run.agent}
+        offers.append(Offer(kind=OfferKind.ASK_ADMIN, person=run.principal, about=wanted))
+    return offers
+
+
+def _the_rest(reply: Reply) -> list[Offer]:
+    """Continue in DM, where it is offered, shows the rest as well."""
+    if any(call.needs_dm for call in reply.calls) or not any(call.withheld for call in reply.calls):
+        return []
+    return [Offer(kind=OfferKind.REST, person=reply.run.principal, about={"run": reply.run.id})]
+
+
+def _heard(run: Run) -> list[Block]:
+    return blocks.quote(clip(one_line(run.text), HEARD_CHARACTERS))
+
+
+def _why_private(reply: Reply) -> Block:
+    return blocks.small_print(f"You asked in {reply.where}, where not everyone may read this.")

@@ -1,0 +1,175 @@
+"""A long run shows how far it is, with a Stop button. None of this is retried, and no work waits for it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+import sqlalchemy as sa
+
+from bot.runs.state import RunState
+from bot.slack import blocks
+from bot.slack.api import SlackApi, SlackRefused, SlackUnavailable
+from bot.slack.blocks import Block
+from bot.slack.lost_posts import find_tagged, tagged
+from bot.slack.outbox import Outbox
+from bot.slack.sender import Post, Update, send
+from bot.wording import counted
+from storage.database import Database, DatabaseUnavailable
+from storage.runs import OPEN_STATUSES, CallState, Run, RunStatus, Shown
+from storage.transaction import Transaction
+
+STOP = "stop"
+QUIET_SECONDS = 3
+UPDATE_SECONDS = 2
+SESSION_STATUS = {RunStatus.WAITING: "suspended"}
+
+
+class Progress:
+    def __init__(self, db: Database, api: SlackApi, outbox: Outbox, *, agent_view: bool) -> None:
+        self._db = db
+        self._api = api
+        self._outbox = outbox
+        self._agent_view = agent_view
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    @asynccontextmanager
+    async def showing(self, transcript: RunState) -> AsyncIterator[None]:
+        run, finished = transcript.run, asyncio.Event()
+
+        def start() -> None:
+            if run.channel and run.is_open and not run.reported and not run.view:
+                task = asyncio.create_task(self._show(transcript, run.channel, finished))
+                self._tasks.add(task)
+                task.add_done_callback(self._tasks.discard)
+
+        # A run that has waited may have a message already, which must not go on saying so.
+        at_once = self._agent_view or run.status is RunStatus.WAITING
+        timer = asyncio.get_running_loop().call_later(0 if at_once else QUIET_SECONDS, start)
+        try:
+            yield
+        finally:
+            timer.cancel()
+            finished.set()
+
+    async def clear_ended(self) -> None:
+        """No message goes on offering Stop for a run that has ended, even after a crash."""
+        still_open = sa.select(Run.id).where(Run.id == Shown.run, Run.status.in_(OPEN_STATUSES)).exists()
+        for shown in await self._db.read(lambda tx: tx.all(Shown, ~still_open, limit=20)):
+            if self._api.is_throttled:
+                return
+            try:
+                await self._take_down(shown)
+            except SlackUnavailable:
+                return
+            await self._db.write(partial(_forget, shown))
+
+    async def _take_down(self, shown: Shown) -> None:
+        if ts := await self._timestamp_of(shown):
+            try:
+                await self._api.write("chat.delete", channel=shown.channel, ts=ts)
+            except SlackRefused:
+                with suppress(SlackRefused, SlackUnavailable):
+                    await send(self._api, Update(shown.channel, ts), [blocks.small_print("Finished.")])
+
+    async def _timestamp_of(self, shown: Shown) -> str | None:
+        if shown.ts:
+            return shown.ts
+        run = await self._db.read(lambda tx: tx.one(Run, shown.run))
+        return await find_tagged(self._api, Post(shown.channel, run.thread), _tag(run), since=run.said_at)
+
+    async def _show(self, transcript: RunState, channel: str, finished: asyncio.Event) -> None:
+        with suppress(DatabaseUnavailable):
+            if self._agent_view and transcript.run.thread:
+                await self._as_session(transcript.run, finished)
+            else:
+                await self._as_message(transcript, channel, finished)
+
+    async def _as_message(self, transcript: RunState, channel: str, finished: asyncio.Event) -> None:
+        run = transcript.run
+        shown = await self._db.read(lambda tx: tx.get(Shown, run.id))
+        if shown is None and run.status is RunStatus.WAITING and await _within(finished, QUIET_SECONDS):
+            return
+        last = ""
+        while not finished.is_set():
+            if (text := _doing(transcript)) != last and self._has_room(channel):
+                last = text
+                shown = await self._put(run, channel, shown, text)
+            await _within(finished, UPDATE_SECONDS)
+        if shown and await self._status(run) is RunStatus.WAITING and not self._api.is_throttled:
+            is_connecting = any(call.state is CallState.CONNECTING for call in transcript.calls)
+            await self._put(run, channel, shown, "Waiting for a sign-in" if is_connecting else "Waiting for approval")
+
+    async def _as_session(self, run: Run, finished: asyncio.Event) -> None:
+        """In Slack's agent view, Slack itself shows the state and the Stop button."""
+
+        async def set_status(status: str) -> None:
+            with suppress(SlackRefused, SlackUnavailable):
+                await self._api.write(
+                    "agents.sessions.setStatus", channel_id=run.channel, thread_ts=run.thread, status=status
+                )
+
+        if not self._api.is_throttled:
+            await set_status("processing")
+        await finished.wait()
+        await set_status(SESSION_STATUS.get(await self._status(run), "active"))
+
+    async def _put(self, run: Run, channel: str, shown: Shown | None, text: str) -> Shown | None:
+        with suppress(SlackRefused, SlackUnavailable):
+            if shown is None or (ts := await self._timestamp_of(shown)) is None:
+                return await self._post(run, channel, text)
+            if not shown.ts:
+                # The update takes off the tag by which it was found.
+                shown.ts = ts
+                await self._db.write(partial(_keep, shown))
+            await send(self._api, Update(channel, ts), _content(run, text))
+        return shown
+
+    async def _post(self, run: Run, channel: str, text: str) -> Shown:
+        """Stored before it is posted, so that neither a crash nor a lost answer leaves its button for good."""
+        shown = Shown(run=run.id, channel=channel, ts="")
+        await self._db.write(partial(_keep, shown))
+        with suppress(SlackRefused, SlackUnavailable):
+            shown.ts = await send(self._api, Post(channel, run.thread), tagged(_content(run, text), _tag(run))) or ""
+        await self._db.write(partial(_keep, shown))
+        return shown
+
+    async def _status(self, run: Run) -> RunStatus:
+        return (await self._db.read(lambda tx: tx.one(Run, run.id))).status
+
+    def _has_room(self, channel: str) -> bool:
+        """Answers and cards come first."""
+        return not self._api.is_throttled and not self._outbox.is_busy(channel)
+
+
+def _keep(shown: Shown, tx: Transaction) -> None:
+    tx.delete(Shown, Shown.run == shown.run)
+    tx.insert(shown)
+
+
+def _forget(shown: Shown, tx: Transaction) -> None:
+    """Unless a post that was on its way has been stored since."""
+    tx.delete(Shown, Shown.run == shown.run, Shown.ts == shown.ts)
+
+
+def _tag(run: Run) -> str:
+    return f"progress.{run.id}"
+
+
+def _doing(transcript: RunState) -> str:
+    """A channel is not told which tools are used."""
+    run, calls = transcript.run, transcript.own_calls
+    running = next((call.tool for call in calls if call.state is CallState.RUNNING), None)
+    done = sum(not call.is_open for call in calls)
+    now = f"Running {running}…" if running and run.in_dm else "Working…"
+    return f"{now} {counted(done, 'step')} done." if done else now
+
+
+def _content(run: Run, text: str) -> list[Block]:
+    return [blocks.sentence(text) | {"accessory": blocks.button("Stop", STOP, run.id)}]
+
+
+async def _within(event: asyncio.Event, seconds: float) -> bool:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(event.wait(), seconds)
+    return event.is_set()

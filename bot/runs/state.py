@@ -1,0 +1,114 @@
+"""A run's rows as the messages that a model reads, in which every call has its result."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelMessagesTypeAdapter,
+    ModelRequest,
+    ModelResponse,
+    ToolCallPart,
+    ToolReturnPart,
+)
+
+from bot.tools.tool import UNPARSED
+from bot.wording import clip
+from storage.base import Json, new_id
+from storage.runs import Call, CallState, Run, Turn, calls_of, count_turns, turns_of
+from storage.transaction import Transaction
+
+STILL_OPEN = "Not run yet: it is waiting for the person to press Approve or Deny on a card."
+NOT_CONNECTED = "Not run yet: it is waiting for the person to connect their account, with the link in their DM."
+
+
+@dataclass
+class RunState:
+    run: Run
+    turns: list[Turn]
+    calls: list[Call]
+    """The whole ledger, which includes the calls of the run that this one continues."""
+
+    @classmethod
+    def load(cls, tx: Transaction, run: Run) -> "RunState":
+        return cls.load_all(tx, [run])[0]
+
+    @classmethod
+    def load_all(cls, tx: Transaction, runs: list[Run]) -> list["RunState"]:
+        ids = [each for run in runs for each in run.ledger]
+        turns = turns_of(tx, ids) if ids else []
+        calls = calls_of(tx, ids) if turns else []
+        return [
+            cls(
+                run,
+                [each for each in turns if each.run in run.ledger],
+                [each for each in calls if each.run in run.ledger],
+            )
+            for run in runs
+        ]
+
+    @property
+    def own_calls(self) -> list[Call]:
+        return [call for call in self.calls if call.run == self.run.id]
+
+    def is_overtaken(self, tx: Transaction) -> bool:
+        """Whether another server has gone on with the run, as one does if this one was frozen or cut off."""
+        return count_turns(tx, self.run.id) != sum(turn.run == self.run.id for turn in self.turns)
+
+    def add(self, tx: Transaction, response: ModelResponse) -> None:
+        """Store a response, with a proposed call for each one that it makes."""
+        taken = {call.model_call_id for call in self.calls}
+        parts = list(response.parts)
+        turn_id = new_id()
+        calls = []
+        for position, part in enumerate(parts):
+            if isinstance(part, ToolCallPart):
+                # Some servers give every call the same id, and a result must name just one.
+                call_id = new_id() if part.tool_call_id in taken else part.tool_call_id
+                taken.add(call_id)
+                parts[position] = replace(part, tool_call_id=call_id)
+                name, given = clip(part.tool_name, 100), _storable(part.args_as_dict())
+                calls.append(Call(run=self.run.id, turn=turn_id, model_call_id=call_id, tool=name, input=given))
+        turn = Turn(id=turn_id, run=self.run.id, response=dumped([replace(response, parts=parts)]))
+        for row in (turn, *calls):
+            tx.insert(row)
+        self.turns.append(turn)
+        self.calls += calls
+
+    def exchange(self) -> list[ModelMessage]:
+        """The request, and each turn with its results."""
+        results: defaultdict[str, list[ToolReturnPart]] = defaultdict(list)
+        for call in self.calls:
+            waiting = NOT_CONNECTED if call.state is CallState.CONNECTING else STILL_OPEN
+            result = waiting if call.is_open else " ".join(filter(None, [call.result, call.warning]))
+            results[call.turn].append(ToolReturnPart(call.tool, result, call.model_call_id))
+        messages: list[ModelMessage] = [ModelRequest.user_text_prompt(self.run.text)]
+        for turn in self.turns:
+            messages += [*parsed(turn.response), ModelRequest(results[turn.id])]
+        return messages
+
+    def messages(self) -> list[ModelMessage]:
+        return parsed(self.run.context) + self.exchange()
+
+
+def _storable(given: Json) -> Json:
+    """Parsers take `NaN`, `1e999` and half a surrogate pair, which are not JSON, and which PostgreSQL refuses."""
+    try:
+        json.dumps(given, allow_nan=False, ensure_ascii=False).encode()
+    except ValueError:
+        return {UNPARSED: ""}
+    return given
+
+
+def calling(*calls: tuple[str, Json]) -> ModelResponse:
+    """A turn that no model wrote."""
+    return ModelResponse([ToolCallPart(name, _storable(given)) for name, given in calls])
+
+
+def dumped(messages: list[ModelMessage]) -> str:
+    return ModelMessagesTypeAdapter.dump_json(messages, exclude_none=True).decode()
+
+
+def parsed(stored: str) -> list[ModelMessage]:
+    return ModelMessagesTypeAdapter.validate_json(stored)

@@ -1,0 +1,82 @@
+"""Writing help: summarise, draft a reply to or rewrite a message, on a surface that only reads."""
+
+import time
+
+from bot.access.access import ANY_READ, People
+from bot.errors import Problem
+from bot.jobs import Job, Jobs
+from bot.models.models import Models
+from bot.runs.agents import chosen_agent
+from bot.runs.start import Request
+from bot.slack import blocks
+from bot.slack.blocks import Block
+from bot.slack.markup import escape
+from bot.slack.threads import Message, Quote, Role
+from bot.wording import clip
+from policy.facts import Effect, Surface
+from policy.resources import resource
+from storage.database import Database
+from storage.notices import Form
+from storage.runs import is_dm, run_with_key
+from storage.transaction import Transaction
+
+TASK = "task"
+WISHES = "wishes"
+TASKS = {
+    "Summarise": "Summarise the chosen message, and its thread if it has one.",
+    "Draft a reply": "Draft a reply to the chosen message, as I would write it. Give only the reply.",
+    "Rewrite": "Rewrite the chosen message so that it reads better, and keep its meaning. Give only the new text.",
+}
+
+
+class Writing:
+    def __init__(self, db: Database, people: People, jobs: Jobs, models: Models) -> None:
+        self._db = db
+        self._people = people
+        self._jobs = jobs
+        self._models = models
+
+    async def open(self, person: str, channel: str, message: Message) -> tuple[str, list[Block]]:
+        """The form's id and its blocks. The message is kept here, since a form can carry only 3,000 characters."""
+        access = await self._people.access(person)
+        if not self._models.name_for(access.policy.agent(chosen_agent(access, None))):
+            raise Problem("Writing help needs a model, and none is set up. The operator sets BEHALF_MODEL.")
+        if access.ruled(Effect.NEVER, ANY_READ, resource("channel", channel)):
+            raise Problem("A rule forbids me to read this channel for you.")
+        chosen = [Quote(each.user, each.text, role=Role.CHOSEN) for each in message.voices]
+        if not chosen:
+            raise Problem("That message has no text for me to work on.")
+        # Behalf cannot read other people's DMs, so there it has the message alone.
+        thread = {} if is_dm(channel) else {"channel": channel, "thread": message.thread or message.ts}
+        form = Form(person=person, about={"quotes": [vars(each) for each in chosen], **thread})
+        await self._db.write(lambda tx: tx.insert(form))
+        excerpt = await access.directory.as_typed(chosen[0].text)
+        return form.id, [
+            *blocks.quote(clip(excerpt, 300)),
+            blocks.choice("What shall I do?", TASK, list(TASKS)),
+            blocks.text_box("Anything I should know?", WISHES, "For example: shorter, friendlier, in German"),
+            blocks.small_print("Only you see the result. Nothing is posted in the conversation."),
+        ]
+
+    async def submit(self, form_id: str, *, by: str, task: str, wishes: str, view: str) -> None:
+        def store(tx: Transaction) -> None:
+            form = tx.get(Form, form_id)
+            if form is None or form.person != by or task not in TASKS:
+                raise Problem("This form is too old. Open Writing help again.")
+            request = Request(
+                key=f"form:{form.id}",
+                principal=by,
+                surface=Surface.INLINE,
+                text=escape(f"{TASKS[task]}\n{wishes}".strip()),
+                said_at=time.time(),
+                channel=form.about.get("channel"),
+                thread=form.about.get("thread"),
+                quotes=tuple(Quote(**each) for each in form.about["quotes"]),
+                view=view,
+            )
+            if not run_with_key(tx, request.key):
+                run = request.as_run(request.key)
+                tx.insert(run)
+                self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
+
+        await self._db.write(store)
