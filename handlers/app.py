@@ -8,8 +8,8 @@ from functools import partial
 from slack_bolt.async_app import AsyncApp
 from starlette.routing import Route
 
+from bot.admin.grant_requests import GrantRequests
 from bot.admin.onboarding import Onboarding
-from bot.admin.requests import GrantRequests
 from bot.huddles.report import write_report
 from bot.jobs import Handler, Job
 from bot.runs.buttons.continue_in_dm import Handoff

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.access.policies import Policy
-from bot.admin import patterns
+from bot.admin import rule_patterns
 from bot.admin.actor import Actor, Edit
 from bot.admin.mistakes import Mistake, quoted
+from bot.admin.rule_warnings import by_real_path, refuse_mismatch, warnings_about
 from bot.admin.who import parse_channel
 from bot.errors import Problem
-from bot.insight.warnings import by_real_path, refuse_mismatch, warnings_about
 from bot.slack.directory import Directory
 from bot.slack.names import name_of
 from bot.tools.catalog import Catalog
@@ -107,10 +107,10 @@ async def checked(actor: Actor, catalog: Catalog, draft: Draft) -> Rule:
         hint = did_you_mean(draft.action, [*ACTIONS, *catalog])
         raise Mistake(f"{quoted(draft.action)} isn't read, write, any or a tool.{hint}")
     action = draft.action if draft.action in ACTIONS else catalog[draft.action].name
-    kind, value = patterns.kind_and_value(actor.policy, draft.pattern)
+    kind, value = rule_patterns.kind_and_value(actor.policy, draft.pattern)
     if kind == "channel" and value != "*":
         value = await parse_channel(actor, value)
-    pattern = patterns.understood(actor.policy, draft.effect, kind, value)
+    pattern = rule_patterns.understood(actor.policy, draft.effect, kind, value)
     rule = Rule(0, draft.effect, action, pattern, who, draft.personal)
     refuse_mismatch(actor.policy, catalog, rule)
     return rule
@@ -121,7 +121,7 @@ def fault_of(policy: Policy, catalog: Catalog, rule: Rule) -> str:
     if rule.exact:
         return ""
     try:
-        meant = patterns.understood(policy, rule.effect, *patterns.kind_and_value(policy, str(rule.pattern)))
+        meant = rule_patterns.understood(policy, rule.effect, *rule_patterns.kind_and_value(policy, str(rule.pattern)))
         refuse_mismatch(policy, catalog, rule)
     except Problem as problem:
         return f"Check this rule, and replace it. {problem}"

@@ -2,10 +2,10 @@ from collections import Counter
 from datetime import UTC, datetime
 
 from bot.admin import rules
+from bot.admin.rule_warnings import warnings_about
 from bot.insight import replay
 from bot.insight.replay import Change, Scan
 from bot.insight.replay_guidance import with_guidance
-from bot.insight.warnings import warnings_about
 from bot.slack import blocks
 from bot.slack.names import name_of
 from bot.wording import counted, dollars

@@ -1,6 +1,6 @@
 """What people have asked the admins for."""
 
-from bot.admin.requests import ANSWERED, GrantRequests
+from bot.admin.grant_requests import ANSWERED, GrantRequests
 from bot.errors import Problem
 from bot.slack import blocks
 from bot.slack.blocks import Block

@@ -1,7 +1,7 @@
 """The admins' rules."""
 
 from bot.admin import approvers as approval_rules
-from bot.admin import patterns, rules
+from bot.admin import rule_patterns, rules
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
 from bot.wording import counted
@@ -61,7 +61,7 @@ async def listing(visit: Visit) -> list[Block]:
 
 @section.form("Add a rule", "Add", words="rule add")
 async def add(visit: Visit) -> list[Block]:
-    resource = fields.text("resource", example="email:*@rival.example", limit=patterns.PATTERN_CHARACTERS)
+    resource = fields.text("resource", example="email:*@rival.example", limit=rule_patterns.PATTERN_CHARACTERS)
     return [
         fields.labelled("Effect", fields.radio_buttons("effect", EFFECTS, Effect.NEVER)),
         fields.labelled("Resource", resource, hint=RESOURCES),

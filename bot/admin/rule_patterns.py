@@ -1,6 +1,6 @@
 """A rule's resource, from what was typed. A spelling that no call could match is refused, with the right one.
 
-A name that matches nothing today but could tomorrow is accepted, and `warnings` tells of it.
+A name that matches nothing today but could tomorrow is accepted, and `rule_warnings` tells of it.
 """
 
 import re
