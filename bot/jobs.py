@@ -1,10 +1,9 @@
-"""Durable jobs on DBOS. A job is a name and an id; one lane's jobs run one at a time, in order."""
+"""Durable jobs, and all that Behalf knows of DBOS. A job is a name and an id. A lane runs its jobs one at a time."""
 
 import asyncio
 import logging
 import math
 import time
-from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from dbos import DBOS, DBOSClient, EnqueueOptions
 
 from bot import outages
 from bot.interrupts import Interrupts, Stopped
-from bot.outages import outlasting_outages as outlasting_outages
+from bot.outages import outlasting_outages
 from bot.telemetry import watched
 from storage.base import made_at, new_id
 from storage.database import Database, Outage, sorting_outages
@@ -26,19 +25,20 @@ from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
-
 APPLICATION = "behalf"
 QUEUE = "conversations"
 WORKFLOW = "job"
 # DBOS recovers only the work of its own version, so this may not change on an upgrade.
 VERSION = "1"
 DRAIN_SECONDS = 10
-# A lane is free only once DBOS has stored its job's end, about this long after.
-ENDING_SECONDS = (0.01, 0.05)
-# A job that is old when it starts, as after a long stop, still outlasts a stumble.
+POLL_SECONDS = 0.5
+# A job that waited out most of its patience in the queue, as after a long stop, still outlasts a short outage.
 LEAST_PATIENCE_SECONDS = 60
-# For so long after any statement has failed, jobs may have been stranded.
+# Stranded jobs are looked for only this long after a statement has failed.
 SUSPICION_SECONDS = 60
+# DBOS keeps its tables in this schema on PostgreSQL, and among ours on SQLite.
+QUEUE_SCHEMA = "dbos"
+_TABLE = "workflow_status"
 
 
 class Job(StrEnum):
@@ -75,21 +75,22 @@ class Jobs:
         self._lanes: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._suspected: set[str] = set()
         self._failed_at = -math.inf
-        self._backlog: Counter[str] = Counter()
-        self._ending: set[str] = set()
+        self._newest: dict[str, str] = {}
+        """For each lane, the id of the last job that this process put in it, until that job ends."""
         self._waking: asyncio.Task[None] | None = None
 
     def enqueue(self, tx: Transaction, job: Job, subject_id: str, *, lane: str) -> None:
         """The job exists if, and only if, `tx` commits. It runs at least once."""
+        job_id = new_id()
         options: EnqueueOptions = {
             "queue_name": QUEUE,
             "workflow_name": WORKFLOW,
-            "workflow_id": new_id(),
+            "workflow_id": job_id,
             "queue_partition_key": lane,
             "app_version": VERSION,
         }
         self._client.enqueue_in_transaction(tx.connection, options, job.value, subject_id, lane)
-        tx.after_commit(partial(self._enqueued, lane))
+        tx.after_commit(partial(self._enqueued, lane, job_id))
 
     @asynccontextmanager
     async def working(self, handlers: Mapping[Job, Handler], server: str) -> AsyncIterator[None]:
@@ -117,13 +118,15 @@ class Jobs:
                         await self._do(handlers[Job(job)], subject_id, age=time.time() - made_at(job_id))
             finally:
                 self._running.remove(job_id)
-                self._finished(lane)
+                # The lane is free only once DBOS has stored the job's end, which is the last thing that this task does.
+                if task := asyncio.current_task():
+                    task.add_done_callback(lambda _: self._ended(lane, job_id))
 
         def note_failure(context: sa.engine.ExceptionContext) -> None:
             if isinstance(context.sqlalchemy_exception, sa.exc.OperationalError):
                 self._failed_at = time.monotonic()
 
-        # On every engine, since DBOS makes its own and reports no error to us.
+        # This listens on every engine, since DBOS makes its own and reports no error to us.
         sa.event.listen(sa.Engine, "handle_error", note_failure)
         await asyncio.to_thread(self.prepare)
         DBOS.launch()
@@ -136,7 +139,7 @@ class Jobs:
             await asyncio.to_thread(DBOS.destroy, workflow_completion_timeout_sec=DRAIN_SECONDS)
 
     def take_over(self, server: str) -> None:
-        """Put a dead server's jobs back in the queue, each in its old place."""
+        """Put a dead server's jobs back in the queue, in their old order."""
         with sorting_outages():
             if DBOS.recover_workflows([server]):
                 log.warning("Took over the work of %s.", server)
@@ -151,7 +154,7 @@ class Jobs:
             status="PENDING", executor_id=self._server, load_input=False, load_output=False
         )
         idle = {each.workflow_id for each in pending}.difference(self._running)
-        # One that is just starting or ending looks the same, but not twice in a row.
+        # A job that is just starting or ending also looks idle, but not at two checks in a row.
         stranded, self._suspected = idle & self._suspected, idle
         if stranded:
             self._client.resume_workflows(sorted(stranded))
@@ -160,8 +163,8 @@ class Jobs:
 
     @sorting_outages()
     def forget_finished(self) -> None:
-        # It still counts the jobs that other servers took.
-        self._backlog.clear()
+        # A job that another server ran has left its entry behind.
+        self._newest.clear()
         an_hour_ago = (datetime.now(UTC) - timedelta(hours=1)).isoformat()
         while finished := self._client.list_workflows(
             status=["SUCCESS", "ERROR"], end_time=an_hour_ago, limit=500, load_input=False, load_output=False
@@ -169,29 +172,25 @@ class Jobs:
             self._client.delete_workflows([workflow.workflow_id for workflow in finished])
 
     def copy_unfinished(self, source: sa.Connection, to: "Jobs", tx: Transaction) -> int:
-        """Queue this SQLite database's jobs in another, in their order. Returns how many."""
-        if not sa.inspect(source).has_table("workflow_status"):
+        """Queue this database's jobs in another, in their order. Returns how many."""
+        if not holds_jobs(source):
             return 0
-        # The client's own paging goes by the second, and so could shuffle a lane.
-        ids = "SELECT workflow_uuid FROM workflow_status WHERE status IN ('ENQUEUED', 'PENDING') ORDER BY 1"
-        copied = 0
-        for batch in source.exec_driver_sql(ids).scalars().partitions(500):
-            found = self._client.list_workflows(workflow_ids=list(batch), load_output=False)
-            inputs = {each.workflow_id: each.input["args"] for each in found if each.input}
-            for job, subject_id, lane in (inputs[each] for each in batch):
-                to.enqueue(tx, Job(job), subject_id, lane=lane)
-            copied += len(batch)
-        return copied
+        unfinished = self._client.list_workflows(status=["ENQUEUED", "PENDING"], load_output=False)
+        # DBOS orders its list only to the second, and our ids are in the exact order.
+        inputs = [each.input for each in sorted(unfinished, key=lambda each: each.workflow_id) if each.input]
+        for job, subject_id, lane in (each["args"] for each in inputs):
+            to.enqueue(tx, Job(job), subject_id, lane=lane)
+        return len(inputs)
 
     def prepare(self) -> None:
-        """A queue that is registered only after the launch stays idle for its first second."""
+        """Make the queue. One that is registered only after the launch stays idle for its first second."""
         DBOS.migrate(self._url)
         self._client.register_queue(
-            QUEUE, partition_concurrency=1, polling_interval_sec=0.5, on_conflict="always_update"
+            QUEUE, partition_concurrency=1, polling_interval_sec=POLL_SECONDS, on_conflict="always_update"
         )
 
     async def _do(self, handler: Handler, subject_id: str, *, age: float) -> None:
-        """It keeps its lane while it waits, so whatever was asked later stays behind it."""
+        """A job keeps its lane while it waits for an outage to end, so whatever was asked later stays behind it."""
 
         async def sleep(seconds: float) -> None:
             with suppress(Stopped):
@@ -206,31 +205,39 @@ class Jobs:
         except Outage:
             await outlasting_outages(partial(handler.give_up, subject_id))
 
-    def _enqueued(self, lane: str) -> None:
-        self._backlog[lane] += 1
+    def _enqueued(self, lane: str, job_id: str) -> None:
+        self._newest[lane] = job_id
         self._wake()
-        if lane in self._ending:
-            self._wake_once_free()
 
-    def _finished(self, lane: str) -> None:
-        self._backlog[lane] -= 1
-        if self._backlog[lane] > 0:
-            self._wake_once_free()
+    def _ended(self, lane: str, job_id: str) -> None:
+        """DBOS would start the lane's next job only at its next poll. A wake is costly, so the last job makes none."""
+        if self._newest.get(lane) == job_id:
+            self._newest.pop(lane, None)
         else:
-            del self._backlog[lane]
-            self._ending.add(lane)
-            asyncio.get_running_loop().call_later(ENDING_SECONDS[-1], self._ending.discard, lane)
-
-    def _wake_once_free(self) -> None:
-        for delay in ENDING_SECONDS:
-            asyncio.get_running_loop().call_later(delay, self._wake)
+            self._wake()
 
     def _wake(self) -> None:
         if self.is_working and (self._waking is None or self._waking.done()):
             self._waking = asyncio.create_task(self._wake_when_calm())
 
     async def _wake_when_calm(self) -> None:
-        """Each look at the queue is costly, and in a burst one for every request would delay the acknowledgements."""
+        """In a burst, one look at the queue for every request would delay the acknowledgements to Slack."""
         await self._db.give_way()
         if self.is_working:
             DBOS.wake_queue(QUEUE)
+
+
+def holds_jobs(connection: sa.Connection) -> bool:
+    table = _jobs_table(connection)
+    return table is not None and connection.scalar(sa.select(1).select_from(table).limit(1)) is not None
+
+
+def drop_jobs(connection: sa.Connection) -> None:
+    if (table := _jobs_table(connection)) is not None:
+        connection.execute(table.delete())
+
+
+def _jobs_table(connection: sa.Connection) -> sa.TableClause | None:
+    """DBOS's client cannot say whether its tables exist, or read and delete inside a transaction of ours."""
+    schema = None if connection.dialect.name == "sqlite" else QUEUE_SCHEMA
+    return sa.table(_TABLE, schema=schema) if sa.inspect(connection).has_table(_TABLE, schema) else None

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import sqlalchemy as sa
 from alembic.util import CommandError
-from dbos import DBOS
 
 from bot.errors import Problem
-from bot.jobs import Jobs
+from bot.jobs import QUEUE_SCHEMA, Jobs, drop_jobs, holds_jobs
 from bot.restoring import in_utc
 from bot.wording import counted
 from handlers import startup
@@ -21,7 +20,7 @@ from storage import backups
 from storage.database import AlreadyServing, Database, revision_of
 from storage.requirements import Unfit, create_privately, require_fit
 from storage.transaction import Transaction
-from storage.transfer import NotEmpty, TableFailed, filling, require_empty, snapshot, transfer
+from storage.transfer import TableFailed, filling, snapshot, transfer
 
 NOT_EMPTY = "The target is not empty. Create an empty database, and give its URL."
 
@@ -29,7 +28,7 @@ NOT_EMPTY = "The target is not empty. Create an empty database, and give its URL
 def backup(settings: Settings, file: Path) -> None:
     with _failing("No backup was made."), installation(settings) as db:
         try:
-            taken_at = backups.take(db, file)
+            taken_at = backups.take(db, file, drop_jobs)
         except FileExistsError:
             raise Problem(f"{file} exists already. Choose another name, or remove it.") from None
         except OSError as error:
@@ -45,11 +44,8 @@ def restore(settings: Settings, file: Path) -> None:
             aside = f"Move {db.url.database} aside first, with its -wal and -shm files if it has any."
         else:
             aside = f"Create an empty database, and point {name} at it."
-        with (
-            _sole(db, f"the data at {name}"),
-            _refusing_data(f"{name} holds data already. {aside}"),
-            filling(db.engine) as target,
-        ):
+        with _sole(db, f"the data at {name}"), filling(db.engine) as target:
+            _require_empty(target, f"{name} holds data already. {aside}")
             rows = transfer(source, target)
             backups.stamp(target, taken_at)
     print(
@@ -68,12 +64,13 @@ def copy(settings: Settings, url: str) -> None:
     with _failing("Nothing was copied."), closing(_postgresql_at(url)) as new, installation(settings) as old:
         if not old.is_sqlite:
             raise Problem("BEHALF_DATABASE_URL names PostgreSQL already. Unset it until the copy is made.")
-        with _sole(old, "the SQLite database"), _sole(new, "the target"), _refusing_data(NOT_EMPTY):
+        with _sole(old, "the SQLite database"), _sole(new, "the target"):
             with new.engine.connect() as target:
-                require_empty(target)
-            # DBOS commits its own schema, and would wait for ever on a transaction of ours.
-            DBOS.migrate(new.url.render_as_string(hide_password=False))
+                _require_empty(target, NOT_EMPTY)
+            # This commits by itself, and would wait for ever on a transaction of ours.
+            Jobs(new).prepare()
             with snapshot(old.engine) as source, filling(new.engine) as target:
+                _require_empty(target, NOT_EMPTY)
                 rows = transfer(source, target)
                 jobs = Jobs(old).copy_unfinished(source, Jobs(new), Transaction(target))
                 backups.stamp(target, backups.stamp_of(source))
@@ -136,17 +133,15 @@ def _sole(db: Database, what: str) -> Iterator[None]:
         raise Problem(f"Behalf is serving {what}. Stop it first.") from None
 
 
-@contextmanager
-def _refusing_data(if_not_empty: str) -> Iterator[None]:
-    try:
-        yield
-    except NotEmpty:
-        raise Problem(if_not_empty) from None
+def _require_empty(target: sa.Connection, refusal: str) -> None:
+    """On PostgreSQL, a failed copy leaves the queue's schema behind with no jobs in it, which counts as empty."""
+    if sa.inspect(target).get_table_names() or holds_jobs(target):
+        raise Problem(refusal)
 
 
 def _reach(db: Database, what: str) -> None:
     try:
-        require_fit(db)
+        require_fit(db, QUEUE_SCHEMA)
         create_privately(db)
         db.engine.connect().close()
     except Unfit as fault:

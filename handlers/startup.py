@@ -14,6 +14,7 @@ from alembic.util import CommandError
 
 from bot.connections.vault import FINGERPRINTS, Vault, is_keyed
 from bot.errors import Problem
+from bot.jobs import QUEUE_SCHEMA
 from bot.models.models import Models
 from bot.slack.api import TOKEN_ERRORS, SlackApi, SlackRefused, SlackUnavailable
 from bot.slack.identity import Installation
@@ -68,7 +69,7 @@ def open_database(settings: Settings, *, to_serve: bool = False, with_key: bool 
     with ExitStack() as stack:
         stack.callback(db.close)
         try:
-            require_fit(db)
+            require_fit(db, QUEUE_SCHEMA)
             create_privately(db)
             drop_stale_log(db)
             vault = vault_of(settings, db) if with_key else None

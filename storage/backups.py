@@ -3,7 +3,7 @@
 import os
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,11 +16,11 @@ from storage.transfer import filling, snapshot, transfer
 
 APPLICATION_ID = b"Bhlf"
 HEADER_BYTES = 100
-# SQLite checks no contents, and takes a cut page for one that ends in zeros. The header's `user_version` is ours.
+# SQLite does not notice a damaged or shortened file, so we keep a checksum in the header's `user_version` field.
 CHECKSUM_AT = 60
 NO_CHECKSUM = bytes(4)
 
-# No migration makes this table. It is only in a backup, of any schema, until its restore has been dealt with.
+# No migration makes this table. Every backup has it, and the first start after a restore drops it.
 _stamp = sa.Table("backup_stamp", sa.MetaData(), sa.Column("taken_at", sa.Double, nullable=False))
 
 
@@ -41,14 +41,14 @@ def stamp(connection: sa.Connection, taken_at: float | None) -> None:
         connection.execute(_stamp.insert().values(taken_at=taken_at))
 
 
-def take(db: Database, file: Path) -> float:
-    """Returns its time. The file appears whole or not at all. Raises `FileExistsError`."""
+def take(db: Database, file: Path, drop_jobs: Callable[[sa.Connection], None]) -> float:
+    """Returns the backup's time. The file appears whole or not at all. Raises `FileExistsError`."""
     if os.path.lexists(file):
         raise FileExistsError
     with TemporaryDirectory(dir=file.parent, prefix=".behalf-backup-") as folder:
         draft = Path(folder, "draft").absolute()
         draft.touch(0o600)
-        taken_at = _write(db, str(draft))
+        taken_at = _write(db, str(draft), drop_jobs)
         with draft.open("r+b") as written:
             checksum = _checksum(written)
             written.seek(CHECKSUM_AT)
@@ -71,7 +71,7 @@ def is_altered(file: Path) -> bool:
 
 @contextmanager
 def opened(file: Path) -> Iterator[sa.Connection]:
-    """Without changing it, so that it can be restored again."""
+    """Open a backup for reading only, so that it can be restored again."""
     url = sa.URL.create("sqlite", database=file.resolve().as_uri(), query={"uri": "true", "mode": "ro"})
     with snapshot(sa.create_engine(url, poolclass=sa.NullPool)) as connection:
         yield connection
@@ -92,7 +92,7 @@ def drop_stale_log(db: Database) -> None:
 
 
 def _is_unopened_backup(file: Path) -> bool:
-    """Byte 18 of the header says that it has never had a log. Behalf's first connection changes that."""
+    """Byte 18 of the header is 1 until Behalf's first connection turns on the write-ahead log."""
     if not file.exists():
         return False
     with file.open("rb") as start:
@@ -105,7 +105,7 @@ def _is_ours(header: bytes) -> bool:
 
 
 def _checksum(content: BinaryIO) -> bytes:
-    """Of all that follows the header."""
+    """The checksum covers everything after the header."""
     content.seek(HEADER_BYTES)
     crc = 0
     while chunk := content.read(2**20):
@@ -113,7 +113,7 @@ def _checksum(content: BinaryIO) -> bytes:
     return crc.to_bytes(4)
 
 
-def _write(db: Database, path: str) -> float:
+def _write(db: Database, path: str, drop_jobs: Callable[[sa.Connection], None]) -> float:
     draft = sa.create_engine(sa.URL.create("sqlite", database=path), poolclass=sa.NullPool, hide_parameters=True)
     with db.engine.connect() as source:
         # A restored backup that has not yet been started holds nothing newer than its stamp.
@@ -125,7 +125,6 @@ def _write(db: Database, path: str) -> float:
             transfer(source, target)
     with draft.begin() as target:
         target.exec_driver_sql(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")
-        if sa.inspect(target).has_table("workflow_status"):
-            target.exec_driver_sql("DELETE FROM workflow_status")
+        drop_jobs(target)
         stamp(target, taken_at)
     return taken_at

@@ -10,20 +10,20 @@ from storage.database import POSTGRESQL_OPTIONS, Database
 OLDEST_POSTGRESQL = 14
 
 _FACTS = """SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding'),
-    to_regnamespace('dbos') IS NOT NULL OR has_database_privilege(current_database(), 'CREATE')"""
+    to_regnamespace(%s) IS NOT NULL OR has_database_privilege(current_database(), 'CREATE')"""
 
 
 class Unfit(Exception):
-    """The message says what is wrong with the database, and the mend."""
+    """The message says what is wrong with the database, and how to mend it."""
 
 
-def require_fit(db: Database) -> None:
+def require_fit(db: Database, queue_schema: str) -> None:
     if db.is_sqlite:
         return
-    # An engine of its own, since in the encoding SQL_ASCII the usual one cannot even connect.
+    # The usual engine cannot even connect to a database whose encoding is SQL_ASCII.
     options = POSTGRESQL_OPTIONS | {"client_encoding": "utf8"}
     with sa.create_engine(db.url, connect_args=options, poolclass=sa.NullPool).connect() as connection:
-        version, encoding, can_make_queue = connection.exec_driver_sql(_FACTS).one()
+        version, encoding, can_make_queue = connection.exec_driver_sql(_FACTS, (queue_schema,)).one()
     if version < OLDEST_POSTGRESQL:
         raise Unfit(f"it is PostgreSQL {version}. Use {OLDEST_POSTGRESQL} or later")
     if encoding != "UTF8":

@@ -11,12 +11,8 @@ from storage.database import revision_of, upgrade
 from storage.transaction import Transaction
 
 BATCH = 200
-# Alembic's own, the seats of the servers that were running, and the search index, which is built anew.
+# Alembic writes its own table, the running servers stay behind, and the search index is built anew.
 NOT_COPIED = ("alembic_version", "replicas", "document_index")
-
-
-class NotEmpty(Exception):
-    """The target has tables, or jobs."""
 
 
 class TableFailed(Exception):
@@ -25,7 +21,7 @@ class TableFailed(Exception):
 
 @contextmanager
 def snapshot(engine: sa.Engine) -> Iterator[sa.Connection]:
-    """Sees one moment, and keeps no writer waiting."""
+    """A connection that sees the database as it was at one moment, and keeps no writer waiting."""
     with engine.connect() as connection:
         is_sqlite = engine.dialect.name == "sqlite"
         connection.exec_driver_sql(
@@ -36,24 +32,13 @@ def snapshot(engine: sa.Engine) -> Iterator[sa.Connection]:
 
 @contextmanager
 def filling(engine: sa.Engine) -> Iterator[sa.Connection]:
-    """One transaction, tables included, so that a failure leaves the database empty. Raises `NotEmpty`."""
+    """One transaction, tables included, so that a failure leaves the database empty."""
     with engine.begin() as connection:
         is_sqlite = engine.dialect.name == "sqlite"
         connection.exec_driver_sql(
             "BEGIN IMMEDIATE" if is_sqlite else "SET LOCAL idle_in_transaction_session_timeout = 0"
         )
-        require_empty(connection)
         yield connection
-
-
-def require_empty(connection: sa.Connection) -> None:
-    """On PostgreSQL the queue has a schema of its own, which a failed copy leaves behind with no jobs in it."""
-    found = sa.inspect(connection)
-    has_queue = "dbos" in found.get_schema_names() and found.has_table("workflow_status", "dbos")
-    if found.get_table_names() or (
-        has_queue and connection.scalar(sa.text("SELECT 1 FROM dbos.workflow_status LIMIT 1"))
-    ):
-        raise NotEmpty
 
 
 def transfer(source: sa.Connection, target: sa.Connection) -> int:
