@@ -179,15 +179,15 @@ async def _manifest(args: argparse.Namespace) -> int:
 async def _admin(args: argparse.Namespace) -> int:
     from bot.slack.blocks import text_of
     from bot.slack.markup import without_links
-    from handlers.commands.dispatch import dispatch_as_operator
+    from handlers.assembly import assembled
+    from handlers.commands.dispatch import Dispatcher
     from handlers.commands.words import split_words
-    from handlers.core import open_core
     from handlers.settings import load_settings
 
     ours = list(takewhile(lambda word: word != "--", args.words))
     words = ["--help" if word == "-h" else without_links(word) for word in ours] + args.words[len(ours) :]
-    async with open_core(load_settings()) as core:
-        reply = await dispatch_as_operator(core, split_words(words[0]) if len(words) == 1 else words)
+    async with assembled(load_settings()) as parts:
+        reply = await parts[Dispatcher].run_as_operator(split_words(words[0]) if len(words) == 1 else words)
     print(text_of(reply).rstrip())
     return 0
 

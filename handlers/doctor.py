@@ -9,10 +9,12 @@ from functools import partial
 import aiohttp
 from pydantic_ai.messages import ModelRequest
 
+from bot.access.access import People
 from bot.admin import rules
 from bot.connections import databases
-from bot.connections.accounts.credentials import Login, NotConnected
-from bot.connections.apps.servers import Unreachable
+from bot.connections.accounts.credentials import Accounts, Login, NotConnected
+from bot.connections.apps.servers import Servers, Unreachable
+from bot.connections.toolbox import Toolbox
 from bot.errors import Problem
 from bot.huddles.addressing import find_requests
 from bot.huddles.slack_transcript import NoTranscript, slack_transcript
@@ -21,12 +23,12 @@ from bot.slack.threads import read_root
 from bot.tools.smtp import is_encrypted
 from bot.wording import counted, listed
 from handlers import startup
-from handlers.core import Core, http_session, open_core
+from handlers.assembly import assembled, http_session
 from handlers.errors import StartupError
 from handlers.settings import Settings, load_settings
 from handlers.tracing import tracing
 from storage.connections import Connection, Transport
-from storage.database import Outage
+from storage.database import Database, Outage
 
 
 @dataclass(frozen=True)
@@ -61,14 +63,14 @@ async def examine(huddle: str | None) -> AsyncIterator[Finding]:
             yield await _finding(subject, check(settings, session))
     # Whatever keeps it from opening has been named above.
     with suppress(StartupError):
-        async with open_core(settings) as core:
-            policy = await core.people.policies.current()
+        async with assembled(settings) as parts:
+            policy = await parts[People].policies.current()
             for rule in policy.rules:
-                if not rule.personal and (fault := rules.fault_of(policy, core.toolbox.catalog(policy), rule)):
+                if not rule.personal and (fault := rules.fault_of(policy, parts[Toolbox].catalog(policy), rule)):
                     yield Finding(f"Rule {rule.id} ({rule})", False, fault)
             for connection in policy.connections.values():
                 if connection.enabled and connection.transport is not Transport.BUILT_IN:
-                    yield await _finding(f"Connection {connection.name}", _connection(core, connection))
+                    yield await _finding(f"Connection {connection.name}", parts.call(_connection, connection))
 
 
 async def _finding(subject: str, check: Awaitable[str]) -> Finding:
@@ -78,17 +80,17 @@ async def _finding(subject: str, check: Awaitable[str]) -> Finding:
         return Finding(subject, False, str(fault))
 
 
-async def _connection(core: Core, connection: Connection) -> str:
+async def _connection(connection: Connection, db: Database, accounts: Accounts, servers: Servers) -> str:
     """Nobody's personal account is used."""
-    address = await core.accounts.address_of(connection)
+    address = await accounts.address_of(connection)
     if connection.transport is Transport.DATABASE:
-        await databases.checked(address, core.db.url)
+        await databases.checked(address, db.url)
         return "The database answers."
     if connection.personal and connection.transport is Transport.PROGRAM:
         return "Not tried, since it starts only with a person's token."
-    login = Login(connection, address) if connection.personal else await core.accounts.login(connection, "")
+    login = Login(connection, address) if connection.personal else await accounts.login(connection, "")
     try:
-        async with core.servers.line(login) as line:
+        async with servers.line(login) as line:
             return f"It answers, and offers {counted(len(line.offered), 'tool')}."
     except NotConnected:
         if not connection.personal:

@@ -3,31 +3,37 @@
 import json
 from pathlib import Path
 
-from bot.admin.actor import Actor
+from bot.access.access import People
+from bot.connections.toolbox import Toolbox
 from bot.errors import Problem
+from bot.gate.judge import Judge
+from bot.models.models import Models
 from bot.policy_file.export import export as exported
 from bot.policy_file.proposal import Proposal, propose
+from bot.slack.outbox import Outbox
 from bot.wording import counted
 from bot.yaml_nodes import WrongLine
-from handlers.core import Core, open_core
+from handlers.assembly import assembled
+from handlers.commands.dispatch import Dispatcher
 from handlers.settings import Settings
+from storage.database import Database
 
 FILE_BYTES = 2_000_000
 
 
 async def export(settings: Settings) -> None:
-    async with open_core(settings) as core:
-        print(await exported(await _operator(core)), end="")
+    async with assembled(settings) as parts:
+        print(await exported(await parts[Dispatcher].operator()), end="")
 
 
 async def apply(settings: Settings, path: Path, *, dry_run: bool) -> None:
     try:
         text = _read(path)
-        async with open_core(settings) as core:
-            proposal = await _proposal(core, text)
-            difference = await _tested(core, proposal)
+        async with assembled(settings) as parts:
+            proposal = await parts.call(_proposal, text)
+            difference = await parts.call(_tested, proposal)
             if difference and not dry_run:
-                difference = await core.db.write(proposal.commit)
+                difference = await parts[Database].write(proposal.commit)
     except Problem as problem:
         raise Problem(f"{problem}\nNothing was changed.") from None
     changes = counted(len(difference), "change")
@@ -37,30 +43,28 @@ async def apply(settings: Settings, path: Path, *, dry_run: bool) -> None:
 
 async def test(settings: Settings, path: Path) -> None:
     text = _read(path)
-    async with open_core(settings) as core:
-        proposal = await _proposal(core, text)
+    async with assembled(settings) as parts:
+        proposal = await parts.call(_proposal, text)
         if not proposal.expectations:
             raise Problem("The file has no `tests`, so nothing was checked.")
-        await _tested(core, proposal)
+        await parts.call(_tested, proposal)
 
 
-async def _operator(core: Core) -> Actor:
-    return Actor(await core.people.policies.current(), core.directory)
-
-
-async def _proposal(core: Core, text: str) -> Proposal:
-    actor = await _operator(core)
-    proposal = await propose(core.db, actor, core.toolbox.catalog(actor.policy), core.models, core.outbox, text)
+async def _proposal(
+    text: str, db: Database, dispatcher: Dispatcher, toolbox: Toolbox, models: Models, outbox: Outbox
+) -> Proposal:
+    actor = await dispatcher.operator()
+    proposal = await propose(db, actor, toolbox.catalog(actor.policy), models, outbox, text)
     for note in proposal.notes:
         print(note, flush=True)
     return proposal
 
 
-async def _tested(core: Core, proposal: Proposal) -> list[str]:
+async def _tested(proposal: Proposal, db: Database, people: People, judge: Judge) -> list[str]:
     """The difference that it would make. Raises `Problem` unless its tests pass."""
-    difference, policy = await core.db.write(proposal.rehearse)
+    difference, policy = await db.write(proposal.rehearse)
     tests = counted(len(proposal.expectations), "test")
-    if misses := [miss for each in proposal.expectations if (miss := await each.miss(core.people, core.judge, policy))]:
+    if misses := [miss for each in proposal.expectations if (miss := await each.miss(people, judge, policy))]:
         print(*misses, sep="\n", flush=True)
         raise Problem(f"{len(misses):,} of {tests} failed.")
     if proposal.expectations:

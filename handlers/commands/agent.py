@@ -1,9 +1,11 @@
 from bot.admin import agents, approvers
 from bot.admin.who import parse_channel
 from bot.gate.facts import approvers_of
+from bot.models.models import Models
 from bot.runs.agents import chosen_agent
 from bot.slack import blocks
 from bot.slack.blocks import Span
+from bot.slack.outbox import Outbox
 from handlers.commands.command import Invocation, Reply, command
 from handlers.commands.words import Words, prose, without_agent
 from policy import principals
@@ -13,7 +15,7 @@ from storage.runs import is_dm
 
 
 @command("agent list")
-async def list_agents(asked: Invocation) -> Reply:
+async def list_agents(asked: Invocation, models: Models) -> Reply:
     """The agents that you can choose."""
     asked.words.end()
     actor = asked.actor
@@ -21,7 +23,7 @@ async def list_agents(asked: Invocation) -> Reply:
     spans: list[Span] = []
     for agent in actor.policy.agents.values():
         if actor.is_admin or agent.can_be_chosen:
-            about = await _about(asked, agent) if actor.is_admin else f"{agent.mode} mode."
+            about = await _about(asked, models, agent) if actor.is_admin else f"{agent.mode} mode."
             spans += [
                 blocks.bold(agent.name),
                 f"{' (answers here)' * (agent.name == here and agent.can_be_chosen)}: {about}\n",
@@ -52,17 +54,17 @@ async def create(asked: Invocation) -> Reply:
 
 
 @command("agent remove NAME", for_admins=True)
-async def remove(asked: Invocation) -> Reply:
+async def remove(asked: Invocation, outbox: Outbox, models: Models) -> Reply:
     """Remove it, with its grants."""
     name = asked.actor.require_agent(asked.words.take("NAME").lower())
-    return await asked.commit(await agents.remove(asked.actor, asked.core.models, asked.core.outbox, name))
+    return await asked.commit(await agents.remove(asked.actor, models, outbox, name))
 
 
 @command("agent try NAME", for_admins=True)
-async def try_out(asked: Invocation) -> Reply:
+async def try_out(asked: Invocation, outbox: Outbox) -> Reply:
     """Open a DM thread with it."""
     name = asked.actor.require_agent(asked.words.take("NAME").lower())
-    return await asked.commit(agents.try_out(asked.actor, asked.core.outbox, name))
+    return await asked.commit(agents.try_out(asked.actor, outbox, name))
 
 
 @command("agent set mode standard|ask|auto", for_admins=True)
@@ -72,11 +74,11 @@ async def set_mode(asked: Invocation) -> Reply:
 
 
 @command("agent set model NAME|default", for_admins=True)
-async def set_model(asked: Invocation) -> Reply:
+async def set_model(asked: Invocation, models: Models) -> Reply:
     """Which model it uses."""
     name = asked.words.take("NAME")
     return await asked.commit(
-        agents.set_model(asked.actor, asked.core.models, asked.agent, None if name.lower() == "default" else name)
+        agents.set_model(asked.actor, models, asked.agent, None if name.lower() == "default" else name)
     )
 
 
@@ -123,15 +125,15 @@ async def list_skills(asked: Invocation) -> Reply:
     return blocks.paragraph(*spans or ["There are no skills. Add one with /behalf skill add NAME TEXT"])
 
 
-async def _about(asked: Invocation, agent: Agent) -> str:
-    directory = asked.core.directory
+async def _about(asked: Invocation, models: Models, agent: Agent) -> str:
+    directory = asked.actor.directory
     chosen = [principals.split(place) for place, name in asked.actor.policy.choices.items() if name == agent.name]
     channels = [await directory.label_of(slack_id) for kind, slack_id in chosen if kind == "channel"]
     parts = [
         "a service agent" if agent.service else "",
         "a draft" if agent.draft else "",
         f"{agent.mode} mode",
-        asked.core.models.name_for(agent) or "no model",
+        models.name_for(agent) or "no model",
         f"in {', '.join(channels)}" if channels else "",
     ]
     deciders = await approvers.described(directory, approvers_of(agent))

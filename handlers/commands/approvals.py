@@ -1,29 +1,31 @@
 from urllib.parse import urljoin
 
 from bot.approvals.cards import expiry
+from bot.approvals.deciding import Deciding
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.wording import clip
 from handlers.commands.command import Invocation, Reply, command
 from storage.approvals import Card, CardState, notice_for
+from storage.database import Database
 from storage.notices import Notice
 from storage.runs import Call
 from storage.transaction import Transaction
 
 
 @command("approvals")
-async def approvals(asked: Invocation) -> Reply:
+async def approvals(asked: Invocation, db: Database, deciding: Deciding) -> Reply:
     """The cards that wait for you."""
     asked.words.end()
-    directory, access = asked.core.directory, asked.actor.access
-    theirs = await asked.core.deciding.waiting_for(access) if access else None
+    directory, access = asked.actor.directory, asked.actor.access
+    theirs = await deciding.waiting_for(access) if access else None
 
     def waiting(tx: Transaction) -> list[tuple[Card, Call, Notice | None]]:
         cards = tx.all(Card, Card.state == CardState.WAITING, order_by=[Card.id]) if theirs is None else theirs
         return [(card, tx.one(Call, card.call), notice_for(tx, card, asked.actor.id)) for card in cards]
 
     spans: list[Span] = []
-    for card, proposed, notice in await asked.core.db.read(waiting):
+    for card, proposed, notice in await db.read(waiting):
         # The operator sees who and which tool, but not the input.
         what = blocks.revealed(clip(card.summary, 200)) if access else proposed.tool
         spans.append(f"\n• {what}{'' if card.principal == asked.actor.id else f' for {card.asker}'}. {expiry(card)} ")

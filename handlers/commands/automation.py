@@ -1,12 +1,16 @@
 from datetime import datetime
 from pathlib import Path
 
+from bot.access.access import People
 from bot.admin.mistakes import Mistake
 from bot.admin.who import parse_who
-from bot.automations.authoring import all_visible, visible
+from bot.automations.authoring import Authoring, all_visible, visible
 from bot.automations.program import Program
 from bot.automations.reading import read_program
+from bot.connections.accounts.links import Links
+from bot.connections.vault import Vault
 from bot.errors import Problem
+from bot.runs.intake import Intake
 from bot.runs.start import Request
 from bot.slack import blocks
 from bot.slack.blocks import Span
@@ -18,12 +22,13 @@ from policy import principals
 from policy.facts import Surface
 from storage.automations import Automation, Firing
 from storage.base import new_id
+from storage.database import Database
 
 RUNS_SHOWN = 10
 
 
 @command("automation create PROGRAM|FILE [for @person]", takes_text=True)
-async def create(asked: Invocation) -> Reply:
+async def create(asked: Invocation, people: People, authoring: Authoring) -> Reply:
     """Save a YAML program, turned off. Or just ask me in a DM. The operator gives a file and its author."""
     if author := asked.actor.access:
         if not asked.text:
@@ -35,8 +40,8 @@ async def create(asked: Invocation) -> Reply:
         kind, user = principals.split(await parse_who(asked.actor, asked.words.after("for", "@person") or "me"))
         if kind != "user":
             raise Mistake("An automation's author is one person.")
-        author, program = await asked.core.people.access(user), read_program(_file(asked.words.rest("FILE")))
-    return await asked.commit(await asked.core.automations.authoring.draft(author, program))
+        author, program = await people.access(user), read_program(_file(asked.words.rest("FILE")))
+    return await asked.commit(await authoring.draft(author, program))
 
 
 @command("automation list")
@@ -52,12 +57,12 @@ async def list_automations(asked: Invocation) -> Reply:
 
 
 @command("automation show NAME")
-async def show(asked: Invocation) -> Reply:
+async def show(asked: Invocation, db: Database, vault: Vault, links: Links) -> Reply:
     """Its program, and its latest runs."""
-    core, actor = asked.core, asked.actor
+    actor = asked.actor
     automation = visible(actor, _name(asked))
     program, is_mine = Program(**automation.program), automation.author == actor.id
-    latest = await core.db.read(
+    latest = await db.read(
         lambda tx: tx.all(
             Firing, Firing.automation == automation.id, order_by=[Firing.started_at.desc()], limit=RUNS_SHOWN
         )
@@ -73,41 +78,39 @@ async def show(asked: Invocation) -> Reply:
     reply += blocks.paragraph("Latest runs:", *runs) if runs else []
     if program.when.webhook and is_mine:
         reply += blocks.paragraph(
-            "POST to ", blocks.code(address_of(core, automation)), ", signed as Standard Webhooks with:"
+            "POST to ", blocks.code(address_of(links.public_url, automation)), ", signed as Standard Webhooks with:"
         )
-        reply.append(blocks.secret(await secret_of(core, automation)))
+        reply.append(blocks.secret(await secret_of(db, vault, automation)))
     return reply
 
 
 @command("automation enable NAME")
-async def enable(asked: Invocation) -> Reply:
+async def enable(asked: Invocation, authoring: Authoring) -> Reply:
     """See all that it would do, with a Turn on button."""
-    return await asked.commit(
-        await asked.core.automations.authoring.offer_to_turn_on(asked.actor.require_person(), _name(asked))
-    )
+    return await asked.commit(await authoring.offer_to_turn_on(asked.actor.require_person(), _name(asked)))
 
 
 @command("automation disable NAME")
-async def disable(asked: Invocation) -> Reply:
+async def disable(asked: Invocation, authoring: Authoring) -> Reply:
     """Turn it off, and stop what it has under way."""
-    return await asked.commit(asked.core.automations.authoring.disable(asked.actor, _name(asked)))
+    return await asked.commit(authoring.disable(asked.actor, _name(asked)))
 
 
 @command("automation run NAME")
-async def run(asked: Invocation) -> Reply:
+async def run(asked: Invocation, intake: Intake) -> Reply:
     """Start one of yours now."""
     access, name = asked.actor.require_person(), visible(asked.actor, _name(asked)).name
     # As a typed command, so that it passes the gate.
-    await asked.core.intake.receive(
+    await intake.receive(
         Request.now(f"start:{new_id()}", access.person.id, Surface.DM, escape(f"automations_run name={name}"))
     )
     return blocks.paragraph("I'll tell you in our DM how it goes.")
 
 
 @command("automation delete NAME")
-async def delete(asked: Invocation) -> Reply:
+async def delete(asked: Invocation, authoring: Authoring) -> Reply:
     """Delete it."""
-    return await asked.commit(asked.core.automations.authoring.disable(asked.actor, _name(asked), delete=True))
+    return await asked.commit(authoring.disable(asked.actor, _name(asked), delete=True))
 
 
 def _name(asked: Invocation) -> str:
@@ -122,7 +125,7 @@ def _file(path: str) -> str:
 
 
 async def _state(asked: Invocation, automation: Automation) -> str:
-    author = await name_of(asked.core.directory, principals.user(automation.author))
+    author = await name_of(asked.actor.directory, principals.user(automation.author))
     because = automation.off_because if automation.author == asked.actor.id else ""
     kind = Program(**automation.program).when.kind or "started by hand"
     return f"{'on' if automation.is_on else 'off'}, {kind}, by {author}. {because}".rstrip()

@@ -23,7 +23,7 @@ async def list_bots(asked: Invocation) -> Reply:
     asked.words.end()
     # With its id, which is all that is left to name a bot by once Slack has forgotten it.
     lines = [
-        f"{await name_of(asked.core.directory, principals.user(each))}, {each}"
+        f"{await name_of(asked.actor.directory, principals.user(each))}, {each}"
         for each in sorted(asked.actor.policy.trusted_bots)
     ]
     return blocks.paragraph("\n".join(lines) or "No bot is trusted. /behalf report shows where that would save cards.")

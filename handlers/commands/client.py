@@ -1,6 +1,8 @@
 from datetime import UTC, datetime
 
-from bot.mcp_server.clients import described
+from bot.connections.accounts.links import Links
+from bot.mcp_server.clients import Clients, described
+from bot.mcp_server.consent import Consent
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.slack.names import name_of
@@ -15,12 +17,12 @@ WARNING = (
 
 
 @command("client add CODE")
-async def add(asked: Invocation) -> Reply:
+async def add(asked: Invocation, links: Links, consent: Consent) -> Reply:
     """Let an outside AI tool act for you, with the code that its sign-in page shows."""
-    access, core = asked.actor.require_person(), asked.core
-    question, path = await core.mcp.consent.take_code(access, asked.words.rest("CODE"))
+    access = asked.actor.require_person()
+    question, path = await consent.take_code(access, asked.words.rest("CODE"))
     tools = some([tool.name for tool in question.tools] or ["no tools, as things stand"], at_most=40)
-    link = blocks.button("Continue", "consent", "consent", "primary") | {"url": core.links.public_url + path}
+    link = blocks.button("Continue", "consent", "consent", "primary") | {"url": links.public_url + path}
     return [
         *blocks.paragraph(
             "A program that calls itself ",
@@ -35,22 +37,22 @@ async def add(asked: Invocation) -> Reply:
 
 
 @command("client list")
-async def list_clients(asked: Invocation) -> Reply:
+async def list_clients(asked: Invocation, links: Links, clients: Clients) -> Reply:
     """The outside AI tools that act for you or, for an admin, for anyone."""
     asked.words.end()
     spans: list[Span] = []
-    for client in await asked.core.mcp.clients.visible_to(asked.actor):
-        person = await name_of(asked.core.directory, principals.user(client.person))
+    for client in await clients.visible_to(asked.actor):
+        person = await name_of(asked.actor.directory, principals.user(client.person))
         day = f"{datetime.fromtimestamp(client.added_at, UTC):%-d %b %Y}"
         spans += [blocks.code(client.id), f" On {day}, {person} allowed ", *described(client), "\n"]
-    nothing = f"There are none. To add one, give your AI tool the address {asked.core.links.public_url}/mcp"
+    nothing = f"There are none. To add one, give your AI tool the address {links.public_url}/mcp"
     return blocks.paragraph(*spans or [nothing])
 
 
 @command("client revoke ID")
-async def revoke(asked: Invocation) -> Reply:
+async def revoke(asked: Invocation, clients: Clients) -> Reply:
     """End one of yours or, as an admin, anyone's."""
     client_id = asked.words.take("ID")
     asked.words.end()
-    client = await asked.core.mcp.clients.revoke(asked.actor, client_id)
+    client = await clients.revoke(asked.actor, client_id)
     return blocks.paragraph("Revoked. ", blocks.code(client.name), " no longer has access.")

@@ -6,10 +6,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
+from typing import Concatenate, TypeAlias
 
 from bot.access.access import Access
 from bot.admin.actor import Actor, Edit
 from bot.admin.who import parse_who
+from bot.connections.toolbox import Toolbox
 from bot.discovery import declared_in
 from bot.runs.agents import answering_agent
 from bot.slack import blocks
@@ -17,18 +19,20 @@ from bot.slack.blocks import Block
 from bot.tools.catalog import Catalog
 from handlers import commands
 from handlers.commands.words import Words, prose
-from handlers.core import Core
 from policy.principals import Who
 from storage.base import Json
+from storage.database import Database
 
 Reply = list[Block]
+Run: TypeAlias = Callable[Concatenate["Invocation", ...], Awaitable[Reply]]
 
 RUN = "run"
 
 
 @dataclass(frozen=True)
 class Invocation:
-    core: Core
+    _db: Database
+    _toolbox: Toolbox
     actor: Actor
     words: Words
     agent: str
@@ -44,11 +48,11 @@ class Invocation:
 
     @property
     def catalog(self) -> Catalog:
-        return self.core.toolbox.catalog(self.actor.policy)
+        return self._toolbox.catalog(self.actor.policy)
 
     async def commit(self, edit: Edit) -> Reply:
         self.words.end()
-        return blocks.paragraph(await self.core.db.write(edit))
+        return blocks.paragraph(await self._db.write(edit))
 
     def prose_or_none(self) -> str:
         """Empty for the word `none`. The operator's shell has kept the text whole already."""
@@ -66,7 +70,7 @@ class Command:
     summary: str
     for_admins: bool
     takes_text: bool
-    run: Callable[[Invocation], Awaitable[Reply]]
+    run: Run
 
     @property
     def name(self) -> list[str]:
@@ -77,10 +81,11 @@ class Command:
         return re.findall(r"--([a-z-]+)", self.usage)
 
 
-def command(
-    usage: str, *, for_admins: bool = False, takes_text: bool = False
-) -> Callable[[Callable[[Invocation], Awaitable[Reply]]], Command]:
-    """The usage's first plain words are the command's name, and the docstring is its help."""
+def command(usage: str, *, for_admins: bool = False, takes_text: bool = False) -> Callable[[Run], Command]:
+    """The usage's first plain words are the command's name, and the function's docstring is its help.
+
+    After the invocation, the function lists the parts that it needs, such as `db: Database`, and is given them.
+    """
     return lambda run: Command(usage, inspect.getdoc(run) or "", for_admins, takes_text, run)
 
 

@@ -1,33 +1,35 @@
 from bot.admin.mistakes import NOT_AS_WORDS
-from bot.connections.accounts.credentials import account_of, whose_account
-from bot.connections.accounts.sign_ins import as_code, connectable
+from bot.connections.accounts.credentials import Accounts, account_of, whose_account
+from bot.connections.accounts.links import Links
+from bot.connections.accounts.sign_ins import SignIns, as_code, connectable
 from bot.errors import Problem
 from bot.slack import blocks
 from handlers.commands.command import Invocation, Reply, command
+from storage.database import Database
 
 
 @command("connect NAME [CODE]")
-async def connect(asked: Invocation) -> Reply:
+async def connect(asked: Invocation, db: Database, links: Links, sign_ins: SignIns) -> Reply:
     """Connect your own account in an app."""
-    access, core = asked.actor.require_person(), asked.core
+    access = asked.actor.require_person()
     name, code = asked.words.take("NAME").lower(), " ".join(asked.words.left)
     if code and not as_code(code):
         raise Problem(NOT_AS_WORDS)
     if code:
-        return blocks.paragraph(await core.sign_ins.confirm(access, name, code))
+        return blocks.paragraph(await sign_ins.confirm(access, name, code))
     connection = connectable(access, name)
-    return await core.db.write(lambda tx: core.links.invite(tx, connection, access.person.id))
+    return await db.write(lambda tx: links.invite(tx, connection, access.person.id))
 
 
 @command("disconnect NAME")
-async def disconnect(asked: Invocation) -> Reply:
+async def disconnect(asked: Invocation, db: Database, accounts: Accounts) -> Reply:
     """Forget your account in an app."""
     access, name = asked.actor.require_person(), asked.words.take("NAME").lower()
     asked.words.end()
     known, me = access.policy.connections.get(name), access.person.id
-    account = await asked.core.db.read(lambda tx: account_of(tx, known, me)) if known else None
+    account = await db.read(lambda tx: account_of(tx, known, me)) if known else None
     # Their own account is theirs to take back, even once the connection is no longer granted to them.
     connection = known if known and known.personal and account else connectable(access, name)
-    if not await asked.core.accounts.disconnect(connection, me):
+    if not await accounts.disconnect(connection, me):
         raise Problem(f"I don't hold {whose_account(connection)}.")
     return blocks.paragraph(f"I've forgotten {whose_account(connection)}.")

@@ -1,7 +1,8 @@
 from bot.admin import connections
-from bot.admin.connecting import require_operator
+from bot.admin.connecting import Connecting, require_operator
 from bot.admin.connections import difference
 from bot.admin.mistakes import NOT_AS_WORDS, Mistake
+from bot.connections.accounts.links import Links
 from bot.connections.apps import definitions
 from bot.slack import blocks
 from bot.slack.blocks import Span
@@ -11,15 +12,16 @@ from policy.facts import Kind
 from policy.resources import fold
 from storage.accounts import Account
 from storage.connections import AppTool, Connection, Transport
+from storage.database import Database
 from storage.transaction import Transaction
 
 DESCRIPTIONS_CHARACTERS = 30_000
 
 
 @command("connection add NAME URL|-- COMMAND… [--personal] [--token-env VARIABLE]", for_admins=True)
-async def add(asked: Invocation) -> Reply:
+async def add(asked: Invocation, connecting: Connecting) -> Reply:
     """Connect an MCP server. Only the operator can give a command."""
-    words, actor, connecting = asked.words, asked.actor, asked.core.connecting
+    words, actor = asked.words, asked.actor
     personal, variable = words.flag("personal"), words.option("token-env")
     name, program = _name(asked), words.take_tail()
     if program or variable:
@@ -36,28 +38,26 @@ async def add(asked: Invocation) -> Reply:
 
 
 @command("database add NAME URL [--allow-writes]", for_admins=True)
-async def add_database(asked: Invocation) -> Reply:
+async def add_database(asked: Invocation, connecting: Connecting) -> Reply:
     """Connect a SQLite or PostgreSQL database. For the operator."""
     require_operator(asked.actor)
     allow_writes, name = asked.words.flag("allow-writes"), _name(asked)
-    edit = await asked.core.connecting.add_database(
-        asked.actor, name, asked.words.rest("URL"), allow_writes=allow_writes
-    )
+    edit = await connecting.add_database(asked.actor, name, asked.words.rest("URL"), allow_writes=allow_writes)
     return await asked.commit(edit) + _offer_of_trust(asked, name)
 
 
 @command("connection list", for_admins=True)
-async def list_connections(asked: Invocation) -> Reply:
+async def list_connections(asked: Invocation, db: Database) -> Reply:
     """Every connection, and its state."""
     asked.words.end()
     spans: list[Span] = []
     for connection in asked.actor.policy.connections.values():
-        spans += [blocks.bold(connection.name), f": {await _state(asked, connection)}\n"]
+        spans += [blocks.bold(connection.name), f": {await _state(asked, db, connection)}\n"]
     return blocks.paragraph(*spans)
 
 
 @command("connection show NAME [TEXT]", for_admins=True)
-async def show(asked: Invocation) -> Reply:
+async def show(asked: Invocation, db: Database) -> Reply:
     """Its tools, or those that hold this text, with their sorting and descriptions."""
     connection = connections.named(asked.actor, _name(asked))
     wanted = fold(" ".join(asked.words.left))
@@ -68,7 +68,7 @@ async def show(asked: Invocation) -> Reply:
         if wanted in fold(f"{tool.name} {tool.description}")
     ]
     room = DESCRIPTIONS_CHARACTERS // max(len(tools), 1)
-    reply = blocks.paragraph(blocks.bold(connection.name), f": {await _state(asked, connection)}")
+    reply = blocks.paragraph(blocks.bold(connection.name), f": {await _state(asked, db, connection)}")
     spans: list[Span] = []
     for tool in sorted(tools, key=lambda tool: not tool.held):
         row = rows.get(tool.name)
@@ -81,9 +81,9 @@ async def show(asked: Invocation) -> Reply:
 
 
 @command("connection refresh NAME", for_admins=True)
-async def refresh(asked: Invocation) -> Reply:
+async def refresh(asked: Invocation, connecting: Connecting) -> Reply:
     """Ask the server for its tools again. New ones are not granted."""
-    return await asked.commit(await asked.core.connecting.refresh(asked.actor, _name(asked)))
+    return await asked.commit(await connecting.refresh(asked.actor, _name(asked)))
 
 
 @command("connection accept NAME [TOOL…]", for_admins=True)
@@ -133,9 +133,9 @@ async def enable(asked: Invocation) -> Reply:
 
 
 @command("connection remove NAME", for_admins=True)
-async def remove(asked: Invocation) -> Reply:
+async def remove(asked: Invocation, links: Links) -> Reply:
     """Remove it, with everyone's accounts."""
-    return await asked.commit(connections.remove(asked.actor, asked.core.links, _name(asked)))
+    return await asked.commit(connections.remove(asked.actor, links, _name(asked)))
 
 
 def _name(asked: Invocation) -> str:
@@ -150,7 +150,7 @@ def _offer_of_trust(asked: Invocation, name: str) -> Reply:
     return content + blocks.actions(command_button(f"Trust {name}", f"connection trust {name}"))
 
 
-async def _state(asked: Invocation, connection: Connection) -> str:
+async def _state(asked: Invocation, db: Database, connection: Connection) -> str:
     def accounts(tx: Transaction) -> int:
         return len(tx.all(Account, Account.connection == connection.id))
 
@@ -164,7 +164,7 @@ async def _state(asked: Invocation, connection: Connection) -> str:
         if asked.catalog.not_set_up(connection.name) and connection.transport is Transport.BUILT_IN
         else counted(len(tools), "tool"),
         f"{held} held" if held else "",
-        counted(await asked.core.db.read(accounts), "account") if connection.is_app else "",
+        counted(await db.read(accounts), "account") if connection.is_app else "",
         "trusted" if connection.trusted else "",
         "" if connection.enabled else "switched off",
         *(f"{argument} names {kind}" for argument, kind in connection.mappings.items()),

@@ -2,58 +2,71 @@
 
 import re
 
+from bot.access.access import People
 from bot.admin.actor import Actor
 from bot.admin.mistakes import Mistake, quoted, refuse_secrets
+from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
 from bot.wording import did_you_mean
 from handlers.commands.command import Command, Invocation, Reply, all_commands
 from handlers.commands.words import Words
-from handlers.core import Core
+from handlers.parts import Parts
+from storage.database import Database
 from storage.policies import DEFAULT_AGENT
 from storage.records import record_refusal, refusal
 
 OPTIONS = ["agent", "help"]
 
 
-async def actor_for(core: Core, user_id: str, channel: str | None = None) -> Actor:
-    """Raises `NoAccess` for someone without authority. The record lists one an hour, and none of their words."""
-    try:
-        return Actor.of(await core.people.access(user_id))
-    except NoAccess as denial:
-        refused = refusal(user_id, "command", str(denial), channel)
-        await core.db.write(lambda tx: record_refusal(tx, refused, listed=1))
-        raise
+class Dispatcher:
+    def __init__(self, parts: Parts, db: Database, people: People, toolbox: Toolbox) -> None:
+        self._parts = parts
+        self._db = db
+        self._people = people
+        self._toolbox = toolbox
 
+    async def actor(self, user_id: str, channel: str | None = None) -> Actor:
+        """Raises `NoAccess` for someone without authority. One such refusal an hour is recorded, without its words."""
+        try:
+            return Actor.of(await self._people.access(user_id))
+        except NoAccess as denial:
+            refused = refusal(user_id, "command", str(denial), channel)
+            await self._db.write(lambda tx: record_refusal(tx, refused, listed=1))
+            raise
 
-async def dispatch(core: Core, actor: Actor, typed: list[str], channel: str | None = None, raw: str = "") -> Reply:
-    """Raises `Problem` if nothing was done, with the usage if the words were at fault."""
-    if actor.access:
-        refuse_secrets(typed)
-    words = Words(typed[1:] if typed and typed[0].lower() == "/behalf" else typed)
-    named = words.option("agent")
-    if words.flag("help") or not words.left:
-        words.left.insert(0, "help")
-    found = _find(words)
-    try:
-        if found.for_admins:
-            actor.require_admin()
-        text = ""
-        if found.takes_text and raw:
-            # A first line of its own keeps its indentation, which matters in YAML.
-            words, text = Words([]), re.split(rf"(?i)\b{found.name[-1]}\b(?:\s*\n|\s*)", raw, maxsplit=1)[-1].rstrip()
-        words.no_more_options([*OPTIONS, *found.options])
-        agent = actor.require_agent(named.lower()) if named else DEFAULT_AGENT
-        return await found.run(Invocation(core, actor, words, agent, channel, names_agent=named is not None, text=text))
-    except Mistake as mistake:
-        raise Problem(f"{mistake}\n{_usage([found])}") from None
-    except NoAccess as denial:
-        refused = refusal(actor.id, " ".join(found.name), str(denial), channel)
-        await core.db.write(lambda tx: record_refusal(tx, refused))
-        raise
+    async def operator(self) -> Actor:
+        return Actor(await self._people.policies.current(), self._people.directory)
 
+    async def run_as_operator(self, typed: list[str]) -> Reply:
+        return await self.run(await self.operator(), typed)
 
-async def dispatch_as_operator(core: Core, typed: list[str]) -> Reply:
-    return await dispatch(core, Actor(await core.people.policies.current(), core.directory), typed)
+    async def run(self, actor: Actor, typed: list[str], channel: str | None = None, raw: str = "") -> Reply:
+        """Raises `Problem` if nothing was done, with the usage if the words were at fault."""
+        if actor.access:
+            refuse_secrets(typed)
+        words = Words(typed[1:] if typed and typed[0].lower() == "/behalf" else typed)
+        named = words.option("agent")
+        if words.flag("help") or not words.left:
+            words.left.insert(0, "help")
+        found = _find(words)
+        try:
+            if found.for_admins:
+                actor.require_admin()
+            text = ""
+            if found.takes_text and raw:
+                # A first line of its own keeps its indentation, which matters in YAML.
+                text = re.split(rf"(?i)\b{found.name[-1]}\b(?:\s*\n|\s*)", raw, maxsplit=1)[-1].rstrip()
+                words = Words([])
+            words.no_more_options([*OPTIONS, *found.options])
+            agent = actor.require_agent(named.lower()) if named else DEFAULT_AGENT
+            asked = Invocation(self._db, self._toolbox, actor, words, agent, channel, named is not None, text)
+            return await self._parts.call(found.run, asked)
+        except Mistake as mistake:
+            raise Problem(f"{mistake}\n{_usage([found])}") from None
+        except NoAccess as denial:
+            refused = refusal(actor.id, " ".join(found.name), str(denial), channel)
+            await self._db.write(lambda tx: record_refusal(tx, refused))
+            raise
 
 
 def _find(words: Words) -> Command:

@@ -1,12 +1,13 @@
 import re
 from dataclasses import replace
 
-from bot.access.access import Access
+from bot.access.access import Access, People
 from bot.admin import approvers as approval_rules
 from bot.admin import rules
 from bot.admin.mistakes import Mistake, quoted
 from bot.admin.who import parse_channel, parse_who
 from bot.errors import NoAccess
+from bot.gate.judge import Judge
 from bot.gate.reviewer import hangs_on_review
 from bot.insight.explain import Explanation, explain, usual_surface
 from bot.slack import blocks
@@ -43,17 +44,17 @@ _FIELD_WITH_SPACES = re.compile(r'^([\w-]+=)([^"]*\s[^"]*)$')
 
 
 @command("explain [@person] [in SURFACE|#channel] TOOL key=value… [--after outside|colleague]")
-async def explain_call(asked: Invocation) -> Reply:
+async def explain_call(asked: Invocation, people: People, judge: Judge) -> Reply:
     """What would be decided about a call, and why. Admins can ask for anyone."""
     after = _after(asked)
-    access = await _person(asked)
+    access = await _person(asked, people)
     surface, channel = await _place(asked, usual_surface(access.person.id))
     agent = asked.agent_in(access, channel)
     is_onlooker = access.person.id != asked.actor.id
     # Splitting the command took off the quotes that keep a value in one piece.
     call = " ".join(_FIELD_WITH_SPACES.sub(r'\1"\2"', word) for word in [asked.words.take("TOOL"), *asked.words.left])
     found = await explain(
-        asked.core.judge,
+        judge,
         access,
         agent=agent,
         surface=surface,
@@ -80,14 +81,14 @@ def _after(asked: Invocation) -> Mark | None:
     return Mark(typed.lower()) if typed else None
 
 
-async def _person(asked: Invocation) -> Access:
+async def _person(asked: Invocation, people: People) -> Access:
     words, actor = asked.words, asked.actor
     words.skip("for")
     first = next(iter(words.left), "in")
     is_named = first.lower() == "me" or re.match(r"<?@|agent:|[UW][A-Z0-9_]+$|[^=\s]+@[^=\s]+$", first)
     if not is_named:
         if actor.policy.agent(asked.agent).service:
-            return await asked.core.people.access(service_id(asked.agent), policy=actor.policy)
+            return await people.access(service_id(asked.agent), policy=actor.policy)
         if actor.access is None:
             raise Mistake("The operator makes no calls, so say for whom: @person.")
         return actor.access
@@ -96,7 +97,7 @@ async def _person(asked: Invocation) -> Access:
         raise Mistake("Name one person.")
     if person != actor.id and not actor.is_admin:
         raise NoAccess("Only admins can explain for someone else. Leave the name out to ask for yourself.")
-    return await asked.core.people.access(person, policy=actor.policy)
+    return await people.access(person, policy=actor.policy)
 
 
 async def _place(asked: Invocation, usual: Surface) -> tuple[Surface, str | None]:

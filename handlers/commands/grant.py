@@ -9,6 +9,7 @@ from bot.slack.names import name_of
 from handlers.commands.command import Invocation, Reply, command
 from policy.facts import Setting
 from policy.principals import Who
+from storage.database import Database
 from storage.policies import GrantedTool
 
 
@@ -37,11 +38,11 @@ async def set_setting(asked: Invocation) -> Reply:
 
 
 @command("grant list", for_admins=True)
-async def list_grants(asked: Invocation) -> Reply:
+async def list_grants(asked: Invocation, db: Database) -> Reply:
     """Who can use what."""
     asked.words.end()
     order = [GrantedTool.connection, GrantedTool.who, GrantedTool.tool]
-    rows = await asked.core.db.read(lambda tx: tx.all(GrantedTool, GrantedTool.agent == asked.agent, order_by=order))
+    rows = await db.read(lambda tx: tx.all(GrantedTool, GrantedTool.agent == asked.agent, order_by=order))
 
     def shown(row: GrantedTool) -> str:
         if cause := grants.why_stale(asked.actor, asked.catalog, row):
@@ -51,7 +52,7 @@ async def list_grants(asked: Invocation) -> Reply:
 
     spans: list[Span] = []
     for (connection, who), tools in groupby(rows, lambda row: (row.connection, row.who)):
-        whom = await name_of(asked.core.directory, who)
+        whom = await name_of(asked.actor.directory, who)
         spans += [blocks.bold(connection), f" for {whom}: {', '.join(map(shown, tools))}\n"]
     if any(grants.why_stale(asked.actor, asked.catalog, row) for row in rows):
         spans.append("/behalf grant prune drops those that give nothing any more.")

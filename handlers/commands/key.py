@@ -1,5 +1,7 @@
 from datetime import UTC, datetime
 
+from bot.access.access import People
+from bot.admin.keys import Keys
 from bot.admin.mistakes import Mistake, quoted
 from bot.admin.who import parse_who
 from bot.slack import blocks
@@ -19,43 +21,41 @@ USES = {
 
 
 @command("key create api|mcp|org [LABEL] [--decide] [--tools A,B]")
-async def create(asked: Invocation) -> Reply:
+async def create(asked: Invocation, people: People, keys: Keys) -> Reply:
     """Make a key for the HTTP API, for /mcp or, as an admin, for service agents. It is shown once."""
     words = asked.words
     decides, tools = words.flag("decide"), words.option("tools")
-    kind, owner = KeyKind(words.choose(list(KeyKind))), await _owner(asked)
+    kind, owner = KeyKind(words.choose(list(KeyKind))), await _owner(asked, people)
     label = words.rest("LABEL") if words.left else ""
     words.end()
     allowlist = None if tools is None else _allowlist(asked, tools)
-    key, token = await asked.core.keys.create(
-        asked.actor, owner, kind, label=label, decides=decides, allowlist=allowlist
-    )
+    key, token = await keys.create(asked.actor, owner, kind, label=label, decides=decides, allowlist=allowlist)
     told = f"{USES[kind]}{_powers(key)}. Copy it now: I can't show it again. To end it: "
     return [*blocks.paragraph(told, blocks.code(f"/behalf key revoke {key.id}")), blocks.secret(token)]
 
 
 @command("key list")
-async def list_keys(asked: Invocation) -> Reply:
+async def list_keys(asked: Invocation, keys: Keys) -> Reply:
     """Yours or, for an admin, everyone's."""
     asked.words.end()
     spans: list[Span] = []
-    for key in await asked.core.keys.visible_to(asked.actor):
-        owner = await name_of(asked.core.directory, principals.user(key.owner))
+    for key in await keys.visible_to(asked.actor):
+        owner = await name_of(asked.actor.directory, principals.user(key.owner))
         made = f"{datetime.fromtimestamp(key.created_at, UTC):%-d %b %Y}"
         spans += [blocks.code(key.id), f" {key.kind} key of {owner}, made {made}{_powers(key)}. {key.label}\n"]
     return blocks.paragraph(*spans or ["There are none. Make one with /behalf key create api"])
 
 
 @command("key revoke ID")
-async def revoke(asked: Invocation) -> Reply:
+async def revoke(asked: Invocation, keys: Keys) -> Reply:
     """End one of yours or, as an admin, anyone's."""
     key_id = asked.words.take("ID")
     asked.words.end()
-    await asked.core.keys.revoke(asked.actor, key_id)
+    await keys.revoke(asked.actor, key_id)
     return blocks.paragraph("Revoked. The key no longer works.")
 
 
-async def _owner(asked: Invocation) -> Person:
+async def _owner(asked: Invocation, people: People) -> Person:
     """Nobody in Slack can make a key for someone else, an admin included."""
     if asked.actor.access:
         if any(word.startswith(("@", "<@")) for word in asked.words.left):
@@ -65,7 +65,7 @@ async def _owner(asked: Invocation) -> Person:
     kind, user = principals.split(await parse_who(asked.actor, typed) if typed else "")
     if kind != "user":
         raise Mistake("A key belongs to one person. End the command with: for @person")
-    return (await asked.core.people.access(user)).person
+    return (await people.access(user)).person
 
 
 def _allowlist(asked: Invocation, typed: str) -> list[str]:

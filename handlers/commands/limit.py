@@ -1,15 +1,16 @@
 from bot.admin import limits
+from bot.models.models import Models
 from bot.slack import blocks
 from bot.wording import dollars
 from handlers.commands.command import Invocation, Reply, command
 
 
 @command("limit set steps|tokens|cost|seconds|daily-cost VALUE", for_admins=True)
-async def set_limit(asked: Invocation) -> Reply:
+async def set_limit(asked: Invocation, models: Models) -> Reply:
     """Where a request stops. Costs are in US dollars, or none."""
     unit = asked.words.choose(limits.CEILINGS)
     value = limits.parse_limit(unit, asked.words.take("VALUE"))
-    return await asked.commit(limits.set_limit(asked.actor, asked.core.models, asked.agent, unit, value))
+    return await asked.commit(limits.set_limit(asked.actor, models, asked.agent, unit, value))
 
 
 @command("limit list", for_admins=True)

@@ -5,6 +5,7 @@ from bot.admin.who import parse_holder, parse_who
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.slack.names import name_of
+from bot.slack.outbox import Outbox
 from handlers.commands.command import Invocation, Reply, command
 from policy import principals
 from storage.policies import Level
@@ -37,12 +38,12 @@ async def unshare(asked: Invocation) -> Reply:
 
 
 @command("project transfer NAME @person")
-async def transfer(asked: Invocation) -> Reply:
+async def transfer(asked: Invocation, outbox: Outbox) -> Reply:
     """Give it a new owner. An admin can, once the owner has left."""
     name = asked.words.take("NAME")
     asked.words.skip("to")
     heir = await parse_who(asked.actor, asked.words.rest("The new owner"))
-    return await asked.commit(await projects.transfer(asked.actor, asked.core.outbox, name, heir))
+    return await asked.commit(await projects.transfer(asked.actor, outbox, name, heir))
 
 
 @command("project list")

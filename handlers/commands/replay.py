@@ -6,6 +6,7 @@ from bot.admin.rule_warnings import warnings_about
 from bot.insight import replay
 from bot.insight.replay import Change, Scan
 from bot.insight.replay_guidance import with_guidance
+from bot.models.meter import Meter
 from bot.slack import blocks
 from bot.slack.names import name_of
 from bot.wording import counted, dollars
@@ -14,6 +15,7 @@ from handlers.commands.explain import PLACES
 from handlers.commands.rule import take_draft, take_number
 from policy import principals
 from storage.approvals import CardState
+from storage.database import Database
 from storage.runs import CallState, is_dm
 
 GROUPS_SHOWN = 20
@@ -28,32 +30,32 @@ HAPPENED: dict[str, str] = {
 
 
 @command("replay rule add never|ask|allow read|write|any|TOOL RESOURCE [for WHO]", for_admins=True)
-async def adding(asked: Invocation) -> Reply:
+async def adding(asked: Invocation, db: Database) -> Reply:
     """What that rule would have done to past calls."""
     rule = await rules.checked(asked.actor, asked.catalog, await take_draft(asked, personal=False))
     asked.words.end()
     warnings = await warnings_about(asked.actor, asked.catalog, rule)
-    scan = await replay.with_rule(asked.core.db, asked.actor, rule)
-    shown = await _shown(asked, f"With the rule {await rules.described(asked.core.directory, rule)}", scan)
+    scan = await replay.with_rule(db, asked.actor, rule)
+    shown = await _shown(asked, f"With the rule {await rules.described(asked.actor.directory, rule)}", scan)
     if asked.actor.access and replay.is_on_titles(rule):
         shown.append(blocks.small_print("Titles are private, so this leaves out projects that you can't read."))
-    warned = " ".join(await asked.core.db.read(warnings.given_the_rules_in))
+    warned = " ".join(await db.read(warnings.given_the_rules_in))
     return shown + blocks.paragraph(warned and f"If you added it today: {warned}")
 
 
 @command("replay rule remove NUMBER", for_admins=True)
-async def removing(asked: Invocation) -> Reply:
+async def removing(asked: Invocation, db: Database) -> Reply:
     """What past calls would have done without that rule."""
     rule = rules.numbered(asked.actor, await take_number(asked, personal=False), personal=False)
-    scan = await replay.without_rule(asked.core.db, asked.actor, rule)
-    return await _shown(asked, f"Without rule {rule.id}, {await rules.described(asked.core.directory, rule)}", scan)
+    scan = await replay.without_rule(db, asked.actor, rule)
+    return await _shown(asked, f"Without rule {rule.id}, {await rules.described(asked.actor.directory, rule)}", scan)
 
 
 @command("replay guidance TEXT|none", for_admins=True, takes_text=True)
-async def guidance(asked: Invocation) -> Reply:
+async def guidance(asked: Invocation, db: Database, meter: Meter) -> Reply:
     """What auto mode's reviewer, told this, makes of the latest changes. It costs a model turn for each."""
-    text, core = asked.prose_or_none(), asked.core
-    trial = await with_guidance(core.db, core.meter, asked.actor, asked.agent, text)
+    text = asked.prose_or_none()
+    trial = await with_guidance(db, meter, asked.actor, asked.agent, text)
     groups = Counter[tuple[str, str, str]]()
     for review, count in trial.reviews.items():
         groups[review.tool, ANSWERS[review.passes], HAPPENED.get(review.happened, "nobody decided")] += count
@@ -92,7 +94,7 @@ async def _shown(asked: Invocation, supposing: str, scan: Scan[Change]) -> Reply
 
 
 async def _example(asked: Invocation, change: Change) -> str:
-    directory = asked.core.directory
+    directory = asked.actor.directory
     channel = "" if is_dm(change.channel) else f" in {await directory.label_of(change.channel)}"
     who = await name_of(directory, principals.user(change.who))
     return f"{who}, {_when(asked, change.at)}, {PLACES[change.surface]}{channel}"

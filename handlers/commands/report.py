@@ -12,6 +12,7 @@ from handlers.commands.command import Invocation, Reply, command
 from policy import principals
 from policy.decision import Row
 from storage.approvals import CardState
+from storage.database import Database
 from storage.policies import DEFAULT_AGENT
 
 USUAL_DAYS = 30
@@ -35,17 +36,17 @@ CAUSES = {
 
 
 @command("report [DAYS]", for_admins=True)
-async def show_report(asked: Invocation) -> Reply:
+async def show_report(asked: Invocation, db: Database) -> Reply:
     """What makes cards ask, and how often people say yes."""
     days = _days(asked)
-    found = await report(asked.core.db, asked.actor, asked.catalog, since=time.time() - days * 24 * 60 * 60)
+    found = await report(db, asked.actor, asked.catalog, since=time.time() - days * 24 * 60 * 60)
     cards = counted(sum(each.total() for each in found.endings.values()), "card")
     reply = blocks.paragraph(
         f"{cards if found.is_whole else f'The newest {cards}'} in the last {counted(days, 'day')}."
     )
     for cause, endings in list(found.endings.items())[:CAUSES_SHOWN]:
         counts = ", ".join(f"{endings[state]:,} {state}" for state in ENDINGS if endings[state])
-        why = await _in_words(asked.core.directory, cause)
+        why = await _in_words(asked.actor.directory, cause)
         spans: list[Span] = [blocks.bold(cause.tool), f", row {cause.row:d}: {why}"]
         spans.append(f"\n{counted(endings.total(), 'card')}: {counts}.")
         if remedy := found.remedies.get(cause):

@@ -1,15 +1,16 @@
 from bot.runs.listing import count_runs, run_rows
 from bot.slack import blocks
 from handlers.commands.command import Invocation, Reply, command
+from storage.database import Database
 
 SHOWN = 10
 
 
 @command("runs")
-async def runs(asked: Invocation) -> Reply:
+async def runs(asked: Invocation, db: Database) -> Reply:
     """Your latest requests, with their steps, tokens and cost."""
     asked.words.end()
-    db, access = asked.core.db, asked.actor.require_person()
+    access = asked.actor.require_person()
     rows = await run_rows(db, access, start=0, count=SHOWN)
     if await count_runs(db, access.person.id) > SHOWN:
         rows.append(blocks.small_print("My Home tab has the earlier ones."))

@@ -5,13 +5,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from tempfile import TemporaryDirectory
 
+from bot.runs.stop import Stopping
 from handlers import startup
 from handlers.app import running
-from handlers.core import Core
 from handlers.demo.company import set_up_company
 from handlers.demo.settings import in_sandbox, model_name, operators_choices
 from handlers.demo.tour import tour
 from sandbox import Sandbox
+from storage.database import Database
 
 TYPED_ONLY = "No model is set, so this demo runs typed commands. Set BEHALF_MODEL to ask in plain English."
 
@@ -26,18 +27,18 @@ async def demo() -> AsyncIterator[str]:
     with TemporaryDirectory(prefix="behalf-demo-") as data_dir:
         async with (
             Sandbox(startup.manifest(), port=port, banner=banner, tour=tour(has_model=bool(model))) as slack,
-            running(in_sandbox(choices, slack, data_dir)) as core,
+            running(in_sandbox(choices, slack, data_dir)) as parts,
         ):
-            await set_up_company(core, slack)
+            await parts.call(set_up_company, slack)
             try:
                 yield f"Open {slack.page_url}\n{banner}\nCtrl+C stops it. Nothing is kept."
             finally:
-                await _stop_requests(core, slack)
+                await parts.call(_stop_requests, slack)
 
 
-async def _stop_requests(core: Core, slack: Sandbox) -> None:
+async def _stop_requests(slack: Sandbox, db: Database, stopping: Stopping) -> None:
     """The app would wait for the model's answers before it stopped, and nobody is left to read them."""
-    await core.db.write(lambda tx: [core.stopping.stop_in(tx, person.id) for person in slack.people.values()])
+    await db.write(lambda tx: [stopping.stop_in(tx, person.id) for person in slack.people.values()])
 
 
 def _if_free(port: int) -> int:

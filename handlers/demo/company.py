@@ -4,12 +4,12 @@ import sys
 from datetime import date, timedelta
 from pathlib import Path
 
-from bot.admin.actor import Actor
-from handlers.commands.dispatch import dispatch, dispatch_as_operator
-from handlers.core import Core
+from bot.access.access import People
+from handlers.commands.dispatch import Dispatcher
 from policy.facts import Mark
 from sandbox import Sandbox
 from storage import documents, tasks
+from storage.database import Database
 from storage.tasks import Task, TaskStatus
 from storage.transaction import Transaction
 
@@ -56,13 +56,13 @@ SMALL_TALK = [
 ]
 
 
-async def set_up_company(core: Core, slack: Sandbox) -> None:
+async def set_up_company(slack: Sandbox, db: Database, people: People, dispatcher: Dispatcher) -> None:
     ids = {name: person.id for name, person in slack.people.items()}
-    await dispatch_as_operator(core, ["connection", "add", "helpdesk", "--", sys.executable, "-I", HELPDESK])
+    await dispatcher.run_as_operator(["connection", "add", "helpdesk", "--", sys.executable, "-I", HELPDESK])
     for name, words in COMMANDS:
-        await dispatch(core, Actor.of(await core.people.access(ids[name])), words.split())
-    today = (await core.people.access(ids["priya"])).person.today()
-    await core.db.write(lambda tx: _fill(tx, ids, today))
+        await dispatcher.run(await dispatcher.actor(ids[name]), words.split())
+    today = (await people.access(ids["priya"])).person.today()
+    await db.write(lambda tx: _fill(tx, ids, today))
     for channel, name, text in SMALL_TALK:
         await slack.say(slack.people[name], slack.channels[channel], text, deliver=False)
 

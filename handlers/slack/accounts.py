@@ -1,35 +1,37 @@
 """The buttons of a connect link, and the forms that take a code or a token."""
 
+from bot.access.access import People
 from bot.connections.accounts.links import CONNECT, ENTER_CODE, USE_TOKEN
+from bot.connections.accounts.sign_ins import SignIns
 from bot.slack import blocks
+from bot.slack.api import SlackApi
 from bot.slack.sender import Modal, send
-from handlers.core import Core
 from handlers.slack.interactions import Click, Interactions, Submission
 
 CODE, TOKEN = "code", "token"
 
 
-def listen(on: Interactions, core: Core) -> None:
+def listen(on: Interactions, api: SlackApi, people: People, sign_ins: SignIns) -> None:
     @on.click(CONNECT)
     async def opened_link(click: Click) -> None:
         """The form is waiting when they come back with the code. A known browser is shown none."""
-        if not await core.sign_ins.knows_a_browser(click.person):
+        if not await sign_ins.knows_a_browser(click.person):
             await ask_for_code(click)
 
     @on.click(ENTER_CODE)
     async def ask_for_code(click: Click) -> None:
-        connection = await core.sign_ins.connection_of(await core.people.access(click.person), click.subject)
+        connection = await sign_ins.connection_of(await people.access(click.person), click.subject)
         content = [
             *blocks.paragraph(f"Sign in to {connection.name} in your browser. The last page shows a code."),
             blocks.text_input("Code", CODE),
         ]
         await send(
-            core.api, Modal("Connect an account", click.trigger_id, submit=("Connect", CODE, connection.name)), content
+            api, Modal("Connect an account", click.trigger_id, submit=("Connect", CODE, connection.name)), content
         )
 
     @on.click(USE_TOKEN)
     async def ask_for_token(click: Click) -> None:
-        connection = await core.sign_ins.connection_of(await core.people.access(click.person), click.subject)
+        connection = await sign_ins.connection_of(await people.access(click.person), click.subject)
         content = [
             *blocks.paragraph(
                 f"Paste a token for {connection.name}. I keep it encrypted, and send it only to {connection.shown}."
@@ -37,13 +39,13 @@ def listen(on: Interactions, core: Core) -> None:
             blocks.text_input("Token", TOKEN),
         ]
         await send(
-            core.api, Modal("Connect an account", click.trigger_id, submit=("Connect", TOKEN, click.subject)), content
+            api, Modal("Connect an account", click.trigger_id, submit=("Connect", TOKEN, click.subject)), content
         )
 
     @on.submit(CODE)
     async def take_code(form: Submission) -> None:
-        await core.sign_ins.confirm(await core.people.access(form.person), form.subject, form.text(CODE))
+        await sign_ins.confirm(await people.access(form.person), form.subject, form.text(CODE))
 
     @on.submit(TOKEN)
     async def take_token(form: Submission) -> None:
-        await core.sign_ins.take_token(await core.people.access(form.person), form.subject, form.text(TOKEN))
+        await sign_ins.take_token(await people.access(form.person), form.subject, form.text(TOKEN))

@@ -12,7 +12,8 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.error import BoltUnhandledRequestError
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
-from handlers.core import Core
+from bot.slack.api import SlackApi
+from bot.slack.identity import Installation
 from storage.database import Outage
 
 log = logging.getLogger(__name__)
@@ -21,12 +22,11 @@ log = logging.getLogger(__name__)
 PING_SECONDS = 3
 
 
-def build_bolt(core: Core) -> AsyncApp:
-    installation = core.directory.installation
+def build_bolt(api: SlackApi, installation: Installation) -> AsyncApp:
     authorized = AuthorizeResult(
         enterprise_id=installation.enterprise_id,
         team_id=installation.team_id,
-        bot_token=core.api.client.token,
+        bot_token=api.client.token,
         bot_user_id=installation.bot_user_id,
     )
 
@@ -41,7 +41,7 @@ def build_bolt(core: Core) -> AsyncApp:
     bolt = AsyncApp(
         name="behalf",
         logger=quiet,
-        client=core.api.client,
+        client=api.client,
         authorize=authorize,
         # Acknowledge only what is stored, so that Slack sends again what a crash interrupts.
         process_before_response=True,

@@ -1,23 +1,33 @@
 """The buttons on answers. Whoever may not press a button is told so privately, and it goes on working."""
 
+from bot.access.access import People
 from bot.runs.buttons.offers import OFFER, Offers
 from bot.runs.replies.details import DETAILS, details_of
 from bot.runs.replies.progress import STOP
+from bot.runs.stop import Stopping
 from bot.slack import blocks
-from bot.slack.outbox import Address
+from bot.slack.outbox import Address, Outbox
 from handlers.commands.command import RUN
-from handlers.commands.dispatch import actor_for, dispatch
+from handlers.commands.dispatch import Dispatcher
 from handlers.commands.words import split_words
-from handlers.core import Core
 from handlers.slack.interactions import Click, Interactions
+from storage.database import Database
 from storage.runs import Run
 from storage.transaction import Transaction
 
 
-def listen(on: Interactions, core: Core, offers: Offers) -> None:
+def listen(
+    on: Interactions,
+    db: Database,
+    people: People,
+    outbox: Outbox,
+    stopping: Stopping,
+    dispatcher: Dispatcher,
+    offers: Offers,
+) -> None:
     @on.click(DETAILS)
     async def details(click: Click) -> None:
-        content = await details_of(core.db, core.people, click.subject, person=click.person)
+        content = await details_of(db, people, click.subject, person=click.person)
         await on.show_page(click, DETAILS, "Details", content)
 
     @on.click(OFFER, lasting=True)
@@ -28,13 +38,13 @@ def listen(on: Interactions, core: Core, offers: Offers) -> None:
 
     @on.click(RUN)
     async def run_command(click: Click) -> None:
-        actor = await actor_for(core, click.person)
-        on.tell(click, await dispatch(core, actor, split_words(click.subject)))
+        actor = await dispatcher.actor(click.person)
+        on.tell(click, await dispatcher.run(actor, split_words(click.subject)))
 
     @on.click(STOP)
     async def stop(click: Click) -> None:
         def change(tx: Transaction) -> None:
-            told = core.stopping.stop_one(tx, click.subject, by=click.person)
-            core.outbox.post(tx, Address.where_asked(tx.one(Run, click.subject)), blocks.paragraph(told))
+            told = stopping.stop_one(tx, click.subject, by=click.person)
+            outbox.post(tx, Address.where_asked(tx.one(Run, click.subject)), blocks.paragraph(told))
 
-        await core.db.write(change, urgent=True)
+        await db.write(change, urgent=True)

@@ -3,21 +3,25 @@
 from functools import partial
 
 from bot.approvals import cards
-from bot.approvals.deciding import NotSeenWhole
+from bot.approvals.deciding import Deciding, NotSeenWhole
+from bot.jobs import Jobs
 from bot.runs.buttons.start_fresh import start_fresh
+from bot.runs.stop import Stopping
 from bot.slack import blocks
+from bot.slack.api import SlackApi
+from bot.slack.outbox import Outbox
 from bot.slack.sender import Modal, send
-from handlers.core import Core
 from handlers.slack.interactions import Click, Interactions, Submission
 from storage.approvals import CardState, Control
+from storage.database import Database
 
 NOTE = "note"
 APPROVING = (Control.APPROVE, Control.APPROVE_ALL, Control.ALLOW_FOR_TASK, Control.ALWAYS_ALLOW)
 
 
-def listen(on: Interactions, core: Core) -> None:
-    deciding = core.deciding
-
+def listen(
+    on: Interactions, db: Database, api: SlackApi, jobs: Jobs, outbox: Outbox, deciding: Deciding, stopping: Stopping
+) -> None:
     @on.click(cards.READ_INPUT)
     async def show_input(click: Click) -> None:
         card, _ = await deciding.open(click.subject, click.person)
@@ -52,7 +56,7 @@ def listen(on: Interactions, core: Core) -> None:
     async def ask_for_note(click: Click) -> None:
         card, _ = await deciding.open(click.subject, click.person)
         content = [blocks.sentence(card.summary), blocks.text_box("Note", NOTE, "Why not, or what to do instead")]
-        await send(core.api, Modal("Deny with note", click.trigger_id, click.view, ("Deny", NOTE, card.id)), content)
+        await send(api, Modal("Deny with note", click.trigger_id, click.view, ("Deny", NOTE, card.id)), content)
 
     @on.submit(NOTE)
     async def deny_with_note(form: Submission) -> None:
@@ -68,11 +72,5 @@ def listen(on: Interactions, core: Core) -> None:
     @on.click(Control.START_FRESH, lasting=True)
     async def restart(click: Click) -> None:
         await start_fresh(
-            click.subject,
-            click.person,
-            db=core.db,
-            deciding=deciding,
-            stopping=core.stopping,
-            outbox=core.outbox,
-            jobs=core.jobs,
+            click.subject, click.person, db=db, deciding=deciding, stopping=stopping, outbox=outbox, jobs=jobs
         )

@@ -12,17 +12,16 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.approvals.deciding import AlreadyEnded
 from bot.errors import Problem
-from bot.jobs import Job
+from bot.jobs import Job, Jobs
 from bot.slack import blocks
-from bot.slack.api import SlackUnavailable
+from bot.slack.api import SlackApi, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.sender import Modal, Respond, Whisper, as_view, send
 from bot.wording import clip
-from handlers.core import Core
 from handlers.slack.background import Background
-from handlers.slack.deadline import ACK_SECONDS
-from handlers.slack.replies import reply_privately
+from handlers.slack.replies import ACK_SECONDS, Replies
 from storage.base import Json
+from storage.database import Database
 
 PAGE_CHARACTERS = 40_000
 PAGE_BLOCKS = 90
@@ -81,9 +80,14 @@ OnSubmit = Callable[[Submission], Awaitable[list[Block] | None]]
 class Interactions:
     """A click is acknowledged only once it is stored, or its outcome is."""
 
-    def __init__(self, bolt: AsyncApp, core: Core, background: Background) -> None:
+    def __init__(
+        self, bolt: AsyncApp, db: Database, api: SlackApi, jobs: Jobs, replies: Replies, background: Background
+    ) -> None:
         self._bolt = bolt
-        self._core = core
+        self._db = db
+        self._api = api
+        self._jobs = jobs
+        self._replies = replies
         self._background = background
         self._lasting: dict[str, Callable[[Click], Awaitable[None]]] = {}
         self.after_click: list[Callable[[Click], Awaitable[None]]] = []
@@ -122,13 +126,11 @@ class Interactions:
             with suppress(AlreadyEnded):
                 await self._lasting[action](click)
         except Problem as problem:
-            await reply_privately(
-                self._core, None, person, blocks.paragraph(f"About the button you pressed: {problem}")
-            )
+            await self._replies.send(None, person, blocks.paragraph(f"About the button you pressed: {problem}"))
 
     async def give_up(self, put_off: str) -> None:
         told = "Slack didn't answer me for an hour after you pressed a button, so it did nothing. Press it again."
-        await reply_privately(self._core, None, json.loads(put_off)[1], blocks.paragraph(told))
+        await self._replies.send(None, json.loads(put_off)[1], blocks.paragraph(told))
 
     async def _do_or_put_off(self, action: str, click: Click) -> None:
         try:
@@ -136,9 +138,7 @@ class Interactions:
                 await self._lasting[action](click)
         except (SlackUnavailable, TimeoutError):
             put_off, lane = json.dumps([action, click.person, click.subject]), f"clicks:{click.person}"
-            await self._core.db.write(
-                lambda tx: self._core.jobs.enqueue(tx, Job.CLICK, put_off, lane=lane), urgent=True
-            )
+            await self._db.write(lambda tx: self._jobs.enqueue(tx, Job.CLICK, put_off, lane=lane), urgent=True)
 
     def submit(self, form: str) -> Callable[[OnSubmit], None]:
         def register(handle: OnSubmit) -> None:
@@ -175,11 +175,11 @@ class Interactions:
         buttons = [blocks.button(label, f"{action}.{to}", click.subject) for label, to in turns if 0 <= to < len(pages)]
         is_last = number == len(pages) - 1
         modal = Modal(title, click.trigger_id, click.view, (*submit, click.subject) if submit and is_last else None)
-        await send(self._core.api, modal, pages[number] + blocks.actions(*buttons))
+        await send(self._api, modal, pages[number] + blocks.actions(*buttons))
         return is_last
 
     def tell(self, click: Click, content: list[Block]) -> None:
-        self._background.start(reply_privately(self._core, click.reply, click.person, content))
+        self._background.start(self._replies.send(click.reply, click.person, content))
 
 
 def _parse_click(body: Json) -> Click:

@@ -1,20 +1,19 @@
-"""DMs and mentions. Listeners only store and enqueue."""
+"""Messages and reactions, which start requests, huddles and automations. The listeners only store and enqueue."""
 
 import re
 
 from slack_bolt.async_app import AsyncApp
 
 from bot.admin.onboarding import Onboarding
+from bot.automations.triggers import Triggers
 from bot.huddles.attendance import Attendance
-from bot.runs.intake import STOP
+from bot.runs.intake import STOP, Intake
 from bot.runs.start import Request
-from bot.slack.identity import SYSTEM_USERS
-from bot.slack.threads import parse_message
-from handlers.core import Core
+from bot.slack.identity import SYSTEM_USERS, Installation
+from bot.slack.rooms import parse_room
+from bot.slack.threads import PEOPLES_SUBTYPES, parse_message
 from handlers.slack.background import Background
 from handlers.slack.home.routing import Home
-from handlers.slack.huddles import notice_huddles
-from handlers.slack.triggers import notice_triggers
 from policy.facts import Surface
 from storage.base import Json
 from storage.runs import is_dm
@@ -22,7 +21,9 @@ from storage.runs import is_dm
 
 def listen(
     bolt: AsyncApp,
-    core: Core,
+    installation: Installation,
+    intake: Intake,
+    triggers: Triggers,
     attendance: Attendance,
     onboarding: Onboarding,
     home: Home,
@@ -30,16 +31,22 @@ def listen(
     *,
     agent_view: bool,
 ) -> None:
-    bot_user_id = core.directory.installation.bot_user_id
+    bot_user_id = installation.bot_user_id
     mention = re.compile(rf"<@{re.escape(bot_user_id)}(?:\|[^<>]*)?>")
     salutation = re.compile(rf"^\s*{mention.pattern}[\s,:]*|{mention.pattern}\s*$")
+
+    def is_ours(event: Json) -> bool:
+        """Behalf's own messages and reactions never start an automation, so that none can feed itself."""
+        return event.get("user") in (bot_user_id, *SYSTEM_USERS) or event.get("bot_id", "") == installation.bot_id
 
     # One post arrives as both events, and again when it is edited. Its key makes them one request.
     @bolt.event("app_mention")
     @bolt.event("message")
     async def on_message(event: Json) -> None:
-        await notice_huddles(attendance, event)
-        await notice_triggers(core, event)
+        await _notice_huddles(attendance, event)
+        is_new = event["type"] == "message" and event.get("subtype") in (*PEOPLES_SUBTYPES, "bot_message")
+        if is_new and not is_dm(event["channel"]) and not is_ours(event):
+            await triggers.message(event["channel"], event)
         if not isinstance(event.get("user"), str) or "ts" not in event:
             return
         message, channel = parse_message(event), event["channel"]
@@ -61,16 +68,22 @@ def listen(
         )
         if in_dm or event["type"] == "app_mention" or mention.search(message.text):
             background.start(onboarding.welcome(message.user))
-            await core.intake.receive(request)
+            await intake.receive(request)
         elif message.thread:
-            await core.intake.receive_if_awaited(request)
+            await intake.receive_if_awaited(request)
+
+    @bolt.event("reaction_added")
+    async def on_reaction(event: Json) -> None:
+        item = event["item"]
+        if item.get("type") == "message" and not is_ours(event):
+            await triggers.reaction(item["channel"], item["ts"], event["reaction"], event["user"])
 
     @bolt.event("agent_session_stopped")
     async def on_stopped(event: Json) -> None:
         """The Stop button of Slack's agent view."""
         channel, ts = event["channel"], event["event_ts"]
         surface = Surface.DM if is_dm(channel) else Surface.MENTION
-        await core.intake.receive(
+        await intake.receive(
             Request(f"stop:{channel}:{ts}", event["user"], surface, STOP, float(ts), channel, event["thread_ts"])
         )
 
@@ -81,3 +94,13 @@ def listen(
             home.opened(event["user"], has_view=bool(event.get("view")))
         else:
             home.left(event["user"])
+
+
+async def _notice_huddles(attendance: Attendance, event: Json) -> None:
+    """Slack has no events for huddles. A huddle shows as a message with a room, and its notes as a reply to that."""
+    message = (event.get("message") or {}) if event.get("subtype") == "message_changed" else event
+    if room := parse_room(message):
+        await attendance.room_seen(event["channel"], message["ts"], room)
+    # The notice's text is localised, so it is known by its sender and its file.
+    elif message.get("user") in SYSTEM_USERS and message.get("files") and message.get("thread_ts"):
+        await attendance.notes_announced(event["channel"], message["thread_ts"])

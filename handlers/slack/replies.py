@@ -1,22 +1,55 @@
-"""The private reply to a command or a click."""
+"""Private replies to commands and clicks. Slack waits three seconds for one, and never sends the request again."""
 
+import asyncio
 from contextlib import suppress
+from typing import Any
 
 from bot.errors import Problem
 from bot.slack import blocks
-from bot.slack.api import SlackUnavailable
+from bot.slack.api import SlackApi, SlackUnavailable
 from bot.slack.blocks import Block
-from bot.slack.outbox import Address
+from bot.slack.outbox import Address, Outbox
 from bot.slack.sender import Destination, send
-from handlers.core import Core
+from handlers.slack.background import Background
+from storage.database import Database
+
+ACK_SECONDS = 2.2
+STORING_SECONDS = 0.3
+SECRET_LOST = "(A secret stood here, which Slack wouldn't let me show privately. Run the command again.)"
 
 
-async def reply_privately(core: Core, to: Destination | None, person: str, content: list[Block]) -> None:
-    """Where they are if Slack takes it, and otherwise by DM."""
-    if to:
-        with suppress(Problem, SlackUnavailable):
-            await send(core.api, to, content)
-            return
-    lost = blocks.sentence("(A secret stood here, which Slack wouldn't let me show privately. Run the command again.)")
-    content = [lost if block.get("block_id") == blocks.SECRET else block for block in content]
-    await core.db.write(lambda tx: core.outbox.post(tx, Address(person), content))
+class Replies:
+    def __init__(self, db: Database, api: SlackApi, outbox: Outbox, background: Background) -> None:
+        self._db = db
+        self._api = api
+        self._outbox = outbox
+        self._background = background
+
+    async def send(self, to: Destination | None, person: str, content: list[Block]) -> None:
+        """Replies where the person is if Slack accepts that, and otherwise by DM."""
+        if to:
+            with suppress(Problem, SlackUnavailable):
+                await send(self._api, to, content)
+                return
+        content = [blocks.sentence(SECRET_LOST) if each.get("block_id") == blocks.SECRET else each for each in content]
+        await self._db.write(lambda tx: self._outbox.post(tx, Address(person), content))
+
+    async def done_in_time(self, work: asyncio.Task[Any], person: str, doing: str) -> bool:
+        """Waits as long as Slack allows. Work that is late goes on, and the person is told if a crash cuts it off."""
+        await asyncio.wait([work], timeout=ACK_SECONDS)
+        if work.done():
+            return True
+        doubt = blocks.paragraph(f"I was restarted while {doing} Check whether it took effect.")
+        storing = asyncio.create_task(
+            self._db.write(lambda tx: self._outbox.post_on_restart(tx, Address(person), doubt))
+        )
+
+        async def cancel_once_done() -> None:
+            await asyncio.wait([work])
+            notice = await storing
+            await self._db.write(lambda tx: self._outbox.cancel(tx, notice))
+
+        self._background.start(cancel_once_done())
+        # The work itself may be what keeps the database busy.
+        await asyncio.wait([storing], timeout=STORING_SECONDS)
+        return False

@@ -13,14 +13,12 @@ from bot.slack.blocks import Block
 from bot.slack.markup import without_links
 from bot.slack.sender import Respond
 from bot.wording import clip
-from handlers.commands.dispatch import actor_for, dispatch
+from handlers.commands.dispatch import Dispatcher
 from handlers.commands.words import split_words
-from handlers.core import Core
 from handlers.slack.background import Background
-from handlers.slack.deadline import done_in_time
 from handlers.slack.home.routing import Home
 from handlers.slack.home.slash_forms import Match, every_form_button, form_buttons, form_for
-from handlers.slack.replies import reply_privately
+from handlers.slack.replies import Replies
 from storage.base import Json
 
 # Slack lets a response URL be used five times.
@@ -28,14 +26,16 @@ REPLIES = 5
 BROKE = "Something went wrong on my side. An admin can find the cause in my log."
 
 
-def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, home: Home, background: Background) -> None:
+def listen(
+    bolt: AsyncApp, dispatcher: Dispatcher, replies: Replies, onboarding: Onboarding, home: Home, background: Background
+) -> None:
     async def answer(command: Json) -> tuple[list[Block], Match | None]:
         """The reply and, if the words did not do, the form that could."""
-        actor = await actor_for(core, command["user_id"], command.get("channel_id"))
+        actor = await dispatcher.actor(command["user_id"], command.get("channel_id"))
         text = without_links(command.get("text") or "")
         words = split_words(text)
         try:
-            reply = await dispatch(core, actor, words, command.get("channel_id"), text)
+            reply = await dispatcher.run(actor, words, command.get("channel_id"), text)
         except (Problem, SlackUnavailable) as problem:
             match = form_for(words, actor)
             return blocks.paragraph(str(problem)) + form_buttons(match), match
@@ -48,13 +48,13 @@ def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, home: Home, backg
         except (Problem, SlackUnavailable) as problem:
             reply, match = blocks.paragraph(str(problem)), None
         except Exception:
-            await reply_privately(core, to, person, blocks.paragraph(BROKE))
+            await replies.send(to, person, blocks.paragraph(BROKE))
             raise
         messages = blocks.batches(reply)
         if len(messages) > REPLIES:
             messages[REPLIES - 1].append(blocks.small_print("There is more than Slack lets me show here."))
         for message in messages[:REPLIES]:
-            await reply_privately(core, to, person, message)
+            await replies.send(to, person, message)
         background.start(onboarding.welcome(person))
         if match and match.is_bare:
             # The reply's button says why.
@@ -67,5 +67,5 @@ def listen(bolt: AsyncApp, core: Core, onboarding: Onboarding, home: Home, backg
         # Only the first words, since a secret may have been typed after them.
         words = clip(" ".join(without_links(command.get("text") or "").split()[:2]), 40)
         work = background.start(run(command))
-        await done_in_time(core, background, work, command["user_id"], f"running /behalf {words} …")
+        await replies.done_in_time(work, command["user_id"], f"running /behalf {words} …")
         await ack()

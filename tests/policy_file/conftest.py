@@ -4,13 +4,18 @@ from pathlib import Path
 
 import pytest
 
-from bot.admin.actor import Actor
+from bot.access.access import People
+from bot.connections.toolbox import Toolbox
+from bot.gate.judge import Judge
+from bot.models.models import Models
 from bot.policy_file.export import export
 from bot.policy_file.proposal import propose
-from handlers.commands.dispatch import dispatch_as_operator
+from bot.slack.outbox import Outbox
+from handlers.assembly import assembled
+from handlers.commands.dispatch import Dispatcher
 from handlers.commands.words import split_words
-from handlers.core import Core, open_core
 from handlers.settings import load_settings
+from storage.database import Database
 from tests.harness.process import without_settings
 
 
@@ -18,29 +23,35 @@ from tests.harness.process import without_settings
 class Operator:
     """The command line's work, without the cost of a process for each file."""
 
-    core: Core
+    db: Database
+    dispatcher: Dispatcher
+    people: People
+    toolbox: Toolbox
+    models: Models
+    outbox: Outbox
+    judge: Judge
 
     async def actor(self):
-        return Actor(await self.core.people.policies.current(), self.core.directory)
+        return await self.dispatcher.operator()
 
     async def admin(self, *commands):
         for words in commands:
-            await dispatch_as_operator(self.core, split_words(words))
+            await self.dispatcher.run_as_operator(split_words(words))
 
     async def export(self):
         return await export(await self.actor())
 
     async def propose(self, text):
-        core, actor = self.core, await self.actor()
-        return await propose(core.db, actor, core.toolbox.catalog(actor.policy), core.models, core.outbox, text)
+        actor = await self.actor()
+        return await propose(self.db, actor, self.toolbox.catalog(actor.policy), self.models, self.outbox, text)
 
     async def apply(self, text):
-        return await self.core.db.write((await self.propose(text)).commit)
+        return await self.db.write((await self.propose(text)).commit)
 
     async def misses(self, text):
         proposal = await self.propose(text)
-        _, policy = await self.core.db.write(proposal.rehearse)
-        return [await each.miss(self.core.people, self.core.judge, policy) for each in proposal.expectations]
+        _, policy = await self.db.write(proposal.rehearse)
+        return [await each.miss(self.people, self.judge, policy) for each in proposal.expectations]
 
 
 @pytest.fixture
@@ -48,8 +59,8 @@ async def operator(migrated, unstarted, monkeypatch):
     for name in os.environ.keys() - without_settings(os.environ).keys():
         monkeypatch.delenv(name)
     settings = load_settings(**{name.lower(): value for name, value in unstarted.behalf.env.items()})
-    async with open_core(settings) as core:
-        yield Operator(core)
+    async with assembled(settings) as parts:
+        yield parts.call(Operator)
 
 
 @pytest.fixture

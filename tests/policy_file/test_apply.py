@@ -77,19 +77,19 @@ async def test_a_wrong_file_names_its_line_and_changes_nothing(operator, unstart
 async def test_a_rehearsal_leaves_nothing_and_a_change_meanwhile_refuses_the_file(operator, unstarted, example):
     before, proposal = await operator.export(), await operator.propose(example)
 
-    await operator.core.db.write(proposal.rehearse)
+    await operator.db.write(proposal.rehearse)
     assert unstarted.query("SELECT version, last_rule FROM policy_state") == [(0, 0)]
     await operator.admin("pause")
 
     with pytest.raises(Problem, match="meanwhile"):
-        await operator.core.db.write(proposal.commit)
+        await operator.db.write(proposal.commit)
     assert await operator.export() == before
     assert unstarted.query("SELECT what FROM records") == [("pause",)]
 
 
 @one_database
 async def test_an_export_applies_as_nothing_whatever_has_become_of_what_it_names(operator, unstarted, example):
-    office, db = unstarted, operator.core.db
+    office, db = unstarted, operator.db
     await operator.apply(example)
     await operator.admin(
         "agent set draft on --agent planner",
@@ -112,8 +112,8 @@ async def test_an_export_applies_as_nothing_whatever_has_become_of_what_it_names
     await office.slack.change_person(office.ravi, notify=False, deleted=True)
     await office.slack.change_person(office.maya, notify=False, name="maya2")
     for person in (office.ravi, office.maya):
-        operator.core.directory.people.forget(person.id)
-        await operator.core.directory.people.get(person.id)
+        operator.people.directory.people.forget(person.id)
+        await operator.people.directory.people.get(person.id)
 
     proposal = await operator.propose(exported)
     assert proposal.edits == []
@@ -129,7 +129,7 @@ async def test_an_export_applies_as_nothing_whatever_has_become_of_what_it_names
 async def test_a_section_says_all_there_is_and_an_absent_one_is_left_alone(operator, unstarted, example):
     await operator.apply(example)
     own = {"effect": "never", "action": "any", "kind": "site", "value": "*", "who": "user:U1", "personal": True}
-    await operator.core.db.write(lambda tx: (tx.insert(StoredRule(id=50, **own)), next_version(tx)))
+    await operator.db.write(lambda tx: (tx.insert(StoredRule(id=50, **own)), next_version(tx)))
     agents_before = (await operator.export()).partition("\nrules:")[0]
 
     difference = await operator.apply(

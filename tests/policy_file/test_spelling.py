@@ -72,13 +72,13 @@ async def furnish(operator, folder):
     shop.owner_runs(TABLES)
     await operator.admin(f"database add shop {shop.url}")
     hub = Connection(name="hub", transport=Transport.HTTP, shown="", mappings={"owner/repo": "repo"})
-    await operator.core.db.write(lambda tx: (policies.next_version(tx), tx.insert(hub)))
+    await operator.db.write(lambda tx: (policies.next_version(tx), tx.insert(hub)))
 
 
 async def test_each_kind_of_resource(operator, tmp_path):
     await furnish(operator, tmp_path)
     actor = await operator.actor()
-    catalog = operator.core.toolbox.catalog(actor.policy)
+    catalog = operator.toolbox.catalog(actor.policy)
     anyone, a_read = Principal("U1", frozenset([ANYONE])), ToolFacts("read", "hub", Kind.READ)
 
     for target, spellings in UNDERSTOOD.items():
@@ -121,7 +121,7 @@ async def test_a_stored_rule_that_matches_nothing_is_pointed_out_and_its_export_
         for kind, value in (("email", "*@rival"), ("table", "shop/pay")):
             policies.add_rule(tx, effect="never", action="any", kind=kind, value=value, who=ANYONE, personal=False)
 
-    await operator.core.db.write(store)
+    await operator.db.write(store)
     proposal = await operator.propose(await operator.export())
     await unstarted.start()
 

@@ -14,8 +14,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import Message
 
 from bot.access.access import Access
+from bot.admin.keys import Keys
 from bot.api.refusals import Cause, Refusal
-from handlers.core import Core
 from handlers.http.bodies import read_body
 from storage.keys import Key, KeyKind
 
@@ -24,7 +24,6 @@ BODY_BYTES = 256 * 1024
 
 @dataclass(frozen=True)
 class Admitted:
-    core: Core
     key: Key
     owner: Access
     fingerprint: str
@@ -38,8 +37,8 @@ class AdmittingRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def admit(request: Request) -> Response:
-            core: Core = request.app.state.core
-            authenticate = partial(core.keys.authenticate, _token(request), (KeyKind.API, KeyKind.ORG))
+            keys: Keys = request.app.state.keys
+            authenticate = partial(keys.authenticate, _token(request), (KeyKind.API, KeyKind.ORG))
             key, owner = await authenticate()
             if wait := request.app.state.limit.wait_for(key.id):
                 told = f"This key may make {request.app.state.limit.per_minute:,} requests a minute."
@@ -51,7 +50,7 @@ class AdmittingRoute(APIRoute):
                 key, owner = await authenticate()
             # With the kind, or a repeat would show a person's run to their organisation key.
             asked = json.dumps([key.kind, request.scope["path"], _parsed(body)], sort_keys=True)
-            request.state.admitted = Admitted(core, key, owner, hashlib.sha256(asked.encode()).hexdigest())
+            request.state.admitted = Admitted(key, owner, hashlib.sha256(asked.encode()).hexdigest())
             response = await handle(_as_json(request, body))
             response.headers["Cache-Control"] = "no-store"
             return response

@@ -4,10 +4,19 @@ from fastapi import FastAPI
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.routing import Route
 
-from handlers.core import Core
+from bot.access.access import Access, People
+from bot.admin.keys import Keys
+from bot.api.approvals import KeyApprovals
+from bot.api.runs import KeyRuns
+from bot.approvals.deciding import Deciding
+from bot.jobs import Jobs
+from bot.runs.stop import Stopping
 from handlers.http.api.errors import answer_errors
-from handlers.http.api.routes import PREFIX, router
+from handlers.http.api.routes import PREFIX, Reach, router
+from handlers.http.api.views import RunViews
 from handlers.http.rate_limit import RateLimit
+from storage.database import Database
+from storage.keys import Key
 
 
 class _AnyRest(PathConvertor):
@@ -19,7 +28,13 @@ class _AnyRest(PathConvertor):
 register_url_convertor("any_rest", _AnyRest())
 
 
-def api_route(core: Core, per_minute: int) -> Route:
+def api_route(
+    per_minute: int, db: Database, people: People, jobs: Jobs, keys: Keys, stopping: Stopping, deciding: Deciding
+) -> Route:
+    def reach_of(key: Key, owner: Access) -> Reach:
+        runs, approvals = KeyRuns(db, people, jobs, stopping, key, owner), KeyApprovals(db, deciding, key, owner)
+        return Reach(runs, approvals, RunViews(db, runs, approvals))
+
     app = FastAPI(
         title="Behalf",
         summary="Start runs and decide approvals, through the same gate as in Slack.",
@@ -30,7 +45,7 @@ def api_route(core: Core, per_minute: int) -> Route:
         redoc_url=None,
         redirect_slashes=False,
     )
-    app.state.core, app.state.limit = core, RateLimit(per_minute)
+    app.state.keys, app.state.reach_of, app.state.limit = keys, reach_of, RateLimit(per_minute)
     app.include_router(router)
     answer_errors(app)
     # Not a `Mount`, so that the OpenAPI document has whole paths.

@@ -1,11 +1,13 @@
 """The API's operations. Their docstrings are its OpenAPI document's descriptions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response, Security
 from fastapi.security import HTTPBearer
 
+from bot.access.access import Access
 from bot.api.approvals import KeyApprovals
 from bot.api.idempotency import Idempotency
 from bot.api.runs import KeyRuns
@@ -14,6 +16,7 @@ from handlers.http.api.errors import documented
 from handlers.http.api.shapes import Approval, ApprovalPage, Decision, NewRun, Run, RunPage
 from handlers.http.api.views import RunViews, approval_view
 from storage.approvals import CardState
+from storage.keys import Key
 
 PREFIX = "/api/v1"
 PAGE_SIZE = 20
@@ -39,10 +42,8 @@ class Reach:
 
 async def _reach(request: Request) -> Reach:
     admitted: Admitted = request.state.admitted
-    core, key, owner = admitted.core, admitted.key, admitted.owner
-    runs = KeyRuns(core.db, core.people, core.jobs, core.stopping, key, owner)
-    approvals = KeyApprovals(core.db, core.deciding, key, owner)
-    return Reach(runs, approvals, RunViews(core.db, runs, approvals))
+    reach_of: Callable[[Key, Access], Reach] = request.app.state.reach_of
+    return reach_of(admitted.key, admitted.owner)
 
 
 async def _idempotency(

@@ -16,17 +16,20 @@ from mcp.server.auth.provider import (
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 from pydantic import AnyHttpUrl, SkipValidation
 
-from bot.admin import keys
+from bot.admin.keys import BadKey, Keys
 from bot.connections.rekeying import client_purpose
+from bot.connections.vault import Vault
 from bot.errors import Problem
 from bot.mcp_server.calls import Bearer
+from bot.mcp_server.consent import Consent
 from bot.mcp_server.registrations import register
-from bot.mcp_server.tokens import ACCESS_SECONDS, Issued
-from handlers.core import Core
+from bot.mcp_server.tokens import ACCESS_SECONDS, Issued, Tokens
 from handlers.http.mcp.registered import Registered
 from storage.clients import Client, Registration
+from storage.database import Database
 from storage.keys import KeyKind
 
+PATH = "/mcp"
 KEPT = {"client_id", "redirect_uris", "token_endpoint_auth_method", "grant_types", "scope"}
 PARAMETER_CHARACTERS = 4000
 _S256 = re.compile(r"[A-Za-z0-9_-]{43}")
@@ -47,19 +50,25 @@ class Verified(AccessToken, arbitrary_types_allowed=True):
 
 
 class Provider(OAuthAuthorizationServerProvider[Code, Refresh, Verified]):
-    def __init__(self, core: Core, resource: AnyHttpUrl) -> None:
-        self._core = core
-        self._tokens = core.mcp.tokens
-        self._resource = str(resource)
+    def __init__(
+        self, public_url: str, db: Database, vault: Vault, keys: Keys, tokens: Tokens, consent: Consent
+    ) -> None:
+        self._public_url = public_url
+        self._db = db
+        self._vault = vault
+        self._keys = keys
+        self._tokens = tokens
+        self._consent = consent
+        self._resource = str(AnyHttpUrl(public_url + PATH))
 
     async def get_client(self, client_id: str) -> OAuthClientInformationFull | None:
-        found = await self._core.db.read(lambda tx: tx.get(Registration, client_id))
+        found = await self._db.read(lambda tx: tx.get(Registration, client_id))
         return await self._with_secret(Registered(**found.about)) if found else None
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:
         name, about = client_info.client_name or "", client_info.model_dump(mode="json", include=KEPT)
         try:
-            await self._core.db.write(lambda tx: register(tx, client_info.client_id, name, about))
+            await self._db.write(lambda tx: register(tx, client_info.client_id, name, about))
         except Problem as problem:
             raise RegistrationError("invalid_redirect_uri", str(problem)) from None
         await self._with_secret(client_info)
@@ -74,7 +83,7 @@ class Provider(OAuthAuthorizationServerProvider[Code, Refresh, Verified]):
                 raise AuthorizeError("invalid_request", f"{name} is over {PARAMETER_CHARACTERS} characters.")
         asked = params.model_dump(mode="json") | {"resource": self._resource, "scopes": params.scopes or []}
         try:
-            return self._core.links.public_url + await self._core.mcp.consent.begin(client.client_id, asked)
+            return self._public_url + await self._consent.begin(client.client_id, asked)
         except Problem as problem:
             raise AuthorizeError("unauthorized_client", str(problem)) from None
 
@@ -110,8 +119,8 @@ class Provider(OAuthAuthorizationServerProvider[Code, Refresh, Verified]):
             row, access = found
             bearer = Bearer(access, row.conversation, row.tools)
             return Verified(token=token, client_id=row.registration, bearer=bearer, client=row, **row.params)
-        with suppress(keys.BadKey):
-            key, access = await self._core.keys.authenticate(token, [KeyKind.MCP])
+        with suppress(BadKey):
+            key, access = await self._keys.authenticate(token, [KeyKind.MCP])
             bearer = Bearer(access, key.name, key.allowlist)
             return Verified(token=token, client_id=key.id, scopes=[], resource=self._resource, bearer=bearer)
         return None
@@ -123,9 +132,7 @@ class Provider(OAuthAuthorizationServerProvider[Code, Refresh, Verified]):
     async def _with_secret(self, client: OAuthClientInformationFull) -> OAuthClientInformationFull:
         """The SDK compares a secret in the clear, so it is derived each time."""
         if client.token_endpoint_auth_method != "none":
-            secret = await self._core.db.read_by_key(
-                lambda tx: self._core.vault.derive(tx, client_purpose(client.client_id))
-            )
+            secret = await self._db.read_by_key(lambda tx: self._vault.derive(tx, client_purpose(client.client_id)))
             client.client_secret = secret.hex()
         return client
 

@@ -18,17 +18,16 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bot.errors import Problem
-from bot.mcp_server.calls import Bearer
-from handlers.core import Core
+from bot.mcp_server.calls import Bearer, Calls
+from bot.mcp_server.consent import Consent
 from handlers.http.mcp.consent import consent_routes
-from handlers.http.mcp.provider import Provider, Verified
+from handlers.http.mcp.provider import PATH, Provider, Verified
 from handlers.http.mcp.tools import tool_server
 from handlers.http.rate_limit import RateLimit
 from storage.database import Outage
 
 log = logging.getLogger(__name__)
 
-PATH = "/mcp"
 # Room for the longest document, with every character escaped.
 BODY_BYTES = 1_500_000
 OAUTH_BODY_BYTES = 16_000
@@ -39,12 +38,10 @@ LOOPBACK_HOSTS = ["127.0.0.1:*", "localhost:*", "[::1]:*"]
 
 
 @asynccontextmanager
-async def mcp_routes(core: Core) -> AsyncIterator[list[Route]]:
-    public_url = core.links.public_url
+async def mcp_routes(public_url: str, provider: Provider, calls: Calls, consent: Consent) -> AsyncIterator[list[Route]]:
     resource = AnyHttpUrl(public_url + PATH)
-    provider = Provider(core, resource)
-    oauth = _oauth_routes(core, provider, resource)
-    server = tool_server(core.mcp.calls, lambda context: _bearer_of(context.request))
+    oauth = _oauth_routes(public_url, provider, consent, resource)
+    server = tool_server(calls, lambda context: _bearer_of(context.request))
     manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True, security_settings=_fit(resource))
 
     app = _rate_limited(manager.handle_request)
@@ -57,8 +54,7 @@ async def mcp_routes(core: Core) -> AsyncIterator[list[Route]]:
         yield [Route(PATH, app), Route(f"{PATH}/", app), *oauth]
 
 
-def _oauth_routes(core: Core, provider: Provider, resource: AnyHttpUrl) -> list[Route]:
-    public_url = core.links.public_url
+def _oauth_routes(public_url: str, provider: Provider, consent: Consent, resource: AnyHttpUrl) -> list[Route]:
     # Only these settings keep a slash off the end of the issuer, which clients compare as text.
     issuer = AuthSettings.model_validate({"issuer_url": public_url, "resource_server_url": None}).issuer_url
     try:
@@ -71,7 +67,7 @@ def _oauth_routes(core: Core, provider: Provider, resource: AnyHttpUrl) -> list[
     for route in routes:
         route.app = RequestBodyLimitMiddleware(_or_unavailable(route.app), OAUTH_BODY_BYTES)
     metadata = create_protected_resource_routes(resource, [issuer], resource_name="Behalf")
-    return [*routes, *metadata, *consent_routes(core.mcp.consent, public_url)]
+    return [*routes, *metadata, *consent_routes(consent, public_url)]
 
 
 def _fit(resource: AnyHttpUrl) -> TransportSecuritySettings:

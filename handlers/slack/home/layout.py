@@ -81,7 +81,7 @@ async def draw(visit: Visit, note: str) -> list[Block]:
     if visit.place.page != page.name:
         visit.place = page.at()
     try:
-        content = await page.draw(visit, *visit.place.args)
+        content = await visit.call(page.draw, *visit.place.args)
     except Problem as problem:
         if page.parent is None:
             content = blocks.paragraph(str(problem))
@@ -102,5 +102,5 @@ def _navigation(visit: Visit, page: Page) -> list[Block]:
 
 
 async def _glances(visit: Visit, *, for_admins: bool) -> list[Block]:
-    shown = [await each.read_by_key(visit) for each in SECTIONS if each.read_by_key and each.for_admins == for_admins]
+    shown = [await visit.call(each.summary) for each in SECTIONS if each.summary and each.for_admins == for_admins]
     return [block for content in shown if content for block in (*content, blocks.DIVIDER)]

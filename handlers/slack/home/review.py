@@ -4,25 +4,26 @@ import asyncio
 from contextlib import suppress
 
 from bot.approvals import cards
+from bot.approvals.deciding import Deciding
 from bot.errors import Problem
 from bot.slack import blocks
-from bot.slack.api import SlackUnavailable
+from bot.slack.api import SlackApi, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.sender import Modal, send
-from handlers.core import Core
 from handlers.slack.background import Background
 from handlers.slack.interactions import Click, Interactions, Submission
 from storage.approvals import Card, CardState, Control
+from storage.database import Database
 from storage.runs import Call
 
 TITLE = "Review"
 LOOKS, LOOK_SECONDS = 60, 0.5
 
 
-async def card_for(core: Core, card_id: str, person: str) -> tuple[Card, Call, list[Block]]:
+async def card_for(db: Database, deciding: Deciding, card_id: str, person: str) -> tuple[Card, Call, list[Block]]:
     """Raises `Problem` unless they are its asker or one of its approvers."""
-    card, _ = await core.deciding.open(card_id, person)
-    call = await core.db.read(lambda tx: tx.one(Call, card.call))
+    card, _ = await deciding.open(card_id, person)
+    call = await db.read(lambda tx: tx.one(Call, card.call))
     # Approve all would cover cards that are not in sight here.
     card.batch = []
     content = cards.draw(card, call, is_copy=person != card.principal)
@@ -31,7 +32,7 @@ async def card_for(core: Core, card_id: str, person: str) -> tuple[Card, Call, l
     return card, call, content
 
 
-def listen(on: Interactions, core: Core, background: Background) -> None:
+def listen(on: Interactions, db: Database, api: SlackApi, deciding: Deciding, background: Background) -> None:
     # Deny with note and a long input take the modal's place, and are then submitted from it.
     reviewing: dict[str, tuple[str, str]] = {}
 
@@ -48,7 +49,7 @@ def listen(on: Interactions, core: Core, background: Background) -> None:
         return (await outcome(form.view, form.subject, form.person))[1]
 
     async def outcome(view: str, card_id: str, person: str) -> tuple[Card, list[Block]]:
-        card, call, content = await card_for(core, card_id, person)
+        card, call, content = await card_for(db, deciding, card_id, person)
         if card.state is CardState.APPROVED and call.is_open:
             background.start(show_once_run(view, card_id, person))
         return card, content
@@ -56,7 +57,7 @@ def listen(on: Interactions, core: Core, background: Background) -> None:
     async def show_once_run(view: str, card_id: str, person: str) -> None:
         for _ in range(LOOKS):
             await asyncio.sleep(LOOK_SECONDS)
-            card, call, content = await card_for(core, card_id, person)
+            card, call, content = await card_for(db, deciding, card_id, person)
             if not call.is_open or card.state is not CardState.APPROVED:
                 await show(view, content)
                 return
@@ -64,7 +65,7 @@ def listen(on: Interactions, core: Core, background: Background) -> None:
     async def show(view: str, content: list[Block]) -> None:
         # They may have closed it.
         with suppress(Problem, SlackUnavailable):
-            await send(core.api, Modal(TITLE, "", view), content)
+            await send(api, Modal(TITLE, "", view), content)
 
     on.after_click.append(after_click)
     on.after_submit.append(after_submit)

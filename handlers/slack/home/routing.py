@@ -6,23 +6,23 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any
 
+from bot.access.access import People
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks
-from bot.slack.api import SlackUnavailable
+from bot.slack.api import SlackApi, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.outbox import FORM_SECONDS
 from bot.slack.sender import Modal, send
-from handlers.core import Core
+from handlers.parts import Parts
 from handlers.slack.background import Background
-from handlers.slack.deadline import ACK_SECONDS, done_in_time
-from handlers.slack.home import review
 from handlers.slack.home.entries import Entries
 from handlers.slack.home.layout import CONTROLS, for_you
 from handlers.slack.home.section import HOME, RESHAPE, Control, Form, read_action_id
 from handlers.slack.home.tabs import Tab, Tabs
 from handlers.slack.home.visit import Place, Visit
 from handlers.slack.interactions import Click, Interactions, Submission
-from handlers.slack.replies import reply_privately
+from handlers.slack.replies import ACK_SECONDS, Replies
+from storage.database import Database
 from storage.records import record_refusal, refusal
 
 WORKING = "Still working on it…"
@@ -32,18 +32,29 @@ Work = Coroutine[Any, Any, str]
 
 
 class Home:
-    def __init__(self, core: Core, background: Background) -> None:
-        self._core = core
+    def __init__(
+        self,
+        parts: Parts,
+        db: Database,
+        api: SlackApi,
+        people: People,
+        tabs: Tabs,
+        replies: Replies,
+        background: Background,
+    ) -> None:
+        self._parts = parts
+        self._db = db
+        self._api = api
+        self._people = people
+        self._tabs = tabs
+        self._replies = replies
         self._background = background
-        self._tabs = Tabs(core)
-        self.close = self._tabs.close
 
     def listen(self, on: Interactions) -> None:
         on.click(HOME)(self._clicked)
         on.click(RESHAPE)(self._reshaped)
         on.submit(HOME)(self._submitted)
         on.after_click.append(self._clicked_other)
-        review.listen(on, self._core, self._background)
 
     def opened(self, person: str, *, has_view: bool) -> None:
         self._background.start(self._tabs.publish_if_calm(self._tabs.use(person, exists=has_view)))
@@ -74,7 +85,7 @@ class Home:
 
         async def redraw(visit: Visit) -> str:
             modal = Modal(form.title, "", so_far.view, (form.submit, HOME, so_far.subject))
-            await send(self._core.api, modal, await form.redraw(visit, Entries(so_far), click.action, *args))
+            await send(self._api, modal, await visit.call(form.redraw, Entries(so_far), click.action, *args))
             return ""
 
         await self._settle(click.person, self._as(click.person, form, None, redraw), None, None)
@@ -84,7 +95,7 @@ class Home:
         entries = Entries(submitted)
 
         async def save(visit: Visit) -> str:
-            await form.save(visit, entries, *args)
+            await visit.call(form.save, entries, *args)
             return await visit.commit(*entries.edits) or UNCHANGED
 
         tab = self._tabs.use(submitted.person, Place.unpacked(place), exists=place is not None)
@@ -105,15 +116,15 @@ class Home:
         trigger_id: str = "",
     ) -> str:
         """Slack is asked anew who they are. Their groups are not, since it allows too few such questions."""
-        await self._core.directory.people.get(person, since=time.monotonic())
+        await self._people.directory.people.get(person, since=time.monotonic())
         began = tab.place if tab else Place()
-        visit = Visit(self._core, await self._core.people.access(person), began, trigger_id, on_home=tab is not None)
+        visit = Visit(self._parts, await self._people.access(person), began, trigger_id, on_home=tab is not None)
         try:
             if control.for_admins:
                 visit.actor.require_admin()
         except NoAccess as denial:
             refused = refusal(person, control.name, str(denial))
-            await self._core.db.write(lambda tx: record_refusal(tx, refused))
+            await self._db.write(lambda tx: record_refusal(tx, refused))
             raise
         told = await use(visit)
         if tab and visit.place != began:
@@ -127,7 +138,7 @@ class Home:
         deadline, task = time.monotonic() + ACK_SECONDS, asyncio.create_task(work)
         told = ""
         try:
-            if await done_in_time(self._core, self._background, task, person, "acting on your click in App Home."):
+            if await self._replies.done_in_time(task, person, "acting on your click in App Home."):
                 told = task.result()
             else:
                 told = WORKING
@@ -149,7 +160,7 @@ class Home:
             await self._show(tab, told)
         if told and (modal or not tab):
             await asyncio.sleep(FORM_SECONDS)
-            await reply_privately(self._core, modal, person, [*blocks.paragraph(told), *once])
+            await self._replies.send(modal, person, [*blocks.paragraph(told), *once])
 
     def _show(self, tab: Tab, note: str) -> asyncio.Task[None]:
         tab.note, tab.shown = note, None

@@ -1,13 +1,15 @@
-"""What a section is made of: pages, actions and forms. Each takes the visit, and the arguments of its button."""
+"""What a section is made of: pages, actions and forms.
+
+Each is a function that takes the visit, the arguments of its button, and then the parts that it needs, by type.
+"""
 
 import json
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Concatenate, TypeAlias, TypeVar
 
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
-from bot.slack.sender import Modal, send
 from handlers.slack.home.entries import Entries
 from handlers.slack.home.visit import Place, Visit
 from storage.base import Json
@@ -82,7 +84,7 @@ class Action(Control):
         return fields.select(action_id(self.name, *args), options, chosen)
 
     async def use(self, visit: Visit, *args: str) -> str:
-        return await self.act(visit, *args)
+        return await visit.call(self.act, *args)
 
 
 @dataclass
@@ -108,8 +110,7 @@ class Form(Control):
 
     async def use(self, visit: Visit, *args: str) -> str:
         subject = json.dumps([self.name, args, visit.place.packed() if visit.on_home else None], ensure_ascii=False)
-        modal = Modal(self.title, visit.trigger_id, submit=(self.submit, HOME, subject))
-        await send(visit.core.api, modal, await self.draw(visit, *args))
+        await visit.open_modal(self.title, await visit.call(self.draw, *args), (self.submit, HOME, subject))
         return ""
 
 
@@ -122,11 +123,11 @@ class Section:
     def __init__(self, *, for_admins: bool = False) -> None:
         self.for_admins = for_admins
         self.controls: list[Control] = []
-        self.read_by_key: Draw | None = None
+        self.summary: Draw | None = None
         """What it shows on the first page, or on the admins' first page."""
 
     def at_a_glance(self, draw: Draw) -> Draw:
-        self.read_by_key = draw
+        self.summary = draw
         return draw
 
     def listing(self, title: str) -> Callable[[Draw], Page]:
@@ -137,7 +138,7 @@ class Section:
 
             @self.at_a_glance
             async def start(visit: Visit) -> list[Block]:
-                content = await draw(Visit(visit.core, visit.access, page.at(), is_glance=True))
+                content = await replace(visit, place=page.at(), is_glance=True).call(draw)
                 return [blocks.header(title), *content] if content else []
 
             return page

@@ -6,16 +6,17 @@ import time
 from dataclasses import dataclass, field
 from functools import partial
 
+from bot.access.access import People
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks
-from bot.slack.api import SlackUnavailable
+from bot.slack.api import SlackApi, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.sender import HomeTab, send
-from handlers.core import Core
+from handlers.parts import Parts
 from handlers.slack.home import layout
 from handlers.slack.home.signs import ADMINS, EVERYBODY, Sign, signs_for
 from handlers.slack.home.visit import Place, Visit
-from storage.database import Outage
+from storage.database import Database, Outage
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +42,11 @@ class Tab:
 
 
 class Tabs:
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    def __init__(self, parts: Parts, db: Database, api: SlackApi, people: People) -> None:
+        self._parts = parts
+        self._db = db
+        self._api = api
+        self._people = people
         self._open: dict[str, Tab] = {}
         self._stale: dict[str, None] = {}
         self._follower: asyncio.Task[None] | None = None
@@ -65,7 +69,7 @@ class Tabs:
             self._follower.cancel()
 
     async def publish_if_calm(self, tab: Tab) -> None:
-        if self._core.api.is_throttled:
+        if self._api.is_throttled:
             self._stale[tab.person] = None
         else:
             await self.publish(tab)
@@ -82,15 +86,15 @@ class Tabs:
 
     async def _publish(self, tab: Tab) -> None:
         try:
-            visit = Visit(self._core, await self._core.people.access(tab.person), tab.place)
+            visit = Visit(self._parts, await self._people.access(tab.person), tab.place)
         except NoAccess as refusal:
             self.leave(tab.person)
             if tab.exists:
-                await send(self._core.api, HomeTab(tab.person), blocks.paragraph(str(refusal)))
+                await send(self._api, HomeTab(tab.person), blocks.paragraph(str(refusal)))
             return
         content = await layout.draw(visit, tab.note)
         if content != tab.shown:
-            await send(self._core.api, HomeTab(tab.person, visit.place.packed()), content)
+            await send(self._api, HomeTab(tab.person, visit.place.packed()), content)
             tab.shown, tab.exists = content, True
 
     async def _follow(self) -> None:
@@ -101,7 +105,7 @@ class Tabs:
             latest = list(self._open.values())[-FOLLOWED_AT_MOST:]
             self._open = {tab.person: tab for tab in latest if tab.used_at > time.monotonic() - OPEN_SECONDS}
             try:
-                signs = await self._core.db.read(partial(signs_for, list(self._open)))
+                signs = await self._db.read(partial(signs_for, list(self._open)))
                 self._mark_stale({sign.concerns for sign in signs ^ seen})
                 seen = signs
                 await self._redraw_some()

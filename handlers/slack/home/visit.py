@@ -1,15 +1,24 @@
 """One person's look at App Home, or one click on it."""
 
 import json
+from collections.abc import Callable
 from dataclasses import astuple, dataclass
+from typing import TypeVar
 
 from bot.access.access import Access
 from bot.access.policies import Policy
 from bot.admin.actor import Actor, Edit
+from bot.connections.toolbox import Toolbox
+from bot.slack.api import SlackApi
 from bot.slack.blocks import Block
+from bot.slack.directory import Directory
+from bot.slack.sender import Modal, send
 from bot.tools.catalog import Catalog
-from handlers.commands.dispatch import dispatch
-from handlers.core import Core
+from handlers.commands.dispatch import Dispatcher
+from handlers.parts import Parts
+from storage.database import Database
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,7 @@ class Place:
 
 @dataclass
 class Visit:
-    core: Core
+    _parts: Parts
     access: Access
     place: Place
     """An action sets this to lead somewhere else."""
@@ -57,12 +66,23 @@ class Visit:
 
     @property
     def catalog(self) -> Catalog:
-        return self.core.toolbox.catalog(self.policy)
+        return self._parts[Toolbox].catalog(self.policy)
+
+    @property
+    def directory(self) -> Directory:
+        return self.access.directory
+
+    def call(self, function: Callable[..., T], *args: object) -> T:
+        """Calls it with this visit, these arguments, and the parts that its other parameters name by type."""
+        return self._parts.call(function, self, *args)
+
+    async def open_modal(self, title: str, content: list[Block], submit: tuple[str, str, str] | None = None) -> None:
+        await send(self._parts[SlackApi], Modal(title, self.trigger_id, submit=submit), content)
 
     async def command(self, *words: str) -> list[Block]:
         """The same as typing them after `/behalf`."""
-        return await dispatch(self.core, self.actor, list(words))
+        return await self._parts[Dispatcher].run(self.actor, list(words))
 
     async def commit(self, *edits: Edit) -> str:
         """All of them or none. Returns what to tell the person."""
-        return "\n".join(await self.core.db.write(lambda tx: [edit(tx) for edit in edits]))
+        return "\n".join(await self._parts[Database].write(lambda tx: [edit(tx) for edit in edits]))

@@ -13,7 +13,7 @@ MANY, ONE = "many", "one"
 
 
 async def group_options(visit: Visit) -> dict[Who, str]:
-    handles = await visit.core.directory.groups.handles()
+    handles = await visit.directory.groups.handles()
     return {principals.group(each): f"@{handles[each]}" for each in sorted(handles, key=handles.__getitem__)}
 
 

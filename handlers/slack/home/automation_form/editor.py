@@ -6,6 +6,8 @@ from contextlib import suppress
 from pydantic import ValidationError
 
 from bot.admin.actor import Edit
+from bot.automations.authoring import Authoring
+from bot.automations.checking import Checker
 from bot.automations.program import Program
 from bot.automations.reading import read_program
 from bot.errors import Problem
@@ -28,8 +30,10 @@ NO_YAML = "One step is too long for a box of YAML. You can change the rest here.
 
 
 class Editor:
-    def __init__(self, visit: Visit, saved: Automation | None) -> None:
+    def __init__(self, visit: Visit, saved: Automation | None, authoring: Authoring, checker: Checker) -> None:
         self._visit = visit
+        self._authoring = authoring
+        self._checker = checker
         self._is_anothers = saved is not None and saved.author != visit.actor.id
         self._saved = Program(**saved.program) if saved else None
         self._steps = steps.Steps(visit.catalog, self._saved.steps if self._saved else [])
@@ -65,17 +69,17 @@ class Editor:
 
     async def _draft(self, program: Program, texts: Texts) -> Edit:
         """The checker's refusal does not say which setting is at fault, so each is added in its turn."""
-        author, automations = self._visit.access, self._visit.core.automations
+        author = self._visit.access
         try:
-            return await automations.authoring.draft(author, program)
+            return await self._authoring.draft(author, program)
         except Problem as problem:
             if _step_blamed(str(problem), texts):
                 raise
             field, bare = AGENT, program.model_copy(update={"steps": [], "reply_in": None})
             with suppress(Problem):
-                await automations.checker.actor(author, program)
+                await self._checker.actor(author, program)
                 field = "channel"
-                await automations.checker.check(author, bare)
+                await self._checker.check(author, bare)
                 field = "reply_in"
             raise WrongField(field, str(problem)) from None
 
@@ -126,9 +130,7 @@ class Editor:
 
     async def _tools(self, agent: str) -> list[str]:
         visit = self._visit
-        actor = await visit.core.automations.checker.actor(
-            visit.access, Program.model_construct(name="", steps=[], agent=agent)
-        )
+        actor = await self._checker.actor(visit.access, Program.model_construct(name="", steps=[], agent=agent))
         return [
             tool.name
             for tool in visit.catalog.values()

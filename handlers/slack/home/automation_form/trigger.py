@@ -61,7 +61,7 @@ async def inputs(visit: Visit, texts: Texts) -> list[Block]:
 async def channel_picker(visit: Visit, name: str, texts: Texts) -> Json:
     """Slack's picker would come back empty for a channel that they can't see, so that one stays as text."""
     if chosen := texts.get(name):
-        channel = await visit.core.directory.channel_meant(chosen)
+        channel = await visit.directory.channel_meant(chosen)
         if not (
             channel and channel.id == chosen and await visit.access.is_among(frozenset([principals.channel(chosen)]))
         ):

@@ -1,6 +1,7 @@
 """A person's own accounts in connected apps."""
 
 from bot.connections.accounts.credentials import account_of, whose_account
+from bot.connections.accounts.links import Links
 from bot.connections.accounts.sign_ins import connectable
 from bot.slack import blocks
 from bot.slack.blocks import Block
@@ -11,14 +12,15 @@ from policy.facts import Setting
 from storage.accounts import Account
 from storage.base import Json
 from storage.connections import Connection
+from storage.database import Database
 
 section = Section()
 
 
 @section.listing("Your accounts")
-async def mine(visit: Visit) -> list[Block]:
+async def mine(visit: Visit, db: Database) -> list[Block]:
     """In the personal connections that are granted to them, and in any that they have connected."""
-    accounts = await visit.core.db.read(lambda tx: tx.all(Account, Account.holder == visit.actor.id))
+    accounts = await db.read(lambda tx: tx.all(Account, Account.holder == visit.actor.id))
     connected = {account.connection for account in accounts}
     granted = {
         connection
@@ -45,15 +47,15 @@ def account_button(connection: Connection, *, is_connected: bool) -> Json:
 
 
 @section.page()
-async def connect(visit: Visit, name: str) -> list[Block]:
+async def connect(visit: Visit, name: str, db: Database, links: Links) -> list[Block]:
     """A page and not a modal, since its buttons open modals of their own."""
-    core, person, connection = visit.core, visit.actor.id, connectable(visit.access, name)
-    if await core.db.read(lambda tx: account_of(tx, connection, person)):
+    person, connection = visit.actor.id, connectable(visit.access, name)
+    if await db.read(lambda tx: account_of(tx, connection, person)):
         content = blocks.row(
             f"I hold {whose_account(connection)}.", "Connected", account_button(connection, is_connected=True)
         )
     else:
-        content = await core.db.write(lambda tx: core.links.invite(tx, connection, person))
+        content = await db.write(lambda tx: links.invite(tx, connection, person))
     return [blocks.header(f"Connect {name}"), *content]
 
 

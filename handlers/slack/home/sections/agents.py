@@ -2,8 +2,10 @@
 
 from bot.admin import agents
 from bot.admin.who import parse_channel
+from bot.models.models import Models
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
+from bot.slack.outbox import Outbox
 from bot.wording import clip, counted, one_line, some
 from handlers.slack.home import lists
 from handlers.slack.home.entries import Entries
@@ -35,16 +37,16 @@ async def count(visit: Visit) -> list[Block]:
 
 
 @section.page("Agents")
-async def listing(visit: Visit) -> list[Block]:
+async def listing(visit: Visit, models: Models) -> list[Block]:
     async def row(agent: Agent) -> list[Block]:
-        return blocks.named_row(agent.name, _state(visit, agent), one.button("Manage", agent.name))
+        return blocks.named_row(agent.name, _state(visit, models, agent), one.button("Manage", agent.name))
 
     rows = await lists.listed(visit, list(visit.policy.agents.values()), row, words=lambda agent: agent.name, empty="")
     return blocks.actions(create.button("Create an agent", style="primary")) + rows
 
 
 @section.page(parent=listing)
-async def one(visit: Visit, name: str) -> list[Block]:
+async def one(visit: Visit, name: str, models: Models) -> list[Block]:
     agent = _agent(visit, name)
     told = clip(one_line(agent.instructions), 300) or "No instructions of its own"
     granted = sorted({connection for holder, connection, _ in visit.policy.grants if holder == name})
@@ -52,7 +54,7 @@ async def one(visit: Visit, name: str) -> list[Block]:
     trial = [] if agent.service else [try_out.button("Try it", name, style="primary")]
     return [
         blocks.header(name),
-        blocks.small_print(_state(visit, agent)),
+        blocks.small_print(_state(visit, models, agent)),
         *blocks.actions(*trial, *_life_buttons(agent)),
         blocks.DIVIDER,
         *blocks.named_row("Instructions, model and mode", told, settings.button("Edit", name)),
@@ -94,8 +96,8 @@ async def save_new(visit: Visit, entries: Entries) -> None:
 
 
 @section.form("Edit the agent")
-async def settings(visit: Visit, name: str) -> list[Block]:
-    agent, usual = _agent(visit, name), visit.core.models.default or "no model"
+async def settings(visit: Visit, name: str, models: Models) -> list[Block]:
+    agent, usual = _agent(visit, name), models.default or "no model"
     modes = {mode.value: (mode.capitalize(), meaning) for mode, meaning in MODES.items()}
     model = fields.text("model", agent.model or "", example=usual)
     guidance = fields.text("guidance", agent.guidance, example="Pass new tasks, never a new due date.", multiline=True)
@@ -109,11 +111,11 @@ async def settings(visit: Visit, name: str) -> list[Block]:
 
 
 @settings.saves
-async def save_settings(visit: Visit, entries: Entries, name: str) -> None:
+async def save_settings(visit: Visit, entries: Entries, name: str, models: Models) -> None:
     actor = visit.actor
     setters = {
         "instructions": lambda text: agents.set_instructions(actor, name, text),
-        "model": lambda text: agents.set_model(actor, visit.core.models, name, text or None),
+        "model": lambda text: agents.set_model(actor, models, name, text or None),
         "mode": lambda text: agents.set_mode(actor, name, Mode(text)),
         "guidance": lambda text: agents.set_guidance(actor, name, text),
     }
@@ -140,8 +142,8 @@ async def save_channels(visit: Visit, entries: Entries, name: str) -> None:
 
 
 @section.action
-async def try_out(visit: Visit, name: str) -> str:
-    return await visit.commit(agents.try_out(visit.actor, visit.core.outbox, name))
+async def try_out(visit: Visit, name: str, outbox: Outbox) -> str:
+    return await visit.commit(agents.try_out(visit.actor, outbox, name))
 
 
 @section.action
@@ -155,17 +157,17 @@ async def withdraw(visit: Visit, name: str) -> str:
 
 
 @section.action
-async def remove(visit: Visit, name: str) -> str:
+async def remove(visit: Visit, name: str, outbox: Outbox, models: Models) -> str:
     visit.place = listing.at()
-    return await visit.commit(await agents.remove(visit.actor, visit.core.models, visit.core.outbox, name))
+    return await visit.commit(await agents.remove(visit.actor, models, outbox, name))
 
 
 def _agent(visit: Visit, name: str) -> Agent:
     return visit.policy.agents[visit.actor.require_agent(name)]
 
 
-def _state(visit: Visit, agent: Agent) -> str:
-    model = clip(visit.core.models.name_for(agent) or "no model", 100)
+def _state(visit: Visit, models: Models, agent: Agent) -> str:
+    model = clip(models.name_for(agent) or "no model", 100)
     return joined("Service agent" * agent.service, "Draft" if agent.draft else "Released", f"{agent.mode} mode", model)
 
 
@@ -196,5 +198,5 @@ async def _where(visit: Visit, name: str) -> str:
     if visit.policy.agents[name].service:
         return f"None. {SERVICE} To share a project with it: /behalf project share NAME agent:{name} read"
     chosen = _channels_of(visit, name)
-    labels = [await visit.core.directory.label_of(each) for each in chosen[:CHANNELS_NAMED]]
+    labels = [await visit.directory.label_of(each) for each in chosen[:CHANNELS_NAMED]]
     return some([*labels, *chosen[CHANNELS_NAMED:]], at_most=CHANNELS_NAMED) if chosen else "None"

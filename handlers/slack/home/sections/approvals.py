@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from bot.approvals.deciding import Deciding
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.times import moment
@@ -15,6 +16,7 @@ from handlers.slack.home.visit import Visit
 from policy.decision import Row
 from policy.facts import Surface
 from storage.approvals import Card, CardState
+from storage.database import Database
 from storage.runs import Call, Run
 
 # A card's own reason can name its sources and resources.
@@ -48,14 +50,14 @@ class Outline(NamedTuple):
 
 
 @section.at_a_glance
-async def count(visit: Visit) -> list[Block]:
-    waiting = len(await _outlines(visit))
+async def count(visit: Visit, db: Database) -> list[Block]:
+    waiting = len(await _outlines(visit, db))
     return listing.row(f"{waiting:,} waiting" if waiting else "None waiting")
 
 
 @section.page("Approvals")
-async def listing(visit: Visit) -> list[Block]:
-    theirs = {card.id for card in await visit.core.deciding.waiting_for(visit.access)}
+async def listing(visit: Visit, db: Database, deciding: Deciding) -> list[Block]:
+    theirs = {card.id for card in await deciding.waiting_for(visit.access)}
 
     async def row(each: Outline) -> list[Block]:
         detail = joined(
@@ -71,15 +73,15 @@ async def listing(visit: Visit) -> list[Block]:
     def words(each: Outline) -> str:
         return f"{each.tool} {each.asker} {each.agent} {each.cause} {each.approvers}"
 
-    rows = await lists.listed(visit, await _outlines(visit), row, words=words, empty="Nothing is waiting.")
+    rows = await lists.listed(visit, await _outlines(visit, db), row, words=words, empty="Nothing is waiting.")
     return [blocks.small_print(PRIVACY), *rows]
 
 
-async def _outlines(visit: Visit) -> list[Outline]:
+async def _outlines(visit: Visit, db: Database) -> list[Outline]:
     of_card = (Card.id, Card.asker, Call.tool, Card.row, Card.approvers, Card.expires_at)
     query = (
         sa.select(*of_card, Run.surface, Run.agent)
         .where(Card.state == CardState.WAITING, Call.id == Card.call, Run.id == Card.run)
         .order_by(Card.id)
     )
-    return await visit.core.db.read(lambda tx: [Outline(*row) for row in tx.connection.execute(query)])
+    return await db.read(lambda tx: [Outline(*row) for row in tx.connection.execute(query)])

@@ -24,7 +24,7 @@ section = Section(for_admins=True)
 
 
 async def of_agent(visit: Visit, agent: Agent) -> str:
-    return f"Cards are decided by {await approvers.described(visit.core.directory, approvers_of(agent))}"
+    return f"Cards are decided by {await approvers.described(visit.directory, approvers_of(agent))}"
 
 
 @section.form("Set approvers", words="approvers set", per_agent=True)

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bot.automations.authoring import all_visible, visible
+from bot.automations.checking import Checker
 from bot.automations.preview import preview
 from bot.automations.program import Program
 from bot.errors import Problem
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.names import name_of
-from bot.slack.sender import Modal, send
 from bot.wording import clip, one_line
 from handlers.slack.home import lists
 from handlers.slack.home.automation_form import yaml_boxes
@@ -24,6 +24,7 @@ from handlers.slack.interactions import PAGE_BLOCKS
 from policy import principals
 from storage.automations import Automation, Firing
 from storage.base import Json
+from storage.database import Database
 from storage.transaction import Transaction
 
 NONE_YET = "None. Make one here, or ask me in Messages: every weekday at 9, post overdue tasks in #general"
@@ -35,13 +36,13 @@ section = Section()
 
 
 @section.listing("Automations")
-async def listing(visit: Visit) -> list[Block]:
+async def listing(visit: Visit, db: Database) -> list[Block]:
     async def row(automation: Automation) -> list[Block]:
         facts = [
             "On" if automation.is_on else "Off",
             f"by {await _author(visit, automation)}",
             await _trigger(visit, automation),
-            *await _times(visit, automation),
+            *await _times(visit, db, automation),
         ]
         return blocks.named_row(automation.name, joined(*facts), *_buttons(visit, automation))
 
@@ -58,18 +59,18 @@ async def listing(visit: Visit) -> list[Block]:
 
 
 @section.action
-async def view(visit: Visit, name: str) -> str:
+async def view(visit: Visit, name: str, checker: Checker) -> str:
     """The preview is worked out with its author's access and can name what only they see, so only they get it."""
     automation, shown = visible(visit.actor, name), await visit.command("automation", "show", name)
     if automation.author == visit.actor.id:
         try:
-            checked = await visit.core.automations.checker.check(visit.access, Program(**automation.program))
+            checked = await checker.check(visit.access, Program(**automation.program))
             shown += [blocks.DIVIDER, *(each for each in await preview(visit.access, checked) if each not in shown)]
         except Problem as problem:
             shown += blocks.paragraph(blocks.bold("It could not run now. "), str(problem))
     first, *rest = blocks.batches(shown, VIEW_CHARACTERS, PAGE_BLOCKS)
     more = [blocks.small_print("There is more than Slack lets me show here.")] * bool(rest)
-    await send(visit.core.api, Modal("Automation", visit.trigger_id), first + more)
+    await visit.open_modal("Automation", first + more)
     return ""
 
 
@@ -80,7 +81,7 @@ async def do(visit: Visit, word: str, name: str) -> str:
 
 @section.form("New automation", words="automation create")
 async def create(visit: Visit) -> list[Block]:
-    return await Editor(visit, None).opened()
+    return await visit.call(Editor, None).opened()
 
 
 @section.form("Paste a program")
@@ -96,13 +97,13 @@ async def begin_edit(visit: Visit, name: str) -> str:
 
 @section.form("Edit the automation")
 async def edit(visit: Visit, *which: str) -> list[Block]:
-    return await Editor(visit, _saved(visit, which)).opened()
+    return await visit.call(Editor, _saved(visit, which)).opened()
 
 
 @create.redraws
 @edit.redraws
 async def redraw(visit: Visit, entries: Entries, used: str, *which: str) -> list[Block]:
-    return await Editor(visit, _saved(visit, which)).redrawn(entries.texts(), used)
+    return await visit.call(Editor, _saved(visit, which)).redrawn(entries.texts(), used)
 
 
 @create.saves
@@ -110,7 +111,7 @@ async def redraw(visit: Visit, entries: Entries, used: str, *which: str) -> list
 @edit.saves
 async def save(visit: Visit, entries: Entries, *which: str) -> None:
     texts, saved = entries.texts(), _saved(visit, which)
-    if (saving := await Editor(visit, saved).saving(texts)) is None:
+    if (saving := await visit.call(Editor, saved).saving(texts)) is None:
         return
     name, draft = saving
 
@@ -154,19 +155,19 @@ def _buttons(visit: Visit, automation: Automation) -> list[Json]:
 
 
 async def _author(visit: Visit, automation: Automation) -> str:
-    return await name_of(visit.core.directory, principals.user(automation.author))
+    return await name_of(visit.directory, principals.user(automation.author))
 
 
 async def _trigger(visit: Visit, automation: Automation) -> str:
     when = Program(**automation.program).when
     if watched := when.watched:
         is_seen = await visit.access.is_among(frozenset([principals.channel(watched.channel)]))
-        return f"a {when.kind} in {await visit.core.directory.label_of(watched.channel) if is_seen else 'a channel'}"
+        return f"a {when.kind} in {await visit.directory.label_of(watched.channel) if is_seen else 'a channel'}"
     others = {"webhook": "a webhook", "waiting": "a request that waits", "": "started by hand"}
     return f"schedule {when.schedule}" if when.schedule else others[when.kind]
 
 
-async def _times(visit: Visit, automation: Automation) -> list[str]:
+async def _times(visit: Visit, db: Database, automation: Automation) -> list[str]:
     """From the database, since neither time moves the policy's version. A reason can quote what its author read."""
 
     def read(tx: Transaction) -> tuple[Automation | None, list[Firing]]:
@@ -176,7 +177,7 @@ async def _times(visit: Visit, automation: Automation) -> list[str]:
     def on_their_clock(instant: float) -> str:
         return f"{datetime.fromtimestamp(instant, visit.access.person.zone):%a %-d %b %H:%M}"
 
-    now, latest = await visit.core.db.read(read)
+    now, latest = await db.read(read)
     why = automation.off_because or "".join(each.why for each in latest)
     return [
         f"next {on_their_clock(now.next_at)}" if now and now.next_at else "",

@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from bot.connections.accounts.links import Links
+from bot.mcp_server.clients import Clients
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.names import name_of
@@ -16,7 +18,7 @@ section = Section()
 
 
 @section.listing("MCP clients")
-async def listing(visit: Visit) -> list[Block]:
+async def listing(visit: Visit, links: Links, clients: Clients) -> list[Block]:
     async def row(client: Client) -> list[Block]:
         facts = joined(
             f"For {people[client.person]}",
@@ -32,14 +34,13 @@ async def listing(visit: Visit) -> list[Block]:
     def words(client: Client) -> str:
         return f"{client.name} {client.redirect_uri} {people[client.person]}"
 
-    clients = await visit.core.mcp.clients.visible_to(visit.actor)
-    clients.sort(key=lambda client: (client.person != visit.actor.id, -client.added_at))
+    allowed = await clients.visible_to(visit.actor)
+    allowed.sort(key=lambda client: (client.person != visit.actor.id, -client.added_at))
     people = {
-        each: await name_of(visit.core.directory, principals.user(each))
-        for each in {client.person for client in clients}
+        each: await name_of(visit.directory, principals.user(each)) for each in {client.person for client in allowed}
     }
-    none_yet = f"None. To let an AI tool act for you, give it the address {visit.core.links.public_url}/mcp"
-    return await lists.listed(visit, clients, row, words=words, empty=none_yet)
+    none_yet = f"None. To let an AI tool act for you, give it the address {links.public_url}/mcp"
+    return await lists.listed(visit, allowed, row, words=words, empty=none_yet)
 
 
 @section.action

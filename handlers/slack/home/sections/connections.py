@@ -6,9 +6,11 @@ from collections import defaultdict
 
 import sqlalchemy as sa
 
-from bot.admin import connecting, connections
+from bot.admin import connections
+from bot.admin.connecting import NAME, Connecting
 from bot.admin.connections import difference
 from bot.connections.accounts.credentials import holder_of
+from bot.connections.accounts.links import Links
 from bot.errors import Problem
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
@@ -28,6 +30,7 @@ from policy.principals import ANYONE, EVERYONE
 from storage.accounts import Account
 from storage.base import Json
 from storage.connections import AppTool, Connection, Transport
+from storage.database import Database
 
 SHARING = {
     "personal": ("Personal", "Each person connects their own account."),
@@ -41,8 +44,8 @@ section = Section(for_admins=True)
 
 
 @section.at_a_glance
-async def count(visit: Visit) -> list[Block]:
-    holders, everything = await _holders(visit), visit.policy.connections.values()
+async def count(visit: Visit, db: Database) -> list[Block]:
+    holders, everything = await _holders(visit, db), visit.policy.connections.values()
     lacking = sum(_lacks_account(visit, each, holders[each.id]) for each in everything)
     held = sum(tool.held for tool in visit.catalog.values())
     return listing.row(
@@ -54,8 +57,8 @@ async def count(visit: Visit) -> list[Block]:
 
 
 @section.page("Connections")
-async def listing(visit: Visit) -> list[Block]:
-    holders, everything = await _holders(visit), list(visit.policy.connections.values())
+async def listing(visit: Visit, db: Database) -> list[Block]:
+    holders, everything = await _holders(visit, db), list(visit.policy.connections.values())
     states = {each.name: _state(visit, each, holders[each.id]) for each in everything}
 
     async def row(connection: Connection) -> list[Block]:
@@ -66,9 +69,9 @@ async def listing(visit: Visit) -> list[Block]:
 
 
 @section.page(parent=listing)
-async def one(visit: Visit, name: str) -> list[Block]:
+async def one(visit: Visit, name: str, db: Database) -> list[Block]:
     connection = connections.named(visit.actor, name)
-    holders = (await _holders(visit))[connection.id]
+    holders = (await _holders(visit, db))[connection.id]
     return [
         blocks.header(name),
         blocks.small_print(_state(visit, connection, holders)),
@@ -82,13 +85,13 @@ async def one(visit: Visit, name: str) -> list[Block]:
 
 
 @section.page(parent=listing)
-async def unconnected(visit: Visit, name: str) -> list[Block]:
+async def unconnected(visit: Visit, name: str, db: Database) -> list[Block]:
     async def row(person: Person) -> list[Block]:
         return blocks.row(str(person))
 
     connection = connections.named(visit.actor, name)
-    people = await _unconnected(visit, connection, (await _holders(visit))[connection.id])
-    partial = "" if visit.core.directory.staff.listing.is_whole else f" {STILL_LISTING}, so some may be missing."
+    people = await _unconnected(visit, connection, (await _holders(visit, db))[connection.id])
+    partial = "" if visit.directory.staff.listing.is_whole else f" {STILL_LISTING}, so some may be missing."
     return [
         blocks.header(f"Not connected to {name}"),
         blocks.small_print(f"Each is sent a link when a request of theirs first needs it.{partial}"),
@@ -109,19 +112,19 @@ async def add(visit: Visit) -> list[Block]:
 
 
 @add.saves
-async def save_new(visit: Visit, entries: Entries) -> None:
+async def save_new(visit: Visit, entries: Entries, connecting: Connecting) -> None:
     name, personal = entries.text("name").lower(), entries.text("sharing") == "personal"
     with entries.about("name"):
-        if not connecting.NAME.fullmatch(name):
+        if not NAME.fullmatch(name):
             raise Problem("A name starts with a letter, and has only letters, digits, hyphens and underscores.")
     with entries.about("name" if name in visit.policy.connections else "url") as edits:
-        edits.append(await visit.core.connecting.add_server(visit.actor, name, entries.text("url"), personal=personal))
+        edits.append(await connecting.add_server(visit.actor, name, entries.text("url"), personal=personal))
     visit.place = one.at(name)
 
 
 @section.action
-async def refresh(visit: Visit, name: str) -> str:
-    return await visit.commit(await visit.core.connecting.refresh(visit.actor, name))
+async def refresh(visit: Visit, name: str, connecting: Connecting) -> str:
+    return await visit.commit(await connecting.refresh(visit.actor, name))
 
 
 @section.action
@@ -149,16 +152,16 @@ async def switch(visit: Visit, name: str, state: str) -> str:
 
 
 @section.action
-async def remove(visit: Visit, name: str) -> str:
+async def remove(visit: Visit, name: str, links: Links) -> str:
     visit.place = listing.at()
-    return await visit.commit(connections.remove(visit.actor, visit.core.links, name))
+    return await visit.commit(connections.remove(visit.actor, links, name))
 
 
-async def _holders(visit: Visit) -> dict[str, set[str]]:
+async def _holders(visit: Visit, db: Database) -> dict[str, set[str]]:
     """Who has an account, by the connection's id."""
     holders: dict[str, set[str]] = defaultdict(set)
     query = sa.select(Account.connection, Account.holder)
-    for connection, holder in await visit.core.db.read(lambda tx: tx.connection.execute(query).all()):
+    for connection, holder in await db.read(lambda tx: tx.connection.execute(query).all()):
         holders[connection].add(holder)
     return holders
 
@@ -218,7 +221,7 @@ async def _unconnected(visit: Visit, connection: Connection, holders: set[str]) 
         named.update([slack_id] if kind == "user" else await visit.access.audiences.members(who) or ())
     granted = [
         person
-        for person in (await visit.core.directory.staff.so_far()).values()
+        for person in (await visit.directory.staff.so_far()).values()
         if person.has_authority and (person.id in named or ANYONE in whos or (EVERYONE in whos and person.is_member))
     ]
     return sorted((person for person in granted if person.id not in holders), key=str)

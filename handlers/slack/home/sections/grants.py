@@ -19,6 +19,7 @@ from handlers.slack.home.visit import Visit
 from handlers.slack.home.who_fields import MANY, who_entered, who_inputs
 from policy.facts import Setting
 from storage.base import Json
+from storage.database import Database
 from storage.policies import DEFAULT_AGENT, GrantedTool
 
 OFF, CUSTOM = "off", "custom"
@@ -52,8 +53,8 @@ class Grant:
 
 
 @section.at_a_glance
-async def count(visit: Visit) -> list[Block]:
-    held = await _grants(visit)
+async def count(visit: Visit, db: Database) -> list[Block]:
+    held = await _grants(visit, db)
     stale = sum(len(grant.stale) for grant in held)
     return listing.row(
         "Who may use which tools", counted(len(held), "grant"), f"⚠ {counted(stale, 'stale tool')}" if stale else ""
@@ -61,8 +62,8 @@ async def count(visit: Visit) -> list[Block]:
 
 
 @section.page("Grants")
-async def listing(visit: Visit, agent: str = "") -> list[Block]:
-    everything = await _grants(visit)
+async def listing(visit: Visit, agent: str = "", *, db: Database) -> list[Block]:
+    everything = await _grants(visit, db)
     held = [grant for grant in everything if agent in ("", grant.agent)]
     titles = {grant.key: await _title(visit, grant) for grant in held}
 
@@ -81,9 +82,9 @@ async def listing(visit: Visit, agent: str = "") -> list[Block]:
 
 
 @section.page(parent=listing)
-async def one(visit: Visit, agent: str, connection: str, who: str) -> list[Block]:
+async def one(visit: Visit, agent: str, connection: str, who: str, db: Database) -> list[Block]:
     key = visit.actor.require_agent(agent), connection, who
-    grant = next((each for each in await _grants(visit) if each.key == key), Grant(*key))
+    grant = next((each for each in await _grants(visit, db) if each.key == key), Grant(*key))
     groups, through = _groups(visit, connection), visit.policy.connections.get(connection)
     offered = {tool.name: tool for tools in groups.values() for tool in tools}
 
@@ -174,11 +175,11 @@ async def prune(visit: Visit) -> str:
     return await visit.commit(grants.prune(visit.actor, visit.catalog))
 
 
-async def _grants(visit: Visit) -> list[Grant]:
+async def _grants(visit: Visit, db: Database) -> list[Grant]:
     order = [GrantedTool.agent != DEFAULT_AGENT, GrantedTool.agent, GrantedTool.connection, GrantedTool.who]
     actor, catalog = visit.actor, visit.catalog
     found: dict[tuple[str, str, str], Grant] = {}
-    for row in await visit.core.db.read(lambda tx: tx.all(GrantedTool, order_by=order)):
+    for row in await db.read(lambda tx: tx.all(GrantedTool, order_by=order)):
         key = row.agent, row.connection, row.who
         grant = found.setdefault(key, Grant(*key))
         if cause := grants.why_stale(actor, catalog, row):
@@ -189,7 +190,7 @@ async def _grants(visit: Visit) -> list[Grant]:
 
 
 async def _title(visit: Visit, grant: Grant) -> str:
-    return f"{grant.connection} for {await name_of(visit.core.directory, grant.who)}"
+    return f"{grant.connection} for {await name_of(visit.directory, grant.who)}"
 
 
 def _groups(visit: Visit, connection: str) -> dict[str, list[Tool]]:

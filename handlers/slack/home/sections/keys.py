@@ -2,8 +2,9 @@
 
 from datetime import datetime
 
-from bot.admin.keys import LABEL_CHARACTERS
+from bot.admin.keys import LABEL_CHARACTERS, Keys
 from bot.errors import Problem
+from bot.mcp_server.calls import Calls
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
 from bot.slack.names import name_of
@@ -26,7 +27,7 @@ section = Section()
 
 
 @section.listing("API keys")
-async def listing(visit: Visit) -> list[Block]:
+async def listing(visit: Visit, keys: Keys) -> list[Block]:
     async def row(key: Key) -> list[Block]:
         name = key.label or KINDS[key.kind][0]
         button = blocks.confirmed(revoke.button("Revoke", key.id), "Revoke this key?", f"{name} stops working at once.")
@@ -40,19 +41,19 @@ async def listing(visit: Visit) -> list[Block]:
             f"only {some(key.allowlist, at_most=5)}" if key.allowlist else "",
         )
 
-    keys = await visit.core.keys.visible_to(visit.actor)
-    keys.sort(key=lambda key: (key.owner != visit.actor.id, key.kind is not KeyKind.ORG, -key.created_at))
-    owners = {each: await name_of(visit.core.directory, principals.user(each)) for each in {key.owner for key in keys}}
-    rows = await lists.listed(visit, keys, row, words=lambda key: f"{key.label} {facts(key)}", empty=NONE_YET)
+    visible = await keys.visible_to(visit.actor)
+    visible.sort(key=lambda key: (key.owner != visit.actor.id, key.kind is not KeyKind.ORG, -key.created_at))
+    owners = {each: await name_of(visit.directory, principals.user(each)) for each in {key.owner for key in visible}}
+    rows = await lists.listed(visit, visible, row, words=lambda key: f"{key.label} {facts(key)}", empty=NONE_YET)
     return blocks.actions(create.button("Make a key")) + rows
 
 
 @section.form("Make a key", "Make", words="key create")
-async def create(visit: Visit) -> list[Block]:
+async def create(visit: Visit, calls: Calls) -> list[Block]:
     kinds = {kind: words for kind, words in KINDS.items() if kind != KeyKind.ORG or visit.actor.is_admin}
     label = fields.text("label", example="Nightly report", limit=LABEL_CHARACTERS)
     decides = fields.checkbox("decides", "It may decide approvals", "Not for an MCP key.", checked=False)
-    tools = {tool.name: tool.name for tool in visit.core.mcp.calls.offered(visit.access)}
+    tools = {tool.name: tool.name for tool in calls.offered(visit.access)}
     shown = [
         fields.labelled("Label", label, optional=True),
         fields.labelled("Kind", fields.radio_buttons("kind", kinds, KeyKind.API)),
@@ -65,13 +66,13 @@ async def create(visit: Visit) -> list[Block]:
 
 
 @create.saves
-async def save_new(visit: Visit, entries: Entries) -> None:
+async def save_new(visit: Visit, entries: Entries, keys: Keys) -> None:
     kind, decides, tools = KeyKind(entries.text("kind")), bool(entries.text("decides")), entries.choices("tools")
     if tools and kind is not KeyKind.MCP:
         with entries.about("tools"):
             raise Problem("Only an MCP key can be narrowed to some tools.")
     with entries.about("decides" if decides and kind is KeyKind.MCP else "kind") as edits:
-        key, token = await visit.core.keys.create(
+        key, token = await keys.create(
             visit.actor,
             visit.access.person,
             kind,

@@ -2,6 +2,7 @@
 
 from bot.admin import limits
 from bot.errors import Problem
+from bot.models.models import Models
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
 from bot.wording import clip, counted, dollars
@@ -70,7 +71,7 @@ async def edit(visit: Visit, name: str) -> list[Block]:
 
 
 @edit.saves
-async def save_limits(visit: Visit, entries: Entries, name: str) -> None:
+async def save_limits(visit: Visit, entries: Entries, name: str, models: Models) -> None:
     visit.actor.require_agent(name)
     for unit in filter(entries.is_changed, LABELS):
         with entries.about(unit) as edits:
@@ -78,12 +79,12 @@ async def save_limits(visit: Visit, entries: Entries, name: str) -> None:
                 value = limits.parse_limit(unit, entries.text(unit) or limits.NO_LIMIT[0])
             except Problem as problem:
                 raise Problem(str(problem).replace("VALUE", "This")) from None
-            edits.append(limits.set_limit(visit.actor, visit.core.models, name, unit, value))
+            edits.append(limits.set_limit(visit.actor, models, name, unit, value))
 
 
 @section.form("Set a price")
-async def price(visit: Visit) -> list[Block]:
-    model = fields.text("model", visit.core.models.default or "", limit=200)
+async def price(visit: Visit, models: Models) -> list[Block]:
+    model = fields.text("model", models.default or "", limit=200)
     per_million = "US dollars for a million tokens."
     return [
         fields.labelled("Model", model, hint="Well-known models have a price already. This takes its place."),

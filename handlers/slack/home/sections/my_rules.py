@@ -18,7 +18,7 @@ section = Section()
 async def mine(visit: Visit) -> list[Block]:
     async def row(rule: Rule) -> list[Block]:
         origin = "Saved by Always allow" if rule.exact else rules.fault_of(visit.actor.policy, visit.catalog, rule)
-        return blocks.row(await phrase(visit.core.directory, rule), origin, remove.button("Remove", str(rule.id)))
+        return blocks.row(await phrase(visit.directory, rule), origin, remove.button("Remove", str(rule.id)))
 
     newest_first = rules.visible(visit.actor, personal=True)[::-1]
     return await lists.listed(visit, newest_first, row, words=str, empty=NONE_YET)

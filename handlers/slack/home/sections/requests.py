@@ -8,6 +8,7 @@ from bot.slack.times import moment
 from handlers.slack.home import lists
 from handlers.slack.home.section import Section, joined
 from handlers.slack.home.visit import Visit
+from storage.database import Database
 from storage.notices import GrantRequest
 
 NONE_YET = "Nobody is waiting. Whoever is refused a tool can press Ask an admin."
@@ -16,14 +17,14 @@ section = Section(for_admins=True)
 
 
 @section.at_a_glance
-async def count(visit: Visit) -> list[Block]:
-    waiting = len(await _waiting(visit))
+async def count(visit: Visit, db: Database) -> list[Block]:
+    waiting = len(await _waiting(visit, db))
     return listing.row(f"⚠ {waiting:,} to answer" if waiting else "None to answer")
 
 
 @section.page("Requests for access")
-async def listing(visit: Visit) -> list[Block]:
-    requests, people = _requests(visit), await visit.core.directory.staff.so_far()
+async def listing(visit: Visit, db: Database, requests: GrantRequests) -> list[Block]:
+    people = await visit.directory.staff.so_far()
 
     async def row(request: GrantRequest) -> list[Block]:
         obstacle = await requests.obstacle(request)
@@ -39,29 +40,25 @@ async def listing(visit: Visit) -> list[Block]:
     def words(request: GrantRequest) -> str:
         return f"{people.get(request.person, '')} {request.tool} {request.agent}"
 
-    return await lists.listed(visit, await _waiting(visit), row, words=words, empty=NONE_YET)
+    return await lists.listed(visit, await _waiting(visit, db), row, words=words, empty=NONE_YET)
 
 
 @section.action
-async def grant(visit: Visit, request_id: str) -> str:
-    return await _answer(visit, request_id, granted=True)
+async def grant(visit: Visit, request_id: str, db: Database, requests: GrantRequests) -> str:
+    return await _answer(visit, db, requests, request_id, granted=True)
 
 
 @section.action
-async def decline(visit: Visit, request_id: str) -> str:
-    return await _answer(visit, request_id, granted=False)
+async def decline(visit: Visit, request_id: str, db: Database, requests: GrantRequests) -> str:
+    return await _answer(visit, db, requests, request_id, granted=False)
 
 
-async def _answer(visit: Visit, request_id: str, *, granted: bool) -> str:
-    request = await visit.core.db.read(lambda tx: tx.get(GrantRequest, request_id))
+async def _answer(visit: Visit, db: Database, requests: GrantRequests, request_id: str, *, granted: bool) -> str:
+    request = await db.read(lambda tx: tx.get(GrantRequest, request_id))
     if request is None:
         raise Problem(ANSWERED)
-    return await visit.commit(await _requests(visit).answer(visit.actor, request, granted=granted))
+    return await visit.commit(await requests.answer(visit.actor, request, granted=granted))
 
 
-async def _waiting(visit: Visit) -> list[GrantRequest]:
-    return await visit.core.db.read(lambda tx: tx.all(GrantRequest, order_by=[GrantRequest.id]))
-
-
-def _requests(visit: Visit) -> GrantRequests:
-    return GrantRequests(visit.core.people, visit.core.outbox, visit.core.toolbox)
+async def _waiting(visit: Visit, db: Database) -> list[GrantRequest]:
+    return await db.read(lambda tx: tx.all(GrantRequest, order_by=[GrantRequest.id]))

@@ -35,7 +35,7 @@ async def count(visit: Visit) -> list[Block]:
 
 @section.page("Rules")
 async def listing(visit: Visit) -> list[Block]:
-    directory, newest_first = visit.core.directory, rules.visible(visit.actor, personal=False)[::-1]
+    directory, newest_first = visit.directory, rules.visible(visit.actor, personal=False)[::-1]
 
     async def row(rule: Rule) -> list[Block]:
         words, number = await phrase(directory, rule), str(rule.id)

@@ -1,8 +1,8 @@
 """The cards that a person may decide."""
 
+from bot.approvals.deciding import Deciding
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.slack.sender import Modal, send
 from bot.slack.times import moment
 from bot.wording import clip, one_line
 from handlers.slack.home import lists
@@ -10,12 +10,13 @@ from handlers.slack.home.review import TITLE, card_for
 from handlers.slack.home.section import Section, joined
 from handlers.slack.home.visit import Visit
 from storage.approvals import Card
+from storage.database import Database
 
 section = Section()
 
 
 @section.listing("Waiting for you")
-async def waiting(visit: Visit) -> list[Block]:
+async def waiting(visit: Visit, deciding: Deciding) -> list[Block]:
     me = visit.access.person
 
     async def row(card: Card) -> list[Block]:
@@ -25,14 +26,14 @@ async def waiting(visit: Visit) -> list[Block]:
         detail = joined(whose, needs, f"expires {moment(card.expires_at, me)}")
         return blocks.row(clip(one_line(card.summary), 200), detail, review.button("Review", card.id, style="primary"))
 
-    cards = await visit.core.deciding.waiting_for(visit.access)
+    cards = await deciding.waiting_for(visit.access)
     return await lists.listed(
         visit, cards, row, words=lambda card: f"{card.summary} {card.asker}", empty="Nothing needs your approval."
     )
 
 
 @section.action
-async def review(visit: Visit, card_id: str) -> str:
-    _, _, content = await card_for(visit.core, card_id, visit.actor.id)
-    await send(visit.core.api, Modal(TITLE, visit.trigger_id), content)
+async def review(visit: Visit, card_id: str, db: Database, deciding: Deciding) -> str:
+    _, _, content = await card_for(db, deciding, card_id, visit.actor.id)
+    await visit.open_modal(TITLE, content)
     return ""
