@@ -12,7 +12,7 @@ from sandbox import Sandbox
 from tests.harness import postgres
 from tests.harness.model import ScriptedModel
 from tests.harness.office import Office
-from tests.harness.process import Behalf, migrate
+from tests.harness.process import Behalf, migrate, office_settings
 
 # DBOS logs a traceback whenever it meets a database that a test has stopped, or a disk that a test has filled.
 DBOS_IN_AN_OUTAGE = re.compile(r'"logger": "dbos".*(Exception polling|disk I/O error)')
@@ -114,19 +114,7 @@ def app_manifest():
 async def unstarted(database_url, tmp_path, app_manifest):
     """An office whose Behalf is set up but not yet running."""
     async with Sandbox(app_manifest) as slack, ScriptedModel() as model:
-        env = {
-            "SLACK_BOT_TOKEN": slack.bot_token,
-            "SLACK_APP_TOKEN": slack.app_token,
-            "SLACK_API_URL": slack.api_url,
-            "BEHALF_MODEL": "scripted",
-            "BEHALF_MODEL_URL": model.url,
-            "BEHALF_DATA_DIR": tmp_path,
-            "BEHALF_DATABASE_URL": None if database_url.startswith("sqlite") else database_url,
-            "BEHALF_PORT": 0,
-            "BEHALF_LOG_ERROR_TEXT": True,
-            "BEHALF_SMTP_URL": slack.smtp_url,
-            "BEHALF_EMAIL_FROM": "behalf@acme.example",
-        }
+        env = office_settings(slack, model, tmp_path, database_url)
         office = Office(slack, Behalf(tmp_path, env), model, database_url)
         try:
             yield office

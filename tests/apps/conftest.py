@@ -6,7 +6,7 @@ from tests.harness.process import free_port
 
 
 @pytest.fixture
-async def office(unstarted):
+async def office(migrated, unstarted):
     """It keeps its port across a restart, as a link must."""
     await unstarted.start(BEHALF_PRIVATE_HOSTS="127.0.0.1", BEHALF_PORT=free_port())
     return unstarted

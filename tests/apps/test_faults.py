@@ -16,7 +16,7 @@ pytestmark = pytest.mark.one_database
 
 
 @pytest.fixture
-async def impatient(unstarted):
+async def impatient(migrated, unstarted):
     await unstarted.start(BEHALF_PRIVATE_HOSTS="127.0.0.1", BEHALF_APP_SECONDS=1.5)
     return unstarted
 

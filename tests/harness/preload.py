@@ -1,36 +1,19 @@
 """Imported once by the fork server, so that each test's Behalf starts in a fraction of a second.
 
-It does only what every process would do for itself on first use: imports, and the building of pydantic's schemas.
-The demo's tests run the installed command, with none of this.
+It does only what every process would do for itself on first use: it imports, and it fills the libraries' caches.
+The demo's tests and the benchmarks run the installed command, with none of this.
 """
 
 import gc
 import importlib
 import pkgutil
+import traceback
 from contextlib import suppress
 
-from openai.types.chat import ChatCompletion
-from pydantic_ai.messages import ModelMessagesTypeAdapter
-from pydantic_ai.models.openai import LenientChatCompletion
-from sqlalchemy.orm import configure_mappers
+from tests.harness.rehearsal import PRODUCT, rehearse, share_compiled_statements
 
-from bot.models.language import LanguageModel
-
-PRODUCT = ["storage", "bot", "handlers"]
 LEFT_OUT = ("handlers.__main__", "handlers.demo", "storage.migrations")
-IMPORTED_LATE = [
-    "anyio._backends._asyncio",
-    "httpcore2",
-    "mcp.client.oauth",
-    "openai.resources.chat.chat",
-    "psycopg",
-    "sqlalchemy.dialects.postgresql.psycopg",
-    "sqlalchemy.dialects.sqlite",
-    "tests.harness.process",
-    "uvicorn.lifespan.on",
-    "uvicorn.protocols.http.auto",
-    "uvicorn.protocols.websockets.auto",
-]
+IMPORTED_LATE = ["mcp.client.oauth", "psycopg", "sqlalchemy.dialects.postgresql.psycopg"]
 
 
 def import_all(name):
@@ -46,10 +29,12 @@ for package in PRODUCT:
     import_all(package)
 for library in IMPORTED_LATE:
     importlib.import_module(library)
-configure_mappers()
-LanguageModel("scripted", "http://127.0.0.1/v1", None, 1)
-ModelMessagesTypeAdapter.rebuild()
-ChatCompletion.model_rebuild()
-LenientChatCompletion.model_rebuild()
+share_compiled_statements()
+try:
+    rehearse()
+except Exception:
+    # The tests then run slowly, and those that meet the same fault fail with it.
+    traceback.print_exc()
+gc.collect()
 gc.freeze()
 gc.enable()

@@ -88,6 +88,30 @@ def without_settings(environment):
     return {name: value for name, value in environment.items() if not name.startswith(ours)}
 
 
+def office_settings(slack, model, folder, database_url):
+    return {
+        "SLACK_BOT_TOKEN": slack.bot_token,
+        "SLACK_APP_TOKEN": slack.app_token,
+        "SLACK_API_URL": slack.api_url,
+        "BEHALF_MODEL": "scripted",
+        "BEHALF_MODEL_URL": model.url,
+        "BEHALF_DATA_DIR": folder,
+        "BEHALF_DATABASE_URL": None if database_url.startswith("sqlite") else database_url,
+        "BEHALF_PORT": 0,
+        "BEHALF_LOG_ERROR_TEXT": True,
+        "BEHALF_SMTP_URL": slack.smtp_url,
+        "BEHALF_EMAIL_FROM": "behalf@acme.example",
+    }
+
+
+def environment(folder, settings):
+    inherited = without_settings(os.environ)
+    # No test needs a public certificate authority, and each HTTP client would spend 20 ms on loading them.
+    inherited.pop("SSL_CERT_FILE", None)
+    inherited["SSL_CERT_DIR"] = str(folder)
+    return inherited | {name: str(value) for name, value in settings.items() if value is not None}
+
+
 def _migrate(url):
     from dbos import DBOS
 
@@ -102,12 +126,9 @@ def _main(argv, env, folder, log, prepare):
     from bot.automations import schedule
     from handlers.cli import main
 
-    inherited = without_settings(os.environ)
-    # No test needs a public certificate authority, and each HTTP client would spend 20 ms on loading them.
-    inherited.pop("SSL_CERT_FILE", None)
-    inherited["SSL_CERT_DIR"] = str(folder)
+    variables = environment(folder, env)
     os.environ.clear()
-    os.environ.update(inherited | {name: str(value) for name, value in env.items() if value is not None})
+    os.environ.update(variables)
     os.chdir(folder)
     if clock := env.get("TEST_CLOCK"):
         schedule.now = lambda: float(Path(clock).read_text())

@@ -110,7 +110,7 @@ async def test_an_invitation_after_the_end_is_honoured_for_a_day(office):
     [("none", "AI notes were off, or the plan"), ("canvas", "notes, but no transcript"), ("withheld", "withholds")],
 )
 @pytest.mark.one_database
-async def test_with_no_transcript_one_message_names_the_cause_and_the_paste_route(unstarted, notes, cause):
+async def test_with_no_transcript_one_message_names_the_cause_and_the_paste_route(migrated, unstarted, notes, cause):
     office = unstarted
     await office.start(BEHALF_TRANSCRIPT_SECONDS=0.5)
     huddle = await attended(office)

@@ -47,7 +47,7 @@ class Recorder:
 
 
 @pytest.fixture
-async def recorder(unstarted):
+async def recorder(migrated, unstarted):
     recorder = Recorder(unstarted)
     await unstarted.start(BEHALF_HUDDLE_SECRET=SECRET, BEHALF_PORT=recorder.port)
     return recorder

@@ -190,7 +190,7 @@ async def test_an_unclear_name_is_asked_about_and_the_reply_is_heard(office):
 
 
 @pytest.mark.one_database
-async def test_the_name_is_a_setting_and_a_shared_microphone_can_need_confirming(unstarted):
+async def test_the_name_is_a_setting_and_a_shared_microphone_can_need_confirming(migrated, unstarted):
     office = unstarted
     await office.start(BEHALF_NAMES="Jeeves, Jeeps", BEHALF_CONFIRM_SPEAKERS="true")
 

@@ -7,7 +7,7 @@ from tests.harness.process import free_port
 
 
 @pytest.fixture
-async def priya(unstarted):
+async def priya(migrated, unstarted):
     """Types in Priya's DM, on a Behalf with no model, and gives the reply."""
     await unstarted.start(BEHALF_MODEL="none")
 
@@ -41,7 +41,7 @@ async def test_tasks_are_listed_across_projects_by_assignee_status_and_due_date(
     assert len(names(await priya("tasks_list project=general status=all"))) == 4
 
 
-async def test_an_update_changes_only_what_it_names_and_keeps_what_was_before(unstarted, priya):
+async def test_an_update_changes_only_what_it_names_and_keeps_what_was_before(migrated, unstarted, priya):
     office = unstarted
     await priya("tasks_create project=general title=Logo due=2999-01-01 notes=In blue")
 
@@ -55,7 +55,7 @@ async def test_an_update_changes_only_what_it_names_and_keeps_what_was_before(un
     assert "Say what to change" in await priya("tasks_update task=general-1")
 
 
-async def test_a_deleted_tasks_number_is_never_used_again(unstarted, priya):
+async def test_a_deleted_tasks_number_is_never_used_again(migrated, unstarted, priya):
     await priya("tasks_create project=general title=Old")
     card = (await unstarted.dm(unstarted.priya, "tasks_delete task=general-1")).only
     await unstarted.press(unstarted.priya, card, "Approve")
@@ -65,7 +65,7 @@ async def test_a_deleted_tasks_number_is_never_used_again(unstarted, priya):
 
 
 @pytest.mark.one_database
-async def test_an_unclear_name_or_date_is_asked_about_and_not_guessed(unstarted, priya):
+async def test_an_unclear_name_or_date_is_asked_about_and_not_guessed(migrated, unstarted, priya):
     await unstarted.slack.announce(unstarted.slack.add_person("ravi.s", real_name="Ravi Shah"))
 
     assert "Ravi Patel (@ravi) or Ravi Shah (@ravi.s)" in await priya(
@@ -114,7 +114,7 @@ async def test_without_a_model_anything_else_gets_the_usage(priya):
 
 
 @pytest.mark.one_database
-async def test_the_mail_servers_refusals_are_reported(unstarted, priya):
+async def test_the_mail_servers_refusals_are_reported(migrated, unstarted, priya):
     office = unstarted
     await office.grant_email()
     office.slack.mailbox.refuse = {"gone@press.example"}

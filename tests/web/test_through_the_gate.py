@@ -9,7 +9,7 @@ pytestmark = pytest.mark.one_database
 
 
 @pytest.fixture
-async def office(unstarted, site):
+async def office(migrated, unstarted, site):
     await unstarted.start(BEHALF_PRIVATE_HOSTS=f"127.0.0.1:{site.port},localhost:{site.port}")
     assert "Granted" in await unstarted.slash(unstarted.maya, "grant add web")
     return unstarted
@@ -90,7 +90,7 @@ async def test_rules_are_asked_anew_at_each_redirect(office, site):
     assert "/there" not in site.paths
 
 
-async def test_by_default_it_is_not_granted_and_reaches_nothing_private(unstarted, site):
+async def test_by_default_it_is_not_granted_and_reaches_nothing_private(migrated, unstarted, site):
     office, typed = unstarted, f"web_fetch url={site.url()}"
     await office.start()
 
