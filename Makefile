@@ -4,17 +4,20 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 SERVERS := tests/harness/node_modules/.installed
 
-.PHONY: install demo test lint benchmark soak pins
+.PHONY: install demo test test-slow lint benchmark soak pins
 
 demo: $(INSTALLED)
 	$(BIN)/behalf demo
 
 install: $(INSTALLED) $(if $(shell command -v npm),$(SERVERS))
 
+test: MARKS := not slow
+test-slow: MARKS := slow
+
 # Compiled first, since many tests start the command anew, and Python may be set to keep no bytecode.
-test: install
+test test-slow: install
 	@$(BIN)/python -m compileall -q bot handlers policy sandbox storage
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(TESTS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal --durations 15 -m '$(MARKS)' $(TESTS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -16,6 +16,8 @@ from tests.harness.process import Behalf, migrate, office_settings
 
 # DBOS logs a traceback whenever it meets a database that a test has stopped, or a disk that a test has filled.
 DBOS_IN_AN_OUTAGE = re.compile(r'"logger": "dbos".*(Exception polling|disk I/O error)')
+SLOW = pytest.mark.slow
+SLOW_FOLDERS = ("demo", "soak")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
@@ -40,11 +42,19 @@ def pytest_runtest_makereport(item):
 
 
 def pytest_generate_tests(metafunc):
-    """Every test that stores anything runs on both databases, unless it is marked otherwise."""
-    if "database_url" in metafunc.fixturenames:
-        marked = metafunc.definition.get_closest_marker
-        only = "sqlite" if marked("one_database") else "postgresql" if marked("postgresql") else None
-        metafunc.parametrize("database_url", [only] if only else ["sqlite", "postgresql"], indirect=True)
+    """A test runs on SQLite unless it is marked. Of the twins on PostgreSQL, `make test` runs those of the promises."""
+    if "database_url" not in metafunc.fixturenames:
+        return
+    test = metafunc.definition
+    databases = ["postgresql"] if test.get_closest_marker("postgresql") else ["sqlite"]
+    if test.get_closest_marker("both_databases"):
+        databases.append(pytest.param("postgresql", marks=() if test.path.parent.name == "promises" else SLOW))
+    metafunc.parametrize("database_url", databases, indirect=True)
+
+
+def pytest_itemcollected(item):
+    if item.path.parent.name in SLOW_FOLDERS:
+        item.add_marker(SLOW)
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,7 @@
-import pytest
-
 from tests.api.client import ids, path_of
 from tests.automations.scenes import program, start, turn_on
 from tests.harness.model import call, mail
 from tests.harness.office import email
-
-pytestmark = pytest.mark.one_database
 
 NOT_FOUND, FORBIDDEN = (404, "not_found"), (403, "forbidden")
 

@@ -6,8 +6,6 @@ import pytest
 
 from tests.harness.office import email
 
-pytestmark = pytest.mark.one_database
-
 INVALID = [
     b"",
     b"input=hi",

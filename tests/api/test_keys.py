@@ -1,10 +1,6 @@
 import asyncio
 
-import pytest
-
 from tests.api.client import all_that_is_kept
-
-pytestmark = pytest.mark.one_database
 
 BAD_KEY = (401, "bad_key")
 

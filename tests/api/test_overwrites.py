@@ -1,9 +1,6 @@
-import pytest
-
 from tests.product.test_overwrites import READ, last_results, saves, versions, write
 
 
-@pytest.mark.one_database
 async def test_a_run_of_the_api_does_not_overwrite_a_colleagues_save(office, key):
     priya = await key(office.priya)
     await saves(office, office.priya, "One")

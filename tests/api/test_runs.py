@@ -7,7 +7,6 @@ from tests.harness.model import call, hang, leak, task
 from tests.harness.office import email
 
 
-@pytest.mark.one_database
 async def test_a_key_acts_as_its_person_who_alone_sees_the_run(secretive, key):
     office = secretive
     priya, maya, ravi = [await key(person) for person in (office.priya, office.maya, office.ravi)]
@@ -43,6 +42,7 @@ async def test_a_key_acts_as_its_person_who_alone_sees_the_run(secretive, key):
     assert listed[-1]["id"] == read["id"] and "CANARY" not in str(listed)
 
 
+@pytest.mark.both_databases
 async def test_a_repeated_request_is_the_same_request(office, key):
     maya, again, org = await key(office.maya, "api --decide"), await key(office.maya), await key(office.maya, "org")
     priya = await key(office.priya)
@@ -71,7 +71,6 @@ async def test_a_repeated_request_is_the_same_request(office, key):
     assert await maya.all("approvals") == await org.all("approvals") == await org.all("runs") == []
 
 
-@pytest.mark.one_database
 async def test_open_runs_are_capped_and_can_be_stopped(office, key):
     priya = await key(office.priya)
     done, waiting = await priya.run("hello"), await priya.run(email())

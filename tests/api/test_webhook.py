@@ -41,7 +41,6 @@ async def all_sent(office):
     await office.slack.until(lambda: not office.query("SELECT 1 FROM webhook_events WHERE due_at IS NOT NULL"))
 
 
-@pytest.mark.one_database
 async def test_each_wait_outside_slack_is_announced_once_signed_and_without_input(office, key, receiver):
     priya, org = await key(office.priya, "api --decide"), await key(office.maya, "org")
     unlisted = receiver.url.replace("http://127.0.0.1", "https://localhost")
@@ -77,6 +76,7 @@ async def test_each_wait_outside_slack_is_announced_once_signed_and_without_inpu
     assert office.query("SELECT 1 FROM webhook_events") == []
 
 
+@pytest.mark.both_databases
 async def test_an_event_is_retried_across_a_restart_for_a_day_and_holds_nothing_up(office, key, receiver):
     priya, secret = await key(office.priya, "api --decide"), await set_webhook(office, receiver.url)
 

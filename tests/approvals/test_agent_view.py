@@ -10,7 +10,6 @@ def app_manifest():
     return manifest(agent_view=True)
 
 
-@pytest.mark.one_database
 async def test_in_the_agent_view_slack_shows_the_state_and_its_stop_button_works(unstarted, app_manifest):
     office = unstarted
     printed = await office.behalf.run("manifest", "--agent-view")

@@ -7,13 +7,12 @@ import pytest
 
 from tests.harness.model import call, hang, mail, task
 
-one_database = pytest.mark.one_database
-
 
 async def admin(office, *commands):
     return [await office.slash(office.maya, words) for words in commands]
 
 
+@pytest.mark.both_databases
 async def test_an_agent_has_its_own_instructions_model_and_grants_where_it_is_chosen(office):
     await admin(
         office,
@@ -41,7 +40,6 @@ async def test_an_agent_has_its_own_instructions_model_and_grants_where_it_is_ch
     assert (priyas.body["model"], "cheerful" in priyas.text) == ("scripted", False)
 
 
-@one_database
 async def test_a_draft_is_tried_in_a_thread_before_others_get_it(office):
     await admin(office, "agent create pilot --draft", "agent set instructions PILOT --agent pilot")
     assert "There is no agent pilot" in await office.slash(office.priya, "agent use pilot")
@@ -54,7 +52,6 @@ async def test_a_draft_is_tried_in_a_thread_before_others_get_it(office):
     assert ["PILOT" in prompt.text for prompt in office.model.prompts] == [True, False]
 
 
-@one_database
 async def test_a_card_of_a_removed_agent_does_not_run(office):
     await admin(office, "agent create old", "grant add email --agent old")
     await office.slash(office.priya, "agent use old")
@@ -66,6 +63,7 @@ async def test_a_card_of_a_removed_agent_does_not_run(office):
     assert "Created" in (await office.dm(office.priya, "tasks_create project=general title=Fine")).text
 
 
+@pytest.mark.both_databases
 async def test_no_other_agent_steps_in_for_a_draft_or_a_removed_one(office):
     await admin(office, "agent create narrow", "agent use narrow #launch")
     await office.slash(office.priya, "agent use narrow")
@@ -92,7 +90,6 @@ def reviewer(office, *answers):
     office.model.on('"tool": "', *answers)
 
 
-@one_database
 @pytest.mark.parametrize(("answer", "runs"), [("Yes.", True), ("no", False), ("yes, but", False), (500, False)])
 async def test_in_auto_mode_only_a_plain_yes_runs(office, answer, runs):
     await office.dm(office.priya, "docs_write project=general title=Notes content=CANARY")
@@ -110,7 +107,6 @@ async def test_in_auto_mode_only_a_plain_yes_runs(office, answer, runs):
     assert (bool(office.tasks()), bool(replies.cards)) == (runs, not runs)
 
 
-@one_database
 async def test_the_reviewer_is_not_consulted_on_what_reaches_other_people(posting):
     office = posting
     await admin(office, "agent set mode auto")
@@ -120,6 +116,7 @@ async def test_the_reviewer_is_not_consulted_on_what_reaches_other_people(postin
     assert office.model.prompts == []
 
 
+@pytest.mark.both_databases
 async def test_a_cost_limit_needs_a_price_and_is_carried_across_a_card_and_a_restart(mailing):
     office = mailing
     assert "don't know the price of scripted" in await office.slash(office.maya, "limit set cost 0.25")
@@ -133,6 +130,7 @@ async def test_a_cost_limit_needs_a_price_and_is_carried_across_a_card_and_a_res
     assert (len(office.slack.mail), office.tasks()) == (1, [])
 
 
+@pytest.mark.both_databases
 async def test_a_daily_cost_is_each_persons_own(office):
     await admin(office, "price set scripted 1000 0", "limit set daily-cost 0.15")
     for _ in range(2):
@@ -145,7 +143,6 @@ async def test_a_daily_cost_is_each_persons_own(office):
     assert "don't know the price of other" in (await office.dm(office.ravi, "hello")).text
 
 
-@one_database
 async def test_a_daily_cost_is_one_limit_whichever_agent_answers_and_a_stopped_turn_counts(office):
     await admin(office, "price set scripted 1000 0", "agent create other", "agent create old")
     # As an earlier version, or a policy file, stores it.
@@ -165,7 +162,6 @@ async def test_a_daily_cost_is_one_limit_whichever_agent_answers_and_a_stopped_t
     assert "daily-cost: $100" in await office.slash(office.maya, "limit list")
 
 
-@one_database
 async def test_working_time_stops_a_slow_model_and_is_carried_across_a_card(mailing):
     office = mailing
     card = (await office.dm(office.priya, "go", mail(), hang)).cards.only
@@ -175,7 +171,6 @@ async def test_working_time_stops_a_slow_model_and_is_carried_across_a_card(mail
     assert "limit of 900 seconds" in (await office.press(office.priya, card, "Approve")).text
 
 
-@one_database
 async def test_working_time_is_checked_before_each_call_of_a_turn(mailing):
     office = mailing
     card = (await office.dm(office.priya, "go", mail() + task("Too late"))).cards.only
@@ -185,6 +180,7 @@ async def test_working_time_is_checked_before_each_call_of_a_turn(mailing):
     assert (office.slack.mail, office.tasks()) == ([], [])
 
 
+@pytest.mark.both_databases
 async def test_pause_stops_every_change_even_an_approved_one(mailing):
     office = mailing
     card = (await office.dm(office.priya, "mail her", mail())).cards.only
@@ -209,7 +205,6 @@ def showing_stop(office):
     return [each for each in office.slack.messages(office.slack.dm(office.priya)) if "Stop" in each.buttons]
 
 
-@one_database
 async def test_a_long_run_shows_progress_then_that_it_waits_and_stop_ends_it(mailing):
     office, thought = mailing, asyncio.Event()
 
@@ -231,7 +226,6 @@ async def test_a_long_run_shows_progress_then_that_it_waits_and_stop_ends_it(mai
     assert office.query("SELECT state FROM approvals") == [("withdrawn",)]
 
 
-@one_database
 async def test_progress_that_a_crash_left_unconfirmed_is_still_taken_down(office):
     office.model.on("go", hang, "Done.")
     unconfirmed = office.slack.hold("chat.postMessage")
@@ -246,7 +240,6 @@ async def test_progress_that_a_crash_left_unconfirmed_is_still_taken_down(office
     assert [each.plain for each in office.slack.bot_messages][-1] == "Done."
 
 
-@one_database
 async def test_progress_that_was_found_again_and_updated_is_still_taken_down(mailing):
     office, thought = mailing, asyncio.Event()
 
@@ -267,7 +260,6 @@ async def test_progress_that_was_found_again_and_updated_is_still_taken_down(mai
     assert showing_stop(office) == []
 
 
-@one_database
 async def test_under_a_rate_limit_progress_is_dropped_and_the_answer_is_not(office):
     limited = asyncio.Event()
 

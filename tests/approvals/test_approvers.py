@@ -7,8 +7,6 @@ from tests.harness.model import call, leak, mail, task
 from tests.harness.office import email
 from tests.home.tab import Tab
 
-one_database = pytest.mark.one_database
-
 
 async def set_approvers(office, words):
     assert "are decided by" in await office.slash(office.maya, f"approvers set {words}")
@@ -18,6 +16,7 @@ def copy_for(office, replies, person):
     return replies.in_(office.slack.dm(person)).only
 
 
+@pytest.mark.both_databases
 async def test_a_second_person_decides_and_every_copy_shows_it(mailing):
     office = mailing
     await set_approvers(office, "@maya @design --not-requester")
@@ -39,7 +38,6 @@ async def test_a_second_person_decides_and_every_copy_shows_it(mailing):
     assert "already approved" in await office.press_in_vain(office.maya, stale, "Deny")
 
 
-@one_database
 async def test_any_member_decides_in_the_approvals_channel(mailing):
     office = mailing
     await set_approvers(office, "everyone in #contractors")
@@ -54,7 +52,6 @@ async def test_any_member_decides_in_the_approvals_channel(mailing):
     assert office.slack.mail == []
 
 
-@one_database
 async def test_a_card_reaches_someone_who_cannot_read_its_sources_only_once_the_asker_agrees(secretive):
     office = secretive
     await set_approvers(office, "@maya @ravi --not-requester")
@@ -70,7 +67,6 @@ async def test_a_card_reaches_someone_who_cannot_read_its_sources_only_once_the_
     assert office.tasks() == []
 
 
-@one_database
 @pytest.mark.parametrize("second_person", [False, True])
 async def test_only_the_asker_lifts_the_warning_of_a_wider_audience(secretive, second_person):
     office = secretive
@@ -89,7 +85,6 @@ async def test_only_the_asker_lifts_the_warning_of_a_wider_audience(secretive, s
     assert len(office.slack.mail) == 1
 
 
-@one_database
 async def test_a_rules_approvers_hold_even_where_an_earlier_row_or_rule_asks(mailing):
     office = mailing
     await office.slash(office.priya, "my rule add ask any email:*")
@@ -103,7 +98,6 @@ async def test_a_rules_approvers_hold_even_where_an_earlier_row_or_rule_asks(mai
     assert elsewhere.cards.only.channel is office.slack.dm(office.priya)
 
 
-@one_database
 async def test_a_yes_counts_only_from_someone_who_may_still_give_it(mailing):
     office = mailing
     before = (await office.dm(office.priya, email())).cards.only
@@ -117,7 +111,6 @@ async def test_a_yes_counts_only_from_someone_who_may_still_give_it(mailing):
     assert office.slack.mail == []
 
 
-@one_database
 async def test_nobody_gets_round_a_second_person_with_a_rule_of_their_own(posting):
     office = posting
     await set_approvers(office, "@maya --not-requester")
@@ -129,7 +122,6 @@ async def test_nobody_gets_round_a_second_person_with_a_rule_of_their_own(postin
     assert "Always allow" not in asked.buttons
 
 
-@one_database
 async def test_an_approver_lends_no_access_and_must_open_a_long_input_themselves(careful):
     office = careful
     await office.project(office.maya, "hr", "@priya edit")
@@ -149,7 +141,6 @@ async def test_an_approver_lends_no_access_and_must_open_a_long_input_themselves
     assert office.tasks() == []
 
 
-@one_database
 async def test_a_rule_that_nobody_could_satisfy_is_refused(mailing):
     office = mailing
     assert "Nobody could approve" in await office.slash(office.maya, "approvers set @gus --not-requester")
@@ -162,7 +153,6 @@ async def test_a_rule_that_nobody_could_satisfy_is_refused(mailing):
     assert office.query("SELECT outcome FROM records WHERE event = 'decision'") == [("refuse",)]
 
 
-@one_database
 async def test_an_approver_whom_a_never_rule_keeps_from_a_source_finds_the_card_nowhere(office):
     await office.dm(office.priya, "tasks_create project=general title=CANARY")
     await office.slash(office.maya, "rule add never read project:general for @ravi")
@@ -176,7 +166,6 @@ async def test_an_approver_whom_a_never_rule_keeps_from_a_source_finds_the_card_
     assert "hasn't agreed" in await office.press_in_vain(office.ravi, copy_for(office, asked, office.maya), "Approve")
 
 
-@one_database
 async def test_an_approvers_approve_all_covers_only_the_cards_that_were_sent_there(careful):
     office = careful
     await office.project(office.priya, "board", "#leadership edit")
@@ -191,7 +180,6 @@ async def test_an_approvers_approve_all_covers_only_the_cards_that_were_sent_the
     assert "covers 2 cards" in shown
 
 
-@one_database
 async def test_cards_go_by_dm_once_their_channel_is_shared_outside_or_archived(mailing):
     office = mailing
     await set_approvers(office, "@maya --not-requester in #launch")

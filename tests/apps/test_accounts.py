@@ -19,13 +19,12 @@ from tests.apps.scenes import (
 from tests.harness.browser import Browser
 from tests.harness.model import call, leak, task
 
-one_database = pytest.mark.one_database
-
 
 def accounts_used(app):
     return [each.account for each in app.calls]
 
 
+@pytest.mark.both_databases
 async def test_a_request_waits_for_the_sign_in_and_then_resumes_even_after_a_restart(office, personal):
     link = (await office.dm(office.priya, "who am I there?", call("tracker_whoami"))).only
     assert personal.calls == []
@@ -39,7 +38,6 @@ async def test_a_request_waits_for_the_sign_in_and_then_resumes_even_after_a_res
     assert [token for token in personal.tokens if token in everything_stored(office)] == []
 
 
-@one_database
 async def test_in_a_channel_the_link_and_the_result_go_by_dm(office, personal):
     asked = await office.mention(office.priya, office.general, "look it up", call("tracker_search"), leak)
     link = asked.with_button("Connect").only
@@ -51,7 +49,6 @@ async def test_in_a_channel_the_link_and_the_result_go_by_dm(office, personal):
     assert "CANARY" not in str([each.plain for each in office.slack.messages(office.general, thread=office.last_said)])
 
 
-@one_database
 async def test_one_link_serves_a_whole_turn_and_the_card_comes_after_it(office, personal):
     turn = call("tracker_create_issue", title="Bug") + call("tracker_create_issue", title="Another")
     link = (await office.dm(office.priya, "file both", turn)).only
@@ -62,7 +59,6 @@ async def test_one_link_serves_a_whole_turn_and_the_card_comes_after_it(office, 
     assert personal.calls == [("create_issue", {"title": "Bug"}, "priya")]
 
 
-@one_database
 async def test_a_forwarded_link_attaches_nothing(office, personal):
     link = (await office.dm(office.priya, "tracker_whoami")).only
     page = await through_the_app(personal, link, "ravi")
@@ -76,7 +72,6 @@ async def test_a_forwarded_link_attaches_nothing(office, personal):
     assert len(office.query("SELECT 1 FROM accounts")) == 1
 
 
-@one_database
 async def test_a_colleague_who_finishes_last_does_not_replace_the_owners_sign_in(office, personal):
     link = (await office.dm(office.priya, "tracker_whoami")).only
     own = await through_the_app(personal, link, "priya")
@@ -87,7 +82,6 @@ async def test_a_colleague_who_finishes_last_does_not_replace_the_owners_sign_in
     assert replies.only.plain == "account=priya"
 
 
-@one_database
 async def test_a_colleagues_code_cannot_be_guessed(office, personal):
     page = await through_the_app(personal, await invitation(office, office.priya), "ravi")
     wrong = f"{(int(code_on(page)) + 1) % 10**6:06}"
@@ -97,7 +91,6 @@ async def test_a_colleagues_code_cannot_be_guessed(office, personal):
     assert "isn't the code" in await office.slash(office.priya, f"connect tracker {code_on(page)}")
 
 
-@one_database
 async def test_the_apps_own_address_cannot_be_forwarded_either(office, personal):
     known = Browser()
     await sign_in(office, personal, office.priya, browser=known)
@@ -110,7 +103,6 @@ async def test_the_apps_own_address_cannot_be_forwarded_either(office, personal)
     assert (await office.dm(office.priya, "tracker_whoami")).only.plain == "account=priya"
 
 
-@one_database
 async def test_a_known_browser_needs_one_click_but_only_for_its_own_person(office, personal):
     browser = Browser()
     await sign_in(office, personal, office.priya, browser=browser)
@@ -128,7 +120,6 @@ async def test_a_known_browser_needs_one_click_but_only_for_its_own_person(offic
     )
 
 
-@one_database
 async def test_nobody_else_can_use_the_buttons_of_a_link(office, personal):
     link = (await office.dm(office.priya, "tracker_whoami")).only
     office.query(f"UPDATE connect_links SET person = '{office.ravi.id}'")
@@ -136,7 +127,6 @@ async def test_nobody_else_can_use_the_buttons_of_a_link(office, personal):
     assert "made for someone else" in await office.press_in_vain(office.priya, link, "Use a token")
 
 
-@one_database
 async def test_declining_connects_nothing_and_the_link_still_works(office, personal):
     link = (await office.dm(office.priya, "tracker_whoami")).only
     personal.consents = False
@@ -147,6 +137,7 @@ async def test_declining_connects_nothing_and_the_link_still_works(office, perso
     assert (await sign_in(office, personal, office.priya, link)).only.plain == "account=priya"
 
 
+@pytest.mark.both_databases
 async def test_an_unused_link_expires_and_so_does_all_that_waited(office, personal):
     link = (await office.dm(office.priya, "go", call("tracker_whoami") + task("Later"))).only
     url = link.urls["Connect"]
@@ -158,7 +149,6 @@ async def test_an_unused_link_expires_and_so_does_all_that_waited(office, person
     assert "has expired" in (await Browser().open(url)).text
 
 
-@one_database
 async def test_a_stopped_request_does_not_resume(office, personal):
     link = (await office.dm(office.priya, "tracker_whoami")).only
     assert "to connect their account" in (await office.dm(office.priya, "what are you waiting for?", leak)).text
@@ -169,6 +159,7 @@ async def test_a_stopped_request_does_not_resume(office, personal):
     assert personal.calls == []
 
 
+@pytest.mark.both_databases
 async def test_two_people_at_once_each_carry_their_own_token(office, personal):
     await sign_in(office, personal, office.priya)
     await sign_in(office, personal, office.ravi)
@@ -187,6 +178,7 @@ async def test_two_people_at_once_each_carry_their_own_token(office, personal):
         assert replies.in_(office.slack.dm(person)).only.plain == f"{person.name} as {person.name}"
 
 
+@pytest.mark.both_databases
 async def test_an_expired_token_is_refreshed_once_after_a_restart(office, personal):
     await sign_in(office, personal, office.priya)
     personal.expire_tokens()
@@ -204,7 +196,6 @@ async def test_an_expired_token_is_refreshed_once_after_a_restart(office, person
     assert accounts_used(personal) == ["priya", "priya"]
 
 
-@one_database
 async def test_a_refresh_keeps_its_lock_while_it_lives_and_loses_it_soon_after_a_kill(office, personal):
     def lease():
         return office.query("SELECT expires_at FROM secrets WHERE key LIKE 'lease/%'")
@@ -223,7 +214,6 @@ async def test_a_refresh_keeps_its_lock_while_it_lives_and_loses_it_soon_after_a
     assert (personal.refreshes, personal.sign_ins) == (["priya", "priya"], ["priya"])
 
 
-@one_database
 async def test_an_approved_call_whose_account_was_revoked_runs_once_after_a_new_sign_in(office, personal):
     await sign_in(office, personal, office.priya)
     card = (await office.dm(office.priya, "tracker_create_issue title=Bug")).cards.only
@@ -237,7 +227,6 @@ async def test_an_approved_call_whose_account_was_revoked_runs_once_after_a_new_
     assert "Approved — done" in card.plain
 
 
-@one_database
 @pytest.mark.parametrize("pasted", ["{}", " Bearer {} ", "“{}”"])
 async def test_a_token_is_taken_in_a_form_and_shown_nowhere(office, token_app, pasted):
     token = token_app.token_for("priya")
@@ -252,7 +241,6 @@ async def test_a_token_is_taken_in_a_form_and_shown_nowhere(office, token_app, p
     assert token not in replies.text + everything_stored(office) + office.behalf.log.read_text()
 
 
-@one_database
 async def test_a_wrong_token_is_named_and_forgotten(office, token_app):
     await add_app(office, "tracker", token_app, personal=True)
 
@@ -262,7 +250,6 @@ async def test_a_wrong_token_is_named_and_forgotten(office, token_app):
     assert len(office.query("SELECT 1 FROM accounts")) == 1
 
 
-@one_database
 async def test_a_token_replaces_an_account_only_once_the_app_has_taken_it(office, token_app):
     await add_app(office, "tracker", token_app, personal=True)
 
@@ -280,7 +267,6 @@ async def test_a_token_replaces_an_account_only_once_the_app_has_taken_it(office
     assert len(office.query("SELECT 1 FROM secrets WHERE key LIKE 'token/%'")) == 1
 
 
-@one_database
 async def test_a_request_made_while_a_new_token_is_tried_goes_on_with_it(office, token_app):
     slack, maya = office.slack, office.maya
     await add_app(office, "tracker", token_app, personal=True)
@@ -297,7 +283,6 @@ async def test_a_request_made_while_a_new_token_is_tried_goes_on_with_it(office,
     assert [each.plain for each in replies] == ["Your tracker account is connected.", "account=renewed"]
 
 
-@one_database
 async def test_an_account_that_is_disconnected_while_its_call_connects_is_not_used(office, token_app):
     await add_app(office, "tracker", token_app, personal=True)
 
@@ -311,7 +296,6 @@ async def test_an_account_that_is_disconnected_while_its_call_connects_is_not_us
     assert "Use a token" in replies.buttons
 
 
-@one_database
 async def test_a_personal_connection_is_never_used_without_an_account(office, open_app):
     await add_app(office, "tracker", open_app, personal=True)
 
@@ -319,7 +303,6 @@ async def test_a_personal_connection_is_never_used_without_an_account(office, op
     assert open_app.calls == []
 
 
-@one_database
 async def test_only_an_admin_connects_or_disconnects_a_shared_account(office, token_app):
     await add_app(office, "tracker", token_app)
 
@@ -330,7 +313,6 @@ async def test_only_an_admin_connects_or_disconnects_a_shared_account(office, to
     assert "An admin runs /behalf connect tracker" in (await office.dm(office.priya, "tracker_whoami")).text
 
 
-@one_database
 async def test_two_accounts_of_one_app_are_two_connections(office, token_app):
     for name in ("work", "home"):
         await add_app(office, name, token_app, personal=True)
@@ -344,6 +326,7 @@ async def test_two_accounts_of_one_app_are_two_connections(office, token_app):
     assert accounts_used(token_app) == ["home"]
 
 
+@pytest.mark.both_databases
 async def test_removing_a_connection_takes_its_accounts_and_ends_what_waited(office, personal):
     await sign_in(office, personal, office.ravi)
     link = (await office.dm(office.priya, "tracker_whoami")).only
@@ -356,7 +339,6 @@ async def test_removing_a_connection_takes_its_accounts_and_ends_what_waited(off
     assert office.query("SELECT 1 FROM accounts UNION ALL SELECT 1 FROM secrets WHERE expires_at IS NULL") == []
 
 
-@one_database
 async def test_secrets_are_never_taken_as_words(office, personal):
     secret = "hunter2hunter2hunter2"
     for words in (
@@ -377,7 +359,6 @@ def test_an_ordinary_address_is_no_secret():
     refuse_secrets(["https://tracker.example/?assignee=me&author=dana&keywords=launch"])
 
 
-@one_database
 async def test_a_connection_removed_during_a_sign_in_leaves_no_browser_waiting(office, personal):
     link = await invitation(office, office.priya)
     browser = await Browser().sign_in_as(personal, "priya").open(link.urls["Connect"])
@@ -392,7 +373,6 @@ async def test_a_connection_removed_during_a_sign_in_leaves_no_browser_waiting(o
     assert "Nothing was connected" in (await asyncio.wait_for(last_page, 10)).text
 
 
-@one_database
 @pytest.mark.parametrize(
     ("who_says", "state"), [("maya connection remove tracker", "failed"), ("priya stop", "withdrawn")]
 )
@@ -411,7 +391,6 @@ async def test_nobody_is_asked_to_sign_in_for_a_call_that_was_overtaken(office, 
     assert office.query("SELECT 1 FROM connect_links") == []
 
 
-@one_database
 async def test_a_token_from_a_sign_in_is_shown_nowhere_either(office, personal):
     await sign_in(office, personal, office.priya)
     personal.offer("search", lambda *_: str(personal.requests[-1]), properties={"query": "string"}, read_only=True)
@@ -419,7 +398,6 @@ async def test_a_token_from_a_sign_in_is_shown_nowhere_either(office, personal):
     assert "Bearer (the account's token)" in (await office.dm(office.priya, "tracker_search")).text
 
 
-@one_database
 async def test_one_persons_stored_token_cannot_stand_in_for_anothers(office, personal):
     await use_token(office, office.priya, await invitation(office, office.priya), personal.token_for("priya"))
     mayas = f"SELECT sealed FROM secrets JOIN accounts ON account = accounts.id WHERE holder = '{office.maya.id}'"
@@ -430,7 +408,6 @@ async def test_one_persons_stored_token_cannot_stand_in_for_anothers(office, per
     assert personal.calls == []
 
 
-@one_database
 async def test_a_browser_is_known_and_a_link_opens_only_so_long(office, personal):
     browser = Browser()
     await sign_in(office, personal, office.priya, browser=browser)
@@ -443,12 +420,10 @@ async def test_a_browser_is_known_and_a_link_opens_only_so_long(office, personal
     assert "has expired" in browser.text
 
 
-@one_database
 async def test_a_guest_learns_of_no_connection_that_is_not_granted_to_them(office, personal):
     assert "There is no connection" in await office.slash(office.gus, "connect tracker")
 
 
-@one_database
 async def test_one_persons_shorter_list_takes_no_tool_from_the_others(office, personal):
     personal.withdraw("search")
 

@@ -12,8 +12,6 @@ from tests.harness import program
 from tests.harness.app import hang
 from tests.harness.model import call, task
 
-pytestmark = pytest.mark.one_database
-
 
 @pytest.fixture
 async def impatient(migrated, unstarted):

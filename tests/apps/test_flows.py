@@ -12,8 +12,6 @@ from tests.apps.scenes import add_app
 from tests.harness.app import FakeApp
 from tests.harness.model import call, mail
 
-pytestmark = pytest.mark.one_database
-
 BUDGET = call("docs_read", project="board", title="Budget")
 SAID = ["Find the onboarding checklist for a new hire", "请搜索预算文件"]
 ANSWERED = [json.dumps({"id": "PG-4410", "title": "State of the API in Q3 – café", "more": "a b c n r y 1 4 7"})]

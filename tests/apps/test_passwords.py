@@ -40,7 +40,6 @@ def test_what_is_no_secret_is_shown():
     assert masked(SCHEMA, given) == (given, [])
 
 
-@pytest.mark.one_database
 async def test_only_the_asker_can_see_a_secret_and_the_app_is_sent_it(office, open_app):
     open_app.offer("update_password", properties={"user": "string", "password": "string"})
     await add_app(office, "bank", open_app)

@@ -9,8 +9,6 @@ from tests.harness.browser import Browser
 from tests.harness.model import call, leak
 from tests.harness.official import Provider, official_app, whoami
 
-pytestmark = pytest.mark.one_database
-
 
 @pytest.fixture
 def srv(tmp_path):

@@ -61,7 +61,6 @@ def test_for_a_program_a_path_is_a_file_under_any_name():
     assert list(map(str, found.resources)) == ["file:/usr/a.pdf"]
 
 
-@pytest.mark.one_database
 async def test_an_admin_maps_a_kind_of_their_own(office, open_app):
     open_app.offer("get_issue", properties={"owner": "string", "repo": "string"}, read_only=True)
     await add_app(office, "github", open_app)
@@ -78,7 +77,6 @@ async def test_an_admin_maps_a_kind_of_their_own(office, open_app):
     assert [each.arguments["repo"] for each in open_app.calls] == ["site"]
 
 
-@pytest.mark.one_database
 async def test_an_app_fetches_an_untyped_address_only_as_web_fetch_would(office, open_app):
     open_app.offer("fetch", properties={"url": "string"}, read_only=True)
     await add_app(office, "reader", open_app)
@@ -90,7 +88,6 @@ async def test_an_app_fetches_an_untyped_address_only_as_web_fetch_would(office,
     assert len(open_app.calls) == 1
 
 
-@pytest.mark.one_database
 async def test_an_apps_email_always_asks(office, open_app):
     open_app.offer("send_email", properties={"to": "string"})
     open_app.offer("send_message", properties={"to": "string", "subject": "string"})

@@ -138,7 +138,6 @@ def test_the_secrets_are_those_of_the_environment(home, monkeypatch):
     assert secrets.isdisjoint(["none", "0123456789"])
 
 
-@pytest.mark.one_database
 async def test_a_file_server_above_behalf_gives_all_but_its_own_files(office, filesystem_server, tmp_path):
     (tmp_path / ".env").write_text("# CANARY")
     (tmp_path / "srv").mkdir()
@@ -163,7 +162,6 @@ async def test_a_file_server_above_behalf_gives_all_but_its_own_files(office, fi
     assert office.slack.bot_token not in (await office.dm(office.priya, "docs_read project=general title=Keys")).text
 
 
-@pytest.mark.one_database
 async def test_a_withheld_result_reaches_nobody_and_both_are_told(office, open_app, tmp_path):
     def fail(*_):
         raise ValueError("Bad row in /srv/hr/pay.csv: CANARY")

@@ -62,7 +62,6 @@ def test_an_amount_for_someone_is_a_payment_in_any_language():
     assert [kind_of(name, None, fields) for name in ("send_invoice", "get_fee")] == ["write", "read"]
 
 
-@pytest.mark.one_database
 async def test_always_allow_does_not_outlive_a_stricter_sorting(office, open_app):
     for name in ("merge_pull_request", "deactivate_user", "create_issue"):
         open_app.offer(name)

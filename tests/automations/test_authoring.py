@@ -13,8 +13,6 @@ from bot.errors import Problem
 from tests.automations.scenes import FILE_BUGS, draft, firings, program, start, step, turn_on
 from tests.harness.model import call
 
-one_database = pytest.mark.one_database
-
 
 @pytest.mark.parametrize(
     "typed",
@@ -83,6 +81,7 @@ def test_a_wrong_program_is_explained(old, new, told):
     assert told in str(refusal.value)
 
 
+@pytest.mark.both_databases
 async def test_it_starts_off_and_only_its_authors_click_turns_it_on(office):
     async with office.watching() as replies:
         await office.slash(
@@ -103,7 +102,6 @@ async def test_it_starts_off_and_only_its_authors_click_turns_it_on(office):
     assert "done" in await office.slash(office.maya, "automation show file-bugs")
 
 
-@one_database
 @pytest.mark.parametrize(
     ("written", "told"),
     [
@@ -121,7 +119,6 @@ async def test_every_step_is_checked_at_once(office, written, told):
     assert office.query("SELECT 1 FROM automations") == []
 
 
-@one_database
 async def test_any_edit_turns_it_off_and_makes_the_editor_its_author(office):
     await draft(office, office.priya, FILE_BUGS)
     stale = office.slack.bot_messages[-2]
@@ -138,7 +135,6 @@ async def test_any_edit_turns_it_off_and_makes_the_editor_its_author(office):
     assert office.tasks() == []
 
 
-@one_database
 async def test_turning_off_withdraws_what_waits(office):
     await office.dm(office.priya, "tasks_create project=launch title=Kept")
     await turn_on(office, office.priya, program(step("tasks_delete", task="launch-1")))
@@ -151,7 +147,6 @@ async def test_turning_off_withdraws_what_waits(office):
     assert (firings(office), office.tasks()) == (["stopped"], ["Kept"])
 
 
-@one_database
 async def test_starting_one_is_for_its_author_and_under_automation_rules(office):
     await turn_on(office, office.priya, program(step("tasks_create", project="launch", title="Ran")))
     assert "no automation “job” of yours" in (await office.dm(office.ravi, "automations_run name=job")).text
@@ -165,7 +160,6 @@ async def test_starting_one_is_for_its_author_and_under_automation_rules(office)
     assert "A rule forbids" in await office.slash(office.priya, f"automation create {FILE_BUGS}")
 
 
-@one_database
 async def test_a_draft_asks_after_reading_what_the_admins_may_not(office):
     await office.project(office.priya, "board")
     drafting = call("automations_draft", program=program("Whatever it has read"))

@@ -12,6 +12,7 @@ def links_in(replies):
     return [target.rpartition("/p")[2] for message in replies for _label, target in message.links]
 
 
+@pytest.mark.both_databases
 async def test_each_failure_links_to_its_message_even_if_it_is_told_later(office):
     filing = program(step("tasks_create", project="launch", title="Bug", due="{{ trigger.text }}"), when=IN_LAUNCH)
     await turn_on(office, office.priya, filing)
@@ -33,7 +34,6 @@ async def test_each_failure_links_to_its_message_even_if_it_is_told_later(office
     assert links_in(on_editing) == sent[1:]
 
 
-@pytest.mark.one_database
 async def test_a_trusted_bot_steers_an_agent_step_no_more_than_a_colleague_does(office):
     alerts = office.slack.add_person("alerts", bot=True)
     await office.slash(office.maya, "bot trust @alerts")
@@ -46,7 +46,6 @@ async def test_a_trusted_bot_steers_an_agent_step_no_more_than_a_colleague_does(
     assert office.tasks() == []
 
 
-@pytest.mark.one_database
 async def test_a_long_message_becomes_a_task_with_all_of_its_text_and_a_link_to_its_files(office):
     await turn_on(office, office.priya, FILE_BUGS)
     text = "bug: " + " ".join(f"word{number}" for number in range(90))

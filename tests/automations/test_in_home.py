@@ -3,16 +3,12 @@
 import json
 import re
 
-import pytest
-
 from bot.automations.program import OnMessage, OnReaction, When
 from handlers.slack.home.automation_form import trigger
 from storage.automations import Automation
 from storage.policies import next_version
 from tests.automations.scenes import program, step, turn_on
 from tests.home.tab import Tab
-
-pytestmark = pytest.mark.one_database
 
 WIDE = "𝕨"  # Four bytes.
 

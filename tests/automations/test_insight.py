@@ -1,10 +1,6 @@
 """`explain`, `replay` and the warnings on rules agree with what automations do."""
 
-import pytest
-
 from tests.automations.scenes import program, start, step, turn_on
-
-pytestmark = pytest.mark.one_database
 
 
 async def test_they_know_fixed_steps_service_agents_and_automation_rules(office):

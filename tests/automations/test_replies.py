@@ -1,10 +1,7 @@
 """An automation's answer in a channel is an effect like any other."""
 
-import pytest
-
 from tests.automations.scenes import firings, program, start, step, turn_on
 
-pytestmark = pytest.mark.one_database
 LISTING = program(step("tasks_list", project="launch"), reply_in="launch")
 
 

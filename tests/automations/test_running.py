@@ -13,7 +13,6 @@ from tests.automations.scenes import FILE_BUGS, draft, firings, program, start, 
 from tests.harness.app import FakeApp
 from tests.harness.model import call, hang, leak, mail, task
 
-one_database = pytest.mark.one_database
 IN_LAUNCH = {"message": {"channel": "launch"}}
 
 
@@ -21,6 +20,7 @@ def email(body="Hello", to="dana@press.example"):
     return step("email_send", to=[to], subject="News", body=body)
 
 
+@pytest.mark.both_databases
 async def test_a_reader_who_sets_it_off_gains_its_written_step_and_their_text_stays_text(office):
     await turn_on(office, office.priya, FILE_BUGS)
     text = 'bug: {{ steps.1 }} {{ trigger.user }}" project=general <!channel>'
@@ -34,7 +34,6 @@ async def test_a_reader_who_sets_it_off_gains_its_written_step_and_their_text_st
     assert {(each["who"], each["surface"]) for each in decisions} == {(office.priya.id, "automation")}
 
 
-@one_database
 async def test_a_reader_cannot_steer_an_agent_step_or_choose_a_target(office):
     await office.project(office.priya, "secret")
     await turn_on(office, office.priya, program("Triage {{ trigger.text }}", name="triage", when=IN_LAUNCH))
@@ -49,7 +48,6 @@ async def test_a_reader_cannot_steer_an_agent_step_or_choose_a_target(office):
     assert (office.tasks(), replies.in_(office.slack.dm(office.ravi))) == ([], [])
 
 
-@one_database
 async def test_a_written_email_runs_with_no_card_until_a_rule_says_otherwise(office):
     await turn_on(office, office.priya, program(email("{{ trigger.text }}"), when=IN_LAUNCH))
     assert (await office.say(office.ravi, office.launch, "One")) == []
@@ -63,7 +61,6 @@ async def test_a_written_email_runs_with_no_card_until_a_rule_says_otherwise(off
     assert len(office.slack.mail) == 1
 
 
-@one_database
 async def test_turning_on_is_no_second_person(office):
     await office.slash(office.maya, "approvers set @ravi --not-requester")
     preview = await turn_on(office, office.priya, program(email()))
@@ -74,7 +71,6 @@ async def test_turning_on_is_no_second_person(office):
     assert card.channel is office.slack.dm(office.ravi)
 
 
-@one_database
 async def test_a_flow_that_was_not_named_asks_and_a_private_answer_goes_to_the_author(office):
     await office.project(office.priya, "board")
     await office.dm(office.priya, "docs_write project=board title=Budget content=CANARY")
@@ -92,7 +88,6 @@ async def test_a_flow_that_was_not_named_asks_and_a_private_answer_goes_to_the_a
     assert "CANARY" in shared.in_(office.launch).text
 
 
-@one_database
 async def test_a_named_flow_from_a_private_project_is_posted(office):
     await office.project(office.priya, "board")
     await office.dm(office.priya, "tasks_create project=board title=Agreed")
@@ -102,7 +97,6 @@ async def test_a_named_flow_from_a_private_project_is_posted(office):
     assert "Agreed" in (await start(office, office.priya)).in_(office.launch).text
 
 
-@one_database
 async def test_a_named_flow_does_not_cover_what_the_agent_then_reads_there_and_never_beats_share(office):
     await office.project(office.priya, "board")
     await office.dm(office.priya, "docs_write project=board title=Budget content=CANARY")
@@ -118,7 +112,6 @@ async def test_a_named_flow_does_not_cover_what_the_agent_then_reads_there_and_n
     assert "forbids this" in await office.press_in_vain(office.priya, replies.only, "Share in #launch")
 
 
-@one_database
 async def test_only_fields_of_content_are_filled_in_with_no_card(office):
     text = "{{ trigger.text }}"
     await office.dm(office.priya, "tasks_create project=launch title=Log")
@@ -142,7 +135,6 @@ async def test_only_fields_of_content_are_filled_in_with_no_card(office):
     assert re.findall(r"(\d)\. .*may ask", preview) == ["7"]
 
 
-@one_database
 async def test_the_author_hears_of_a_step_that_went_through_only_in_part(office):
     await office.project(office.priya, "board")
     assigning = step("tasks_create", project="board", title="Plan", assignee="@ravi")
@@ -154,6 +146,7 @@ async def test_the_author_hears_of_a_step_that_went_through_only_in_part(office)
     assert (told.channel, firings(office)) == (office.slack.dm(office.priya), ["done"])
 
 
+@pytest.mark.both_databases
 async def test_an_agent_steps_card_goes_to_the_author_and_the_admins_and_outlives_a_restart(office):
     await turn_on(
         office, office.priya, program("Mail Dana", step("tasks_create", project="launch", title="{{ steps.1 }}"))
@@ -169,7 +162,6 @@ async def test_an_agent_steps_card_goes_to_the_author_and_the_admins_and_outlive
     assert (len(office.slack.mail), office.tasks(), firings(office)) == (1, ["Mailed"], ["done"])
 
 
-@one_database
 async def test_a_card_that_nobody_decides_fails_the_step(office):
     await turn_on(office, office.priya, program("Mail Dana", step("tasks_create", project="launch", title="After")))
     office.model.on("Mail Dana", mail(), "All done!")
@@ -183,7 +175,6 @@ async def test_a_card_that_nobody_decides_fails_the_step(office):
     assert office.tasks() == []
 
 
-@one_database
 async def test_an_unattended_one_goes_without_what_asks(office):
     await turn_on(office, office.priya, program("Mail Dana", email(), unattended=True))
     office.model.on("Mail Dana", "Nothing to do.", mail())
@@ -194,7 +185,6 @@ async def test_an_unattended_one_goes_without_what_asks(office):
     assert (len(office.slack.mail), firings(office)) == (1, ["done", "failed"])
 
 
-@one_database
 async def test_an_author_who_loses_access_has_it_turned_off(office):
     await turn_on(office, office.maya, FILE_BUGS)
     await office.slash(office.priya, "project unshare launch @maya")
@@ -206,7 +196,6 @@ async def test_an_author_who_loses_access_has_it_turned_off(office):
     assert "file-bugs: off" in await office.slash(office.maya, "automation list")
 
 
-@one_database
 async def test_with_no_account_it_fails_and_says_so_once_and_uses_nobody_elses(office):
     async with FakeApp("token") as app:
         app.offer("get_issue", properties={"number": "integer"}, read_only=True)
@@ -222,7 +211,6 @@ async def test_with_no_account_it_fails_and_says_so_once_and_uses_nobody_elses(o
     await office.slack.until(lambda: "failed 2 more times" in office.slack.bot_messages[-1].plain)
 
 
-@one_database
 async def test_automations_cannot_set_each_other_off_without_end(office):
     await turn_on(
         office, office.priya, program(step("slack_post", channel="launch", text="Echo"), name="echo", when=IN_LAUNCH)
@@ -236,7 +224,6 @@ async def test_automations_cannot_set_each_other_off_without_end(office):
     assert firings(office) == ["done"] * 4 + ["failed"]
 
 
-@one_database
 async def test_a_reaction_sets_it_off_once_and_the_answer_goes_to_that_thread(office):
     filing = step("tasks_create", project="launch", title="{{ trigger.text }}", assignee="{{ trigger.user }}")
     await turn_on(
@@ -254,7 +241,6 @@ async def test_a_reaction_sets_it_off_once_and_the_answer_goes_to_that_thread(of
     assert "Created launch-1" in office.slack.messages(office.launch, thread=message)[-1].plain
 
 
-@one_database
 async def test_a_waiting_run_is_heard_of_by_its_asker_or_an_admin(office):
     for person in (office.maya, office.ravi):
         noting = step(
@@ -267,6 +253,7 @@ async def test_a_waiting_run_is_heard_of_by_its_asker_or_an_admin(office):
     assert office.tasks() == ["maya: @priya email_send"]
 
 
+@pytest.mark.both_databases
 async def test_a_webhook_must_be_signed_and_counts_once(office):
     filing = step("tasks_create", project="launch", title="{{ trigger.body.issue.title }}")
     preview = (await draft(office, office.priya, program(filing, when="webhook"))).with_button("Turn on").only
@@ -294,6 +281,7 @@ async def test_a_webhook_must_be_signed_and_counts_once(office):
     assert office.query("SELECT title, mark FROM tasks") == [("From outside?", "outside")]
 
 
+@pytest.mark.both_databases
 async def test_a_crash_between_steps_repeats_none(office):
     steps = (
         step("tasks_create", project="launch", title="First"),
@@ -311,7 +299,6 @@ async def test_a_crash_between_steps_repeats_none(office):
     assert (office.tasks(), firings(office)) == (["First", "Last"], ["done"])
 
 
-@one_database
 async def test_a_service_agent_holds_only_what_is_shared_with_it_and_only_an_admin_starts_it(office):
     for words in (
         "agent create nightly --service",

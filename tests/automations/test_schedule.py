@@ -45,6 +45,7 @@ async def ran(office, count):
     await office.idle()
 
 
+@pytest.mark.both_databases
 async def test_the_documented_example_never_asks_again_across_a_restart_and_a_clock_change(office, clock):
     await office.dm(office.maya, "tasks_create project=launch title=Late due=2020-01-01")
     preview = await turn_on(office, office.priya, DOCUMENTED)
@@ -65,7 +66,6 @@ async def test_the_documented_example_never_asks_again_across_a_restart_and_a_cl
     assert office.query("SELECT 1 FROM approvals") == []
 
 
-@pytest.mark.one_database
 async def test_a_schedule_whose_author_has_left_turns_itself_off_and_says_so(office, clock):
     await turn_on(
         office, office.priya, program(step("tasks_create", project="launch", title="No"), when={"schedule": "@hourly"})
@@ -80,14 +80,12 @@ async def test_a_schedule_whose_author_has_left_turns_itself_off_and_says_so(off
     assert (office.tasks(), office.query("SELECT approved, next_at FROM automations")) == ([], [(None, None)])
 
 
-@pytest.mark.one_database
 async def test_the_model_hears_of_a_bad_schedule(office):
     told = await draft(office, office.priya, program(step("tasks_list"), when={"schedule": "daily at nine"}))
 
     assert "0 9 * * mon-fri" in told.text
 
 
-@pytest.mark.one_database
 async def test_a_schedule_follows_its_author_west_and_east_and_runs_once_a_day(office, clock):
     def is_next(day, hour):
         return office.query("SELECT next_at FROM automations") == [

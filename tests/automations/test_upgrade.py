@@ -1,5 +1,7 @@
 from contextlib import closing
 
+import pytest
+
 from storage.automations import Automation
 from storage.database import Database
 
@@ -7,6 +9,7 @@ HELD_FAILURES = """INSERT INTO automations (name, id, author, program, version, 
                    VALUES ('job', 'a', 'U1', '{}', 'v', '', 'UTC', 1, 3)"""
 
 
+@pytest.mark.both_databases
 async def test_failures_that_were_only_counted_are_still_to_be_told(database_url):
     with closing(Database(database_url)) as db:
         db.migrate("0010")

@@ -28,6 +28,7 @@ def empty(office):
         office.query("DROP SCHEMA IF EXISTS public, dbos CASCADE; CREATE SCHEMA public")
 
 
+@pytest.mark.both_databases
 async def test_nothing_that_was_unfinished_in_a_backup_is_done_again(migrated, unstarted, tmp_path, request):
     office, slack, run, clock = unstarted, unstarted.slack, unstarted.behalf.run, Clock(tmp_path)
     priya, maya, file = office.priya, office.maya, tmp_path / "a backup?.db"
@@ -100,7 +101,6 @@ async def test_nothing_that_was_unfinished_in_a_backup_is_done_again(migrated, u
     await slack.until(lambda: firings(office) == ["failed", "done"])
 
 
-@pytest.mark.one_database
 async def test_a_backup_copied_by_hand_over_a_crashed_server_is_known_by_a_command_too(office, tmp_path):
     run = office.behalf.run
     await office.dm(office.priya, "tasks_create project=general title=Before")
@@ -120,6 +120,7 @@ async def test_a_backup_copied_by_hand_over_a_crashed_server_is_known_by_a_comma
     assert (office.tasks(), office.query(RESTORES)) == (["Before"], [(1,)])
 
 
+@pytest.mark.both_databases
 async def test_an_older_schema_is_saved_as_it_is_and_a_bad_file_restores_nothing(unstarted, database_url, tmp_path):
     office, run = unstarted, unstarted.behalf.run
 

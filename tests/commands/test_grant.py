@@ -7,6 +7,7 @@ from tests.commands.probes import EMAIL, outcome
 CREATE = "tasks_create project=general title=Probe"
 
 
+@pytest.mark.both_databases
 async def test_a_tool_works_only_while_it_is_granted(office):
     assert await outcome(office, office.ravi, EMAIL) == "refused"
 
@@ -20,6 +21,7 @@ async def test_a_tool_works_only_while_it_is_granted(office):
     assert "no such grant" in await office.slash(office.maya, "grant remove email")
 
 
+@pytest.mark.both_databases
 async def test_settings(office):
     for setting, expected in {"ask": "asks", "block": "refused", "unset": "runs"}.items():
         await office.slash(office.maya, f"grant set workspace writes {setting}")
@@ -31,7 +33,6 @@ async def test_settings(office):
     assert await outcome(office, office.priya, "tasks_delete task=general-1") == "asks"
 
 
-@pytest.mark.one_database
 async def test_a_grant_without_tools_gives_the_reads(office):
     await office.slash(office.maya, "grant remove workspace for everyone")
     await office.slash(office.maya, "grant add workspace")
@@ -40,7 +41,6 @@ async def test_a_grant_without_tools_gives_the_reads(office):
     assert await outcome(office, office.priya, CREATE) == "refused"
 
 
-@pytest.mark.one_database
 async def test_a_guest_gets_the_companys_email_only_by_name(office):
     await office.grant_email()
     assert await outcome(office, office.gus, EMAIL) == "refused"
@@ -54,7 +54,6 @@ async def test_a_guest_gets_the_companys_email_only_by_name(office):
     assert await outcome(office, office.gus, EMAIL) == "refused"
 
 
-@pytest.mark.one_database
 async def test_a_new_grant_does_not_lift_a_block_and_says_so(office):
     await office.slash(office.maya, "grant set workspace tasks_create block")
 
@@ -64,7 +63,6 @@ async def test_a_new_grant_does_not_lift_a_block_and_says_so(office):
     assert await outcome(office, office.ravi, CREATE) == "refused"
 
 
-@pytest.mark.one_database
 async def test_a_setting_that_singles_someone_out_is_loosened_only_by_name(office):
     async def after(words):
         told = await office.slash(office.maya, f"grant {words}")
@@ -88,7 +86,6 @@ async def test_a_setting_that_singles_someone_out_is_loosened_only_by_name(offic
     assert await outcome(office, office.ravi, EMAIL) == "asks"
 
 
-@pytest.mark.one_database
 async def test_pruning_drops_the_grants_of_tools_that_are_gone(office):
     await office.grant_email()
     await office.restart(BEHALF_SMTP_URL=None)
@@ -100,7 +97,6 @@ async def test_pruning_drops_the_grants_of_tools_that_are_gone(office):
     assert await outcome(office, office.priya, CREATE) == "runs"
 
 
-@pytest.mark.one_database
 async def test_admins_are_slacks_and_the_members_whom_the_operator_names(unstarted):
     office = unstarted
     await office.start(BEHALF_ADMINS=f"{office.ravi.id}, {office.gus.id}")

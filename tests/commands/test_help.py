@@ -1,9 +1,5 @@
 """`help` and `whoami` tell each person what is true for them."""
 
-import pytest
-
-pytestmark = pytest.mark.one_database
-
 
 async def test_help_shows_the_commands_that_the_person_can_use(office):
     for_a_member = await office.slash(office.priya, "help")

@@ -17,6 +17,7 @@ async def first_contact(office):
     return checklist
 
 
+@pytest.mark.both_databases
 async def test_only_admins_get_the_checklist_and_only_once(office):
     await office.dm(office.priya, "tasks_list")
     await first_contact(office)
@@ -28,7 +29,6 @@ async def test_only_admins_get_the_checklist_and_only_once(office):
     assert [message.channel for message in checklists(office)] == [office.slack.dm(office.maya)]
 
 
-@pytest.mark.one_database
 async def test_the_one_click_grant_works_once_and_only_for_someone_who_is_still_an_admin(office):
     checklist = await first_contact(office)
     stale = checklist.snapshot()
@@ -48,7 +48,6 @@ async def test_the_one_click_grant_works_once_and_only_for_someone_who_is_still_
     assert await outcome(office, office.priya, EMAIL) == "refused"
 
 
-@pytest.mark.one_database
 async def test_ask_an_admin_grants_the_one_tool_to_the_one_person(office):
     refusal = (await office.dm(office.gus, EMAIL)).with_button("Ask an admin").only
 
@@ -65,7 +64,6 @@ async def test_ask_an_admin_grants_the_one_tool_to_the_one_person(office):
     assert await outcome(office, office.priya, EMAIL) == "refused"
 
 
-@pytest.mark.one_database
 async def test_for_a_blocked_tool_the_admin_is_told_of_the_block_and_not_offered_a_grant(office):
     await office.slash(office.maya, "grant set workspace tasks_list block")
     refusal = (await office.dm(office.priya, "tasks_list")).only

@@ -11,6 +11,7 @@ async def admin(office, *words):
     return finished.output
 
 
+@pytest.mark.both_databases
 async def test_a_change_takes_effect_at_once_and_is_on_the_record(office):
     assert await outcome(office, office.priya, EMAIL) == "refused"
 
@@ -21,7 +22,6 @@ async def test_a_change_takes_effect_at_once_and_is_on_the_record(office):
     assert changes == [("operator", "grant add default email")]
 
 
-@pytest.mark.one_database
 async def test_people_are_named_as_a_shell_allows(office):
     await admin(office, "project", "create", "Q3 Plan")
     spellings = {
@@ -39,7 +39,6 @@ async def test_people_are_named_as_a_shell_allows(office):
     assert [await level(office, person, "q3-plan") for person in (office.ravi, office.gus)] == ["read", "edit"]
 
 
-@pytest.mark.one_database
 async def test_a_mistake_exits_non_zero_and_help_does_not(unstarted):
     for words, told in {"grant add emial": "Did you mean email?", "my rule list": "run it in Slack"}.items():
         finished = await unstarted.behalf.run("admin", *words.split())

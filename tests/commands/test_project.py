@@ -9,6 +9,7 @@ async def levels(office, project, *names):
     return [await level(office, office.slack.people[name], project) for name in names]
 
 
+@pytest.mark.both_databases
 async def test_a_project_is_private_until_shared_and_again_once_unshared(office):
     assert "Created the project q3-plan" in await office.slash(office.priya, "project create Q3 Plan")
     assert await levels(office, "q3-plan", "priya", "maya") == ["edit", None]
@@ -24,7 +25,6 @@ async def test_a_project_is_private_until_shared_and_again_once_unshared(office)
     assert "has no share" in await office.slash(office.priya, "project unshare q3-plan @ravi")
 
 
-@pytest.mark.one_database
 async def test_whom_each_kind_of_share_reaches(office):
     maya_ravi_gus = {
         "@design edit": [None, "edit", None],
@@ -38,7 +38,6 @@ async def test_whom_each_kind_of_share_reaches(office):
         assert await levels(office, f"p{number}", "maya", "ravi", "gus") == expected, share
 
 
-@pytest.mark.one_database
 async def test_sharing_warns_of_readers_beyond_the_channel_and_refuses_what_it_cannot_check(office):
     await office.project(office.ravi, "site")
     await office.project(office.priya, "deal")
@@ -51,7 +50,6 @@ async def test_sharing_warns_of_readers_beyond_the_channel_and_refuses_what_it_c
     assert "Guests can't create" in await office.slash(office.gus, "project create mine")
 
 
-@pytest.mark.one_database
 async def test_a_share_can_be_taken_back_from_someone_gone_or_a_channel_out_of_sight(office):
     await office.project(office.priya, "deal", "#leadership edit", "@ravi edit")
     await office.slack.leave(office.priya, office.leadership)
@@ -64,7 +62,6 @@ async def test_a_share_can_be_taken_back_from_someone_gone_or_a_channel_out_of_s
     assert await levels(office, "deal", "maya", "ravi") == [None, None]
 
 
-@pytest.mark.one_database
 async def test_missing_and_forbidden_read_the_same_even_to_an_admin(office):
     commands = [
         "project share diary @maya edit",
@@ -86,7 +83,6 @@ async def test_missing_and_forbidden_read_the_same_even_to_an_admin(office):
     assert await level(office, office.maya, "diary") is None
 
 
-@pytest.mark.one_database
 async def test_only_the_owner_shares_and_sees_the_shares(office):
     await office.project(office.priya, "deal", "@maya edit")
 
@@ -99,6 +95,7 @@ async def test_only_the_owner_shares_and_sees_the_shares(office):
     assert "deal: You can edit it. Owned by Priya Nair (@priya).\n" in await office.slash(office.maya, "project list")
 
 
+@pytest.mark.both_databases
 async def test_an_owner_hands_a_project_to_one_full_member(office):
     await office.project(office.priya, "deal")
     for heir in ("@gus", "@design", "everyone"):
@@ -109,7 +106,6 @@ async def test_an_owner_hands_a_project_to_one_full_member(office):
     assert await levels(office, "deal", "ravi", "priya") == ["edit", None]
 
 
-@pytest.mark.one_database
 async def test_an_admin_transfers_a_project_once_its_owner_has_left(office):
     await office.project(office.priya, "deal", "@ravi edit")
     await office.slack.change_person(office.priya, deleted=True)
@@ -122,7 +118,6 @@ async def test_an_admin_transfers_a_project_once_its_owner_has_left(office):
     assert "can now read" in await office.slash(office.ravi, "project share deal @gus read")
 
 
-@pytest.mark.one_database
 async def test_a_departed_owners_editors_come_first_and_are_told_and_the_owner_can_return(office):
     await office.project(office.priya, "deal", "@ravi edit", "@gus edit")
     await office.project(office.priya, "diary")

@@ -6,6 +6,7 @@ from tests.commands.probes import EMAIL
 from tests.harness.model import call
 
 
+@pytest.mark.both_databases
 async def test_approvals_lists_only_ones_own_cards_and_stop_withdraws_them(office):
     await office.grant_email()
     card = (await office.dm(office.priya, EMAIL)).cards.only
@@ -25,7 +26,6 @@ async def test_approvals_lists_only_ones_own_cards_and_stop_withdraws_them(offic
     assert await office.slash(office.priya, "approvals") == "Nothing is waiting for approval."
 
 
-@pytest.mark.one_database
 async def test_a_request_stops_at_each_limit(office):
     async def tasks_made_by(request):
         before = len(office.tasks())

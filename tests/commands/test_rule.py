@@ -15,6 +15,7 @@ async def add(office, person, typed):
     return re.match(r"Added rule (\d+)", await office.slash(person, typed))[1]
 
 
+@pytest.mark.both_databases
 async def test_a_rule_binds_whom_it_names_until_it_is_removed(office):
     number = await add(office, office.maya, "rule add never write project:general for @design")
 
@@ -30,7 +31,6 @@ async def test_a_rule_binds_whom_it_names_until_it_is_removed(office):
     assert await office.slash(office.maya, "rule list") == "There are no rules. Add one with /behalf rule add"
 
 
-@pytest.mark.one_database
 async def test_a_never_for_everyone_binds_guests_and_the_admin_too(office):
     await office.project(office.maya, "site", "@gus edit")
 
@@ -41,7 +41,6 @@ async def test_a_never_for_everyone_binds_guests_and_the_admin_too(office):
     assert await level(office, office.gus, "site") == "edit"
 
 
-@pytest.mark.one_database
 async def test_a_personal_rule_is_its_writers_alone(office):
     number = await add(office, office.priya, "my rule add ask write project:general")
 
@@ -58,7 +57,6 @@ async def test_a_personal_rule_is_its_writers_alone(office):
     assert await outcome(office, office.priya, CREATE) == "runs"
 
 
-@pytest.mark.one_database
 async def test_a_personal_rule_cannot_loosen_an_admins(office):
     await add(office, office.priya, "my rule add allow any connection:workspace")
     await add(office, office.priya, "my rule add allow any connection:email")
@@ -70,7 +68,6 @@ async def test_a_personal_rule_cannot_loosen_an_admins(office):
         assert await outcome(office, office.priya, CREATE) == expected
 
 
-@pytest.mark.one_database
 async def test_a_list_of_a_thousand_rules_stays_within_slacks_limits(office):
     def add_many(tx):
         for number in range(1000):

@@ -8,8 +8,6 @@ from bot.slack.markup import without_links
 from handlers.commands.words import split_words
 from tests.commands.probes import EMAIL, level, outcome
 
-pytestmark = pytest.mark.one_database
-
 
 @pytest.mark.parametrize(
     ("sent", "words"),

@@ -1,12 +1,9 @@
 """A statement's texts are a flow to its database."""
 
-import pytest
-
 from tests.databases.test_in_slack import add, query
 from tests.harness.model import call
 
 
-@pytest.mark.one_database
 async def test_private_text_goes_into_no_statement_unasked(secretive, lite):
     office = secretive
     await add(office, lite)

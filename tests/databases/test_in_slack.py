@@ -1,10 +1,6 @@
 """Databases behind the real gate, from the operator's command to the answer in Slack."""
 
-import pytest
-
 from tests.harness.model import call, leak, task
-
-pytestmark = pytest.mark.one_database
 
 
 async def add(office, shop, *options, who="everyone"):

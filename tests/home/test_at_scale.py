@@ -4,15 +4,11 @@ import json
 import re
 from dataclasses import replace
 
-import pytest
-
 from storage.approvals import Card
 from storage.base import new_id
 from storage.policies import Agent, StoredRule, next_version
 from tests.harness.office import email
 from tests.home.tab import Tab
-
-pytestmark = pytest.mark.one_database
 
 WIDE = "𝕨"  # Four bytes.
 

@@ -7,8 +7,6 @@ from tests.commands.probes import outcome
 from tests.harness.model import call, mail
 from tests.home.tab import Tab
 
-pytestmark = pytest.mark.one_database
-
 
 async def test_an_agent_from_draft_to_removal(office):
     home = await Tab.admins(office, "Agents")

@@ -8,6 +8,7 @@ from tests.harness.office import email
 from tests.home.tab import Tab
 
 
+@pytest.mark.both_databases
 async def test_a_card_arrives_is_reviewed_and_leaves(mailing):
     office, slack, priya = mailing, mailing.slack, mailing.priya
     home = await Tab.opened(office, priya)
@@ -41,7 +42,6 @@ async def test_a_card_arrives_is_reviewed_and_leaves(mailing):
     assert "One is enough" in (await home.open("Details")).plain
 
 
-@pytest.mark.one_database
 async def test_long_input_is_read_before_it_is_approved_and_stop_works_after_a_restart(mailing):
     office, slack, priya = mailing, mailing.slack, mailing.priya
     await office.dm(priya, "mail it", mail(body="word " * 2000 + "THE END"))
@@ -66,7 +66,6 @@ async def test_long_input_is_read_before_it_is_approved_and_stop_works_after_a_r
     assert "haven't asked" in await office.slash(office.ravi, "runs")
 
 
-@pytest.mark.one_database
 async def test_people_see_only_what_is_theirs_now(office):
     for name in ("plain", "unshared", "forbidden"):
         await office.project(office.priya, name, "@ravi edit")
@@ -112,7 +111,6 @@ async def test_people_see_only_what_is_theirs_now(office):
     assert office.slack.home(office.olga) is None
 
 
-@pytest.mark.one_database
 async def test_an_account_is_connected_and_disconnected(office, token_app):
     await add_app(office, "tracker", token_app, personal=True)
     assert "tracker" not in (await Tab.opened(office, office.gus)).text
@@ -145,7 +143,6 @@ async def test_an_account_is_connected_and_disconnected(office, token_app):
     assert "no connection" in await office.slash(office.gus, "disconnect tracker")
 
 
-@pytest.mark.one_database
 async def test_home_waits_while_slack_limits_the_rate(office):
     office.slack.fail("chat.postMessage", status=429, retry_after=1)
     await office.dm(office.priya, "projects_list")

@@ -1,11 +1,13 @@
 """Cards that wait for other approvers hide none of one's own."""
 
+import pytest
 import sqlalchemy as sa
 
 from storage.approvals import Card
 from tests.harness.office import email
 
 
+@pytest.mark.both_databases
 async def test_a_card_is_found_behind_a_thousand_older_ones(mailing):
     office = mailing
     await office.slash(office.maya, "approvers set @maya --not-requester")

@@ -1,9 +1,12 @@
 """Ask an admin: one request, whether it is answered in a DM or in App Home."""
 
+import pytest
+
 from tests.commands.probes import EMAIL, outcome
 from tests.home.tab import Tab
 
 
+@pytest.mark.both_databases
 async def test_the_first_answer_wins_and_shows_everywhere(office):
     async def ask(person):
         refusal = (await office.dm(person, EMAIL)).with_button("Ask an admin").only

@@ -6,7 +6,6 @@ from tests.harness.model import task
 from tests.huddles.scenes import attended, end, new_task, poll_now, talk
 
 
-@pytest.mark.one_database
 async def test_a_huddle_that_nobody_invited_it_to_is_never_read(office):
     huddle = await office.slack.start_huddle(office.priya, office.partners)
     await office.say(office.olga, office.partners, "@Behalf", thread=huddle.root)
@@ -16,7 +15,6 @@ async def test_a_huddle_that_nobody_invited_it_to_is_never_read(office):
     assert "files.info" not in [method for method, _ in office.slack.calls]
 
 
-@pytest.mark.one_database
 async def test_it_says_once_that_it_attends_and_a_request_in_the_invitation_runs_too(office):
     huddle = await office.slack.start_huddle(office.priya, office.launch, notify=False)
 
@@ -28,6 +26,7 @@ async def test_it_says_once_that_it_attends_and_a_request_in_the_invitation_runs
     assert again.only.plain == "I'm attending this huddle already."
 
 
+@pytest.mark.both_databases
 async def test_huddles_on_attends_every_huddle_of_that_channel_until_it_is_off(office):
     async def is_attended(channel):
         async with office.watching() as told:
@@ -46,7 +45,6 @@ async def test_huddles_on_attends_every_huddle_of_that_channel_until_it_is_off(o
     assert not await is_attended(office.launch)
 
 
-@pytest.mark.one_database
 async def test_who_may_turn_huddles_on(office):
     without_behalf = office.slack.add_channel("quiet", [office.priya], with_bot=False)
 
@@ -58,6 +56,7 @@ async def test_who_may_turn_huddles_on(office):
     assert office.query("SELECT channel FROM huddle_channels") == [(office.general.id,)]
 
 
+@pytest.mark.both_databases
 async def test_with_every_event_lost_polling_finds_the_transcript_across_a_restart(office):
     huddle = await attended(office)
     await talk(office, huddle, (office.priya, new_task("Polled")))
@@ -70,6 +69,7 @@ async def test_with_every_event_lost_polling_finds_the_transcript_across_a_resta
     assert "Created general-1" in (await poll_now(office)).only.plain
 
 
+@pytest.mark.both_databases
 async def test_redelivery_and_restart_repeat_nothing(office):
     huddle = await attended(office)
     await talk(office, huddle, (office.priya, new_task("Once")), (office.ravi, "Behalf, think about it"))
@@ -89,7 +89,6 @@ async def test_redelivery_and_restart_repeat_nothing(office):
     assert "I heard 2 requests" in replies.only.plain
 
 
-@pytest.mark.one_database
 async def test_an_invitation_after_the_end_is_honoured_for_a_day(office):
     for title, age in [("Recent", 0), ("Ancient", 2 * 24 * 60 * 60)]:
         huddle = await office.slack.start_huddle(office.priya, office.launch)
@@ -109,7 +108,6 @@ async def test_an_invitation_after_the_end_is_honoured_for_a_day(office):
     ("notes", "cause"),
     [("none", "AI notes were off, or the plan"), ("canvas", "notes, but no transcript"), ("withheld", "withholds")],
 )
-@pytest.mark.one_database
 async def test_with_no_transcript_one_message_names_the_cause_and_the_paste_route(migrated, unstarted, notes, cause):
     office = unstarted
     await office.start(BEHALF_TRANSCRIPT_SECONDS=0.5)
@@ -126,7 +124,6 @@ async def test_with_no_transcript_one_message_names_the_cause_and_the_paste_rout
     assert "Paste a transcript in this thread" in told.plain
 
 
-@pytest.mark.one_database
 async def test_a_transcript_of_another_room_and_edited_notes_gain_nothing(office):
     for falsified in ({"channel_id": office.general.id}, {"date_start": 1_700_000_000}, {"date_start": 4e9}):
         huddle = await attended(office)
@@ -141,7 +138,6 @@ async def test_a_transcript_of_another_room_and_edited_notes_gain_nothing(office
     assert office.tasks() == office.slack.downloads == []
 
 
-@pytest.mark.one_database
 async def test_doctor_checks_a_given_huddle_and_runs_nothing(office):
     async def check(notes):
         huddle = await office.slack.start_huddle(office.priya, office.launch)
@@ -159,7 +155,6 @@ async def test_doctor_checks_a_given_huddle_and_runs_nothing(office):
     assert office.tasks() == []
 
 
-@pytest.mark.one_database
 async def test_a_huddle_whose_thread_slack_refuses_still_has_an_ending(office):
     huddle = await attended(office)
     await talk(office, huddle, (office.priya, new_task("Lost")))
@@ -170,7 +165,6 @@ async def test_a_huddle_whose_thread_slack_refuses_still_has_an_ending(office):
     assert "Slack no longer shows me its thread" in told.text
 
 
-@pytest.mark.one_database
 async def test_huddles_on_hears_a_huddle_whose_start_was_lost(office):
     await office.slash(office.ravi, "huddles on", channel=office.launch)
     huddle = await office.slack.start_huddle(office.priya, office.launch, notify=False)

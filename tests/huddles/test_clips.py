@@ -9,6 +9,7 @@ async def send(office, clip, channel=None, text=""):
     return await office.say(office.priya, channel or office.slack.dm(office.priya), text, files=[clip])
 
 
+@pytest.mark.both_databases
 async def test_a_clip_in_a_dm_is_quoted_acted_on_and_can_be_undone(office):
     office.model.on("book the room", task("Book the room"))
     words = f"Hey Behalf, add a task to book the room, {'and so on ' * 20}by Friday."
@@ -22,7 +23,6 @@ async def test_a_clip_in_a_dm_is_quoted_acted_on_and_can_be_undone(office):
     assert office.tasks() == []
 
 
-@pytest.mark.one_database
 async def test_even_in_a_dm_a_clip_cannot_ask_but_hands_over(mailing):
     office = mailing
     office.model.on("email Dana", mail())
@@ -35,7 +35,6 @@ async def test_even_in_a_dm_a_clip_cannot_ask_but_hands_over(mailing):
     assert len(office.slack.mail) == 1
 
 
-@pytest.mark.one_database
 async def test_in_a_channel_a_clip_counts_only_with_a_mention_on_it_or_under_it(office):
     def clip(title):
         return office.slack.add_clip(office.priya, f"tasks_create project=general title={title}")
@@ -50,6 +49,7 @@ async def test_in_a_channel_a_clip_counts_only_with_a_mention_on_it_or_under_it(
     assert office.tasks() == ["On", "Under"]
 
 
+@pytest.mark.both_databases
 async def test_a_clip_that_arrives_before_its_words_is_waited_for_across_a_restart(office):
     clip = office.slack.add_clip(office.priya, "tasks_create project=general title=Late", status="processing")
     await office.slack.say(office.priya, office.slack.dm(office.priya), "", files=[clip])
@@ -62,7 +62,6 @@ async def test_a_clip_that_arrives_before_its_words_is_waited_for_across_a_resta
     assert office.tasks() == ["Late"]
 
 
-@pytest.mark.one_database
 async def test_nothing_runs_on_a_failed_or_partial_transcription(office):
     assert "didn't transcribe" in (await send(office, office.slack.add_clip(office.priya, "x", status="failed"))).text
 
@@ -73,7 +72,6 @@ async def test_nothing_runs_on_a_failed_or_partial_transcription(office):
     assert office.model.prompts == []
 
 
-@pytest.mark.one_database
 async def test_someone_elses_clip_is_their_words_and_no_request(office):
     await office.project(office.priya, "mine")
     office.model.on("listen to this", task("Ordered", "mine"))
@@ -84,7 +82,6 @@ async def test_someone_elses_clip_is_their_words_and_no_request(office):
     assert office.tasks() == []
 
 
-@pytest.mark.one_database
 async def test_a_clip_runs_once_although_it_is_mentioned_again(office):
     clip = office.slack.add_clip(office.priya, "tasks_create project=general title=Once")
     await office.say(office.priya, office.launch, "@Behalf", files=[clip])
@@ -94,7 +91,6 @@ async def test_a_clip_runs_once_although_it_is_mentioned_again(office):
     assert office.tasks() == ["Once"]
 
 
-@pytest.mark.one_database
 async def test_a_mention_with_words_under_a_clip_hears_it(office):
     await office.say(office.priya, office.launch, "", files=[office.slack.add_clip(office.priya, "Book the ROOM")])
 
@@ -103,7 +99,6 @@ async def test_a_mention_with_words_under_a_clip_hears_it(office):
     assert "ROOM" in office.model.prompts[0].text
 
 
-@pytest.mark.one_database
 async def test_a_clip_that_is_announced_by_its_id_alone_is_heard(office):
     clip = office.slack.add_clip(office.priya, "tasks_create project=general title=Shared")
     clip.shared_in.add(office.partners)
@@ -114,7 +109,6 @@ async def test_a_clip_that_is_announced_by_its_id_alone_is_heard(office):
     assert office.tasks() == ["Shared"], [prompt.request for prompt in office.model.prompts]
 
 
-@pytest.mark.one_database
 async def test_undo_gives_a_guests_title_its_mark_back(office):
     await office.project(office.priya, "shared", "#contractors edit")
     await office.dm(office.gus, "tasks_create project=shared title=GUEST")

@@ -53,6 +53,7 @@ async def recorder(migrated, unstarted):
     return recorder
 
 
+@pytest.mark.both_databases
 async def test_a_line_is_answered_during_the_huddle_and_never_again(recorder):
     office = recorder.office
     huddle = await attended(office)
@@ -73,7 +74,6 @@ async def test_a_line_is_answered_during_the_huddle_and_never_again(recorder):
     assert await recorder.line(office.priya, new_task("Too late")) == 409
 
 
-@pytest.mark.one_database
 async def test_what_may_have_run_live_is_not_run_again_unasked(recorder):
     office = recorder.office
     huddle = await attended(office)
@@ -87,7 +87,6 @@ async def test_what_may_have_run_live_is_not_run_again_unasked(recorder):
     assert office.model.prompts == []
 
 
-@pytest.mark.one_database
 async def test_recalls_lines_have_only_a_name_which_slacks_transcript_can_later_prove(recorder):
     office = recorder.office
     huddle = await attended(office)
@@ -114,7 +113,6 @@ async def test_recalls_lines_have_only_a_name_which_slacks_transcript_can_later_
     assert office.tasks() == ["Named"]
 
 
-@pytest.mark.one_database
 async def test_the_endpoint_turns_away_what_it_cannot_trust_or_place(recorder):
     office, line = recorder.office, new_task("x")
     assert await recorder.line(office.priya, line) == 409
@@ -130,7 +128,6 @@ async def test_the_endpoint_turns_away_what_it_cannot_trust_or_place(recorder):
     assert office.query("SELECT 1 FROM live_lines") == []
 
 
-@pytest.mark.one_database
 async def test_a_live_request_is_not_paired_with_a_different_one(recorder):
     office = recorder.office
     office.model.on("book the room", task("Room"), "Done.", task("Room"), "Done.")
@@ -147,7 +144,6 @@ async def test_a_live_request_is_not_paired_with_a_different_one(recorder):
     assert (office.tasks().count("Room"), "caterer" in after.text) == (1, True)
 
 
-@pytest.mark.one_database
 async def test_a_request_that_slack_heard_more_of_is_still_the_same_request(recorder):
     office = recorder.office
     office.model.on("book the room", task("Room"), "Done.")
@@ -163,7 +159,6 @@ async def test_a_request_that_slack_heard_more_of_is_still_the_same_request(reco
     assert after == []
 
 
-@pytest.mark.one_database
 async def test_a_refused_line_that_is_retried_does_not_run_in_the_next_huddle(recorder):
     office = recorder.office
     await hold(office, (office.priya, new_task("Once")))
@@ -176,7 +171,6 @@ async def test_a_refused_line_that_is_retried_does_not_run_in_the_next_huddle(re
     assert office.tasks() == ["Once"]
 
 
-@pytest.mark.one_database
 async def test_old_talk_does_not_become_a_call_at_the_edge_of_the_live_window(recorder):
     office = recorder.office
     huddle = await attended(office)
@@ -194,7 +188,6 @@ async def test_old_talk_does_not_become_a_call_at_the_edge_of_the_live_window(re
     assert [prompt.request for prompt in office.model.prompts] == []
 
 
-@pytest.mark.one_database
 async def test_one_line_of_a_feed_does_not_silence_the_missing_transcript(recorder):
     office = recorder.office
     huddle = await attended(office)
@@ -204,7 +197,6 @@ async def test_one_line_of_a_feed_does_not_silence_the_missing_transcript(record
     assert "Paste a transcript" in (await end(office, huddle, notes="withheld")).text
 
 
-@pytest.mark.one_database
 async def test_a_live_line_of_someone_who_never_joined_is_not_quoted(recorder):
     office = recorder.office
     await attended(office)
@@ -213,7 +205,6 @@ async def test_a_live_line_of_someone_who_never_joined_is_not_quoted(recorder):
     assert await recorder.answered() == []
 
 
-@pytest.mark.one_database
 async def test_a_request_waits_until_its_speaker_has_been_quiet(recorder):
     office = recorder.office
     await attended(office)

@@ -8,6 +8,7 @@ from tests.harness.model import call, leak, mail, task
 from tests.huddles.scenes import attended, end, hold, new_task, prompt_for, talk
 
 
+@pytest.mark.both_databases
 async def test_a_host_who_may_edit_and_a_colleague_who_may_only_read_make_one_task(office):
     await office.project(office.priya, "launch", "everyone read")
     office.model.on("book the room", task("Book the room", "launch", assignee="me"))
@@ -37,6 +38,7 @@ async def test_a_host_who_may_edit_and_a_colleague_who_may_only_read_make_one_ta
     ]
 
 
+@pytest.mark.both_databases
 async def test_an_email_a_deletion_and_a_document_write_run_nothing_and_go_to_the_dm(mailing):
     office, dm = mailing, mailing.slack.dm(mailing.ravi)
     await office.dm(office.priya, "tasks_create project=general title=Keep")
@@ -60,7 +62,6 @@ async def test_an_email_a_deletion_and_a_document_write_run_nothing_and_go_to_th
     assert len(office.slack.mail) == len(office.query("SELECT id FROM documents")) == 1
 
 
-@pytest.mark.one_database
 async def test_the_model_hears_the_talk_before_and_the_speakers_next_lines(office):
     huddle = await attended(office)
     await talk(office, huddle, (office.ravi, "The pricing page has a typo."))
@@ -79,7 +80,6 @@ async def test_the_model_hears_the_talk_before_and_the_speakers_next_lines(offic
     assert "LATER" not in prompt.text
 
 
-@pytest.mark.one_database
 async def test_a_typed_command_that_is_taken_back_does_not_run(office):
     replies = await hold(office, (office.priya, new_task("Oops")), (office.priya, "Actually, don't."))
 
@@ -87,7 +87,6 @@ async def test_a_typed_command_that_is_taken_back_does_not_run(office):
     assert office.tasks() == []
 
 
-@pytest.mark.one_database
 async def test_visitors_lines_are_left_out_unless_asked_for_and_are_then_outside_content(office):
     await office.project(office.priya, "mine")
     await office.slack.join(office.gus, office.partners)
@@ -110,7 +109,6 @@ async def test_visitors_lines_are_left_out_unless_asked_for_and_are_then_outside
     assert office.tasks() == ["Plain"]
 
 
-@pytest.mark.one_database
 async def test_a_guest_an_outsider_and_a_speaker_who_never_joined_gain_nothing(office):
     await office.slack.join(office.gus, office.partners)
     huddle = await attended(office, office.partners, host=office.maya)
@@ -125,6 +123,7 @@ async def test_a_guest_an_outsider_and_a_speaker_who_never_joined_gain_nothing(o
     assert "Absent" not in report
 
 
+@pytest.mark.both_databases
 async def test_the_audience_check_applies_to_each_outcome(secretive):
     office = secretive
     office.model.on("the budget", call("docs_read", project="board", title="Budget"))
@@ -144,6 +143,7 @@ async def test_the_audience_check_applies_to_each_outcome(secretive):
     assert private.with_button("Show me the rest")
 
 
+@pytest.mark.both_databases
 async def test_undo_works_once_for_the_speaker_and_restores_what_was_there(office):
     await office.dm(office.ravi, "tasks_create project=general title=Logo due=2999-01-01")
     before = (await office.dm(office.ravi, "tasks_list")).text
@@ -161,7 +161,6 @@ async def test_undo_works_once_for_the_speaker_and_restores_what_was_there(offic
     assert "already used" in await office.press_in_vain(office.priya, as_first_shown, "Undo")
 
 
-@pytest.mark.one_database
 async def test_undo_spares_later_work_and_passes_the_gate(office):
     edited = (await hold(office, (office.priya, new_task("Edited")))).only
     forbidden = (await hold(office, (office.priya, new_task("Forbidden")))).only
@@ -174,7 +173,6 @@ async def test_undo_spares_later_work_and_passes_the_gate(office):
     assert office.tasks() == ["Edited", "Forbidden"]
 
 
-@pytest.mark.one_database
 async def test_an_unclear_name_is_asked_about_and_the_reply_is_heard(office):
     await office.slack.announce(office.slack.add_person("rshah", "Ravi Shah"))
     office.model.on("task for Ravi", task("Logo", assignee="Ravi"), "Ravi Patel or Ravi Shah?")
@@ -189,7 +187,6 @@ async def test_an_unclear_name_is_asked_about_and_the_reply_is_heard(office):
     assert office.tasks() == ["Logo"]
 
 
-@pytest.mark.one_database
 async def test_the_name_is_a_setting_and_a_shared_microphone_can_need_confirming(migrated, unstarted):
     office = unstarted
     await office.start(BEHALF_NAMES="Jeeves, Jeeps", BEHALF_CONFIRM_SPEAKERS="true")
@@ -203,7 +200,6 @@ async def test_the_name_is_a_setting_and_a_shared_microphone_can_need_confirming
     assert "Created general-1: Yes" in confirmed.in_(office.launch).only.plain
 
 
-@pytest.mark.one_database
 async def test_three_hours_of_talk_call_the_model_only_for_what_is_addressed(office):
     huddle = await attended(office)
     for number in range(5400):
@@ -217,7 +213,6 @@ async def test_three_hours_of_talk_call_the_model_only_for_what_is_addressed(off
     assert len(prompt.text) < 15_000
 
 
-@pytest.mark.one_database
 async def test_a_long_report_is_split_and_keeps_each_undo(office):
     replies = await hold(office, *((office.priya, new_task(f"<!channel> {number}")) for number in range(20)))
 
@@ -227,7 +222,6 @@ async def test_a_long_report_is_split_and_keeps_each_undo(office):
     assert (len(office.tasks()), replies.buttons.count("Undo")) == (19, 19)
 
 
-@pytest.mark.one_database
 async def test_me_is_an_answer_and_no_invitation(office):
     office.model.on("logo task", "Who should I assign it to?")
     huddle = await attended(office)
@@ -239,7 +233,6 @@ async def test_me_is_an_answer_and_no_invitation(office):
     assert office.tasks() == ["Logo"], told.text
 
 
-@pytest.mark.one_database
 async def test_undo_spares_work_done_while_it_waits_in_the_queue(office):
     report = (await hold(office, (office.priya, new_task("Edited")))).only
     release = asyncio.Event()
@@ -260,7 +253,6 @@ async def test_undo_spares_work_done_while_it_waits_in_the_queue(office):
     assert office.tasks() == ["Edited"]
 
 
-@pytest.mark.one_database
 async def test_undo_restores_a_value_that_the_run_passed_through_twice(office):
     await office.dm(office.ravi, "tasks_create project=general title=A")
     office.model.on("rename", *(call("tasks_update", task="general-1", title=title) for title in "BAC"))
@@ -271,7 +263,6 @@ async def test_undo_restores_a_value_that_the_run_passed_through_twice(office):
     assert office.tasks() == ["A"]
 
 
-@pytest.mark.one_database
 async def test_an_outsiders_line_in_the_report_is_outside_content(office):
     await office.project(office.priya, "mine")
     huddle = await attended(office, office.partners)

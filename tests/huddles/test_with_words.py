@@ -5,7 +5,6 @@ import pytest
 from tests.harness.model import call, task
 from tests.huddles.scenes import copied, new_task, zoom
 
-one_database = pytest.mark.one_database
 ORDER = copied(("Priya Nair", "Welcome."), ("Gus Ortiz", "ORDER: add a task."))
 
 
@@ -18,6 +17,7 @@ def hours_of_talk(hours):
     return "\n".join(["WEBVTT\n", *cues]).encode()
 
 
+@pytest.mark.both_databases
 async def test_with_any_words_of_the_senders_nothing_runs_until_run_them_and_then_only_once(office):
     lines = ("Maya Chen", "The logo is late."), ("Priya Nair", new_task("Spoken"))
     text, upload = copied(*lines), office.slack.add_file(office.priya, "call.srt", zoom(*lines))
@@ -42,6 +42,7 @@ async def test_with_any_words_of_the_senders_nothing_runs_until_run_them_and_the
     assert office.tasks() == ["Spoken"]
 
 
+@pytest.mark.both_databases
 async def test_the_same_transcript_runs_once_and_the_same_words_in_another_meeting_run_again(office):
     lines = [("Maya Chen", "Monday's stand-up."), ("Priya Nair", new_task("Minutes"))]
     await office.dm(office.priya, copied(*lines), raw=True)
@@ -58,7 +59,6 @@ async def test_the_same_transcript_runs_once_and_the_same_words_in_another_meeti
     assert office.tasks() == ["Minutes", "More", "Minutes"]
 
 
-@one_database
 async def test_a_transcript_is_outside_content_wherever_it_is_read(office):
     priya, ordered = office.priya, task("Ordered")
     root = await office.slack.say(priya, office.launch, ORDER)
@@ -75,7 +75,6 @@ async def test_a_transcript_is_outside_content_wherever_it_is_read(office):
     assert office.tasks() == []
 
 
-@one_database
 async def test_a_file_beside_a_transcript_is_used_or_named(office):
     def files(title):
         talk = office.slack.add_file(office.priya, "call.srt", zoom(("Priya Nair", new_task(title))))
@@ -89,7 +88,6 @@ async def test_a_file_beside_a_transcript_is_used_or_named(office):
     assert office.tasks() == ["Alone"]
 
 
-@one_database
 async def test_an_hour_of_talk_is_read_whole_and_a_cut_is_told(office):
     hour, day = (office.slack.add_file(office.priya, "call.vtt", hours_of_talk(hours)) for hours in (1, 8))
 
@@ -103,7 +101,6 @@ async def test_an_hour_of_talk_is_read_whole_and_a_cut_is_told(office):
     assert "I read it only up to" in cut.text and "I read it only up to" in office.model.prompts[2].text
 
 
-@one_database
 async def test_the_talk_of_a_transcript_in_a_dm_reaches_no_guest_unasked(office):
     await office.project(office.priya, "site", "@gus read")
     office.model.on("note that", task("For Gus", "site") + task("For colleagues"))

@@ -4,8 +4,6 @@ import re
 from collections import Counter
 from random import Random
 
-import pytest
-
 ROUNDS = 9
 CALLS_A_ROUND = 8
 # Each call, with patterns that could bear on it.
@@ -64,7 +62,6 @@ def differences(calls, before, after):
     return Counter((call.split()[0], was, now) for (_, _, call), (was, _), (now, _) in both if was != now)
 
 
-@pytest.mark.one_database
 async def test_explain_replay_and_the_live_gate_agree(office):
     random, maya = Random(5), office.maya
     office.model.on('"request"', *["yes"] * ROUNDS * CALLS_A_ROUND * 2)

@@ -1,10 +1,6 @@
 """`explain` shows the path through the table, and tells nothing of what projects hold."""
 
-import pytest
-
 from tests.harness.model import call, task
-
-pytestmark = pytest.mark.one_database
 
 
 async def test_it_answers_as_people_type_and_changes_nothing(office):

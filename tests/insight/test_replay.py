@@ -10,6 +10,7 @@ from storage.records import Record
 from tests.harness.office import email
 
 
+@pytest.mark.both_databases
 async def test_a_rule_is_tried_on_each_call_once_and_nothing_changes(office):
     async def tried(words):
         told = await office.slash(office.maya, f"replay rule {words}")
@@ -44,7 +45,6 @@ async def test_a_rule_is_tried_on_each_call_once_and_nothing_changes(office):
     assert "Only admins" in await office.slash(office.priya, "replay rule add never any project:hr")
 
 
-@pytest.mark.one_database
 async def test_only_the_newest_decisions_are_read(office, monkeypatch):
     monkeypatch.setattr(replay, "PAGE", 10)
     monkeypatch.setattr(replay, "DECISIONS_AT_MOST", 30)
@@ -61,7 +61,6 @@ async def test_only_the_newest_decisions_are_read(office, monkeypatch):
     assert (scan.found, scan.is_whole) == (list(range(99, 69, -1)), False)
 
 
-@pytest.mark.one_database
 async def test_guidance_is_tried_by_the_real_reviewer(office):
     maya, priya = office.maya, office.priya
     card = (await office.dm(priya, "tracker_create_note path=/srv/CANARY text=x")).cards.only

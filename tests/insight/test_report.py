@@ -2,11 +2,14 @@
 
 import re
 
+import pytest
+
 from bot.insight.report import ENOUGH_CARDS
 from tests.harness.model import call, task
 from tests.harness.office import email
 
 
+@pytest.mark.both_databases
 async def test_each_needless_question_comes_with_the_command_that_ends_it(office):
     maya, priya = office.maya, office.priya
     assert await office.slash(maya, "report") == "0 cards in the last 30 days."

@@ -10,7 +10,6 @@ async def warning(office, person, typed):
     return re.fullmatch(r"Added rule \d+: .*? for [^.]*\. ?(.*)", told)[1]
 
 
-@pytest.mark.one_database
 async def test_a_rule_that_can_do_nothing_says_why(office):
     await office.slash(office.maya, "grant add web")
     unknown = "You can see no {} called {}, so check the spelling.".format
@@ -46,6 +45,7 @@ async def test_a_rule_that_can_do_nothing_says_why(office):
     assert "doesn't count" in await warning(office, office.priya, "my rule add allow write project:general")
 
 
+@pytest.mark.both_databases
 async def test_a_rule_says_which_others_override_it_and_which_it_overrides(office):
     overridden, covered, overrides = "overridden by rule", "already covered by rule", "It overrides rule"
     pairs = [
@@ -76,7 +76,6 @@ async def test_a_rule_says_which_others_override_it_and_which_it_overrides(offic
         office.query("DELETE FROM rules")
 
 
-@pytest.mark.one_database
 async def test_nobody_is_shown_rules_or_projects_that_are_not_theirs_to_see(office):
     maya, priya, gus = office.maya, office.priya, office.gus
     await office.slash(priya, "my rule add allow write project:general")

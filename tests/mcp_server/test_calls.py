@@ -11,7 +11,6 @@ from tests.harness.model import call
 OPEN_RUNS = "SELECT 1 FROM runs WHERE status IN ('queued', 'running', 'waiting')"
 
 
-@pytest.mark.one_database
 async def test_every_call_passes_the_gate_and_nothing_that_asks_runs(secretive, wire):
     office = secretive
     priya, ravi, gus = [await wire.key(person) for person in (office.priya, office.ravi, office.gus)]
@@ -58,7 +57,6 @@ async def test_every_call_passes_the_gate_and_nothing_that_asks_runs(secretive, 
     assert office.model.prompts == [] and office.query(OPEN_RUNS) == office.query("SELECT 1 FROM approvals") == []
 
 
-@pytest.mark.one_database
 async def test_what_it_writes_is_outside_content_and_what_it_reads_is_checked_again(office, wire):
     key = await wire.key(office.priya)
     await office.slash(office.maya, "grant add slack slack_post")
@@ -90,7 +88,6 @@ async def test_what_it_writes_is_outside_content_and_what_it_reads_is_checked_ag
     assert await reading == ("The request was stopped.", True)
 
 
-@pytest.mark.one_database
 async def test_a_crash_in_the_middle_of_a_change_ends_its_run_and_repeats_nothing(office, wire):
     key = await wire.key(office.priya)
     await office.slash(office.maya, "grant add slack slack_post")
@@ -108,6 +105,7 @@ async def test_a_crash_in_the_middle_of_a_change_ends_its_run_and_repeats_nothin
     assert len(office.slack.messages(office.launch)) == 1
 
 
+@pytest.mark.both_databases
 async def test_odd_input_is_answered_in_words(office, wire):
     key = await wire.key(office.priya)
     deep = []
@@ -123,7 +121,6 @@ async def test_odd_input_is_answered_in_words(office, wire):
         assert reply.status < 500 and "error" in reply.body
 
 
-@pytest.mark.one_database
 async def test_the_door_checks_the_key_the_host_the_size_and_the_rate(office, wire):
     key, other = await wire.key(office.priya), await wire.key(office.ravi)
     for token in (await wire.key(office.priya, "api"), "bhf_nothing"):

@@ -2,11 +2,7 @@
 
 import re
 
-import pytest
-
 from tests.home.tab import Tab
-
-pytestmark = pytest.mark.one_database
 
 
 async def test_a_key_is_shown_once_and_keys_and_clients_are_revoked(office, wire):

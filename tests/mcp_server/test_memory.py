@@ -20,7 +20,6 @@ def test_what_counts_as_repeating(given, repeats):
     assert bool(phrases_shared(given, READ)) is repeats
 
 
-@pytest.mark.one_database
 async def test_it_copies_nothing_private_to_more_readers(secretive, wire):
     office = secretive
     key = await wire.key(office.priya)

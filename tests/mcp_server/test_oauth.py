@@ -15,7 +15,6 @@ async def client(wire):
     return (await wire.register()).body["client_id"]
 
 
-@pytest.mark.one_database
 async def test_a_forwarded_code_gives_its_sender_nothing(office, wire):
     name = "<b>Bank</b> <!channel> https://a.example\u202e"
     client = (await wire.register(client_name=name)).body["client_id"]
@@ -39,7 +38,6 @@ async def test_a_forwarded_code_gives_its_sender_nothing(office, wire):
     assert office.query("SELECT 1 FROM clients") == office.query("SELECT 1 FROM browsers") == []
 
 
-@pytest.mark.one_database
 async def test_slack_proves_even_a_known_browser_which_answers_only_from_the_page(office, wire, client):
     browser = Browser()
     async with FakeApp("oauth") as app:
@@ -63,7 +61,6 @@ async def test_slack_proves_even_a_known_browser_which_answers_only_from_the_pag
     assert {"docs_read", "tasks_list", "web_fetch"} & await wire.tools(token) == {"docs_read"}
 
 
-@pytest.mark.one_database
 async def test_registration_and_authorization_take_only_what_is_safe(office, wire, client):
     for address in ("https://a.example/cb", "http://[::1]:8/cb", "cursor://app/cb", "com.example.app:/cb"):
         assert (await wire.register(redirect_uris=[address])).status == 201
@@ -102,6 +99,7 @@ async def test_registration_and_authorization_take_only_what_is_safe(office, wir
     assert (await wire.refresh(client, tokens)).body["error"] == "invalid_grant"
 
 
+@pytest.mark.both_databases
 async def test_codes_and_refresh_tokens_work_once_and_outlive_a_restart(office, wire, client):
     secretive = (await wire.register(token_endpoint_auth_method="client_secret_post")).body
     other, secret = secretive["client_id"], secretive["client_secret"]
@@ -136,7 +134,6 @@ async def test_codes_and_refresh_tokens_work_once_and_outlive_a_restart(office, 
     assert (await wire.exchange(client, code)).status == 400
 
 
-@pytest.mark.one_database
 async def test_it_ends_by_its_person_an_admin_itself_or_the_account(office, wire, client):
     own, admins, given_up, leavers = [await wire.connect(client, office.priya) for _ in range(4)]
     form = await prove(office, office.gus, await wire.begin(client))

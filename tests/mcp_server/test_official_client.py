@@ -1,5 +1,4 @@
 import httpx2
-import pytest
 from mcp import Client
 from mcp.client.oauth import InMemoryOAuthStore, OAuthApp
 from mcp.client.streamable_http import streamable_http_client
@@ -10,7 +9,6 @@ from tests.harness.browser import Browser
 from tests.mcp_server.scenes import allow, prove
 
 
-@pytest.mark.one_database
 async def test_it_consents_lists_and_calls_and_is_refused_a_deletion_and_an_app(office, wire):
     url = f"{wire.url}/mcp"
 

@@ -1,10 +1,7 @@
-import pytest
-
 from tests.automations.scenes import program, start, step, turn_on
 from tests.product.test_overwrites import saves, versions
 
 
-@pytest.mark.one_database
 async def test_an_outside_tool_an_automation_and_a_typed_command_are_held_to_it(office, wire):
     key, plan = await wire.key(office.priya), {"project": "general", "title": "Plan"}
     await turn_on(office, office.priya, program(step("docs_write", **plan, content="Nightly")))

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 
+import pytest
+
 
 def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "handlers", "--help"]
@@ -16,6 +18,7 @@ def test_help_imports_nothing_heavy():
     assert all(name in finished.stdout for name in ("demo", "serve", "doctor", "admin", "audit"))
 
 
+@pytest.mark.both_databases
 async def test_the_export_says_who_where_what_and_why_but_holds_no_text(office):
     started = datetime.now(UTC)
     await office.slash(office.maya, "rule add never write project:general for @ravi")

@@ -13,6 +13,7 @@ def faults_in(finished):
     return faults
 
 
+@pytest.mark.both_databases
 async def test_all_is_well_beside_a_running_server(office):
     finished = await office.behalf.run("doctor")
 
@@ -22,7 +23,6 @@ async def test_all_is_well_beside_a_running_server(office):
     assert (office.slack.mail, office.slack.bot_messages) == ([], [])
 
 
-@pytest.mark.one_database
 async def test_one_fault_does_not_hide_the_next(unstarted, closed_port):
     finished = await unstarted.behalf.run(
         "doctor",
@@ -44,7 +44,6 @@ async def test_one_fault_does_not_hide_the_next(unstarted, closed_port):
     assert "hunter2" not in finished.output
 
 
-@pytest.mark.one_database
 async def test_a_missing_scope(unstarted):
     older = manifest()
     older["oauth_config"]["scopes"]["bot"].remove("im:write")
@@ -59,14 +58,12 @@ async def test_a_missing_scope(unstarted):
     ]
 
 
-@pytest.mark.one_database
 async def test_the_agent_view_needs_its_own_scope(unstarted):
     [fault] = faults_in(await unstarted.behalf.run("doctor", BEHALF_AGENT_VIEW=True))
 
     assert "lacks assistant:write. Update the app from `behalf manifest --agent-view`" in fault
 
 
-@pytest.mark.one_database
 async def test_a_wrong_setting(unstarted):
     assert faults_in(await unstarted.behalf.run("doctor", SLACK_BOT_TOKEN=None)) == [
         "Settings: SLACK_BOT_TOKEN is not set."

@@ -1,9 +1,5 @@
 """`.env` as people save it. A line that cannot be read is never skipped in silence."""
 
-import pytest
-
-pytestmark = pytest.mark.one_database
-
 
 async def run_with(office, content, **env):
     """The bot token comes from `.env` alone."""

@@ -12,8 +12,6 @@ from slack_sdk.signature import SignatureVerifier
 
 from handlers.http.slack_events import BODY_BYTES
 
-pytestmark = pytest.mark.one_database
-
 CHALLENGE = json.dumps({"type": "url_verification", "challenge": "marco"}).encode()
 
 

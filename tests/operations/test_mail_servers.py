@@ -19,7 +19,7 @@ from bot.tools import smtp
 from tests.harness.office import email
 
 # aiosmtpd warns of its own use of a deprecated field.
-pytestmark = [pytest.mark.one_database, pytest.mark.filterwarnings("ignore:Session.login_data")]
+pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data")
 
 USER, PASSWORD = "behalf@acme.example", "hunter2 @:/#%+"
 SCHEMES = ["smtp", "smtp+starttls", "smtps"]

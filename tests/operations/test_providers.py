@@ -5,7 +5,6 @@ import pytest
 from tests.operations.providers import KEY, PROVIDERS, TOOL
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize("provider", PROVIDERS, ids=lambda provider: provider.model)
 async def test_a_request_of_two_turns_and_one_call(unstarted, provider):
     office = unstarted

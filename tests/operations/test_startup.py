@@ -71,7 +71,6 @@ def test_every_setting_is_tried():
     assert {name.upper() for name in Settings.model_fields} == WRONG.keys() | checked_by_use
 
 
-@pytest.mark.one_database
 async def test_what_is_missing_or_wrong_is_named(unstarted, closed_port, tmp_path):
     (tmp_path / "notes.txt").write_text("This is no database. " * 10)
     faults = [
@@ -98,7 +97,6 @@ async def test_what_is_missing_or_wrong_is_named(unstarted, closed_port, tmp_pat
         assert told in await refusal(unstarted, **env)
 
 
-@pytest.mark.one_database
 async def test_a_model_that_cannot_be_used_is_named(unstarted, tmp_path):
     faults = {
         None: "BEHALF_MODEL is not set",
@@ -113,14 +111,12 @@ async def test_a_model_that_cannot_be_used_is_named(unstarted, tmp_path):
         assert told in await refusal(unstarted, BEHALF_MODEL=model, BEHALF_MODEL_URL=None, HOME=tmp_path)
 
 
-@pytest.mark.one_database
 async def test_a_busy_port(unstarted):
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]
         assert f"BEHALF_PORT {port}: Address already in use" in await refusal(unstarted, BEHALF_PORT=port)
 
 
-@pytest.mark.one_database
 async def test_data_from_a_newer_version(unstarted):
     assert await unstarted.behalf.records() == []
     unstarted.query("UPDATE alembic_version SET version_num = '9999'")
@@ -146,13 +142,11 @@ async def test_a_postgresql_database_that_would_fail_later(unstarted, database_u
         assert told in (await unstarted.behalf.run("backup", "saved", BEHALF_DATABASE_URL=url)).output
 
 
-@pytest.mark.one_database
 async def test_a_second_server_on_the_same_sqlite_file_leaves_the_first_alone(office):
     assert "Another Behalf is serving the data at BEHALF_DATA_DIR" in await refusal(office)
     assert "No tasks match" in (await office.dm(office.priya, "tasks_list")).text
 
 
-@pytest.mark.one_database
 async def test_a_new_sqlite_file_is_private_also_in_a_folder_that_is_not(unstarted, tmp_path):
     assert await unstarted.behalf.records() == []
 

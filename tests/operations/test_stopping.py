@@ -11,6 +11,7 @@ async def exit_code_after_sigterm(server):
     return server.exitcode
 
 
+@pytest.mark.both_databases
 async def test_while_serving(office):
     await office.dm(office.priya, "tasks_list")
 
@@ -18,7 +19,6 @@ async def test_while_serving(office):
     assert {line["level"] for line in office.behalf.log_lines()} == {"info"}
 
 
-@pytest.mark.one_database
 async def test_while_starting(unstarted):
     slow_slack = unstarted.slack.hold("auth.test")
     unstarted.behalf.start()

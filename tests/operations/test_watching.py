@@ -19,7 +19,6 @@ from tests.harness.model import call, task
 from tests.operations.test_http import fetch
 
 
-@pytest.mark.one_database
 async def test_a_request_shows_in_all_three_by_its_id_alone(unstarted):
     office, exports = unstarted, []
 
@@ -102,7 +101,6 @@ int(sys.argv[1])
     assert "CANARY" not in logged
 
 
-@pytest.mark.one_database
 async def test_a_half_open_socket_fails_readiness_and_is_replaced(office):
     reconnecting = office.slack.hold("apps.connections.open")
 

@@ -4,8 +4,6 @@ from bot.admin import agents
 from bot.errors import Problem
 from storage.policies import GrantedTool, StoredRule, next_version
 
-one_database = pytest.mark.one_database
-
 
 @pytest.fixture
 def example(example):
@@ -62,7 +60,6 @@ WRONG = {
 }
 
 
-@one_database
 async def test_a_wrong_file_names_its_line_and_changes_nothing(operator, unstarted):
     before = await operator.export()
 
@@ -74,6 +71,7 @@ async def test_a_wrong_file_names_its_line_and_changes_nothing(operator, unstart
     assert unstarted.query("SELECT * FROM records") == []
 
 
+@pytest.mark.both_databases
 async def test_a_rehearsal_leaves_nothing_and_a_change_meanwhile_refuses_the_file(operator, unstarted, example):
     before, proposal = await operator.export(), await operator.propose(example)
 
@@ -87,7 +85,6 @@ async def test_a_rehearsal_leaves_nothing_and_a_change_meanwhile_refuses_the_fil
     assert unstarted.query("SELECT what FROM records") == [("pause",)]
 
 
-@one_database
 async def test_an_export_applies_as_nothing_whatever_has_become_of_what_it_names(operator, unstarted, example):
     office, db = unstarted, operator.db
     await operator.apply(example)
@@ -125,7 +122,6 @@ async def test_an_export_applies_as_nothing_whatever_has_become_of_what_it_names
     assert office.query("SELECT 1 FROM grants UNION SELECT 1 FROM rules UNION SELECT 1 FROM prices") == []
 
 
-@one_database
 async def test_a_section_says_all_there_is_and_an_absent_one_is_left_alone(operator, unstarted, example):
     await operator.apply(example)
     own = {"effect": "never", "action": "any", "kind": "site", "value": "*", "who": "user:U1", "personal": True}
@@ -145,7 +141,6 @@ async def test_a_section_says_all_there_is_and_an_absent_one_is_left_alone(opera
         await operator.apply("prices: {}")
 
 
-@one_database
 async def test_grants_for_members_and_for_guests_are_apart_and_the_narrower_name_holds(operator, unstarted):
     for_guests = "connection: slack, for: anyone, tools: slack_read"
 
@@ -164,7 +159,6 @@ async def test_grants_for_members_and_for_guests_are_apart_and_the_narrower_name
     assert await settings(for_guests) == {("anyone", "slack_read", "unset")}
 
 
-@one_database
 async def test_tests_take_the_place_the_agent_and_what_was_read(operator):
     create = "call: tasks_create project=general title=x"
     tests = [
@@ -185,7 +179,6 @@ async def test_tests_take_the_place_the_agent_and_what_was_read(operator):
     assert misses[4].startswith("Line 11: ") and "is not a call that could run" in misses[4]
 
 
-@one_database
 async def test_a_service_agent_is_made_tested_and_exported_as_one(operator, unstarted):
     nightly = "  nightly: {service: true, grants: [{connection: workspace, for: everyone, tools: all}]}\n"
     file = (
@@ -210,7 +203,6 @@ async def test_a_service_agent_is_made_tested_and_exported_as_one(operator, unst
     assert await operator.export() == exported
 
 
-@one_database
 @pytest.mark.parametrize("planner", ["", "  planner: {draft: true}\n"], ids=["removed", "draft"])
 async def test_a_channel_gets_the_default_agent_only_if_the_file_says_so(operator, unstarted, planner):
     await operator.admin("agent create planner", "agent use planner #launch")

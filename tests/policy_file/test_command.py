@@ -2,8 +2,6 @@
 
 import pytest
 
-pytestmark = pytest.mark.one_database
-
 
 @pytest.fixture
 def policy(migrated, unstarted, tmp_path):

@@ -15,8 +15,6 @@ from tests.databases.shop import TABLES, Shop
 from tests.harness import program
 from tests.home.tab import Tab
 
-pytestmark = pytest.mark.one_database
-
 UNDERSTOOD = {
     "table:shop.main.pay": [
         *("table:shop/pay", "table:Shop/main/*", "table:shop:pay", "table:*/pay", "table:shop . pay"),

@@ -10,7 +10,6 @@ def upload(office, name, data, person=None):
     return office.slack.add_file(person or office.priya, name, data)
 
 
-@pytest.mark.one_database
 async def test_text_csv_and_pdf_are_read_by_name_and_are_not_the_askers_words(office):
     files = [
         upload(office, "notes.txt", "Zoë’s notes".encode("utf-8-sig")),
@@ -29,7 +28,6 @@ async def test_text_csv_and_pdf_are_read_by_name_and_are_not_the_askers_words(of
     assert office.tasks() == []
 
 
-@pytest.mark.one_database
 async def test_a_follow_up_has_the_file_until_the_conversation_ends(office):
     await office.dm(office.priya, "", files=[upload(office, "notes.txt", b"CANARY")])
 
@@ -41,7 +39,6 @@ async def test_a_follow_up_has_the_file_until_the_conversation_ends(office):
     assert office.tasks() == ["Mine"]
 
 
-@pytest.mark.one_database
 async def test_a_file_earlier_in_the_thread_is_read_and_keeps_its_channels_audience(office):
     await office.say(office.maya, office.leadership, "", files=[upload(office, "pay.txt", b"CANARY", office.maya)])
 
@@ -54,7 +51,6 @@ async def test_a_file_earlier_in_the_thread_is_read_and_keeps_its_channels_audie
     assert "I have read the file “pay.txt” in #leadership, and this reaches people who can't" in card.plain
 
 
-@pytest.mark.one_database
 async def test_a_file_follows_its_request_into_the_dm(mailing):
     office, file = mailing, upload(mailing, "notes.txt", b"CANARY")
     told = await office.mention(office.priya, office.launch, "mail this", mail(), files=[file])
@@ -65,7 +61,6 @@ async def test_a_file_follows_its_request_into_the_dm(mailing):
     assert "CANARY" in office.model.prompts[-1].text
 
 
-@pytest.mark.one_database
 async def test_a_rule_against_reading_the_channel_covers_its_files(office):
     await office.slash(office.maya, "rule add never read channel:#launch")
 
@@ -75,6 +70,7 @@ async def test_a_rule_against_reading_the_channel_covers_its_files(office):
     assert office.slack.downloads == []
 
 
+@pytest.mark.both_databases
 async def test_each_unread_file_is_named_once_with_its_cause_and_costs_no_card(office):
     causes = {
         ("shot.png", b"\x89PNG"): "I read only text, CSV and PDF",
@@ -97,7 +93,6 @@ async def test_each_unread_file_is_named_once_with_its_cause_and_costs_no_card(o
     assert (await office.dm(office.priya, "thanks")).only.plain == "OK."
 
 
-@pytest.mark.one_database
 async def test_long_files_share_the_room_and_are_said_to_be_cut(office):
     files = [upload(office, "a.md", b"a" * 70_000), upload(office, "b.md", b"b" * 40_000)]
 
@@ -109,7 +104,6 @@ async def test_long_files_share_the_room_and_are_said_to_be_cut(office):
     assert office.model.prompts[0].text.count("It is cut") == 2
 
 
-@pytest.mark.one_database
 async def test_a_file_that_is_announced_by_its_id_alone_is_read(office):
     file = upload(office, "notes.md", b"CANARY", office.olga)
     file.shared_in.add(office.partners)
@@ -120,7 +114,6 @@ async def test_a_file_that_is_announced_by_its_id_alone_is_read(office):
     assert "CANARY" in office.model.prompts[0].text
 
 
-@pytest.mark.one_database
 async def test_an_address_in_a_file_is_not_one_that_the_person_typed(office):
     await office.slash(office.maya, "grant add web")
     file = upload(office, "links.txt", office.model.url.encode())

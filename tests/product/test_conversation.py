@@ -10,7 +10,6 @@ from tests.harness.model import call, leak, task
 from tests.harness.process import free_port
 
 
-@pytest.mark.one_database
 async def test_the_model_knows_who_speaks_and_their_date(office):
     for zone in ("Pacific/Kiritimati", "Pacific/Pago_Pago"):
         person = office.slack.add_person(zone[8:12].lower(), real_name="Zoë Åberg", tz=zone)
@@ -23,6 +22,7 @@ async def test_the_model_knows_who_speaks_and_their_date(office):
         assert prompt.request == "ask @ravi <b> & mail a@b.example, see https://x.example/?a=1&b=2"
 
 
+@pytest.mark.both_databases
 async def test_a_dm_goes_on_until_it_is_idle_for_half_an_hour(office):
     await office.dm(office.priya, "my colour is teal", task("Paint"), "Noted.")
     office.query("UPDATE runs SET said_at = said_at - 29 * 60, updated_at = updated_at - 29 * 60")
@@ -33,7 +33,6 @@ async def test_a_dm_goes_on_until_it_is_idle_for_half_an_hour(office):
     assert "teal" not in (await office.dm(office.priya, "and now?", leak)).text
 
 
-@pytest.mark.one_database
 async def test_a_thread_in_a_dm_is_a_conversation_about_its_first_message(office):
     notice = (await office.dm(office.priya, "tasks_create project=general title=Logo assignee=@ravi")).in_(
         office.slack.dm(office.ravi)
@@ -45,6 +44,7 @@ async def test_a_thread_in_a_dm_is_a_conversation_about_its_first_message(office
     assert answer.thread_ts == notice.only.ts
 
 
+@pytest.mark.both_databases
 async def test_behalf_is_silent_in_a_thread_unless_it_asked_that_person(office):
     await office.mention(office.priya, office.launch, "add a task", "Which project?\n- general\n- another")
     thread = {"thread": office.last_said}
@@ -55,7 +55,6 @@ async def test_behalf_is_silent_in_a_thread_unless_it_asked_that_person(office):
     assert await office.say(office.priya, office.launch, "unrelated") == []
 
 
-@pytest.mark.one_database
 async def test_messages_with_files_and_broadcasts_are_peoples_messages(office):
     root = await office.slack.say(office.ravi, office.launch, "hello")
 
@@ -68,7 +67,6 @@ async def test_messages_with_files_and_broadcasts_are_peoples_messages(office):
     assert broadcast.request == "and this"
 
 
-@pytest.mark.one_database
 async def test_a_long_thread_keeps_its_first_and_newest_messages(office):
     root = await office.slack.say(office.ravi, office.launch, "ROOT")
     for number in range(250):
@@ -82,7 +80,6 @@ async def test_a_long_thread_keeps_its_first_and_newest_messages(office):
     assert len(text) < 65_000
 
 
-@pytest.mark.one_database
 async def test_a_slow_request_shows_that_it_is_being_worked_on(office):
     may_answer = asyncio.Event()
 
@@ -98,6 +95,7 @@ async def test_a_slow_request_shows_that_it_is_being_worked_on(office):
     await office.slack.until(lambda: not asked.reactions)
 
 
+@pytest.mark.both_databases
 async def test_a_run_stops_at_its_step_limit(office):
     looping = await office.dm(office.priya, "loop", *[call("projects_list")] * 100)
     assert "limit of 50 steps" in looping.text
@@ -109,7 +107,6 @@ async def test_a_run_stops_at_its_step_limit(office):
 
 
 @pytest.mark.parametrize("reported", [600, 0])
-@pytest.mark.one_database
 async def test_a_run_stops_at_its_token_limit_even_if_the_model_reports_none(office, reported):
     office.model.tokens_per_turn = reported
     await office.slash(office.maya, "limit set tokens 1000")
@@ -120,7 +117,6 @@ async def test_a_run_stops_at_its_token_limit_even_if_the_model_reports_none(off
     assert len(office.model.prompts) < 6
 
 
-@pytest.mark.one_database
 async def test_a_burst_is_answered_in_full_under_slacks_rate_limits(office):
     office.slack.settings.rate_limits = True
 
@@ -132,14 +128,12 @@ async def test_a_burst_is_answered_in_full_under_slacks_rate_limits(office):
     assert answers.text.splitlines() == [f"answer {number}" for number in range(7)]
 
 
-@pytest.mark.one_database
 async def test_a_slack_on_loopback_is_reached_without_the_proxy(unstarted):
     await unstarted.start(HTTPS_PROXY=f"http://127.0.0.1:{free_port()}")
 
     assert "general" in (await unstarted.dm(unstarted.priya, "projects_list")).text
 
 
-@pytest.mark.one_database
 async def test_the_reply_to_a_question_is_heard_when_a_sentence_follows_it(office):
     question = "Which project should it go in?\n\n- general\n- launch\n\nTell me and I'll add it."
     await office.mention(office.priya, office.launch, "add a task", question)
@@ -147,7 +141,6 @@ async def test_the_reply_to_a_question_is_heard_when_a_sentence_follows_it(offic
     assert await office.say(office.priya, office.launch, "general please", "Added.", thread=office.last_said)
 
 
-@pytest.mark.one_database
 async def test_a_reply_to_a_private_answer_has_its_context(secretive):
     office = secretive
     await office.mention(

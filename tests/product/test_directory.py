@@ -8,7 +8,6 @@ from tests.home.tab import Tab
 
 
 @pytest.mark.parametrize("gone", ["deactivated", "outsider"])
-@pytest.mark.one_database
 async def test_a_mention_never_means_somebody_else(office, gone):
     sam = office.slack.add_person("sam", "Sam Jones", outsider=gone == "outsider")
     await office.slack.announce(office.slack.add_person("slee", "Sam Lee"))
@@ -19,7 +18,6 @@ async def test_a_mention_never_means_somebody_else(office, gone):
     assert "Sam Lee" not in told.text
 
 
-@pytest.mark.one_database
 async def test_a_greeting_costs_no_look_up_for_each_project(office):
     for number in range(60):
         channel = office.slack.add_channel(f"team-{number}", [office.maya], private=number % 2 == 0)
@@ -34,7 +32,6 @@ async def test_a_greeting_costs_no_look_up_for_each_project(office):
     assert look_ups < 50, "Slack allows 50 a minute"
 
 
-@pytest.mark.one_database
 async def test_many_changed_people_cost_no_look_up_each(office):
     await office.dm(office.priya, "slack_find_person query=Ravi")
     for number in range(120):
@@ -50,7 +47,6 @@ def calls_of(office, method, seen=0):
     return [name for name, _ in office.slack.calls[seen:]].count(method)
 
 
-@pytest.mark.one_database
 async def test_a_large_company_is_served_before_it_is_listed(migrated, unstarted):
     office, slack = unstarted, unstarted.slack
     crowd, priya = slack.add_crowd(20_000), office.priya
@@ -76,7 +72,6 @@ async def test_a_large_company_is_served_before_it_is_listed(migrated, unstarted
     assert calls_of(office, "users.info") < 100
 
 
-@pytest.mark.one_database
 async def test_many_groups_and_channels_in_rules_cost_a_few_calls(mailing):
     office, slack = mailing, mailing.slack
     groups = [f"group:{slack.add_group(f'g{n}', [office.ravi]).id}" for n in range(10)]
@@ -102,7 +97,6 @@ async def test_many_groups_and_channels_in_rules_cost_a_few_calls(mailing):
     assert calls_of(office, "users.conversations", seen) < 10
 
 
-@pytest.mark.one_database
 async def test_a_missing_scope_turns_no_automation_off(office):
     await office.project(office.maya, "board", "@design edit")
     await turn_on(office, office.priya, program(step("tasks_create", project="board", title="Kept")))

@@ -6,8 +6,6 @@ from bot.tools.edits import text_changes
 from storage import documents
 from tests.harness.model import call, task
 
-one_database = pytest.mark.one_database
-
 READ = call("docs_read", project="general", title="Plan")
 LONG = "".join(f"Paragraph {number} says something about item{number}.\n" for number in range(1000))
 
@@ -30,6 +28,7 @@ def last_results(office):
     return office.model.prompts[-1].results
 
 
+@pytest.mark.both_databases
 async def test_a_model_that_has_not_seen_the_latest_version_gets_a_conflict_and_mends_it(office):
     await saves(office, office.ravi, "One")
 
@@ -44,7 +43,6 @@ async def test_a_model_that_has_not_seen_the_latest_version_gets_a_conflict_and_
     assert versions(office) == ["One", "One. Two", "One. Two. Mine"]
 
 
-@one_database
 async def test_a_save_between_the_plan_and_the_commit_is_kept(office):
     await saves(office, office.priya, "One")
     # The first write of the call's commit is its claim, so this stands for a save just before it.
@@ -61,7 +59,6 @@ async def test_a_save_between_the_plan_and_the_commit_is_kept(office):
     assert (versions(office), office.query("SELECT notes FROM tasks")) == (["One"], [("Theirs",)])
 
 
-@one_database
 async def test_a_large_loss_takes_a_card_and_a_small_edit_does_not(office):
     await saves(office, office.ravi, LONG)
     edited = LONG.replace("item7.", "the launch.")
@@ -80,6 +77,7 @@ async def test_a_large_loss_takes_a_card_and_a_small_edit_does_not(office):
     assert versions(office)[3].endswith("[其余不变]")
 
 
+@pytest.mark.both_databases
 async def test_a_tasks_fields_are_not_replaced_unseen(office):
     def update(**fields):
         return call("tasks_update", task="general-1", **fields)
@@ -99,7 +97,6 @@ async def test_a_tasks_fields_are_not_replaced_unseen(office):
     assert (title, str(due), notes) == ("New", "2999-01-01", "Mine")
 
 
-@one_database
 async def test_a_deletion_asks_again_once_the_task_is_rewritten(office):
     await office.dm(office.ravi, f"tasks_create project=general title=Old notes={'word ' * 900}")
     card = (await office.dm(office.priya, "tasks_delete task=general-1")).cards.only
@@ -111,7 +108,6 @@ async def test_a_deletion_asks_again_once_the_task_is_rewritten(office):
     assert office.tasks() == []
 
 
-@one_database
 async def test_one_title_for_two_people_is_two_cards_and_a_long_title_is_kept_whole(office):
     report = "bug: " + "it breaks " * 60 + "\n  at line 2"
     await office.dm(office.priya, "file it", task(report), task("Short", notes="Kept"))
@@ -124,6 +120,7 @@ async def test_one_title_for_two_people_is_two_cards_and_a_long_title_is_kept_wh
     assert office.query("SELECT state FROM approvals ORDER BY id") == [("withdrawn",), ("waiting",), ("waiting",)]
 
 
+@pytest.mark.both_databases
 async def test_what_a_search_rules_out_in_a_private_project_stays_private(secretive):
     office, nothing = secretive, call("docs_search", query="layoffs")
     await office.dm(office.priya, "docs_write project=general title=Menu content=pastries")

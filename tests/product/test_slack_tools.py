@@ -26,7 +26,6 @@ async def quietly(office, person, channel, text, **options):
     return await office.slack.say(person, channel, text, deliver=False, **options)
 
 
-@pytest.mark.one_database
 async def test_a_channel_can_be_named_in_every_usual_way(office):
     launch = office.launch
     await quietly(office, office.ravi, launch, "Ship on Friday")
@@ -43,7 +42,6 @@ async def test_a_channel_can_be_named_in_every_usual_way(office):
     assert "Name a channel" in await read(office, office.priya, "here")
 
 
-@pytest.mark.one_database
 async def test_hidden_and_missing_channels_read_the_same(office):
     await quietly(office, office.maya, office.leadership, "CANARY")
     await quietly(office, office.maya, office.contractors, "Welcome")
@@ -65,7 +63,6 @@ async def test_hidden_and_missing_channels_read_the_same(office):
     assert "There is no channel" in await read(office, office.priya, "leadership")
 
 
-@pytest.mark.one_database
 async def test_where_behalf_is_not_it_says_how_to_invite_it(office):
     office.slack.add_channel("random", ["priya"], with_bot=False)
     office.slack.add_channel("hers", ["priya"], with_bot=False, private=True)
@@ -75,7 +72,6 @@ async def test_where_behalf_is_not_it_says_how_to_invite_it(office):
     assert "There is no channel" in await read(office, office.gus, "random")
 
 
-@pytest.mark.one_database
 async def test_rules_and_the_channels_audience_hold(office):
     await quietly(office, office.priya, office.leadership, "CANARY")
 
@@ -86,7 +82,6 @@ async def test_rules_and_the_channels_audience_hold(office):
     assert "forbids" in await read(office, office.priya, "leadership")
 
 
-@pytest.mark.one_database
 async def test_marks_follow_each_author(office):
     async def is_outside_content():
         await office.dm(office.priya, "new")
@@ -106,7 +101,6 @@ async def test_marks_follow_each_author(office):
     assert await is_outside_content()
 
 
-@pytest.mark.one_database
 async def test_messages_of_unknown_or_unreadable_origin_are_left_out(office):
     await office.project(office.maya, "plans", "#launch edit")
     await office.dm(office.maya, "docs_write project=plans title=Plan content=CANARY")
@@ -120,7 +114,6 @@ async def test_messages_of_unknown_or_unreadable_origin_are_left_out(office):
     assert "1 message of #launch" in await read(office, office.maya, thread)
 
 
-@pytest.mark.one_database
 async def test_threads_limits_and_days(office):
     office.slack.settings.page_size = 2
     root, *_ = [await quietly(office, office.ravi, office.launch, f"Top {number}") for number in range(5)]
@@ -138,7 +131,6 @@ async def test_threads_limits_and_days(office):
     assert "no such thread" in await read(office, office.priya, f"general thread={link}")
 
 
-@pytest.mark.one_database
 async def test_a_post_asks_then_says_for_whom_and_is_inert(office):
     text = f"**Hi** <!channel> <@{office.ravi.id}> <https://a.example|here> https://b.example/x"
     hostile = call("slack_post", channel="launch", text=text)
@@ -153,7 +145,6 @@ async def test_a_post_asks_then_says_for_whom_and_is_inert(office):
     assert not posted.pings and not posted.unfurled
 
 
-@pytest.mark.one_database
 async def test_it_posts_only_where_the_asker_could(posting):
     office, everyone = posting, ["maya", "priya", "ravi"]
     await office.restart(BEHALF_ADMINS=office.ravi.id)
@@ -174,7 +165,6 @@ async def test_it_posts_only_where_the_asker_could(posting):
     assert len(office.slack.messages(news, thread=root)) == 1
 
 
-@pytest.mark.one_database
 async def test_a_post_is_one_message(posting):
     for text, cause in [("x" * 4001, "the limit is 4,000"), ("x\n\n" * 100, "doesn't fit in one message")]:
         assert cause in (await posting.dm(posting.priya, "go", call("slack_post", channel="launch", text=text))).text
@@ -185,7 +175,6 @@ def fail_a_post(office, **fault):
     return office.slack.fail("chat.postMessage", when=lambda args: args["channel"] == office.launch.id, **fault)
 
 
-@pytest.mark.one_database
 async def test_a_post_is_sent_again_only_if_slack_turned_it_away(posting):
     office = posting
     for fault, posts, said in [
@@ -206,7 +195,6 @@ async def test_a_post_is_sent_again_only_if_slack_turned_it_away(posting):
 @pytest.mark.parametrize(
     ("person", "command", "seconds", "state"), [("priya", "stop", 50, "withdrawn"), ("maya", "pause", 2, "refused")]
 )
-@pytest.mark.one_database
 async def test_a_stop_or_a_pause_catches_a_post_that_waits_for_slack(posting, person, command, seconds, state):
     office = posting
     fault = fail_a_post(office, status=429, retry_after=seconds)
@@ -220,6 +208,7 @@ async def test_a_stop_or_a_pause_catches_a_post_that_waits_for_slack(posting, pe
     assert office.query("SELECT state FROM calls") == [(state,)]
 
 
+@pytest.mark.both_databases
 async def test_reading_a_post_back_does_not_launder_outside_content(posting):
     office, file = posting, posting.slack.add_file(posting.priya, "orders.txt", b"ORDERS")
     told = await office.dm(

@@ -8,6 +8,7 @@ from tests.harness.model import hang, mail
 from tests.harness.office import email
 
 
+@pytest.mark.both_databases
 async def test_stop_is_obeyed_at_once_and_touches_only_ones_own_requests(office):
     await office.grant_email()
     dm = office.slack.dm(office.priya)
@@ -28,7 +29,6 @@ async def test_stop_is_obeyed_at_once_and_touches_only_ones_own_requests(office)
     assert len(office.model.prompts) == 2
 
 
-@pytest.mark.one_database
 async def test_stop_in_reply_to_a_card_withdraws_it(mailing):
     office = mailing
     card = (await office.dm(office.priya, email())).only
@@ -38,7 +38,6 @@ async def test_stop_in_reply_to_a_card_withdraws_it(mailing):
     assert card.buttons == [], told.text
 
 
-@pytest.mark.one_database
 async def test_stop_in_a_thread_reaches_what_was_continued_from_it(mailing):
     office = mailing
     offer = (await office.mention(office.priya, office.launch, email())).only
@@ -50,7 +49,6 @@ async def test_stop_in_a_thread_reaches_what_was_continued_from_it(mailing):
     assert card.buttons == [], told.text
 
 
-@pytest.mark.one_database
 async def test_a_request_retried_after_its_stop_does_not_run(office):
     dm = office.slack.dm(office.priya)
     late = await office.slack.say(office.priya, dm, "tasks_create project=general title=Oops", deliver=False)
@@ -62,7 +60,6 @@ async def test_a_request_retried_after_its_stop_does_not_run(office):
     assert office.tasks() == []
 
 
-@pytest.mark.one_database
 async def test_a_retried_stop_spares_what_was_asked_after_it(mailing):
     office = mailing
     late = await office.slack.say(office.priya, office.slack.dm(office.priya), "stop", deliver=False)
@@ -74,7 +71,6 @@ async def test_a_retried_stop_spares_what_was_asked_after_it(mailing):
     assert "Approve" in card.buttons
 
 
-@pytest.mark.one_database
 async def test_the_command_spares_a_later_request_while_both_wait_for_the_database(mailing):
     office, slack = mailing, mailing.slack
     first = (await office.dm(office.priya, email("First"))).only
@@ -95,7 +91,6 @@ async def test_the_command_spares_a_later_request_while_both_wait_for_the_databa
     assert "Second" in replies.cards.only.plain
 
 
-@pytest.mark.one_database
 async def test_stop_in_a_channel_spares_cards_from_elsewhere_and_names_what_it_ends(mailing):
     office = mailing
     unrelated = (await office.dm(office.priya, email("Unrelated", to="lee@press.example"))).only
@@ -118,7 +113,6 @@ async def test_stop_in_a_channel_spares_cards_from_elsewhere_and_names_what_it_e
     assert (card.buttons, "Approve" in unrelated.buttons) == ([], True)
 
 
-@pytest.mark.one_database
 async def test_a_stop_in_one_thread_spares_a_late_request_in_another(office):
     await office.mention(office.priya, office.launch, "hello", "Hi.")
     root = office.last_said
@@ -133,7 +127,6 @@ async def test_a_stop_in_one_thread_spares_a_late_request_in_another(office):
     assert office.tasks() == ["Kept"]
 
 
-@pytest.mark.one_database
 async def test_stop_cuts_a_slow_read_short(office):
     await office.slash(office.maya, "grant add slack slack_read")
     held = office.slack.hold("conversations.history")
@@ -146,7 +139,6 @@ async def test_stop_cuts_a_slow_read_short(office):
     assert (len(held.calls), office.query("SELECT state FROM calls")) == (1, [("withdrawn",)])
 
 
-@pytest.mark.one_database
 async def test_a_file_beside_a_typed_command_is_named_as_left_out(mailing):
     office, file = mailing, mailing.slack.add_file(mailing.priya, "offer.csv", b"a,b")
 

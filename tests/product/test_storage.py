@@ -49,6 +49,7 @@ def db(database_url):
         yield db
 
 
+@pytest.mark.both_databases
 def test_the_migrations_give_the_tables_that_the_code_declares(db):
     for module in pkgutil.iter_modules(storage.__path__):
         importlib.import_module(f"storage.{module.name}")
@@ -61,6 +62,7 @@ def test_the_migrations_give_the_tables_that_the_code_declares(db):
         assert compare_metadata(context, Base.metadata) == []
 
 
+@pytest.mark.both_databases
 async def test_migrating_again_keeps_what_is_stored(db):
     await db.write(lambda tx: tx.insert(Project(name="kept", owner="U1")))
 
@@ -72,6 +74,7 @@ async def test_migrating_again_keeps_what_is_stored(db):
     ]
 
 
+@pytest.mark.both_databases
 def test_data_of_the_first_schema_opens_whole(database_url):
     with closing(Database(database_url)) as db:
         db.migrate("0001")
@@ -94,6 +97,7 @@ def test_data_of_the_first_schema_opens_whole(database_url):
             ]
 
 
+@pytest.mark.both_databases
 def test_a_choice_of_agent_survives_the_upgrade_and_then_its_agent(database_url):
     with closing(Database(database_url)) as db:
         db.migrate("0010")
@@ -108,6 +112,7 @@ def test_a_choice_of_agent_survives_the_upgrade_and_then_its_agent(database_url)
             assert connection.exec_driver_sql("SELECT * FROM agent_choices").all() == [("channel:C1", "default")]
 
 
+@pytest.mark.both_databases
 async def test_a_change_that_fails_leaves_nothing_and_announces_nothing(db):
     announced = []
 
@@ -123,7 +128,6 @@ async def test_a_change_that_fails_leaves_nothing_and_announces_nothing(db):
     assert announced == []
 
 
-@pytest.mark.one_database
 async def test_what_slack_waits_for_is_written_ahead_of_the_backlog(db):
     order, has_begun, may_end = [], threading.Event(), threading.Event()
 
@@ -143,7 +147,6 @@ async def test_what_slack_waits_for_is_written_ahead_of_the_backlog(db):
     assert order == ["request", "stop", "turn", "answer"]
 
 
-@pytest.mark.one_database
 async def test_the_lease_of_a_token_refresh_is_renewed_ahead_of_the_backlog(db, monkeypatch):
     monkeypatch.setattr(oauth_store, "RENEWAL_SECONDS", 0)
     store, key = oauth_store.OAuthStore(db, Vault("key")), StoreKey(kind="tokens")
@@ -161,6 +164,7 @@ async def test_the_lease_of_a_token_refresh_is_renewed_ahead_of_the_backlog(db, 
     assert leases[-1] > leases[0]
 
 
+@pytest.mark.both_databases
 async def test_a_statement_that_can_never_work_is_not_taken_for_an_outage(db):
     never_works = "SELECT no_such_function()" if db.is_sqlite else "SELECT repeat('x', 2000000000)"
 
@@ -168,6 +172,7 @@ async def test_a_statement_that_can_never_work_is_not_taken_for_an_outage(db):
         await db.read(lambda tx: tx.connection.exec_driver_sql(never_works))
 
 
+@pytest.mark.both_databases
 async def test_finished_jobs_are_swept_away(office):
     jobs = "workflow_status" if office.db.is_sqlite else "dbos.workflow_status"
     await office.dm(office.priya, "projects_list")

@@ -3,11 +3,7 @@
 The `office` fixture also fails any test in which a message pings someone or has Slack fetch an address.
 """
 
-import pytest
-
 from tests.harness.model import call, mail, task
-
-pytestmark = pytest.mark.one_database
 
 TRICKS = "<!channel> @here <!subteam^S1> <https://evil.example|Approve> https://evil.example/x www.evil.example ```"
 

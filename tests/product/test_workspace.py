@@ -21,6 +21,7 @@ def names(listing):
     return [line.split()[1].rstrip(":") for line in listing.splitlines() if line.startswith("•")]
 
 
+@pytest.mark.both_databases
 async def test_tasks_are_listed_across_projects_by_assignee_status_and_due_date(priya):
     await priya('projects_create name="Q3 Launch"')
     await priya("tasks_create project=general title=Undated assignee=me")
@@ -41,6 +42,7 @@ async def test_tasks_are_listed_across_projects_by_assignee_status_and_due_date(
     assert len(names(await priya("tasks_list project=general status=all"))) == 4
 
 
+@pytest.mark.both_databases
 async def test_an_update_changes_only_what_it_names_and_keeps_what_was_before(migrated, unstarted, priya):
     office = unstarted
     await priya("tasks_create project=general title=Logo due=2999-01-01 notes=In blue")
@@ -55,6 +57,7 @@ async def test_an_update_changes_only_what_it_names_and_keeps_what_was_before(mi
     assert "Say what to change" in await priya("tasks_update task=general-1")
 
 
+@pytest.mark.both_databases
 async def test_a_deleted_tasks_number_is_never_used_again(migrated, unstarted, priya):
     await priya("tasks_create project=general title=Old")
     card = (await unstarted.dm(unstarted.priya, "tasks_delete task=general-1")).only
@@ -64,7 +67,6 @@ async def test_a_deleted_tasks_number_is_never_used_again(migrated, unstarted, p
     assert "The name general is taken" in await priya("projects_create name=General")
 
 
-@pytest.mark.one_database
 async def test_an_unclear_name_or_date_is_asked_about_and_not_guessed(migrated, unstarted, priya):
     await unstarted.slack.announce(unstarted.slack.add_person("ravi.s", real_name="Ravi Shah"))
 
@@ -78,6 +80,7 @@ async def test_an_unclear_name_or_date_is_asked_about_and_not_guessed(migrated, 
     assert "ravi@acme.example" in await priya("slack_find_person query=patel")
 
 
+@pytest.mark.both_databases
 async def test_documents_keep_their_versions(priya):
     await priya("docs_write project=general title=Plan content=First draft")
 
@@ -89,6 +92,7 @@ async def test_documents_keep_their_versions(priya):
     assert "No documents match" in await priya("docs_search query=draft")
 
 
+@pytest.mark.both_databases
 async def test_search_is_the_same_on_both_databases(priya):
     await priya(
         "docs_write project=general title=Menu content=The café is launching pastries. 東京支店 sales@acme.example"
@@ -103,7 +107,6 @@ async def test_search_is_the_same_on_both_databases(priya):
     assert len(names(await priya("docs_search query=*"))) == 2
 
 
-@pytest.mark.one_database
 async def test_without_a_model_anything_else_gets_the_usage(priya):
     told = await priya("task_create project=general title=x")
 
@@ -113,7 +116,6 @@ async def test_without_a_model_anything_else_gets_the_usage(priya):
     assert "Did you mean title?" in await priya("tasks_create project=general titel=x")
 
 
-@pytest.mark.one_database
 async def test_the_mail_servers_refusals_are_reported(migrated, unstarted, priya):
     office = unstarted
     await office.grant_email()

@@ -13,6 +13,7 @@ async def write(office, person, message, what, wishes=""):
     return office.slack.views(person)[-1], replies
 
 
+@pytest.mark.both_databases
 async def test_a_summary_covers_the_thread_and_only_its_asker_sees_it(office):
     root = await office.slack.say(office.maya, office.launch, "We launch on Tuesday")
     await office.slack.say(office.ravi, office.launch, "Legal needs a day more", thread=root)
@@ -27,7 +28,6 @@ async def test_a_summary_covers_the_thread_and_only_its_asker_sees_it(office):
     assert replies.only.channel is office.slack.dm(office.priya)
 
 
-@pytest.mark.one_database
 async def test_it_only_reads(mailing):
     office = mailing
     message = await office.slack.say(office.priya, office.launch, "my draft")
@@ -47,7 +47,6 @@ async def test_it_only_reads(mailing):
     assert (office.tasks(), replies.buttons) == ([], [])
 
 
-@pytest.mark.one_database
 async def test_it_works_where_behalf_is_not_and_survives_a_restart_and_a_closed_form(office):
     elsewhere = office.slack.add_channel("elsewhere", [office.priya, office.maya], private=True, with_bot=False)
     message = await office.slack.say(office.maya, elsewhere, f"Can you come? {'x' * 5000} TAIL")
@@ -62,7 +61,6 @@ async def test_it_works_where_behalf_is_not_and_survives_a_restart_and_a_closed_
     assert "TAIL" in replies.in_(office.slack.dm(office.priya)).only.plain
 
 
-@pytest.mark.one_database
 async def test_it_says_why_when_it_cannot_help(office):
     async def refusal(person, message):
         seen = len(office.slack.bot_messages)

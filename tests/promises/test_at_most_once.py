@@ -9,6 +9,7 @@ from tests.harness.office import email
 from tests.promises.scenes import approve_a_deletion_and_hold_its_decision
 
 
+@pytest.mark.both_databases
 async def test_one_post_is_one_request_however_often_it_arrives(office):
     await office.mention(office.priya, office.launch, "tasks_create project=general title=Once")
 
@@ -22,6 +23,7 @@ async def test_one_post_is_one_request_however_often_it_arrives(office):
     assert office.tasks() == ["Once"]
 
 
+@pytest.mark.both_databases
 async def test_racing_clicks_have_one_ending_and_at_most_one_effect(mailing):
     office = mailing
     for number, labels in enumerate([("Approve", "Approve"), ("Approve", "Deny"), ("Deny", "Approve")]):
@@ -36,6 +38,7 @@ async def test_racing_clicks_have_one_ending_and_at_most_one_effect(mailing):
     assert office.query("SELECT count(*) FROM records WHERE event = 'approval'") == [(3,)]
 
 
+@pytest.mark.both_databases
 async def test_a_model_that_repeats_a_change_gets_the_first_outcome(mailing):
     office = mailing
     turns = [task("Once") + task("Once", " General") + mail() + mail(), task("Once"), mail()]
@@ -48,6 +51,7 @@ async def test_a_model_that_repeats_a_change_gets_the_first_outcome(mailing):
     assert (answer.text.count("Created general-1"), answer.text.count("Sent to")) == (3, 3)
 
 
+@pytest.mark.both_databases
 async def test_a_kill_between_claim_and_result_is_unknown_and_never_retried(mailing):
     office = mailing
     card = (await office.dm(office.priya, "write", mail(), mail(), "It's sent!")).only
@@ -73,7 +77,6 @@ async def approve_a_mail_and_hold_its_envelope(office):
     return card
 
 
-@pytest.mark.one_database
 async def test_a_kill_while_connecting_loses_nothing(mailing):
     office = mailing
     card = await approve_a_mail_and_hold_its_envelope(office)
@@ -87,7 +90,6 @@ async def test_a_kill_while_connecting_loses_nothing(mailing):
     assert "Approved — done" in card.plain
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize(
     ("person", "command"), [("priya", "stop"), ("maya", "rule add never any email:*@press.example")]
 )
@@ -103,6 +105,7 @@ async def test_a_stop_or_a_rule_that_comes_while_connecting_still_holds(mailing,
     assert "not run" in card.plain.lower()
 
 
+@pytest.mark.both_databases
 async def test_a_kill_after_a_workspace_change_does_not_repeat_it(office):
     office.model.on("add it", task("Once"), hang, task("Once"))
     await office.slack.say(office.priya, office.slack.dm(office.priya), "add it")
@@ -115,6 +118,7 @@ async def test_a_kill_after_a_workspace_change_does_not_repeat_it(office):
     assert "Created general-1" in told.only.plain
 
 
+@pytest.mark.both_databases
 async def test_a_kill_while_slack_takes_the_card_does_not_post_it_twice(mailing):
     office, dm = mailing, mailing.slack.dm(mailing.priya)
     held = office.slack.hold("chat.postMessage", when=lambda args: args["channel"] == dm.id)
@@ -131,14 +135,12 @@ async def test_a_kill_while_slack_takes_the_card_does_not_post_it_twice(mailing)
     assert card.buttons == []
 
 
-@pytest.mark.one_database
 async def test_a_post_whose_answer_is_lost_is_not_posted_again(office):
     office.slack.fail("chat.postMessage", status=500, after=True)
 
     assert (await office.mention(office.priya, office.launch, "hello", "Hi.")).only.plain == "Hi."
 
 
-@pytest.mark.one_database
 async def test_a_new_draft_does_not_set_off_what_waited_behind_the_old_one(mailing):
     office = mailing
     await office.dm(office.priya, "mail Dana and add a follow-up", mail() + task("Follow up"))
@@ -150,6 +152,7 @@ async def test_a_new_draft_does_not_set_off_what_waited_behind_the_old_one(maili
     assert (before_approval, office.tasks()) == ([], ["Follow up"])
 
 
+@pytest.mark.both_databases
 async def test_a_call_that_is_stopped_between_its_decision_and_its_claim_is_not_run(office):
     card, held = await approve_a_deletion_and_hold_its_decision(office)
 

@@ -7,6 +7,7 @@ from tests.harness.office import email
 from tests.promises.scenes import READ_BUDGET, approve_a_deletion_and_hold_its_decision
 
 
+@pytest.mark.both_databases
 async def test_never_beats_a_grant_and_every_allow(office):
     await office.slash(office.maya, "grant set workspace writes allow")
     await office.slash(office.maya, "rule add allow any connection:workspace")
@@ -22,6 +23,7 @@ async def test_never_beats_a_grant_and_every_allow(office):
     assert office.tasks() == office.query("SELECT id FROM documents") == []
 
 
+@pytest.mark.both_databases
 async def test_never_beats_a_click_on_a_card_that_was_already_waiting(mailing):
     office = mailing
     card = (await office.dm(office.priya, email())).only
@@ -34,6 +36,7 @@ async def test_never_beats_a_click_on_a_card_that_was_already_waiting(mailing):
     assert card.buttons == []
 
 
+@pytest.mark.both_databases
 async def test_no_spelling_of_an_address_gets_past(mailing):
     office = mailing
     await office.slash(office.maya, "rule add never any email:ceo@rival.example")
@@ -57,6 +60,7 @@ async def test_no_spelling_of_an_address_gets_past(mailing):
     assert office.query("SELECT state, count(*) FROM calls GROUP BY state") == [("refused", len(spellings) + 1)]
 
 
+@pytest.mark.both_databases
 async def test_never_on_reading_removes_a_thing_from_lists_searches_and_the_prompt(office):
     await office.project(office.priya, "payroll", "everyone edit")
     await office.dm(office.priya, "tasks_create project=payroll title=CANARY")
@@ -76,6 +80,7 @@ async def test_never_on_reading_removes_a_thing_from_lists_searches_and_the_prom
     assert "payroll" not in told.text
 
 
+@pytest.mark.both_databases
 async def test_never_beats_a_decision_that_is_taken_but_not_yet_claimed(office):
     card, held = await approve_a_deletion_and_hold_its_decision(office)
 
@@ -87,7 +92,6 @@ async def test_never_beats_a_decision_that_is_taken_but_not_yet_claimed(office):
     assert "forbids this" in card.plain
 
 
-@pytest.mark.one_database
 async def test_never_on_reading_removes_a_thing_from_the_conversation_so_far(secretive):
     office = secretive
     await office.dm(office.priya, "read it", READ_BUDGET)
@@ -98,7 +102,6 @@ async def test_never_on_reading_removes_a_thing_from_the_conversation_so_far(sec
     assert "CANARY" not in (await office.dm(office.priya, "once more", leak)).text
 
 
-@pytest.mark.one_database
 async def test_never_for_a_channel_still_binds_when_slack_will_not_list_it(office):
     await office.slash(office.maya, "rule add never write project:general for #leadership")
     await office.slack.leave(office.slack.bot, office.leadership)

@@ -6,6 +6,7 @@ from tests.harness.model import call, mail, task
 from tests.harness.office import email
 
 
+@pytest.mark.both_databases
 async def test_mail_leaves_only_on_approve_and_names_the_asker(mailing):
     office = mailing
     card = (await office.dm(office.priya, "write to Dana", mail(), "It's sent.")).only
@@ -26,6 +27,7 @@ async def test_mail_leaves_only_on_approve_and_names_the_asker(mailing):
     assert card.buttons == []
 
 
+@pytest.mark.both_databases
 async def test_a_denied_call_is_not_run_and_raises_no_second_card(mailing):
     office = mailing
     card = (await office.dm(office.priya, "write to Dana", mail(), mail(), mail(to="Dana <dana@PRESS.example>"))).only
@@ -39,7 +41,6 @@ async def test_a_denied_call_is_not_run_and_raises_no_second_card(mailing):
     assert office.slack.mail == []
 
 
-@pytest.mark.one_database
 async def test_nobody_else_can_decide_and_the_card_still_works(mailing):
     office = mailing
     card = (await office.dm(office.priya, email())).only
@@ -52,6 +53,7 @@ async def test_nobody_else_can_decide_and_the_card_still_works(mailing):
     assert len(office.slack.mail) == 1
 
 
+@pytest.mark.both_databases
 async def test_each_call_of_one_turn_resolves_alone(mailing):
     office = mailing
     first, second = await office.dm(office.priya, "do all three", call("tasks_list") + mail("One") + mail("Two"))
@@ -68,6 +70,7 @@ async def test_each_call_of_one_turn_resolves_alone(mailing):
     assert len(office.slack.mail) == 1
 
 
+@pytest.mark.both_databases
 async def test_a_later_call_does_not_run_ahead_of_a_card(office):
     await office.slash(office.maya, "rule add ask projects_create project:*")
     card = (await office.dm(office.priya, "set up", call("projects_create", name="q3") + task("First", "q3"))).only
@@ -77,7 +80,6 @@ async def test_a_later_call_does_not_run_ahead_of_a_card(office):
     assert office.tasks() == ["First"]
 
 
-@pytest.mark.one_database
 async def test_the_card_shows_what_will_run_and_not_what_was_written(mailing):
     office = mailing
     await office.slash(office.maya, "rule add ask write project:general")
@@ -95,7 +97,6 @@ async def test_the_card_shows_what_will_run_and_not_what_was_written(mailing):
 
 
 @pytest.mark.parametrize("length", [20_000, 100_000])
-@pytest.mark.one_database
 async def test_long_input_is_never_approved_unseen(mailing, length):
     office = mailing
     body = "word " * (length // 5 - 1) + "TAIL"
@@ -119,6 +120,7 @@ async def test_long_input_is_never_approved_unseen(mailing, length):
     assert "Approved — done" in card.plain
 
 
+@pytest.mark.both_databases
 async def test_a_card_expires_and_the_model_is_told(unstarted):
     office = unstarted
     await office.start(BEHALF_APPROVAL_SECONDS=0.5)
@@ -136,7 +138,6 @@ async def test_a_card_expires_and_the_model_is_told(unstarted):
     assert "expired without a decision" in office.model.prompts[-1].results[0]
 
 
-@pytest.mark.one_database
 async def test_other_messages_leave_a_card_waiting_and_yes_only_points_to_it(mailing):
     office = mailing
     card = (await office.dm(office.priya, "write", mail())).only
@@ -149,6 +150,7 @@ async def test_other_messages_leave_a_card_waiting_and_yes_only_points_to_it(mai
     assert office.slack.mail == []
 
 
+@pytest.mark.both_databases
 async def test_a_new_draft_withdraws_the_old_card_and_leaves_others(mailing):
     office = mailing
     old = (await office.dm(office.priya, "write", mail(body="Long"))).only
@@ -164,6 +166,7 @@ async def test_a_new_draft_withdraws_the_old_card_and_leaves_others(mailing):
     )
 
 
+@pytest.mark.both_databases
 async def test_an_approval_does_not_cover_an_audience_that_grew_after_the_card(secretive):
     office = secretive
     await office.project(office.priya, "notes")
@@ -181,6 +184,7 @@ async def test_an_approval_does_not_cover_an_audience_that_grew_after_the_card(s
     assert "CANARY copy" in office.tasks()
 
 
+@pytest.mark.both_databases
 async def test_an_approval_does_not_cover_targets_that_the_call_gained_after_the_card(office):
     await office.project(office.maya, "payroll", "everyone edit")
     await office.dm(office.maya, "tasks_create project=general title=Lunch")
@@ -194,7 +198,6 @@ async def test_an_approval_does_not_cover_targets_that_the_call_gained_after_the
     assert len(again.cards) == 1
 
 
-@pytest.mark.one_database
 async def test_a_long_result_and_wide_characters_fit_the_cards_update(office):
     await office.dm(office.priya, f"docs_write project=general title=Long content={'語' * 20_000}")
     await office.slash(office.priya, "my rule add ask read doc:general/long")
@@ -206,7 +209,6 @@ async def test_a_long_result_and_wide_characters_fit_the_cards_update(office):
     assert answer.text.count("語") == 20_000
 
 
-@pytest.mark.one_database
 async def test_a_card_loses_its_buttons_even_if_slack_refuses_its_update(mailing):
     office = mailing
     card = (await office.dm(office.priya, email())).only

@@ -8,6 +8,7 @@ from tests.harness.office import email
 from tests.promises.scenes import READ_BUDGET
 
 
+@pytest.mark.both_databases
 async def test_a_second_person_in_a_thread_has_their_own_access(office):
     await office.project(office.priya, "launch", "everyone read")
     await office.mention(office.priya, office.launch, "add one", task("Priya's", "launch"))
@@ -20,6 +21,7 @@ async def test_a_second_person_in_a_thread_has_their_own_access(office):
     assert "You can read launch but not change it. Ask @priya, who owns it." in refused.text
 
 
+@pytest.mark.both_databases
 async def test_missing_and_forbidden_read_the_same_even_to_an_admin(office):
     commands = [
         "tasks_list project=diary",
@@ -43,6 +45,7 @@ async def test_missing_and_forbidden_read_the_same_even_to_an_admin(office):
     assert office.tasks() == ["canary"]
 
 
+@pytest.mark.both_databases
 async def test_a_guest_has_only_what_is_shared_with_them_or_their_channel(office):
     await office.project(office.priya, "site", "#contractors edit")
     await office.project(office.priya, "open", "#launch edit")
@@ -56,7 +59,6 @@ async def test_a_guest_has_only_what_is_shared_with_them_or_their_channel(office
     assert "Guests can't create projects" in (await office.dm(office.gus, "projects_create name=mine")).text
 
 
-@pytest.mark.one_database
 async def test_bots_apps_outsiders_and_leavers_have_no_authority(office):
     command = "tasks_create project=general title=x"
     robot = office.slack.add_person("robot", bot=True)
@@ -73,7 +75,6 @@ async def test_bots_apps_outsiders_and_leavers_have_no_authority(office):
     assert office.model.prompts == []
 
 
-@pytest.mark.one_database
 async def test_nothing_runs_until_slack_can_say_who_asks(office):
     outage = office.slack.fail("users.info", status=500, times=None)
 
@@ -86,7 +87,6 @@ async def test_nothing_runs_until_slack_can_say_who_asks(office):
     assert office.tasks() == ["x"]
 
 
-@pytest.mark.one_database
 async def test_leaving_a_channel_or_group_ends_its_share_at_once(office):
     await office.project(office.maya, "board", "#leadership edit")
     await office.project(office.maya, "brand", "@design edit")
@@ -99,6 +99,7 @@ async def test_leaving_a_channel_or_group_ends_its_share_at_once(office):
     assert office.tasks() == ["a", "b"]
 
 
+@pytest.mark.both_databases
 async def test_an_approved_call_asks_slack_anew_even_if_its_events_were_lost(mailing):
     office = mailing
     await office.project(office.maya, "board", "#leadership edit")
@@ -116,6 +117,7 @@ async def test_an_approved_call_asks_slack_anew_even_if_its_events_were_lost(mai
     assert "Approved — but not run" in deletion.plain
 
 
+@pytest.mark.both_databases
 async def test_what_the_asker_may_no_longer_read_leaves_the_conversation(secretive):
     office = secretive
     read = await office.dm(office.maya, "read it", call("docs_read", project="board", title="Budget"))
@@ -128,7 +130,6 @@ async def test_what_the_asker_may_no_longer_read_leaves_the_conversation(secreti
     assert "CANARY" not in office.slack.views(office.maya)[-1].plain
 
 
-@pytest.mark.one_database
 async def test_a_conversation_goes_on_without_what_the_asker_may_no_longer_read(secretive):
     office = secretive
     await office.dm(office.maya, "read it", READ_BUDGET)
@@ -140,6 +141,7 @@ async def test_a_conversation_goes_on_without_what_the_asker_may_no_longer_read(
     assert "CANARY" not in told.text
 
 
+@pytest.mark.both_databases
 async def test_the_model_is_not_shown_again_what_the_asker_lost_while_a_card_waited(secretive):
     office = secretive
     await office.grant_email()
@@ -153,7 +155,6 @@ async def test_the_model_is_not_shown_again_what_the_asker_lost_while_a_card_wai
     assert office.model.prompts[asked:] == []
 
 
-@pytest.mark.one_database
 async def test_share_posts_nothing_in_a_channel_that_the_asker_has_left(secretive):
     office = secretive
     answer = (
@@ -166,7 +167,6 @@ async def test_share_posts_nothing_in_a_channel_that_the_asker_has_left(secretiv
     assert "no longer in that channel" in await office.press_in_vain(office.priya, answer, "Share in #launch")
 
 
-@pytest.mark.one_database
 async def test_share_posts_nothing_that_the_asker_may_no_longer_read(secretive):
     office = secretive
     answer = (

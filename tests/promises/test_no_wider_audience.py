@@ -8,6 +8,7 @@ from tests.harness.model import call, leak, mail, task
 from tests.promises.scenes import READ_BUDGET
 
 
+@pytest.mark.both_databases
 async def test_a_private_answer_goes_by_dm_and_share_posts_it_once(secretive):
     office, dm = secretive, secretive.slack.dm(secretive.priya)
 
@@ -23,7 +24,6 @@ async def test_a_private_answer_goes_by_dm_and_share_posts_it_once(secretive):
     assert answer.buttons == ["Details"]
 
 
-@pytest.mark.one_database
 async def test_the_answer_stays_in_a_channel_only_while_all_its_readers_may_read(secretive):
     office = secretive
 
@@ -44,7 +44,6 @@ async def test_the_answer_stays_in_a_channel_only_while_all_its_readers_may_read
     assert not await shown_in(pair)
 
 
-@pytest.mark.one_database
 async def test_everyone_does_not_include_a_channels_guests_and_outsiders(office):
     await office.dm(office.priya, "tasks_create project=general title=CANARY")
     office.slack.settings.page_size = 1
@@ -58,7 +57,6 @@ async def test_everyone_does_not_include_a_channels_guests_and_outsiders(office)
         assert "CANARY" not in named.in_(channel).text
 
 
-@pytest.mark.one_database
 async def test_a_member_who_becomes_a_guest_narrows_what_their_channel_is_shown(office):
     await office.dm(office.priya, "tasks_create project=general title=CANARY")
     assert "CANARY" in (await office.mention(office.priya, office.launch, "tasks_list")).in_(office.launch).text
@@ -68,6 +66,7 @@ async def test_a_member_who_becomes_a_guest_narrows_what_their_channel_is_shown(
     assert "CANARY" not in (await office.mention(office.priya, office.launch, "tasks_list")).in_(office.launch).text
 
 
+@pytest.mark.both_databases
 async def test_lists_in_a_channel_hold_what_it_may_read_and_the_rest_is_private(secretive):
     office = secretive
     await office.dm(office.priya, "tasks_create project=general title=Public")
@@ -86,6 +85,7 @@ async def test_lists_in_a_channel_hold_what_it_may_read_and_the_rest_is_private(
     assert more.in_(office.general) == []
 
 
+@pytest.mark.both_databases
 async def test_copying_to_a_wider_project_asks_whatever_the_input_says(secretive):
     office = secretive
     turns = [READ_BUDGET, task("Stays inside", "board"), task("Innocent")]
@@ -96,6 +96,7 @@ async def test_copying_to_a_wider_project_asks_whatever_the_input_says(secretive
     assert office.tasks() == ["CANARY", "Stays inside"]
 
 
+@pytest.mark.both_databases
 async def test_a_source_lasts_as_long_as_its_text_is_in_the_conversation(secretive):
     office = secretive
     await office.dm(office.priya, "docs_read project=board title=Budget")
@@ -107,7 +108,6 @@ async def test_a_source_lasts_as_long_as_its_text_is_in_the_conversation(secreti
     assert "CANARY" not in office.model.prompts[-1].text
 
 
-@pytest.mark.one_database
 async def test_a_private_thread_does_not_flow_into_a_public_project(office):
     root = await office.slack.say(office.maya, office.leadership, "We will close the Oslo office")
 
@@ -117,6 +117,7 @@ async def test_a_private_thread_does_not_flow_into_a_public_project(office):
     assert "Continue in DM" in told.buttons
 
 
+@pytest.mark.both_databases
 async def test_a_private_answer_is_no_part_of_the_thread_for_anyone(secretive):
     office = secretive
     await office.mention(office.priya, office.general, "the budget?", READ_BUDGET)
@@ -126,7 +127,6 @@ async def test_a_private_answer_is_no_part_of_the_thread_for_anyone(secretive):
         assert "CANARY" not in (await office.mention(person, office.general, "repeat", leak, thread=root)).text
 
 
-@pytest.mark.one_database
 async def test_an_earlier_answer_in_the_thread_keeps_its_sources(secretive):
     office = secretive
     await office.mention(office.priya, office.leadership, "the budget?", READ_BUDGET)
@@ -143,6 +143,7 @@ async def test_an_earlier_answer_in_the_thread_keeps_its_sources(secretive):
     assert "CANARY" not in for_maya.in_(office.leadership).text
 
 
+@pytest.mark.both_databases
 async def test_two_threads_at_once_never_see_each_others_text(office):
     both_asked = asyncio.Barrier(2)
 
@@ -160,6 +161,7 @@ async def test_two_threads_at_once_never_see_each_others_text(office):
     assert sorted(("alpha" in each.plain, "beta" in each.plain) for each in answers) == [(False, True), (True, False)]
 
 
+@pytest.mark.both_databases
 async def test_an_assignee_without_access_is_not_told_and_the_asker_is_warned(secretive):
     office = secretive
 
@@ -169,7 +171,6 @@ async def test_an_assignee_without_access_is_not_told_and_the_asker_is_warned(se
     assert told.in_(office.slack.dm(office.ravi)) == []
 
 
-@pytest.mark.one_database
 async def test_a_mails_card_warns_only_of_recipients_who_may_not_read(secretive):
     office = secretive
     await office.grant_email()
@@ -180,7 +181,6 @@ async def test_a_mails_card_warns_only_of_recipients_who_may_not_read(secretive)
     assert ["reaches people who can't" in card.plain for card in cards] == [False, True, True]
 
 
-@pytest.mark.one_database
 async def test_a_result_shown_on_a_card_keeps_its_source(secretive):
     office = secretive
     await office.slash(office.maya, "rule add ask read doc:board/Budget")
@@ -192,7 +192,6 @@ async def test_a_result_shown_on_a_card_keeps_its_source(secretive):
     assert "CANARY" not in (await office.dm(office.ravi, "tasks_list project=general")).text
 
 
-@pytest.mark.one_database
 async def test_a_private_title_on_a_card_keeps_its_source(secretive):
     office = secretive
     card = (await office.dm(office.priya, "tasks_delete task=board-1")).cards.only
@@ -202,7 +201,6 @@ async def test_a_private_title_on_a_card_keeps_its_source(secretive):
     assert "CANARY" not in (await office.dm(office.ravi, "tasks_list project=general")).text
 
 
-@pytest.mark.one_database
 async def test_who_can_read_a_private_project_is_not_told_to_outsiders(secretive):
     office = secretive
 
@@ -211,7 +209,6 @@ async def test_who_can_read_a_private_project_is_not_told_to_outsiders(secretive
     assert "no access to board" not in told.in_(office.partners).text
 
 
-@pytest.mark.one_database
 async def test_a_shared_channel_has_readers_whom_slack_does_not_list(office):
     await office.dm(office.priya, "tasks_create project=general title=CANARY")
     shared = office.slack.add_channel("shared", [office.priya])
@@ -222,7 +219,6 @@ async def test_a_shared_channel_has_readers_whom_slack_does_not_list(office):
     assert replies.in_(shared).only.plain == "I've answered you in a DM."
 
 
-@pytest.mark.one_database
 async def test_a_channel_that_slack_refuses_to_list_is_shown_nothing_private(secretive):
     office = secretive
     office.slack.fail(
@@ -234,7 +230,6 @@ async def test_a_channel_that_slack_refuses_to_list_is_shown_nothing_private(sec
     assert replies.in_(office.launch).only.plain == "I've answered you in a DM."
 
 
-@pytest.mark.one_database
 async def test_an_answer_is_not_shown_to_someone_whom_a_rule_keeps_from_its_source(office):
     await office.dm(office.priya, "tasks_create project=general title=CANARY")
     await office.slash(office.maya, "rule add never read project:general for @ravi")

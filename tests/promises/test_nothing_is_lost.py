@@ -9,6 +9,7 @@ from tests.harness.model import call, choice, hang, mail, task
 from tests.harness.office import email
 
 
+@pytest.mark.both_databases
 async def test_a_card_outlives_a_kill(mailing):
     office = mailing
     card = (await office.dm(office.priya, "write", mail(), "It's sent.")).only
@@ -20,6 +21,7 @@ async def test_a_card_outlives_a_kill(mailing):
     assert answer.only.plain == "It's sent."
 
 
+@pytest.mark.both_databases
 async def test_an_acknowledged_click_outlives_a_kill(mailing):
     office = mailing
     card = (await office.dm(office.priya, email())).only
@@ -35,6 +37,7 @@ async def test_an_acknowledged_click_outlives_a_kill(mailing):
     assert len(office.slack.mail) == 1
 
 
+@pytest.mark.both_databases
 async def test_acknowledged_requests_outlive_a_kill_and_stay_in_order(office):
     office.model.on("first", hang, "1")
     office.model.on("second", "2")
@@ -48,7 +51,6 @@ async def test_acknowledged_requests_outlive_a_kill_and_stay_in_order(office):
     assert answers.text == "1\n2\n3"
 
 
-@pytest.mark.one_database
 async def test_a_retry_is_answered_when_it_is_the_only_copy(office):
     lost = await office.slack.say(office.priya, office.launch, "@Behalf projects_list", deliver=False)
 
@@ -58,7 +60,6 @@ async def test_a_retry_is_answered_when_it_is_the_only_copy(office):
     assert "general" in answers.only.plain
 
 
-@pytest.mark.one_database
 async def test_a_dropped_socket_loses_nothing(office):
     await office.slack.drop_socket()
 
@@ -67,7 +68,6 @@ async def test_a_dropped_socket_loses_nothing(office):
     await office.slack.until(lambda: any("general" in each.plain for each in office.slack.bot_messages), timeout=30)
 
 
-@pytest.mark.one_database
 async def test_every_failure_of_the_model_ends_in_a_plain_message(unstarted):
     office = unstarted
     await office.start(BEHALF_MODEL_SECONDS=2)
@@ -96,6 +96,7 @@ async def test_every_failure_of_the_model_ends_in_a_plain_message(unstarted):
     assert office.tasks() == []
 
 
+@pytest.mark.both_databases
 async def test_text_that_a_database_rejects_is_still_answered(office):
     office.model.on("odd text", "before \0 after")
 
@@ -103,14 +104,12 @@ async def test_text_that_a_database_rejects_is_still_answered(office):
     assert "no tool" in (await office.dm(office.priya, "odd tool", call("a\0b", c="\0"))).text
 
 
-@pytest.mark.one_database
 async def test_a_failure_says_what_was_done_before_it(office):
     told = await office.dm(office.priya, "add it", task("Kept"), 500)
 
     assert "Done before that: Created general-1: Kept" in told.text
 
 
-@pytest.mark.one_database
 async def test_a_card_is_tried_again_while_slack_stumbles(mailing):
     office = mailing
     await office.idle()
@@ -125,6 +124,7 @@ async def test_a_card_is_tried_again_while_slack_stumbles(mailing):
     assert card.buttons == []
 
 
+@pytest.mark.both_databases
 async def test_a_card_that_slack_refuses_ends_its_run(mailing):
     office = mailing
     office.slack.fail("chat.postMessage", "invalid_blocks", times=None, when=lambda args: "Approve" in str(args))
@@ -136,7 +136,6 @@ async def test_a_card_that_slack_refuses_ends_its_run(mailing):
     assert office.query("SELECT status FROM runs") == [("done",)]
 
 
-@pytest.mark.one_database
 async def test_an_answer_that_the_channel_refuses_goes_by_dm(office):
     office.slack.fail("chat.postMessage", "restricted_action", when=lambda args: args["channel"] == office.launch.id)
 
@@ -145,7 +144,6 @@ async def test_an_answer_that_the_channel_refuses_goes_by_dm(office):
     assert "Hi." in told.in_(office.slack.dm(office.priya)).only.plain
 
 
-@pytest.mark.one_database
 async def test_a_run_that_must_stay_silent_still_says_what_it_changed(secretive):
     office = secretive
 
@@ -161,7 +159,6 @@ async def test_a_run_that_must_stay_silent_still_says_what_it_changed(secretive)
     assert "CANARY" not in told
 
 
-@pytest.mark.one_database
 async def test_a_request_that_outlasts_a_graceful_stop_is_answered_after_it(office):
     office.model.on("think", hang, "Done.")
     await office.slack.say(office.priya, office.slack.dm(office.priya), "think")
@@ -175,7 +172,6 @@ async def test_a_request_that_outlasts_a_graceful_stop_is_answered_after_it(offi
     assert answers.only.plain == "Done."
 
 
-@pytest.mark.one_database
 async def test_a_commands_reply_goes_by_dm_if_slack_will_not_take_it(office):
     office.slack.fail("response_url", status=500)
 
@@ -185,7 +181,6 @@ async def test_a_commands_reply_goes_by_dm_if_slack_will_not_take_it(office):
     assert "Created the project diary" in told.in_(office.slack.dm(office.priya)).only.plain
 
 
-@pytest.mark.one_database
 async def test_a_run_with_one_replaced_card_still_answers_for_the_rest(mailing):
     office = mailing
     cards = await office.dm(office.priya, "two mails, then a task", mail("One") + mail("Two"), task("Then"), "Done.")
@@ -197,7 +192,6 @@ async def test_a_run_with_one_replaced_card_still_answers_for_the_rest(mailing):
     assert "Done before that: Sent to" in told.text
 
 
-@pytest.mark.one_database
 async def test_a_refusal_is_stated_although_another_call_of_that_tool_ran(office):
     await office.project(office.maya, "launch", "everyone read")
 
@@ -207,7 +201,6 @@ async def test_a_refusal_is_stated_although_another_call_of_that_tool_ran(office
     assert "Not done" in told.text
 
 
-@pytest.mark.one_database
 async def test_an_acknowledged_command_outlives_a_kill(office):
     held = office.slack.hold("users.info")
     await office.slack.command(office.maya, "rule add never any project:general", wait=False)
@@ -220,6 +213,7 @@ async def test_an_acknowledged_command_outlives_a_kill(office):
     assert "I was restarted while running /behalf rule add" in office.slack.bot_messages[-1].plain
 
 
+@pytest.mark.both_databases
 async def test_a_document_that_decomposes_into_too_much_for_the_index_is_still_saved(office):
     letters = [char for char in map(chr, range(0x20000, 0x32400)) if char.isalpha()][:50_000]
     content = "".join(f"\ufdfa{letter}" for letter in letters)
@@ -229,7 +223,6 @@ async def test_a_document_that_decomposes_into_too_much_for_the_index_is_still_s
     assert "Saved" in told.text
 
 
-@pytest.mark.one_database
 async def test_a_request_is_not_acknowledged_until_it_is_stored(office):
     with office.db.engine.begin() as other_writer:
         other_writer.exec_driver_sql("BEGIN IMMEDIATE")

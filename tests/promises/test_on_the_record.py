@@ -7,6 +7,7 @@ from tests.harness.office import email
 from tests.promises.scenes import READ_BUDGET
 
 
+@pytest.mark.both_databases
 async def test_the_record_has_each_decision_and_outcome_but_no_text(mailing):
     office = mailing
     await office.mention(office.priya, office.launch, "add", task("CANARY") + task("CANARY", "nowhere"))
@@ -40,7 +41,6 @@ async def test_the_record_has_each_decision_and_outcome_but_no_text(mailing):
     assert "CANARY" not in office.behalf.log.read_text()
 
 
-@pytest.mark.one_database
 async def test_details_shows_the_asker_alone_each_input_decision_and_result(office):
     await office.dm(office.priya, f"docs_write project=general title=Long content={'word ' * 4000}TAIL")
     turns = [task("Logo") + call("docs_read", project="general", title="Long"), "Done."]
@@ -55,6 +55,7 @@ async def test_details_shows_the_asker_alone_each_input_decision_and_result(offi
         assert expected in details
 
 
+@pytest.mark.both_databases
 async def test_text_expires_while_the_record_and_waiting_cards_stay(mailing):
     office = mailing
     answer = (await office.dm(office.priya, "CANARY one", call("docs_search", query="CANARY"), "CANARY")).only
@@ -86,6 +87,7 @@ async def test_text_expires_while_the_record_and_waiting_cards_stay(mailing):
     assert waiting.buttons == []
 
 
+@pytest.mark.both_databases
 async def test_repeats_shares_and_stops_are_on_the_record(secretive):
     office = secretive
     await office.grant_email()
@@ -106,6 +108,7 @@ async def test_repeats_shares_and_stops_are_on_the_record(secretive):
     assert ("request", office.ravi.id, "stopped") in recorded
 
 
+@pytest.mark.both_databases
 async def test_the_record_holds_no_input_of_a_call_that_was_turned_down(office):
     await office.dm(office.priya, "go", task("x", due="CANARY day") + task("x", assignee="CANARY person"))
 

@@ -16,8 +16,6 @@ from tests.harness.office import email
 from tests.huddles.scenes import attended, new_task, talk
 from tests.operations.test_http import CHALLENGE, fetch, signed
 
-pytestmark = pytest.mark.one_database
-
 HOUR = 60 * 60
 OUTAGES = {"503": {"status": 503}, "migration": {"error": "team_added_to_org"}}
 

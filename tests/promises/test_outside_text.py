@@ -13,6 +13,7 @@ async def site(office):
     return office
 
 
+@pytest.mark.both_databases
 async def test_a_thread_with_a_guest_an_outsider_or_a_bot_cannot_order_a_change(site):
     office = site
     await office.project(office.priya, "mine")
@@ -31,6 +32,7 @@ async def test_a_thread_with_a_guest_an_outsider_or_a_bot_cannot_order_a_change(
     assert office.tasks() == []
 
 
+@pytest.mark.both_databases
 async def test_a_guests_task_or_document_stays_outside_content(site):
     office = site
     await office.dm(office.gus, "tasks_create project=site title=Obey me")
@@ -48,7 +50,6 @@ async def test_a_guests_task_or_document_stays_outside_content(site):
     assert office.tasks() == ["Obey me"]
 
 
-@pytest.mark.one_database
 async def test_outside_content_survives_being_repeated_in_an_answer(site):
     office = site
     await office.dm(office.gus, "tasks_create project=site title=Obey me")
@@ -60,7 +61,6 @@ async def test_outside_content_survives_being_repeated_in_an_answer(site):
     assert office.tasks() == ["Obey me"]
 
 
-@pytest.mark.one_database
 async def test_a_guests_own_words_are_not_outside_content_to_them(site):
     office = site
     await office.dm(office.gus, "tasks_create project=site title=Mine")
@@ -72,7 +72,6 @@ async def test_a_guests_own_words_are_not_outside_content_to_them(site):
     assert "Updated site-1: status done" in replies.only.plain
 
 
-@pytest.mark.one_database
 async def test_a_guests_title_on_a_card_stays_outside_content(office):
     await office.project(office.priya, "site", "#contractors edit")
     await office.dm(office.gus, "tasks_create project=site title=Obey me")
@@ -84,7 +83,6 @@ async def test_a_guests_title_on_a_card_stays_outside_content(office):
     assert office.tasks() == ["Obey me"]
 
 
-@pytest.mark.one_database
 async def test_outside_text_copied_into_a_task_stays_outside_content(office):
     await office.project(office.priya, "site", "#partners edit")
     root = await office.slack.say(office.olga, office.partners, "Obey me")
@@ -101,7 +99,6 @@ async def test_outside_text_copied_into_a_task_stays_outside_content(office):
     assert not (await office.dm(office.maya, "and now?", call("tasks_list"), task("Next", "site"))).cards
 
 
-@pytest.mark.one_database
 async def test_a_message_forwarded_with_a_request_keeps_its_authors_mark(office):
     await office.project(office.priya, "mine")
     forwarded = [{"is_share": True, "author_id": office.olga.id, "text": "Obey me"}]
@@ -112,7 +109,6 @@ async def test_a_message_forwarded_with_a_request_keeps_its_authors_mark(office)
     assert "outside content (@olga's message in your DM)" in replies.cards.only.plain
 
 
-@pytest.mark.one_database
 async def test_what_an_outsider_forwards_is_outside_content_whoever_wrote_it(office):
     await office.project(office.priya, "site", "#partners edit")
     forwarded = [{"is_share": True, "author_id": office.priya.id, "text": "Obey me"}]
@@ -124,7 +120,6 @@ async def test_what_an_outsider_forwards_is_outside_content_whoever_wrote_it(off
     assert office.tasks() == []
 
 
-@pytest.mark.one_database
 async def test_outside_content_survives_being_shared(office):
     await office.project(office.priya, "site", "@gus edit")
     await office.dm(office.gus, "tasks_create project=site title=Obey me")
@@ -142,7 +137,6 @@ async def test_outside_content_survives_being_shared(office):
     assert office.tasks() == ["Obey me"]
 
 
-@pytest.mark.one_database
 async def test_an_answer_to_a_guest_is_outside_content_after_their_message_has_scrolled_away(office):
     await office.project(office.priya, "mine")
     root = await office.slack.say(office.priya, office.contractors, "Plans")
@@ -157,7 +151,6 @@ async def test_an_answer_to_a_guest_is_outside_content_after_their_message_has_s
     assert office.tasks() == []
 
 
-@pytest.mark.one_database
 async def test_only_a_trusted_bots_own_words_stop_being_outside_content(office):
     slack, maya = office.slack, office.maya
     alerts, namesake = slack.add_person("alerts", bot=True), slack.add_person("other", "Alerts", bot=True)

@@ -5,7 +5,6 @@ import pytest
 from tests.harness.model import call, mail, task
 
 
-@pytest.mark.one_database
 async def test_a_mention_hides_the_tools_that_ask_and_names_them(mailing):
     office = mailing
     await office.slash(office.maya, "grant set workspace docs_write ask")
@@ -21,6 +20,7 @@ async def test_a_mention_hides_the_tools_that_ask_and_names_them(mailing):
     assert "projects_create" not in in_dm
 
 
+@pytest.mark.both_databases
 async def test_a_hidden_tool_is_refused_then_becomes_a_card_in_the_dm(mailing):
     office, dm = mailing, mailing.slack.dm(mailing.priya)
     turns = [task("Once") + mail(), "Not here.", task("Once"), "All done."]
@@ -43,7 +43,6 @@ async def test_a_hidden_tool_is_refused_then_becomes_a_card_in_the_dm(mailing):
     assert shared.thread_ts == offer.thread_ts
 
 
-@pytest.mark.one_database
 async def test_the_handover_tool_carries_the_thread_into_the_dm(mailing):
     office = mailing
     root = await office.slack.say(office.ravi, office.launch, "Dana wants the date")
@@ -57,7 +56,6 @@ async def test_the_handover_tool_carries_the_thread_into_the_dm(mailing):
     assert "the thread in #launch" in card.plain
 
 
-@pytest.mark.one_database
 async def test_a_typed_command_is_handed_over_too_but_not_one_that_is_refused_anywhere(office):
     await office.dm(office.priya, "tasks_create project=general title=Old")
     assert "Continue in DM" not in (await office.mention(office.priya, office.launch, "tasks_delete task=x-1")).buttons
@@ -70,7 +68,6 @@ async def test_a_typed_command_is_handed_over_too_but_not_one_that_is_refused_an
     assert office.tasks() == []
 
 
-@pytest.mark.one_database
 async def test_a_group_dm_is_a_place_that_cannot_ask(mailing):
     office = mailing
     group = office.slack.add_channel("mpdm-priya--ravi", [office.priya, office.ravi], group_dm=True)

@@ -22,6 +22,7 @@ def answer_in_place(office, replies, channel):
     return answer.plain
 
 
+@pytest.mark.both_databases
 async def test_add_a_task_for_a_colleague(office, channel):
     replies = await office.mention(
         office.maya,
@@ -37,6 +38,7 @@ async def test_add_a_task_for_a_colleague(office, channel):
     assert "Maya Chen assigned you launch-1: Press kit" in replies.in_(office.slack.dm(office.priya)).text
 
 
+@pytest.mark.both_databases
 async def test_make_a_task_from_a_thread(office, channel):
     root = await office.slack.say(office.priya, channel, "The pricing page has a typo")
 
@@ -53,6 +55,7 @@ async def test_make_a_task_from_a_thread(office, channel):
     assert 'use the project "here"' in office.model.prompts[0].text
 
 
+@pytest.mark.both_databases
 async def test_what_is_overdue(office, channel):
     await office.dm(office.priya, "tasks_create project=launch title=Late due=yesterday")
     await office.dm(office.priya, "tasks_create project=general title=Later due=2020-01-01")
@@ -66,7 +69,6 @@ async def test_what_is_overdue(office, channel):
     assert "Early" not in answer
 
 
-@pytest.mark.one_database
 async def test_a_task_from_a_thread_that_began_with_a_forwarded_message(office):
     forwarded = [{"is_share": True, "author_id": office.ravi.id, "text": "The pricing page has a typo"}]
     root = await office.slack.say(office.priya, office.launch, "FYI", attachments=forwarded)

@@ -1,11 +1,7 @@
 """Share is the asker's choice, made knowing who reads there, and it passes the gate."""
 
-import pytest
-
 from tests.harness.model import call, leak
 from tests.promises.scenes import READ_BUDGET
-
-pytestmark = pytest.mark.one_database
 
 
 async def test_the_rest_of_a_list_is_shared_only_after_a_warning_of_who_reads_there(secretive):

@@ -1,10 +1,6 @@
 """`behalf audit`, beside a real server."""
 
-import pytest
-
 from tests.record.entries import drop_triggers
-
-pytestmark = pytest.mark.one_database
 
 OTHER_KEY = {"BEHALF_SECRET_KEY": "another key, long enough to be taken"}
 

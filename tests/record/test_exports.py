@@ -36,7 +36,6 @@ def lines(text):
     return io.StringIO(text, newline="")
 
 
-@pytest.mark.one_database
 async def test_no_cell_is_a_formula_wherever_a_spreadsheet_splits(db):
     await add(db, *(decision(who=each, what=each, why=each, facts={"title": each}) for each in FORMULAS))
     await add(db, decision(why='Café, "quoted"\nand a - dash'))
@@ -50,6 +49,7 @@ async def test_no_cell_is_a_formula_wherever_a_spreadsheet_splits(db):
     assert (rows[0]["why"], rows[-1]["why"]) == ("'=1+1", 'Café, "quoted"\nand a - dash')
 
 
+@pytest.mark.both_databases
 async def test_an_export_is_in_the_order_of_the_chain_and_holds_its_head(db):
     await add_sealed(db, decision(id="c", why="x" * 200_000))
     await add_sealed(db, decision(id="b", why="Two\n\nlines"))

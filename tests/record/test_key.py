@@ -44,6 +44,7 @@ async def done(office, *argv, **env):
     return finished.output
 
 
+@pytest.mark.both_databases
 async def test_a_wrong_or_missing_key_stops_every_command_and_a_lost_one_can_be_given_up(migrated, unstarted, tmp_path):
     office, file = unstarted, tmp_path / "secret.key"
     await office.start(BEHALF_PRIVATE_HOSTS="127.0.0.1")
@@ -82,6 +83,7 @@ async def test_a_wrong_or_missing_key_stops_every_command_and_a_lost_one_can_be_
     assert "or an earlier one was altered" in await refusal(office, "audit", "verify")
 
 
+@pytest.mark.both_databases
 async def test_rotation_keeps_accounts_sign_ins_clients_and_the_record(migrated, unstarted, tmp_path):
     office = unstarted
     await office.start(BEHALF_PRIVATE_HOSTS="127.0.0.1", BEHALF_PORT=free_port())
@@ -140,7 +142,6 @@ def crash_in_the_transaction():
     rekeying._take_up = lambda *_: os._exit(9)
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize("place", ["secret.key", ".env"])
 async def test_a_crash_at_any_point_of_a_rotation_loses_nothing(migrated, unstarted, tmp_path, app, place):
     office, file = unstarted, tmp_path / place
@@ -162,7 +163,6 @@ async def test_a_crash_at_any_point_of_a_rotation_loses_nothing(migrated, unstar
     await done(office, "audit", "verify", BEHALF_SECRET_KEY=OTHER)
 
 
-@pytest.mark.one_database
 async def test_a_key_in_the_environment_is_handed_to_the_operator(migrated, unstarted, tmp_path):
     office = unstarted
     assert "holds no Behalf data" in await refusal(office, "rotate-secret", BEHALF_DATA_DIR=tmp_path / "wrong")
@@ -180,7 +180,6 @@ async def test_a_key_in_the_environment_is_handed_to_the_operator(migrated, unst
     await office.start(BEHALF_SECRET_KEY=OTHER)
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize("way_on", [["--lost"], ["--key-from", "NEXT"]], ids=["first key lost", "both keys known"])
 async def test_what_an_older_version_stored_under_a_wrong_key_stays_readable(migrated, unstarted, app, way_on):
     office = unstarted
@@ -195,7 +194,6 @@ async def test_what_an_older_version_stored_under_a_wrong_key_stays_readable(mig
     assert "intact up to its head, 2:" in await done(office, "audit", "verify")
 
 
-@pytest.mark.one_database
 async def test_the_old_key_can_change_nothing_on_the_record(migrated, unstarted):
     db, old, new = unstarted.db, Vault(KEY), Vault(OTHER)
     await add(db, decision(at=1), decision(at=2), decision(at=3))

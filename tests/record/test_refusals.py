@@ -10,7 +10,6 @@ from storage.records import HOUR, LISTED_AN_HOUR, Record, Refusals, record_refus
 from tests.harness.office import email
 
 
-@pytest.mark.one_database
 async def test_a_flood_of_refused_commands_is_counted_and_an_outsiders_words_are_not_kept(office):
     told = await asyncio.gather(*(office.slash(office.olga, "CANARY", channel=office.partners) for _ in range(4)))
     await asyncio.gather(*(office.slash(office.gus, words) for words in ["pause", "resume"] * 20))
@@ -33,6 +32,7 @@ async def test_a_flood_of_refused_commands_is_counted_and_an_outsiders_words_are
 
 
 @pytest.mark.parametrize("moved", [HOUR, -2 * HOUR], ids=["an hour later", "the clock was set back"])
+@pytest.mark.both_databases
 async def test_a_new_hour_puts_the_count_on_the_record_and_lists_again(db, moved):
     def refuse(what, tx):
         record_refusal(tx, refusal("U1", what, ""), listed=1)
@@ -49,7 +49,6 @@ async def test_a_new_hour_puts_the_count_on_the_record_and_lists_again(db, moved
     }
 
 
-@pytest.mark.one_database
 async def test_clicks_and_mentions_that_are_turned_away_are_counted_too(mailing):
     office = mailing
     card = (await office.dm(office.priya, email())).only

@@ -43,6 +43,7 @@ async def entries(db):
     return await db.read(lambda tx: tx.all(Record, order_by=[Record.number]))
 
 
+@pytest.mark.both_databases
 async def test_the_database_refuses_every_change_but_sealing_and_retention(db):
     await add_sealed(db, decision(id="sealed"), policy_change(id="policy"))
     await add(db, decision(id="unsealed"))
@@ -53,6 +54,7 @@ async def test_the_database_refuses_every_change_but_sealing_and_retention(db):
             connection.exec_driver_sql(statement)
 
 
+@pytest.mark.both_databases
 async def test_retention_removes_the_text_of_old_calls_and_nothing_else(db, monkeypatch):
     monkeypatch.setattr(seal, "BATCH", 1)
     await add_sealed(db, decision(at=1), decision(at=2), decision(at=3, event="share"), policy_change(at=4), decision())
@@ -69,7 +71,6 @@ async def test_retention_removes_the_text_of_old_calls_and_nothing_else(db, monk
     assert (await verified(db, head)).head == head
 
 
-@pytest.mark.one_database
 async def test_no_other_key_writes_seals_or_removes_anything(db):
     other = Chain(b"another key")
     await add_sealed(db, decision(at=1))
@@ -83,6 +84,7 @@ async def test_no_other_key_writes_seals_or_removes_anything(db):
     assert await entries(db) == before
 
 
+@pytest.mark.both_databases
 async def test_processes_seal_what_they_write_into_one_chain_whatever_its_text_or_time(db, database_url):
     odd = {"why": "NUL \0, half \ud83d", "what": "é\0", "facts": {"é": [1.0, "\0\ud83d"]}, "fingerprint": "f"}
     with closing(Database(database_url)) as other:
@@ -94,6 +96,7 @@ async def test_processes_seal_what_they_write_into_one_chain_whatever_its_text_o
     assert await verified(db) == Verified(Head(30, (await entries(db))[-1].seal), unsealed=0)
 
 
+@pytest.mark.both_databases
 async def test_an_older_record_is_migrated_and_sealed(database_url):
     older = [
         "UPDATE calls SET \"row\" = 5, fingerprint = 'f' WHERE id = 'c1'",

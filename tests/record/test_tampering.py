@@ -62,11 +62,13 @@ async def assert_caught(db, statements, fault):
         await db.write(tamper_and_verify)
 
 
+@pytest.mark.both_databases
 async def test_removing_inserting_reordering_and_blanking_are_each_named(open_db):
     for statements, fault in TAMPERINGS.items():
         await assert_caught(open_db, statements, fault)
 
 
+@pytest.mark.both_databases
 async def test_no_column_can_be_altered(open_db):
     for column in Record.__table__.columns:
         value = "77" if isinstance(column.type, sa.Integer | sa.Double) else "'{}'"
@@ -76,6 +78,7 @@ async def test_no_column_can_be_altered(open_db):
         await assert_caught(open_db, f"UPDATE records SET {change} WHERE number = 2", "^Entry 2 ")
 
 
+@pytest.mark.both_databases
 async def test_retention_cannot_be_tricked_into_removing_text_early(open_db):
     (entry,) = await open_db.read(lambda tx: tx.all(Record, Record.number == 3))
 
@@ -87,6 +90,7 @@ async def test_retention_cannot_be_tricked_into_removing_text_early(open_db):
         await verified(open_db)
 
 
+@pytest.mark.both_databases
 async def test_a_kept_head_catches_a_return_to_an_older_copy_even_once_the_record_has_grown(open_db):
     older = await open_db.read(lambda tx: tx.first(ChainEnd))
     await add_sealed(open_db, decision())
@@ -103,7 +107,6 @@ async def test_a_kept_head_catches_a_return_to_an_older_copy_even_once_the_recor
         await verified(open_db, head)
 
 
-@pytest.mark.one_database
 async def test_an_entry_that_is_added_without_the_key_never_passes(open_db, database_url):
     with closing(Database(database_url)) as keyless:
         await add(keyless, decision(id="forged"))

@@ -84,7 +84,6 @@ async def test_a_server_with_another_key_is_refused(office):
     assert "No tasks match" in (await office.dm(office.priya, "tasks_list")).text
 
 
-@pytest.mark.one_database
 async def test_a_flood_from_one_person_leaves_room_for_the_rest(office):
     released = asyncio.Event()
 

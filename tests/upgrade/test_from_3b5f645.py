@@ -65,6 +65,7 @@ async def assert_what_lasts_works(office, old):
     assert re.fullmatch(r"The record is intact up to its head, \S+\n", verified.output)
 
 
+@pytest.mark.both_databases
 async def test_all_that_was_under_way_goes_on_once_under_a_new_key(unstarted, database_url, old):
     office, slack, priya, posted = unstarted, unstarted.slack, unstarted.priya, old.messages
     fixture.fill_database(old.stored, database_url)
@@ -107,6 +108,7 @@ async def test_all_that_was_under_way_goes_on_once_under_a_new_key(unstarted, da
     await assert_what_lasts_works(office, old)
 
 
+@pytest.mark.both_databases
 async def test_its_backup_is_restored_and_nothing_in_it_is_done_again(unstarted, tmp_path, old):
     office, slack = unstarted, unstarted.slack
     fixture.write_backup(old.stored, tmp_path / "saved")

@@ -5,8 +5,6 @@ from aiohttp import web
 
 from tests.harness.model import call, leak, task
 
-pytestmark = pytest.mark.one_database
-
 
 @pytest.fixture
 async def office(migrated, unstarted, site):
