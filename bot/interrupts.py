@@ -20,7 +20,7 @@ class Interrupts:
         return list(self._waits)
 
     async def unless_stopped(self, run_id: str, work: Awaitable[T]) -> T:
-        """Only for work that changes nothing. It stays in this task, which a connection that it opens may need."""
+        """`work` must change nothing. It runs in the caller's task, since a connection that it opens may need that."""
         if run_id in self._waits:
             return await work
         try:

@@ -19,7 +19,7 @@ Resolver = Callable[[str], Awaitable[list[str]]]
 BODY_BYTES = 16 * 2**20
 SMALL_BYTES = 2**20
 LARGE_AT_ONCE = 4
-# Short, so that a name's next address still gets its turn.
+# This is short, so that a name's next address still gets its turn.
 CONNECT_SECONDS = 8
 _PUBLIC_IPV6 = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
@@ -101,7 +101,7 @@ class Network:
         )
 
     def is_listed(self, url: httpx2.URL) -> bool:
-        """By the name in the address, so that no stranger's name can be pointed at a listed machine."""
+        """It goes by the name in the address, so that no stranger's name can be pointed at a listed machine."""
         host = url.raw_host.decode().lower().rstrip(".")
         port = url.port or (443 if url.scheme == "https" else 80)
         names = [host, *(f"*{host[at:]}" for at, char in enumerate(host) if char == ".")]
@@ -163,7 +163,7 @@ class _Guarded(httpx2.AsyncBaseTransport):
         self._network = network
         self._own_buffer = Buffer()
         self._buffer = buffer or self._own_buffer
-        # By name: a pool knows only addresses, and would reuse one name's TLS session for another.
+        # Each name has a pool of its own, or two names at one address would share a TLS session.
         self._pools: dict[str, httpx2.AsyncHTTPTransport] = {}
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:

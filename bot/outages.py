@@ -1,4 +1,4 @@
-"""An outage of Slack or of the database means later."""
+"""Work that meets an outage of Slack or of the database is tried again later."""
 
 import asyncio
 import logging

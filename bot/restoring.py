@@ -15,9 +15,8 @@ from bot.jobs import Jobs
 from bot.ledger import Ledger
 from bot.runs.endings import end_run
 from bot.slack import blocks
-from bot.slack.identity import Person
+from bot.slack.identity import Person, moment
 from bot.slack.outbox import Address, Outbox
-from bot.slack.times import moment
 from bot.tools.tool import Result
 from bot.wording import counted, some
 from storage import backups, policies

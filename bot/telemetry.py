@@ -33,7 +33,7 @@ def count_from_zero() -> None:
 
 
 def trace_with(tracer: Tracer) -> None:
-    """Not through the global provider, with which libraries would add spans of their own that quote errors."""
+    """The global provider stays unset, since libraries would use it for spans of their own that quote errors."""
     global _tracer
     _tracer = tracer
 

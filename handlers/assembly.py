@@ -59,8 +59,8 @@ from bot.runs.runner import Runner
 from bot.runs.stop import Stopping
 from bot.runs.writing_help import Writing
 from bot.slack.api import TIMEOUT_SECONDS, SlackApi
-from bot.slack.changes import DirectoryEvents
 from bot.slack.directory import Directory
+from bot.slack.directory_events import DirectoryEvents
 from bot.slack.outbox import Outbox
 from bot.tools.catalog import RESERVED_NAMES, built_in_tools
 from bot.tools.tool import Services

@@ -11,9 +11,9 @@ from pydantic_ai.messages import ModelRequest
 
 from bot.access.access import People
 from bot.admin import rules
-from bot.connections import databases
 from bot.connections.accounts.credentials import Accounts, Login, NotConnected
 from bot.connections.apps.servers import Servers, Unreachable
+from bot.connections.databases import urls
 from bot.connections.toolbox import Toolbox
 from bot.errors import Problem
 from bot.huddles.addressing import find_requests
@@ -84,21 +84,21 @@ async def _connection(connection: Connection, db: Database, accounts: Accounts, 
     """Nobody's personal account is used."""
     address = await accounts.address_of(connection)
     if connection.transport is Transport.DATABASE:
-        await databases.checked(address, db.url)
+        await urls.checked(address, db.url)
         return "The database answers."
     if connection.personal and connection.transport is Transport.PROGRAM:
         return "Not tried, since it starts only with a person's token."
     login = Login(connection, address) if connection.personal else await accounts.login(connection, "")
     try:
-        async with servers.line(login) as line:
-            return f"It answers, and offers {counted(len(line.offered), 'tool')}."
+        async with servers.reach(login) as exchange:
+            return f"It answers, and offers {counted(len(exchange.offered), 'tool')}."
     except NotConnected:
         if not connection.personal:
             raise
         return "It answers, and asks each person to sign in."
     except Unreachable as failure:
         raise Problem(
-            f"{failure} {failure.complaints}\nMend it, or run: behalf admin connection disable {connection.name}"
+            f"{failure} {failure.stderr}\nMend it, or run: behalf admin connection disable {connection.name}"
         ) from None
 
 

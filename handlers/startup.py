@@ -4,7 +4,7 @@ import socket
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 import aiohttp
@@ -37,7 +37,7 @@ IF_LOST = "If it is lost for good, run `behalf rotate-secret --lost`."
 
 
 def manifest(*, agent_view: bool = False) -> Any:
-    app = yaml.safe_load((Path(__file__).parents[1] / "manifest.yml").read_text(encoding="utf-8"))
+    app = yaml.safe_load((files("bot.slack") / "manifest.yml").read_text(encoding="utf-8"))
     if agent_view:
         app["features"]["agent_view"] = {"agent_description": app["display_information"]["description"]}
         app["oauth_config"]["scopes"]["bot"].append("assistant:write")

@@ -79,7 +79,7 @@ async def sweeping(parts: Parts, retention_days: float) -> AsyncIterator[None]:
 
     async def relist_people() -> None:
         with suppress(Problem, Outage):
-            await parts[Directory].relist()
+            await parts[Directory].staff.keep_up()
         await timetable.follow_time_zones()
 
     await do_what_is_due()

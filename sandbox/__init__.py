@@ -1,9 +1,9 @@
 """A local stand-in for Slack, with a web page, for the demo and the tests. See docs/sandbox.md."""
 
-from sandbox.delivery.envelope import NotAcknowledged
 from sandbox.driver import Sandbox
 from sandbox.mailbox import Mail
 from sandbox.tour import Suggestion
+from sandbox.wire import NotAcknowledged
 from sandbox.workspace.channel import Channel
 from sandbox.workspace.file import Clip, File
 from sandbox.workspace.huddle import Huddle

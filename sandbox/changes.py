@@ -11,7 +11,7 @@ T = TypeVar("T")
 POLL_SECONDS = 0.05
 
 
-class Changes:
+class ChangeSignal:
     def __init__(self) -> None:
         self.upcoming = asyncio.Event()
 

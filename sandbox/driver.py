@@ -29,8 +29,8 @@ from sandbox.server import HOST, Server
 from sandbox.settings import Settings
 from sandbox.tour import Suggestion
 from sandbox.wire import Json
-from sandbox.workspace.cast import add_cast
 from sandbox.workspace.channel import Channel
+from sandbox.workspace.directory import add_cast
 from sandbox.workspace.message import Message
 from sandbox.workspace.people import TEAM_ID, Person
 from sandbox.workspace.state import Workspace

@@ -9,7 +9,7 @@ from weakref import WeakSet
 
 from aiosmtpd.smtp import SMTP, Envelope, Session
 
-from sandbox.changes import Changes
+from sandbox.changes import ChangeSignal
 
 Step = Literal["RCPT", "DATA"]
 
@@ -30,7 +30,7 @@ class Mail:
 class Mailbox:
     """Addresses in `refuse` are turned down at RCPT. `addressed` has every address that was given there."""
 
-    def __init__(self, changes: Changes) -> None:
+    def __init__(self, changes: ChangeSignal) -> None:
         self.mail: list[Mail] = []
         self.refuse: set[str] = set()
         self.addressed: list[str] = []

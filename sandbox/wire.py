@@ -1,6 +1,7 @@
-"""The two shapes that cross the wire: a JSON object and a refusal."""
+"""What crosses the wire: JSON objects, refusals of the app's calls, and the envelopes that are sent to it."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 Json = dict[str, Any]
 
@@ -18,3 +19,14 @@ class Refusal(Exception):
 
 class Violation(Refusal):
     """A refusal that is always the app's own mistake: a limit, a scope or a malformed block."""
+
+
+@dataclass(frozen=True)
+class Envelope:
+    type: Literal["events_api", "slash_commands", "interactive"]
+    payload: Json
+    retry_number: int = 0
+
+
+class NotAcknowledged(Exception):
+    """The app was away, failed, or took too long."""

@@ -69,7 +69,7 @@ class Database:
                 self.url, connect_args=POSTGRESQL_OPTIONS, pool_pre_ping=True, hide_parameters=True
             )
         self.write_failed_at = -math.inf
-        """On the monotonic clock."""
+        """When a write last met an outage, on the monotonic clock."""
         self._writer = Writer()
         self._readers = ThreadPoolExecutor(READERS, "db-read")
 
@@ -102,7 +102,7 @@ class Database:
             raise
 
     async def give_way(self) -> None:
-        """Before work that would take the processor from urgent writes."""
+        """Wait until no urgent write is queued. Call this before work that would take the processor from one."""
         await self._writer.give_way()
 
     def is_up_to_date(self) -> bool:
@@ -116,7 +116,7 @@ class Database:
 
     @contextmanager
     def file_lock(self) -> Iterator[None]:
-        """What a server holds on SQLite. Raises `AlreadyServing`."""
+        """Take the lock that a server holds on SQLite. Raises `AlreadyServing`."""
         try:
             lock = filelock.FileLock(f"{self.url.database}.lock").acquire(timeout=2)
         except filelock.Timeout:
@@ -126,7 +126,7 @@ class Database:
 
     @contextmanager
     def sole_server(self) -> Iterator[None]:
-        """No server runs meanwhile. On SQLite a server holds this itself, and on PostgreSQL each has a `Seat`."""
+        """Keep every other server out. A server on PostgreSQL does not call this, but takes a `Seat`."""
         if self.is_sqlite:
             self.engine.connect().close()
             with self.file_lock():
@@ -179,7 +179,7 @@ def _alembic() -> Config:
 
 @contextmanager
 def sorting_outages() -> Iterator[None]:
-    """Drivers also call a statement that can never work an operational error."""
+    """Raise `DatabaseUnavailable` for an error that may pass. A driver's "operational" errors include lasting ones."""
     try:
         yield
     except sa.exc.DBAPIError as error:

@@ -26,7 +26,7 @@ class Replica(Base):
     holder: Mapped[str]
     """Which process has the seat."""
     seen_at: Mapped[float]
-    """By the database's clock, which can jump. So what shows life is that this changes. It is 0 after a stop."""
+    """The database's clock can jump, so a server counts as alive while this changes. It is 0 after a stop."""
 
 
 class DirectoryChange(Base):
@@ -57,7 +57,7 @@ class Seat:
         self._holder = new_id()
         self._connection: sa.Connection | None = None
         self._connected_at = 0.0
-        self._signs: dict[str, tuple[float, float]] = {}
+        self._heartbeats: dict[str, tuple[float, float]] = {}
         """For each seat, its `seen_at`, and since when by our monotonic clock it has been that."""
 
     def take(self) -> None:
@@ -65,7 +65,7 @@ class Seat:
         with self._connected() as connection:
             # A database's restart frees every lock, also those of servers that are about to come back.
             started = sa.extract("epoch", sa.func.pg_postmaster_start_time())
-            # A newcomer has seen no outage but that one, and need not wait to find a seat dead.
+            # A new server counts as connected since that restart, so it need not wait before it finds a seat dead.
             self._connected_at = time.monotonic() - float(connection.execute(sa.select(_NOW - started)).scalar_one())
             returning = set(connection.scalars(sa.select(Replica.name).where(Replica.seen_at.between(1, started))))
             names = (FIRST if number == 1 else f"{FIRST}-{number}" for number in count(1))
@@ -85,8 +85,8 @@ class Seat:
             seats = connection.execute(others.where(Replica.name != self.name)).all()
         now = time.monotonic()
         for name, seen_at, _ in seats:
-            if name not in self._signs or self._signs[name][0] != seen_at:
-                self._signs[name] = (seen_at, now)
+            if name not in self._heartbeats or self._heartbeats[name][0] != seen_at:
+                self._heartbeats[name] = (seen_at, now)
         has_waited = now - self._connected_at > DEAD_SECONDS
         return [name for name, _, looks_old in seats if self._is_silent(name) or (looks_old and has_waited)]
 
@@ -95,7 +95,7 @@ class Seat:
         """Keeps newcomers from a dead server's seat while its work is handed on. False if it is alive after all."""
         with self._connected() as connection:
             is_locked = _locks(connection, name)
-            is_same = (Replica.name == name) & (Replica.seen_at == self._signs[name][0])
+            is_same = (Replica.name == name) & (Replica.seen_at == self._heartbeats[name][0])
             try:
                 # A clock that jumps forward makes every seat look old, but a live server still holds its lock.
                 if (is_locked or self._is_silent(name)) and connection.scalar(sa.select(Replica.name).where(is_same)):
@@ -115,7 +115,7 @@ class Seat:
             self._hang_up()
 
     def _is_silent(self, name: str) -> bool:
-        seen_at, since = self._signs[name]
+        seen_at, since = self._heartbeats[name]
         return seen_at == 0 or time.monotonic() - since > DEAD_SECONDS
 
     def _sit(self, connection: sa.Connection) -> None:
@@ -135,7 +135,7 @@ class Seat:
         connection = self._connection = self._db.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
         # After an outage everyone looks dead, until they have had as long to come back.
         self._connected_at = time.monotonic()
-        self._signs.clear()
+        self._heartbeats.clear()
         # A machine that vanishes closes no connection, and would keep its locks.
         connection.exec_driver_sql(f"SET idle_session_timeout = '{DEAD_SECONDS}s'")
         connection.execute(sa.select(sa.func.pg_advisory_lock_shared(SERVER_LOCK)))
@@ -143,7 +143,7 @@ class Seat:
         if connection.scalar(sa.select(ChainEnd.key_check)) != self._key_check:
             raise OtherKey
         if self.name:
-            # Whoever holds it instead is either its old connection, or shows in its row.
+            # If this fails, either our old connection still holds the lock, or the seat's row names a new holder.
             _locks(connection, self.name)
         return connection
 

@@ -1,6 +1,10 @@
 """Rules for the source that import-linter cannot express."""
 
+import ast
 import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -16,3 +20,29 @@ def test_only_the_jobs_module_names_the_tables_or_the_schema_of_dbos():
     named = re.compile(r"""workflow_(status|input|output)|operation_outputs|(?<!getLogger\()["']dbos\b|\bdbos\.\w""")
 
     assert [name for name, text in SOURCE.items() if named.search(text)] == ["bot/jobs.py"]
+
+
+def imported_by(text):
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module
+
+
+def distribution(requirement):
+    return re.match(r"[\w-]+", requirement)[0].lower().replace("_", "-")
+
+
+def test_the_dependencies_are_what_the_source_imports():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    declared = set(map(distribution, project["dependencies"]))
+    imported = {module.partition(".")[0] for text in SOURCE.values() for module in imported_by(text)}
+    installed = packages_distributions()
+    providers = {
+        name: set(map(distribution, installed[name])) for name in imported - {*PACKAGES, *sys.stdlib_module_names}
+    }
+
+    assert [name for name, provider in providers.items() if provider.isdisjoint(declared)] == []
+    # The standard library's zoneinfo reads tzdata where the system has no time zones.
+    assert declared.difference(*providers.values()) == {"tzdata"}

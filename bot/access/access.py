@@ -9,9 +9,9 @@ from bot.access.policies import Policies, Policy, SharedProject
 from bot.access.sources import Source
 from bot.errors import NoAccess
 from bot.slack.api import SlackRefused
-from bot.slack.changes import DirectoryEvents
 from bot.slack.conversations import MANY
 from bot.slack.directory import Directory
+from bot.slack.directory_events import DirectoryEvents
 from bot.slack.identity import Person, Standing, service_of
 from bot.wording import clip
 from policy import principals
@@ -57,7 +57,7 @@ class Access:
 
     async def all_projects(self) -> Iterable[SharedProject]:
         """For a caller that checks each one, which would otherwise ask Slack about each one's channels."""
-        await self.directory.expect_channels(self.policy.shared_channels)
+        await self.directory.conversations.expect(self.policy.shared_channels)
         return self.policy.projects.values()
 
     async def readable_projects(self) -> list[SharedProject]:
@@ -191,7 +191,7 @@ class People:
         within = {principals.user(user_id), ANYONE, *[EVERYONE] * person.is_member, *[ADMINS] * person.is_admin}
         unsure = set()
         channels = [slack_id for kind, slack_id in map(principals.split, policy.named_groups) if kind == "channel"]
-        await self.directory.expect_channels(channels)
+        await self.directory.conversations.expect(channels)
         for who in policy.named_groups:
             try:
                 is_in = await audiences.has(who, user_id, one_of_many=len(channels) > MANY)

@@ -56,7 +56,7 @@ async def _checked(actor: Actor, approvers: Approvers | None) -> str:
         return told
     able = await members_of(directory, Audiences(directory), [approvers])
     if approvers.channel:
-        directory.channel_changed(approvers.channel)
+        directory.conversations.changed(approvers.channel)
         present = await directory.channel_members.get(approvers.channel) or frozenset()
         channel = await directory.channels.get(approvers.channel)
         if channel is None or directory.installation.bot_user_id not in present:

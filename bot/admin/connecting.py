@@ -10,11 +10,11 @@ import sqlalchemy as sa
 from bot.admin.actor import Actor, Edit
 from bot.admin.connections import named, sorted_counts
 from bot.admin.mistakes import Mistake
-from bot.connections import databases
 from bot.connections.accounts.credentials import Accounts, Login, NotConnected
 from bot.connections.accounts.oauth import OAuth
 from bot.connections.apps import listings, programs
 from bot.connections.apps.servers import Servers, Unreachable
+from bot.connections.databases import urls
 from bot.connections.vault import Vault
 from bot.errors import NoAccess, Problem
 from bot.network import Network
@@ -56,7 +56,7 @@ class Connecting:
             raise Mistake("A personal program needs --token-env VARIABLE, in which it takes each person's token.")
         if token_variable and not VARIABLE.fullmatch(token_variable):
             raise Mistake("--token-env takes a variable's name alone, such as GITHUB_TOKEN. The token goes in a form.")
-        await databases.refuse_own_in(command, self.own_database)
+        await urls.refuse_own_in(command, self.own_database)
         address = programs.anchored(command)
         connection = Connection(
             name=_free(actor, name),
@@ -71,7 +71,7 @@ class Connecting:
     async def add_database(self, actor: Actor, name: str, url: str, *, allow_writes: bool) -> Edit:
         require_operator(actor)
         name = _free(actor, name)
-        address, shown = await databases.checked(url, self.own_database)
+        address, shown = await urls.checked(url, self.own_database)
         connection = Connection(name=name, transport=Transport.DATABASE, shown=shown, allow_writes=allow_writes)
         return self._adding(actor, connection, address, listings.Listing([], frozenset()))
 
@@ -99,14 +99,14 @@ class Connecting:
         """`None` if the server wants an account first."""
         is_program = login.connection.transport is Transport.PROGRAM
         try:
-            async with self.servers.line(
+            async with self.servers.reach(
                 login, self.servers.seconds * (FIRST_START_FACTOR if is_program else 1)
-            ) as line:
-                offered = line.offered
+            ) as exchange:
+                offered = exchange.offered
         except NotConnected:
             return None
         except Unreachable as failure:
-            said = f" It said:\n{failure.complaints}" if failure.complaints and actor.access is None else ""
+            said = f" It said:\n{failure.stderr}" if failure.stderr and actor.access is None else ""
             raise Problem(f"{failure} Nothing was changed.{said}") from None
         return await listings.sifted(offered)
 

@@ -13,7 +13,7 @@ async def switch(actor: Actor, channel: str, *, on: bool) -> Edit:
     if is_dm(channel):
         raise Problem("Run that in the channel whose huddles you mean.")
     directory = actor.directory
-    directory.channel_changed(channel)
+    directory.conversations.changed(channel)
     if on and directory.installation.bot_user_id not in (await directory.channel_members.get(channel) or ()):
         raise Problem("I'm not in that channel. Run /invite @Behalf there first.")
     access = actor.access

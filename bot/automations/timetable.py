@@ -38,7 +38,7 @@ class Timetable:
     async def follow_time_zones(self) -> None:
         """For an author who has gone east, whose time comes before the stored one."""
         for automation in await self._db.read(lambda tx: tx.all(Automation, Automation.next_at.is_not(None))):
-            author = self._directory.known_people.get(automation.author)
+            author = self._directory.staff.known.get(automation.author)
             if author and str(author.zone) != automation.zone:
                 await self._db.write(partial(_move, automation, author.zone))
 

@@ -23,16 +23,16 @@ _OF_A_PROCESS = re.compile(r"/+proc/(?:\d+|self|thread-self|kcore|[^/]*[*?\[$][^
 @dataclass(frozen=True)
 class OwnFiles:
     folders: tuple[Path, ...] = ()
-    """Every file that lies directly in one."""
+    """Every file that lies directly in one of these is Behalf's."""
     files: tuple[Path, ...] = ()
-    """Each with those beside it whose names begin with its own, such as a database's log and its lock."""
+    """So are these, and the files beside them whose names begin alike, such as a database's log and its lock."""
     secrets: frozenset[str] = field(default=frozenset(), repr=False)
 
     @classmethod
     def of_this_process(cls, data_folder: Path, sqlite_file: str | None, secret_key: str) -> "OwnFiles":
         """`.env` has been read into the environment, where the model providers' keys are too."""
         named = [Path(".env"), *([Path(sqlite_file)] if sqlite_file else [])]
-        files = {place for each in named for place in (each.absolute(), each.resolve())}
+        files = {path for each in named for path in (each.absolute(), each.resolve())}
         secrets = {secret_key, *(each for name, value in os.environ.items() for each in _secrets_in(name, value))}
         return cls((data_folder.expanduser().resolve(),), tuple(files), frozenset(secrets))
 
@@ -82,7 +82,7 @@ def _secrets_in(name: str, value: str) -> list[str]:
 
 
 def _is_one_of(path: str, others: Iterable[Path]) -> bool:
-    """By what it is on the disk, so that a hard link, a second mount or another case is no disguise."""
+    """It compares the files themselves, so that a hard link, a second mount or another case is no disguise."""
     for other in others:
         with suppress(OSError):
             if other.samefile(path):

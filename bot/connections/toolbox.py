@@ -8,7 +8,7 @@ from functools import partial
 from bot.access.policies import Policy
 from bot.connections.apps.passwords import scrubbed
 from bot.connections.apps.tools import Apps
-from bot.connections.databases import database_tools
+from bot.connections.databases.tools import database_tools
 from bot.connections.vault import Vault
 from bot.tools.catalog import Catalog
 from bot.tools.tool import Caller, Connected, Local, Plan, Remote, Result, Tool
@@ -24,7 +24,7 @@ class Toolbox:
         self._latest: tuple[int, Catalog] | None = None
 
     def add(self, tools: list[Tool]) -> None:
-        """Built-in tools that need the gate's judge, which needs this toolbox."""
+        """Add built-in tools that are made later, since they need the gate's judge, which needs this toolbox."""
         self.built_in += tools
         self._latest = None
 
@@ -37,11 +37,11 @@ class Toolbox:
                 *(tool for each in databases for tool in database_tools(each, self._vault)),
                 *(self._apps.tool(policy.connections[row.connection], row) for row in offered),
             ]
-            self._latest = policy.version, Catalog(_keeping(self._apps.own.secrets, tool) for tool in tools)
+            self._latest = policy.version, Catalog(_without_secrets(self._apps.own.secrets, tool) for tool in tools)
         return self._latest[1]
 
 
-def _keeping(secrets: frozenset[str], tool: Tool) -> Tool:
+def _without_secrets(secrets: frozenset[str], tool: Tool) -> Tool:
     """The same tool, but no result of it holds one of Behalf's own secrets, by whatever way it came upon one."""
 
     def clean(result: Result) -> Result:

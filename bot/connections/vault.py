@@ -85,7 +85,7 @@ class Vault:
             tx.insert(Secret(key=key, sealed=heir._sealed(key, value), connection=None, account=None, expires_at=None))
 
     def count_unreadable(self, tx: Transaction) -> int:
-        """Of credentials."""
+        """How many credentials this key cannot open."""
         return sum(self._opened(each) is None for each in tx.all(Secret, Secret.connection.is_not(None)))
 
     def get(self, tx: Transaction, key: str) -> str | None:
@@ -107,7 +107,7 @@ class Vault:
         account: str | None = None,
         seconds: float | None = None,
     ) -> None:
-        # Under two keys, no process could read them all.
+        # If secrets were stored under two keys, no process could read them all.
         self.check_key(tx)
         sealed = self._sealed(key, value)
         expires_at = None if seconds is None else time.time() + seconds
@@ -125,7 +125,7 @@ class Vault:
         self.put(tx, f"address/{connection.id}", address, connection=connection.id)
 
     def _value(self, tx: Transaction, key: str) -> str | None:
-        """What a lost key has left behind counts as absent."""
+        """A value that was stored under a lost key counts as absent."""
         secret = tx.get(Secret, key)
         return self._opened(secret) if secret else None
 

@@ -26,7 +26,7 @@ class Names:
         """Slack's rate limits forbid asking about each of many."""
         named, directory = [principals.split(who) for who in self._in_policy], self._actor.directory
         await directory.people_by_id(slack_id for kind, slack_id in named if kind == "user")
-        await directory.expect_channels(slack_id for kind, slack_id in named if kind == "channel")
+        await directory.conversations.expect(slack_id for kind, slack_id in named if kind == "channel")
 
     def expect_service(self, agent: str) -> None:
         """The file may name a service agent that it also creates."""

@@ -26,7 +26,7 @@ class Unreadable(Exception):
 
 
 def from_text(data: bytes, charset: str) -> tuple[str, str]:
-    """The text and a caveat, as from each of these functions."""
+    """Like the other `from_` functions, it returns the text and a caveat."""
     import ftfy
 
     try:
@@ -64,7 +64,7 @@ def from_html(data: bytes, charset: str, address: str) -> tuple[str, str]:
 
 
 def _absolute(base: str, link: str) -> str:
-    """Nothing for a link that leads to no other page."""
+    """Returns an empty text for a link that leads to no other page."""
     with suppress(ValueError):
         address = urljoin(base, link.strip())
         if address.startswith(("http://", "https://", "mailto:")) and not link.startswith("#"):

@@ -8,7 +8,7 @@ from bot.runs.replies.details import DETAILS, spending_of
 from bot.runs.replies.progress import STOP
 from bot.slack import blocks, markup
 from bot.slack.blocks import Block
-from bot.slack.times import moment
+from bot.slack.identity import moment
 from bot.wording import clip, one_line
 from storage.database import Database
 from storage.runs import OPEN_STATUSES, Call, CallState, Run, RunStatus, calls_of
@@ -47,7 +47,7 @@ def _requests_of(person: str) -> list[Condition]:
 
 
 def _row(access: Access, run: Run, calls: list[Call]) -> list[Block]:
-    asked = one_line(markup.as_typed(run.text[:1000], access.directory.known_people))
+    asked = one_line(markup.as_typed(run.text[:1000], access.directory.staff.known))
     title = clip(asked, 120) or (
         "An old request, whose text has been removed" if run.expired else "A message with no words"
     )

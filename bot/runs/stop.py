@@ -74,7 +74,7 @@ class Stopping:
         return f"Stopped {counted(len(runs), 'request')}: {names}. What was already done stays done.{too_late}"
 
     def _name_of(self, run: Run) -> str:
-        words = one_line(markup.as_typed(run.own_words[:1000], self._directory.known_people))
+        words = one_line(markup.as_typed(run.own_words[:1000], self._directory.staff.known))
         return "a transcript" if run.pasted else f"“{clip(words, NAME_CHARACTERS)}”" if words else "one with no words"
 
     async def unless_stopped(self, run_id: str, work: Awaitable[T]) -> T:

@@ -22,11 +22,11 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 TIMEOUT_SECONDS = 15
 READ_ATTEMPTS = 4
 CALM_SECONDS = 5
-# Slack limits each method apart, and a large company's lists always meet their limits.
+# A large company's lists always meet their own rate limits, which says nothing about the other methods.
 READ_IN_BACKGROUND = {"users.list", "conversations.list"}
 LONGEST_WAIT_SECONDS = 60
 DOWNLOAD_PATIENCE_SECONDS = 6
-# From Slack's reference. Only after these two "some aspect of the operation" may have succeeded.
+# Slack's reference says that only after these two "some aspect of the operation" may have succeeded.
 DOUBTFUL_ERRORS = {"internal_error", "fatal_error"}
 PASSING_ERRORS = {
     "service_unavailable",
@@ -77,7 +77,7 @@ class SlackApi:
 
     @property
     def is_throttled(self) -> bool:
-        """Whether Slack has lately asked us to slow down. Whatever can be done without then is."""
+        """Whether Slack has lately asked us to slow down. Calls that are not essential are then skipped."""
         return time.monotonic() < self._throttled_until
 
     async def read(self, method: str, **args: object) -> Json:

@@ -32,7 +32,7 @@ class CallCount:
 
 
 class Cache(Generic[T]):
-    """Every time is on the monotonic clock. A failure is never given as an answer twice."""
+    """Every time is on the monotonic clock. A failure is not remembered, so the next caller asks again."""
 
     def __init__(self, fetch: Callable[[str], Coroutine[Any, Any, T]], max_age: float = FACT_SECONDS) -> None:
         self.fetches = CallCount()

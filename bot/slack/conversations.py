@@ -18,7 +18,7 @@ MANY = 20
 # Slack allows 100 pages of channels' members a minute, and 50 of people's channels.
 MEMBER_PAGES = 90
 PEOPLE_LISTED = 40
-# A channel with no more pages than this is listed whatever has been spent.
+# This many pages of a channel's members are read even when the minute's allowance is spent.
 FEW_PAGES = 6
 
 
@@ -56,7 +56,7 @@ class Conversations:
         return channel
 
     async def expect(self, channel_ids: Iterable[str]) -> None:
-        """Before many look-ups, one list serves them all."""
+        """Call this before looking up many channels, so that one list can answer for them all."""
         wanted = set(filter(self.lookups.lacks, channel_ids))
 
         def many_lack() -> bool:
@@ -75,9 +75,9 @@ class Conversations:
     async def has_member(self, channel_id: str, user_id: str, *, since: float, one_of_many: bool) -> bool | None:
         """`None` if Slack will not say. One list of the person's channels can spare a list of each one's members."""
         since = max(since, self._changed_at.get(channel_id, 0))
-        is_dear = one_of_many or len(self._member_pages) > MEMBER_PAGES / 2
+        is_costly = one_of_many or len(self._member_pages) > MEMBER_PAGES / 2
         has_room = len(self._joined.fetches) < PEOPLE_LISTED or not self._joined.lacks(user_id, since=since)
-        by_person = is_dear and has_room and self.members.lacks(channel_id, since=since)
+        by_person = is_costly and has_room and self.members.lacks(channel_id, since=since)
         if not by_person and channel_id not in self._too_large:
             members = await self.members.get(channel_id, since=since)
             if channel_id not in self._too_large:

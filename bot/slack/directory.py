@@ -1,7 +1,6 @@
 """Who is who and who is where, as Slack says, kept true by its events."""
 
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 
 from bot.errors import Problem
@@ -35,15 +34,7 @@ class Directory:
         self.channel_members = self.conversations.members
         self.dm_channels = Cache(self._open_dm, DM_SECONDS)
         self.people_by_id = self.staff.by_id
-        self.relist = self.staff.keep_up
-        self.expect_channels = self.conversations.expect
-        self.channel_changed = self.conversations.changed
         self._api = api
-
-    @property
-    def known_people(self) -> Mapping[str, Person]:
-        """Whoever is in the mirror already."""
-        return self.staff.known
 
     async def roster(self) -> dict[str, Person]:
         """Everyone in the workspace. Just after a start this can take minutes, so prefer `staff.so_far`."""
@@ -63,7 +54,7 @@ class Directory:
         return "a channel"
 
     async def channel_meant(self, typed: str) -> Channel | None:
-        """By its mention, id or name, and never a DM. That it is found gives nobody access to it."""
+        """Find a channel, but never a DM, by its mention, id or name. This does not check anyone's access to it."""
         found = _CHANNEL_ID.fullmatch(typed)
         channel = await self.channels.get(found[1] or found[2]) if found else None
         # A name in capitals, such as #GENERAL, looks like an id.

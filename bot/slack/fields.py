@@ -7,7 +7,7 @@ from storage.base import Json
 
 TEXT_CHARACTERS = 3000
 OPTIONS_IN_GROUP = 100
-# Any more, and a form with several menus could outgrow a view.
+# With more options than this, a form with several menus could outgrow a view.
 OPTIONS_AT_MOST = 500
 CHANNELS = ["public", "private"]
 

@@ -10,7 +10,7 @@ from storage.base import Json
 
 # The last two are for Slack's free plan, which has no groups.
 NO_SUCH_GROUP = ("no_such_subteam", "subteam_not_found", "plan_upgrade_required", "paid_teams_only")
-# Half of what Slack allows in a minute.
+# This is half of the lists that Slack allows in a minute.
 LISTS = 10
 
 

@@ -73,7 +73,7 @@ class Person:
 
 @dataclass(frozen=True)
 class Posters:
-    """Who may post where not everyone may. Whom Slack names in any other way is left out."""
+    """Who may post where not everyone may. Anyone whom Slack allows in another way is left out."""
 
     admins: bool
     users: frozenset[str]
@@ -184,3 +184,10 @@ def _standing(user: Json, installation: Installation) -> Standing:
     if user.get("is_restricted") or user.get("is_ultra_restricted") or not in_workspace:
         return Standing.GUEST
     return Standing.MEMBER
+
+
+def moment(at: float, reader: Person) -> str:
+    """A time as the reader's own clock shows it. "5 minutes ago" would go stale on a view that stays."""
+    local = datetime.fromtimestamp(at, reader.zone)
+    year = "" if local.year == reader.today().year else f" {local.year}"
+    return f"{local.day} {local:%b}{year}, {local:%H:%M}"

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 # The most that every method allows. Slack limits the number of pages, and not their size.
 PAGE_SIZE = 999
-# Long enough for a small company's whole list.
+# This is long enough for a small company's whole list.
 PATIENCE_SECONDS = 3
 # The longer a list, the more seldom it is read again.
 RELISTED_PER_SECOND = 20
@@ -32,7 +32,7 @@ async def read_unless(absences: Collection[str], reading: Awaitable[T]) -> T | N
 
 
 async def read_page(api: SlackApi, method: str, key: str, args: Json, cursor: str) -> tuple[list[Any], str]:
-    """Its items, and the cursor of the next. Only that says where a list ends: a page may be short or empty."""
+    """A page's items and the next cursor. Only the cursor says where a list ends: a page may be short or empty."""
     page = await api.read(method, limit=PAGE_SIZE, cursor=cursor or None, **args)
     return page.get(key) or [], next_cursor(page) or ""
 

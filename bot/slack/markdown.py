@@ -10,7 +10,7 @@ from bot.slack import blocks
 from bot.slack.blocks import Block
 from storage.base import Json
 
-# Without references, which vanish when defined and can multiply a text when used.
+# References are turned off, since they vanish when defined and can multiply a text when used.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
 _ADDRESS = re.compile(r"(https?://[!#-;=?-_a-z~]{0,2000}[A-Za-z0-9/=_#-])")

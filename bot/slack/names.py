@@ -99,10 +99,9 @@ async def name_of(directory: Directory, who: Who) -> str:
 
 def _best(query: str, people: list[Person], partly: bool) -> list[Person]:
     wanted = words(query)
-
     if not wanted:
         return []
-    # Splitting names is the dear part, so it is done once for each of what may be thousands.
+    # Splitting names is the costly part, so it is done once for each of what may be thousands.
     names = ((each, words(f"{each.name} {each.display_name} {each.handle}")) for each in people)
     begun = {each: its for each, its in names if all(any(name.startswith(word) for name in its) for word in wanted)}
     tests: list[Callable[[Person], bool]] = [

@@ -12,7 +12,7 @@ from storage.notices import Notice
 log = logging.getLogger(__name__)
 
 STRIKES = 30
-"""A notice that fails so often while others get through is the cause itself, and no longer holds up its thread."""
+"""A notice that fails this often while others get through is itself at fault, and stops holding up its thread."""
 SET_ASIDE_SECONDS = 15
 
 
@@ -39,7 +39,7 @@ class Retries:
         return lane in self._by_lane
 
     def keep_only(self, lane: str, waiting: list[Notice]) -> None:
-        """The others have been sent elsewhere, or removed."""
+        """Forget the notices that no longer wait, since another server has sent them or they were removed."""
         if retries := self._by_lane.pop(lane, None):
             self._by_lane[lane] = {each.id: retries[each.id] for each in waiting if each.id in retries}
             self._tidy(lane)

@@ -59,7 +59,7 @@ class Modal:
 @dataclass(frozen=True)
 class HomeTab:
     person: str
-    place: str = ""
+    page: str = ""
     """What it shows. Slack hands this back with every click on it."""
 
 
@@ -93,8 +93,8 @@ async def send(api: SlackApi, to: Destination, content: list[Block], text: str =
             await api.write("views.open", trigger_id=to.trigger_id, view=as_view(to, content))
         case Modal():
             await api.write("views.update", view_id=to.replaces, view=as_view(to, content))
-        case HomeTab(person, place):
-            view = {"type": "home", "blocks": content, "private_metadata": place}
+        case HomeTab(person, page):
+            view = {"type": "home", "blocks": content, "private_metadata": page}
             await api.write("views.publish", user_id=person, view=view)
     return None
 

@@ -14,14 +14,14 @@ from storage.base import Json
 # Slack allows 100 look-ups a minute. Crowds stop short of that, so that an asker can always be looked up.
 CROWD_LOOKUPS = 75
 BACKGROUND_LOOKUPS = 25
-# So few people are looked up whatever has been spent.
+# This many people are looked up even when the minute's allowance is spent.
 FEW = 5
 AT_ONCE = 10
 NO_SUCH_PERSON = ("user_not_found", "users_not_found", "user_not_visible")
 
 
 class Staff:
-    """Good for names and audiences. Authority comes only from `lookups`, whose answers are recent."""
+    """It is good enough for names and audiences. Authority comes only from `lookups`, whose answers are recent."""
 
     def __init__(self, api: SlackApi, installation: Installation, *, patient: bool) -> None:
         self.lookups = Cache(self._fetch)
@@ -47,11 +47,11 @@ class Staff:
         return self._people
 
     async def seek_newcomers(self) -> bool:
-        """In case an event was lost. False if the list was read too lately to be read again."""
+        """Read the list again, in case an event was lost. False if it was read too recently for that."""
         return await self.listing.briefly(self._relist_seconds)
 
     async def keep_up(self) -> None:
-        """For the background. It lists everyone anew when that is due, or is cheaper than asking who has changed."""
+        """List everyone anew when that is due, or is cheaper than asking who has changed. It runs in the background."""
         many_changed = len(self._doubted) > max(BACKGROUND_LOOKUPS, len(self._people) / 100)
         await self.listing.wholly(0 if many_changed else self._relist_seconds)
         # A member whom a whole listing left out has been removed from the workspace.
@@ -128,7 +128,7 @@ class Staff:
         return unasked[self._room(CROWD_LOOKUPS) :] if len(unasked) > FEW else []
 
     async def _make_room_for(self, wanted: frozenset[str]) -> None:
-        """If there are too many to ask about, the list may tell of them."""
+        """Read the list of everyone, if these people are too many to ask about one by one."""
         if self._beyond_room(self._unsure(wanted)):
             await self.listing.briefly(0 if len(wanted.intersection(self._doubted)) > FEW else math.inf)
 

@@ -90,7 +90,7 @@ async def slack_post(caller: Caller, args: Posting) -> Plan:
         raise NoAccess("You aren't in that channel. Join it, and ask me again.")
     _check_may_post(asker, channel, in_thread=bool(thread))
     signature = f"Posted by Behalf for {asker}"
-    content = [blocks.small_print(signature), *markdown.render(with_names(args.text, access.directory.known_people))]
+    content = [blocks.small_print(signature), *markdown.render(with_names(args.text, access.directory.staff.known))]
     if len(blocks.batches(content)) > 1:
         raise Problem("That doesn't fit in one message. Use less text, or fewer paragraphs.")
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from sandbox.api.response_urls import ResponseUrls
 from sandbox.content.typed import encode
 from sandbox.delivery.courier import Courier
-from sandbox.delivery.envelope import Envelope
 from sandbox.installation import APP_ID
-from sandbox.wire import Violation
+from sandbox.wire import Envelope, Violation
 from sandbox.workspace.channel import Channel
 from sandbox.workspace.message import Message
 from sandbox.workspace.people import TEAM_ID, TEAM_NAME, Person

@@ -4,9 +4,8 @@ from sandbox.acts.finding import pick
 from sandbox.api.response_urls import ResponseUrls
 from sandbox.content.elements import Element, Entry
 from sandbox.delivery.courier import Courier
-from sandbox.delivery.envelope import Envelope, NotAcknowledged
 from sandbox.installation import APP_ID
-from sandbox.wire import Json
+from sandbox.wire import Envelope, Json, NotAcknowledged
 from sandbox.workspace.channel import Channel
 from sandbox.workspace.message import Message
 from sandbox.workspace.people import TEAM_ID, TEAM_NAME, Person

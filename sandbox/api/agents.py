@@ -2,8 +2,7 @@
 
 from sandbox.api.call import Call
 from sandbox.wire import Json, Refusal, Violation
-from sandbox.workspace.agent_session import STATUSES, AgentSession
-from sandbox.workspace.message import Message
+from sandbox.workspace.message import SESSION_STATUSES, AgentSession, Message
 
 LONGEST_TITLE = 200
 NO_STOP_BUTTON = "missing_agent_session_stopped_event_subscription"
@@ -11,8 +10,8 @@ NO_STOP_BUTTON = "missing_agent_session_stopped_event_subscription"
 
 def set_status(call: Call) -> Json:
     root, status, title = _root(call), call.required("status"), _title(call)
-    if status not in STATUSES:
-        raise Violation("invalid_arguments", f"status must be one of {', '.join(STATUSES)}")
+    if status not in SESSION_STATUSES:
+        raise Violation("invalid_arguments", f"status must be one of {', '.join(SESSION_STATUSES)}")
     session = root.session = root.session or AgentSession(title)  # Only a new session takes the title.
     session.statuses.append(status)
     call.workspace.changes.announce()

@@ -8,7 +8,7 @@ from typing import NoReturn
 from aiohttp import web
 
 from sandbox.api.rate_limits import too_many_requests
-from sandbox.changes import Changes
+from sandbox.changes import ChangeSignal
 from sandbox.wire import Json
 
 Filter = Callable[[Json], object]
@@ -70,7 +70,7 @@ class Hold:
 
 
 class Faults:
-    def __init__(self, changes: Changes) -> None:
+    def __init__(self, changes: ChangeSignal) -> None:
         self.calls: list[tuple[str, Json]] = []
         self._changes = changes
         self._faults: list[Fault] = []

@@ -3,10 +3,9 @@
 import asyncio
 from dataclasses import replace
 
-from sandbox.delivery.envelope import Envelope, NotAcknowledged
 from sandbox.delivery.signed_http import post_signed
 from sandbox.delivery.socket_mode import SocketMode
-from sandbox.wire import Json
+from sandbox.wire import Envelope, Json, NotAcknowledged
 from sandbox.workspace.state import Workspace
 
 

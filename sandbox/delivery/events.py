@@ -6,9 +6,8 @@ import time
 from copy import deepcopy
 
 from sandbox.delivery.courier import Courier
-from sandbox.delivery.envelope import Envelope
 from sandbox.installation import APP_ID
-from sandbox.wire import Json
+from sandbox.wire import Envelope, Json
 from sandbox.workspace.channel import Channel
 from sandbox.workspace.message import Message
 from sandbox.workspace.people import TEAM_ID

@@ -8,8 +8,7 @@ from urllib.parse import urlencode
 
 import aiohttp
 
-from sandbox.delivery.envelope import Envelope, NotAcknowledged
-from sandbox.wire import Json
+from sandbox.wire import Envelope, Json, NotAcknowledged
 
 FORM = "application/x-www-form-urlencoded"
 

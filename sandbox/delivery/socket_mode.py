@@ -10,9 +10,8 @@ from weakref import WeakKeyDictionary
 
 from aiohttp import WSMsgType, web
 
-from sandbox.delivery.envelope import Envelope, NotAcknowledged
 from sandbox.installation import APP_ID
-from sandbox.wire import Json
+from sandbox.wire import Envelope, Json, NotAcknowledged
 
 MOST_CONNECTIONS = 10
 CLOSE_SECONDS = 0.1

@@ -12,8 +12,7 @@ from sandbox.acts.huddling import Huddling
 from sandbox.acts.interactions import Interactions
 from sandbox.acts.talking import Talking
 from sandbox.content.elements import Element, Entry
-from sandbox.delivery.envelope import NotAcknowledged
-from sandbox.wire import Json
+from sandbox.wire import Json, NotAcknowledged
 from sandbox.workspace.channel import Channel
 from sandbox.workspace.huddle import Huddle
 from sandbox.workspace.message import Message

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from sandbox.changes import Changes
+from sandbox.changes import ChangeSignal
 from sandbox.screen.picture import Picture
 
 FRAME_SECONDS = 0.02  # Changes come in bursts, and one picture does for a burst.
@@ -14,7 +14,7 @@ CLOSE_SECONDS = 0.1
 
 
 class LiveUpdates:
-    def __init__(self, picture: Picture, changes: Changes) -> None:
+    def __init__(self, picture: Picture, changes: ChangeSignal) -> None:
         self._picture = picture
         self._changes = changes
         self._pages: set[web.WebSocketResponse] = set()

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sandbox.changes import Changes
+from sandbox.changes import ChangeSignal
 from sandbox.content.blocks import read_blocks, with_ids
 from sandbox.content.mrkdwn import Mrkdwn
 from sandbox.installation import APP_ID, BOT_ID
@@ -16,7 +16,7 @@ from sandbox.workspace.people import Person
 
 
 class History:
-    def __init__(self, directory: Directory, changes: Changes) -> None:
+    def __init__(self, directory: Directory, changes: ChangeSignal) -> None:
         self.bot_messages: list[Message] = []
         self.deleted: list[Message] = []
         self._directory = directory

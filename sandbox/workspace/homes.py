@@ -1,13 +1,13 @@
 """Each person's Home tab."""
 
-from sandbox.changes import Changes
+from sandbox.changes import ChangeSignal
 from sandbox.content.tree import Names
 from sandbox.workspace.people import Person
 from sandbox.workspace.view import View
 
 
 class Homes:
-    def __init__(self, names: Names, changes: Changes) -> None:
+    def __init__(self, names: Names, changes: ChangeSignal) -> None:
         self._names = names
         self._changes = changes
         self._views: dict[Person, View] = {}

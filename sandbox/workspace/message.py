@@ -5,12 +5,25 @@ from dataclasses import dataclass, field, replace
 
 from sandbox.content.tree import Node
 from sandbox.wire import Json
-from sandbox.workspace.agent_session import AgentSession
 from sandbox.workspace.channel import Channel
 from sandbox.workspace.entries import Entries
 from sandbox.workspace.file import File
 from sandbox.workspace.people import Person
 from sandbox.workspace.shown import Shown
+
+SESSION_STATUSES = ("active", "processing", "suspended", "closed")
+
+
+@dataclass
+class AgentSession:
+    """The title that an app declared as an agent gives to a thread, and every status that it has set, in order."""
+
+    title: str | None = None
+    statuses: list[str] = field(default_factory=list)
+
+    @property
+    def status(self) -> str:
+        return self.statuses[-1]
 
 
 @dataclass(eq=False, repr=False)

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from sandbox.changes import Changes
+from sandbox.changes import ChangeSignal
 from sandbox.content.tree import Names
 from sandbox.settings import Settings
 from sandbox.wire import Refusal, Violation
@@ -24,7 +24,7 @@ class Trigger:
 
 
 class Modals:
-    def __init__(self, names: Names, settings: Settings, changes: Changes) -> None:
+    def __init__(self, names: Names, settings: Settings, changes: ChangeSignal) -> None:
         self._names = names
         self._settings = settings
         self._changes = changes

@@ -1,6 +1,6 @@
 """All that the sandbox remembers, in one value that its other parts share."""
 
-from sandbox.changes import Changes
+from sandbox.changes import ChangeSignal
 from sandbox.installation import Installation
 from sandbox.settings import Settings
 from sandbox.wire import Json
@@ -17,7 +17,7 @@ from sandbox.workspace.people import Person
 class Workspace:
     def __init__(self, manifest: Json, settings: Settings) -> None:
         self.settings = settings
-        self.changes = Changes()
+        self.changes = ChangeSignal()
         self.app = Installation(manifest)
         self.directory = Directory(self.app.name)
         self.history = History(self.directory, self.changes)

@@ -13,7 +13,7 @@ from bot.connections.apps import servers as servers_module
 from bot.connections.apps.servers import Servers, Unreachable
 from bot.network import Network
 from bot.slots import Slots, asker
-from sandbox.changes import Changes
+from sandbox.changes import ChangeSignal
 from storage.connections import Connection, Transport
 from tests.harness import program
 from tests.harness.app import hang
@@ -31,15 +31,15 @@ async def servers():
 
 
 async def until(condition):
-    await asyncio.wait_for(Changes().until(condition), 30)
+    await asyncio.wait_for(ChangeSignal().until(condition), 30)
 
 
 async def use(servers, person, tool, app=None, **arguments):
     """The start of the answer, from the app or else from the person's own program."""
     asker.set(person)
     login = Login(HOSTED, app.url) if app else Login(LOCAL, shlex.join(program.command()), person)
-    async with servers.line(login) as line:
-        return (await servers.call(line, tool, arguments, is_change=False)).content[0].text[:20]
+    async with servers.reach(login) as exchange:
+        return (await servers.call(exchange, tool, arguments, is_change=False)).content[0].text[:20]
 
 
 def test_a_freed_slot_goes_to_whoever_holds_the_fewest():

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import psycopg
 
 from bot.access.access import Access
-from bot.connections.databases import database_tools
 from bot.connections.databases.engine import Limits
+from bot.connections.databases.tools import database_tools
 from bot.tools.tool import Caller
 from policy.facts import Effect, Rule
 from policy.principals import EVERYONE, Principal

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
-from bot.connections.databases import checked, refuse_own_in
 from bot.connections.databases.sqlite import Sqlite
+from bot.connections.databases.urls import checked, refuse_own_in
 from bot.errors import Problem
 from storage.database import Database
 

@@ -11,14 +11,14 @@ import pytest
 from bot.connections.databases import postgres_session
 from bot.connections.databases.engine import Limits
 from bot.errors import Problem
-from sandbox.changes import Changes
+from sandbox.changes import ChangeSignal
 from tests.databases.relay import relayed
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
 
 
 async def until(condition):
-    await asyncio.wait_for(Changes().until(condition), 30)
+    await asyncio.wait_for(ChangeSignal().until(condition), 30)
 
 
 def long_text(shop, length):

@@ -133,6 +133,6 @@ def test_a_call_that_trips_the_parser_is_left_to_the_database():
 
 
 def test_sqlglot_is_not_loaded_until_a_statement_needs_it():
-    check = "import sys, bot.connections.databases; sys.exit('sqlglot' in sys.modules)"
+    check = "import sys, bot.connections.databases.tools; sys.exit('sqlglot' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

@@ -12,8 +12,8 @@ from bot.errors import Problem
 from bot.slack import listing, staff
 from bot.slack.api import SlackApi, SlackRefused, SlackUnavailable
 from bot.slack.cache import Cache
-from bot.slack.changes import DirectoryEvents
 from bot.slack.directory import Directory
+from bot.slack.directory_events import DirectoryEvents
 from bot.slack.identity import Installation, Standing, parse_person
 from bot.slack.names import one_person
 from handlers.startup import manifest
@@ -113,7 +113,7 @@ async def test_approvers_are_waited_for_only_while_none_is_known(slack, director
 
 async def test_changes_cost_no_second_listing_and_a_late_event_makes_no_guest_a_member(slack, directory):
     crowd = slack.add_crowd(20_000)
-    await directory.relist()
+    await directory.staff.keep_up()
     pages = count(slack, "users.list")
     for person in crowd[:21]:
         person.real_name += " Married"
@@ -125,7 +125,7 @@ async def test_changes_cost_no_second_listing_and_a_late_event_makes_no_guest_a_
     hear(directory, crowd[0])
     crowd[0].guest = True
     assert not await members_only(directory, room)
-    await directory.relist()
+    await directory.staff.keep_up()
     assert count(slack, "users.list") == pages
     assert count(slack, "users.info") == 22
 

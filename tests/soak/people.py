@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
-from sandbox.delivery.envelope import NotAcknowledged
+from sandbox.wire import NotAcknowledged
 from tests.soak.checker import ATTENDING, INJECTED, STANDING, is_answer
 from tests.soak.evidence import Press, Shown
 

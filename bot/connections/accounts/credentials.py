@@ -78,7 +78,7 @@ class Accounts:
         return await self._db.read(read)
 
     async def candidate(self, connection: Connection, account: str) -> Login | None:
-        """With a token that is kept, whether or not it is an account yet. `None` if it has been forgotten."""
+        """A login with a stored token that may not be an account yet. `None` if the token has been forgotten."""
 
         def read(tx: Transaction) -> Login | None:
             token = self._vault.get(tx, f"token/{account}")

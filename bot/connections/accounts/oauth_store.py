@@ -55,7 +55,7 @@ class OAuthStore:
         try:
             value = self._vault.get(tx, f"oauth/{key}")
         except Problem:
-            # What belongs to no connection is not removed with one, so a lost key would spoil it for good.
+            # State that belongs to no connection is never removed, so after a lost key it must count as absent.
             if key.context:
                 raise
             return None

@@ -5,7 +5,7 @@ from functools import partial
 
 from bot.connections.accounts.credentials import Accounts, NotConnected, account_of, forget
 from bot.connections.accounts.links import Links
-from bot.connections.apps.servers import Line, Servers
+from bot.connections.apps.servers import Exchange, Servers
 from bot.errors import Problem
 from bot.slack import blocks
 from bot.slack.outbox import Address
@@ -21,7 +21,7 @@ class AccountChecks:
         accounts: Accounts,
         links: Links,
         servers: Servers,
-        on_list: Callable[[Line], Awaitable[None]],
+        on_list: Callable[[Exchange], Awaitable[None]],
     ) -> None:
         self._services = services
         self._accounts = accounts
@@ -44,8 +44,8 @@ class AccountChecks:
         try:
             login = await self._accounts.login(connection, person)
             try:
-                async with self._servers.line(login) as line:
-                    await self._on_list(line)
+                async with self._servers.reach(login) as exchange:
+                    await self._on_list(exchange)
                 return
             except NotConnected:
                 await self._services.db.write(lambda tx: forget(tx, login.account or ""))
@@ -59,8 +59,8 @@ class AccountChecks:
         try:
             if (login := await self._accounts.candidate(connection, account)) is None:
                 return
-            async with self._servers.line(login) as line:
-                await self._on_list(line)
+            async with self._servers.reach(login) as exchange:
+                await self._on_list(exchange)
         except NotConnected:
             fault = f"{connection.name} turned that token down."
         except Problem as problem:
@@ -68,7 +68,7 @@ class AccountChecks:
 
         def settle(tx: Transaction) -> None:
             earlier = account_of(tx, connection, person)
-            if earlier is None:  # It was disconnected meanwhile, which is the later wish.
+            if earlier is None:  # The person has disconnected since giving the token.
                 forget(tx, account)
             elif earlier.id == account:  # A job may run twice.
                 return

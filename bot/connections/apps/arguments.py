@@ -28,7 +28,7 @@ def is_usable(schema: Json) -> bool:
 
 
 def flattened(schema: Json) -> Json:
-    """With every field under `properties`. Providers refuse a whole turn for a choice at the top of one schema."""
+    """Put every field under `properties`, since providers refuse a whole turn for a choice at a schema's top."""
     branches = [schema, *(each for key in CHOICES for each in schema.get(key, ()))]
     parts = [part for each in branches for part in (each, referred_to(each, schema)) if isinstance(part, dict)]
     fields: Json = {}
@@ -47,7 +47,7 @@ def referred_to(part: object, schema: Json) -> Json:
 
 
 def checked(schema: Json, given: Json) -> Json:
-    """What is sent: only what was given. A server can treat a default that is spelled out as an order."""
+    """Returns what to send. No default is added, since a server can take one that is spelled out for an order."""
     if UNPARSED in given:
         raise Problem("The arguments weren't valid JSON.")
     if len(json.dumps(given, ensure_ascii=False)) > INPUT_CHARACTERS:
@@ -66,7 +66,7 @@ def checked(schema: Json, given: Json) -> Json:
     # A server's regular expression could take for ever, so patterns are left to the server.
     dialect = validators.validator_for(schema, default=Draft202012Validator)
     skipped = dict.fromkeys(("pattern", "patternProperties", "additionalProperties", "not", "if"), _skip)
-    # Without them a value can fit more choices than it should.
+    # Without those keywords a value can fit several choices, so `oneOf` is checked as `anyOf`.
     lenient = validators.extend(dialect, skipped | {"oneOf": Draft202012Validator.VALIDATORS["anyOf"]})  # type: ignore[no-untyped-call]
     defaults = defaults_of(schema)
     try:

@@ -37,7 +37,7 @@ class Definition:
 
     @property
     def kind(self) -> Kind:
-        """Never stored, so a release that sorts better does so for every tool."""
+        """It is never stored, so that a release which sorts better does so for every tool."""
         takes = {word for field in self.schema["properties"] for word in words_in(field)}
         return sort(words_in(self.name), takes, self.hints)
 
@@ -80,5 +80,5 @@ def full_name(connection: str, name: str) -> str:
 
 
 def words_in(name: str) -> list[str]:
-    """`getIssue`, `get_issue` and `get-issue` have the same two."""
+    """`getIssue`, `get_issue` and `get-issue` all give the same two words."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]

@@ -14,7 +14,7 @@ SCRUBBED_CHARACTERS = 4
 ANYWHERE_IN_A_NAME = frozenset(words_in("passcode passphrase passwd password pwd"))
 LAST_IN_A_NAME = frozenset(words_in("apikey authorization credential credentials cvc cvv otp pass pin secret token"))
 KEYS = frozenset(words_in("access api encryption license private secret signing"))
-# A token that only marks a place in a list.
+# After one of these words, a token only marks a position in a list.
 CURSORS = frozenset(words_in("continuation cursor next page pagination sync"))
 # Forms and headers come as pairs: `{"name": "Password", "value": …}`.
 LABELS = ("name", "key", "label", "field", "element")
@@ -63,7 +63,7 @@ def _names_a_secret(name: str) -> bool:
 
 
 def _labels_a_secret(label: object) -> bool:
-    """`New password` does, and the title `Password policy` does not."""
+    """`New password` labels a secret, and the title `Password policy` does not."""
     words = words_in(label) if isinstance(label, str) else []
     return _names_a_secret("_".join(words)) and words[-1] in {*ANYWHERE_IN_A_NAME, *LAST_IN_A_NAME, "key"}
 

@@ -27,7 +27,7 @@ Incoming = MemoryObjectReceiveStream[SessionMessage | Exception]
 Outgoing = MemoryObjectSendStream[SessionMessage]
 
 EXIT_SECONDS = 1
-COMPLAINT_BYTES = 1000
+STDERR_BYTES = 1000
 
 
 def anchored(words: list[str]) -> str:
@@ -45,11 +45,11 @@ def anchored(words: list[str]) -> str:
 
 @asynccontextmanager
 async def started(
-    command: str, variables: dict[str, str], complaints: bytearray
+    command: str, variables: dict[str, str], stderr_end: bytearray
 ) -> AsyncIterator[tuple[Incoming, Outgoing]]:
     """It gets none of Behalf's environment but the likes of PATH, and a folder with no `.env` to pick up.
 
-    `complaints` is kept filled with the end of what it writes to standard error.
+    `stderr_end` is kept filled with the end of what it writes to standard error.
     """
     with TemporaryDirectory(prefix="behalf-app-", ignore_cleanup_errors=True) as folder:
         pipe = asyncio.subprocess.PIPE
@@ -69,7 +69,7 @@ async def started(
             async with heard, incoming, outgoing, to_say, anyio.create_task_group() as tasks:
                 tasks.start_soon(_listen, process.stdout, heard)
                 tasks.start_soon(_speak, process.stdin, to_say)
-                tasks.start_soon(_keep_end, process.stderr, complaints)
+                tasks.start_soon(_keep_end, process.stderr, stderr_end)
                 yield incoming, outgoing
                 tasks.cancel_scope.cancel()
         finally:
@@ -107,9 +107,9 @@ async def _speak(stdin: asyncio.StreamWriter, to_say: MemoryObjectReceiveStream[
         await stdin.drain()
 
 
-async def _keep_end(stderr: asyncio.StreamReader, complaints: bytearray) -> None:
+async def _keep_end(stderr: asyncio.StreamReader, stderr_end: bytearray) -> None:
     while chunk := await stderr.read(2**16):
-        complaints[:] = (complaints + chunk)[-COMPLAINT_BYTES:]
+        stderr_end[:] = (stderr_end + chunk)[-STDERR_BYTES:]
 
 
 async def _end(process: asyncio.subprocess.Process) -> None:

@@ -23,7 +23,7 @@ from policy.rulebook import Rulebook
 from storage.base import Json
 from storage.connections import Connection, Transport
 
-# More than is read, since a secret can straddle the cut, and a file's name can follow its text.
+# More is screened than is read, since a secret can straddle the cut, and a file's name can follow its text.
 SCREENED_CHARACTERS = 100_000
 
 OWN_FILE = "That could be one of my own files, which I never hand out or change. If it is another, give its whole path."
@@ -31,7 +31,7 @@ OWN_FOLDER = "That folder holds my own files, which I never hand out or change. 
 
 # A read whose name has only these words goes down into folders, but gives only names.
 LISTING = frozenset(words_in("branch dir directory files folder git list log ls recursive status tree"))
-# So does one with these too, unless its description says that it looks into the files.
+# With these words too it gives only names, unless its description says that it looks into the files.
 FINDING = LISTING | {"file", "find", "glob", "search"}
 INTO_FILES = frozenset(words_in("content contents grep line lines regex text"))
 

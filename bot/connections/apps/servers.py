@@ -35,9 +35,9 @@ BROKEN_OFF = (CONNECTION_CLOSED, PARSE_ERROR)
 class Unreachable(Problem):
     """The server gave no list of tools, so no call was made."""
 
-    def __init__(self, message: str, complaints: bytes) -> None:
+    def __init__(self, message: str, stderr: bytes) -> None:
         super().__init__(message)
-        self.complaints = complaints.decode(errors="replace").strip()
+        self.stderr = stderr.decode(errors="replace").strip()
         """What a program said as it failed. It is for the operator alone."""
 
 
@@ -47,9 +47,9 @@ class Server:
 
     connection: Connection
     session: Session
-    complaints: bytearray = field(default_factory=bytearray)
+    stderr: bytearray = field(default_factory=bytearray)
     statuses: list[int] = field(default_factory=list)
-    """Of the answers over HTTP, which the SDK does not pass on."""
+    """The status of each answer over HTTP, which the SDK does not pass on."""
     users: int = 0
     used_at: float = 0
 
@@ -64,8 +64,8 @@ class Server:
 
 
 @dataclass
-class Line:
-    """One use of a server."""
+class Exchange:
+    """One use of a server, in which its tools are listed and at most one is called."""
 
     login: Login
     server: Server
@@ -87,7 +87,7 @@ class Servers:
         self._sessions: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
-    async def line(self, login: Login, seconds: float | None = None) -> AsyncIterator[Line]:
+    async def reach(self, login: Login, seconds: float | None = None) -> AsyncIterator[Exchange]:
         """Tools are listed every time, so that none is called after it has changed."""
         is_http = login.connection.transport is Transport.HTTP
         is_capped = login.connection.personal and not is_http
@@ -96,9 +96,9 @@ class Servers:
             server = self._over_http(login, buffer) if is_http else self._program(login)
             server.users += 1
             try:
-                line = Line(login, server, buffer)
-                await _list_tools(line, seconds or self.seconds)
-                yield line
+                exchange = Exchange(login, server, buffer)
+                await _list_tools(exchange, seconds or self.seconds)
+                yield exchange
             finally:
                 server.users -= 1
                 server.used_at = time.monotonic()
@@ -106,30 +106,30 @@ class Servers:
                 if is_http:
                     server.session.close()
 
-    async def call(self, line: Line, name: str, arguments: Json, *, is_change: bool) -> CallToolResult:
+    async def call(self, exchange: Exchange, name: str, arguments: Json, *, is_change: bool) -> CallToolResult:
         """Raises `OutcomeUnknown` unless the server says that it turned the call down."""
-        # The list has been checked by now, and a slow call must not hold the room that it takes.
-        line.offered = []
-        line.buffer.clear()
+        # The list has been checked by now, and a slow call must not hold on to its memory.
+        exchange.offered = []
+        exchange.buffer.clear()
         try:
-            return await line.server.session.call(name, arguments, self.seconds)
+            return await exchange.server.session.call(name, arguments, self.seconds)
         except asyncio.CancelledError:
-            line.server.abandon()
+            exchange.server.abandon()
             raise
         except Exception as error:
             if isinstance(error, TimeoutError):
-                line.server.abandon()
-            _raise_if_rejected(line.login, error)
+                exchange.server.abandon()
+            _raise_if_rejected(exchange.login, error)
             # After any other error, a change may be half made.
             explains_a_read = (
-                not is_change and type(error) is MCPError and error.code not in BROKEN_OFF and line.status < 300
+                not is_change and type(error) is MCPError and error.code not in BROKEN_OFF and exchange.status < 300
             )
             if isinstance(error, MCPError) and (error.code in (INVALID_PARAMS, METHOD_NOT_FOUND) or explains_a_read):
                 return CallToolResult(content=[TextContent(type="text", text=error.message)], is_error=True)
-            raise OutcomeUnknown(_in_words(line, error, self.seconds)) from None
+            raise OutcomeUnknown(_in_words(exchange, error, self.seconds)) from None
 
     async def end_unused_programs(self, db: Database) -> None:
-        """The idle ones, and those whose connection is off or gone, or whose account is."""
+        """End each program that is idle, or whose connection is off or gone, or whose account is gone."""
         keys = list(self._programs)
 
         def still_there(tx: Transaction) -> set[str | None]:
@@ -151,14 +151,14 @@ class Servers:
 
     def _program(self, login: Login) -> Server:
         """A program is kept running, one for each account."""
-        key, complaints = (login.connection.id, login.account), bytearray()
+        key, stderr = (login.connection.id, login.account), bytearray()
         if key in self._programs and self._programs[key].session.is_open:
             return self._programs[key]
         name, token = login.connection.token_variable, login.token
-        transport = programs.started(login.address, {name: token} if name and token else {}, complaints)
+        transport = programs.started(login.address, {name: token} if name and token else {}, stderr)
         if login.connection.personal and (ending := self._make_room()):
             transport = _after(ending, transport)
-        self._programs[key] = Server(login.connection, self._session(transport), complaints)
+        self._programs[key] = Server(login.connection, self._session(transport), stderr)
         return self._programs[key]
 
     def _make_room(self) -> Session | None:
@@ -189,7 +189,7 @@ class Servers:
             if response.request.method == "POST":
                 statuses.append(response.status_code)
 
-        # Longer than our own wait, which is the one that counts.
+        # The client's time limit is longer than our own, so that ours is the one that ends a call.
         async with (
             self._network.client(self.seconds * 5, login.auth, buffer) as client,
             streamable_http_client(login.address, http_client=client, max_sse_event_size=BODY_BYTES) as streams,
@@ -205,16 +205,16 @@ async def _after(ending: Session, transport: AbstractAsyncContextManager[Any]) -
         yield streams
 
 
-async def _list_tools(line: Line, seconds: float) -> None:
+async def _list_tools(exchange: Exchange, seconds: float) -> None:
     try:
-        line.offered = await line.server.session.list_tools(seconds)
+        exchange.offered = await exchange.server.session.list_tools(seconds)
     except asyncio.CancelledError:
-        line.server.abandon()
+        exchange.server.abandon()
         raise
     except Exception as error:
-        line.server.abandon()
-        _raise_if_rejected(line.login, error)
-        raise Unreachable(_in_words(line, error, seconds), bytes(line.server.complaints)) from None
+        exchange.server.abandon()
+        _raise_if_rejected(exchange.login, error)
+        raise Unreachable(_in_words(exchange, error, seconds), bytes(exchange.server.stderr)) from None
 
 
 def _raise_if_rejected(login: Login, error: Exception) -> None:
@@ -225,9 +225,9 @@ def _raise_if_rejected(login: Login, error: Exception) -> None:
     raise NotConnected(login.connection, rejected=login.account is not None) from None
 
 
-def _in_words(line: Line, error: Exception, seconds: float) -> str:
-    """Never the server's own words, which would be outside content with no mark."""
-    name, status = line.login.connection.name, line.status
+def _in_words(exchange: Exchange, error: Exception, seconds: float) -> str:
+    """It never quotes the server, whose words would be outside content with no mark."""
+    name, status = exchange.login.connection.name, exchange.status
     match error:
         case PrivateAddress():
             return str(error)
@@ -245,6 +245,6 @@ def _in_words(line: Line, error: Exception, seconds: float) -> str:
             answer = f"{status} {httpx2.codes.get_reason_phrase(status)}".strip()
             is_lost = status < 400 or status in (404, 405)
             return f"{name} answered {answer}.{' Is its address that of a streamable HTTP server?' * is_lost}"
-        case OSError() if line.login.connection.transport is Transport.PROGRAM:
+        case OSError() if exchange.login.connection.transport is Transport.PROGRAM:
             return f"The program behind {name} has stopped, or would not start."
     return f"{name} broke off, or didn't give a usable answer."

@@ -20,7 +20,7 @@ NOTHING = "none"
 TARGET_LIMIT = 1000
 VALUE_CHARACTERS = 4096
 
-# By an argument's last word.
+# The kind of resource that an argument names, by the last word of its name.
 KINDS = {
     **dict.fromkeys(("path", "paths", "file", "files", "filename", "filepath", "dir", "directory", "folder"), "file"),
     **dict.fromkeys(("filenames", "filepaths", "dirs", "directories", "folders", "cwd", "workdir"), "file"),
@@ -43,8 +43,8 @@ class Targets:
     resources: tuple[Resource, ...]
     addresses: list[str]
     """Web addresses, which the app may fetch."""
-    unplaced: list[str]
-    """Paths of which only the app knows where they lead."""
+    unlocated: list[str]
+    """Paths that only the app can resolve."""
     paths: list[str]
     """Every path, as it was written."""
 
@@ -60,7 +60,7 @@ def targets_of(connection: Connection, definition: Definition, given: Json, secr
             if "\0" in value or (kind == "site" and "\\" in value) or _escapes(argument, kind, value):
                 raise ValueError
             if kind == "file":
-                paths.append(_placed(argument, value, definition, given))
+                paths.append(_under_base(argument, value, definition, given))
                 found += _files(connection, definition, paths[-1])
             else:
                 found.append(resource(kind, value))
@@ -69,8 +69,8 @@ def targets_of(connection: Connection, definition: Definition, given: Json, secr
     relative = [each.value for each in found if each.kind == "file" and not each.value.startswith("/")]
     shifting = [value for _, kind, value in named if kind == "file" and _may_lead_elsewhere(value)]
     addresses = [value for _, kind, value in named if kind == "site"]
-    unplaced = [] if is_in_repository(definition) else relative + shifting
-    return Targets(tuple(dict.fromkeys(found)), addresses, unplaced, paths)
+    unlocated = [] if is_in_repository(definition) else relative + shifting
+    return Targets(tuple(dict.fromkeys(found)), addresses, unlocated, paths)
 
 
 def is_in_repository(definition: Definition) -> bool:
@@ -94,7 +94,7 @@ def _may_lead_elsewhere(path: str) -> bool:
 
 
 def _named(connection: Connection, given: Json, secrets: Collection[str]) -> Iterator[tuple[str, str, str]]:
-    """Argument, kind and value."""
+    """Yields the argument, kind and value of each resource that the input names."""
     for argument, exact in leaves("", given):
         value = exact.strip()
         kind = connection.mappings.get(argument) or KINDS.get("".join(words_in(argument)[-1:]))
@@ -146,7 +146,7 @@ def leaves(argument: str, value: object) -> Iterator[tuple[str, str]]:
         yield argument, str(value)
 
 
-def _placed(argument: str, path: str, definition: Definition, given: Json) -> str:
+def _under_base(argument: str, path: str, definition: Definition, given: Json) -> str:
     base = next((given[name] for name in BASES if name in given and name in definition.schema["properties"]), "")
     return path if argument in BASES else posixpath.join(str(base), path)
 

@@ -16,7 +16,7 @@ from bot.connections.apps import arguments, definitions, listings, passwords
 from bot.connections.apps.account_checks import AccountChecks
 from bot.connections.apps.definitions import Definition
 from bot.connections.apps.screening import SCREENED_CHARACTERS, Screen
-from bot.connections.apps.servers import Line, Servers
+from bot.connections.apps.servers import Exchange, Servers
 from bot.connections.apps.targets import targets_of
 from bot.connections.own_files import OwnFiles
 from bot.errors import NoAccess, Problem
@@ -73,8 +73,8 @@ class Apps:
         used = defaults | planned
         masked, secrets = passwords.masked(definition.schema, planned)
         targets = targets_of(connection, definition, used, secrets)
-        if targets.unplaced and _has_rules_on_folders(caller):
-            path = clip(targets.unplaced[0], 80)
+        if targets.unlocated and _has_rules_on_folders(caller):
+            path = clip(targets.unlocated[0], 80)
             raise NoAccess(
                 f"Rules protect some files, and I can't tell where “{path}” is. Give its whole path, from /."
             )
@@ -84,10 +84,10 @@ class Apps:
         await asyncio.to_thread(screen.check_input)
         untyped = not all(_is_theirs(each, caller.own_words) for each in targets.addresses)
 
-        async def perform(line: Line) -> Result:
-            answer = await self._servers.call(line, definition.name, planned, is_change=caller.tool.is_change)
+        async def perform(exchange: Exchange) -> Result:
+            answer = await self._servers.call(exchange, definition.name, planned, is_change=caller.tool.is_change)
             # The call is made, and must not be called unknown because the database is away.
-            text = await outlasting_outages(partial(line.login.redacted, _as_text(answer)))
+            text = await outlasting_outages(partial(exchange.login.redacted, _as_text(answer)))
             if reason := await asyncio.to_thread(screen.reason_to_withhold, text, _beside_the_text(answer)):
                 warning = f"I have withheld what {connection.name} answered, since it names {reason}."
                 is_done = caller.tool.is_change and not answer.is_error
@@ -101,9 +101,9 @@ class Apps:
 
         @asynccontextmanager
         async def connect() -> AsyncIterator[Remote]:
-            async with self._servers.line(await self._accounts.login(connection, caller.access.person.id)) as line:
-                await self._check_offered(line, definition)
-                yield Remote(partial(perform, line))
+            async with self._servers.reach(await self._accounts.login(connection, caller.access.person.id)) as exchange:
+                await self._check_offered(exchange, definition)
+                yield Remote(partial(perform, exchange))
 
         account = "their own account" if connection.personal else "its shared access"
         reaches_the_world = caller.tool.is_change or untyped
@@ -121,16 +121,16 @@ class Apps:
             pinned=f"{connection.id} {definition.digest}",
         )
 
-    async def _check_offered(self, line: Line, definition: Definition) -> None:
-        offered = {each.name: each for each in line.offered}.get(definition.name)
+    async def _check_offered(self, exchange: Exchange, definition: Definition) -> None:
+        offered = {each.name: each for each in exchange.offered}.get(definition.name)
         if offered is None or offered.differs_from(definition):
-            await self._note_changes(line)
+            await self._note_changes(exchange)
             fault = "has changed it, so it is held until an admin accepts that" if offered else "no longer offers it"
-            raise Problem(f"I haven't called the tool: {line.login.connection.name} {fault}.")
+            raise Problem(f"I haven't called the tool: {exchange.login.connection.name} {fault}.")
 
-    async def _note_changes(self, line: Line) -> None:
-        connection, services = line.login.connection, self._services
-        admins, listing = await services.people.admins(), await listings.sifted(line.offered)
+    async def _note_changes(self, exchange: Exchange) -> None:
+        connection, services = exchange.login.connection, self._services
+        admins, listing = await services.people.admins(), await listings.sifted(exchange.offered)
 
         def note(tx: Transaction) -> None:
             changes = listings.store(tx, connection, listing, self.built_in, complete=not connection.personal)
@@ -149,7 +149,7 @@ class Apps:
 
 
 def _is_theirs(address: str, own_words: str) -> bool:
-    """An app is sent the fragment too."""
+    """Whether the asker typed the address, its fragment included, since an app is sent that too."""
     return was_typed(address, own_words) and ("#" not in address or address in own_words)
 
 

@@ -1,10 +1,11 @@
 """What SQLite and PostgreSQL each provide. All of it blocks, so it is called in a thread."""
 
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from bot.errors import Problem
 
@@ -22,7 +23,7 @@ class Limits:
 
 
 class Table(NamedTuple):
-    """Or a view."""
+    """A table or a view."""
 
     schema: str
     name: str
@@ -109,33 +110,31 @@ class Interrupt:
                 self._cut = None
 
 
-class Engine(Protocol):
+class Engine(ABC):
     """Each method opens a connection of its own, and raises `Problem` in words that hold none of the data."""
 
     dialect: str
 
+    def __init__(self, url: str, limits: Limits, interrupt: Interrupt) -> None:
+        self._url = url
+        self._limits = limits
+        self._interrupt = interrupt
+
+    @abstractmethod
     def describe(self) -> list[Described]:
         """The tables and views that could be read."""
 
+    @abstractmethod
     def reach(self, statement: Statement) -> Reach:
         """Runs nothing. The database's complaint about an invalid statement is not given: it can name columns."""
 
+    @abstractmethod
     def run(self, statement: Statement, may_touch: Callable[[Table], bool]) -> Outcome:
         """Does not rely on the parser. Raises `OutcomeUnknown` if a commit got no answer."""
 
 
-def engine_for(url: str, limits: Limits, interrupt: Interrupt) -> Engine:
-    if url.startswith("sqlite:"):
-        from bot.connections.databases.sqlite import Sqlite
-
-        return Sqlite(url.removeprefix("sqlite:///"), limits, interrupt)
-    from bot.connections.databases.postgres import Postgres
-
-    return Postgres(url, limits, interrupt)
-
-
 def refuse_behalfs_own(table_names: Iterable[str]) -> None:
-    """Checked at every use, since a path or a host name can come to lead somewhere else."""
+    """This is checked at every use, since a path or a host name can come to lead somewhere else."""
     if BEHALFS_TABLES.issubset(table_names):
         raise Problem(OWN_DATABASE)
 

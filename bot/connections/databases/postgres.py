@@ -12,8 +12,7 @@ from psycopg.pq import ExecStatus
 from bot.connections.databases.engine import (
     LOST_COMMIT,
     Described,
-    Interrupt,
-    Limits,
+    Engine,
     Outcome,
     Reach,
     Statement,
@@ -71,7 +70,7 @@ END $$"""
 _SELECT = "1"
 _CHANGES = {"2": Change.UPDATE, "3": Change.INSERT, "4": Change.DELETE}
 _QUERY = re.compile(r"\{QUERY\s+:commandType\s+(\d+)")
-# Also each branch of a MERGE.
+# This also finds each branch of a MERGE.
 _COMMAND = re.compile(r":commandType\s+(\d+)")
 _UTILITY = re.compile(r":utilityStmt\s+[^<\s]")
 _UPSERT = re.compile(r"\{ONCONFLICTEXPR\s+:action\s+2")
@@ -84,13 +83,8 @@ class _Parsed:
     error: str | None
 
 
-class Postgres:
+class Postgres(Engine):
     dialect = "postgres"
-
-    def __init__(self, url: str, limits: Limits, interrupt: Interrupt) -> None:
-        self._url = url
-        self._limits = limits
-        self._interrupt = interrupt
 
     def describe(self) -> list[Described]:
         with session(self._url, self._limits, self._interrupt) as db:
@@ -111,7 +105,7 @@ class Postgres:
 
     def run(self, statement: Statement, may_touch: Callable[[Table], bool]) -> Outcome:
         with session(self._url, self._limits, self._interrupt, writes=statement.writes) as db:
-            # Behind a connection pool, the counts may not start at nought.
+            # Behind a connection pool, the counts may not start at zero.
             before = set(db.execute(ACTIVITY))
             # Parsing takes locks, so no view that is vetted here can be replaced before it is used.
             parsed = self._parse(db, statement.sql)
@@ -126,7 +120,7 @@ class Postgres:
             return replace(outcome, tables=tables)
 
     def _parse(self, db: Session, sql: str) -> _Parsed:
-        """By the extended protocol, which takes one statement only. Nothing is planned, as that runs functions."""
+        """It uses the extended protocol, which takes one statement only. Nothing is planned, as that runs functions."""
         trees: list[str] = []
 
         def keep(notice: psycopg.errors.Diagnostic) -> None:

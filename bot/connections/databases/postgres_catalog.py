@@ -43,7 +43,7 @@ _CHANGES_THE_CHILD = ("c", "n", "d")
 
 
 class Change(IntEnum):
-    """With the bits of `pg_trigger.tgtype`."""
+    """The values are the bits of `pg_trigger.tgtype`."""
 
     INSERT = 4
     DELETE = 8
@@ -76,7 +76,7 @@ class Catalog:
 
     @cached_property
     def mentions(self) -> Mentions[int]:
-        """Not information_schema's views, whose names are common words."""
+        """It leaves out information_schema's views, whose names are common words."""
         tables = ((oid, each.table) for oid, each in self.relations.items())
         return Mentions((table.name, oid) for oid, table in tables if table.schema != "information_schema")
 
@@ -87,7 +87,7 @@ class Catalog:
         return next(filter(None, found), None) or Table(next(iter(schemas), "public"), named.name)
 
     def tables(self, oids: Iterable[int]) -> frozenset[Table]:
-        """With what each is a partition or a child of, since a rule on that covers it."""
+        """It includes the parents of partitions and children, since a rule on a parent covers them."""
         relations = (self.relations.get(oid) for oid in _closure(oids, self._parents))
         return frozenset(each.table for each in relations if each and not each.is_system)
 

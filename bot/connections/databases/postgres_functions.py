@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 FIRST_USER_OID = 16384
 
-# Stable, and yet they run SQL that is given as text, or tell of the server and of other tables.
+# PostgreSQL calls these stable, yet they run SQL that is given as text, or tell of the server and other tables.
 _REVEALING = re.compile(r"_?pg_|txid_|inet_(server|client)_|has_|to_reg|.*(_to_xml|_description$|_in$)|current_setting")
 _HARMLESS = {
     *("random", "random_normal", "array_sample", "array_shuffle", "gen_random_uuid", "uuidv4", "uuidv7"),
@@ -29,11 +29,11 @@ class Function:
     body: str
     """Its source, if that is SQL or PL/pgSQL."""
     tree: str
-    """Whatever of it the server stores parsed."""
+    """The parse trees that the server stores for it."""
 
     @property
     def code(self) -> str:
-        """With its strings, since a trigger may run those."""
+        """The body without its comments. Its strings stay, since a trigger may run those."""
         return _without(self.body, "comment")
 
     def is_safe(self, *, in_definition: bool) -> bool:

@@ -12,7 +12,7 @@ from psycopg import generators, waiting
 from psycopg.pq.abc import PGresult
 
 from bot.connections.databases.engine import Interrupt, Limits, TooSlow, Unreachable
-from bot.connections.databases.socket_limits import Meter
+from bot.connections.databases.socket_limits import SocketProxy
 from bot.errors import Problem
 
 Session = psycopg.Connection[Any]
@@ -21,7 +21,7 @@ CONNECT_SECONDS = 5
 GRACE_SECONDS = 2
 MAX_BYTES = 32 * 2**20
 OLDEST_VERSION = 14
-# By what libpq says. Its own words can quote any part of a URL that is malformed.
+# These are keyed by a part of libpq's message, which is never shown, since it can quote a malformed URL.
 CAUSES = {
     "password": "the server wants another user name or password",
     "pg_hba.conf": "the server does not let this user in from here",
@@ -50,7 +50,7 @@ def session(url: str, limits: Limits, interrupt: Interrupt, *, writes: bool = Fa
     }
     with closing(_connect(url)) as db:
         # The server's time limit is no help if it goes silent, and a short statement can have a huge parse tree.
-        meter = Meter(db.fileno(), seconds=limits.seconds + GRACE_SECONDS, max_bytes=MAX_BYTES)
+        proxy = SocketProxy(db.fileno(), seconds=limits.seconds + GRACE_SECONDS, max_bytes=MAX_BYTES)
         if db.info.server_version < OLDEST_VERSION * 10_000:
             raise Unreachable(f"it needs PostgreSQL {OLDEST_VERSION} or later")
         db.read_only = not writes
@@ -61,30 +61,30 @@ def session(url: str, limits: Limits, interrupt: Interrupt, *, writes: bool = Fa
         except psycopg.errors.QueryCanceled:
             raise TooSlow(limits) from None
         except psycopg.Error:
-            if meter.is_spent:
+            if proxy.has_passed_too_much:
                 raise Problem("The statement is too large for me to check. Nothing was changed.") from None
             cause = "it stopped answering" if db.broken else "it would not let me read its catalogs"
             raise Unreachable(cause) from None
 
 
 def configure(db: Session, **settings: str) -> None:
-    """Until the transaction ends."""
+    """The settings last until the transaction ends."""
     query = "SELECT set_config(name, value, true) FROM unnest(%s::text[], %s::text[]) AS setting(name, value)"
     db.execute(query, [list(settings), list(settings.values())])
 
 
 def answer(db: Session) -> PGresult:
-    """To what was sent through `db.pgconn`, whose own blocking calls would hold up every other thread."""
+    """Wait for the answer to what was sent through `db.pgconn`, whose own calls would block every other thread."""
     results: list[PGresult] = db.wait(generators.execute(db.pgconn))
     return results[0]
 
 
 @contextmanager
 def _interruptible(db: Session, interrupt: Interrupt) -> Iterator[None]:
-    """The line is cut first, so that no statement can follow the cancellation. A busy server notices only that."""
+    """Cut the socket, so that no statement can follow, and then cancel, since a busy server notices nothing else."""
     cancellation = db.pgconn.cancel_conn()
     try:
-        with socket.socket(fileno=os.dup(db.fileno())) as line, interrupt.by(partial(line.shutdown, socket.SHUT_RDWR)):
+        with socket.socket(fileno=os.dup(db.fileno())) as wire, interrupt.by(partial(wire.shutdown, socket.SHUT_RDWR)):
             yield
     finally:
         if interrupt.is_wanted:

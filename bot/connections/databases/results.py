@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from bot.connections.databases.engine import Described, Limits, Outcome
 from bot.wording import clip, counted
 
-# Kept free for the sentences around the lines.
+# This many characters are kept free for the sentences around the rows.
 MARGIN = 400
 
 _ONE_CELL = str.maketrans({"\n": "\\n", "\r": "\\r", "|": "\\|", "\0": "\\0"})
@@ -31,7 +31,7 @@ def rows_text(outcome: Outcome, limits: Limits, *, writes: bool) -> tuple[str, s
 
 
 def schema_text(tables: list[Described], dialect: str, limits: Limits) -> tuple[str, str | None, list[Described]]:
-    """And the tables that it shows."""
+    """It also returns the tables that the text shows."""
     names = [f"{each.spelled}{' (view)' if each.is_view else ''}" for each in tables]
     lines = _fitting((f"{name}: {each.columns}" for name, each in zip(names, tables, strict=True)), limits)
     warning = None

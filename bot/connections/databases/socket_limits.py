@@ -8,8 +8,8 @@ import time
 from contextlib import suppress
 
 
-class Meter:
-    """Takes the socket's place and passes its bytes on, until either side closes or a limit is reached."""
+class SocketProxy:
+    """Passes bytes between the driver and the server, until either side closes or a limit is reached."""
 
     def __init__(self, descriptor: int, *, seconds: float, max_bytes: int) -> None:
         self._deadline = time.monotonic() + seconds
@@ -19,17 +19,17 @@ class Meter:
         with stand_in:
             stand_in.setblocking(False)
             os.dup2(stand_in.fileno(), descriptor, inheritable=False)
-        threading.Thread(target=self._pass_on, args=(driver, server), name="database-meter", daemon=True).start()
+        threading.Thread(target=self._pass_on, args=(driver, server), name="database-proxy", daemon=True).start()
 
     @property
-    def is_spent(self) -> bool:
+    def has_passed_too_much(self) -> bool:
         return self._bytes_left < 0
 
     def _pass_on(self, driver: socket.socket, server: socket.socket) -> None:
         with driver, server, selectors.DefaultSelector() as selector, suppress(OSError):
             selector.register(driver, selectors.EVENT_READ, (driver, server))
             selector.register(server, selectors.EVENT_READ, (server, driver))
-            while not self.is_spent and (seconds_left := self._deadline - time.monotonic()) > 0:
+            while not self.has_passed_too_much and (seconds_left := self._deadline - time.monotonic()) > 0:
                 for key, _ in selector.select(seconds_left):
                     source, sink = key.data
                     if not (chunk := source.recv(2**16)):

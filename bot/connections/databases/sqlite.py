@@ -17,8 +17,7 @@ from bot.connections.databases.engine import (
     LOST_COMMIT,
     OWN_DATABASE,
     Described,
-    Interrupt,
-    Limits,
+    Engine,
     Outcome,
     Reach,
     Statement,
@@ -51,13 +50,8 @@ _REVEALING = {"dbstat", "sqlite_dbpage", "sqlite_dbdata"}
 _quoted = sqlite.dialect().identifier_preparer.quote
 
 
-class Sqlite:
+class Sqlite(Engine):
     dialect = "sqlite"
-
-    def __init__(self, path: str, limits: Limits, interrupt: Interrupt) -> None:
-        self._path = path
-        self._limits = limits
-        self._interrupt = interrupt
 
     def describe(self) -> list[Described]:
         answer = self._ask("describe")
@@ -101,16 +95,15 @@ class Sqlite:
         return schema, names, answer["error"]
 
     def _ask(self, task: str, **details: object) -> Json:
-        request = json.dumps(
-            {"task": task, "path": self._path, "refused": list(BEHALFS_TABLES), **asdict(self._limits), **details}
-        )
+        path = self._url.removeprefix("sqlite:///")
+        request = {"task": task, "path": path, "refused": list(BEHALFS_TABLES), **asdict(self._limits), **details}
         environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
         command = [sys.executable, "-I", "-S", str(PROGRAM)]
         with (
             Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment, text=True) as process,
             self._interrupt.by(process.kill),
         ):
-            output, _ = process.communicate(request)
+            output, _ = process.communicate(json.dumps(request))
         answer: Json = json.loads(output) if process.returncode == 0 else {"trouble": "a crash"}
         trouble = answer.get("trouble", "")
         if process.returncode == -signal.SIGALRM or trouble == "SQLITE_INTERRUPT":
@@ -147,7 +140,7 @@ class _Schema:
         return is_revealing or name.startswith("sqlite_") or self._owner(name) != name
 
     def behind(self, names: Iterable[str]) -> set[str]:
-        """These, and what they are made from: a view's tables, or the table that a search index copies."""
+        """These names, and what they are made from: a view's tables, or the table that a search index copies."""
         found: set[str] = set()
         pending = {name.lower() for name in names}
         while pending:

@@ -11,8 +11,9 @@ from pydantic import Field
 
 from bot.access.audiences import THE_WORLD
 from bot.access.sources import Source
-from bot.connections.databases.engine import Engine, Interrupt, Limits, Reach, Statement, Table, Unreachable, engine_for
+from bot.connections.databases.engine import Engine, Interrupt, Limits, Reach, Statement, Table, Unreachable
 from bot.connections.databases.results import rows_text, schema_text
+from bot.connections.databases.urls import engine_for
 from bot.connections.vault import Vault
 from bot.errors import Problem
 from bot.slots import Slots
@@ -26,7 +27,7 @@ T = TypeVar("T")
 LIMITS = Limits()
 CALLS_AT_ONCE = 8
 
-# By connection, since its tools are made anew with each change of policy.
+# These are kept by connection, since its tools are made anew with each change of policy.
 _slots: WeakValueDictionary[str, Slots] = WeakValueDictionary()
 
 
@@ -72,7 +73,7 @@ class _Database:
 
     async def use(self, caller: Caller, work: Callable[[Engine], T]) -> T:
         url = await caller.services.db.read(lambda tx: self._vault.address_of(tx, self._connection))
-        # A thread of its own, so that a database which hangs holds up nothing else.
+        # Each call has a thread of its own, so that a database which hangs holds up nothing else.
         thread, interrupt = ThreadPoolExecutor(1, f"database-{self._connection.name}"), Interrupt()
         try:
             async with self._slots.taken(caller.access.principal.id):
@@ -96,7 +97,7 @@ class _Database:
         return Result(text, self._sources(caller, {table for each in shown for table in each.tables}), warning)
 
     def plan(self, caller: Caller, typed: str, engine: Engine) -> Plan:
-        # Late, so that an installation without databases never loads sqlglot.
+        # This is imported late, so that an installation without databases never loads sqlglot.
         from bot.connections.databases.parser import parsed, values_in
 
         statement = parsed(typed, engine.dialect, writes=caller.tool.is_change)

@@ -10,4 +10,4 @@ ANSWER_CHARACTERS = 110_000
 
 
 def rendered(text: str, directory: Directory, *, is_markdown: bool) -> list[Block]:
-    return markdown.render(with_names(text, directory.known_people)) if is_markdown else blocks.paragraph(text)
+    return markdown.render(with_names(text, directory.staff.known)) if is_markdown else blocks.paragraph(text)

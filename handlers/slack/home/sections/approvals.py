@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from bot.approvals.deciding import Deciding
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.slack.times import moment
+from bot.slack.identity import moment
 from bot.wording import clip
 from handlers.slack.home import lists
 from handlers.slack.home.section import Section, joined

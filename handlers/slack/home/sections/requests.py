@@ -4,7 +4,7 @@ from bot.admin.grant_requests import ANSWERED, GrantRequests
 from bot.errors import Problem
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.slack.times import moment
+from bot.slack.identity import moment
 from handlers.slack.home import lists
 from handlers.slack.home.section import Section, joined
 from handlers.slack.home.visit import Visit

@@ -50,7 +50,7 @@ async def listing(visit: Visit) -> list[Block]:
     named = [
         each for rule in searched for each in (principals.split(rule.who), (rule.pattern.kind, rule.pattern.value))
     ]
-    await directory.expect_channels(slack_id for kind, slack_id in named if kind == "channel")
+    await directory.conversations.expect(slack_id for kind, slack_id in named if kind == "channel")
     words = {rule.id: f"rule {rule.id} {await phrase(directory, rule)}" for rule in searched}
     return [
         blocks.small_print("A rule protects a thing, whichever agent or tool reaches for it."),

@@ -3,7 +3,7 @@
 from bot.approvals.deciding import Deciding
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.slack.times import moment
+from bot.slack.identity import moment
 from bot.wording import clip, one_line
 from handlers.slack.home import lists
 from handlers.slack.home.review import TITLE, card_for

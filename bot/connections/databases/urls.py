@@ -1,4 +1,4 @@
-"""Checks the URL that an operator typed, by connecting to it."""
+"""Finds the engine for a database's URL, and checks a URL that an operator typed by connecting to it."""
 
 import asyncio
 import re
@@ -7,14 +7,21 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from bot.connections.databases.engine import OWN_DATABASE, Interrupt, Limits, Unreachable, engine_for
+from bot.connections.databases.engine import OWN_DATABASE, Engine, Interrupt, Limits, Unreachable
 from bot.errors import Problem
 
 SHAPES = "A database's URL is sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME."
 MALFORMED = f"{SHAPES} In a password, write @ as %40, / as %2F and % as %25."
-# Whatever name leads to a database, this is the same, and any role may ask.
+# This identifies a database under whatever name it is reached, and any role may run it.
 IDENTITY = """
 SELECT extract(epoch FROM pg_postmaster_start_time()), oid FROM pg_database WHERE datname = current_database()"""
+
+
+def engine_for(url: str, limits: Limits, interrupt: Interrupt) -> Engine:
+    # These are imported late, so that an installation without databases never loads sqlglot.
+    from bot.connections.databases import postgres, sqlite
+
+    return (sqlite.Sqlite if url.startswith("sqlite:") else postgres.Postgres)(url, limits, interrupt)
 
 
 async def checked(url: str, own: sa.URL) -> tuple[str, str]:

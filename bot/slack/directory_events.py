@@ -25,7 +25,7 @@ class DirectoryEvents:
         def store(tx: Transaction) -> None:
             number = tx.connection.scalars(_LAST).one() + 1
             tx.insert(DirectoryChange(number=number, kind=kind, slack_id=slack_id))
-            # By count, since a wrong clock would drop what another replica has yet to read.
+            # Old changes are dropped by count, since a wrong clock would drop what another replica has yet to read.
             tx.delete(DirectoryChange, DirectoryChange.number <= number - KEPT)
 
         self._forget[kind](slack_id)
@@ -33,7 +33,7 @@ class DirectoryEvents:
             await self._db.write(store)
 
     async def catch_up(self) -> None:
-        """Before anyone's access is looked up."""
+        """Apply the changes that other replicas announced. Call this before looking up anyone's access."""
         if self._db.is_sqlite:
             return
         for change in await self._db.read(lambda tx: tx.all(DirectoryChange, DirectoryChange.number > self._seen)):
