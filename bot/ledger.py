@@ -1,51 +1,107 @@
-"""Moves a call through its states, with its record, its card and its run's sources in the same commit."""
+"""Every change of a call's state, with its entry in the record. Each is a compare-and-set, so the first one wins."""
 
 from dataclasses import replace
 
-from bot.access import sources
-from bot.approvals.approvals import Approvals
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+
 from bot.telemetry import CALLS
-from bot.tools.tool import Result
+from bot.tools.tool import Plan, Result
+from policy.decision import Decision
+from policy.facts import Facts
+from storage.content import sources_of
+from storage.origins import FromStep
 from storage.records import record
-from storage.runs import NOT_STARTED, Call, CallState, Run, move_call
+from storage.runs import Call, CallState, EndReason, Run
 from storage.transaction import Transaction
 
-UNPLANNED = "There was nothing to decide: no such tool here, senseless input, or no answer from Slack."
+FACTS = TypeAdapter(Facts)
+STATES = {
+    EndReason.RAN: CallState.DONE,
+    EndReason.FAILED: CallState.FAILED,
+    EndReason.IN_DOUBT: CallState.UNKNOWN,
+    EndReason.BAD_INPUT: CallState.REFUSED,
+    EndReason.REFUSED: CallState.REFUSED,
+    EndReason.NEEDS_DM: CallState.REFUSED,
+    EndReason.DENIED: CallState.DENIED,
+    EndReason.EXPIRED: CallState.EXPIRED,
+    EndReason.NO_ACCOUNT: CallState.EXPIRED,
+    EndReason.REPLACED: CallState.WITHDRAWN,
+    EndReason.CARD_REFUSED: CallState.WITHDRAWN,
+    EndReason.HELD_BACK: CallState.WITHDRAWN,
+    EndReason.RUN_ENDED: CallState.WITHDRAWN,
+}
+# The card's own entry records these, and leaves out the approver's note.
+BY_CARD = (EndReason.DENIED, EndReason.EXPIRED, EndReason.REPLACED, EndReason.CARD_REFUSED)
+UNPLANNED = "There was nothing to decide: no such tool here, or senseless input."
+REPEATED = "The same call was made earlier in this request, and is not repeated."
+
+_MOVE = Call.__table__.update().where(Call.id == sa.bindparam("call_id"), Call.state == sa.bindparam("was"))
 
 
-class Ledger:
-    def __init__(self, approvals: Approvals) -> None:
-        self._approvals = approvals
+def decided(
+    tx: Transaction, run: Run, call: Call, state: CallState, decision: Decision, facts: Facts, plan: Plan | None
+) -> bool:
+    """Store a decision. With the state `RUNNING`, this is the claim that lets a change happen at most once."""
+    tool = facts.tool
+    planned = {"input": plan.input, "fingerprint": plan.fingerprint(tool.name)} if plan else {}
+    sorted_as = {"tool": tool.name, "connection": tool.connection, "is_change": tool.is_change}
+    if not _move(tx, call, state, reason=decision.reason, row=int(decision.row), **planned, **sorted_as):
+        return False
+    stored = FACTS.dump_python(facts, mode="json")
+    record(tx, "decision", run, call, outcome=decision.verdict, why=decision.reason, facts=stored, rule=decision.rule)
+    return True
 
-    def end(self, tx: Transaction, run: Run, call: Call, state: CallState, result: Result) -> None:
-        outcome = {"result": result.text, "warning": result.warning, "withheld": result.withheld}
-        if not move_call(tx, call, state, before=result.before, undo=result.undo, **outcome):
-            return
-        tx.after_commit(CALLS.labels(state).inc)
-        if result.sources:
-            read = result.sources
-            if run.firing and not run.typed:
-                read = frozenset(replace(each, by_agent_step=True) for each in read)
-            run.sources = sources.stored(sources.loaded(tx.one(Run, run.id).sources) | read)
-            tx.update(Run, Run.id == run.id, sources=run.sources)
-        # A complaint about input can quote it, and the record is kept for good.
-        why = UNPLANNED if state is CallState.REFUSED and call.row is None else result.text
-        record(tx, "outcome", run, call, outcome=state, why="" if state is CallState.DONE or result.failed else why)
-        self._approvals.show_outcome(tx, run, call)
 
-    def answer(self, tx: Transaction, run: Run, call: Call, text: str) -> None:
-        """Settle a tool that has no effect and reads nothing."""
-        self.end(tx, run, call, CallState.DONE, Result(text))
+def await_card(tx: Transaction, call: Call, card_id: str) -> None:
+    _move(tx, call, CallState.WAITING, approval=card_id)
 
-    def hand_over(self, tx: Transaction, run: Run, call: Call) -> None:
-        """Settle the tool that has no effect, and only asks for a place that can ask."""
-        if run.surface.can_ask:
-            self.answer(tx, run, call, "You are in their DM now. Carry on.")
-        elif move_call(tx, call, call.state, needs_dm=True):
-            self.end(tx, run, call, CallState.REFUSED, Result("Not here. They will be shown Continue in DM."))
 
-    def withdraw_open(self, tx: Transaction, run: Run, why: str) -> None:
-        """A change that is already running cannot be taken back, and is left to finish."""
-        is_reading = (Call.state == CallState.RUNNING) & ~Call.is_change
-        for call in tx.all(Call, Call.run == run.id, Call.state.in_(NOT_STARTED) | is_reading):
-            self.end(tx, run, call, CallState.WITHDRAWN, Result(why))
+def await_account(tx: Transaction, run: Run, call: Call, connection: str) -> bool:
+    if moved := _move(tx, call, CallState.CONNECTING, connection=connection):
+        record(tx, "outcome", run, call, outcome=call.state, why=f"It needs the person's {connection} account.")
+    return moved
+
+
+def reopen(tx: Transaction, call: Call) -> bool:
+    """The call will be decided anew. It keeps its approval, if it has one."""
+    return _move(tx, call, CallState.WAITING if call.approval else CallState.PROPOSED)
+
+
+def end(tx: Transaction, run: Run, call: Call, reason: EndReason, result: Result) -> bool:
+    """Store the result, and add its sources to the run's. False if the call has been moved meanwhile."""
+    return _end(tx, run, call, STATES[reason], reason, result)
+
+
+def end_as_repeat(tx: Transaction, run: Run, call: Call, earlier: Call) -> bool:
+    if not _move(tx, call, call.state, reason=REPEATED):
+        return False
+    record(tx, "decision", run, call, outcome="repeat", why=REPEATED)
+    return _end(tx, run, call, earlier.state, EndReason.REPEAT, Result(earlier.result))
+
+
+def _end(tx: Transaction, run: Run, call: Call, state: CallState, reason: EndReason, result: Result) -> bool:
+    outcome = {"parts": result.parts, "warning": result.warning, "withheld": result.withheld}
+    if not _move(tx, call, state, end_reason=reason, before=result.before, undo=result.undo, **outcome):
+        return False
+    tx.after_commit(CALLS.labels(state).inc)
+    if read := sources_of(result.parts):
+        if isinstance(run.origin, FromStep) and not run.is_command:
+            read = frozenset(replace(each, by_agent_step=True) for each in read)
+        run.sources = tx.one(Run, run.id).sources | read
+        tx.update(Run, Run.id == run.id, sources=run.sources)
+    if reason not in BY_CARD:
+        # The record is kept for good, so it holds no result, and no complaint that could quote the input.
+        is_content = state is CallState.DONE or result.failed or (reason is EndReason.REPEAT)
+        why = UNPLANNED if reason is EndReason.BAD_INPUT else "" if is_content else result.text
+        record(tx, "outcome", run, call, outcome=state, why=why)
+    return True
+
+
+def _move(tx: Transaction, call: Call, state: CallState, **values: object) -> bool:
+    values["state"] = state
+    if not tx.connection.execute(_MOVE, {"call_id": call.id, "was": call.state} | values).rowcount:
+        return False
+    for name, value in values.items():
+        setattr(call, name, value)
+    return True

@@ -10,15 +10,16 @@ import sqlalchemy as sa
 
 from bot.access.access import People
 from bot.access.policies import OPERATOR
+from bot.approvals.approvals import Approvals
 from bot.automations.timetable import skip_missed
 from bot.jobs import Jobs
-from bot.ledger import Ledger
-from bot.runs.endings import end_run
+from bot.runs.stop import end_run
 from bot.slack import blocks
 from bot.slack.identity import Person, moment
 from bot.slack.outbox import Address, Outbox
 from bot.tools.tool import Result
 from bot.wording import counted, some
+from policy.facts import Surface
 from storage import backups, policies
 from storage.accounts import ConnectLink
 from storage.approvals import Card, CardState
@@ -30,7 +31,7 @@ from storage.huddles import Huddle, HuddleChannel, Spoken
 from storage.notices import Form, Notice, Offer
 from storage.policies import PolicyState
 from storage.records import Record, record
-from storage.runs import OPEN_STATES, OPEN_STATUSES, Call, CallState, Run, RunStatus
+from storage.runs import OPEN_STATES, OPEN_STATUSES, Call, CallState, EndReason, Run, RunStatus
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -57,7 +58,7 @@ def warning(taken_at: float) -> str:
     )
 
 
-async def settle_restore(db: Database, *, people: People, jobs: Jobs, outbox: Outbox, ledger: Ledger) -> bool:
+async def settle_restore(db: Database, *, people: People, jobs: Jobs, outbox: Outbox, approvals: Approvals) -> bool:
     """False unless the database is a backup that nobody has dealt with yet."""
     if not await db.read(lambda tx: backups.is_stamped(tx.connection)):
         return False
@@ -74,7 +75,7 @@ async def settle_restore(db: Database, *, people: People, jobs: Jobs, outbox: Ou
         tx.insert(Record(event="policy", who=OPERATOR, what=RESTORE, outcome="done", why=warning(taken_at)))
         losses: Losses = defaultdict(list)
         _drop_unsent(tx, losses)
-        _end_runs(tx, ledger, roster, losses)
+        _end_runs(tx, approvals, roster, losses)
         _end_firings(tx, losses)
         _leave_huddles(tx, losses)
         _void_buttons(tx)
@@ -106,17 +107,17 @@ def _drop_unsent(tx: Transaction, losses: Losses) -> None:
             tx.connection.execute(table.update().where(due_at.is_not(None)).values(due_at=None))
 
 
-def _end_runs(tx: Transaction, ledger: Ledger, roster: dict[str, Person], losses: Losses) -> None:
+def _end_runs(tx: Transaction, approvals: Approvals, roster: dict[str, Person], losses: Losses) -> None:
     tx.update(Card, Card.state == CardState.WAITING, state=CardState.UNKNOWN)
     # Also those of a run that was stopped while its call was under way.
     for call_id in tx.connection.scalars(sa.select(Call.id).where(Call.state.in_(OPEN_STATES))).all():
         call = tx.one(Call, call_id)
-        ledger.end(tx, tx.one(Run, call.run), call, CallState.UNKNOWN, Result(UNKNOWN))
+        approvals.end_call(tx, tx.one(Run, call.run), call, EndReason.IN_DOUBT, Result(UNKNOWN))
     for run_id in tx.connection.scalars(sa.select(Run.id).where(Run.status.in_(OPEN_STATUSES)).order_by(Run.id)).all():
         run = tx.one(Run, run_id)
         end_run(tx, run, RunStatus.FAILED, answer=None if run.surface.answers_in_slack else UNKNOWN)
         record(tx, "request", run, outcome=CallState.UNKNOWN, why=UNKNOWN)
-        if run.principal in roster and not run.firing:
+        if run.principal in roster and run.surface is not Surface.AUTOMATION:
             losses[run.principal].append(f"your request at {moment(run.said_at, roster[run.principal])}")
 
 

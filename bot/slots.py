@@ -53,17 +53,19 @@ class Slots:
             ticket.set()
 
 
-AT_ONCE = 4
+RUNS_AT_ONCE = 4
 
 
-class Shares:
+class RunsPerPerson:
+    """One person's flood of requests waits its turn, and leaves the model and the database to everyone else."""
+
     def __init__(self) -> None:
         self._places: WeakValueDictionary[tuple[str, bool], asyncio.Semaphore] = WeakValueDictionary()
 
     @asynccontextmanager
     async def turn_of(self, run: Run) -> AsyncIterator[bool]:
         """Yields whether it had to wait. A person's automations and keys do not hold up what they ask in Slack."""
-        places = self._places.setdefault((run.principal, run.surface.answers_in_slack), asyncio.Semaphore(AT_ONCE))
+        places = self._places.setdefault((run.principal, run.surface.answers_in_slack), asyncio.Semaphore(RUNS_AT_ONCE))
         waited = places.locked()
         async with places:
             token = asker.set(run.principal)

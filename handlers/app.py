@@ -19,7 +19,6 @@ from bot.connections.apps.tools import Apps
 from bot.huddles.finished import FinishedHuddles
 from bot.huddles.live import LiveFeed
 from bot.huddles.report import write_report
-from bot.huddles.speech_in_messages import SpeechInMessages
 from bot.jobs import Handler, Job, Jobs
 from bot.mcp_server.calls import Calls
 from bot.mcp_server.consent import Consent
@@ -113,20 +112,12 @@ def _listen_to_slack(parts: Parts, *, agent_view: bool) -> AsyncApp:
 def _jobs(parts: Parts) -> dict[Job, Handler]:
     db, outbox, runner, firings = parts[Database], parts[Outbox], parts[Runner], parts[Firings]
 
-    async def advance(run_id: str) -> None:
-        if firing := (await runner.advance(run_id, parts[SpeechInMessages].look_at)).firing:
-            await firings.advance(firing)
-
-    async def give_up(run_id: str) -> None:
-        if firing := (await runner.give_up(run_id)).firing:
-            await firings.give_up(firing)
-
     async def asked(card_id: str) -> None:
         await parts[Webhook].card_raised(card_id)
         await parts[Triggers].card_raised(card_id)
 
     return {
-        Job.ADVANCE: Handler(advance, give_up),
+        Job.ADVANCE: Handler(runner.advance, runner.give_up),
         Job.FIRE: Handler(firings.advance, firings.give_up),
         Job.CLICK: Handler(parts[Interactions].take_up, parts[Interactions].give_up),
         Job.ASKED: Handler(asked),

@@ -47,10 +47,10 @@ from bot.mcp_server.tokens import Tokens
 from bot.models.meter import Meter
 from bot.network import Network
 from bot.restoring import settle_restore, warn_until_resumed
-from bot.runs.buttons.continue_in_dm import Handoff
+from bot.runs.buttons.continue_in_dm import continue_in_dm
 from bot.runs.buttons.offers import Offers, Prepare
+from bot.runs.buttons.share import share
 from bot.runs.buttons.undo import undo
-from bot.runs.context.attachments import Attachments
 from bot.runs.context.conversation import Contexts
 from bot.runs.intake import Intake
 from bot.runs.replies.answers import Answers
@@ -123,28 +123,14 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
     meter = add(Meter(db, models))
     approvals = add(Approvals(db, outbox, jobs, settings.behalf_approval_seconds))
     judge = add(Judge(services, toolbox, meter))
-    gate = Gate(db, judge, approvals, links, jobs.interrupts)
-    ledger = add(gate.ledger)
-    stopping = add(Stopping(ledger, jobs, directory))
-    progress = add(Progress(db, api, outbox, agent_view=settings.behalf_agent_view))
+    add(Gate(db, judge, approvals, links, jobs.interrupts))
+    stopping = add(Stopping(approvals, jobs, directory))
+    add(Progress(db, api, outbox, agent_view=settings.behalf_agent_view))
+    add(Contexts(db, api, outbox))
+    add(Answers(db, people, outbox, jobs, approvals))
     add(Deciding(db, people, approvals))
     add(Intake(db, jobs, outbox, approvals, stopping))
     add(Writing(db, people, jobs, models))
-    add(
-        Runner(
-            db=db,
-            api=api,
-            people=people,
-            toolbox=toolbox,
-            contexts=Contexts(db, api, outbox),
-            attachments=Attachments(db, api, outbox),
-            gate=gate,
-            answers=Answers(db, people, outbox, ledger),
-            stopping=stopping,
-            meter=meter,
-            progress=progress,
-        )
-    )
 
     # Huddles.
     add(Attendance(db, jobs, outbox, names))
@@ -162,6 +148,9 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
     add(Timetable(db, directory, triggers))
     toolbox.add(automation_tools(authoring, triggers))
 
+    # Huddles and automations each join a run as one of its steps.
+    add(parts.call(Runner, huddles=parts[SpeechInMessages], automations=parts[Firings]))
+
     # The HTTP API, and outside AI tools.
     calls, clients = add(Calls(db, jobs, toolbox)), add(Clients(db, people, outbox, stopping))
     add(Consent(db, people, calls, clients))
@@ -170,11 +159,11 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
     add(Webhook(db, vault, network))
 
     # Buttons and commands.
-    handoff, grants = Handoff(db, outbox, jobs), add(GrantRequests(people, outbox, toolbox))
+    carry_on, grants = partial(continue_in_dm, db, outbox, jobs), add(GrantRequests(people, outbox, toolbox))
     offered: dict[OfferKind, Prepare] = {
-        OfferKind.CONTINUE: handoff.continue_in_dm,
-        OfferKind.REST: handoff.continue_in_dm,
-        OfferKind.SHARE: handoff.share,
+        OfferKind.CONTINUE: carry_on,
+        OfferKind.REST: carry_on,
+        OfferKind.SHARE: partial(share, db, outbox),
         OfferKind.ASK_ADMIN: grants.ask_admins,
         OfferKind.GRANT: grants.grant,
         OfferKind.DECLINE: grants.decline,

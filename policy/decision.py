@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from enum import IntEnum, StrEnum
+from enum import Enum, IntEnum, StrEnum
 
 from policy.facts import WORKSPACE, Effect, Facts, Kind, Mark, Mode, Rule, Setting, Surface
 
@@ -26,15 +26,47 @@ class Row(IntEnum):
     BY_MODE = 10
 
 
+class Cause(Enum):
+    """What decided a call. Each belongs to one row of the table."""
+
+    BLOCKED = Row.NOT_GRANTED, "blocked"
+    NOT_GRANTED = Row.NOT_GRANTED, "not granted"
+    CONNECTION_OFF = Row.NOT_GRANTED, "connection off"
+    HELD = Row.NOT_GRANTED, "held"
+    PAUSED = Row.NOT_GRANTED, "paused"
+    SURFACE = Row.NOT_HERE, "surface"
+    NO_ACCESS = Row.NO_ACCESS, "no access"
+    NEVER_RULE = Row.FORBIDDEN, "rule"
+    BINDING = Row.FORBIDDEN, "binding"
+    DESTRUCTIVE = Row.ALWAYS_ASKS, "destructive"
+    EMAIL = Row.ALWAYS_ASKS, "email"
+    ASK_RULE = Row.TOLD_TO_ASK, "rule"
+    ASK_SETTING = Row.TOLD_TO_ASK, "setting"
+    FILLED_IN = Row.INFLUENCED, "target filled in"
+    OUTSIDE_CONTENT = Row.INFLUENCED, "outside content"
+    COLLEAGUES_TEXT = Row.INFLUENCED, "colleagues' text"
+    WIDER_AUDIENCE = Row.WIDER_AUDIENCE, "wider audience"
+    ALLOW_SETTING = Row.ALLOWED, "setting"
+    ALLOW_RULE = Row.ALLOWED, "rule"
+    READ = Row.BY_MODE, "read"
+    MODE = Row.BY_MODE, "mode"
+    REVIEWER = Row.BY_MODE, "reviewer"
+
+
 @dataclass(frozen=True, slots=True)
 class Decision:
     verdict: Verdict
-    row: Row
+    cause: Cause
     reason: str
+    """The cause in words, for people. No code reads it."""
     rule: int | None = None
     needs_dm: bool = False
     """Refused only because of the place."""
     widens_audience: bool = False
+
+    @property
+    def row(self) -> Row:
+        return self.cause.value[0]
 
 
 def decide(facts: Facts) -> Decision:
@@ -67,18 +99,21 @@ def decide(facts: Facts) -> Decision:
 def _not_granted(facts: Facts) -> Decision | None:
     tool, settings = facts.tool, _settings(facts)
     if Setting.BLOCK in settings:
-        reason = f"An admin has blocked {tool.name}."
+        cause, reason = Cause.BLOCKED, f"An admin has blocked {tool.name}."
     elif not any(grant.tool == tool.name and facts.principal.is_in(grant.who) for grant in facts.grants):
-        reason = f"No admin has granted you {tool.name}."
+        cause, reason = Cause.NOT_GRANTED, f"No admin has granted you {tool.name}."
     elif not facts.connection_on:
-        reason = f"The {tool.connection} connection is switched off."
+        cause, reason = Cause.CONNECTION_OFF, f"The {tool.connection} connection is switched off."
     elif facts.held:
-        reason = f"{tool.name} has changed on its server, and is held until an admin accepts the change."
+        cause, reason = (
+            Cause.HELD,
+            f"{tool.name} has changed on its server, and is held until an admin accepts the change.",
+        )
     elif facts.paused and tool.is_change:
-        reason = "An admin has paused all changes."
+        cause, reason = Cause.PAUSED, "An admin has paused all changes."
     else:
         return None
-    return Decision(Verdict.REFUSE, Row.NOT_GRANTED, reason)
+    return Decision(Verdict.REFUSE, cause, reason)
 
 
 def _not_here(facts: Facts) -> Decision | None:
@@ -96,54 +131,59 @@ def _not_here(facts: Facts) -> Decision | None:
     else:
         return None
     refused_anywhere = _no_access(facts) or _forbidden(facts)
-    return Decision(Verdict.REFUSE, Row.NOT_HERE, reason, needs_dm=not refused_anywhere)
+    return Decision(Verdict.REFUSE, Cause.SURFACE, reason, needs_dm=not refused_anywhere)
 
 
 def _no_access(facts: Facts) -> Decision | None:
     if facts.lacks_access is None:
         return None
-    return Decision(Verdict.REFUSE, Row.NO_ACCESS, facts.lacks_access)
+    return Decision(Verdict.REFUSE, Cause.NO_ACCESS, facts.lacks_access)
 
 
 def _forbidden(facts: Facts) -> Decision | None:
     if rule := _first(matching(facts, Effect.NEVER)):
-        return Decision(Verdict.REFUSE, Row.FORBIDDEN, f"{_whose(rule)} forbids this: {rule}.", rule.id)
+        return Decision(
+            Verdict.REFUSE, Cause.NEVER_RULE, f"{_whose(rule)} forbids this: {_in_words(rule, facts)}.", rule.id
+        )
     if facts.tool.kind is Kind.BINDING:
-        return Decision(Verdict.REFUSE, Row.FORBIDDEN, "I never pay or accept legal terms for anyone.")
+        return Decision(Verdict.REFUSE, Cause.BINDING, "I never pay or accept legal terms for anyone.")
     return None
 
 
 def _always_asks(facts: Facts) -> Decision | None:
     if facts.destroys:
-        return Decision(Verdict.ASK, Row.ALWAYS_ASKS, facts.destroys)
+        return Decision(Verdict.ASK, Cause.DESTRUCTIVE, facts.destroys)
     if not facts.tool.always_asks:
         return None
-    what = "Sending email" if facts.tool.sends_email else "What can delete or overwrite"
-    return Decision(Verdict.ASK, Row.ALWAYS_ASKS, f"{what} always needs approval.")
+    if facts.tool.sends_email:
+        return Decision(Verdict.ASK, Cause.EMAIL, "Sending email always needs approval.")
+    return Decision(Verdict.ASK, Cause.DESTRUCTIVE, "What can delete or overwrite always needs approval.")
 
 
 def _told_to_ask(facts: Facts) -> Decision | None:
     if rule := _first(matching(facts, Effect.ASK)):
-        return Decision(Verdict.ASK, Row.TOLD_TO_ASK, f"{_whose(rule)} needs approval: {rule}.", rule.id)
+        return Decision(
+            Verdict.ASK, Cause.ASK_RULE, f"{_whose(rule)} needs approval: {_in_words(rule, facts)}.", rule.id
+        )
     if Setting.ASK in _settings(facts):
-        return Decision(Verdict.ASK, Row.TOLD_TO_ASK, f"An admin has set {facts.tool.name} to need approval.")
+        return Decision(Verdict.ASK, Cause.ASK_SETTING, f"An admin has set {facts.tool.name} to need approval.")
     return None
 
 
 def _influenced(facts: Facts) -> Decision | None:
     if facts.target_filled_in:
-        return Decision(Verdict.ASK, Row.INFLUENCED, "What it acts on is filled in from the trigger or a result.")
+        return Decision(Verdict.ASK, Cause.FILLED_IN, "What it acts on is filled in from the trigger or a result.")
     if not (facts.tool.is_change or facts.fetches_untyped_address):
         return None
     if facts.holds_outside_content:
         reason = _could_be_steered(facts)
         if any(each.goes_back for each in facts.sources):
             reason += f" I can't see who reads what in {facts.tool.connection}: check that this gives nothing away."
-        return Decision(Verdict.ASK, Row.INFLUENCED, reason)
+        return Decision(Verdict.ASK, Cause.OUTSIDE_CONTENT, reason)
     colleagues = _listed(each.label for each in facts.sources if each.mark is Mark.COLLEAGUE)
     if colleagues and facts.tool.connection != WORKSPACE:
         reason = f"I have read colleagues' text ({colleagues}), and this reaches beyond the workspace."
-        return Decision(Verdict.ASK, Row.INFLUENCED, reason)
+        return Decision(Verdict.ASK, Cause.COLLEAGUES_TEXT, reason)
     return None
 
 
@@ -155,7 +195,7 @@ def _wider_audience(facts: Facts) -> Decision | None:
     reason = f"I have read {private}, and this reaches people who can't."
     if facts.is_query:
         reason = f"This sends {facts.tool.connection} words that aren't yours. {_could_be_steered(facts)} {reason}"
-    return Decision(Verdict.ASK, Row.WIDER_AUDIENCE, reason, widens_audience=True)
+    return Decision(Verdict.ASK, Cause.WIDER_AUDIENCE, reason, widens_audience=True)
 
 
 def _could_be_steered(facts: Facts) -> str:
@@ -165,7 +205,7 @@ def _could_be_steered(facts: Facts) -> str:
 
 def _allowed(facts: Facts) -> Decision | None:
     if Setting.ALLOW in _settings(facts):
-        return Decision(Verdict.RUN, Row.ALLOWED, f"An admin has allowed {facts.tool.name}.")
+        return Decision(Verdict.RUN, Cause.ALLOW_SETTING, f"An admin has allowed {facts.tool.name}.")
     rules = [rule for rule in matching(facts, Effect.ALLOW) if facts.own_rules_count or not rule.personal]
     # An exact rule on a connection is only for calls that name nothing.
     rules = [rule for rule in rules if not (rule.exact and facts.targets and rule.pattern == facts.connection)]
@@ -174,24 +214,24 @@ def _allowed(facts: Facts) -> Decision | None:
         rule = _first(rules)
     if rule is None:
         return None
-    return Decision(Verdict.RUN, Row.ALLOWED, f"{_whose(rule)} allows this: {rule}.", rule.id)
+    return Decision(Verdict.RUN, Cause.ALLOW_RULE, f"{_whose(rule)} allows this: {_in_words(rule, facts)}.", rule.id)
 
 
 def _by_mode(facts: Facts) -> Decision:
     tool = facts.tool
     if not tool.is_change:
-        return Decision(Verdict.RUN, Row.BY_MODE, "Reading needs no approval.")
+        return Decision(Verdict.RUN, Cause.READ, "Reading needs no approval.")
     if facts.mode is Mode.ASK:
-        return Decision(Verdict.ASK, Row.BY_MODE, "This agent asks before every change.")
+        return Decision(Verdict.ASK, Cause.MODE, "This agent asks before every change.")
     if facts.mode is Mode.AUTO:
         if facts.surface is Surface.MCP:
-            return Decision(Verdict.ASK, Row.BY_MODE, "The reviewer has no words of yours to judge this by.")
+            return Decision(Verdict.ASK, Cause.REVIEWER, "The reviewer has no words of yours to judge this by.")
         if facts.reviewer_agrees and not facts.reaches_others:
-            return Decision(Verdict.RUN, Row.BY_MODE, "The reviewer found that this is what was asked for.")
-        return Decision(Verdict.ASK, Row.BY_MODE, "The reviewer could not pass this by itself.")
+            return Decision(Verdict.RUN, Cause.REVIEWER, "The reviewer found that this is what was asked for.")
+        return Decision(Verdict.ASK, Cause.REVIEWER, "The reviewer could not pass this by itself.")
     if tool.connection == WORKSPACE:
-        return Decision(Verdict.RUN, Row.BY_MODE, "Changes in the workspace need no approval.")
-    return Decision(Verdict.ASK, Row.BY_MODE, "Changes outside the workspace need approval.")
+        return Decision(Verdict.RUN, Cause.MODE, "Changes in the workspace need no approval.")
+    return Decision(Verdict.ASK, Cause.MODE, "Changes outside the workspace need approval.")
 
 
 def _is_approved(facts: Facts, decision: Decision) -> bool:
@@ -235,6 +275,11 @@ def matching(facts: Facts, effect: Effect) -> list[Rule]:
 def _first(rules: Iterable[Rule]) -> Rule | None:
     """The oldest, so that the order in which rules arrive never changes the reason."""
     return min(rules, key=lambda rule: rule.id, default=None)
+
+
+def _in_words(rule: Rule, facts: Facts) -> str:
+    name = dict(facts.channel_names).get(rule.pattern.value) if rule.pattern.kind == "channel" else None
+    return str(replace(rule, pattern=replace(rule.pattern, value=name)) if name else rule)
 
 
 def _whose(rule: Rule) -> str:

@@ -174,6 +174,8 @@ class Facts:
     targets: tuple[Resource, ...] = ()
     named_targets: tuple[Resource, ...] | None = None
     """For a search, those of its targets that its input names. It found the others."""
+    channel_names: tuple[tuple[str, str], ...] = ()
+    """The id and the name of each channel among its targets."""
     lacks_access: str | None = None
     """Why the person cannot reach a target, in words for them."""
     sources: tuple[SourceFacts, ...] = ()

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
 from policy import principals
+from policy.sources import Sources
 from storage.base import Base, Json, new_id
 from storage.notices import Notice
 from storage.runs import Call, Run
@@ -61,7 +62,7 @@ class Card(Base):
     fields: Mapped[Json]
     changes: Mapped[str]
     """Before and after, for an edit."""
-    sources: Mapped[list[Json]]
+    sources: Mapped[Sources]
     reason: Mapped[str]
     row: Mapped[int]
     rule: Mapped[int | None]

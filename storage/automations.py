@@ -6,7 +6,11 @@ from enum import StrEnum
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
+from policy.sources import Sources
 from storage.base import Base, Json, new_id
+from storage.origins import FromStep
+from storage.runs import Run
+from storage.transaction import Transaction
 
 
 class Automation(Base):
@@ -60,7 +64,7 @@ class Firing(Base):
     event: Mapped[Json]
     """The trigger as it came."""
     values: Mapped[Json] = mapped_column(default_factory=dict)
-    sources: Mapped[list[Json]] = mapped_column(default_factory=list)
+    sources: Mapped[Sources] = mapped_column(default=frozenset())
     """Those of `values`."""
     runs: Mapped[list[str]] = mapped_column(default_factory=list)
     status: Mapped[FiringStatus] = mapped_column(default=FiringStatus.RUNNING)
@@ -70,3 +74,12 @@ class Firing(Base):
     @property
     def conversation(self) -> str:
         return f"automation:{self.id}"
+
+
+def firing_of(tx: Transaction, run: Run) -> Firing | None:
+    return tx.get(Firing, run.origin.firing) if isinstance(run.origin, FromStep) else None
+
+
+def automation_of(tx: Transaction, run: Run) -> Automation | None:
+    firing = firing_of(tx, run)
+    return tx.first(Automation, Automation.id == firing.automation) if firing else None

@@ -5,10 +5,14 @@ import secrets
 import threading
 import time
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, ClassVar, dataclass_transform
 
 import sqlalchemy as sa
+from pydantic import TypeAdapter
 from sqlalchemy.orm import DeclarativeBase, MappedAsDataclass
+
+from policy.sources import Sources
 
 Json = dict[str, Any]
 
@@ -21,6 +25,27 @@ class StorableText(sa.TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
         return value and value.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+
+class TypedJson(sa.TypeDecorator[Any]):
+    """A column that holds JSON, and is read and written as values of one Python type."""
+
+    impl = sa.JSON(none_as_null=True)
+    cache_ok = True
+
+    def __init__(self, kind: Any) -> None:
+        super().__init__()
+        self.kind = kind
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> Any:
+        return None if value is None else self._adapter.dump_python(value, warnings="error", mode="json")
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
+        return None if value is None else self._adapter.validate_python(value)
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Any]:
+        return TypeAdapter(self.kind)
 
 
 @dataclass_transform(kw_only_default=True)
@@ -42,6 +67,7 @@ class Base(MappedAsDataclass, DeclarativeBase, kw_only=True):
             StrEnum, native_enum=False, length=20, values_callable=lambda kind: [each.value for each in kind]
         ),
         Json: sa.JSON(none_as_null=True),
+        Sources: TypedJson(Sources),
         list[str]: sa.JSON(none_as_null=True),
         list[Json]: sa.JSON(none_as_null=True),
     }

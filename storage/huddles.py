@@ -6,7 +6,8 @@ from enum import StrEnum
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
-from storage.base import Base, Json, new_id
+from storage.base import Base, TypedJson, new_id
+from storage.content import Quote
 
 
 class HuddleChannel(Base):
@@ -70,8 +71,8 @@ class Spoken(Base):
     __tablename__ = "spoken_requests"
     id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
     key: Mapped[str] = mapped_column(unique=True)
-    origin: Mapped[TranscriptKind]
-    footing: Mapped[Attribution]
+    transcript: Mapped[TranscriptKind]
+    attribution: Mapped[Attribution]
     conversation: Mapped[str] = mapped_column(index=True)
     channel: Mapped[str | None]
     thread: Mapped[str | None]
@@ -83,7 +84,7 @@ class Spoken(Base):
     """Whether the words are known to be a full member's, said or pasted."""
     said: Mapped[str]
     text: Mapped[str]
-    quotes: Mapped[list[Json]]
+    quotes: Mapped[tuple[Quote, ...]] = mapped_column(TypedJson(tuple[Quote, ...]))
 
     run: Mapped[str | None] = mapped_column(default=None)
     report: Mapped[str | None] = mapped_column(default=None, index=True)

@@ -6,6 +6,7 @@ from enum import StrEnum
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
+from policy.sources import Sources
 from storage.base import Base, Json, new_id
 from storage.transaction import Transaction, select
 
@@ -27,14 +28,13 @@ class Notice(Base):
     text: Mapped[str]
     blocks: Mapped[list[Json]]
     run: Mapped[str | None]
-    sources: Mapped[list[Json]]
+    sources: Mapped[Sources]
     """What its text came from, should it be read back as part of a thread."""
 
     sender: Mapped[str | None] = mapped_column(default=None)
     """The server that is to send it. While a lane has anything due, it has one sender."""
     ts: Mapped[str | None] = mapped_column(default=None)
     revision: Mapped[int] = mapped_column(default=0)
-    attempts: Mapped[int] = mapped_column(default=0)
     due_at: Mapped[float | None] = mapped_column(default=0, index=True)
     """Empty once Slack shows the latest revision."""
     created_at: Mapped[float] = mapped_column(default_factory=time.time, index=True)

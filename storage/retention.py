@@ -21,23 +21,23 @@ PASSING_SECONDS = 24 * 60 * 60
 def remove_text(tx: Transaction, older_than: float) -> bool:
     """One batch, so that requests are not kept waiting. True if there may be more."""
     still_open = Run.status.in_(OPEN_STATUSES)
-    carried_on = sa.select(Run.continues).where(still_open, Run.continues.is_not(None))
+    carried_on = sa.select(Run.parent).where(still_open, Run.parent.is_not(None))
     old = sa.select(Run.id).where(~Run.expired, Run.updated_at < older_than, ~still_open)
     going_on = sa.select(Firing.id).where(Firing.status == FiringStatus.RUNNING)
-    old = old.where(Run.firing.is_(None) | Run.firing.not_in(going_on))
+    old = old.where(Run.parent.is_(None) | Run.parent.not_in(going_on))
     runs = tx.connection.scalars(old.where(Run.id.not_in(carried_on)).limit(BATCH)).all()
     tx.update(
         Run,
         Run.id.in_(runs),
         expired=True,
         text="",
-        quotes=[],
-        files=[],
+        quotes=(),
+        files=(),
         outcome=None,
         context="[]",
         answer=None,
-        sources=[],
-        inherited=[],
+        sources=frozenset(),
+        inherited=frozenset(),
         written=None,
     )
     tx.delete(Turn, Turn.run.in_(runs))
@@ -46,7 +46,7 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
         Call,
         Call.run.in_(runs),
         input={},
-        result=None,
+        parts=(),
         reason=None,
         warning=None,
         before=None,
@@ -56,7 +56,9 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
         # A plain hash of the input would confirm a guess at it.
         fingerprint=None,
     )
-    tx.update(Card, Card.run.in_(runs), summary="", fields={}, changes="", note="", targets=[], sources=[], reason="")
+    tx.update(
+        Card, Card.run.in_(runs), summary="", fields={}, changes="", note="", targets=[], sources=frozenset(), reason=""
+    )
     tx.update(Card, Card.run.in_(runs), fingerprint="", topic="")
     tx.delete(Firing, Firing.started_at < older_than, Firing.status != FiringStatus.RUNNING)
     tx.delete(Attempt, Attempt.created_at < older_than)

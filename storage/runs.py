@@ -1,13 +1,17 @@
 """A run is rows: its model turns and its calls. The call's row is the ledger."""
 
 import time
+from dataclasses import dataclass
 from enum import StrEnum
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
 from policy.facts import Surface
-from storage.base import ID_CHARACTERS, Base, Json, new_id
+from policy.sources import Sources
+from storage.base import ID_CHARACTERS, Base, Json, TypedJson, new_id
+from storage.content import Part, Quote, SlackFile, Text
+from storage.origins import Continuation, FromMessage, Origin, ReplyTo, ToCaller
 from storage.transaction import Transaction, select
 
 
@@ -28,6 +32,14 @@ class RunStatus(StrEnum):
 OPEN_STATUSES = (RunStatus.QUEUED, RunStatus.RUNNING, RunStatus.WAITING)
 
 
+class RequestKind(StrEnum):
+    WORDS = "words"
+    COMMAND = "command"
+    """It names its calls, so no model takes part."""
+    TRANSCRIPT = "transcript"
+    """Its text is not its sender's own words."""
+
+
 class Run(Base):
     __tablename__ = "runs"
     __table_args__ = (
@@ -40,43 +52,30 @@ class Run(Base):
     key: Mapped[str] = mapped_column(unique=True)
     """A second request with this key is the same request."""
     principal: Mapped[str]
+    origin: Mapped[Origin] = mapped_column(TypedJson(Origin))
+    reply_to: Mapped[ReplyTo] = mapped_column(TypedJson(ReplyTo))
+    parent: Mapped[str | None]
+    """The run that it continues, or the firing of which it is a step."""
     surface: Mapped[Surface]
     agent: Mapped[str]
     conversation: Mapped[str]
-    text: Mapped[str]
-    quotes: Mapped[list[Json]]
-    """Other people's words that came with the request."""
-    files: Mapped[list[Json]]
-    said_at: Mapped[float]
-
     channel: Mapped[str | None]
     thread: Mapped[str | None]
-    message_ts: Mapped[str | None]
-    view: Mapped[str | None]
-    """The open form that asked, which is shown the answer."""
-    reported: Mapped[bool] = mapped_column(default=False)
-    """It posts no answer in its place, but leaves an `outcome` for one reply about several runs."""
+    said_at: Mapped[float]
 
-    firing: Mapped[str | None] = mapped_column(default=None)
-    """Set if it is a step of an automation."""
+    kind: Mapped[RequestKind] = mapped_column(default=RequestKind.WORDS)
+    text: Mapped[str]
     written: Mapped[str | None] = mapped_column(default=None)
-    """The step as its author wrote it, with nothing filled in."""
-    reply_in: Mapped[str | None] = mapped_column(default=None)
-    """The channel for which an automation's last answer is meant."""
-    unattended: Mapped[bool] = mapped_column(default=False)
-    allowlist: Mapped[list[str] | None] = mapped_column(default=None)
-    """The tools to which an outside client is narrowed."""
+    """An automation's step as its author wrote it, with nothing filled in."""
+    quotes: Mapped[tuple[Quote, ...]] = mapped_column(TypedJson(tuple[Quote, ...]), default=())
+    """Other people's words that came with the request."""
+    files: Mapped[tuple[SlackFile, ...]] = mapped_column(TypedJson(tuple[SlackFile, ...]), default=())
 
-    continues: Mapped[str | None] = mapped_column(default=None)
-    """The run in a channel that this one carries on in a DM."""
     status: Mapped[RunStatus] = mapped_column(default=RunStatus.QUEUED)
-    typed: Mapped[bool] = mapped_column(default=False)
-    pasted: Mapped[bool] = mapped_column(default=False)
-    """Its message is a transcript, and so is not its sender's own words."""
     context: Mapped[str] = mapped_column(default="[]")
     """The model messages that come before the request, as JSON."""
-    sources: Mapped[list[Json]] = mapped_column(default_factory=list)
-    inherited: Mapped[list[Json]] = mapped_column(default_factory=list)
+    sources: Mapped[Sources] = mapped_column(default=frozenset())
+    inherited: Mapped[Sources] = mapped_column(default=frozenset())
     """Those of its sources that came with the earlier conversation."""
     steps: Mapped[int] = mapped_column(default=0)
     tokens: Mapped[int] = mapped_column(default=0)
@@ -87,6 +86,7 @@ class Run(Base):
 
     answer: Mapped[str | None] = mapped_column(default=None)
     outcome: Mapped[list[Json] | None] = mapped_column(default=None)
+    """The blocks that a report shows for it."""
     answered_privately: Mapped[bool] = mapped_column(default=False)
     expects_reply: Mapped[bool] = mapped_column(default=False)
     expired: Mapped[bool] = mapped_column(default=False)
@@ -107,9 +107,24 @@ class Run(Base):
         return self.surface in (Surface.DM, Surface.INLINE) or is_dm(self.channel)
 
     @property
-    def ledger(self) -> list[str]:
-        """The runs whose turns and calls count as this one's."""
-        return [self.continues, self.id] if self.continues else [self.id]
+    def is_command(self) -> bool:
+        return self.kind is RequestKind.COMMAND
+
+    @property
+    def message_ts(self) -> str | None:
+        return self.origin.ts if isinstance(self.origin, FromMessage) else None
+
+    @property
+    def read_in(self) -> str | None:
+        """The channel whose people are meant to read the answer. Empty if only the asker is."""
+        if isinstance(self.reply_to, ToCaller):
+            return self.reply_to.channel
+        return None if self.in_dm else self.channel
+
+    @property
+    def lineage(self) -> list[str]:
+        """The runs whose turns and calls count as this one's, oldest first."""
+        return [self.origin.run, self.id] if isinstance(self.origin, Continuation) else [self.id]
 
 
 class Shown(Base):
@@ -150,6 +165,51 @@ NOT_STARTED = (CallState.PROPOSED, CallState.CONNECTING, CallState.WAITING)
 OPEN_STATES = (*NOT_STARTED, CallState.RUNNING)
 
 
+class EndReason(StrEnum):
+    RAN = "ran"
+    FAILED = "failed"
+    """It surely did not happen."""
+    IN_DOUBT = "in_doubt"
+    BAD_INPUT = "bad_input"
+    """There was nothing to decide."""
+    REFUSED = "refused"
+    NEEDS_DM = "needs_dm"
+    """It was refused only because of where it was asked."""
+    REPEAT = "repeat"
+    """The run made the same call before, and this one ends as that did."""
+    DENIED = "denied"
+    EXPIRED = "expired"
+    NO_ACCOUNT = "no_account"
+    REPLACED = "replaced"
+    """A newer request raised a card for the same thing."""
+    CARD_REFUSED = "card_refused"
+    """Slack would not show its card."""
+    HELD_BACK = "held_back"
+    """It waited behind a call that nobody attended to."""
+    RUN_ENDED = "run_ended"
+
+
+@dataclass(frozen=True)
+class ApprovedStep:
+    """What Turn on approved of an automation's fixed step."""
+
+    targets: list[str] | None
+    flows: list[str]
+    pinned: str
+    by: str
+
+
+@dataclass(frozen=True)
+class UndoStep:
+    """The call that would take a change back."""
+
+    tool: str
+    input: Json
+    sources: Sources
+    left: Json
+    """The thing as the change left it."""
+
+
 class Call(Base):
     __tablename__ = "calls"
     id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
@@ -167,24 +227,33 @@ class Call(Base):
     approval: Mapped[str | None] = mapped_column(default=None)
     undoes: Mapped[Json | None] = mapped_column(default=None)
     """How the thing must still be, if a click on Undo made this call. The click stands for approval."""
-    as_written: Mapped[Json | None] = mapped_column(default=None)
-    """For an automation's fixed step: the targets and flows that were approved, and by whom."""
+    as_written: Mapped[ApprovedStep | None] = mapped_column(TypedJson(ApprovedStep), default=None)
 
     reason: Mapped[str | None] = mapped_column(default=None)
     row: Mapped[int | None] = mapped_column(default=None)
-    needs_dm: Mapped[bool] = mapped_column(default=False)
 
-    result: Mapped[str | None] = mapped_column(default=None)
+    end_reason: Mapped[EndReason | None] = mapped_column(default=None)
+    parts: Mapped[tuple[Part, ...]] = mapped_column(TypedJson(tuple[Part, ...]), default=())
+    """Its result."""
     warning: Mapped[str | None] = mapped_column(default=None)
     """What the person is told, whatever the model says."""
     withheld: Mapped[bool] = mapped_column(default=False)
     """A list that left out what the person may see but the place may not."""
     before: Mapped[Json | None] = mapped_column(default=None)
-    undo: Mapped[Json | None] = mapped_column(default=None)
+    undo: Mapped[UndoStep | None] = mapped_column(TypedJson(UndoStep), default=None)
 
     @property
     def is_open(self) -> bool:
         return self.state in OPEN_STATES
+
+    @property
+    def result(self) -> str:
+        """The text of its result."""
+        return "\n".join(part.text for part in self.parts if isinstance(part, Text))
+
+    @property
+    def needs_dm(self) -> bool:
+        return self.end_reason is EndReason.NEEDS_DM
 
     @property
     def changed(self) -> bool:
@@ -198,7 +267,6 @@ _CALLS = select(Call).where(Call.run.in_(sa.bindparam("runs"))).order_by(Call.id
 _CHANGE_OPEN_RUN = Run.__table__.update().where(
     Run.id == sa.bindparam("run_id"), sa.or_(*(Run.status == status for status in OPEN_STATUSES))
 )
-_MOVE_CALL = Call.__table__.update().where(Call.id == sa.bindparam("call_id"), Call.state == sa.bindparam("was"))
 _COUNT_TURNS = sa.select(sa.func.count()).select_from(Turn.__table__).where(Turn.run == sa.bindparam("run_id"))
 
 
@@ -207,16 +275,6 @@ def change_open_run(tx: Transaction, run_id: str, **values: object) -> bool:
     return bool(
         tx.connection.execute(_CHANGE_OPEN_RUN, {"run_id": run_id, "updated_at": time.time()} | values).rowcount
     )
-
-
-def move_call(tx: Transaction, call: Call, state: CallState, **values: object) -> bool:
-    """The only way in which a call changes state: False if someone else has moved it since it was read."""
-    values["state"] = state
-    if not tx.connection.execute(_MOVE_CALL, {"call_id": call.id, "was": call.state} | values).rowcount:
-        return False
-    for name, value in values.items():
-        setattr(call, name, value)
-    return True
 
 
 def calls_of(tx: Transaction, runs: list[str]) -> list[Call]:

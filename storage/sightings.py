@@ -45,12 +45,12 @@ def add(tx: Transaction, run: Run, call: Call, things: dict[str, Json]) -> None:
     )
 
 
-def compare(tx: Transaction, run: Run, call: Call | None, thing: str, now: Json, *, anywhere: bool) -> list[Seen]:
-    """The sightings of these fields that came before the call: in its conversation, or `anywhere` for its person."""
+def compare(tx: Transaction, person: str, within: Run | None, call: Call | None, thing: str, now: Json) -> list[Seen]:
+    """The person's sightings of these fields that came before the call: anywhere, or `within` a run's conversation."""
     fields = Sighting.things[_short(thing)]
-    where = [Sighting.person == run.principal, fields.as_string().is_not(None)]
-    if not anywhere:
-        where.append((Sighting.conversation == run.conversation) | Sighting.run.in_(run.ledger))
+    where = [Sighting.person == person, fields.as_string().is_not(None)]
+    if within:
+        where.append((Sighting.conversation == within.conversation) | Sighting.run.in_(within.lineage))
     if call:
         # The result of a read comes only after all the calls of its turn were made.
         where.append((Sighting.turn < call.turn) | ((Sighting.turn == call.turn) & Sighting.is_write))

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from bot.access.audiences import THE_WORLD, Audiences
 from bot.access.policies import Policies, Policy, SharedProject
-from bot.access.sources import Source
 from bot.errors import NoAccess
 from bot.slack.api import SlackRefused
 from bot.slack.conversations import MANY
@@ -18,6 +17,7 @@ from policy import principals
 from policy.facts import WORKSPACE, Effect, Kind, Setting, ToolFacts
 from policy.principals import ADMINS, ANYONE, EVERYONE, Principal, Who
 from policy.resources import Resource, fold
+from policy.sources import Source, Sources
 from storage.policies import Level
 
 ANY_READ = ToolFacts("", WORKSPACE, Kind.READ)
@@ -36,6 +36,10 @@ class Access:
     @property
     def alone(self) -> frozenset[Who]:
         return frozenset([principals.user(self.person.id)])
+
+    def readers_in(self, channel: str | None) -> frozenset[Who]:
+        """Who sees an answer in this channel. With none, it is for this person alone."""
+        return frozenset([principals.channel(channel)]) if channel else self.alone
 
     async def project(self, name: str, level: Level, *, told_to: frozenset[Who] | None = None) -> SharedProject:
         """Raises `NoAccess`, in the same words for a project that is missing and one that is hidden."""
@@ -129,7 +133,7 @@ class Access:
                 return frozenset([EVERYONE])
         return frozenset()
 
-    def as_trusted(self, sources: Iterable[Source]) -> frozenset[Source]:
+    def as_trusted(self, sources: Iterable[Source]) -> Sources:
         """Trust is looked up at each decision, so that taking it back holds for what was already read."""
         return frozenset(replace(each, mark=self.policy.mark_of(each)) for each in sources)
 

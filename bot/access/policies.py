@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from bot.access.sources import Source
 from bot.errors import Problem
 from policy import principals
 from policy.facts import Effect, Grant, Mark, Rule, ToolFacts
 from policy.principals import Principal, Who
 from policy.rulebook import Rulebook
+from policy.sources import Source
 from storage import policies
 from storage.automations import Automation
 from storage.connections import AppTool, Connection

@@ -4,15 +4,15 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from bot.access import sources
 from bot.access.access import Access
-from bot.access.sources import Source
 from bot.reading.transcripts import holds_transcript
 from bot.slack.identity import NAME_LIMIT, SYSTEM_USERS, Person, Standing
 from bot.slack.markup import as_typed, mentioned
-from bot.slack.threads import Message, Quote, Role
+from bot.slack.threads import Message
 from bot.wording import clip
 from policy.facts import Mark
+from policy.sources import Source, Sources
+from storage.content import Quote, Role, Text
 from storage.database import Database
 from storage.notices import Notice
 
@@ -22,15 +22,9 @@ TRANSCRIPT_CHARACTERS = 40_000
 
 
 @dataclass(frozen=True)
-class Line:
-    text: str
-    sources: frozenset[Source]
-
-
-@dataclass(frozen=True)
 class Heard:
     message: Message
-    lines: list[Line]
+    parts: list[Text]
     run: str | None = None
     """The run that Behalf posted it for."""
 
@@ -48,17 +42,17 @@ class Speakers:
         user_ids = {each for quote in quotes for each in (quote.user, quote.posted_as, *mentioned(quote.text)) if each}
         return cls(access.person, await access.directory.people_by_id(user_ids), place, talk)
 
-    def said(self, quote: Quote) -> Line:
+    def said(self, quote: Quote) -> Text:
         """Whoever pastes a transcript has not said what is in it, so it is outside content."""
         if quote.role == Role.TRANSCRIPT:
-            return Line(quoted(quote.text, len(quote.text)), frozenset([transcript_in(self.place)]))
+            return Text(quoted(quote.text, len(quote.text)), frozenset([transcript_in(self.place)]))
         speaker, origin = self._speaker_of(quote)
         text = as_typed(quote.text, self.people)
         if holds_transcript(text):
-            return Line(f"{speaker}: {quoted(text, TRANSCRIPT_CHARACTERS)}", origin | {transcript_in(self.place)})
-        return Line(f"{speaker}: {quoted(text)}", origin)
+            return Text(f"{speaker}: {quoted(text, TRANSCRIPT_CHARACTERS)}", origin | {transcript_in(self.place)})
+        return Text(f"{speaker}: {quoted(text)}", origin)
 
-    def _speaker_of(self, quote: Quote) -> tuple[str, frozenset[Source]]:
+    def _speaker_of(self, quote: Quote) -> tuple[str, Sources]:
         poster = self.people.get(quote.posted_as or "")
         if poster and poster.standing is Standing.BOT:
             return f"The bot {poster}", frozenset(replace(each, bot=poster.id) for each in self._words_of(poster))
@@ -68,17 +62,17 @@ class Speakers:
         is_theirs = person is not None and quote.name in (None, person.name)
         return str(person) if is_theirs else named or "An app or a stranger", self._words_of(person)
 
-    def lines_of(self, message: Message) -> list[Line]:
+    def parts_of(self, message: Message) -> list[Text]:
         """Whoever forwards a message chose its words, so they carry that person's mark too."""
         sender = self._words_of(self.people.get(message.user or "")) if message.by_person else frozenset()
         return [replace(line, sources=line.sources | sender) for line in map(self.said, message.voices)]
 
-    def behalf_said(self, notice: Notice) -> Line:
+    def behalf_said(self, notice: Notice) -> Text:
         # An answer can repeat the words of whomever it was for.
         echoed = self._words_of(self.people.get(notice.person))
-        return Line(f"You (Behalf): {quoted(notice.text)}", sources.loaded(notice.sources) | echoed)
+        return Text(f"You (Behalf): {quoted(notice.text)}", notice.sources | echoed)
 
-    def _words_of(self, person: Person | None) -> frozenset[Source]:
+    def _words_of(self, person: Person | None) -> Sources:
         if person and person.id == self.asker.id:
             return frozenset()
         if person and person.is_member:
@@ -106,7 +100,7 @@ async def hear(
         if notice := notices.get(message.ts):
             heard.append(Heard(message, [speakers.behalf_said(notice)], notice.run))
         elif message.ts in theirs:
-            heard.append(Heard(message, speakers.lines_of(message)))
+            heard.append(Heard(message, speakers.parts_of(message)))
     return heard
 
 

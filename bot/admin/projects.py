@@ -1,6 +1,5 @@
 """Creating, sharing and transferring projects."""
 
-from bot.access import sources
 from bot.access.access import ANY_READ, Access, no_such_project, project_name
 from bot.access.audiences import Audiences
 from bot.access.policies import OPERATOR, SharedProject
@@ -102,7 +101,7 @@ async def _inherit(actor: Actor, outbox: Outbox, project: SharedProject, heir: P
         tx.delete(Share, Share.project == project.name, Share.who == former)
         tx.insert(Share(project=project.name, who=former, level=Level.EDIT))
         for person in told:
-            outbox.post(tx, Address(person), news, sources=sources.stored([projects.project_source(project.name)]))
+            outbox.post(tx, Address(person), news, sources=frozenset([projects.project_source(project.name)]))
         telling = f" I've told {counted(len(told), 'editor')}." if told else ""
         return f"{heir} now owns {project.name}.{telling} Its former owner can edit it again if they return."
 

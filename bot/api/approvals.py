@@ -12,6 +12,7 @@ from bot.approvals.deciders import is_for
 from bot.approvals.deciding import AlreadyEnded, Deciding, NotSeenWhole
 from bot.errors import NoAccess
 from bot.slack.identity import service_id
+from policy.facts import Surface
 from storage.approvals import Card, CardState
 from storage.database import Database
 from storage.keys import Key, KeyKind
@@ -87,7 +88,7 @@ class KeyApprovals:
         """As far as the database can tell. `_may_see` has the last word."""
         where += ((Card.principal == self._key.owner) | (Card.approvers != ""),)
         if self._key.kind is KeyKind.ORG:
-            is_automated = sa.select(Run.id).where(Run.id == Card.run, Run.firing.is_not(None)).exists()
+            is_automated = sa.select(Run.id).where(Run.id == Card.run, Run.surface == Surface.AUTOMATION).exists()
             where += (Card.principal.startswith(service_id("")) | is_automated,)
         return await self._db.read(lambda tx: tx.all(Card, *where, order_by=[Card.id], limit=limit))
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from policy.facts import Surface
 from storage.api import WebhookEvent
 from storage.approvals import Card
-from storage.automations import Automation, Firing
+from storage.automations import automation_of
 from storage.runs import Call, Run
 from storage.transaction import Transaction
 
@@ -20,8 +20,7 @@ def waiting_event(tx: Transaction, card_id: str) -> WebhookEvent | None:
     if is_told or run.surface not in (Surface.API, Surface.AUTOMATION):
         return None
     together = tx.all(Card, Card.run == run.id, Card.id >= card_id, order_by=[Card.id])
-    firing = tx.get(Firing, run.firing) if run.firing else None
-    automation = tx.first(Automation, Automation.id == firing.automation) if firing else None
+    automation = automation_of(tx, run)
     data = {
         "run": run.id,
         "surface": run.surface,

@@ -1,12 +1,11 @@
 """The runs that one key can start, see and stop."""
 
-from bot.access import sources
 from bot.access.access import Access, People
 from bot.api.idempotency import Idempotency
 from bot.api.refusals import Cause, Refusal
 from bot.errors import NoAccess
-from bot.jobs import Job, Jobs
-from bot.runs.start import Request
+from bot.jobs import Jobs
+from bot.runs.start import Request, start_run
 from bot.runs.stop import Stopping
 from bot.slack.identity import service_id
 from bot.slack.markup import escape
@@ -14,6 +13,7 @@ from policy.facts import Surface
 from storage.base import new_id
 from storage.database import Database
 from storage.keys import Key, KeyKind
+from storage.origins import FromApi, ToCaller
 from storage.policies import DEFAULT_AGENT
 from storage.records import record
 from storage.runs import OPEN_STATUSES, Run, RunStatus, run_with_key
@@ -42,11 +42,12 @@ class KeyRuns:
                 return earlier
             principal = self._principal_of(name)
             _require_room(tx, principal)
-            request = Request.now(request_key, principal, Surface.API, escape(text), name)
-            run = request.as_run(_conversation_prefix(principal) + (conversation or new_id()))
-            tx.insert(run)
+            named = _conversation_prefix(principal) + (conversation or new_id())
+            request = Request(
+                request_key, principal, FromApi(), escape(text), ToCaller(), conversation=named, agent=name
+            )
+            run = start_run(tx, self._jobs, request)
             self._record(tx, run, "started")
-            self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
             return run
 
         return await self._db.write(store)
@@ -82,7 +83,7 @@ class KeyRuns:
             reader = self._owner if run.principal == self._key.owner else await self._people.access(run.principal)
         except NoAccess:
             return True
-        return not await reader.may_read(sources.loaded(run.sources))
+        return not await reader.may_read(run.sources)
 
     def _get(self, tx: Transaction, run_id: str) -> Run:
         run = tx.first(Run, Run.id == run_id, self._is_visible())

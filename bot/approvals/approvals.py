@@ -4,9 +4,8 @@ import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 
-from bot.access import sources
+from bot import ledger
 from bot.access.policies import Policy
-from bot.access.sources import Source
 from bot.approvals import cards
 from bot.approvals.deciders import Route
 from bot.jobs import Job, Jobs
@@ -14,27 +13,30 @@ from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.identity import Person
 from bot.slack.outbox import Address, Outbox
-from bot.tools.tool import MASK, Plan, as_text
+from bot.tools.tool import MASK, Plan, Result, as_text
 from bot.wording import clip
 from policy import principals
 from policy.decision import Decision
 from policy.facts import Mark
 from policy.principals import Who
 from policy.resources import Resource
+from policy.sources import Source, Sources
 from storage.approvals import Card, CardState, Control, Copy, sent_together
-from storage.automations import Automation, Firing
+from storage.automations import automation_of
 from storage.base import Json
 from storage.database import Database
 from storage.keys import Key
 from storage.records import record
-from storage.runs import Call, CallState, Run, move_call
+from storage.runs import NOT_STARTED, Call, CallState, EndReason, Run
 from storage.transaction import Transaction
 
-REPLACED = "A newer request replaced this one."
-HELD_BACK = "Not run, since it waited behind a card that nobody decided."
+RUN_ENDED = "The request ended before this could run."
 ENDINGS = {
-    CardState.DENIED: "This was denied, so it was not run. Don't try it again.",
-    CardState.EXPIRED: "It expired without a decision, so it was not run.",
+    EndReason.DENIED: "This was denied, so it was not run. Don't try it again.",
+    EndReason.EXPIRED: "It expired without a decision, so it was not run.",
+    EndReason.REPLACED: "A newer request replaced this one.",
+    EndReason.CARD_REFUSED: "Slack refused its approval card, so it was not run.",
+    EndReason.HELD_BACK: "Not run, since it waited behind a card that nobody decided.",
 }
 LONGEST_NOTICE_SECONDS = 24 * 60 * 60
 
@@ -48,7 +50,7 @@ class Question:
     decision: Decision
     scope: str
     controls: list[Control]
-    shown: frozenset[Source]
+    shown: Sources
     """What a reader of the card must be allowed to read."""
     route: Route
     is_watched: bool
@@ -67,6 +69,7 @@ class Approvals:
     def ask(self, tx: Transaction, run: Run, call: Call, question: Question) -> None:
         plan, decision, route = question.plan, question.decision, question.route
         expires_at = time.time() + self._wait_seconds
+        automation = automation_of(tx, run)
         card = Card(
             call=call.id,
             run=run.id,
@@ -76,11 +79,11 @@ class Approvals:
             topic=plan.topic_fingerprint(call.tool),
             scope=question.scope,
             targets=[asdict(target) | {"label": question.labels.get(target, str(target))} for target in plan.targets],
-            asker=f"{question.asker}{_in_automation(tx, run)}",
+            asker=f"{question.asker}, in the automation {automation.name}" if automation else str(question.asker),
             summary=plan.summary,
             fields=as_fields(plan.input) | plan.shown,
             changes=plan.changes(),
-            sources=sources.stored(question.shown),
+            sources=question.shown,
             reason=decision.reason,
             row=int(decision.row),
             rule=decision.rule,
@@ -94,16 +97,16 @@ class Approvals:
             remind_at=expires_at - min(self._wait_seconds / 3, LONGEST_NOTICE_SECONDS),
         )
         outgrown = tx.get(Card, call.approval) if call.approval else None
-        move_call(tx, call, CallState.WAITING, approval=card.id)
+        ledger.await_card(tx, call, card.id)
         if outgrown:
             outgrown.state = CardState.WITHDRAWN
             tx.update(Card, Card.id == outgrown.id, state=outgrown.state)
             self.redraw(tx, outgrown, call)
         for other in self.waiting_for(tx, run.principal):
             if other.run != run.id and (other.conversation, other.topic) == (card.conversation, card.topic):
-                self.withdraw(tx, other, REPLACED)
+                self.end(tx, other, EndReason.REPLACED)
         tx.insert(card)
-        read = sources.stored(sources.loaded(run.sources) | plan.summary_sources)
+        read = run.sources | plan.summary_sources
         self._outbox.post(
             tx, Address.where_asked(run), cards.draw(card, call), run=run.id, sources=read, notice_id=card.notice
         )
@@ -144,7 +147,7 @@ class Approvals:
         def attend(tx: Transaction) -> None:
             for card in due(tx):
                 if card.expires_at <= time.time():
-                    self.end(tx, card, CardState.EXPIRED)
+                    self.end(tx, card, EndReason.EXPIRED)
                 elif tx.update(Card, Card.id == card.id, Card.remind_at.is_not(None), remind_at=None):
                     self._remind(tx, card)
 
@@ -155,8 +158,16 @@ class Approvals:
         """The cards of this person's own requests."""
         return tx.all(Card, Card.principal == person, Card.state == CardState.WAITING, order_by=[Card.id])
 
-    def withdraw(self, tx: Transaction, card: Card, why: str) -> None:
-        self.end(tx, card, CardState.WITHDRAWN, why=why)
+    def end_call(self, tx: Transaction, run: Run, call: Call, reason: EndReason, result: Result) -> None:
+        """End a call that may have a card."""
+        if ledger.end(tx, run, call, reason, result):
+            self.show_outcome(tx, run, call)
+
+    def withdraw_open(self, tx: Transaction, run: Run, why: str = RUN_ENDED) -> None:
+        """A change that is already running cannot be taken back, and is left to finish."""
+        is_reading = (Call.state == CallState.RUNNING) & ~Call.is_change
+        for call in tx.all(Call, Call.run == run.id, Call.state.in_(NOT_STARTED) | is_reading):
+            self.end_call(tx, run, call, EndReason.RUN_ENDED, Result(why))
 
     def show_outcome(self, tx: Transaction, run: Run, call: Call) -> None:
         """Bring the call's card, if it has one, up to date."""
@@ -168,34 +179,28 @@ class Approvals:
             self.redraw(tx, card, call, run.sources)
 
     def end(
-        self,
-        tx: Transaction,
-        card: Card,
-        state: CardState,
-        *,
-        by: Person | None = None,
-        why: str = "",
-        key: Key | None = None,
-    ) -> bool:
-        """False if it had ended already. `why` is what the model is told. `key` stands in for a click."""
+        self, tx: Transaction, card: Card, reason: EndReason | None, *, by: Person | None = None, key: Key | None = None
+    ) -> None:
+        """With no `reason` the card is approved, and otherwise its call ends too. `key` stands in for a click."""
+        state = CardState(ledger.STATES[reason]) if reason else CardState.APPROVED
         decider = str(by) if by and by.id != card.principal else ""
         ending = {"decided_by": by and by.id, "decider": decider, "note": card.note, "lasts": card.lasts}
         if not tx.update(Card, Card.id == card.id, Card.state == CardState.WAITING, state=state, **ending):
-            return False
+            return
         card.state, card.decider, card.decided_by = state, decider, by.id if by else None
-        call = tx.one(Call, card.call)
-        if state is not CardState.APPROVED:
-            move_call(tx, call, CallState(state), result=why or ENDINGS[state])
-        how = f"With the key {key.id}." if key else "For the rest of this task." if card.lasts else ""
-        # A note is a person's text, which the record does not hold.
-        self.record(tx, card, state, card.decided_by, how if by else why)
-        if by is None:
-            self._withdraw_behind(tx, call)
+        run, call = tx.one(Run, card.run), tx.one(Call, card.call)
+        why = f"With the key {key.id}." if key else "For the rest of this task." if card.lasts else ""
+        if reason:
+            ledger.end(tx, run, call, reason, _told_to_model(card, reason, by))
+            why = ENDINGS[reason] if state is CardState.WITHDRAWN else why
+        self.record(tx, card, state, card.decided_by, why)
+        # Nobody decided this card, so nobody expects the calls that waited behind it to run now.
+        for held in [] if by else tx.all(Call, Call.run == run.id, Call.state == CallState.PROPOSED):
+            ledger.end(tx, run, held, EndReason.HELD_BACK, Result(ENDINGS[EndReason.HELD_BACK]))
         self.redraw(tx, card, call)
         self._jobs.enqueue(tx, Job.ADVANCE, card.run, lane=card.conversation)
-        return True
 
-    def redraw(self, tx: Transaction, card: Card, call: Call, read: Iterable[Json] = ()) -> None:
+    def redraw(self, tx: Transaction, card: Card, call: Call, read: Sources = frozenset()) -> None:
         self._outbox.revise(tx, card.notice, cards.draw(card, call), read)
         for copy in tx.all(Copy, Copy.card == card.id) if card.required else ():
             self._outbox.revise(tx, copy.notice, _drawn_for(tx, card, call, copy))
@@ -212,17 +217,12 @@ class Approvals:
         for place in places:
             self._outbox.post(tx, place, [blocks.sentence(text)], run=card.run, sources=_quoting(card))
 
-    def _withdraw_behind(self, tx: Transaction, call: Call) -> None:
-        """Nobody decided this card, so nobody expects the calls that waited behind it to run now."""
-        for held in tx.all(Call, Call.run == call.run, Call.state == CallState.PROPOSED):
-            move_call(tx, held, CallState.WITHDRAWN, result=HELD_BACK)
-            record(tx, "outcome", tx.one(Run, call.run), held, outcome=held.state, why=HELD_BACK)
 
-
-def _in_automation(tx: Transaction, run: Run) -> str:
-    firing = tx.get(Firing, run.firing) if run.firing else None
-    automation = firing and tx.first(Automation, Automation.id == firing.automation)
-    return f", in the automation {automation.name}" if automation else ""
+def _told_to_model(card: Card, reason: EndReason, by: Person | None) -> Result:
+    if by is None or not card.note:
+        return Result(ENDINGS[reason])
+    words = [] if by.id == card.principal else [Source("dm", card.principal, f"@{by.handle}'s note", Mark.COLLEAGUE)]
+    return Result(f"{ENDINGS[reason]} {by.name}'s note: {card.note}", frozenset(words))
 
 
 def _drawn_for(tx: Transaction, card: Card, call: Call, copy: Copy) -> list[Block]:
@@ -234,9 +234,9 @@ def _address(card: Card, copy: Copy) -> Address:
     return Address(slack_id) if kind == "user" else Address(card.principal, slack_id)
 
 
-def _quoting(card: Card) -> list[Json]:
+def _quoting(card: Card) -> Sources:
     """Should a copy be read back as part of a thread, it is someone else's words."""
-    return [*card.sources, *sources.stored([cards.AS_READ_BY_OTHERS])]
+    return card.sources | {cards.AS_READ_BY_OTHERS}
 
 
 def as_fields(given: Json) -> dict[str, str]:
@@ -245,7 +245,7 @@ def as_fields(given: Json) -> dict[str, str]:
 
 def could_be_steered(card: Card, policy: Policy, tx: Transaction) -> bool:
     """Whether it is for a change, in a request that holds outside content by what is trusted now."""
-    read = sources.loaded(tx.one(Run, card.run).sources)
+    read = tx.one(Run, card.run).sources
     return tx.one(Call, card.call).is_change and Mark.OUTSIDE in map(policy.mark_of, read)
 
 

@@ -4,12 +4,12 @@ import json
 import re
 import time
 
-from bot.access.sources import Source
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.tools.tool import MASK
 from bot.wording import clip, counted, some
 from policy.facts import Mark
+from policy.sources import Source
 from storage.approvals import Card, CardState, Control
 from storage.base import Json
 from storage.runs import Call, CallState
@@ -56,7 +56,7 @@ def draw(card: Card, call: Call, *, is_copy: bool = False) -> list[Block]:
     if card.state is CardState.WITHDRAWN and call.approval != card.id:
         return [blocks.header(ENDINGS[CallState.WITHDRAWN]), *_body(card), blocks.sentence("A newer card asks again.")]
     if card.state is CardState.UNKNOWN:
-        return [blocks.header("Ended — outcome unknown"), *_body(card), blocks.sentence(call.result or "")]
+        return [blocks.header("Ended — outcome unknown"), *_body(card), blocks.sentence(call.result)]
     outcome = " ".join(filter(None, [call.result, call.warning]))
     says_it_all = is_copy or card.state in (CardState.DENIED, CardState.EXPIRED)
     ending = [

@@ -3,11 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from bot.access import sources
 from bot.access.access import Access, People
 from bot.access.audiences import Audiences
 from bot.access.policies import Policy
-from bot.access.sources import Source
 from bot.errors import NoAccess, Problem
 from bot.slack.directory import Directory
 from bot.slack.identity import Standing
@@ -16,6 +14,7 @@ from bot.wording import listed
 from policy import principals
 from policy.facts import Approvers
 from policy.principals import ADMINS, EVERYONE, Who
+from policy.sources import Source
 from storage.approvals import Card
 from storage.policies import approvers_from
 
@@ -113,7 +112,7 @@ async def is_for(access: Access, card: Card) -> bool:
     """Whether someone other than the asker may see this card, and decide it."""
     if not await is_approver(access, [approvers_from(each) for each in card.required]):
         return False
-    return card.agreed or (not card.widens_audience and await access.may_be_shown(sources.loaded(card.sources)))
+    return card.agreed or (not card.widens_audience and await access.may_be_shown(card.sources))
 
 
 async def _channel_of(directory: Directory, required: Sequence[Approvers]) -> Who | None:

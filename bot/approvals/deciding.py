@@ -6,23 +6,21 @@ from collections.abc import Callable
 
 import sqlalchemy as sa
 
-from bot.access import sources
 from bot.access.access import Access, People
-from bot.access.sources import Source
 from bot.approvals import cards
-from bot.approvals.approvals import ENDINGS, Approvals, could_be_steered
+from bot.approvals.approvals import Approvals, could_be_steered
 from bot.approvals.deciders import is_approver, is_for
 from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
 from policy import principals
-from policy.facts import Effect, Mark
+from policy.facts import Effect
 from storage import policies
 from storage.approvals import Card, CardState, Control, places_for, sent_together
 from storage.database import Database
 from storage.keys import Key
 from storage.policies import approvers_from
 from storage.records import Record
-from storage.runs import Call, Run
+from storage.runs import Call, EndReason
 from storage.transaction import Transaction
 
 NOTE_CHARACTERS = 2000
@@ -84,7 +82,7 @@ class Deciding:
             card.lasts = control is Control.ALLOW_FOR_TASK
             for each in (card, *covered):
                 if each.expires_at > time.time():
-                    self._approvals.end(tx, each, CardState.APPROVED, by=person, key=key)
+                    self._approvals.end(tx, each, None, by=person, key=key)
 
         await self._while_waiting(card, approve)
 
@@ -96,12 +94,7 @@ class Deciding:
 
         def deny(tx: Transaction, card: Card) -> None:
             card.note = note.strip()
-            told = f"{ENDINGS[CardState.DENIED]} {person.name}'s note: {card.note}" if card.note else ""
-            if card.note and by != card.principal:
-                words = Source("dm", card.principal, f"@{person.handle}'s note", Mark.COLLEAGUE)
-                read = sources.loaded(tx.one(Run, card.run).sources)
-                tx.update(Run, Run.id == card.run, sources=sources.stored([*read, words]))
-            self._approvals.end(tx, card, CardState.DENIED, by=person, why=told, key=key)
+            self._approvals.end(tx, card, EndReason.DENIED, by=person, key=key)
 
         await self._while_waiting(card, deny)
 
@@ -175,7 +168,7 @@ class Deciding:
         def attempt(tx: Transaction) -> CardState:
             card = tx.one(Card, seen.id)
             if card.state is CardState.WAITING and card.expires_at <= time.time():
-                self._approvals.end(tx, card, CardState.EXPIRED)
+                self._approvals.end(tx, card, EndReason.EXPIRED)
             if (state := card.state) is CardState.WAITING:
                 change(tx, card)
             return state

@@ -7,7 +7,6 @@ from bot.access.readers import Readers, readers_in
 from bot.approvals.deciders import may_decide
 from bot.automations import fields, flows
 from bot.automations.program import Program
-from bot.automations.steps import step_run
 from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
 from bot.gate.facts import standing_facts
@@ -15,9 +14,10 @@ from bot.gate.judge import Judge
 from bot.models.models import Models
 from bot.slack.identity import service_id
 from bot.tools.channels import slack_post
+from bot.tools.tool import Situation
 from bot.wording import clip, did_you_mean
 from policy import approvers, principals
-from policy.decision import Decision, Row, Verdict, decide
+from policy.decision import Cause, Decision, Verdict, decide
 from policy.facts import AS_WRITTEN, WORKSPACE, Approvers, Effect, Facts, Surface
 from policy.resources import Resource
 from storage.base import Json
@@ -131,12 +131,13 @@ class Checker:
         step.tool = tool.name
         if tool.in_app:
             step.input = fields.as_schema_has_it(tool, tool.schema, step.input)
-        run = step_run(actor.person.id, program, number, "", "preview")
+        read_in = program.reply_in if step is program.steps[-1] else None
+        situation = Situation(program.agent, Surface.AUTOMATION, read_in, step.own_words, unattended=program.unattended)
         is_filled_in = fields.fills_a_target(tool, step.input)
         sample = fields.with_samples(tool, step.input)
-        judged = None if is_filled_in else await self._judge.weigh(actor, run, tool.name, sample)
+        judged = None if is_filled_in else await self._judge.weigh(actor, situation, tool.name, sample)
         plan = judged.plan if judged else None
-        facts = judged.facts if judged else standing_facts(actor, program.agent, Surface.AUTOMATION, tool, run)
+        facts = judged.facts if judged else standing_facts(actor, situation, tool)
         targets = None if plan is None else sorted(map(str, plan.stated_targets))
         facts = replace(facts, target_filled_in=is_filled_in)
         required = approvers.required(facts)
@@ -167,8 +168,8 @@ def _unless_refused(facts: Facts) -> Decision:
     if decision.needs_dm:
         why = decide(replace(facts, unattended=False)).reason
         raise Problem(f"It would ask for approval, which an unattended automation can't. {why}")
-    is_ungranted = decide(replace(facts, paused=False, held=False, connection_on=True)).row is Row.NOT_GRANTED
-    raise (NoAccess if is_ungranted or decision.row is Row.NO_ACCESS else Problem)(decision.reason)
+    is_lacking = decision.cause in (Cause.BLOCKED, Cause.NOT_GRANTED, Cause.NO_ACCESS)
+    raise (NoAccess if is_lacking else Problem)(decision.reason)
 
 
 async def _channel(author: Access, typed: str, *, to_post: bool) -> str:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from datetime import datetime
 
 from bot.access.access import Access
-from bot.access.sources import Source
 from bot.access.speakers import hear
 from bot.automations import schedule
 from bot.automations.program import Program, When
@@ -15,6 +14,7 @@ from bot.slack.directory import Directory
 from bot.slack.threads import Message, parse_message, read_root
 from bot.wording import counted
 from policy.facts import Mark
+from policy.sources import Source, Sources
 from storage.automations import Automation
 from storage.base import Json
 from storage.database import Database
@@ -23,9 +23,7 @@ FROM_WEBHOOK = Source("webhook", "", "the webhook's body", Mark.OUTSIDE)
 NOT_READ = "(A message that Behalf may not pass on)"
 
 
-async def values_of(
-    db: Database, api: SlackApi, author: Access, when: When, event: Json
-) -> tuple[Json, frozenset[Source]]:
+async def values_of(db: Database, api: SlackApi, author: Access, when: When, event: Json) -> tuple[Json, Sources]:
     """Started by hand, there is no event, and its fields are empty."""
     now = datetime.fromtimestamp(schedule.now(), author.person.zone)
     values = {"date": now.date().isoformat(), "time": f"{now:%H:%M}"}
@@ -81,10 +79,10 @@ def _link(directory: Directory, channel: str, ts: str) -> str:
     return f"{directory.installation.url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
 
 
-async def _words_of(db: Database, author: Access, channel: str, message: Message) -> tuple[str, frozenset[Source]]:
+async def _words_of(db: Database, author: Access, channel: str, message: Message) -> tuple[str, Sources]:
     place = Source("channel", channel, await author.directory.label_of(channel))
     heard = await hear(db, author, place, channel, [message], talk="a message")
-    origin = frozenset([place, *(source for each in heard for line in each.lines for source in line.sources)])
+    origin = frozenset([place, *(source for each in heard for line in each.parts for source in line.sources)])
     if not heard or not await author.may_read(origin):
         return NOT_READ, frozenset([place])
     return await author.directory.as_typed("\n".join(voice.text for voice in message.voices)), origin

@@ -1,7 +1,6 @@
 """An author hears of a failure at once, and of those that follow it together."""
 
 import time
-from collections.abc import Iterable
 
 from bot.automations.events import link_to
 from bot.slack import blocks
@@ -9,6 +8,7 @@ from bot.slack.blocks import Block
 from bot.slack.directory import Directory
 from bot.slack.outbox import Address, Outbox
 from bot.wording import clip, counted
+from policy.sources import Sources
 from storage.automations import Automation
 from storage.base import Json
 from storage.database import Database
@@ -30,7 +30,7 @@ class Failures:
         tx: Transaction,
         seen: Automation,
         why: str,
-        sources: Iterable[Json] | None = None,
+        sources: Sources | None = None,
         *,
         event: Json | None = None,
         at_once: bool = False,
@@ -49,7 +49,7 @@ class Failures:
             tx.insert(entry)
         if at_once or automation.told_at < time.time() - QUIET_SECONDS:
             news = blocks.paragraph(f"Your automation {automation.name} {outcome}. {clip(why, 1500)}")
-            self._post(tx, automation, [*news, *self.what_set_off(seen, event or {})], sources or ())
+            self._post(tx, automation, [*news, *self.what_set_off(seen, event or {})], sources or frozenset())
         else:
             link = link_to(self._directory, seen, event or {})
             links = [*automation.untold_links, link][:LINKS_HELD] if link else automation.untold_links
@@ -61,7 +61,7 @@ class Failures:
 
     def tell_held(self, tx: Transaction, automation: Automation) -> None:
         if automation.untold:
-            self._post(tx, automation, [], ())
+            self._post(tx, automation, [], frozenset())
 
     async def tell_the_rest(self) -> None:
         def due(tx: Transaction) -> list[Automation]:
@@ -74,7 +74,7 @@ class Failures:
         if await self._db.read(due):
             await self._db.write(tell)
 
-    def _post(self, tx: Transaction, automation: Automation, news: list[Block], sources: Iterable[Json]) -> None:
+    def _post(self, tx: Transaction, automation: Automation, news: list[Block], sources: Sources) -> None:
         tx.update(Automation, Automation.id == automation.id, told_at=time.time(), untold=0, untold_links=[])
         note = f"I'll hold further failures for six hours. For its runs: /behalf automation show {automation.name}"
         content = [*news, *_held(automation), blocks.small_print(note)]

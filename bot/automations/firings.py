@@ -4,31 +4,32 @@ import json
 import logging
 from dataclasses import dataclass, replace
 
-from bot.access import sources
 from bot.access.access import Access
-from bot.access.sources import Source
 from bot.automations import events, templates
 from bot.automations.authoring import Authoring
 from bot.automations.checking import Checker
 from bot.automations.failures import Failures
 from bot.automations.program import Program
 from bot.automations.replies import reply
-from bot.automations.steps import step_run
 from bot.errors import NoAccess, Problem
-from bot.gate.moves import PolicyChanged
-from bot.jobs import Job, Jobs
+from bot.gate.judge import PolicyChanged
+from bot.jobs import Jobs
 from bot.runs.replies.receipt import trouble_in, warnings
-from bot.runs.state import RunState, calling
+from bot.runs.start import Request, start_run
+from bot.runs.state import Proposal
+from bot.runs.steps import FollowsStep
 from bot.slack import blocks
 from bot.slack.outbox import Address
 from bot.tools.tool import Services
 from bot.wording import clip
 from policy.facts import Mark
+from policy.sources import Source
 from storage import policies
 from storage.automations import Automation, Firing, FiringStatus
 from storage.database import Outage
+from storage.origins import FromStep, ToCaller
 from storage.records import Record
-from storage.runs import Call, Run, RunStatus, calls_of
+from storage.runs import ApprovedStep, Call, Run, RunStatus, calls_of, run_with_key
 from storage.transaction import Condition, Transaction
 
 log = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ class State:
         return bool(self.firing.event.get("by_hand"))
 
 
-class Firings:
+class Firings(FollowsStep):
     def __init__(
         self, services: Services, jobs: Jobs, checker: Checker, authoring: Authoring, failures: Failures
     ) -> None:
@@ -95,7 +96,7 @@ class Firings:
         if not runs:
             await self._checker.check(author, program)
             values, origin = await events.values_of(self._db, self._services.api, author, program.when, firing.event)
-            firing.values, firing.sources = values, sources.stored(origin)
+            firing.values, firing.sources = values, origin
         elif trouble := trouble_in(runs[-1], state.last_calls):
             raise Problem(f"Step {len(runs)}: {trouble}")
 
@@ -122,27 +123,31 @@ class Firings:
             # In a prompt it is quoted, so that it cannot pose as the author's own words.
             return json.dumps(text, ensure_ascii=False) if step.agent else text
 
-        text = templates.filled(step.agent, look_up) or f"{program.name}, step {number}: {step.tool}"
-        given = templates.filled(step.input, look_up)
-        run = step_run(actor.person.id, program, number, text, firing.id)
-        run.status, run.typed = RunStatus.RUNNING, not step.agent
-        run.sources = sources.stored(_sources_of(state, program, number))
-        approved = (state.automation.approved or {})["steps"][number - 1] | {"by": state.automation.author}
+        approved = ApprovedStep(**(state.automation.approved or {})["steps"][number - 1], by=state.automation.author)
+        request = Request(
+            key=f"step:{firing.id}:{number}",
+            principal=actor.person.id,
+            origin=FromStep(firing.id, program.unattended),
+            text=templates.filled(step.agent, look_up) or f"{program.name}, step {number}: {step.tool}",
+            reply_to=ToCaller(program.reply_in if number == len(program.steps) else None),
+            conversation=firing.conversation,
+            agent=program.agent,
+            written=step.own_words,
+            sources=frozenset(_sources_of(state, program, number)),
+            calls=(Proposal(step.tool, templates.filled(step.input, look_up), as_written=approved),)
+            if step.tool
+            else (),
+        )
 
         def store(tx: Transaction) -> None:
-            begun = {"runs": [*firing.runs, run.id], "values": firing.values, "sources": firing.sources}
-            if tx.first(Run, Run.key == run.key) or not tx.update(Firing, *_going_on(firing), **begun):
+            if run_with_key(tx, request.key) or not tx.first(Firing, *_going_on(firing)):
                 return
-            tx.insert(run)
+            runs = [*firing.runs, start_run(tx, self._jobs, request).id]
+            tx.update(Firing, Firing.id == firing.id, runs=runs, values=firing.values, sources=firing.sources)
             # Only the last step's answer is shown to anyone.
             if warned := warnings(state.last_calls):
                 why = f"Step {number - 1}: {' '.join(warned)} The later steps go on."
                 self._failures.tell(tx, state.automation, why, state.runs[-1].sources, event=firing.event, in_part=True)
-            if step.tool:
-                transcript = RunState(run, [], [])
-                transcript.add(tx, calling((step.tool, given)))
-                tx.update(Call, Call.id == transcript.calls[0].id, as_written=approved)
-            self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
 
         await self._db.write(store)
 
@@ -190,8 +195,8 @@ def _load(tx: Transaction, firing_id: str) -> State | None:
 
 
 def _sources_of(state: State, program: Program, number: int) -> set[Source]:
-    step, of_trigger = program.steps[number - 1], sources.loaded(state.firing.sources)
-    read = {source for each in step.earlier_steps for source in sources.loaded(state.runs[each - 1].sources)}
+    step, of_trigger = program.steps[number - 1], state.firing.sources
+    read = {source for each in step.earlier_steps for source in state.runs[each - 1].sources}
     read |= of_trigger if step.uses_event else set()
     # Otherwise a colleague or a trusted bot could steer the model into changes with the author's access.
     steers = {each for each in read & of_trigger if step.agent and (each.mark is Mark.COLLEAGUE or each.bot)}

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from bot.access.access import Access
-from bot.access.sources import Source
 from bot.slack.directory import Directory
 from bot.tools.tool import Plan
 from policy.facts import ToolFacts
 from policy.principals import Who
+from policy.sources import Source
 from storage.connections import Connection, Transport
 
 WEBHOOK = "webhook:"
@@ -20,7 +20,7 @@ def read_by(tool: ToolFacts, connection: Connection, plan: Plan) -> set[str]:
     if tool.is_change:
         return set()
     targets = plan.named_targets or plan.targets
-    return {Source(each.kind, each.value, "").origin for each in targets} | (
+    return {Source(each.kind, each.value, "").flow for each in targets} | (
         {"directory:"} if tool.name == "slack_find_person" else set()
     )
 

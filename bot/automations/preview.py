@@ -97,10 +97,9 @@ async def _warnings(author: Access, checked: Checked, reply: str) -> list[str]:
             f"{await exposed(checked.private_reply_flows, 'its answer')} {who_reads(reply, checked.readers)}"
         )
     if program.reply_in:
-        facts = post_facts(author, program.agent, Surface.AUTOMATION, program.reply_in)
+        facts = await post_facts(author, program.agent, Surface.AUTOMATION, program.reply_in)
         if (decision := decide(replace(facts, approval=AS_WRITTEN))).verdict is not Verdict.RUN:
-            reason = decision.reason.replace(f"channel:{program.reply_in}", f"channel:{reply}")
-            warnings.append(f"As things stand, its answer will come to you, and not to {reply}. {reason}")
+            warnings.append(f"As things stand, its answer will come to you, and not to {reply}. {decision.reason}")
     return warnings
 
 

@@ -109,6 +109,11 @@ class Step(Part):
         return {number for name in self.uses if (number := templates.step_named(name))}
 
     @property
+    def own_words(self) -> str:
+        """What its author wrote, with nothing filled in."""
+        return " ".join(templates.texts_in(templates.filled(self.agent or self.input, lambda _name: "…")))
+
+    @property
     def uses_event(self) -> bool:
         """Whether it takes more of the trigger than the clock."""
         taken = {name.removeprefix(templates.TRIGGER) for name in self.uses if name.startswith(templates.TRIGGER)}

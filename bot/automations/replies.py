@@ -3,20 +3,21 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from bot.access import sources
+from bot import parts
 from bot.access.access import Access
 from bot.access.readers import readers_in
 from bot.gate.posting import JudgedPost, judge_post, needs_someone_else
 from bot.runs.buttons.share import Share
-from bot.runs.replies.rendering import rendered
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.outbox import Address, Outbox
 from policy import principals
 from policy.decision import Row, Verdict
 from policy.facts import AS_WRITTEN, Surface
+from policy.sources import once_posted
 from storage.automations import Automation, Firing
 from storage.base import Json
+from storage.content import Text
 from storage.records import record
 from storage.runs import Call, Run
 from storage.transaction import Transaction
@@ -26,10 +27,12 @@ async def reply(
     outbox: Outbox, author: Access, actor: Access, automation: Automation, firing: Firing, run: Run, calls: list[Call]
 ) -> Callable[[Transaction], None]:
     """To its channel if the gate lets it, and otherwise to the author. The commit can raise `PolicyChanged`."""
-    channel, me = run.reply_in, author.person
-    body = rendered(run.answer or "", author.directory, is_markdown=not run.typed)
+    channel, me = run.read_in, author.person
+    body = parts.as_blocks(
+        [Text(run.answer or "", run.sources)], author.directory.staff.known, is_markdown=not run.is_command
+    )
     if channel is None:
-        says_nothing_new = run.typed and calls[-1].is_change and not calls[-1].warning
+        says_nothing_new = run.is_command and calls[-1].is_change and not calls[-1].warning
         if says_nothing_new and not firing.event.get("by_hand"):
             return lambda _tx: None
         content = [blocks.small_print(f"From your automation {automation.name}:"), *body]
@@ -51,7 +54,7 @@ async def reply(
         return _to_author(outbox, judged, [blocks.small_print(heading), *body], share)
 
     content = [*body, blocks.small_print(f"From {automation.name}, an automation of {me}")]
-    posted = sources.stored(sources.once_posted(sources.loaded(run.sources), channel, where))
+    posted = once_posted(run.sources, channel, where)
 
     def post(tx: Transaction) -> None:
         judged.commit(tx)
@@ -64,14 +67,14 @@ async def reply(
 
 async def _was_previewed(actor: Access, approved: Json, run: Run, channel: str) -> bool:
     """Whether the preview named all that the channel may not read, and the kinds of people who read there now."""
-    read, place = sources.loaded(run.sources), frozenset([principals.channel(channel)])
+    read, place = run.sources, frozenset([principals.channel(channel)])
     if await actor.may_show(read, place):
         return True
     if (warned := approved.get("readers")) is not None:
         readers = await readers_in(actor, channel)
         if readers is None or not set(readers.kinds) <= set(warned):
             return False
-    return await actor.may_show([each for each in read if each.origin not in approved["reply"]], place)
+    return await actor.may_show([each for each in read if each.flow not in approved["reply"]], place)
 
 
 def _why_not(judged: JudgedPost) -> str:

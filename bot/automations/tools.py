@@ -14,7 +14,7 @@ from bot.wording import clip
 from policy import principals
 from policy.facts import WORKSPACE, Kind
 from policy.resources import resource
-from storage.automations import Firing
+from storage.automations import firing_of
 from storage.base import new_id
 from storage.transaction import Transaction
 
@@ -65,7 +65,7 @@ def automation_tools(authoring: Authoring, triggers: Triggers) -> list[Tool]:
             raise NoAccess(f"There is no automation “{clip(args.name, 60)}” of yours.")
 
         def start(tx: Transaction) -> Result:
-            cause = tx.get(Firing, caller.firing) if caller.firing else None
+            cause = firing_of(tx, caller.run) if caller.run else None
             triggers.set_off(tx, automation, new_id(), {"by_hand": cause is None}, cause.depth + 1 if cause else 0)
             return Result(f"Started {automation.name}.")
 

@@ -12,7 +12,7 @@ from bot.slack.markup import unescape
 from bot.slack.threads import parse_message
 from policy.resources import fold
 from storage.approvals import Card
-from storage.automations import Automation, Firing, FiringStatus
+from storage.automations import Automation, Firing, FiringStatus, firing_of
 from storage.base import Json
 from storage.database import Database
 from storage.runs import Call, Run
@@ -62,7 +62,7 @@ class Triggers:
         def read(tx: Transaction) -> tuple[Run, Call, Firing | None]:
             call = tx.one(Call, tx.one(Card, card_id).call)
             run = tx.one(Run, call.run)
-            return run, call, tx.get(Firing, run.firing) if run.firing else None
+            return run, call, firing_of(tx, run)
 
         run, call, cause = await self._db.read(read)
         event = {"user": run.principal, "tool": call.tool, "run": run.id}

@@ -5,22 +5,22 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 from functools import partial
 
+from bot import ledger
+from bot.approvals.approvals import RUN_ENDED, Approvals
 from bot.connections.accounts.credentials import NotConnected
 from bot.connections.accounts.links import Links
 from bot.errors import OutcomeUnknown, Problem
 from bot.gate.judge import Judgement
-from bot.gate.moves import move_as_decided, move_on_record
 from bot.interrupts import Interrupts, Stopped
-from bot.ledger import Ledger
 from bot.outages import outlasting_outages
 from bot.slack.api import SlackUnavailable
 from bot.telemetry import watched
 from bot.tools.tool import Connected, Local, Remote, Result
-from policy.facts import Surface
 from storage.connections import Connection
 from storage.database import Database, DatabaseUnavailable, Outage
+from storage.origins import ToThread
 from storage.records import record
-from storage.runs import Call, CallState, Run, move_call
+from storage.runs import Call, CallState, EndReason, Run
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -29,9 +29,9 @@ NOT_REACHED = "Something went wrong while I was connecting, so nothing was done.
 
 
 class Effects:
-    def __init__(self, db: Database, ledger: Ledger, links: Links, interrupts: Interrupts) -> None:
+    def __init__(self, db: Database, approvals: Approvals, links: Links, interrupts: Interrupts) -> None:
         self._db = db
-        self._ledger = ledger
+        self._approvals = approvals
         self._links = links
         self._interrupts = interrupts
 
@@ -46,24 +46,24 @@ class Effects:
 
     def await_account(self, run: Run, call: Call, lack: NotConnected, tx: Transaction) -> None:
         """The call waits for a sign-in if its person is there to give one, and otherwise fails."""
-        is_live = run.surface in (Surface.DM, Surface.MENTION, Surface.VOICE) and not run.reported
+        is_live = isinstance(run.reply_to, ToThread)
         if not tx.first(Connection, Connection.id == lack.connection.id):
             removed = Result(f"The {lack.connection.name} connection has just been removed.")
-            self._ledger.end(tx, run, call, CallState.FAILED, removed)
+            self._approvals.end_call(tx, run, call, EndReason.FAILED, removed)
         elif lack.connection.personal and is_live and tx.one(Run, run.id).is_open:
             self._links.wait(tx, run, call, lack)
         else:
-            self._ledger.end(tx, run, call, CallState.FAILED, Result(str(lack)))
+            self._approvals.end_call(tx, run, call, EndReason.FAILED, Result(str(lack)))
 
     def _apply(self, run: Run, call: Call, judged: Judgement, effect: Local, tx: Transaction) -> None:
-        if not move_as_decided(run, call, judged, CallState.RUNNING, tx):
+        if not judged.commit(tx, run, call, CallState.RUNNING):
             return
         try:
             with tx.connection.begin_nested():
-                state, result = CallState.DONE, effect.apply(tx)
+                reason, result = EndReason.RAN, effect.apply(tx)
         except Problem as problem:
-            state, result = CallState.FAILED, Result(str(problem))
-        self._ledger.end(tx, run, call, state, result)
+            reason, result = EndReason.FAILED, Result(str(problem))
+        self._approvals.end_call(tx, run, call, reason, result)
 
     async def _connect(self, run: Run, call: Call, judged: Judgement, effect: Connected) -> None:
         """The call is not claimed meanwhile, so a crash loses nothing, and a stop or a new policy still holds."""
@@ -81,15 +81,15 @@ class Effects:
                 await self._perform(run, call, judged, remote)
 
     def _fail_unclaimed(self, run: Run, call: Call, judged: Judgement, problem: Problem, tx: Transaction) -> None:
-        if not move_on_record(run, call, judged, call.state, tx):
+        if not ledger.decided(tx, run, call, call.state, judged.decision, judged.facts, judged.plan):
             return
         if isinstance(problem, NotConnected):
             self.await_account(run, call, problem, tx)
         else:
-            self._ledger.end(tx, run, call, CallState.FAILED, Result(str(problem)))
+            self._approvals.end_call(tx, run, call, EndReason.FAILED, Result(str(problem)))
 
     async def _perform(self, run: Run, call: Call, judged: Judgement, effect: Remote) -> None:
-        if not await self._db.write(partial(move_as_decided, run, call, judged, CallState.RUNNING)):
+        if not await self._db.write(lambda tx: judged.commit(tx, run, call, CallState.RUNNING)):
             return
         try:
             with watched("call", call=call.id):
@@ -106,7 +106,7 @@ class Effects:
             absence = lack
             await self._keep(call, lambda claimed, tx: self.await_account(run, claimed, absence, tx))
         except Problem as problem:
-            await self._end(run, call, CallState.FAILED, Result(str(problem)))
+            await self._end(run, call, EndReason.FAILED, Result(str(problem)))
         except Exception as error:
             if isinstance(error, Outage) and not call.is_change:
                 await self._keep(call, partial(self._unclaim, run))
@@ -114,23 +114,23 @@ class Effects:
             log.exception("Call %s broke off", call.id)
             await self.broke_off(run, call, "Something went wrong.")
         else:
-            await self._end(run, call, CallState.FAILED if result.failed else CallState.DONE, result)
+            await self._end(run, call, EndReason.FAILED if result.failed else EndReason.RAN, result)
 
     async def broke_off(self, run: Run, call: Call, cause: str) -> None:
         if not call.is_change:
-            return await self._end(run, call, CallState.FAILED, Result(cause))
+            return await self._end(run, call, EndReason.FAILED, Result(cause))
         text = f"{cause} It is unknown whether {call.tool} went through. I won't retry it: check before asking again."
-        return await self._end(run, call, CallState.UNKNOWN, Result(text))
+        return await self._end(run, call, EndReason.IN_DOUBT, Result(text))
 
     def _unclaim(self, run: Run, call: Call, tx: Transaction) -> None:
         """Nothing happened, so the call can wait, and is then decided anew."""
         if not tx.one(Run, run.id).is_open:
-            self._ledger.end(tx, run, call, CallState.WITHDRAWN, Result("The request ended before this could run."))
-        elif move_call(tx, call, CallState.WAITING if call.approval else CallState.PROPOSED):
+            self._approvals.end_call(tx, run, call, EndReason.RUN_ENDED, Result(RUN_ENDED))
+        elif ledger.reopen(tx, call):
             record(tx, "outcome", run, call, outcome=call.state, why="An outage put it off.")
 
-    async def _end(self, run: Run, call: Call, state: CallState, result: Result) -> None:
-        await self._keep(call, lambda claimed, tx: self._ledger.end(tx, run, claimed, state, result))
+    async def _end(self, run: Run, call: Call, reason: EndReason, result: Result) -> None:
+        await self._keep(call, lambda claimed, tx: self._approvals.end_call(tx, run, claimed, reason, result))
 
     async def _keep(self, call: Call, settle: Callable[[Call, Transaction], None]) -> None:
         """Only this process knows what became of a claimed call, so it holds on to that until it can be stored."""

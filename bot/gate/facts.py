@@ -4,26 +4,15 @@ from dataclasses import replace
 
 from bot.access.access import Access
 from bot.access.audiences import THE_WORLD
-from bot.access.sources import Source
 from bot.gate import provenance
-from bot.tools.tool import Caller, Plan, Query, Tool
-from policy import principals
+from bot.tools.tool import Caller, Plan, Query, Situation, Tool
 from policy.approvers import DEFAULT_FOR_SERVICES
 from policy.decision import Decision, Row, Verdict, decide
-from policy.facts import Approvers, Facts, SourceFacts, Surface
+from policy.facts import Approvers, Facts, SourceFacts
 from policy.principals import EVERYONE, Who
 from policy.resources import NORMALISERS, Resource
+from policy.sources import Source
 from storage.policies import Agent, approvers_from
-from storage.runs import Run
-
-
-def place_of(run: Run) -> frozenset[Who]:
-    """Who will see the answer."""
-    if run.reply_in:
-        return frozenset([principals.channel(run.reply_in)])
-    if run.in_dm or run.channel is None:
-        return frozenset([principals.user(run.principal)])
-    return frozenset([principals.channel(run.channel)])
 
 
 def approvers_of(agent: Agent) -> Approvers | None:
@@ -32,20 +21,20 @@ def approvers_of(agent: Agent) -> Approvers | None:
     return replace(stored or DEFAULT_FOR_SERVICES, second_person=True) if agent.service else stored
 
 
-def standing_facts(access: Access, agent: str, surface: Surface, tool: Tool, run: Run | None = None) -> Facts:
+def standing_facts(access: Access, situation: Situation, tool: Tool) -> Facts:
     """What is known before the tool has any input."""
-    policy, its = access.policy, access.policy.agent(agent)
+    policy, its = access.policy, access.policy.agent(situation.agent)
     connection = Resource("connection", tool.facts.connection)
     return Facts(
         principal=access.principal,
-        surface=surface,
+        surface=situation.surface,
         tool=tool.facts,
-        grants=policy.grants_of(agent, tool.facts),
+        grants=policy.grants_of(situation.agent, tool.facts),
         rules=policy.rulebook.bearing_on(access.principal, tool.facts, [connection]),
         mode=its.mode,
         approvers=approvers_of(its),
-        unattended=run is not None and run.unattended,
-        allowlist=None if run is None or run.allowlist is None else frozenset(run.allowlist),
+        unattended=situation.unattended,
+        allowlist=situation.allowlist,
         paused=policy.paused,
         connection_on=policy.connections[tool.facts.connection].enabled,
         held=tool.held,
@@ -61,10 +50,21 @@ async def with_plan(facts: Facts, caller: Caller, plan: Plan) -> Facts:
     is_wider = not all(each.readable_at_destination for each in sources)
     if is_wider and plan.query and await provenance.is_known(caller, plan.query):
         sources = [replace(each, readable_at_destination=True) for each in sources]
-    facts = replace(facts, targets=plan.targets, named_targets=plan.named_targets, destroys=plan.destroys)
-    facts = replace(facts, sources=tuple(sources), fetches_untyped_address=plan.fetches_untyped_address)
-    rules = access.policy.rulebook.bearing_on(access.principal, facts.tool, facts.resources)
-    return replace(facts, rules=rules, is_query=plan.query is not None)
+    return replace(
+        await with_targets(facts, access, plan.targets),
+        named_targets=plan.named_targets,
+        destroys=plan.destroys,
+        sources=tuple(sources),
+        fetches_untyped_address=plan.fetches_untyped_address,
+        is_query=plan.query is not None,
+    )
+
+
+async def with_targets(facts: Facts, access: Access, targets: tuple[Resource, ...]) -> Facts:
+    """With the rules that bear on them, and the names of the channels among them."""
+    rules = access.policy.rulebook.bearing_on(facts.principal, facts.tool, [*targets, facts.connection])
+    names = [(each.value, await access.directory.label_of(each.value)) for each in targets if each.kind == "channel"]
+    return replace(facts, targets=targets, rules=rules, channel_names=tuple(names))
 
 
 def _reached_by(caller: Caller, query: Query) -> frozenset[Who]:
@@ -92,9 +92,9 @@ def _goes_back(caller: Caller, source: Source, plan: Plan) -> bool:
     return not plan.fetches_untyped_address and parts <= {source.value}
 
 
-def outlook(access: Access, agent: str, surface: Surface, tool: Tool, run: Run | None = None) -> Decision:
+def outlook(access: Access, situation: Situation, tool: Tool) -> Decision:
     """The best that any call of this tool could hope for here."""
-    decision = decide(standing_facts(access, agent, surface, tool, run))
+    decision = decide(standing_facts(access, situation, tool))
     # By mode it would ask, but an `allow` rule on the call's target could still let it run.
     if decision.row is Row.BY_MODE and decision.needs_dm:
         return replace(decision, verdict=Verdict.ASK, needs_dm=False)

@@ -3,25 +3,23 @@
 from dataclasses import replace
 from functools import partial
 
+from bot import ledger
 from bot.approvals.approvals import Approvals, Question
 from bot.approvals.deciders import NobodyCouldApprove
 from bot.connections.accounts.credentials import NotConnected, account_of
 from bot.connections.accounts.links import Links, link_of
 from bot.errors import Problem
 from bot.gate.effects import Effects
-from bot.gate.judge import Judge, Judgement
-from bot.gate.moves import PolicyChanged, move_as_decided
+from bot.gate.judge import Judge, Judgement, PolicyChanged
 from bot.gate.questions import question_for
 from bot.interrupts import Interrupts
-from bot.ledger import Ledger
 from bot.models.meter import LimitReached, check_time
 from bot.tools.tool import Result
 from policy.decision import Verdict
 from storage.approvals import Card, CardState
 from storage.connections import Connection
 from storage.database import Database
-from storage.records import record
-from storage.runs import Call, CallState, Run, move_call
+from storage.runs import Call, CallState, EndReason, Run
 from storage.transaction import Transaction
 
 NOT_REPEATED = (CallState.DONE, CallState.UNKNOWN, CallState.DENIED, CallState.EXPIRED)
@@ -29,11 +27,10 @@ NOT_REPEATED = (CallState.DONE, CallState.UNKNOWN, CallState.DENIED, CallState.E
 
 class Gate:
     def __init__(self, db: Database, judge: Judge, approvals: Approvals, links: Links, interrupts: Interrupts) -> None:
-        self.ledger = Ledger(approvals)
         self._db = db
         self._judge = judge
         self._approvals = approvals
-        self._effects = Effects(db, self.ledger, links, interrupts)
+        self._effects = Effects(db, approvals, links, interrupts)
         self._interrupts = interrupts
 
     async def settle(self, run: Run, calls: list[Call]) -> None:
@@ -61,7 +58,7 @@ class Gate:
         while True:
             try:
                 judging = self._judge.judge(run, call, approved)
-                judged = await _with_channel_names(await self._interrupts.unless_stopped(run.id, judging))
+                judged = await self._interrupts.unless_stopped(run.id, judging)
                 check_time(judged.access.policy, run)
                 if not cards_only or judged.decision.verdict is Verdict.ASK:
                     await self._act(run, call, calls, judged)
@@ -101,11 +98,12 @@ class Gate:
             await self._effects.make(run, call, judged, plan.effect)
 
     def _refuse(self, run: Run, call: Call, judged: Judgement, tx: Transaction) -> None:
-        if move_as_decided(run, call, judged, call.state, tx):
-            self.ledger.end(tx, run, call, CallState.REFUSED, Result(judged.decision.reason))
+        if judged.commit(tx, run, call, call.state):
+            reason = EndReason.NEEDS_DM if judged.decision.needs_dm else EndReason.REFUSED
+            self._approvals.end_call(tx, run, call, reason, Result(judged.decision.reason))
 
     def _refuse_unplanned(self, run: Run, call: Call, problem: Problem, tx: Transaction) -> None:
-        self.ledger.end(tx, run, call, CallState.REFUSED, Result(str(problem)))
+        self._approvals.end_call(tx, run, call, EndReason.BAD_INPUT, Result(str(problem)))
 
     def _lacks_account(self, run: Run, call: Call, connection: Connection, tx: Transaction) -> bool:
         if account_of(tx, connection, run.principal):
@@ -118,28 +116,18 @@ class Gate:
             return
         unconnected = Result(f"Not run, since no {call.connection} account was connected.")
         held_back = Result("Not run, since it waited behind a sign-in.")
-        self.ledger.end(tx, run, call, CallState.EXPIRED, unconnected)
+        self._approvals.end_call(tx, run, call, EndReason.NO_ACCOUNT, unconnected)
         for behind in calls:
             if call.state is CallState.EXPIRED and behind.state is CallState.PROPOSED:
-                self.ledger.end(tx, run, behind, CallState.WITHDRAWN, held_back)
+                self._approvals.end_call(tx, run, behind, EndReason.HELD_BACK, held_back)
 
     def _ask(self, run: Run, call: Call, judged: Judgement, question: Question, tx: Transaction) -> None:
-        if move_as_decided(run, call, judged, CallState.WAITING, tx):
+        if judged.commit(tx, run, call, CallState.WAITING):
             self._approvals.ask(tx, run, call, question)
 
     def _repeat(self, run: Run, call: Call, earlier: Call, tx: Transaction) -> None:
-        reason = "The same call was made earlier in this request, and is not repeated."
-        if move_call(tx, call, call.state, reason=reason):
-            record(tx, "decision", run, call, outcome="repeat", why=reason)
-            self.ledger.end(tx, run, call, earlier.state, Result(earlier.result or ""))
-
-
-async def _with_channel_names(judged: Judgement) -> Judgement:
-    """The policy knows a rule's channel only by its id."""
-    reason = judged.decision.reason
-    for channel in (each for each in judged.facts.targets if each.kind == "channel" and str(each) in reason):
-        reason = reason.replace(str(channel), f"channel:{await judged.access.directory.label_of(channel.value)}")
-    return replace(judged, decision=replace(judged.decision, reason=reason))
+        if ledger.end_as_repeat(tx, run, call, earlier):
+            self._approvals.show_outcome(tx, run, call)
 
 
 def _card_of(call: Call, tx: Transaction) -> Card:

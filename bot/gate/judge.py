@@ -4,26 +4,38 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from bot.access import sources
+from bot import ledger
 from bot.access.access import Access
 from bot.access.policies import Policy
-from bot.access.sources import Source
 from bot.approvals.deciders import may_decide
 from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
 from bot.gate import reviewer
-from bot.gate.facts import outlook, place_of, standing_facts, with_plan
+from bot.gate.facts import outlook, standing_facts, with_plan
+from bot.gate.reviewer import Reviewer
 from bot.models.meter import Meter
 from bot.tools.catalog import Catalog
-from bot.tools.tool import Caller, Plan, Services, Tool
+from bot.tools.tool import Caller, Plan, Services, Situation, Tool
 from bot.wording import clip, did_you_mean, listed
 from policy import approvers
 from policy.decision import Decision, Row, Verdict, decide
-from policy.facts import AS_WRITTEN, Approval, Facts, Mark, Surface
+from policy.facts import AS_WRITTEN, Approval, Facts, Mark
 from policy.resources import Resource
+from policy.sources import Source, Sources
+from storage import policies
 from storage.approvals import Card, CardState
 from storage.base import Json
-from storage.runs import Call, Run
+from storage.runs import Call, CallState, Run
+from storage.transaction import Transaction
+
+
+class PolicyChanged(Exception):
+    """The policy has changed between a decision and its commit, so it must be taken anew."""
+
+
+def require_policy(tx: Transaction, version: int) -> None:
+    if policies.version(tx) != version:
+        raise PolicyChanged
 
 
 @dataclass(frozen=True)
@@ -39,12 +51,17 @@ class Judgement:
     def given(self, facts: Facts) -> "Judgement":
         return replace(self, facts=facts, decision=decide(facts))
 
+    def commit(self, tx: Transaction, run: Run, call: Call, state: CallState) -> bool:
+        """Move the call as decided. False if it was stopped or settled meanwhile. Raises `PolicyChanged`."""
+        require_policy(tx, self.access.policy.version)
+        return ledger.decided(tx, run, call, state, self.decision, self.facts, self.plan)
+
 
 class Judge:
     def __init__(self, services: Services, toolbox: Toolbox, meter: Meter) -> None:
         self._services = services
         self._toolbox = toolbox
-        self._meter = meter
+        self._reviewer = Reviewer(meter)
 
     def catalog(self, policy: Policy) -> Catalog:
         return self._toolbox.catalog(policy)
@@ -52,9 +69,9 @@ class Judge:
     async def judge(self, run: Run, call: Call, approved: Card | None) -> Judgement:
         """Raises `Problem` where there is nothing to decide: no such tool or person, or senseless input."""
         access = await self._services.people.access(run.principal, fresh=approved is not None)
-        judged = await self.weigh(access, run, call.tool, call.input, call)
+        judged = await self.weigh(access, Situation.of(run), call.tool, call.input, run, call)
         if call.as_written and judged.plan:
-            is_as_written = call.as_written["targets"] == sorted(map(str, judged.plan.stated_targets))
+            is_as_written = call.as_written.targets == sorted(map(str, judged.plan.stated_targets))
             judged = judged.given(replace(judged.facts, target_filled_in=not is_as_written))
         facts, plan = judged.facts, judged.plan
         # Turn on is recorded even where it was not needed, since a replay without some rule may need it.
@@ -63,37 +80,30 @@ class Judge:
         if approval := await self._approval(run, call, judged, plan, approved):
             return judged.given(replace(facts, approval=approval))
         if reviewer.hangs_on_review(facts):
-            agrees = await reviewer.agrees(self._meter, access.policy, run, facts.tool.name, plan.input)
+            agrees = await self._reviewer.agrees(access.policy, run, facts.tool.name, plan.input)
             return judged.given(replace(facts, reviewer_agrees=agrees))
         return judged
 
-    async def weigh(self, access: Access, run: Run, name: str, given: Json, call: Call | None = None) -> Judgement:
-        """The decision before any approval or review. The run need not be stored."""
+    async def weigh(
+        self,
+        access: Access,
+        situation: Situation,
+        name: str,
+        given: Json,
+        run: Run | None = None,
+        call: Call | None = None,
+    ) -> Judgement:
+        """The decision before any approval or review. With no run, the call is only supposed."""
         catalog = self._toolbox.catalog(access.policy)
         tool = catalog.get(name)
         if tool is None:
-            raise Problem(_no_such_tool(name, catalog, access, run))
-        facts = standing_facts(access, run.agent, run.surface, tool, run)
-        decision, is_relayed = decide(facts), run.surface is Surface.MCP
+            raise Problem(_no_such_tool(name, catalog, access, situation))
+        facts = standing_facts(access, situation, tool)
+        decision, caller = decide(facts), Caller(access, situation, tool.facts, self._services, run, call)
         # Planning can read, and its complaints would tell an outside tool of what it is shut out from.
-        if decision.row is Row.NOT_GRANTED or (is_relayed and decision.row is Row.NOT_HERE):
+        if decision.row is Row.NOT_GRANTED or (caller.is_relayed and decision.row is Row.NOT_HERE):
             return Judgement(decision, facts, access)
 
-        caller = Caller(
-            access=access,
-            agent=run.agent,
-            tool=tool.facts,
-            place=place_of(run),
-            can_ask=facts.can_ask,
-            own_words=run.own_words,
-            sources=access.as_trusted(sources.loaded(run.sources)),
-            services=self._services,
-            undoes=call.undoes if call else None,
-            firing=run.firing,
-            is_relayed=is_relayed,
-            run=run,
-            call=call,
-        )
         try:
             plan = await tool.plan(caller, given)
         except NoAccess as denial:
@@ -119,8 +129,8 @@ class Judge:
         if call.undoes:
             return Approval() if await is_entitled(run.principal) else None
         if step := call.as_written:
-            is_named = all(source.origin in step["flows"] for source in sources.loaded(run.sources))
-            holds = is_named and step["pinned"] == plan.pinned and await is_entitled(step["by"])
+            is_named = all(source.flow in step.flows for source in run.sources)
+            holds = is_named and step.pinned == plan.pinned and await is_entitled(step.by)
             return AS_WRITTEN if holds else None
         if judged.decision.verdict is not Verdict.ASK:
             return None
@@ -131,7 +141,7 @@ class Judge:
         return None
 
 
-def _scope(tool: Tool, plan: Plan, read: frozenset[Source]) -> str:
+def _scope(tool: Tool, plan: Plan, read: Sources) -> str:
     def is_news(source: Source) -> bool:
         """What these very calls bring is not: an app's answers, or the pages of one site."""
         if source.connection != tool.facts.connection:
@@ -146,9 +156,9 @@ def _scope(tool: Tool, plan: Plan, read: frozenset[Source]) -> str:
     ).hexdigest()
 
 
-def _no_such_tool(name: str, catalog: Catalog, access: Access, run: Run) -> str:
+def _no_such_tool(name: str, catalog: Catalog, access: Access, situation: Situation) -> str:
     def granted(tools: Iterable[Tool]) -> list[str]:
-        return [tool.name for tool in tools if outlook(access, run.agent, run.surface, tool).row is not Row.NOT_GRANTED]
+        return [tool.name for tool in tools if outlook(access, situation, tool).row is not Row.NOT_GRANTED]
 
     if len(candidates := granted(catalog.candidates(name))) > 1:
         return f"{clip(name, 60)} doesn't say which connection to use. It could be {listed(candidates, 'or')}."

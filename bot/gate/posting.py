@@ -3,23 +3,19 @@
 import time
 from dataclasses import dataclass, replace
 
-from pydantic import TypeAdapter
-
-from bot.access import sources
 from bot.access.access import Access
-from bot.gate.facts import standing_facts
-from bot.gate.moves import PolicyChanged
+from bot.gate.facts import standing_facts, with_targets
+from bot.gate.judge import require_policy
+from bot.ledger import FACTS
 from bot.tools.channels import slack_post
+from bot.tools.tool import Situation
 from policy import approvers, principals
 from policy.decision import Decision, Row, Verdict, decide
 from policy.facts import Approval, Facts, Grant, SourceFacts, Surface
 from policy.resources import Resource
-from storage import policies
 from storage.records import Record
 from storage.runs import Run
 from storage.transaction import Transaction
-
-_FACTS = TypeAdapter(Facts)
 
 
 @dataclass(frozen=True)
@@ -37,8 +33,7 @@ class JudgedPost:
 
     def commit(self, tx: Transaction) -> None:
         """Record the decision, in the transaction that acts on it. Raises `PolicyChanged` if it must be taken anew."""
-        if policies.version(tx) != self.version:
-            raise PolicyChanged
+        require_policy(tx, self.version)
         tx.insert(
             Record(
                 event="decision",
@@ -49,7 +44,7 @@ class JudgedPost:
                 surface=self.facts.surface,
                 channel=self.channel,
                 run=self.run.id,
-                facts=_FACTS.dump_python(self.facts, mode="json"),
+                facts=FACTS.dump_python(self.facts, mode="json"),
                 rule=self.decision.rule,
                 agent=self.run.agent,
                 row=int(self.decision.row),
@@ -61,9 +56,9 @@ async def judge_post(
     access: Access, surface: Surface, run: Run, channel: str, approval: Approval, *, in_thread: bool
 ) -> JudgedPost:
     """Whether the run's answer may be posted for this person, who has said yes with `approval`."""
-    place, read = frozenset([principals.channel(channel)]), access.as_trusted(sources.loaded(run.sources))
+    place, read = frozenset([principals.channel(channel)]), access.as_trusted(run.sources)
     facts = replace(
-        post_facts(access, run.agent, surface, channel),
+        await post_facts(access, run.agent, surface, channel),
         lacks_access=await _why_shut_out(access, channel, in_thread=in_thread),
         sources=tuple(
             [SourceFacts(each.label, each.mark, await access.may_show([each], place)) for each in sorted(read)]
@@ -71,21 +66,14 @@ async def judge_post(
     )
     if not needs_someone_else(facts):
         facts = replace(facts, approval=approval)
-    decision = decide(facts)
-    # The policy knows a rule's channel only by its id.
-    reason = decision.reason.replace(f"channel:{channel}", f"channel:{await access.directory.label_of(channel)}")
-    return JudgedPost(run, channel, facts, replace(decision, reason=reason), access.policy.version)
+    return JudgedPost(run, channel, facts, decide(facts), access.policy.version)
 
 
-def post_facts(access: Access, agent: str, surface: Surface, channel: str) -> Facts:
+async def post_facts(access: Access, agent: str, surface: Surface, channel: str) -> Facts:
     """Those of a call of `slack_post`, except that an answer needs no grant. Whatever restricts that tool holds."""
-    facts = standing_facts(access, agent, surface, slack_post)
-    facts = replace(
-        facts,
-        grants=(*facts.grants, Grant(slack_post.name, principals.user(access.person.id))),
-        targets=(Resource("channel", channel),),
-    )
-    return replace(facts, rules=access.policy.rulebook.bearing_on(access.principal, facts.tool, facts.resources))
+    facts = standing_facts(access, Situation(agent, surface), slack_post)
+    facts = replace(facts, grants=(*facts.grants, Grant(slack_post.name, principals.user(access.person.id))))
+    return await with_targets(facts, access, (Resource("channel", channel),))
 
 
 def needs_someone_else(facts: Facts) -> bool:

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from bot.access import sources
-from bot.access.sources import Source
 from bot.connections.apps.named_resources import unescaped
+from bot.parts import as_text
 from bot.tools.tool import Caller, Plan, Query
 from policy.facts import WORKSPACE, Mark
+from policy.sources import Source, Sources
 from storage.base import Json
-from storage.runs import Call, CallState, Run
+from storage.runs import Call, CallState, RequestKind, Run
 from storage.transaction import Transaction
 
 REQUESTS_COMPARED = 20
@@ -45,10 +45,13 @@ async def is_known(caller: Caller, query: Query) -> bool:
         runs = tx.all(Run, *theirs, order_by=[Run.id.desc()], limit=REQUESTS_COMPARED)
         # Only the app's own words: a refusal can quote the input.
         answered = (Call.connection == caller.tool.connection, Call.state == CallState.DONE)
-        ledgers = Call.run.in_([each for run in runs for each in run.ledger])
+        ledgers = Call.run.in_([each for run in runs for each in run.lineage])
         calls = tx.all(Call, ledgers, *answered, order_by=[Call.id.desc()], limit=RESULTS_COMPARED)
-        said = [caller.own_words, *(each.own_words for each in runs if not each.pasted)]
-        return is_made_of(query, said, [call.result or "" for call in calls])
+        said = [
+            caller.situation.own_words,
+            *(each.own_words for each in runs if each.kind is not RequestKind.TRANSCRIPT),
+        ]
+        return is_made_of(query, said, [call.result for call in calls])
 
     return await caller.services.db.read(compare)
 
@@ -78,7 +81,7 @@ def is_made_of(query: Query, said: list[str], answers: list[str]) -> bool:
     return short <= SHORT_PIECES
 
 
-async def read_by_client(caller: Caller, run: Run, plan: Plan) -> frozenset[Source]:
+async def read_by_client(caller: Caller, run: Run, plan: Plan) -> Sources:
     """What an outside AI tool has read lately, and this call could be passing on. Only its audience counts.
 
     Beyond the workspace that is all of it. Within, it is what the input repeats, or one list of a person's tasks
@@ -91,12 +94,12 @@ async def read_by_client(caller: Caller, run: Run, plan: Plan) -> frozenset[Sour
     )
 
     def everything(tx: Transaction) -> set[Source]:
-        return {source for stored in tx.connection.scalars(lately) for source in sources.loaded(stored)}
+        return {source for stored in tx.connection.scalars(lately) for source in stored}
 
-    def repeated(tx: Transaction) -> list[tuple[frozenset[Source], set[str]]]:
-        reads = lately.add_columns(Call.result).where(Call.run == Run.id, Call.state == CallState.DONE, ~Call.is_change)
+    def repeated(tx: Transaction) -> list[tuple[Sources, set[str]]]:
+        reads = lately.add_columns(Call.parts).where(Call.run == Run.id, Call.state == CallState.DONE, ~Call.is_change)
         rows = tx.connection.execute(reads.order_by(Run.id.desc()).limit(RESULTS_COMPARED))
-        return [(sources.loaded(stored), phrases_shared(plan.input, result or "")) for stored, result in rows]
+        return [(stored, phrases_shared(plan.input, as_text(parts))) for stored, parts in rows]
 
     if caller.tool.connection != WORKSPACE:
         read = await caller.services.db.read(everything)

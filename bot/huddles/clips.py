@@ -7,8 +7,8 @@ from bot.errors import Problem
 from bot.reading.transcripts import read_transcript
 from bot.slack.api import SlackApi
 from bot.slack.files import fetch, file_info
-from bot.slack.threads import Quote
 from storage.base import Json
+from storage.content import Quote
 
 WAIT_SECONDS = 120
 CAPTION_BYTES = 2**20

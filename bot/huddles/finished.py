@@ -110,7 +110,7 @@ class FinishedHuddles:
     def _excuse(self, tx: Transaction, huddle: Huddle, cause: str) -> None:
         """Once, and not to a huddle that has had its answers from a live feed."""
         answered_live = tx.first(
-            Spoken, Spoken.conversation == huddle.conversation, Spoken.origin == TranscriptKind.LIVE
+            Spoken, Spoken.conversation == huddle.conversation, Spoken.transcript == TranscriptKind.LIVE
         )
         if not huddle.excused and not answered_live:
             _change(tx, huddle, excused=True)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from bot.access import sources
 from bot.access.access import Access
 from bot.access.speakers import transcript_in
 from bot.errors import Problem
@@ -19,18 +18,18 @@ from bot.runs.context.places import place_of_thread
 from bot.slack import blocks
 from bot.slack.api import SlackApi
 from bot.slack.blocks import Block
-from bot.slack.files import SlackFile, download, file_info
+from bot.slack.files import download, file_info
 from bot.slack.identity import Person
 from bot.slack.markup import escape
 from bot.slack.outbox import Address, Outbox
-from bot.slack.threads import Quote, Role
 from bot.wording import clip, counted, one_line, some
 from storage.base import Json, digest
+from storage.content import Quote, Role, SlackFile
 from storage.database import Database
 from storage.documents import words
 from storage.huddles import TranscriptKind
 from storage.notices import Offer, OfferKind
-from storage.runs import Run, RunStatus, change_open_run
+from storage.runs import RequestKind, Run, RunStatus, change_open_run
 from storage.transaction import Transaction
 
 # Three hours of talk are about half a megabyte as Teams saves them.
@@ -50,7 +49,7 @@ class Sent:
     lines: list[Said]
     words: str
     """The sender's own."""
-    files: list[Json]
+    files: tuple[SlackFile, ...]
     heading: str = ""
     """What an uploaded file holds above its talk."""
 
@@ -90,7 +89,7 @@ class Pasted:
         if len(heard) > REQUEST_LIMIT:
             raise Problem(_too_many(heard))
         start = await self._starting(run, access, sent.lines, heard)
-        origin = sources.stored([transcript_in(await place_of_thread(run, access))])
+        origin = frozenset([transcript_in(await place_of_thread(run, access))])
 
         def commit(tx: Transaction) -> None:
             if not change_open_run(tx, run.id, status=RunStatus.DONE):
@@ -144,7 +143,7 @@ class Pasted:
         """The sender's words become the request, and the transcript its material. What is spoken in it waits."""
         material, cut = _as_material(sent)
         run.text, run.files = escape(sent.words), sent.files
-        run.quotes = [*run.quotes, vars(Quote(None, material, role=Role.TRANSCRIPT))]
+        run.quotes = (*run.quotes, Quote(None, material, role=Role.TRANSCRIPT))
         content, offers = [blocks.small_print(f"⚠️ {cut}")] if cut else [], []
         if len(heard) > REQUEST_LIMIT:
             content += blocks.paragraph(_too_many(heard))
@@ -152,21 +151,20 @@ class Pasted:
             offers = [Offer(kind=OfferKind.RUN_THEM, person=run.principal, about={"run": run.id, "lines": sent.lines})]
             content += [*_waiting(heard), *blocks.actions(*map(offer_button, offers))]
         # The words could be a speaker's last row, so even a typed command among them has read outside content.
-        run.sources = sources.stored([transcript_in(await place_of_thread(run, access))])
+        run.sources = frozenset([transcript_in(await place_of_thread(run, access))])
 
         def commit(tx: Transaction) -> None:
             request = {"text": run.text, "files": run.files, "quotes": run.quotes, "sources": run.sources}
-            if change_open_run(tx, run.id, pasted=False, **request) and content:
+            if change_open_run(tx, run.id, kind=RequestKind.WORDS, **request) and content:
                 self._outbox.post(tx, Address.where_asked(run), content, run=run.id, sources=run.sources, offers=offers)
 
         await self._db.write(commit)
 
     async def _flag(self, run: Run) -> None:
         """Keeps a transcript that is run, or turned down, out of the conversation's later requests."""
-        await self._db.write(lambda tx: tx.update(Run, Run.id == run.id, pasted=True))
+        await self._db.write(lambda tx: tx.update(Run, Run.id == run.id, kind=RequestKind.TRANSCRIPT))
 
-    async def _upload(self, run: Run, file: Json, text: str) -> Sent | None:
-        attachment = SlackFile(**file)
+    async def _upload(self, run: Run, attachment: SlackFile, text: str) -> Sent | None:
         name = attachment.name.lower()
         if not name.endswith(TEXT_FILES) and attachment.filetype != "text":
             return None
@@ -180,7 +178,7 @@ class Pasted:
             return None
         if transcript is None and name.endswith(CAPTION_FILES):
             raise Problem("That file has no lines that I can read. I take WebVTT, SRT and text copied from Slack.")
-        others = [each for each in run.files if each is not file]
+        others = tuple(each for each in run.files if each is not attachment)
         return Sent(transcript.lines, text, others, transcript.around) if transcript else None
 
 
@@ -235,7 +233,7 @@ def _too_many(heard: list[Heard]) -> str:
 
 
 def _left_out(run: Run, sent: Sent) -> list[Block]:
-    names = [f"“{clip(one_line(file['name']), 80)}”" if file["name"] else "a file" for file in sent.files]
+    names = [f"“{clip(one_line(file.name), 80)}”" if file.name else "a file" for file in sent.files]
     names += ["what you forwarded"] if run.quotes else []
     advice = "To have me use what comes with a transcript, send it with a message that says what to do."
     return [blocks.small_print(f"⚠️ I read only the transcript, and left out {some(names)}. {advice}")] if names else []

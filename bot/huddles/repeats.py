@@ -23,8 +23,8 @@ class Repeats:
 
 
 def settle_repeats(new: list[Spoken], earlier: list[Spoken]) -> Repeats:
-    """Change the footing of each new request that repeats one, or may."""
-    standing = [each for each in earlier if each.footing in (Attribution.RUN, Attribution.UNCONFIRMED)][
+    """Change the attribution of each new request that repeats one, or may."""
+    standing = [each for each in earlier if each.attribution in (Attribution.RUN, Attribution.UNCONFIRMED)][
         -EARLIER_REQUESTS:
     ]
     repeats, paired = Repeats(), set[str]()
@@ -32,20 +32,22 @@ def settle_repeats(new: list[Spoken], earlier: list[Spoken]) -> Repeats:
         if paired & {fresh.id, old.id}:
             continue
         paired |= {fresh.id, old.id}
-        if old.footing is Attribution.UNCONFIRMED and fresh.footing is Attribution.RUN:
+        if old.attribution is Attribution.UNCONFIRMED and fresh.attribution is Attribution.RUN:
             repeats.superseded.append(old)
         elif likeness >= SAME:
-            fresh.footing = Attribution.REPEAT
-        elif old.footing is Attribution.RUN:
+            fresh.attribution = Attribution.REPEAT
+        elif old.attribution is Attribution.RUN:
             repeats.doubted.add(fresh.id)
 
     # What ran and is not found again was misheard by one side, and could be any of the speaker's others.
-    not_found = [old for old in standing if old.footing is Attribution.RUN and old.id not in paired]
+    not_found = [old for old in standing if old.attribution is Attribution.RUN and old.id not in paired]
     for fresh in new:
-        if fresh.id not in paired and any(o.speaker == fresh.speaker and o.origin != fresh.origin for o in not_found):
+        if fresh.id not in paired and any(
+            o.speaker == fresh.speaker and o.transcript != fresh.transcript for o in not_found
+        ):
             repeats.doubted.add(fresh.id)
-        if fresh.id in repeats.doubted and fresh.footing is Attribution.RUN:
-            fresh.footing = Attribution.UNCONFIRMED
+        if fresh.id in repeats.doubted and fresh.attribution is Attribution.RUN:
+            fresh.attribution = Attribution.UNCONFIRMED
     return repeats
 
 
@@ -53,9 +55,9 @@ def _likely_pairs(new: list[Spoken], standing: list[Spoken]) -> list[tuple[float
     said = {each.id: words(each.text) for each in (*new, *standing)}
 
     def likeness(fresh: Spoken, old: Spoken) -> float:
-        if fresh.origin is old.origin:
+        if fresh.transcript is old.transcript:
             # Within one feed, a person who says it twice has asked twice.
-            return float(fresh.origin is TranscriptKind.PASTED and said[fresh.id] == said[old.id])
+            return float(fresh.transcript is TranscriptKind.PASTED and said[fresh.id] == said[old.id])
         length = min(len(said[fresh.id]), len(said[old.id]), OPENING_WORDS)
         return SequenceMatcher(None, said[fresh.id][:length], said[old.id][:length]).ratio()
 

@@ -1,7 +1,5 @@
 """The one reply that quotes each spoken request with its speaker and outcome."""
 
-from bot.access import sources
-from bot.access.sources import Source
 from bot.runs.buttons.offers import offer_button
 from bot.runs.buttons.undo import undo_offers
 from bot.runs.replies.details import details_buttons
@@ -10,6 +8,7 @@ from bot.slack.blocks import Block
 from bot.slack.outbox import Address, Outbox
 from bot.wording import clip, counted
 from policy.facts import Mark
+from policy.sources import Source
 from storage.database import Database
 from storage.huddles import Attribution, Spoken
 from storage.notices import Offer
@@ -38,12 +37,12 @@ async def write_report(db: Database, outbox: Outbox, report_id: str) -> None:
                 content.append(blocks.small_print(_why_not_run(spoken)))
                 continue
             run = tx.one(Run, spoken.run)
-            read.update(() if run.answered_privately else sources.loaded(run.sources))
+            read.update(() if run.answered_privately else run.sources)
             content += _outcome(tx, run, offers)
 
         first = requests[0]
         to = Address(first.contact, first.channel, first.thread)
-        outbox.post(tx, to, content, sources=sources.stored(read), offers=offers)
+        outbox.post(tx, to, content, sources=frozenset(read), offers=offers)
 
     await db.write(write)
 
@@ -57,7 +56,7 @@ def _outcome(tx: Transaction, run: Run, offers: list[Offer]) -> list[Block]:
 
 
 def _why_not_run(spoken: Spoken) -> str:
-    if spoken.footing is Attribution.UNATTRIBUTED:
+    if spoken.attribution is Attribution.UNATTRIBUTED:
         return "Not run: I can't tell which one person of this workspace said it."
     return f"Not run yet: I've asked {spoken.name} by DM to confirm it."
 

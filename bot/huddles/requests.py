@@ -5,7 +5,6 @@ import time
 import sqlalchemy as sa
 
 from bot.access.access import Access
-from bot.access.sources import Source, stored
 from bot.errors import Problem
 from bot.huddles.addressing import Heard, takes_back
 from bot.huddles.repeats import settle_repeats
@@ -13,20 +12,22 @@ from bot.huddles.talk import Talk
 from bot.jobs import Job, Jobs
 from bot.runs.buttons.offers import Change, offer_button
 from bot.runs.conversations import conversation_of
-from bot.runs.start import Request
+from bot.runs.start import Ended, Request, start_run
 from bot.runs.typed_commands import looks_typed
 from bot.slack import blocks
 from bot.slack.markup import escape, unescape
 from bot.slack.outbox import Address, Outbox
-from bot.slack.threads import Quote, Role
 from bot.wording import clip
 from policy import principals
-from policy.facts import Mark, Surface
+from policy.facts import Mark
+from policy.sources import Source
 from storage.base import Json, new_id
+from storage.content import Role
 from storage.database import Database
 from storage.huddles import Attribution, Spoken, TranscriptKind
 from storage.notices import Offer, OfferKind
-from storage.runs import Run, RunStatus, is_dm
+from storage.origins import FromSpeech, ToReport
+from storage.runs import Run, is_dm
 from storage.transaction import Transaction
 
 REQUEST_LIMIT = 100
@@ -52,14 +53,14 @@ class SpokenRequests:
         new = _unseen(tx, [self._as_row(talk, each) for each in heard])
         repeats = settle_repeats(new, earlier)
         for old in repeats.superseded:
-            tx.update(Spoken, Spoken.id == old.id, footing=Attribution.REPEAT)
+            tx.update(Spoken, Spoken.id == old.id, attribution=Attribution.REPEAT)
 
         report = new_id()
         for spoken in new:
-            spoken.report = None if spoken.footing is Attribution.REPEAT else report
-            if spoken.footing is Attribution.RUN:
+            spoken.report = None if spoken.attribution is Attribution.REPEAT else report
+            if spoken.attribution is Attribution.RUN:
                 self._start(tx, spoken)
-            elif spoken.footing is Attribution.UNCONFIRMED:
+            elif spoken.attribution is Attribution.UNCONFIRMED:
                 self._ask_speaker(tx, spoken, talk, where, doubted=spoken.id in repeats.doubted)
             tx.insert(spoken)
         if news := sum(spoken.report is not None for spoken in new):
@@ -75,14 +76,17 @@ class SpokenRequests:
 
         def change(tx: Transaction) -> str:
             if not tx.update(
-                Spoken, Spoken.id == spoken.id, Spoken.footing == Attribution.UNCONFIRMED, footing=Attribution.RUN
+                Spoken,
+                Spoken.id == spoken.id,
+                Spoken.attribution == Attribution.UNCONFIRMED,
+                attribution=Attribution.RUN,
             ):
                 return "I had this from another transcript too, and have dealt with it."
             if not can_see_it:
                 # The talk around it is not theirs to read, nor is that place theirs to be answered in.
                 spoken.channel = spoken.thread = None
-                spoken.quotes = [quote for quote in spoken.quotes if quote["role"] == Role.AFTER]
-                spoken.conversation = conversation_of(tx, _request(spoken))
+                spoken.quotes = tuple(quote for quote in spoken.quotes if quote.role is Role.AFTER)
+                spoken.conversation = conversation_of(tx, access.person.id, None, None, time.time())
             self._start(tx, spoken)
             report = new_id()
             moved = {"channel": spoken.channel, "thread": spoken.thread, "by_member": access.person.is_member}
@@ -96,16 +100,16 @@ class SpokenRequests:
         person = talk.people.get(heard.speaker)
         proven = heard.speaker in talk.proven
         if person is None or not (proven or person.has_authority):
-            footing = Attribution.UNATTRIBUTED
+            attribution = Attribution.UNATTRIBUTED
         elif proven and not (self._confirm_all and person.has_authority):
-            footing = Attribution.RUN
+            attribution = Attribution.RUN
         else:
-            footing = Attribution.UNCONFIRMED
+            attribution = Attribution.UNCONFIRMED
         writer = talk.sender or (person if proven else None)
         return Spoken(
             key=f"{talk.key}:{heard.key}",
-            origin=talk.origin,
-            footing=footing,
+            transcript=talk.transcript,
+            attribution=attribution,
             conversation=talk.conversation,
             channel=talk.channel,
             thread=talk.thread,
@@ -115,24 +119,20 @@ class SpokenRequests:
             by_member=writer is not None and writer.is_member,
             said=heard.said,
             text=heard.text,
-            quotes=[vars(quote) for quote in talk.quotes_for(heard)],
+            quotes=tuple(talk.quotes_for(heard)),
         )
 
     def _start(self, tx: Transaction, spoken: Spoken) -> None:
-        run = _request(spoken).as_run(spoken.conversation)
-        run.reported, spoken.run = True, run.id
         # A typed command has no model to read the next lines.
-        if looks_typed(spoken.text) and any(map(takes_back, _said_next(spoken))):
-            run.status, run.outcome = RunStatus.DONE, blocks.paragraph("Taken back, so I did nothing.")
-        else:
-            self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
-        tx.insert(run)
+        is_taken_back = looks_typed(spoken.text) and any(map(takes_back, _said_next(spoken)))
+        ended = Ended(outcome=blocks.paragraph("Taken back, so I did nothing.")) if is_taken_back else None
+        spoken.run = start_run(tx, self._jobs, _request(spoken), ended).id
 
     def _ask_speaker(self, tx: Transaction, spoken: Spoken, talk: Talk, where: str, *, doubted: bool) -> None:
         offer = Offer(kind=OfferKind.CONFIRM, person=spoken.speaker or "", about={"spoken": spoken.id})
         source = (
             f"A transcript that {talk.sender} sent me"
-            if talk.origin is TranscriptKind.PASTED
+            if talk.transcript is TranscriptKind.PASTED
             else f"The huddle in {where}"
         )
         # All that would carry their authority is shown, whole.
@@ -144,7 +144,7 @@ class SpokenRequests:
             *blocks.actions(offer_button(offer)),
         ]
         unproven = Source("dm", offer.person, "a line under your name", Mark.OUTSIDE)
-        self._outbox.post(tx, Address(offer.person), content, offers=[offer], sources=stored([unproven]))
+        self._outbox.post(tx, Address(offer.person), content, offers=[offer], sources=frozenset([unproven]))
 
 
 def _unseen(tx: Transaction, requests: list[Spoken]) -> list[Spoken]:
@@ -159,14 +159,15 @@ def _request(spoken: Spoken) -> Request:
     return Request(
         key=f"spoken:{spoken.key}",
         principal=spoken.speaker or "",
-        surface=Surface.VOICE,
+        origin=FromSpeech(),
         text=escape(spoken.text),
-        said_at=time.time(),
+        reply_to=ToReport(),
+        conversation=spoken.conversation,
         channel=spoken.channel,
         thread=spoken.thread,
-        quotes=tuple(Quote(**quote) for quote in spoken.quotes),
+        quotes=spoken.quotes,
     )
 
 
 def _said_next(spoken: Spoken) -> list[str]:
-    return [unescape(quote["text"]) for quote in spoken.quotes if quote["role"] == Role.AFTER]
+    return [unescape(quote.text) for quote in spoken.quotes if quote.role is Role.AFTER]

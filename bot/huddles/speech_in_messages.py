@@ -1,6 +1,7 @@
 """A first look at a message, which may be an invitation to a huddle, a voice clip or a transcript."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.access.access import Access
 from bot.huddles.addressing import without_name
@@ -9,15 +10,17 @@ from bot.huddles.clips import clip_words
 from bot.huddles.finished import LONGEST_HUDDLE_SECONDS
 from bot.huddles.pasted import Pasted
 from bot.runs.context.conversation import has_transcript
+from bot.runs.steps import ReadsMessage
 from bot.runs.stop import Stopping
 from bot.runs.typed_commands import looks_typed
 from bot.slack import blocks
 from bot.slack.api import SlackApi
-from bot.slack.files import SlackFile, described
+from bot.slack.files import described
 from bot.slack.markup import escape
 from bot.slack.outbox import Address, Outbox
 from bot.slack.threads import Message, read_root
 from policy.facts import Surface
+from storage.content import SlackFile
 from storage.database import Database
 from storage.documents import words
 from storage.huddles import Huddle
@@ -30,7 +33,7 @@ PLEASANTRIES = set(
 )
 
 
-class SpeechInMessages:
+class SpeechInMessages(ReadsMessage):
     def __init__(
         self,
         *,
@@ -50,14 +53,13 @@ class SpeechInMessages:
         self._pasted = pasted
         self._names = names
 
-    async def look_at(self, run: Run, access: Access) -> bool:
-        """True if that was all that the message needed. Otherwise its run goes on, perhaps changed."""
+    async def read_message(self, run: Run, access: Access) -> bool:
         # After an outage or a crash, a transcript may have been set aside already.
-        if run.message_ts is None or has_transcript(run):
+        if has_transcript(run):
             return False
         root = await self._root_of(run)
-        run.files = [vars(await described(self._api, SlackFile(**each))) for each in run.files]
-        clips = [each for each in (SlackFile(**file) for file in run.files) if each.is_clip]
+        run.files = tuple([await described(self._api, each) for each in run.files])
+        clips = [each for each in run.files if each.is_clip]
         above = [] if run.files or root is None else await self._unheard_clips(run, root)
         transcript = None if clips or above or looks_typed(run.text) else await self._pasted.find(run, access)
 
@@ -115,9 +117,9 @@ class SpeechInMessages:
             if as_request and spoken.user == run.principal:
                 own.append(escape(without_name(spoken.text, self._names)))
             else:
-                run.quotes.append(vars(spoken) | {"text": escape(spoken.text)})
+                run.quotes += (replace(spoken, text=escape(spoken.text)),)
         run.text = "\n".join(filter(None, [run.text, *own]))
-        run.files = [file for file in run.files if not file["is_clip"]]
+        run.files = tuple(file for file in run.files if not file.is_clip)
         run.surface = Surface.VOICE
 
 

@@ -9,7 +9,7 @@ from typing import Self
 from bot.huddles.addressing import Heard
 from bot.slack.identity import Person
 from bot.slack.markup import escape
-from bot.slack.threads import Quote, Role
+from storage.content import Quote, Role
 from storage.documents import words
 from storage.huddles import Huddle, TranscriptKind
 
@@ -24,7 +24,7 @@ _FOR_VISITORS = {"guest", "guests", "client", "customer", "partner", "visitor", 
 @dataclass(frozen=True)
 class Talk:
     key: str
-    origin: TranscriptKind
+    transcript: TranscriptKind
     conversation: str
     channel: str | None
     thread: str | None
@@ -39,10 +39,17 @@ class Talk:
 
     @classmethod
     def in_huddle(
-        cls, huddle: Huddle, key: str, origin: TranscriptKind, people: dict[str, Person], *, proven: Iterable[str]
+        cls, huddle: Huddle, key: str, transcript: TranscriptKind, people: dict[str, Person], *, proven: Iterable[str]
     ) -> Self:
         return cls(
-            key, origin, huddle.conversation, huddle.channel, huddle.thread, huddle.contact, people, frozenset(proven)
+            key,
+            transcript,
+            huddle.conversation,
+            huddle.channel,
+            huddle.thread,
+            huddle.contact,
+            people,
+            frozenset(proven),
         )
 
     def name_of(self, speaker: str) -> str:

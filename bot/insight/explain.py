@@ -3,26 +3,24 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from bot.access import sources
 from bot.access.access import Access, project_name
-from bot.access.sources import Source
 from bot.approvals import deciders
 from bot.connections.apps import definitions
 from bot.connections.apps.targets import targets_of
 from bot.errors import NoAccess, Problem
-from bot.gate.facts import standing_facts
+from bot.gate.facts import standing_facts, with_targets
 from bot.gate.judge import Judge
-from bot.runs.start import Request
 from bot.runs.typed_commands import parse_typed
 from bot.slack.identity import service_of
-from bot.tools.tool import Tool
+from bot.tools.tool import Situation, Tool
 from policy import approvers
 from policy.decision import Decision, Verdict, decide
 from policy.facts import WORKSPACE, Facts, Mark, SourceFacts, Surface
 from policy.resources import Resource
+from policy.sources import Source
 from storage.base import Json
 from storage.policies import Level
-from storage.runs import Run
+from storage.runs import is_dm
 
 # The built-in tools' fields for which any text will do, if none was typed.
 PROSE = ("title", "subject", "body", "text", "content", "query")
@@ -61,19 +59,19 @@ async def explain(
     if service and not is_itself:
         raise Problem(f"{service} is a service agent. It acts only as agent:{service}, in automation or in api.")
     text = call.strip()
-    run = Request("", access.person.id, surface, text, 0, channel, agent=agent).as_run("")
     # A site's audience is the world, so that only the mark counts.
-    run.sources = sources.stored([Source("site", "", "as you suppose", after)] if after else [])
-
+    supposed = frozenset([Source("site", "", "as you suppose", after)] if after else [])
+    is_private = surface in (Surface.DM, Surface.INLINE) or is_dm(channel)
+    situation = Situation(agent, surface, None if is_private else channel, text, supposed)
     catalog = judge.catalog(access.policy)
     name, given = parse_typed(text, catalog) or (next(iter(text.split()), ""), None)
     if name not in catalog:
         # For its words about a tool that does not exist.
-        await judge.weigh(access, run, name, {})
+        await judge.weigh(access, situation, name, {})
     if given is None:
         raise Problem(f"Write the input as key=value words. Usage: {catalog[name].usage}")
 
-    trial = _Trial(judge, access, run, catalog[name])
+    trial = _Trial(judge, access, situation, catalog[name])
     try:
         explained = await trial.weigh(given, for_onlooker=for_onlooker)
     except Problem as problem:
@@ -85,7 +83,7 @@ async def explain(
 class _Trial:
     judge: Judge
     access: Access
-    run: Run
+    situation: Situation
     tool: Tool
 
     async def weigh(self, given: Json, *, for_onlooker: bool) -> Explanation:
@@ -94,10 +92,10 @@ class _Trial:
         if for_onlooker and self.tool.name == "automations_draft":
             raise Problem("Checking its steps would tell what the projects hold.")
         # Only a typed write is compared with the text that it would replace.
-        run = replace(self.run, typed=not for_onlooker)
-        judged = await self.judge.weigh(self.access, run, self.tool.name, given)
+        situation = replace(self.situation, is_command=not for_onlooker)
+        judged = await self.judge.weigh(self.access, situation, self.tool.name, given)
         if for_onlooker and judged.facts.named_targets is not None:
-            return self._aimed(judged.facts, judged.facts.named_targets)
+            return await self._aimed(judged.facts, judged.facts.named_targets)
         return Explanation(judged.decision, judged.facts)
 
     async def sketch(self, given: Json) -> Explanation:
@@ -107,12 +105,12 @@ class _Trial:
                 policy = self.access.policy
                 row = next(row for row in policy.app_tools if row.name == self.tool.name)
                 targets = targets_of(policy.connections[row.connection], definitions.accepted(row), given)
-                return self._aimed(self._unplanned(), targets.resources)
+                return await self._aimed(self._unplanned(), targets.resources)
             required = self.tool.schema["required"]
             outline = {name: "…" for name in PROSE if name in required}
             outline |= {name: value for name, value in given.items() if value and name in (*required, "project")}
             return await self.weigh(outline, for_onlooker=True)
-        return self._aimed(self._unplanned(), ())
+        return await self._aimed(self._unplanned(), ())
 
     def _names_a_task(self, given: Json) -> bool:
         return self.tool.facts.connection == WORKSPACE and "task" in given.keys() & self.tool.schema["properties"]
@@ -123,16 +121,15 @@ class _Trial:
         try:
             project = await self.access.project(project_name(task).rpartition("-")[0] or task, level)
         except NoAccess as denial:
-            return self._aimed(replace(self._unplanned(), lacks_access=str(denial)), ())
-        return self._aimed(self._unplanned(), (Resource("project", project.name),))
+            return await self._aimed(replace(self._unplanned(), lacks_access=str(denial)), ())
+        return await self._aimed(self._unplanned(), (Resource("project", project.name),))
 
     def _unplanned(self) -> Facts:
-        read = tuple(SourceFacts(source.label, source.mark) for source in sources.loaded(self.run.sources))
-        return replace(standing_facts(self.access, self.run.agent, self.run.surface, self.tool), sources=read)
+        read = tuple(SourceFacts(source.label, source.mark) for source in self.situation.sources)
+        return replace(standing_facts(self.access, self.situation, self.tool), sources=read)
 
-    def _aimed(self, facts: Facts, targets: tuple[Resource, ...]) -> Explanation:
-        rules = self.access.policy.rulebook.bearing_on(facts.principal, facts.tool, [*targets, facts.connection])
-        facts = replace(facts, targets=targets, rules=rules)
+    async def _aimed(self, facts: Facts, targets: tuple[Resource, ...]) -> Explanation:
+        facts = await with_targets(facts, self.access, targets)
         return Explanation(decide(facts), facts)
 
 

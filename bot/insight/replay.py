@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Generic, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from bot.access.audiences import Audiences
 from bot.admin.actor import Actor
 from bot.gate import reviewer
+from bot.ledger import FACTS
 from policy import principals
 from policy.decision import Verdict, decide
 from policy.facts import Effect, Facts, Rule, Surface
@@ -26,7 +27,6 @@ SCAN_SECONDS = 10
 PAGE = 500
 
 REVIEW, FINDS_LESS = "review", "run, finding less"
-_FACTS = TypeAdapter(Facts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +130,7 @@ async def scan_decisions(db: Database, look: Callable[[Record, Facts], T | None]
         for record in page:
             scan.since, call = record.at, record.call or record.id
             try:
-                facts = _FACTS.validate_python(record.facts)
+                facts = FACTS.validate_python(record.facts)
             except ValidationError:
                 scan.skipped.add(call)
                 scan.calls.pop(call, None)

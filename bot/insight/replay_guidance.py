@@ -11,11 +11,11 @@ from bot.admin.actor import Actor
 from bot.admin.agents import checked_text
 from bot.errors import Problem
 from bot.gate import reviewer
+from bot.gate.reviewer import Reviewer
 from bot.insight.replay import scan_decisions
-from bot.models.meter import Meter
-from bot.runs.start import Request
+from bot.models.meter import Bill, Meter
 from policy.decision import Row
-from policy.facts import AS_WRITTEN, Facts, Mode, Surface
+from policy.facts import AS_WRITTEN, Facts, Mode
 from storage.approvals import Card
 from storage.database import Database
 from storage.records import Record
@@ -46,8 +46,6 @@ class Trial:
 
 async def with_guidance(db: Database, meter: Meter, actor: Actor, agent: str, guidance: str) -> Trial:
     """The real reviewer, at the actor's cost, on the latest changes that it could pass in auto mode."""
-    from pydantic_ai.messages import ModelRequest
-
     actor.require_admin()
     guidance = checked_text(guidance)
     if meter.models.of(actor.policy.agent(agent)) is None:
@@ -60,22 +58,17 @@ async def with_guidance(db: Database, meter: Meter, actor: Actor, agent: str, gu
     asked = Record(event="policy", who=actor.id, what=f"replay guidance {agent}", outcome="done", why=guidance)
     await db.write(lambda tx: tx.insert(asked))
 
-    # Unstored, and one for each, since the agent's limits are for one request.
-    bills = [Request("", actor.id, Surface.DM, "", 0, agent=agent).as_run("") for _ in cases]
+    # One for each, since the agent's limits are for one request.
+    bills = [Bill(actor.id, agent) for _ in cases]
     answers: dict[str, bool] = {}
     troubles, turns = [], asyncio.Semaphore(REVIEWS_AT_ONCE)
 
-    async def review(call: Call, request: str, bill: Run) -> None:
-        question = reviewer.question(guidance, request, call.tool, call.input)
-        if question is None:
-            answers[call.id] = False
-            return
+    async def review(call: Call, request: str, bill: Bill) -> None:
         try:
             async with turns:
-                said = await meter.turn(
-                    actor.policy, bill, question[0], [ModelRequest.user_text_prompt(question[1])], []
+                answers[call.id] = await Reviewer(meter).review(
+                    actor.policy, bill, guidance, request, call.tool, call.input
                 )
-            answers[call.id] = reviewer.is_yes(said.text) and not said.tool_calls
         except Problem as problem:
             troubles.append(str(problem))
 

@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from bot.access import sources
 from bot.access.policies import Policy
-from bot.access.sources import Source
 from bot.admin import bots, connections
 from bot.admin.actor import Actor
 from bot.admin.grants import STRICTNESS, exceptions
@@ -16,6 +14,7 @@ from bot.slack.identity import Person, Standing
 from bot.tools.catalog import Catalog
 from policy.decision import Row
 from policy.facts import WORKSPACE, Mark, Rule, Setting
+from policy.sources import Source
 from storage.approvals import Card, CardState
 from storage.connections import Transport
 from storage.database import Database
@@ -109,7 +108,7 @@ def _count(tx: Transaction, policy: Policy, since: float) -> dict[Cause, Counter
 
 def _what_made_it_ask(policy: Policy, card: sa.Row[Any]) -> list[Source]:
     """Of several reasons, the one that would still ask today."""
-    read = sources.loaded(card.sources)
+    read = card.sources
     untrusted = [each for each in read if policy.mark_of(each) is Mark.OUTSIDE]
     colleagues = [each for each in read if policy.mark_of(each) is Mark.COLLEAGUE and card.connection != WORKSPACE]
     return untrusted or colleagues or [each for each in read if each.mark is Mark.OUTSIDE]

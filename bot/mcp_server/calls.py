@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from bot.access.access import Access
 from bot.connections.toolbox import Toolbox
 from bot.gate.facts import outlook, standing_facts
-from bot.jobs import Job, Jobs
-from bot.runs.start import Request
-from bot.runs.state import RunState, calling
-from bot.tools.tool import Tool
+from bot.jobs import Jobs
+from bot.runs.start import Request, start_run
+from bot.runs.state import Proposal
+from bot.tools.tool import Situation, Tool
 from bot.wording import clip
 from policy.decision import Verdict
 from policy.facts import WORKSPACE, Effect, Surface
 from storage.base import Json, new_id
 from storage.database import Database
+from storage.origins import FromClient, ToCaller
 from storage.policies import DEFAULT_AGENT
 from storage.records import record
 from storage.runs import Call, CallState, Run, RunStatus
@@ -59,18 +60,22 @@ class Calls:
 
     async def call(self, bearer: Bearer, name: str, given: Json) -> Outcome:
         # The input stays out of the run's text, which would count as the person's own words.
-        request = Request.now(f"mcp:{new_id()}", bearer.access.person.id, Surface.MCP, clip(name, 100))
-        run = request.as_run(bearer.conversation)
-        run.status, run.typed, run.allowlist, run.steps = RunStatus.RUNNING, True, bearer.allowlist, 1
+        request = Request(
+            key=f"mcp:{new_id()}",
+            principal=bearer.access.person.id,
+            origin=FromClient(None if bearer.allowlist is None else frozenset(bearer.allowlist)),
+            text=clip(name, 100),
+            reply_to=ToCaller(),
+            conversation=bearer.conversation,
+            calls=(Proposal(name, given),),
+        )
 
-        def store(tx: Transaction) -> None:
-            tx.insert(run)
+        def store(tx: Transaction) -> Run:
+            run = start_run(tx, self._jobs, request)
             record(tx, "request", run, outcome="received", why=f"From {bearer.conversation}")
-            RunState(run, [], []).add(tx, calling((name, given)))
-            # As a job it is finished after a crash. In a lane of its own it holds up no other call.
-            self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.id)
+            return run
 
-        await self._db.write(store)
+        run = await self._db.write(store)
         pause, deadline = FIRST_LOOK_SECONDS, time.monotonic() + WAIT_SECONDS
         while time.monotonic() < deadline:
             await asyncio.sleep(pause)
@@ -81,11 +86,11 @@ class Calls:
 
 
 def _can_run(access: Access, tool: Tool) -> bool:
-    verdict = outlook(access, DEFAULT_AGENT, Surface.MCP, tool).verdict
+    verdict = outlook(access, Situation(DEFAULT_AGENT, Surface.MCP), tool).verdict
     if verdict is not Verdict.ASK:
         return verdict is Verdict.RUN
     # It would ask, unless an `allow` rule covers what the call acts on.
-    own_count = standing_facts(access, DEFAULT_AGENT, Surface.MCP, tool).own_rules_count
+    own_count = standing_facts(access, Situation(DEFAULT_AGENT, Surface.MCP), tool).own_rules_count
     allowing = (rule for rule in access.policy.rules if rule.effect is Effect.ALLOW)
     return any(
         rule.applies(access.principal, tool.facts) and rule.pattern.kind in ACTS_ON.get(tool.facts.connection, ())

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -33,6 +34,22 @@ class LimitReached(Problem):
         super().__init__(f"I stopped at the limit of {limit} for one request. Ask for less at once.")
 
 
+@dataclass
+class Bill:
+    """What turns cost that belong to no run. It has a run's limits, and counts toward its person's day."""
+
+    principal: str
+    agent: str
+    steps: int = 0
+    tokens: int = 0
+    cost: float = 0
+    seconds: float = 0
+    working_since: float = 0
+
+
+Payer = Run | Bill
+
+
 class Meter:
     def __init__(self, db: Database, models: Models) -> None:
         self.models = models
@@ -41,7 +58,7 @@ class Meter:
     async def turn(
         self,
         policy: Policy,
-        run: Run,
+        run: Payer,
         instructions: str,
         messages: Sequence["ModelMessage"],
         tools: list["ToolDefinition"],
@@ -81,7 +98,7 @@ class Meter:
     async def _charge(
         self,
         policy: Policy,
-        run: Run,
+        run: Payer,
         model: str,
         read: int,
         written: int,
@@ -97,7 +114,8 @@ class Meter:
 
             def store(tx: Transaction) -> None:
                 spending.add(tx, charge_id, run.principal, cost)
-                tx.update(Run, Run.id == run.id, **spent(run))
+                if isinstance(run, Run):
+                    tx.update(Run, Run.id == run.id, **spent(run))
 
             await outlasting_outages(partial(self._db.write, store), patience=patience)
 
@@ -106,21 +124,21 @@ def _estimated(content: object) -> int:
     return len(str(content)) // CHARACTERS_PER_TOKEN
 
 
-def start_clock(run: Run) -> None:
+def start_clock(run: Payer) -> None:
     """Time counts only while a job works on the run, and not while it waits for a person."""
     run.working_since = time.monotonic()
 
 
-def worked(run: Run) -> float:
+def worked(run: Payer) -> float:
     return run.seconds + (time.monotonic() - run.working_since if run.working_since else 0)
 
 
-def spent(run: Run) -> dict[str, object]:
+def spent(run: Payer) -> dict[str, object]:
     """To store with any change of the run, so that its limits carry across pauses."""
     return {"steps": run.steps, "tokens": run.tokens, "cost": run.cost, "seconds": worked(run)}
 
 
-def check_limits(policy: Policy, run: Run, *, more_steps: int) -> None:
+def check_limits(policy: Policy, run: Payer, *, more_steps: int) -> None:
     agent = policy.agent(run.agent)
     if run.steps + more_steps > agent.max_steps:
         raise LimitReached(f"{agent.max_steps:,} steps")
@@ -131,7 +149,7 @@ def check_limits(policy: Policy, run: Run, *, more_steps: int) -> None:
     check_time(policy, run)
 
 
-def check_time(policy: Policy, run: Run) -> None:
+def check_time(policy: Policy, run: Payer) -> None:
     """The one limit that a call can use up, and so the calls of one turn can too."""
     if worked(run) >= (seconds := policy.agent(run.agent).max_seconds):
         raise LimitReached(_working_time(seconds))

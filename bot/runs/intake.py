@@ -1,17 +1,18 @@
 """Stores a request and queues its run, in one commit and with no call to Slack, so that it can be acknowledged."""
 
+from dataclasses import replace
 from functools import partial
 
 from bot.approvals.approvals import Approvals
-from bot.jobs import Job, Jobs
-from bot.runs.conversations import awaits_reply, conversation_of, new_conversation
-from bot.runs.start import Request
+from bot.jobs import Jobs
+from bot.runs.conversations import awaits_reply, new_conversation
+from bot.runs.start import Ended, Request, start_run
 from bot.runs.stop import Stopping, overtaken_by_stop
 from bot.slack import blocks
 from bot.slack.outbox import Address, Outbox
 from policy.facts import Surface
 from storage.database import Database, DatabaseUnavailable
-from storage.runs import Run, RunStatus, run_with_key
+from storage.runs import RunStatus, run_with_key
 from storage.transaction import Transaction
 
 STOP = "stop"
@@ -70,7 +71,7 @@ class Intake:
         """For a message in a channel that does not mention Behalf."""
 
         def awaited(tx: Transaction) -> bool:
-            return awaits_reply(tx, conversation_of(tx, request), request.principal)
+            return awaits_reply(tx, request.conversation_in(tx), request.principal)
 
         if await self._db.read(awaited):
             await self._db.write(lambda tx: self._receive(request, tx) if awaited(tx) else None, urgent=True)
@@ -78,33 +79,24 @@ class Intake:
     def _receive(self, request: Request, tx: Transaction) -> None:
         if run_with_key(tx, request.key):
             return
-        run = request.as_run(conversation_of(tx, request))
-        if reply := self._obey_at_once(tx, run):
-            run.status = RunStatus.STOPPED if _word(run) == STOP else RunStatus.DONE
-            self._outbox.post(tx, Address.where_asked(run), blocks.paragraph(reply))
-        else:
-            self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
-        tx.insert(run)
-
-    def _obey_at_once(self, tx: Transaction, run: Run) -> str | None:
-        """The reply to a word that must not wait in the queue, or must not reach the model."""
-        word, in_dm = _word(run), run.surface is Surface.DM
+        word, in_dm = request.text.strip(" \n.!`*_").lower(), request.surface is Surface.DM
+        request, ended = replace(request, conversation=request.conversation_in(tx)), Ended()
+        # These must not wait in the queue, or must not reach the model.
         if word == STOP:
-            return self._stopping.stop_in(tx, run.principal, said=run)
-        if overtaken_by_stop(tx, run):
-            return "This reached me only after you had said stop, so I haven't run it."
-        if word == "new" and in_dm and not run.thread:
-            run.conversation = new_conversation()
-            return "Starting fresh. I've put aside everything above."
-        if (
+            reply, ended = self._stopping.stop_in(tx, request.principal, said=request), Ended(RunStatus.STOPPED)
+        elif overtaken_by_stop(tx, request):
+            reply = "This reached me only after you had said stop, so I haven't run it."
+        elif word == "new" and in_dm and not request.thread:
+            request = replace(request, conversation=new_conversation())
+            reply = "Starting fresh. I've put aside everything above."
+        elif (
             word in ASSENT
             and in_dm
-            and not awaits_reply(tx, run.conversation, run.principal)
-            and self._approvals.waiting_for(tx, run.principal)
+            and not awaits_reply(tx, request.conversation_in(tx), request.principal)
+            and self._approvals.waiting_for(tx, request.principal)
         ):
-            return "Words don't approve anything. Press Approve on the card, which /behalf approvals also shows."
-        return None
-
-
-def _word(run: Run) -> str:
-    return run.text.strip(" \n.!`*_").lower()
+            reply = "Words don't approve anything. Press Approve on the card, which /behalf approvals also shows."
+        else:
+            start_run(tx, self._jobs, request)
+            return
+        self._outbox.post(tx, Address.where_asked(start_run(tx, self._jobs, request, ended)), blocks.paragraph(reply))

@@ -35,7 +35,7 @@ async def run_rows(db: Database, access: Access, *, start: int, count: int) -> l
 
     def read(tx: Transaction) -> list[tuple[Run, list[Call]]]:
         runs = tx.all(Run, Run.id.in_(tx.connection.scalars(wanted).all()), order_by=order)
-        return [(run, calls_of(tx, run.ledger)) for run in runs]
+        return [(run, calls_of(tx, run.lineage)) for run in runs]
 
     return [block for run, calls in await db.read(read) for block in _row(access, run, calls)]
 

@@ -1,38 +1,116 @@
-"""What someone asked for, whichever way it came in."""
+"""The one way to start a run, whichever way its request came in."""
 
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 
-from bot.slack.files import SlackFile
-from bot.slack.threads import Quote
+from bot.jobs import Job, Jobs
+from bot.runs.conversations import conversation_of
+from bot.runs.state import Proposal, RunState
+from bot.slack.blocks import Block
 from policy.facts import Surface
+from policy.sources import Sources
+from storage import origins
+from storage.content import Quote, SlackFile
+from storage.origins import Origin, ReplyTo
 from storage.policies import DEFAULT_AGENT
-from storage.runs import Run
+from storage.runs import RequestKind, Run, RunStatus, is_dm
+from storage.transaction import Transaction
+
+SURFACES = {
+    origins.FromSpeech: Surface.VOICE,
+    origins.FromStep: Surface.AUTOMATION,
+    origins.FromApi: Surface.API,
+    origins.FromClient: Surface.MCP,
+    origins.FromForm: Surface.INLINE,
+}
+CARRIED_ON = ("kind", "context", "sources", "inherited", "steps", "tokens", "cost", "seconds")
 
 
 @dataclass(frozen=True)
 class Request:
     key: str
-    """A second request with this key is the same request."""
+    """Unique among runs, so that a request which arrives twice starts one."""
     principal: str
-    surface: Surface
+    origin: Origin
     text: str
-    said_at: float
+    """Escaped as Slack's own would be."""
+    reply_to: ReplyTo = field(default_factory=origins.ToThread)
     channel: str | None = None
-    """Where to answer. Empty for the principal's DM."""
+    """Where it was asked. Empty for the principal's DM."""
     thread: str | None = None
-    message_ts: str | None = None
+    conversation: str | None = None
+    """If empty, that of its thread or DM."""
+    said_at: float = field(default_factory=time.time)
     agent: str = DEFAULT_AGENT
+    written: str | None = None
     quotes: tuple[Quote, ...] = ()
     files: tuple[SlackFile, ...] = ()
-    view: str | None = None
+    sources: Sources = frozenset()
+    """Of whatever has been filled into its text or its calls."""
+    calls: tuple[Proposal, ...] = ()
+    """Its first calls, if no model is to choose them."""
 
-    @classmethod
-    def now(cls, key: str, principal: str, surface: Surface, text: str, agent: str = DEFAULT_AGENT) -> "Request":
-        """One that no Slack message holds. `text` is escaped as Slack's would be."""
-        return cls(key, principal, surface, text, time.time(), agent=agent)
+    @property
+    def surface(self) -> Surface:
+        return SURFACES.get(type(self.origin), Surface.DM if is_dm(self.channel) else Surface.MENTION)
 
-    def as_run(self, conversation: str) -> Run:
-        fields = asdict(self)
-        fields.update(quotes=list(fields["quotes"]), files=list(fields["files"]))
-        return Run(conversation=conversation, **fields)
+    def conversation_in(self, tx: Transaction) -> str:
+        return self.conversation or conversation_of(tx, self.principal, self.channel, self.thread, self.said_at)
+
+
+@dataclass(frozen=True)
+class Ended:
+    """For a request that is dealt with as it is received, and is stored only as part of its conversation."""
+
+    status: RunStatus = RunStatus.DONE
+    question: str | None = None
+    """What Behalf asked in reply."""
+    outcome: list[Block] | None = None
+
+
+def continuing(began: Run, key: str) -> Request:
+    return Request(key, began.principal, origins.Continuation(began.id), began.text, agent=began.agent)
+
+
+def start_run(tx: Transaction, jobs: Jobs, request: Request, ended: Ended | None = None) -> Run:
+    """Store the run and its first calls, and queue its job, all in this transaction."""
+    origin = request.origin
+    run = Run(
+        key=request.key,
+        principal=request.principal,
+        origin=origin,
+        reply_to=request.reply_to,
+        parent=None,
+        surface=request.surface,
+        agent=request.agent,
+        conversation=request.conversation_in(tx),
+        channel=request.channel,
+        thread=request.thread,
+        said_at=request.said_at,
+        text=request.text,
+        written=request.written,
+        quotes=request.quotes,
+        files=request.files,
+        sources=request.sources,
+    )
+    # A queued run has yet to read its request and its context. These come with all that they need.
+    if request.calls:
+        run.status, run.kind, run.steps = RunStatus.RUNNING, RequestKind.COMMAND, len(request.calls)
+    if isinstance(origin, origins.FromStep):
+        run.status, run.parent = RunStatus.RUNNING, origin.firing
+    if isinstance(origin, origins.Continuation):
+        run.parent, began = origin.run, tx.one(Run, origin.run)
+        for name in CARRIED_ON:
+            setattr(run, name, getattr(began, name))
+    if ended:
+        run.status, run.outcome = ended.status, ended.outcome
+        run.answer, run.expects_reply = ended.question, ended.question is not None
+    tx.insert(run)
+    if request.calls:
+        RunState.load(tx, run).add_proposals(tx, request.calls)
+    if not ended:
+        # An outside tool's calls do not wait for each other.
+        jobs.enqueue(
+            tx, Job.ADVANCE, run.id, lane=run.id if isinstance(origin, origins.FromClient) else run.conversation
+        )
+    return run

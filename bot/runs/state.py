@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pydantic_ai.messages import (
@@ -13,14 +14,25 @@ from pydantic_ai.messages import (
     ToolReturnPart,
 )
 
+from bot.parts import as_text
 from bot.tools.tool import UNPARSED
 from bot.wording import clip
 from storage.base import Json, new_id
-from storage.runs import Call, CallState, Run, Turn, calls_of, count_turns, turns_of
+from storage.runs import ApprovedStep, Call, CallState, Run, Turn, calls_of, count_turns, turns_of
 from storage.transaction import Transaction
 
 STILL_OPEN = "Not run yet: it is waiting for the person to press Approve or Deny on a card."
 NOT_CONNECTED = "Not run yet: it is waiting for the person to connect their account, with the link in their DM."
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A call that no model chose."""
+
+    tool: str
+    input: Json
+    undoes: Json | None = None
+    as_written: ApprovedStep | None = None
 
 
 @dataclass
@@ -28,7 +40,7 @@ class RunState:
     run: Run
     turns: list[Turn]
     calls: list[Call]
-    """The whole ledger, which includes the calls of the run that this one continues."""
+    """Its own, and those of the run that this one continues."""
 
     @classmethod
     def load(cls, tx: Transaction, run: Run) -> "RunState":
@@ -36,14 +48,14 @@ class RunState:
 
     @classmethod
     def load_all(cls, tx: Transaction, runs: list[Run]) -> list["RunState"]:
-        ids = [each for run in runs for each in run.ledger]
+        ids = [each for run in runs for each in run.lineage]
         turns = turns_of(tx, ids) if ids else []
         calls = calls_of(tx, ids) if turns else []
         return [
             cls(
                 run,
-                [each for each in turns if each.run in run.ledger],
-                [each for each in calls if each.run in run.ledger],
+                [each for each in turns if each.run in run.lineage],
+                [each for each in calls if each.run in run.lineage],
             )
             for run in runs
         ]
@@ -56,8 +68,19 @@ class RunState:
         """Whether another server has gone on with the run, as one does if this one was frozen or cut off."""
         return count_turns(tx, self.run.id) != sum(turn.run == self.run.id for turn in self.turns)
 
+    def add_proposals(self, tx: Transaction, proposals: Sequence[Proposal]) -> None:
+        calls = self._take_in(tx, calling(*proposals))
+        for call, proposal in zip(calls, proposals, strict=True):
+            call.undoes, call.as_written = proposal.undoes, proposal.as_written
+            tx.insert(call)
+
     def add(self, tx: Transaction, response: ModelResponse) -> None:
         """Store a response, with a proposed call for each one that it makes."""
+        for call in self._take_in(tx, response):
+            tx.insert(call)
+
+    def _take_in(self, tx: Transaction, response: ModelResponse) -> list[Call]:
+        """Store the turn. Its calls are left to the caller to store."""
         taken = {call.model_call_id for call in self.calls}
         parts = list(response.parts)
         turn_id = new_id()
@@ -71,17 +94,17 @@ class RunState:
                 name, given = clip(part.tool_name, 100), _storable(part.args_as_dict())
                 calls.append(Call(run=self.run.id, turn=turn_id, model_call_id=call_id, tool=name, input=given))
         turn = Turn(id=turn_id, run=self.run.id, response=dumped([replace(response, parts=parts)]))
-        for row in (turn, *calls):
-            tx.insert(row)
+        tx.insert(turn)
         self.turns.append(turn)
         self.calls += calls
+        return calls
 
     def exchange(self) -> list[ModelMessage]:
         """The request, and each turn with its results."""
         results: defaultdict[str, list[ToolReturnPart]] = defaultdict(list)
         for call in self.calls:
             waiting = NOT_CONNECTED if call.state is CallState.CONNECTING else STILL_OPEN
-            result = waiting if call.is_open else " ".join(filter(None, [call.result, call.warning]))
+            result = waiting if call.is_open else " ".join(filter(None, [as_text(call.parts), call.warning]))
             results[call.turn].append(ToolReturnPart(call.tool, result, call.model_call_id))
         messages: list[ModelMessage] = [ModelRequest.user_text_prompt(self.run.text)]
         for turn in self.turns:
@@ -101,9 +124,9 @@ def _storable(given: Json) -> Json:
     return given
 
 
-def calling(*calls: tuple[str, Json]) -> ModelResponse:
+def calling(*proposals: Proposal) -> ModelResponse:
     """A turn that no model wrote."""
-    return ModelResponse([ToolCallPart(name, _storable(given)) for name, given in calls])
+    return ModelResponse([ToolCallPart(each.tool, _storable(each.input)) for each in proposals])
 
 
 def dumped(messages: list[ModelMessage]) -> str:

@@ -1,24 +1,28 @@
 """Stop is written on receipt. No call can be claimed after it, whatever is still in the queue."""
 
+import logging
 from collections.abc import Awaitable
 from functools import partial
 from typing import TypeVar
 
 import sqlalchemy as sa
 
+from bot.approvals.approvals import Approvals
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
-from bot.ledger import Ledger
-from bot.runs.endings import end_run
+from bot.runs.start import Request
 from bot.slack import markup
 from bot.slack.directory import Directory
+from bot.telemetry import RUNS
 from bot.wording import clip, counted, one_line, some
 from storage.database import Database
 from storage.notices import Notice
+from storage.origins import FromMessage, FromStep
 from storage.records import record
-from storage.runs import OPEN_STATUSES, Call, CallState, Run, RunStatus, is_dm
+from storage.runs import OPEN_STATUSES, Call, CallState, RequestKind, Run, RunStatus, change_open_run, is_dm
 from storage.transaction import Transaction, select
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _STOPPED_LATER = select(Run).where(
@@ -26,19 +30,17 @@ _STOPPED_LATER = select(Run).where(
     Run.status == RunStatus.STOPPED,
     Run.channel.is_not_distinct_from(sa.bindparam("channel")),
     Run.said_at > sa.bindparam("said_at"),
-    # The others are dated by this machine's clock, and not by Slack's.
-    Run.message_ts.is_not(None),
 )
 NAME_CHARACTERS = 80
 
 
 class Stopping:
-    def __init__(self, ledger: Ledger, jobs: Jobs, directory: Directory) -> None:
+    def __init__(self, approvals: Approvals, jobs: Jobs, directory: Directory) -> None:
         self._jobs = jobs
-        self._ledger = ledger
+        self._approvals = approvals
         self._directory = directory
 
-    def stop_in(self, tx: Transaction, person: str, said: Run | None = None) -> str:
+    def stop_in(self, tx: Transaction, person: str, said: Request | None = None) -> str:
         """Stop a person's own runs, and return what to tell them. `said` is the message, if it was one."""
         runs = tx.all(Run, Run.principal == person, Run.status.in_(OPEN_STATUSES), order_by=[Run.id])
         meant = [run for run in runs if said is None or _is_meant(tx, run, said)]
@@ -62,10 +64,10 @@ class Stopping:
     def stop_run(self, tx: Transaction, run: Run) -> None:
         end_run(tx, run, RunStatus.STOPPED)
         record(tx, "request", run, outcome=RunStatus.STOPPED, why="The person said stop.")
-        self._ledger.withdraw_open(tx, run, "The request was stopped.")
+        self._approvals.withdraw_open(tx, run, "The request was stopped.")
         tx.after_commit(partial(self._jobs.interrupts.interrupt, run.id))
-        if run.firing:
-            self._jobs.enqueue(tx, Job.FIRE, run.firing, lane=run.conversation)
+        if isinstance(run.origin, FromStep):
+            self._jobs.enqueue(tx, Job.FIRE, run.origin.firing, lane=run.conversation)
 
     def _told(self, tx: Transaction, runs: list[Run]) -> str:
         under_way = tx.first(Call, Call.run.in_([run.id for run in runs]), Call.state == CallState.RUNNING)
@@ -74,8 +76,10 @@ class Stopping:
         return f"Stopped {counted(len(runs), 'request')}: {names}. What was already done stays done.{too_late}"
 
     def _name_of(self, run: Run) -> str:
+        if run.kind is RequestKind.TRANSCRIPT:
+            return "a transcript"
         words = one_line(markup.as_typed(run.own_words[:1000], self._directory.staff.known))
-        return "a transcript" if run.pasted else f"“{clip(words, NAME_CHARACTERS)}”" if words else "one with no words"
+        return f"“{clip(words, NAME_CHARACTERS)}”" if words else "one with no words"
 
     async def unless_stopped(self, run_id: str, work: Awaitable[T]) -> T:
         return await self._jobs.interrupts.unless_stopped(run_id, work)
@@ -87,18 +91,22 @@ class Stopping:
                 self._jobs.interrupts.interrupt(run.id)
 
 
-def overtaken_by_stop(tx: Transaction, run: Run) -> bool:
+def overtaken_by_stop(tx: Transaction, request: Request) -> bool:
     """Whether Slack has delivered this request only after the stop that followed it."""
-    later = tx.rows(Run, _STOPPED_LATER, principal=run.principal, channel=run.channel, said_at=run.said_at)
-    return any(not _is_reply(each) or each.thread == (run.thread or run.message_ts) for each in later)
+    if not isinstance(request.origin, FromMessage):
+        return False
+    later = tx.rows(Run, _STOPPED_LATER, principal=request.principal, channel=request.channel, said_at=request.said_at)
+    # Only a message is dated by Slack's clock.
+    messages = (each for each in later if isinstance(each.origin, FromMessage))
+    return any(not _is_reply(each) or each.thread == (request.thread or request.origin.ts) for each in messages)
 
 
-def _is_meant(tx: Transaction, run: Run, stop: Run) -> bool:
+def _is_meant(tx: Transaction, run: Run, stop: Request) -> bool:
     """A stop in a thread is for that thread, and one in a channel for that channel. In a DM it is for everything."""
     # Slack may deliver a stop late, after requests that it was not meant for.
     if run.message_ts is not None and run.said_at >= stop.said_at:
         return False
-    began = [tx.one(Run, each) for each in run.ledger]
+    began = [tx.one(Run, each) for each in run.lineage]
     if not _is_reply(stop):
         return is_dm(stop.channel) or any(each.channel == stop.channel for each in began)
     if any(each.channel == stop.channel and stop.thread in (each.thread, each.message_ts) for each in began):
@@ -107,5 +115,18 @@ def _is_meant(tx: Transaction, run: Run, stop: Run) -> bool:
     return above is not None and is_dm(stop.channel)
 
 
-def _is_reply(message: Run) -> bool:
-    return message.thread not in (None, message.message_ts)
+def _is_reply(message: Run | Request) -> bool:
+    return isinstance(message.origin, FromMessage) and message.thread not in (None, message.origin.ts)
+
+
+def end_run(tx: Transaction, run: Run, status: RunStatus, **values: object) -> bool:
+    """False if it had already ended."""
+
+    def note() -> None:
+        RUNS.labels(run.surface, status).inc()
+        fields = {"run": run.id, "surface": run.surface, "status": status, "steps": run.steps, "tokens": run.tokens}
+        log.info("A run ended", extra={"fields": fields})
+
+    if ended := change_open_run(tx, run.id, status=status, **values):
+        tx.after_commit(note)
+    return ended

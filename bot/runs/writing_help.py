@@ -1,22 +1,22 @@
 """Writing help: summarise, draft a reply to or rewrite a message, on a surface that only reads."""
 
-import time
-
 from bot.access.access import ANY_READ, People
 from bot.errors import Problem
-from bot.jobs import Job, Jobs
+from bot.jobs import Jobs
 from bot.models.models import Models
 from bot.runs.agents import chosen_agent
-from bot.runs.start import Request
+from bot.runs.start import Request, start_run
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.markup import escape
-from bot.slack.threads import Message, Quote, Role
+from bot.slack.threads import Message
 from bot.wording import clip
-from policy.facts import Effect, Surface
+from policy.facts import Effect
 from policy.resources import resource
+from storage.content import Quote, Role
 from storage.database import Database
 from storage.notices import Form
+from storage.origins import FromForm, ToForm
 from storage.runs import is_dm, run_with_key
 from storage.transaction import Transaction
 
@@ -66,17 +66,15 @@ class Writing:
             request = Request(
                 key=f"form:{form.id}",
                 principal=by,
-                surface=Surface.INLINE,
+                origin=FromForm(),
                 text=escape(f"{TASKS[task]}\n{wishes}".strip()),
-                said_at=time.time(),
+                reply_to=ToForm(view),
                 channel=form.about.get("channel"),
                 thread=form.about.get("thread"),
+                conversation=f"form:{form.id}",
                 quotes=tuple(Quote(**each) for each in form.about["quotes"]),
-                view=view,
             )
             if not run_with_key(tx, request.key):
-                run = request.as_run(request.key)
-                tx.insert(run)
-                self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
+                start_run(tx, self._jobs, request)
 
         await self._db.write(store)

@@ -94,6 +94,12 @@ def actions(*buttons: Json) -> list[Block]:
     return [{"type": "actions", "elements": list(buttons)}] if buttons else []
 
 
+def has_button(content: list[Block], value: str) -> bool:
+    return any(
+        each.get("value") == value for block in content if block["type"] == "actions" for each in block["elements"]
+    )
+
+
 def row(text: str, detail: str = "", *controls: Json) -> list[Block]:
     """One item of a list. Its first control stands beside it, and any others under it."""
     line = sentence(text) | ({"accessory": controls[0]} if controls else {})

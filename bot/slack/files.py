@@ -1,23 +1,11 @@
 """Files that people attach, as typed values, and their download."""
 
-from dataclasses import dataclass
-
 from bot.errors import Problem
 from bot.slack.api import SlackApi, SlackRefused
 from storage.base import Json
+from storage.content import SlackFile
 
 CLIP_SUBTYPES = ("slack_audio", "slack_video")
-
-
-@dataclass(frozen=True)
-class SlackFile:
-    """What a message says of a file. In a shared channel that can be its id alone."""
-
-    id: str
-    name: str
-    filetype: str
-    is_clip: bool
-    media_type: str = ""
 
 
 def parse_file(raw: Json) -> SlackFile:

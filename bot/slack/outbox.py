@@ -21,6 +21,7 @@ from bot.slack.identity import service_of
 from bot.slack.lost_posts import find_tagged, tagged
 from bot.slack.retries import Retries
 from bot.slack.sender import WRITING_HELP, Modal, Post, Update, Whisper, send
+from policy.sources import Sources
 from storage.base import Json, new_id
 from storage.database import Database, DatabaseUnavailable
 from storage.notices import Notice, Offer, due_notices, store_sent
@@ -71,7 +72,7 @@ class Outbox:
         content: list[Block],
         *,
         run: str | None = None,
-        sources: Iterable[Json] = (),
+        sources: Sources = frozenset(),
         offers: Sequence[Offer] = (),
         notice_id: str | None = None,
         text: str = "",
@@ -97,11 +98,13 @@ class Outbox:
                     text=text or blocks.text_of(batch),
                     blocks=batch,
                     run=run,
-                    sources=list(sources),
+                    sources=sources,
                 )
             )
         for offer in offers:
-            offer.notice = next(each for each, batch in zip(ids, batches, strict=True) if offer.id in str(batch))
+            offer.notice = next(
+                each for each, batch in zip(ids, batches, strict=True) if blocks.has_button(batch, offer.id)
+            )
             tx.insert(offer)
         self._queued(tx, lane, sender, ids)
 
@@ -115,14 +118,13 @@ class Outbox:
     def cancel(self, tx: Transaction, notice_id: str) -> None:
         tx.delete(Notice, Notice.id == notice_id)
 
-    def revise(self, tx: Transaction, notice_id: str, content: list[Block], sources: Iterable[Json] = ()) -> None:
+    def revise(self, tx: Transaction, notice_id: str, content: list[Block], sources: Sources = frozenset()) -> None:
         """Change what a notice shows, whether or not it has been posted yet. Its sources only grow."""
         notice = tx.get(Notice, notice_id)
         if notice and not notice.ephemeral:
             changed: Json = {"blocks": content, "text": blocks.text_of(content), "revision": notice.revision + 1}
             changed["sender"] = self._sender_of(tx, notice.lane)
-            added = [source for source in sources if source not in notice.sources]
-            tx.update(Notice, Notice.id == notice_id, due_at=0, sources=notice.sources + added, **changed)
+            tx.update(Notice, Notice.id == notice_id, due_at=0, sources=notice.sources | sources, **changed)
             tx.after_commit(partial(self._wake, notice.lane))
 
     async def start(self, server: str) -> None:

@@ -1,12 +1,12 @@
 """The messages of a thread or a channel as typed values."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
 from bot.slack.api import SlackApi, SlackRefused
-from bot.slack.files import SlackFile, parse_file
+from bot.slack.files import parse_file
 from bot.slack.rooms import Room, parse_room
 from storage.base import Json
+from storage.content import Quote, SlackFile
 
 PEOPLES_SUBTYPES = (None, "file_share", "thread_broadcast", "me_message")
 # Slack's notes of who joined, or changed the topic.
@@ -14,29 +14,6 @@ HOUSEKEEPING = ("channel_", "group_", "bot_add", "bot_remove", "pinned_item", "u
 # An attachment with one of these shows a page or another message, and not its sender's words.
 PREVIEW_KEYS = ("from_url", "original_url", "is_share", "is_msg_unfurl", "is_app_unfurl")
 HISTORY_PAGES = 10
-
-
-class Role(StrEnum):
-    BEFORE = "before"
-    AFTER = "after"
-    """What the asker said next, which may take their request back."""
-    CHOSEN = "chosen"
-    TRANSCRIPT = "transcript"
-    """A whole one, as plain text, that came with the asker's own words."""
-
-
-@dataclass(frozen=True)
-class Quote:
-    """Words that come with a message or a request."""
-
-    user: str | None
-    """Whose word they are taken on, which decides their mark. Empty for an app's or a stranger's."""
-    text: str
-    name: str | None = None
-    """The name that they stand under, if that is all that is known."""
-    role: Role = Role.BEFORE
-    posted_as: str | None = None
-    """For an app's own words, the account that Slack says it used: its bot's, or a person's whose token it holds."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from bot.access import sources
 from bot.access.policies import SharedProject
 from bot.slack import blocks
 from bot.slack.identity import Person
@@ -47,7 +46,7 @@ class Assignment:
             return replace(result, warning=warning, sources=result.sources.union(about))
         due = f", due {written(task.due)}" if task.due else ""
         content = blocks.paragraph(f"{asker.name} assigned you ", blocks.bold(task.name), f": {task.title}{due}")
-        origin = sources.stored([project_source(task.project, task.mark)])
+        origin = frozenset([project_source(task.project, task.mark)])
         self.caller.services.outbox.post(tx, Address(self.person.id), content, sources=origin)
         return result
 

@@ -6,8 +6,6 @@ from datetime import date, datetime, timedelta
 
 from pydantic import Field
 
-from bot.access import sources
-from bot.access.sources import Source
 from bot.access.speakers import Heard, hear
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks, markdown
@@ -24,6 +22,8 @@ from bot.wording import clip, counted
 from policy import principals
 from policy.facts import Kind
 from policy.resources import resource
+from policy.sources import Source, once_posted
+from storage.content import sources_of
 from storage.notices import Notice
 
 READ_CHARACTERS = 50_000
@@ -114,7 +114,7 @@ async def _access_channel(caller: Caller, typed: str) -> Channel:
     """Raises `NoAccess`, in the same words for a channel that is missing and one that is hidden."""
     directory, named = caller.access.directory, typed
     if typed.lower() == HERE:
-        kind, named = principals.split(min(caller.place))
+        kind, named = principals.split(min(caller.readers))
         if kind != "channel":
             raise Problem("This is a DM. Name a channel.")
     elif link := _LINK.search(typed):
@@ -166,7 +166,7 @@ async def _read_out(caller: Caller, channel: Channel, messages: list[Message], l
     entries: list[str] = []
     origin, room = {place}, READ_CHARACTERS
     for each in reversed(heard):
-        read = {source for line in each.lines for source in line.sources}
+        read = sources_of(each.parts)
         if not await access.may_read(read):
             continue
         entry = _entry(each, access.person)
@@ -184,7 +184,7 @@ def _entry(heard: Heard, asker: Person) -> str:
     about = [f"{datetime.fromtimestamp(float(message.ts), asker.zone):%a %Y-%m-%d %H:%M}", f"ts {message.ts}"]
     about += [f"{message.replies:,} in its thread"] if message.replies else []
     about += [f"{counted(len(message.files), 'file')}, not read"] if message.files else []
-    return f"[{', '.join(about)}] " + "\n  quoting ".join(line.text for line in heard.lines)
+    return f"[{', '.join(about)}] " + "\n  quoting ".join(part.text for part in heard.parts)
 
 
 def _check_may_post(asker: Person, channel: Channel, *, in_thread: bool) -> None:
@@ -205,6 +205,6 @@ def _notice(caller: Caller, channel: Channel, thread: str | None, content: list[
         text=blocks.text_of(content),
         blocks=content,
         run=None,
-        sources=sources.stored(sources.once_posted(caller.behind_its_text, channel.id, str(channel))),
+        sources=once_posted(caller.behind_its_text, channel.id, str(channel)),
         due_at=None,
     )

@@ -9,7 +9,6 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from bot.access.access import ANY_READ
 from bot.access.policies import SharedProject
-from bot.access.sources import Source
 from bot.errors import NoAccess, Problem
 from bot.tools.edits import text_changes
 from bot.tools.overwrites import Overwrite, changed_meanwhile, destruction, note_seen
@@ -18,6 +17,7 @@ from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
 from bot.wording import clip, one_line
 from policy.facts import WORKSPACE, Effect, Kind
 from policy.resources import Resource, resource
+from policy.sources import Source
 from storage import documents
 from storage.documents import Version
 from storage.policies import Level
@@ -149,8 +149,8 @@ async def docs_write(caller: Caller, args: Writing) -> Plan:
 
 async def _ruled_out(caller: Caller, query: str, searched: list[SharedProject], *, found: bool) -> set[Source]:
     """That a project does not hold some words tells about it too, and a model could learn much by trying many."""
-    is_own_query = set(documents.words(query)) <= set(documents.words(caller.own_words))
-    if caller.run is None or caller.run.typed or (found and is_own_query):
+    is_own_query = set(documents.words(query)) <= set(documents.words(caller.situation.own_words))
+    if caller.situation.is_command or (found and is_own_query):
         return set()
     names = [project.name for project in searched]
     return set(map(project_source, await caller.services.db.read(lambda tx: documents.projects_with_any(tx, names))))

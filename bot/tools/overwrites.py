@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from bot.errors import Problem
 from bot.tools.tool import Caller
+from policy.facts import Surface
 from storage import documents, sightings
 from storage.base import Json
 from storage.sightings import Seen
@@ -44,25 +45,28 @@ def note_seen(tx: Transaction, caller: Caller, things: dict[str, Json]) -> None:
 
 async def destruction(caller: Caller, write: Overwrite) -> str:
     """Why a person must approve this write, if they must. Raises `Problem` for a conflict that a model can mend."""
-    run, call = caller.run, caller.call
+    call, is_command, surface = caller.call, caller.situation.is_command, caller.situation.surface
     # Of the calls that are only supposed, a typed one alone has its real input.
-    if run is None or not (call or run.typed) or caller.undoes or not write.fields:
+    if not (call or is_command) or caller.undoes or not write.fields:
         return ""
-    by_model = not run.typed or caller.is_relayed
+    by_model = not is_command or caller.is_relayed
     # A model knows only its own conversation. A person remembers, and means a typed status or date whatever it was.
     fields = {name: value for name, value in write.fields.items() if by_model or name in (write.body, "title")}
+    within = caller.run if by_model else None
     seen = await caller.services.db.read(
-        lambda tx: sightings.compare(tx, run, call, write.thing, fields, anywhere=not by_model)
+        lambda tx: sightings.compare(tx, caller.access.person.id, within, call, write.thing, fields)
     )
     sighted = {each.field for each in seen}
     is_stale = bool(sighted - {each.field for each in seen if each.is_current})
 
     lost = await asyncio.to_thread(_lost, write.old, write.new) if write.old else 0
-    is_typed_in_slack = run.typed and run.surface.answers_in_slack
+    is_typed_in_slack = is_command and surface.answers_in_slack
     is_harmless = write.is_own or (write.read_with and (write.old in write.new or (is_typed_in_slack and lost < FEW)))
     is_blind = bool(write.old) and write.body not in sighted and not is_harmless
 
-    if (run.typed or run.firing) and (write.is_own or Seen(write.body, is_current=True, is_write=True) in seen):
+    if (is_command or surface is Surface.AUTOMATION) and (
+        write.is_own or Seen(write.body, is_current=True, is_write=True) in seen
+    ):
         # A command or an automation is meant to replace its own last text.
         lost = 0
     elif write.is_own:

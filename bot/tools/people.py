@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
-from bot.access.sources import Source
 from bot.slack.identity import Person
 from bot.slack.names import STILL_LISTING, could_be_more, matching_people
 from bot.tools.tool import Caller, Input, Plan, Result, ready, tool
 from policy import principals
 from policy.facts import Kind
+from policy.sources import Source
 
 MATCH_LIMIT = 10
 DIRECTORY = Source("directory", "", "the staff directory")
@@ -40,7 +40,7 @@ async def visible_people(caller: Caller) -> set[str] | None:
     if access.person.is_member:
         return None
     visible = {access.person.id}
-    for who in caller.place.union(*(project.readers for project in await access.readable_projects())):
+    for who in caller.readers.union(*(project.readers for project in await access.readable_projects())):
         kind, slack_id = principals.split(who)
         if kind == "user":
             visible.add(slack_id)

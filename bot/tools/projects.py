@@ -6,12 +6,12 @@ from pydantic import Field
 
 from bot.access.access import Access, project_name
 from bot.access.policies import SharedProject
-from bot.access.sources import Source
 from bot.errors import NoAccess, Problem
 from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
 from policy.facts import WORKSPACE, Kind, Mark
 from policy.principals import Who
 from policy.resources import Resource
+from policy.sources import Source, Sources
 from storage import policies
 from storage.policies import Level, Project
 from storage.transaction import Transaction
@@ -82,18 +82,18 @@ def create(tx: Transaction, name: str, *, owner: str) -> str:
 async def access_project(caller: Caller, typed: str, level: Level) -> SharedProject:
     """`here` is the project shared with this channel, so that the prompt need not give its name away."""
     if project_name(typed) == HERE and not caller.is_private:
-        own = own_projects(caller.access, caller.place)
+        own = own_projects(caller.access, caller.readers)
         if len(own) != 1:
             raise Problem(f"This channel has {'several projects' if own else 'no project'} of its own. Name one.")
         typed = own[0].name
-    return await caller.access.project(typed, level, told_to=caller.place)
+    return await caller.access.project(typed, level, told_to=caller.readers)
 
 
 def own_projects(access: Access, place: frozenset[Who]) -> list[SharedProject]:
     return [project for project in access.policy.projects.values() if place & project.readers]
 
 
-def unless_echoed(typed: str, project: SharedProject) -> frozenset[Source]:
+def unless_echoed(typed: str, project: SharedProject) -> Sources:
     """The source of a result that names the project, if the input did not."""
     return frozenset([] if project_name(typed) == project.name else [project_source(project.name)])
 

@@ -10,7 +10,6 @@ from pydantic import BeforeValidator, Field
 
 from bot.access.access import ANY_READ, project_name
 from bot.access.policies import SharedProject
-from bot.access.sources import Source, stored
 from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
 from bot.tools.assignees import NONE, Assignment, assignment, find_assignee
@@ -21,9 +20,11 @@ from bot.tools.projects import access_project, listable, project_resource, proje
 from bot.tools.tool import Caller, Input, Local, Plan, Result, tool
 from bot.wording import clip, one_line
 from policy.facts import WORKSPACE, Effect, Kind, Mark
+from policy.sources import Source
 from storage import tasks
 from storage.base import Json
 from storage.policies import Level
+from storage.runs import UndoStep
 from storage.tasks import Task, TaskFilter, TaskStatus
 from storage.transaction import Transaction
 
@@ -243,7 +244,7 @@ def _overwrite(caller: Caller, task: Task, changes: Json, given: set[str]) -> Ov
 
 async def _editable(caller: Caller, typed: str) -> tuple[SharedProject, Task]:
     task = await _visible(caller, typed)
-    return await caller.access.project(task.project, Level.EDIT, told_to=caller.place), task
+    return await caller.access.project(task.project, Level.EDIT, told_to=caller.readers), task
 
 
 async def _visible(caller: Caller, typed: str) -> Task:
@@ -341,10 +342,5 @@ def _snapshot(task: Task) -> Json:
     return columns | {"due": task.due and task.due.isoformat()}
 
 
-def _undoing(task: Task, tool_name: str, fields: Json, origin: list[Source]) -> Json:
-    return {
-        "tool": tool_name,
-        "input": {"task": task.name, **fields},
-        "sources": stored(origin),
-        "left": _snapshot(task),
-    }
+def _undoing(task: Task, tool_name: str, fields: Json, origin: list[Source]) -> UndoStep:
+    return UndoStep(tool_name, {"task": task.name, **fields}, frozenset(origin), _snapshot(task))

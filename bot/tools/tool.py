@@ -6,23 +6,26 @@ import json
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from bot.access.access import Access, People
-from bot.access.sources import Source
 from bot.errors import Problem
 from bot.network import Network
 from bot.slack.api import SlackApi
 from bot.slack.outbox import Outbox
 from bot.wording import clip, did_you_mean
-from policy.facts import Effect, Kind, Mark, ToolFacts
+from policy.facts import Effect, Kind, Mark, Surface, ToolFacts
 from policy.principals import Who
 from policy.resources import Resource
+from policy.sources import Source, Sources
 from storage.base import Json
+from storage.content import Part, Text
 from storage.database import Database
-from storage.runs import Call, Run
+from storage.origins import FromClient, FromStep
+from storage.runs import Call, Run, UndoStep
 from storage.transaction import Transaction
 
 # Under this key pydantic-ai hands over arguments that it could not parse.
@@ -34,15 +37,20 @@ MASK = "••••••••"
 @dataclass(frozen=True)
 class Result:
     text: str
-    sources: frozenset[Source] = frozenset()
+    sources: Sources = frozenset()
     """None for a result that only echoes its input."""
     warning: str | None = None
     withheld: bool = False
     failed: bool = False
     """For a failure in someone else's words, which has sources like any result."""
     before: Json | None = None
-    undo: Json | None = None
-    """The call that would take it back: its `tool`, `input` and `sources`, and how the thing was `left`."""
+    undo: UndoStep | None = None
+    more: tuple[Part, ...] = ()
+    """Parts beside the text, such as a file."""
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return Text(self.text, self.sources), *self.more
 
 
 @dataclass(frozen=True)
@@ -87,7 +95,7 @@ class Plan:
     """What will run, after names and dates are resolved. Planning it again changes nothing."""
     shown: dict[str, str] = field(default_factory=dict)
     """What a card shows in place of, or beside, fields of `input`."""
-    summary_sources: frozenset[Source] = frozenset()
+    summary_sources: Sources = frozenset()
     """What the summary tells the person beyond the input. The model is not given it."""
     targets: tuple[Resource, ...] = ()
     reaches: frozenset[Who] = frozenset()
@@ -146,34 +154,71 @@ class Services:
 
 
 @dataclass(frozen=True)
+class Situation:
+    """What a decision needs to know of a request, which may be only supposed, as in `explain` or a preview."""
+
+    agent: str
+    surface: Surface
+    read_in: str | None = None
+    """The channel that will see the answer."""
+    own_words: str = ""
+    sources: Sources = frozenset()
+    is_command: bool = False
+    unattended: bool = False
+    allowlist: frozenset[str] | None = None
+
+    @classmethod
+    def of(cls, run: Run) -> "Situation":
+        unattended = isinstance(run.origin, FromStep) and run.origin.unattended
+        allowlist = run.origin.allowlist if isinstance(run.origin, FromClient) else None
+        return cls(
+            run.agent, run.surface, run.read_in, run.own_words, run.sources, run.is_command, unattended, allowlist
+        )
+
+
+@dataclass(frozen=True)
 class Caller:
     """Who is calling, from where, and after reading what."""
 
     access: Access
-    agent: str
+    situation: Situation
     tool: ToolFacts
-    place: frozenset[Who]
-    can_ask: bool
-    own_words: str
-    sources: frozenset[Source]
     services: Services
-    undoes: Json | None = None
-    firing: str | None = None
-    is_relayed: bool = False
-    """By an outside AI tool, which may have read anything."""
     run: Run | None = None
     call: Call | None = None
-    """Empty for a call that is only supposed, as in a preview."""
+    """Both are empty for a call that is only supposed."""
+
+    @cached_property
+    def sources(self) -> Sources:
+        return self.access.as_trusted(self.situation.sources)
 
     @property
-    def behind_its_text(self) -> frozenset[Source]:
+    def readers(self) -> frozenset[Who]:
+        """Who will see the answer."""
+        return self.access.readers_in(self.situation.read_in)
+
+    @property
+    def can_ask(self) -> bool:
+        return self.situation.surface.can_ask and not self.situation.unattended
+
+    @property
+    def is_relayed(self) -> bool:
+        """Whether an outside AI tool makes the call, which may have read anything."""
+        return self.situation.surface is Surface.MCP
+
+    @property
+    def undoes(self) -> Json | None:
+        return self.call.undoes if self.call else None
+
+    @property
+    def behind_its_text(self) -> Sources:
         """Whatever could have gone into what this call writes."""
         unseen = Source("dm", self.access.person.id, "an outside AI tool", Mark.OUTSIDE)
         return self.sources | {unseen} if self.is_relayed else self.sources
 
     @property
     def is_private(self) -> bool:
-        return self.place == self.access.alone
+        return self.readers == self.access.alone
 
     def is_hidden(self, resource: Resource) -> bool:
         return self.access.ruled(Effect.NEVER, self.tool, resource)
@@ -182,7 +227,7 @@ class Caller:
         """Whether a list may hold this without being refused, or sent to the DM."""
         if not self.can_ask and self.access.ruled(Effect.ASK, self.tool, resource):
             return False
-        return await self.access.may_show([Source(resource.kind, resource.value, "")], self.place)
+        return await self.access.may_show([Source(resource.kind, resource.value, "")], self.readers)
 
     def outside(self, resource: Resource, label: str) -> Source:
         """The source of what this call reads through its connection, with the audience of the access that it used."""
@@ -190,7 +235,7 @@ class Caller:
         source = Source(resource.kind, resource.value, label, Mark.OUTSIDE, connection.name)
         if connection.personal:
             return replace(source, account=self.access.person.id)
-        return replace(source, lent_by=f"{self.agent}/{self.tool.name}")
+        return replace(source, lent_by=f"{self.situation.agent}/{self.tool.name}")
 
     def mark_of(self, author: str | None, mark: Mark) -> Mark:
         return Mark.NONE if author == self.access.person.id else mark

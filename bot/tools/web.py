@@ -7,7 +7,6 @@ from pydantic import Field
 
 from bot import reading
 from bot.access.audiences import THE_WORLD
-from bot.access.sources import Source
 from bot.errors import Problem
 from bot.network import Buffer, PrivateAddress, TooLarge, is_about_certificate
 from bot.tools.addresses import site_of, was_typed, web_address
@@ -15,6 +14,7 @@ from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from bot.wording import clip
 from policy.facts import Effect, Kind, Mark
 from policy.resources import Resource
+from policy.sources import Source
 
 WEB = "web"
 SECONDS = 20
@@ -32,7 +32,7 @@ class Page(Input):
 async def web_fetch(caller: Caller, args: Page) -> Plan:
     """Read a web page, or a text, JSON, CSV, XML or PDF file, by its address."""
     url = web_address(args.url)
-    is_typed = was_typed(str(url), caller.own_words)
+    is_typed = was_typed(str(url), caller.situation.own_words)
     return Plan(
         f"Fetch a page from {site_of(url).value}",
         Remote(_Visit(caller, url, args.start).perform),

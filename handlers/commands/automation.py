@@ -19,10 +19,10 @@ from bot.slack.names import name_of
 from handlers.commands.command import Invocation, Reply, command
 from handlers.http.automation_hooks import address_of, secret_of
 from policy import principals
-from policy.facts import Surface
 from storage.automations import Automation, Firing
 from storage.base import new_id
 from storage.database import Database
+from storage.origins import FromControl
 
 RUNS_SHOWN = 10
 
@@ -102,7 +102,7 @@ async def run(asked: Invocation, intake: Intake) -> Reply:
     access, name = asked.actor.require_person(), visible(asked.actor, _name(asked)).name
     # As a typed command, so that it passes the gate.
     await intake.receive(
-        Request.now(f"start:{new_id()}", access.person.id, Surface.DM, escape(f"automations_run name={name}"))
+        Request(f"start:{new_id()}", access.person.id, FromControl(), escape(f"automations_run name={name}"))
     )
     return blocks.paragraph("I'll tell you in our DM how it goes.")
 

@@ -2,6 +2,7 @@ from bot.admin.projects import usable_level
 from bot.gate.facts import outlook
 from bot.slack import blocks
 from bot.slack.blocks import Span
+from bot.tools.tool import Situation
 from bot.wording import some
 from handlers.commands.command import Invocation, Reply, command
 from policy.decision import Row, Verdict
@@ -30,7 +31,7 @@ async def whoami(asked: Invocation) -> Reply:
         )
         groups: dict[str, list[str]] = {}
         for tool in asked.catalog.values():
-            decision = outlook(access, agent, surface, tool)
+            decision = outlook(access, Situation(agent, surface), tool)
             if tool.in_app and decision.row is Row.NOT_GRANTED:
                 continue
             needs_dm = decision.needs_dm or (decision.verdict is Verdict.ASK and not surface.can_ask)

@@ -14,8 +14,8 @@ from bot.slack.rooms import parse_room
 from bot.slack.threads import PEOPLES_SUBTYPES, parse_message
 from handlers.slack.background import Background
 from handlers.slack.home.routing import Home
-from policy.facts import Surface
 from storage.base import Json
+from storage.origins import FromMessage
 from storage.runs import is_dm
 
 
@@ -52,17 +52,16 @@ def listen(
         message, channel = parse_message(event), event["channel"]
         if not message.by_person or message.user is None or message.user in (bot_user_id, *SYSTEM_USERS):
             return
-        in_dm = event.get("channel_type") == "im" or is_dm(channel)
+        in_dm = is_dm(channel)
         text = mention.sub("Behalf", salutation.sub("", message.text))
         request = Request(
             key=f"{channel}:{message.ts}",
             principal=message.user,
-            surface=Surface.DM if in_dm else Surface.MENTION,
+            origin=FromMessage(message.ts),
             text=text,
             said_at=float(message.ts),
             channel=channel,
             thread=message.thread if in_dm and not agent_view else message.thread or message.ts,
-            message_ts=message.ts,
             quotes=message.quotes,
             files=message.files,
         )
@@ -82,10 +81,16 @@ def listen(
     async def on_stopped(event: Json) -> None:
         """The Stop button of Slack's agent view."""
         channel, ts = event["channel"], event["event_ts"]
-        surface = Surface.DM if is_dm(channel) else Surface.MENTION
-        await intake.receive(
-            Request(f"stop:{channel}:{ts}", event["user"], surface, STOP, float(ts), channel, event["thread_ts"])
+        stop = Request(
+            f"stop:{channel}:{ts}",
+            event["user"],
+            FromMessage(ts),
+            STOP,
+            channel=channel,
+            thread=event["thread_ts"],
+            said_at=float(ts),
         )
+        await intake.receive(stop)
 
     @bolt.event("app_home_opened")
     async def on_opened(event: Json) -> None:

@@ -9,8 +9,8 @@ import psycopg
 from bot.access.access import Access
 from bot.connections.databases.engine import Limits
 from bot.connections.databases.tools import database_tools
-from bot.tools.tool import Caller
-from policy.facts import Effect, Rule
+from bot.tools.tool import Caller, Situation
+from policy.facts import Effect, Rule, Surface
 from policy.principals import EVERYONE, Principal
 from policy.resources import resource
 from policy.rulebook import Rulebook
@@ -67,7 +67,7 @@ class Shop:
         policy = SimpleNamespace(rulebook=Rulebook(self._rules), connections={"shop": self._connection})
         access = Access(None, Principal(person, frozenset([EVERYONE]), frozenset()), policy, None, None, 0)
         services = SimpleNamespace(db=SimpleNamespace(read=read))
-        caller = Caller(access, "default", tool.facts, frozenset(), True, "", frozenset(), services)
+        caller = Caller(access, Situation("default", Surface.DM), tool.facts, services)
         plan = await tool.plan(caller, given)
         if any(map(caller.is_hidden, plan.targets)):
             raise Forbidden

@@ -2,15 +2,20 @@
 
 from unittest.mock import patch
 
+from bot.runs.replies.destination import Destination
 
-async def _never_private(_answers, _run):
-    return False
+
+async def _never_private(*_arguments):
+    return Destination.WHERE_ASKED
 
 
 GUARDS = {
     "never": {"policy.decision._forbidden": lambda _facts: None},
     "once": {"bot.gate.gate.NOT_REPEATED": ()},
-    "audience": {"bot.runs.replies.answers.Answers._must_go_privately": _never_private},
+    "audience": {
+        "bot.runs.runner.destination_of": _never_private,
+        "bot.runs.replies.answers.destination_of": _never_private,
+    },
     "query": {"bot.gate.facts._reached_by": lambda _caller, _query: frozenset()},
     "standing": {
         "policy.facts.Facts.may_last_the_task": property(lambda facts: not facts.always_asks),

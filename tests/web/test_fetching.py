@@ -8,11 +8,11 @@ from aiohttp import web as server
 
 from bot import network
 from bot.access.audiences import THE_WORLD
-from bot.access.sources import Source
 from bot.errors import Problem
 from bot.network import Network
 from bot.tools import web
 from policy.facts import Mark
+from policy.sources import Source
 from tests.web.pdfs import pdf
 from tests.web.site import Site, certified, loopback
 

@@ -2,6 +2,7 @@
 
 import time
 
+from bot import ledger
 from bot.connections.accounts.credentials import NotConnected, account_of, attach, forget, holder_of
 from bot.jobs import Job, Jobs
 from bot.slack import blocks
@@ -10,8 +11,7 @@ from bot.slack.outbox import Address, Outbox
 from storage.accounts import Browser, ConnectLink, Secret, SignIn
 from storage.connections import Connection
 from storage.database import Database
-from storage.records import record
-from storage.runs import Call, CallState, Run, move_call
+from storage.runs import Call, CallState, Run
 from storage.transaction import Transaction
 
 CONNECT = "connect"
@@ -37,10 +37,7 @@ class Links:
     def wait(self, tx: Transaction, run: Run, call: Call, lack: NotConnected) -> None:
         """Hold a call until the person has connected their account."""
         connection = lack.connection
-        if not move_call(tx, call, CallState.CONNECTING, connection=connection.name):
-            return
-        record(tx, "outcome", run, call, outcome=call.state, why=f"It needs the person's {connection.name} account.")
-        if link_of(tx, call):
+        if not ledger.await_account(tx, run, call, connection.name) or link_of(tx, call):
             return
         link = _new_link(tx, connection, run.principal, run.id)
         why = f"{connection.name} no longer accepts your sign-in. " if lack.rejected else ""
@@ -63,7 +60,7 @@ class Links:
             Call, Call.run.in_(runs), Call.state == CallState.CONNECTING, Call.connection == connection.name
         )
         for call in waiting:
-            move_call(tx, call, CallState.WAITING if call.approval else CallState.PROPOSED)
+            ledger.reopen(tx, call)
         for link in links:
             self._close(tx, link, told)
         if not runs:

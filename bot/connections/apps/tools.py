@@ -82,7 +82,7 @@ class Apps:
         is_near = connection.transport is Transport.PROGRAM or self._services.network.is_listed(httpx2.URL(address))
         screen = Screen(self.own, caller, connection, definition, used, targets, address, is_near)
         await asyncio.to_thread(screen.check_input)
-        untyped = not all(_is_theirs(each, caller.own_words) for each in targets.addresses)
+        untyped = not all(_is_theirs(each, caller.situation.own_words) for each in targets.addresses)
 
         async def perform(exchange: Exchange) -> Result:
             answer = await self._servers.call(exchange, definition.name, planned, is_change=caller.tool.is_change)

@@ -10,7 +10,6 @@ from weakref import WeakValueDictionary
 from pydantic import Field
 
 from bot.access.audiences import THE_WORLD
-from bot.access.sources import Source
 from bot.connections.databases.engine import Engine, Interrupt, Limits, Reach, Statement, Table, Unreachable
 from bot.connections.databases.results import rows_text, schema_text
 from bot.connections.databases.urls import engine_for
@@ -20,6 +19,7 @@ from bot.slots import Slots
 from bot.tools.tool import Caller, Input, Plan, Query, Remote, Result, Tool, tool
 from policy.facts import Effect, Kind
 from policy.resources import Resource, fold, resource
+from policy.sources import Sources
 from storage.connections import Connection
 
 T = TypeVar("T")
@@ -141,7 +141,7 @@ class _Database:
         found = {resource("table", f"{alias}.{schema}.{name}") for alias in aliases for schema, name in spelled}
         return tuple(sorted(found, key=str))
 
-    def _sources(self, caller: Caller, tables: Iterable[Table]) -> frozenset[Source]:
+    def _sources(self, caller: Caller, tables: Iterable[Table]) -> Sources:
         read = [Resource("connection", self._connection.name), *self._resources(caller, tables)]
         return frozenset(caller.outside(each, self.label) for each in read)
 

@@ -1,58 +1,34 @@
-"""Between a channel and the asker's DM: carrying a run on there, and sharing its answer back."""
+"""Continue in DM, and Show me the rest: carrying a channel's run on in the asker's DM."""
 
-from bot.access import sources
+from dataclasses import replace
+
 from bot.access.access import Access
 from bot.errors import Problem
-from bot.jobs import Job, Jobs
-from bot.runs.buttons import share
-from bot.runs.buttons.offers import Change
-from bot.runs.conversations import continuation
-from bot.runs.state import RunState, calling
+from bot.jobs import Jobs
+from bot.runs.buttons.offers import Change, unexpired_run
+from bot.runs.start import continuing, start_run
+from bot.runs.state import Proposal
 from bot.slack import blocks
 from bot.slack.outbox import Address, Outbox
 from bot.wording import clip, one_line
 from storage.base import Json
 from storage.database import Database
-from storage.runs import Run, RunStatus
+from storage.runs import calls_of
 from storage.transaction import Transaction
 
-TOO_OLD = "This request is too old for that. Ask me again."
 
+async def continue_in_dm(db: Database, outbox: Outbox, jobs: Jobs, access: Access, about: Json) -> Change:
+    """What the channel refused or withheld is proposed again, with the same context and calls."""
+    began = await unexpired_run(db, about["run"])
+    if not await access.may_read(began.sources):
+        raise Problem("You can no longer read something that this request used. Ask me again in a DM.")
+    where = await access.directory.label_of(began.channel)
 
-class Handoff:
-    def __init__(self, db: Database, outbox: Outbox, jobs: Jobs) -> None:
-        self._db = db
-        self._outbox = outbox
-        self._jobs = jobs
+    def change(tx: Transaction) -> str:
+        again = (Proposal(call.tool, call.input) for call in calls_of(tx, [began.id]) if call.needs_dm or call.withheld)
+        run = start_run(tx, jobs, replace(continuing(began, f"continue:{began.id}"), calls=tuple(again)))
+        intro = blocks.small_print(f"Continuing from {where}: “{clip(one_line(began.text), 200)}”")
+        outbox.post(tx, Address(run.principal), [intro], run=run.id)
+        return "Continued in a DM."
 
-    async def continue_in_dm(self, access: Access, about: Json) -> Change:
-        """What the channel refused or withheld is proposed again, with the same context and ledger."""
-        began = await self._run(about["run"])
-        if not await access.may_read(sources.loaded(began.sources)):
-            raise Problem("You can no longer read something that this request used. Ask me again in a DM.")
-        where = await access.directory.label_of(began.channel)
-
-        def change(tx: Transaction) -> str:
-            run = continuation(tx, began, f"continue:{began.id}")
-            run.status = RunStatus.RUNNING
-            tx.insert(run)
-            transcript = RunState.load(tx, run)
-            again = [(call.tool, call.input) for call in transcript.calls if call.needs_dm or call.withheld]
-            transcript.add(tx, calling(*again))
-            intro = blocks.small_print(f"Continuing from {where}: “{clip(one_line(began.text), 200)}”")
-            self._outbox.post(tx, Address(run.principal), [intro], run=run.id)
-            self._jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
-            return "Continued in a DM."
-
-        return change
-
-    async def share(self, access: Access, about: Json) -> Change:
-        run = await self._run(about["run"])
-        began = await self._run(run.continues) if run.continues else run
-        return await share.share(self._db, self._outbox, access, run, began, about)
-
-    async def _run(self, run_id: str) -> Run:
-        run = await self._db.read(lambda tx: tx.one(Run, run_id))
-        if run.expired:
-            raise Problem(TOO_OLD)
-        return run
+    return change

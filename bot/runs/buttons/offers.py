@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from bot.access.access import Access, People
 from bot.errors import NoAccess, Problem
-from bot.gate.moves import PolicyChanged
+from bot.gate.judge import PolicyChanged
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.outbox import Outbox
@@ -13,6 +13,7 @@ from storage.base import Json
 from storage.database import Database
 from storage.notices import Notice, Offer, OfferKind
 from storage.records import record_refusal, refusal
+from storage.runs import Run
 from storage.transaction import Transaction
 
 OFFER = "offer"
@@ -39,6 +40,13 @@ def offer_button(offer: Offer, label: str | None = None) -> Json:
         "primary" if offer.kind in (OfferKind.CONTINUE, OfferKind.GRANT, OfferKind.CONFIRM, OfferKind.TURN_ON) else None
     )
     return blocks.button(label or LABELS[offer.kind], f"{OFFER}.{offer.id}", offer.id, style)
+
+
+async def unexpired_run(db: Database, run_id: str) -> Run:
+    run = await db.read(lambda tx: tx.one(Run, run_id))
+    if run.expired:
+        raise Problem("This request is too old for that. Ask me again.")
+    return run
 
 
 class Offers:

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from bot.access import sources
+from bot import parts
 from bot.access.access import Access, People
 from bot.access.readers import Readers, readers_in, who_reads
 from bot.errors import Problem
 from bot.gate.posting import judge_post
-from bot.runs.buttons.offers import Change, offer_button
-from bot.runs.replies.rendering import rendered
+from bot.runs.buttons.offers import Change, offer_button, unexpired_run
 from bot.slack import blocks
 from bot.slack.api import SlackUnavailable
 from bot.slack.blocks import Block
@@ -16,11 +15,14 @@ from bot.slack.outbox import Address, Outbox
 from policy import principals
 from policy.decision import Verdict
 from policy.facts import Approval, Surface
+from policy.sources import once_posted
 from storage.base import Json
+from storage.content import Text
 from storage.database import Database
 from storage.notices import Offer, OfferKind
+from storage.origins import Continuation, ToCaller
 from storage.records import record
-from storage.runs import Run
+from storage.runs import Run, calls_of
 from storage.transaction import Transaction
 
 # A button that warned of nobody is taken to have meant the person's colleagues.
@@ -51,15 +53,18 @@ class Share:
 
 async def share_back(db: Database, people: People, run: Run, *, private: bool) -> Share | None:
     """For an answer that is given in a DM, to a request that was made in a channel."""
-    began = await db.read(lambda tx: tx.one(Run, run.continues or "")) if run.continues else run
-    if began.in_dm or began.channel is None or not (private or run.continues):
+    is_continued = isinstance(run.origin, Continuation)
+    began = await db.read(lambda tx: tx.one(Run, run.lineage[0])) if is_continued else run
+    if began.in_dm or began.channel is None or not (private or is_continued):
         return None
     return await Share.of(await people.access(run.principal), run, began.channel)
 
 
-async def share(db: Database, outbox: Outbox, access: Access, run: Run, began: Run, about: Json) -> Change:
+async def share(db: Database, outbox: Outbox, access: Access, about: Json) -> Change:
     """Posts exactly the answer that they were shown, unless the channel has gained readers since."""
-    channel, read = began.reply_in or began.channel or "", sources.loaded(run.sources)
+    run = await unexpired_run(db, about["run"])
+    began = await unexpired_run(db, run.lineage[0])
+    channel, read = began.read_in or "", run.sources
     yes = Approval(widens_audience=True)
     judged = await judge_post(access, Surface.DM, run, channel, yes, in_thread=bool(began.thread))
     if not judged.may_go:
@@ -72,13 +77,16 @@ async def share(db: Database, outbox: Outbox, access: Access, run: Run, began: R
     where, readers = await access.directory.label_of(channel), await readers_in(access, channel)
     if readers is None:
         raise Problem(f"Slack won't tell me who reads {where}, so I haven't shared it.")
-    body = rendered(run.answer or "", access.directory, is_markdown=not run.typed)
+    # A caller's answer holds its files already, as text.
+    calls = [] if isinstance(run.reply_to, ToCaller) else await db.read(lambda tx: calls_of(tx, [run.id]))
+    answer = [Text(run.answer or "", read), *parts.handed_back(calls)]
+    body = parts.as_blocks(answer, access.directory.staff.known, is_markdown=not run.is_command)
     warned = Readers(**about["readers"]) if "readers" in about else COLLEAGUES
     is_open_to_them = bool(read) and await access.may_show(read, frozenset([principals.channel(channel)]))
     if not warned.cover(readers) and not is_open_to_them:
         return _ask_again(outbox, run, body, where, await Share.of(access, run, channel))
     content = [blocks.small_print(f"Shared by {access.person.name}"), *body]
-    origin = sources.stored(sources.once_posted(read, channel, where))
+    origin = once_posted(read, channel, where)
 
     def change(tx: Transaction) -> str:
         judged.commit(tx)

@@ -3,17 +3,17 @@
 from bot.approvals.cards import too_late
 from bot.approvals.deciding import Deciding
 from bot.errors import Problem
-from bot.jobs import Job, Jobs
+from bot.jobs import Jobs
 from bot.runs.conversations import new_conversation
-from bot.runs.start import Request
+from bot.runs.start import Ended, Request, start_run
 from bot.runs.stop import Stopping
 from bot.slack import blocks
 from bot.slack.markup import escape
 from bot.slack.outbox import Address, Outbox
-from policy.facts import Surface
 from storage.approvals import Card, CardState, Control
 from storage.database import Database
-from storage.runs import CallState, Run, RunStatus, calls_of
+from storage.origins import FromControl
+from storage.runs import CallState, Run, calls_of
 from storage.transaction import Transaction
 
 SETTLED = (CallState.RUNNING, CallState.DENIED)
@@ -31,15 +31,16 @@ async def start_fresh(
             raise Problem(too_late(card.state))
         old = tx.one(Run, card.run)
         stopping.stop_run(tx, old)
-        run = Request.now(f"fresh:{old.id}", by, Surface.DM, escape(old.text), old.agent).as_run(new_conversation())
-        told = "Starting fresh: I've put aside what came before, and am taking your request again."
-        # A new run has a new ledger, and could repeat a change or make a denied one with no card.
-        if any(call.changed or call.state in SETTLED for call in calls_of(tx, old.ledger)):
-            run.status = RunStatus.DONE
+        request = Request(
+            f"fresh:{old.id}", by, FromControl(), escape(old.text), conversation=new_conversation(), agent=old.agent
+        )
+        # A new run knows none of these calls, and could repeat a change or make a denied one with no card.
+        if any(call.changed or call.state in SETTLED for call in calls_of(tx, old.lineage)):
+            start_run(tx, jobs, request, Ended())
             told = "Starting fresh. Part of that request was already done or denied, so ask me again for the rest."
         else:
-            jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
-        tx.insert(run)
+            start_run(tx, jobs, request)
+            told = "Starting fresh: I've put aside what came before, and am taking your request again."
         outbox.post(tx, Address(by), blocks.paragraph(told))
 
     await db.write(restart, urgent=True)

@@ -1,17 +1,18 @@
 """Undo, for task changes made by voice. It is ordinary calls through the gate, which the click approves."""
 
-from bot.access import sources
+from dataclasses import replace
+
 from bot.access.access import Access
 from bot.errors import Problem
-from bot.jobs import Job, Jobs
+from bot.jobs import Jobs
 from bot.runs.buttons.offers import Change
-from bot.runs.conversations import conversation_of
-from bot.runs.start import Request
-from bot.runs.state import RunState, calling
+from bot.runs.start import Request, start_run
+from bot.runs.state import Proposal
 from policy.facts import Surface
 from storage.base import Json
 from storage.notices import Offer, OfferKind
-from storage.runs import Call, Run, RunStatus, calls_of
+from storage.origins import FromControl
+from storage.runs import Call, Run, UndoStep, calls_of
 from storage.transaction import Transaction
 
 
@@ -30,28 +31,23 @@ async def undo(jobs: Jobs, access: Access, about: Json) -> Change:
             raise Problem("That is too old to undo.")
 
         # In their DM, since a restored title may be more than the channel can read.
-        request = Request.now(f"undo:{spoken.id}", spoken.principal, Surface.DM, "Undo", spoken.agent)
-        run = request.as_run(conversation_of(tx, request))
-        run.status, run.typed = RunStatus.RUNNING, True
-        run.sources = sources.stored(sources.loaded(each for step in steps for each in step["sources"]))
-        tx.insert(run)
-        transcript = RunState(run, [], [])
-        transcript.add(tx, calling(*((step["tool"], step["input"]) for step in steps)))
-        for call, step in zip(transcript.calls, steps, strict=True):
-            tx.update(Call, Call.id == call.id, undoes=step["left"])
-        jobs.enqueue(tx, Job.ADVANCE, run.id, lane=run.conversation)
+        calls = tuple(Proposal(step.tool, step.input, undoes=step.left) for step in steps)
+        read = frozenset(source for step in steps for source in step.sources)
+        request = Request(
+            f"undo:{spoken.id}", spoken.principal, FromControl(), "Undo", agent=spoken.agent, sources=read, calls=calls
+        )
+        start_run(tx, jobs, request)
         return f"{access.person.name} pressed Undo."
 
     return change
 
 
-def _one_per_task(steps: list[Json]) -> list[Json]:
+def _one_per_task(steps: list[UndoStep]) -> list[UndoStep]:
     """Back to each task's oldest values, provided that it is as the newest change left it."""
-    merged: dict[str, Json] = {}
+    merged: dict[str, UndoStep] = {}
     for step in steps:
-        oldest = merged.setdefault(step["input"]["task"], step)
-        oldest["left"] = step["left"]
-        if oldest["tool"] == step["tool"]:
-            oldest["input"] = step["input"] | oldest["input"]
-            oldest["sources"] = [*oldest["sources"], *step["sources"]]
+        oldest = merged.get(step.input["task"], step)
+        if oldest.tool == step.tool:
+            oldest = replace(oldest, input=step.input | oldest.input, sources=oldest.sources | step.sources)
+        merged[step.input["task"]] = replace(oldest, left=step.left)
     return list(merged.values())

@@ -7,20 +7,19 @@ from dataclasses import dataclass, replace
 import sqlalchemy as sa
 
 from bot import reading
-from bot.access import sources
 from bot.access.access import Access
-from bot.access.sources import Source
 from bot.access.speakers import quoted
 from bot.errors import Problem
 from bot.network import Buffer
 from bot.reading import Reading, Unreadable
-from bot.runs.context.places import place_of_thread
 from bot.slack import blocks
 from bot.slack.api import SlackApi
-from bot.slack.files import SlackFile, download, file_info, parse_file
+from bot.slack.files import download, file_info, parse_file
 from bot.slack.outbox import Address, Outbox
 from bot.wording import clip, counted, one_line
 from policy.facts import Mark, Surface
+from policy.sources import Source
+from storage.content import SlackFile, Text
 from storage.database import Database
 from storage.notices import Notice
 from storage.runs import Run
@@ -63,8 +62,8 @@ class Attachments:
         self._db = db
         self._api = api
 
-    async def read(self, run: Run, access: Access, files: list[File]) -> tuple[str, frozenset[Source]]:
-        """What the model is told, and its sources."""
+    async def read(self, run: Run, access: Access, files: list[File]) -> Text:
+        """What the model is told of them."""
         latest = {file.attachment.id: file for file in sorted(files, key=lambda file: file.attached_at)}
         newest_first = sorted(latest.values(), key=lambda file: -file.attached_at)
         files = [file for file in newest_first if not file.attachment.is_clip and await access.may_read([file.source])]
@@ -75,15 +74,11 @@ class Attachments:
         _share_room([(file, found) for file, found in zip(wanted, readings, strict=False) if found])
         if noted := [file for file in files if file.note]:
             await self._db.write(lambda tx: _tell(tx, self._outbox, run, noted))
-        return _for_model(files), frozenset(file.source for file in files if file.text is not None)
+        return Text(_for_model(files), frozenset(file.source for file in files if file.text is not None))
 
-    async def leave_out(self, run: Run, access: Access) -> None:
-        """Say that a typed command has not used the files that came with it."""
-        if not run.files:
-            return
-        place = await place_of_thread(run, access)
-        files = [File(SlackFile(**each), place, run.said_at, is_new=True, note=NOT_FOR_COMMANDS) for each in run.files]
-        await self._db.write(lambda tx: _tell(tx, self._outbox, run, files))
+    async def leave_out(self, run: Run, files: list[File]) -> None:
+        if unused := [replace(file, note=NOT_FOR_COMMANDS) for file in files]:
+            await self._db.write(lambda tx: _tell(tx, self._outbox, run, unused))
 
     async def _open(self, file: File) -> Reading | None:
         try:
@@ -136,9 +131,13 @@ def _tell(tx: Transaction, outbox: Outbox, run: Run, files: list[File]) -> None:
     """Whatever the model says. The notice goes out ahead of the run's card or answer, and once for an earlier file."""
     notice_id = f"{run.id}-files"
     own_runs = sa.select(Run.id + "-files").where(Run.conversation == run.conversation, Run.principal == run.principal)
-    told = {notice.id: notice.text for notice in tx.all(Notice, Notice.id.in_(own_runs))}
+    told = {notice.id: notice.blocks for notice in tx.all(Notice, Notice.id.in_(own_runs))}
     notes = {_note(file): file for file in files}
-    news = [note for note, file in notes.items() if file.is_new or not any(note in text for text in told.values())]
+    news = [
+        note
+        for note, file in notes.items()
+        if file.is_new or not any(blocks.small_print(note) in each for each in told.values())
+    ]
     if notice_id in told or not news:
         return
     content = [blocks.small_print(note) for note in news[:NOTES_SHOWN]]
@@ -146,7 +145,7 @@ def _tell(tx: Transaction, outbox: Outbox, run: Run, files: list[File]) -> None:
         content.append(blocks.small_print(f"Nor did I read all of {counted(len(rest), 'more file')}."))
     # Writing help posts nothing in the conversation.
     to = Address(run.principal) if run.surface is Surface.INLINE else Address.where_asked(run)
-    origin = sources.stored(notes[note].source for note in news)
+    origin = frozenset(notes[note].source for note in news)
     outbox.post(tx, to, content, run=run.id, sources=origin, notice_id=notice_id)
 
 

@@ -5,22 +5,22 @@ from itertools import groupby
 
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, TextPart
 
-from bot.access import sources
 from bot.access.access import Access
-from bot.access.sources import Source
-from bot.access.speakers import Line, Speakers, hear, transcript_in
+from bot.access.speakers import Speakers, hear, transcript_in
 from bot.reading.transcripts import holds_transcript
 from bot.runs.context.attachments import Attachments, File
 from bot.runs.context.places import place_of_quotes, place_of_thread
 from bot.runs.state import RunState, dumped
 from bot.slack.api import SlackApi
-from bot.slack.files import SlackFile
 from bot.slack.markup import as_typed
 from bot.slack.outbox import Outbox
-from bot.slack.threads import Quote, Role, read_thread
+from bot.slack.threads import read_thread
 from bot.wording import clip
+from policy.sources import Sources
+from storage.content import Role, Text
 from storage.database import Database
-from storage.runs import Run, RunStatus
+from storage.origins import Continuation, FromSpeech
+from storage.runs import RequestKind, Run, RunStatus
 from storage.transaction import Transaction
 
 CONTEXT_CHARACTERS = 60_000
@@ -44,11 +44,11 @@ class Piece:
     content: str | list[ModelMessage]
     """A line that someone said, or an earlier exchange with this person."""
     size: int
-    sources: frozenset[Source]
+    sources: Sources
     role: Role = Role.BEFORE
 
     @classmethod
-    def of(cls, at: float, line: Line, role: Role = Role.BEFORE) -> "Piece":
+    def of(cls, at: float, line: Text, role: Role = Role.BEFORE) -> "Piece":
         # A transcript has a limit of its own, and must not crowd out the conversation or be dropped for it.
         return cls(at, line.text, 0 if role == Role.TRANSCRIPT else len(line.text), line.sources, role)
 
@@ -59,7 +59,7 @@ class Contexts:
         self._api = api
         self._attachments = Attachments(db, api, outbox)
 
-    async def gather(self, run: Run, access: Access) -> tuple[list[ModelMessage], frozenset[Source]]:
+    async def gather(self, run: Run, access: Access) -> tuple[list[ModelMessage], Sources]:
         """What the person may not read now is left out."""
         pieces, files = await _quoted(run, access), await _files_of(run, access, is_new=True)
         if run.thread is None or run.thread != run.message_ts:
@@ -71,13 +71,21 @@ class Contexts:
             files += [*attached, *await self._earlier_files(told_already, access)]
         readable = [piece for piece in pieces if await access.may_read(piece.sources)]
         kept = _within_budget(sorted(readable, key=lambda piece: piece.at), keep_first=bool(run.thread))
-        text, origin = await self._attachments.read(run, access, files)
-        messages = _as_messages(kept) + ([ModelRequest.user_text_prompt(text)] if text else [])
-        return messages, origin.union(await _pasted_into(run, access), *(piece.sources for piece in kept))
+        attached_text = await self._attachments.read(run, access, files)
+        messages = _as_messages(kept) + (
+            [ModelRequest.user_text_prompt(attached_text.text)] if attached_text.text else []
+        )
+        return messages, attached_text.sources.union(
+            await _pasted_into(run, access), *(piece.sources for piece in kept)
+        )
+
+    async def leave_out_files(self, run: Run, access: Access) -> None:
+        """Say that a typed command has not used the files that came with it."""
+        await self._attachments.leave_out(run, await _files_of(run, access, is_new=True))
 
     async def _thread(self, run: Run, access: Access, told_already: list[Run]) -> tuple[list[Piece], list[File]]:
         # A spoken request has the talk around it instead.
-        if run.channel is None or run.thread is None or run.reported:
+        if run.channel is None or run.thread is None or isinstance(run.origin, FromSpeech):
             return [], []
         thread = await read_thread(self._api, run.channel, run.thread)
         if thread is None:
@@ -88,27 +96,27 @@ class Contexts:
         heard = await hear(self._db, access, place, run.channel, before[:1] + before[1:][-THREAD_MESSAGES:])
         news = [(float(each.message.ts), each) for each in heard if each.run not in answered]
         return (
-            [Piece.of(at, line) for at, each in news for line in each.lines],
+            [Piece.of(at, line) for at, each in news for line in each.parts],
             [File(file, place, at) for at, each in news for file in each.message.files],
         )
 
     async def _earlier_files(self, earlier: list[Run], access: Access) -> list[File]:
         """A request that was continued in a DM left its files where it began."""
-        began = [each.continues for each in earlier if each.continues]
+        began = [each.origin.run for each in earlier if isinstance(each.origin, Continuation)]
         runs = earlier + (await self._db.read(lambda tx: tx.all(Run, Run.id.in_(began))) if began else [])
-        return [file for run in runs if not run.pasted for file in await _files_of(run, access)]
+        return [file for run in runs if run.kind is not RequestKind.TRANSCRIPT for file in await _files_of(run, access)]
 
 
 def has_transcript(run: Run) -> bool:
-    return any(each.get("role") == Role.TRANSCRIPT for each in run.quotes)
+    return any(each.role is Role.TRANSCRIPT for each in run.quotes)
 
 
 async def _files_of(run: Run, access: Access, *, is_new: bool = False) -> list[File]:
-    return [File(SlackFile(**each), await place_of_thread(run, access), run.said_at, is_new) for each in run.files]
+    return [File(each, await place_of_thread(run, access), run.said_at, is_new) for each in run.files]
 
 
 async def _quoted(run: Run, access: Access) -> list[Piece]:
-    quotes = [Quote(**each) for each in run.quotes]
+    quotes = run.quotes
     if not quotes:
         return []
     speakers = await Speakers.of(await place_of_quotes(run, access), access, quotes)
@@ -123,7 +131,7 @@ async def _earlier_transcript(newest_first: list[Run], access: Access) -> list[P
     return [piece for piece in await _quoted(latest, access) if piece.role == Role.TRANSCRIPT]
 
 
-async def _pasted_into(run: Run, access: Access) -> frozenset[Source]:
+async def _pasted_into(run: Run, access: Access) -> Sources:
     """A transcript is still in a request's text if it came with a clip or a command, or the request failed early."""
     if not holds_transcript(as_typed(run.text, {})):
         return frozenset()
@@ -138,7 +146,7 @@ def _earlier_runs(tx: Transaction, run: Run) -> list[RunState]:
         Run.principal == run.principal,
         Run.id < run.id,
         # One that was turned down still has the whole transcript as its text.
-        ~(Run.pasted & (Run.status == RunStatus.FAILED)),
+        ~((Run.kind == RequestKind.TRANSCRIPT) & (Run.status == RunStatus.FAILED)),
         order_by=[Run.id.desc()],
         limit=EARLIER_RUNS,
     )
@@ -154,9 +162,7 @@ async def _exchange(earlier: RunState, access: Access) -> Piece:
         messages, size = [ModelRequest.user_text_prompt(request)], len(request)
     answer = clip(run.answer or "(No reply in words.)", PIECE_CHARACTERS)
     messages.append(ModelResponse([TextPart(answer)]))
-    return Piece(
-        run.said_at, messages, size + len(answer), sources.loaded(run.sources) | await _pasted_into(run, access)
-    )
+    return Piece(run.said_at, messages, size + len(answer), run.sources | await _pasted_into(run, access))
 
 
 def _within_budget(pieces: list[Piece], *, keep_first: bool) -> list[Piece]:

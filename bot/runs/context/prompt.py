@@ -3,16 +3,18 @@
 from pydantic_ai.tools import ToolDefinition
 
 from bot.access.access import ANY_READ, Access
-from bot.gate.facts import outlook, place_of
+from bot.gate.facts import outlook
 from bot.runs.context import tool_choice
+from bot.runs.replies.destination import Destination
 from bot.slack.identity import Standing
 from bot.tools.catalog import FIND, HANDOVER, Catalog
 from bot.tools.projects import HERE, own_projects, project_resource
-from bot.tools.tool import Tool
+from bot.tools.tool import Situation, Tool
 from bot.wording import some
 from policy.decision import Verdict
 from policy.facts import Effect, Surface
 from policy.principals import EVERYONE
+from storage.origins import FromStep
 from storage.runs import Call, Run
 
 NAMED_PROJECTS = 50
@@ -40,7 +42,8 @@ SPOKEN = (
 
 def available(access: Access, run: Run, catalog: Catalog) -> tuple[list[Tool], list[Tool]]:
     """The tools offered here, and those that this person could use in a DM instead."""
-    outlooks = [(tool, outlook(access, run.agent, run.surface, tool, run)) for tool in catalog.values()]
+    situation = Situation.of(run)
+    outlooks = [(tool, outlook(access, situation, tool)) for tool in catalog.values()]
     offered = [tool for tool, decision in outlooks if decision.verdict is not Verdict.REFUSE]
     return offered, [tool for tool, decision in outlooks if decision.needs_dm]
 
@@ -60,10 +63,11 @@ def tool_definitions(access: Access, run: Run, calls: list[Call], catalog: Catal
     return definitions
 
 
-async def instructions(access: Access, run: Run) -> str:
+async def instructions(access: Access, run: Run, destination: Destination) -> str:
     person, agent = access.person, access.policy.agent(run.agent)
     today = person.today()
-    where = "a DM" if run.in_dm and not run.reply_in else "a channel, where others can read your answer"
+    is_private = run.read_in is None or destination is Destination.ASKERS_DM
+    where = "a DM" if is_private else "a channel, where others can read your answer"
     lines = [
         STANDING_INSTRUCTIONS,
         *([f"\nThe admins' instructions for you:\n{agent.instructions}"] if agent.instructions else []),
@@ -74,13 +78,13 @@ async def instructions(access: Access, run: Run) -> str:
     ]
     if access.policy.paused:
         lines.append("An admin has paused all changes, so for now you can only read.")
-    if run.firing:
+    if isinstance(run.origin, FromStep):
         lines.append(AUTOMATED)
     if run.surface is Surface.VOICE:
         lines.append(SPOKEN)
     if names := await _open_projects(access, run):
         lines.append(f"Projects that everyone can read: {', '.join(names)}. The person may name others.")
-    if not run.in_dm and own_projects(access, place_of(run)):
+    if not run.in_dm and own_projects(access, access.readers_in(run.read_in)):
         lines.append(f'This channel has a project of its own. Unless they name another, use the project "{HERE}".')
     return "\n".join(lines)
 
@@ -88,7 +92,7 @@ async def instructions(access: Access, run: Run) -> str:
 async def _open_projects(access: Access, run: Run) -> list[str]:
     """These names carry no source, so they are only those that every full member may read."""
     everyone = frozenset([EVERYONE])
-    if not access.person.is_member or not await access.audiences.covers(everyone, place_of(run)):
+    if not access.person.is_member or not await access.audiences.covers(everyone, access.readers_in(run.read_in)):
         return []
     names = []
     for project in await access.all_projects():

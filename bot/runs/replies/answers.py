@@ -1,33 +1,33 @@
-"""Ends a run: the audience check, the answer, and what the person is told whatever the model said."""
+"""Ends a run: the answer, and what the person is told whatever the model said."""
 
 from dataclasses import dataclass
-from functools import partial
 
-from bot.access import sources
+from bot import parts
 from bot.access.access import People
+from bot.approvals.approvals import Approvals
 from bot.errors import Problem
-from bot.gate.facts import place_of
-from bot.ledger import Ledger
+from bot.jobs import Jobs
 from bot.models.meter import spent
-from bot.outages import outlasting_outages
 from bot.runs.buttons.share import share_back
-from bot.runs.conversations import asks_a_question, copy_into_dm
-from bot.runs.endings import end_run
+from bot.runs.conversations import asks_a_question
 from bot.runs.replies.delivery import Reply, deliver
-from bot.runs.replies.receipt import ledger_notes, warnings
-from bot.runs.replies.rendering import ANSWER_CHARACTERS, rendered
+from bot.runs.replies.destination import Destination, destination_of
+from bot.runs.replies.receipt import receipt_for, warnings
+from bot.runs.start import Ended, continuing, start_run
 from bot.runs.state import RunState
+from bot.runs.stop import end_run
 from bot.slack import blocks
-from bot.slack.api import SlackUnavailable
 from bot.slack.outbox import Outbox
 from bot.wording import clip, listed
+from storage.content import Text
 from storage.database import Database
+from storage.origins import ToCaller, ToReport
 from storage.records import record
 from storage.runs import Run, RunStatus, calls_of
 from storage.transaction import Transaction
 
-LOST_ACCESS = "You can no longer read something that this request used, so I stopped it."
-AUDIENCE_PATIENCE_SECONDS = 5
+# Above the largest document, so that one can be read whole.
+ANSWER_CHARACTERS = 110_000
 
 
 @dataclass(frozen=True)
@@ -37,42 +37,43 @@ class Answer:
     by_model: bool = False
     is_refusal: bool = False
     """The asker has no authority, or no access."""
+    destination: Destination = Destination.WHERE_ASKED
+    """As it was chosen before the model wrote this."""
 
 
 class Answers:
-    def __init__(self, db: Database, people: People, outbox: Outbox, ledger: Ledger) -> None:
+    def __init__(self, db: Database, people: People, outbox: Outbox, jobs: Jobs, approvals: Approvals) -> None:
         self._db = db
         self._people = people
         self._outbox = outbox
-        self._ledger = ledger
+        self._jobs = jobs
+        self._approvals = approvals
 
-    async def give(self, transcript: RunState, answer: Answer) -> None:
-        run, calls = transcript.run, transcript.own_calls
+    async def give(self, state: RunState, answer: Answer) -> None:
+        run, calls, directory = state.run, state.own_calls, self._people.directory
         try:
-            private = await self._must_go_privately(run)
+            private = await self._destination(run, answer) is Destination.ASKERS_DM
         except Problem as problem:
             return await self.give_up(run, str(problem))
-
-        text = clip(answer.text, ANSWER_CHARACTERS)
+        text, made = clip(answer.text, ANSWER_CHARACTERS), parts.handed_back(calls)
         cut_short = answer.status is not RunStatus.DONE
-        notes = warnings(calls) if run.typed else ledger_notes(calls, cut_short=cut_short)
-        if not run.surface.answers_in_slack:
-            text = "\n".join([text, *notes])
-        body = rendered(text, self._people.directory, is_markdown=answer.by_model)
-        body += map(blocks.small_print, notes)
-        where = await self._people.directory.label_of(run.channel) if private or run.reported else ""
+        receipt = warnings(calls) if run.is_command else receipt_for(calls, cut_short=cut_short)
+        if isinstance(run.reply_to, ToCaller):
+            text = parts.as_text([Text(text), *made, *map(Text, receipt)])
+        body = parts.as_blocks([Text(text, run.sources), *made], directory.staff.known, is_markdown=answer.by_model)
+        body += map(blocks.small_print, receipt)
+        where = await directory.label_of(run.channel) if private or isinstance(run.reply_to, ToReport) else ""
         asks = answer.by_model and asks_a_question(text)
         share = None if cut_short else await share_back(self._db, self._people, run, private=private)
 
         def commit(tx: Transaction) -> None:
             ending = {"answer": text, "answered_privately": private, "expects_reply": asks and not private}
-            if transcript.is_overtaken(tx) or not self._end(
-                tx, run, answer.status, answer.text if cut_short else "", is_refusal=answer.is_refusal, **ending
-            ):
+            if state.is_overtaken(tx) or not self._end(tx, run, answer, **ending):
                 return
             deliver(tx, self._outbox, Reply(run, calls, body, where, private=private, share=share))
+            # A question that went by DM will be answered there, so the DM's conversation must hold it.
             if private and asks:
-                copy_into_dm(tx, run, text)
+                start_run(tx, self._jobs, continuing(run, f"question:{run.id}"), Ended(question=text))
 
         return await self._db.write(commit)
 
@@ -82,42 +83,27 @@ class Answers:
         def commit(tx: Transaction) -> None:
             made = [f"{call.tool} ({call.state})" for call in calls_of(tx, [run.id]) if call.changed]
             told = why + (f" Before you ask again, check what I had already run: {listed(made)}." if made else "")
-            if self._end(tx, run, RunStatus.FAILED, why, answer=None if run.surface.answers_in_slack else told):
+            kept = told if isinstance(run.reply_to, ToCaller) else None
+            if self._end(tx, run, Answer(why, RunStatus.FAILED), answer=kept):
                 deliver(tx, self._outbox, Reply(run, [], blocks.paragraph(told)))
 
         await self._db.write(commit)
 
     async def end_quietly(self, run: Run) -> None:
         """For a run whose cards already say how it ended."""
-        await self._db.write(lambda tx: self._end(tx, run, RunStatus.DONE, ""))
+        await self._db.write(lambda tx: self._end(tx, run, Answer("")))
 
-    async def _must_go_privately(self, run: Run) -> bool:
-        """The audience check. Raises `Problem` if not even the asker may be shown the answer."""
-        read = sources.loaded(run.sources)
-        if not read:
-            return False
-        access = await self._people.access(run.principal)
-        if not await access.may_read(read):
-            raise Problem(LOST_ACCESS)
-        if run.in_dm:
-            return False
-        try:
-            may_show = partial(access.may_show, read, place_of(run))
-            return not await outlasting_outages(may_show, patience=AUDIENCE_PATIENCE_SECONDS)
-        except SlackUnavailable:
-            # If all of Slack is down this raises, and the answer waits. One broken channel must not hold it up.
-            await self._people.access(run.principal, fresh=True)
-            return True
-        except Problem:
-            return True
+    async def _destination(self, run: Run, answer: Answer) -> Destination:
+        """It is checked once more, since a channel can gain a reader while the model writes."""
+        if not run.sources:
+            return answer.destination
+        return await destination_of(self._people, await self._people.access(run.principal), run, answer.destination)
 
-    def _end(
-        self, tx: Transaction, run: Run, status: RunStatus, why: str, *, is_refusal: bool = False, **values: object
-    ) -> bool:
-        progress = {"text": run.text, "surface": run.surface, "agent": run.agent, "sources": run.sources, **spent(run)}
-        if not end_run(tx, run, status, **progress, **values):
+    def _end(self, tx: Transaction, run: Run, ending: Answer, **values: object) -> bool:
+        read = {"text": run.text, "surface": run.surface, "agent": run.agent, "sources": run.sources}
+        if not end_run(tx, run, ending.status, **read, **spent(run), **values):
             return False
-        if status is RunStatus.FAILED:
-            record(tx, "request", run, outcome=status, why=clip(why, 200), is_refusal=is_refusal)
-            self._ledger.withdraw_open(tx, run, "The request ended before this could run.")
+        if ending.status is RunStatus.FAILED:
+            record(tx, "request", run, outcome=ending.status, why=clip(ending.text, 200), is_refusal=ending.is_refusal)
+            self._approvals.withdraw_open(tx, run)
         return True

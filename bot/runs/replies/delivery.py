@@ -13,6 +13,7 @@ from bot.wording import clip, one_line
 from policy.decision import Row
 from policy.facts import Surface
 from storage.notices import Offer, OfferKind
+from storage.origins import ToForm, ToReport, ToThread
 from storage.runs import Call, Run
 from storage.transaction import Transaction
 
@@ -32,14 +33,13 @@ class Reply:
 
 
 def deliver(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
-    if not reply.run.surface.answers_in_slack:
-        return
-    if reply.run.surface is Surface.INLINE:
-        _to_form(tx, outbox, reply)
-    elif reply.run.reported:
-        _for_report(tx, outbox, reply)
-    else:
-        _in_place(tx, outbox, reply)
+    match reply.run.reply_to:
+        case ToThread():
+            _in_place(tx, outbox, reply)
+        case ToForm(view):
+            _to_form(tx, outbox, reply, view)
+        case ToReport():
+            _for_report(tx, outbox, reply)
 
 
 def _in_place(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
@@ -71,13 +71,13 @@ def _for_report(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
         _post(tx, outbox, Address(run.principal), reply, [intro, *_heard(run), *reply.body, *left_out], offers + rest)
 
 
-def _to_form(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
+def _to_form(tx: Transaction, outbox: Outbox, reply: Reply, view: str) -> None:
     """A form can be closed at any moment, so the DM has it too."""
     run = reply.run
     outbox.post(tx, Address(run.principal), reply.body, run=run.id, sources=run.sources)
     first, *more = blocks.batches(reply.body, blocks.MESSAGE_CHARACTERS - 100, blocks.MESSAGE_BLOCKS - 1)
     note = blocks.small_print("The rest is in our DM." if more else "This is also in our DM.")
-    outbox.post(tx, Address(run.principal, view=run.view), [*first, note], run=run.id, sources=run.sources)
+    outbox.post(tx, Address(run.principal, view=view), [*first, note], run=run.id, sources=run.sources)
 
 
 def _post(

@@ -1,6 +1,6 @@
 """Details: each call's input, decision and result, for the asker alone."""
 
-from bot.access import sources
+from bot import parts
 from bot.access.access import People
 from bot.approvals import cards
 from bot.approvals.approvals import as_fields
@@ -25,8 +25,8 @@ async def details_of(db: Database, people: People, run_id: str, *, person: str) 
     if run is None or run.principal != person:
         raise Problem("Only the person who asked can see the details.")
     access = await people.access(person)
-    readable = await access.may_read(sources.loaded(run.sources))
-    calls = await db.read(lambda tx: calls_of(tx, run.ledger))
+    readable = await access.may_read(run.sources)
+    calls = await db.read(lambda tx: calls_of(tx, run.lineage))
 
     content = [blocks.small_print(spending_of(run))]
     if run.expired:
@@ -44,7 +44,7 @@ async def details_of(db: Database, people: People, run_id: str, *, person: str) 
 
 
 def spending_of(run: Run) -> str:
-    if run.typed and not run.tokens:
+    if run.is_command and not run.tokens:
         return "A typed command, with no model"
     return ", ".join(
         [counted(run.steps, "step"), counted(run.tokens, "token"), *([dollars(run.cost)] if run.cost else [])]
@@ -56,5 +56,5 @@ def _particulars(call: Call) -> list[Block]:
     if call.reason:
         content += [blocks.small_print("Decision"), *blocks.paragraph(call.reason)]
     if call.result and call.result != call.reason:
-        content += [blocks.small_print("Result"), *blocks.preformatted(call.result)]
+        content += [blocks.small_print("Result"), *blocks.preformatted(parts.as_text(call.parts))]
     return content

@@ -16,6 +16,7 @@ from bot.slack.outbox import Outbox
 from bot.slack.sender import Post, Update, send
 from bot.wording import counted
 from storage.database import Database, DatabaseUnavailable
+from storage.origins import ToThread
 from storage.runs import OPEN_STATUSES, CallState, Run, RunStatus, Shown
 from storage.transaction import Transaction
 
@@ -34,12 +35,12 @@ class Progress:
         self._tasks: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
-    async def showing(self, transcript: RunState) -> AsyncIterator[None]:
-        run, finished = transcript.run, asyncio.Event()
+    async def showing(self, state: RunState) -> AsyncIterator[None]:
+        run, finished = state.run, asyncio.Event()
 
         def start() -> None:
-            if run.channel and run.is_open and not run.reported and not run.view:
-                task = asyncio.create_task(self._show(transcript, run.channel, finished))
+            if run.channel and run.is_open and isinstance(run.reply_to, ToThread):
+                task = asyncio.create_task(self._show(state, run.channel, finished))
                 self._tasks.add(task)
                 task.add_done_callback(self._tasks.discard)
 
@@ -78,26 +79,26 @@ class Progress:
         run = await self._db.read(lambda tx: tx.one(Run, shown.run))
         return await find_tagged(self._api, Post(shown.channel, run.thread), _tag(run), since=run.said_at)
 
-    async def _show(self, transcript: RunState, channel: str, finished: asyncio.Event) -> None:
+    async def _show(self, state: RunState, channel: str, finished: asyncio.Event) -> None:
         with suppress(DatabaseUnavailable):
-            if self._agent_view and transcript.run.thread:
-                await self._as_session(transcript.run, finished)
+            if self._agent_view and state.run.thread:
+                await self._as_session(state.run, finished)
             else:
-                await self._as_message(transcript, channel, finished)
+                await self._as_message(state, channel, finished)
 
-    async def _as_message(self, transcript: RunState, channel: str, finished: asyncio.Event) -> None:
-        run = transcript.run
+    async def _as_message(self, state: RunState, channel: str, finished: asyncio.Event) -> None:
+        run = state.run
         shown = await self._db.read(lambda tx: tx.get(Shown, run.id))
         if shown is None and run.status is RunStatus.WAITING and await _within(finished, QUIET_SECONDS):
             return
         last = ""
         while not finished.is_set():
-            if (text := _doing(transcript)) != last and self._has_room(channel):
+            if (text := _doing(state)) != last and self._has_room(channel):
                 last = text
                 shown = await self._put(run, channel, shown, text)
             await _within(finished, UPDATE_SECONDS)
         if shown and await self._status(run) is RunStatus.WAITING and not self._api.is_throttled:
-            is_connecting = any(call.state is CallState.CONNECTING for call in transcript.calls)
+            is_connecting = any(call.state is CallState.CONNECTING for call in state.calls)
             await self._put(run, channel, shown, "Waiting for a sign-in" if is_connecting else "Waiting for approval")
 
     async def _as_session(self, run: Run, finished: asyncio.Event) -> None:
@@ -156,9 +157,9 @@ def _tag(run: Run) -> str:
     return f"progress.{run.id}"
 
 
-def _doing(transcript: RunState) -> str:
+def _doing(state: RunState) -> str:
     """A channel is not told which tools are used."""
-    run, calls = transcript.run, transcript.own_calls
+    run, calls = state.run, state.own_calls
     running = next((call.tool for call in calls if call.state is CallState.RUNNING), None)
     done = sum(not call.is_open for call in calls)
     now = f"Running {running}…" if running and run.in_dm else "Working…"

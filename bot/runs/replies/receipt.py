@@ -2,26 +2,26 @@
 
 from bot.tools.catalog import HANDOVER
 from bot.wording import clip
-from storage.runs import Call, CallState, Run, RunStatus
+from storage.runs import Call, CallState, EndReason, Run, RunStatus
 
 NOTES_SHOWN = 10
 NOTE_CHARACTERS = 800
 
 
-def ledger_notes(calls: list[Call], *, cut_short: bool) -> list[str]:
+def receipt_for(calls: list[Call], *, cut_short: bool) -> list[str]:
     """If the run was cut short, no model has told of what it did, so that is stated too."""
     last_done = {call.tool: call.turn for call in calls if call.state is CallState.DONE}
     urgent = warnings(calls)
     notes = []
     for call in calls:
         # Input that never reached the policy, and that a later turn put right.
-        corrected = call.row is None and call.turn < last_done.get(call.tool, "")
+        corrected = call.end_reason is EndReason.BAD_INPUT and call.turn < last_done.get(call.tool, "")
         if call.state is CallState.UNKNOWN:
             urgent.append(f"⚠️ {call.result}")
         elif call.state in (CallState.REFUSED, CallState.FAILED) and call.tool != HANDOVER and not corrected:
-            notes.append(f"Not done: {call.tool}. {clip(call.result or '', NOTE_CHARACTERS)}")
+            notes.append(f"Not done: {call.tool}. {clip(call.result, NOTE_CHARACTERS)}")
         elif cut_short and call.changed:
-            urgent.append(f"Done before that: {clip(call.result or '', NOTE_CHARACTERS)}")
+            urgent.append(f"Done before that: {clip(call.result, NOTE_CHARACTERS)}")
     lines = list(dict.fromkeys(urgent + notes))
     return lines if len(lines) <= NOTES_SHOWN else [*lines[:NOTES_SHOWN], "Details has the rest."]
 
@@ -37,7 +37,9 @@ def trouble_in(run: Run, calls: list[Call]) -> str | None:
     last_done = {call.tool: call.turn for call in calls if call.state is CallState.DONE}
     for call in calls:
         was_put_right = call.state is not CallState.UNKNOWN and call.turn < last_done.get(call.tool, "")
-        is_fine = call.state is CallState.DONE or (not run.typed and (call.state is CallState.DENIED or was_put_right))
+        is_fine = call.state is CallState.DONE or (
+            not run.is_command and (call.state is CallState.DENIED or was_put_right)
+        )
         if not is_fine:
-            return f"{call.tool}: {clip(call.result or '', NOTE_CHARACTERS)}"
+            return f"{call.tool}: {clip(call.result, NOTE_CHARACTERS)}"
     return None

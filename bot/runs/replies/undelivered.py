@@ -5,6 +5,7 @@ from bot.slack.outbox import Address, Outbox
 from bot.wording import clip
 from storage.database import Database
 from storage.notices import Notice
+from storage.runs import EndReason
 from storage.transaction import Transaction
 
 BARE_TEXT_CHARACTERS = 3500
@@ -18,7 +19,7 @@ async def report_undelivered(db: Database, outbox: Outbox, approvals: Approvals,
         text = f"Slack wouldn't take this message as I wrote it. Here is its text.\n\n{notice.text}"
         for card in approvals.waiting_for(tx, notice.person):
             if card.notice == notice.id:
-                approvals.withdraw(tx, card, "Slack refused its approval card, so it was not run.")
+                approvals.end(tx, card, EndReason.CARD_REFUSED)
                 text = f"Slack refused the approval card, so I haven't done this: {clip(card.summary, 300)}"
         tx.delete(Notice, Notice.id == notice.id)
         for start in range(0, len(text), BARE_TEXT_CHARACTERS):

@@ -14,6 +14,7 @@ from bot.errors import Problem
 from bot.gate.facts import outlook
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
+from bot.tools.tool import Situation
 from handlers.slack.home.automation_form import Texts, steps, trigger, yaml_boxes
 from handlers.slack.home.section import reshaping
 from handlers.slack.home.visit import Visit
@@ -134,7 +135,7 @@ class Editor:
         return [
             tool.name
             for tool in visit.catalog.values()
-            if outlook(actor, agent, Surface.AUTOMATION, tool).verdict is not Verdict.REFUSE
+            if outlook(actor, Situation(agent, Surface.AUTOMATION), tool).verdict is not Verdict.REFUSE
         ]
 
 

@@ -1,11 +1,10 @@
 """Where a text in the model's context came from. It lasts as long as the text is there."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from policy.facts import Mark
 from policy.resources import Resource
-from storage.base import Json
 
 
 @dataclass(frozen=True, order=True)
@@ -35,7 +34,7 @@ class Source:
         return [itself, Resource("connection", self.connection)] if self.connection else [itself]
 
     @property
-    def origin(self) -> str:
+    def flow(self) -> str:
         """As an automation's flows name it: an app whole, and a document by its project."""
         if self.by_agent_step:
             return ""
@@ -44,21 +43,16 @@ class Source:
         return f"project:{self.value.partition('/')[0]}" if self.kind == "doc" else f"{self.kind}:{self.value}"
 
 
-def once_posted(read: Iterable[Source], channel: str, name: str) -> set[Source]:
+Sources = frozenset[Source]
+
+
+def once_posted(read: Iterable[Source], channel: str, name: str) -> Sources:
     """The text keeps its marks, but its audience is now the channel's."""
     posted = Source("channel", channel, f"a message posted in {name}")
     # What came from a connection or a bot is outside content again if trust in it is taken back.
-    return {posted} | {
+    return frozenset([posted]) | {
         replace(posted, mark=Mark.OUTSIDE, connection=each.connection, bot=each.bot)
         if each.connection or each.bot
         else replace(posted, mark=each.mark)
         for each in read
     }
-
-
-def stored(sources: Iterable[Source]) -> list[Json]:
-    return [asdict(source) for source in sorted(set(sources))]
-
-
-def loaded(rows: Iterable[Json]) -> frozenset[Source]:
-    return frozenset(Source(**{**row, "mark": Mark(row["mark"])}) for row in rows)

@@ -1,0 +1,37 @@
+"""How each kind of part is shown: as plain text to a model or a program, and as blocks in Slack."""
+
+from collections.abc import Iterable, Mapping
+
+from bot.slack import blocks, markdown
+from bot.slack.blocks import Block
+from bot.slack.identity import Person
+from bot.slack.markup import with_names
+from storage.content import Attachment, Part, Text
+from storage.runs import Call
+
+
+def as_text(parts: Iterable[Part]) -> str:
+    def shown(part: Part) -> str:
+        match part:
+            case Text():
+                return part.text
+            case Attachment():
+                return f"The file {part.name}:\n{part.text}"
+
+    return "\n".join(map(shown, parts))
+
+
+def as_blocks(parts: Iterable[Part], people: Mapping[str, Person], *, is_markdown: bool) -> list[Block]:
+    def shown(part: Part) -> list[Block]:
+        match part:
+            case Text():
+                return markdown.render(with_names(part.text, people)) if is_markdown else blocks.paragraph(part.text)
+            case Attachment():
+                return [blocks.small_print(part.name), *blocks.preformatted(part.text)]
+
+    return [block for part in parts for block in shown(part)]
+
+
+def handed_back(calls: Iterable[Call]) -> list[Part]:
+    """What these calls made for the person, which goes with the answer. Their text is only for the model."""
+    return [part for call in calls for part in call.parts if not isinstance(part, Text)]

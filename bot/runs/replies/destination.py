@@ -1,0 +1,38 @@
+"""The audience check: whether what a run has read so far may be shown where it was asked."""
+
+from enum import Enum, auto
+from functools import partial
+
+from bot.access.access import Access, People
+from bot.errors import Problem
+from bot.outages import outlasting_outages
+from bot.slack.api import SlackUnavailable
+from storage.runs import Run
+
+LOST_ACCESS = "You can no longer read something that this request used, so I stopped it."
+PATIENCE_SECONDS = 5
+
+
+class Destination(Enum):
+    WHERE_ASKED = auto()
+    ASKERS_DM = auto()
+
+
+async def destination_of(
+    people: People, access: Access, run: Run, so_far: Destination = Destination.WHERE_ASKED
+) -> Destination:
+    """It only ever narrows from `so_far`. Raises `Problem` if not even the asker may be shown what was read."""
+    if not await access.may_read(run.sources):
+        raise Problem(LOST_ACCESS)
+    if run.in_dm or not run.sources or so_far is Destination.ASKERS_DM:
+        return so_far
+    may_show = partial(access.may_show, run.sources, access.readers_in(run.read_in))
+    try:
+        is_open = await outlasting_outages(may_show, patience=PATIENCE_SECONDS)
+    except SlackUnavailable:
+        # If all of Slack is down this raises, and the run waits. One broken channel must not hold it up.
+        await people.access(run.principal, fresh=True)
+        is_open = False
+    except Problem:
+        is_open = False
+    return Destination.WHERE_ASKED if is_open else Destination.ASKERS_DM

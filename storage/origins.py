@@ -1,0 +1,100 @@
+"""Where a request came from, and where its answer goes. The run itself has the channel and the thread."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Discriminator
+
+
+@dataclass(frozen=True)
+class FromMessage:
+    ts: str
+    kind: Literal["message"] = "message"
+
+
+@dataclass(frozen=True)
+class FromSpeech:
+    """A line of a huddle or of a transcript."""
+
+    kind: Literal["speech"] = "speech"
+
+
+@dataclass(frozen=True)
+class FromStep:
+    """A step of an automation."""
+
+    firing: str
+    unattended: bool
+    kind: Literal["step"] = "step"
+
+
+@dataclass(frozen=True)
+class FromApi:
+    kind: Literal["api"] = "api"
+
+
+@dataclass(frozen=True)
+class FromClient:
+    """An outside AI tool."""
+
+    allowlist: frozenset[str] | None
+    """The tools to which it is narrowed."""
+    kind: Literal["client"] = "client"
+
+
+@dataclass(frozen=True)
+class FromForm:
+    kind: Literal["form"] = "form"
+
+
+@dataclass(frozen=True)
+class FromControl:
+    """A button or a slash command, such as Undo."""
+
+    kind: Literal["control"] = "control"
+
+
+@dataclass(frozen=True)
+class Continuation:
+    """It carries a channel's run on in a DM, with that run's context, calls and spending."""
+
+    run: str
+    kind: Literal["continuation"] = "continuation"
+
+
+Origin = Annotated[
+    FromMessage | FromSpeech | FromStep | FromApi | FromClient | FromForm | FromControl | Continuation,
+    Discriminator("kind"),
+]
+
+
+@dataclass(frozen=True)
+class ToThread:
+    """Where it was asked: in the run's channel and thread, or else in the asker's DM."""
+
+    kind: Literal["thread"] = "thread"
+
+
+@dataclass(frozen=True)
+class ToForm:
+    view: str
+    kind: Literal["form"] = "form"
+
+
+@dataclass(frozen=True)
+class ToReport:
+    """Into one reply about several spoken requests."""
+
+    kind: Literal["report"] = "report"
+
+
+@dataclass(frozen=True)
+class ToCaller:
+    """Nothing is posted. The program or automation that started the run reads its answer."""
+
+    channel: str | None = None
+    """Where an automation means to post it."""
+    kind: Literal["caller"] = "caller"
+
+
+ReplyTo = Annotated[ToThread | ToForm | ToReport | ToCaller, Discriminator("kind")]
