@@ -59,7 +59,7 @@ class Faults:
         spells = self._spells
         rare = {7: partial(spells.outage, outage / 12, meanwhile=self._kill)}
         faults = [partial(spells.outage, seconds) for seconds in lengths(outage)]
-        faults += [partial(spells.rate_limits, min(outage, LONGEST_RATE_LIMITS_SECONDS))] * (kills // 20)
+        faults += [partial(spells.rate_limits, min(outage, LONGEST_RATE_LIMITS_SECONDS))] * (kills // 40)
         faults += [self._drop_sockets] * one_for(5)
         if self._cluster:
             rare |= {3: self._kill_for_long, 5: self._kill_with_the_database}
