@@ -75,9 +75,11 @@ def is_made_of(query: Query, said: list[str], answers: list[str]) -> bool:
             short += 1
         elif not vocabulary.issuperset(new):
             return False
+        elif not words or _run_on(words) in run_on:
+            short += len("".join(words)) <= SHORT_CHARACTERS
         else:
-            pieces = ["".join(words)] if not words or _run_on(words) in run_on else new
-            short += sum(len(piece) <= SHORT_CHARACTERS for piece in pieces)
+            # One long answer holds the words for almost any sentence.
+            short += len(new)
     return short <= SHORT_PIECES
 
 

@@ -33,6 +33,13 @@ def test_the_askers_words_and_the_apps_own_are_known(given):
     assert is_made_of(Query(given, SCHEMA), SAID, ANSWERED)
 
 
+def test_a_sentence_put_together_from_the_apps_words_is_not():
+    page = "Acme will move in March. We acquire users by ads. Falcon is our logo. Sales passed forty million."
+
+    assert not is_made_of(Query({"query": "Acme will acquire Falcon in March, forty million"}, SCHEMA), SAID, [page])
+    assert is_made_of(Query({"query": "Acme Falcon logo"}, SCHEMA), SAID, [page])
+
+
 @pytest.mark.parametrize(
     "given",
     [
