@@ -9,7 +9,7 @@ from bot.automations import fields, flows
 from bot.automations.program import Program
 from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
-from bot.gate.facts import standing_facts
+from bot.gate.facts import reached_by, standing_facts
 from bot.gate.judge import Judge
 from bot.models.models import Models
 from bot.slack.identity import service_id
@@ -147,9 +147,10 @@ class Checker:
         connection = policy.connections[tool.facts.connection]
         # What came from an app may go back into it.
         passed_on = inflow - {f"connection:{connection.name}"}
+        reached = reached_by(actor, connection.name, plan) if plan else frozenset()
         checked = CheckedStep(
             summary=plan.summary.replace(fields.SAMPLE, "…") if plan else f"Run {tool.name}",
-            private_flows=await flows.private_among(actor, passed_on, plan.reaches) if plan else frozenset(),
+            private_flows=await flows.private_among(actor, passed_on, reached) if plan else frozenset(),
             searches_all=plan is not None and plan.named_targets == (),
             is_change=tool.facts.is_change,
             is_outside=tool.facts.is_change and connection.name != WORKSPACE,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from bot.access.access import Access
 from bot.access.audiences import THE_WORLD
 from bot.gate import provenance
-from bot.tools.tool import Caller, Plan, Query, Situation, Tool
+from bot.tools.tool import Caller, Plan, Situation, Tool
 from policy.approvers import DEFAULT_FOR_SERVICES
 from policy.decision import Decision, Row, Verdict, decide
 from policy.facts import Approvers, Facts, SourceFacts
@@ -45,7 +45,7 @@ async def with_plan(facts: Facts, caller: Caller, plan: Plan) -> Facts:
     access, read = caller.access, caller.sources
     if caller.is_relayed and caller.run and plan.reaches:
         read |= await provenance.read_by_client(caller, caller.run, plan)
-    reaches = _reached_by(caller, plan.query) if plan.query else plan.reaches
+    reaches = reached_by(access, caller.tool.connection, plan)
     sources = [await _source_facts(caller, source, plan, reaches) for source in sorted(read)]
     is_wider = not all(each.readable_at_destination for each in sources)
     if is_wider and plan.query and await provenance.is_known(caller, plan.query):
@@ -67,11 +67,13 @@ async def with_targets(facts: Facts, access: Access, targets: tuple[Resource, ..
     return replace(facts, targets=targets, rules=rules, channel_names=tuple(names))
 
 
-def _reached_by(caller: Caller, query: Query) -> frozenset[Who]:
+def reached_by(access: Access, connection: str, plan: Plan) -> frozenset[Who]:
     """A connected app may learn what every full member may read, and a trusted one anything."""
-    if query.is_open_world:
+    if plan.query is None:
+        return plan.reaches
+    if plan.query.is_open_world:
         return frozenset([THE_WORLD])
-    return frozenset() if caller.access.policy.connections[caller.tool.connection].trusted else frozenset([EVERYONE])
+    return frozenset() if access.policy.connections[connection].trusted else frozenset([EVERYONE])
 
 
 async def _source_facts(caller: Caller, source: Source, plan: Plan, reaches: frozenset[Who]) -> SourceFacts:

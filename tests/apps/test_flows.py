@@ -9,6 +9,7 @@ from bot.connections.databases.parser import values_in
 from bot.gate.provenance import is_made_of
 from bot.tools.tool import Query
 from tests.apps.scenes import add_app
+from tests.automations.scenes import program, step, turn_on
 from tests.harness.app import FakeApp
 from tests.harness.model import call, mail
 
@@ -179,3 +180,15 @@ async def test_only_a_new_draft_of_the_same_thing_replaces_a_card(office, shared
     cards = [(await office.dm(office.priya, f"draft {at}", turn)).cards.only for at, turn in enumerate(turns)]
 
     assert ["Approve" in card.buttons for card in cards] == [False, True, True, True, False, True, True]
+
+
+async def test_an_automations_preview_warns_of_private_text_in_an_apps_read(office, wiki):
+    async def preview(first, tool):
+        return (await turn_on(office, office.priya, program(first, step(tool, query="{{ steps.1 }}")))).plain
+
+    private = step("docs_read", project="board", title="Budget")
+
+    for tool in ("wiki_search", "wiki_search_web"):
+        assert "⚠️ Not everyone whom step 2" in await preview(private, tool)
+    for harmless in (step("tasks_list", project="general"), step("wiki_search", query="plans")):
+        assert "⚠️" not in await preview(harmless, "wiki_search")
