@@ -117,6 +117,8 @@ NOTICE = "This transcript is auto-generated, so some information may be inaccura
         (f"Nur zusammenfassen: {TITLE}\n\n{NOTICE}", "", "Nur zusammenfassen:"),
         (f"{TITLE}\n\n{NOTICE}\nnot yet", "", "not yet"),
         ("Huddle transcript\nDon't create anything", "", "Huddle transcript\nDon't create anything"),
+        ("Transcript of today\nDo nothing automatically", "", "Transcript of today\nDo nothing automatically"),
+        ("Huddle transcript\nOnly sum up the AI part", "", "Huddle transcript\nOnly sum up the AI part"),
         ("", "Don't", "Don't"),
         ("", "\ndon't", "don't"),
         ("", "for the café.\ndon't", "don't"),
