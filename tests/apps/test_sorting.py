@@ -20,11 +20,17 @@ UNHINTED = {
         search_and_replace execute_sql reserve_hotel git_checkout rerun_check check_in query frobnicate 删除""",
     "binding": """create_payment accept_terms place_order schedule_transaction update_scheduled_transaction send_money
         create_refund create_order accept_dispute_claim create_subscription initiate_wire_transfer create_transfer
-        execute_trade top_up_wallet set_up_direct_debit settle_invoice sign_document book_flight""",
+        execute_trade top_up_wallet set_up_direct_debit settle_invoice sign_document book_flight
+        reschedule_transaction create_refunds PostCharges PostTransfers set_autopay trade_stock place_bet
+        add_scheduled_transaction consent_to_terms esign_document""",
 }
 HINTED = [
     ("frobnicate", {"read_only": True}, "read"),
     ("list_trash", {"read_only": True}, "read"),
+    ("spend_report", {"read_only": True}, "read"),
+    ("fund_details", {"read_only": True}, "read"),
+    ("ban_list", {"read_only": True}, "read"),
+    ("delete_report", {"read_only": True}, "destructive"),
     ("check_refund", {"read_only": True}, "read"),
     ("payment_status", {"read_only": True}, "read"),
     ("get_issue", {"read_only": False}, "write"),

@@ -61,7 +61,10 @@ PRECIOUS = vocabulary(
 )
 
 PAYING = vocabulary("buy charge disburse donate fund pay purchase refund reimburse remit repay sell spend withdraw")
-PAYMENTS = vocabulary("debit disbursement donation payment payments payout payouts remittance topup withdrawal")
+PAYMENTS = vocabulary(
+    "autopay charges debit disbursement donation payment payments payout payouts purchases refunds remittance topup "
+    "withdrawal"
+)
 COMMITTING = vocabulary("accept agree confirm make place send sign transfer wire")
 COMMITMENTS = vocabulary("agreement contract eula funds licence license money nda order terms tos")
 MAKING = COMMITTING | vocabulary(
@@ -70,7 +73,10 @@ MAKING = COMMITTING | vocabulary(
 # A name also binds if it has a word from the left and another from the right.
 DEALS = (
     (vocabulary("accept"), vocabulary("bid claim dispute offer quote")),
-    (vocabulary("sign"), vocabulary("document envelope")),
+    (vocabulary("accept agree consent"), vocabulary("conditions policy terms")),
+    (vocabulary("countersign esign sign"), vocabulary("contract document envelope")),
+    (vocabulary("place trade"), vocabulary("bet crypto shares stock stocks")),
+    (vocabulary("add change post reschedule set"), vocabulary("transaction transactions transfers")),
     (vocabulary("settle"), vocabulary("balance bill debt invoice")),
     (vocabulary("register renew subscribe upgrade"), vocabulary("domain membership tier")),
     (vocabulary("modify replace standing"), vocabulary("order")),
@@ -93,6 +99,8 @@ NOT_MONEY = vocabulary(
 )
 # Everyday things whose names hold a word of FINAL.
 EVERYDAY = ("merge request", "close issue", "close task", "close ticket", "sort order", "work order", "test run")
+# What ends in one of these, and is hinted to read, has a noun before it: `spend_report`.
+REPORTS = vocabulary("details history list report status summary")
 PAYEES = vocabulary("beneficiary creditor destination iban payee receiver recipient to")
 
 
@@ -105,6 +113,7 @@ def sort(words: list[str], takes: set[str], hints: Mapping[str, bool]) -> Kind:
     only_reads = _only_reads(words, verb)
     binds = not only_reads and _binds(said, takes)
     belies_hint = verb in DELETING | PAYING or not (ENDING | MAKING if binds else ENDING).isdisjoint(words[:1])
+    belies_hint = belies_hint and not (words[-1] in REPORTS and verb not in DELETING)
     if hints.get("read_only") and not hints.get("destructive") and not belies_hint:
         return Kind.READ
     if binds:
