@@ -127,6 +127,16 @@ def test_no_spelling_leads_to_behalfs_own_files(home, is_program):
         assert not is_refused(home, name, {"path": str(home / path)}, root=root)
 
 
+def test_a_wiki_on_this_machine_may_speak_of_env(home):
+    own = OwnFiles.of_this_process(home / "app/data", None, "k" * 16)
+    search = screen("search", {"query": ".env"}, own=own)
+
+    search.check_input()
+    assert not search.reason_to_withhold("Setup: copy `.env.example` to `.env`, then run make.")
+    for found in (".env:1:A=1", "Found in `.env`: A=1", '{"file": ".env", "text": "A=1"}'):
+        assert search.reason_to_withhold(found)
+
+
 def test_the_secrets_are_those_of_the_environment(home, monkeypatch):
     given = {"A_API_KEY": "sk-0123456789", "B_KEY": "none", "C_URL": "smtp://me:hunter2@mail", "D": "0123456789"}
     for name, value in given.items():

@@ -33,6 +33,8 @@ OWN_FOLDER = "That folder holds my own files, which I never hand out or change. 
 LISTING = frozenset(words_in("branch dir directory files folder git list log ls recursive status tree"))
 # With these words too it gives only names, unless its description says that it looks into the files.
 FINDING = LISTING | {"file", "find", "glob", "search"}
+# Instructions speak of this name in passing, as in "copy it to `.env`, then". What it holds is masked in any case.
+IN_PASSING = re.compile(r"""(?<=\w )[`'"(]\.env[`'")](?!:)""")
 INTO_FILES = frozenset(words_in("content contents grep line lines regex text"))
 
 
@@ -59,7 +61,8 @@ class Screen:
         if not self._may_see_this_disk:
             return
         # Any argument could be a path, and any word of a command.
-        texts = {text for _, text in leaves("", self.given)}
+        is_a_search = "search" in self._name and not self.caller.tool.is_change
+        texts = {text for name, text in leaves("", self.given) if not (is_a_search and name == "query")}
         words = {word for text in texts for word in re.split(r"[\s\"'`<>|;&=(),]+", text) if self.caller.tool.runs_code}
         if self._finds_own_file(texts | words, roots):
             raise NoAccess(OWN_FILE)
@@ -86,7 +89,7 @@ class Screen:
         paths = {path for path in named_resources.paths_in(text) if path.startswith("/") or not shallow}
         roots = self._roots()
         starts = roots | {each for path in self.targets.paths for each in self._readings(path, roots)}
-        if looks_for_own and self._finds_own_file(paths, starts):
+        if looks_for_own and self._finds_own_file(mentions.paths_in(IN_PASSING.sub("", text)), starts):
             return "one of my own files, which I never hand out"
         named = list(named_resources.things_in(text, rules, self.connection.mappings))
         if any(rule.pattern.kind == "file" for rule in rules):
