@@ -92,6 +92,13 @@ class Jobs:
         self._client.enqueue_in_transaction(tx.connection, options, job.value, subject_id, lane)
         tx.after_commit(partial(self._enqueued, lane, job_id))
 
+    async def has_any(self, lane: str) -> bool:
+        """Whether a job waits or runs in that lane, which DBOS's client cannot ask."""
+        table = _TABLE if self._db.is_sqlite else f"{QUEUE_SCHEMA}.{_TABLE}"
+        where = "queue_name = :queue AND queue_partition_key = :lane AND status IN ('ENQUEUED', 'PENDING')"
+        query = sa.text(f"SELECT 1 FROM {table} WHERE {where}").bindparams(queue=QUEUE, lane=lane)
+        return await self._db.read_by_key(lambda tx: tx.connection.scalar(query)) is not None
+
     @asynccontextmanager
     async def working(self, handlers: Mapping[Job, Handler], server: str) -> AsyncIterator[None]:
         """Run jobs, starting with those that a crash left. Only the server may do this."""

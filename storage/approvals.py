@@ -111,6 +111,10 @@ class Copy(Base):
     place: Mapped[str]
 
 
+def run_of_card(tx: Transaction, card_id: str) -> str | None:
+    return tx.connection.scalar(sa.select(Card.run).where(Card.id == card_id))
+
+
 def sent_together(tx: Transaction, card: Card, places: Iterable[str]) -> list[str]:
     """Those of its batch that have a copy in one of these places. The others were not shown there."""
     copies = tx.all(Copy, Copy.card.in_(card.batch), Copy.place.in_(list(places))) if card.batch else []

@@ -20,6 +20,7 @@ from bot.slack.sender import Modal, Respond, Whisper, as_view, send
 from bot.wording import clip
 from handlers.slack.background import Background
 from handlers.slack.replies import ACK_SECONDS, Replies
+from storage.approvals import run_of_card
 from storage.base import Json
 from storage.database import Database
 
@@ -133,12 +134,15 @@ class Interactions:
         await self._replies.send(None, json.loads(put_off)[1], blocks.paragraph(told))
 
     async def _do_or_put_off(self, action: str, click: Click) -> None:
-        try:
-            async with asyncio.timeout(ACK_SECONDS):
-                await self._lasting[action](click)
-        except (SlackUnavailable, TimeoutError):
-            put_off, lane = json.dumps([action, click.person, click.subject]), f"clicks:{click.person}"
-            await self._db.write(lambda tx: self._jobs.enqueue(tx, Job.CLICK, put_off, lane=lane), urgent=True)
+        """The first click on a card wins, so none overtakes one that was put off."""
+        run = await self._db.read_by_key(lambda tx: run_of_card(tx, click.subject))
+        lane = f"clicks:{run or click.person}"
+        if run is None or not await self._jobs.has_any(lane):
+            with suppress(SlackUnavailable, TimeoutError):
+                async with asyncio.timeout(ACK_SECONDS):
+                    return await self._lasting[action](click)
+        put_off = json.dumps([action, click.person, click.subject])
+        return await self._db.write(lambda tx: self._jobs.enqueue(tx, Job.CLICK, put_off, lane=lane), urgent=True)
 
     def submit(self, form: str) -> Callable[[OnSubmit], None]:
         def register(handle: OnSubmit) -> None:

@@ -102,6 +102,21 @@ async def test_requests_a_click_an_automation_and_a_huddle_wait_for_slack(mailin
     assert (sorted(office.tasks()), firings(office)) == (["Bug", "Spoken"], ["done"])
 
 
+async def test_a_later_approve_does_not_overtake_a_deny_that_was_put_off(mailing):
+    office, slack = mailing, mailing.slack
+    await office.slash(office.maya, "approvers set @maya")
+    cards = await office.dm(office.ravi, email())
+    await office.restart()
+    # So that it knows Maya, and must ask Slack about Ravi.
+    await office.dm(office.maya, "projects_list")
+
+    async with office.watching(), slack_down(office):
+        await slack.click(office.ravi, cards.in_(slack.dm(office.ravi)).only, "Deny")
+        await slack.click(office.maya, cards.in_(slack.dm(office.maya)).only, "Approve")
+
+    assert (slack.mail, office.query("SELECT state FROM approvals")) == ([], [("denied",)])
+
+
 async def test_a_long_answer_keeps_its_order(office):
     office.model.on("essay", "\n\n".join(f"Part {number} {'word ' * 2100}" for number in range(1, 5)))
     second = lambda args: "Part 2" in args["text"]  # noqa: E731
