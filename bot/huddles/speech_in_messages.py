@@ -11,7 +11,6 @@ from bot.huddles.finished import LONGEST_HUDDLE_SECONDS
 from bot.huddles.pasted import Pasted
 from bot.runs.context.conversation import has_transcript
 from bot.runs.steps import ReadsMessage
-from bot.runs.stop import Stopping
 from bot.runs.typed_commands import looks_typed
 from bot.slack import blocks
 from bot.slack.api import SlackApi
@@ -40,7 +39,6 @@ class SpeechInMessages(ReadsMessage):
         db: Database,
         api: SlackApi,
         outbox: Outbox,
-        stopping: Stopping,
         attendance: Attendance,
         pasted: Pasted,
         names: Sequence[str],
@@ -48,7 +46,6 @@ class SpeechInMessages(ReadsMessage):
         self._db = db
         self._api = api
         self._outbox = outbox
-        self._stopping = stopping
         self._attendance = attendance
         self._pasted = pasted
         self._names = names
@@ -68,8 +65,7 @@ class SpeechInMessages(ReadsMessage):
             return True
         if clips or above:
             # Words under a clip are the request, and say what to do with it.
-            hearing = self._hear(run, clips or above, as_request=bool(clips) or not run.text)
-            await self._stopping.unless_stopped(run.id, hearing)
+            await self._hear(run, clips or above, as_request=bool(clips) or not run.text)
         return transcript is not None and await self._pasted.take(run, access, transcript)
 
     async def _root_of(self, run: Run) -> Message | None:

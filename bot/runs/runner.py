@@ -141,7 +141,7 @@ class Runner:
         elif run.status is RunStatus.QUEUED:
             access = await self._people.access(run.principal)
             run.agent = await agent_for(self._db, access, run)
-            if isinstance(run.origin, FromMessage) and await self._huddles.read_message(run, access):
+            if isinstance(run.origin, FromMessage) and await self._stopping.unless_stopped(run.id, self._huddles.read_message(run, access)):
                 return None
             if answer := await self._open(state, access):
                 return answer
@@ -190,7 +190,7 @@ class Runner:
         elif not has_model:
             return Answer(typed_help(run.text, prompt.available(access, run, catalog)[0]))
         else:
-            messages, origin = await self._contexts.gather(run, access)
+            messages, origin = await self._stopping.unless_stopped(run.id, self._contexts.gather(run, access))
             if not run.text and not messages:
                 return Answer(GREETING)
             run.text = run.text or "(They mentioned you, and said nothing more.)"

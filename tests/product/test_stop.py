@@ -147,3 +147,18 @@ async def test_a_file_beside_a_typed_command_is_named_as_left_out(mailing):
     assert "“offer.csv”" in note.plain
     assert "left out" in note.plain
     assert "Approve" in card.buttons
+
+
+@pytest.mark.one_database
+@pytest.mark.parametrize("name", ["costs.csv", "notes.txt"], ids=["an attachment", "perhaps a transcript"])
+async def test_stop_cuts_a_slow_download_short(office, name):
+    slack, dm = office.slack, office.slack.dm(office.priya)
+    held = slack.hold("download")
+    office.model.on("next", "NEXT")
+    await slack.say(office.priya, dm, "read it", files=[slack.add_file(office.priya, name, b"a,b")])
+    await slack.until(lambda: held.calls)
+
+    await slack.say(office.priya, dm, "stop")
+    await slack.say(office.priya, dm, "next")
+
+    await slack.until(lambda: any("NEXT" in each.plain for each in slack.bot_messages), timeout=8)
