@@ -3,13 +3,14 @@
 import time
 from dataclasses import dataclass
 
-from bot.slack.api import SlackApi
+from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.cache import Cache
 from bot.slack.listing import read_unless
 from storage.base import Json
 
 # The last two are for Slack's free plan, which has no groups.
 NO_SUCH_GROUP = ("no_such_subteam", "subteam_not_found", "plan_upgrade_required", "paid_teams_only")
+NO_SHORT_CUT = ("unknown_method", "invalid_arguments", "invalid_arg_name")
 # This is half of the lists that Slack allows in a minute.
 LISTS = 10
 
@@ -47,7 +48,13 @@ class Groups:
         self._changed_at[group_id] = time.monotonic()
 
     async def _fetch_all(self, _key: str) -> dict[str, Group]:
-        found = await read_unless(NO_SUCH_GROUP, self._api.read("usergroups.list", include_users="true"))
+        try:
+            found = await read_unless(NO_SUCH_GROUP, self._api.read("usergroups.list", include_users="true"))
+        except SlackRefused as refusal:
+            if refusal.code not in NO_SHORT_CUT:
+                raise
+            # Each group's members are then asked for apart.
+            found = await read_unless((*NO_SUCH_GROUP, *NO_SHORT_CUT), self._api.read("usergroups.list"))
         return {group["id"]: _parse(group) for group in found["usergroups"]} if found else {}
 
     async def _fetch_members(self, group_id: str) -> frozenset[str] | None:

@@ -4,8 +4,9 @@ import asyncio
 import math
 import time
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 
-from bot.slack.api import SlackApi
+from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.cache import FACT_SECONDS, Cache
 from bot.slack.identity import Installation, Person, Standing, parse_person, service_of, service_person
 from bot.slack.listing import PATIENCE_SECONDS, RELISTED_PER_SECOND, Listing, read_unless
@@ -89,8 +90,10 @@ class Staff:
 
         holders = [person.id for person in (await self.so_far()).values() if has_it(person)]
         if not holders and not self.listing.is_whole:
-            found = await self._read_person("users.lookupByEmail", email=address)
-            holders = [found.id] if found else []
+            # This is only a short cut. Without it the address counts as a stranger's, which is the careful side.
+            with suppress(SlackRefused):
+                found = await self._read_person("users.lookupByEmail", email=address)
+                holders = [found.id] if found else []
         return next(filter(has_it, (await self.by_id(holders)).values()), None)
 
     async def admins(self) -> list[str]:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.automations.scenes import program, start, step, turn_on
+from tests.harness.model import call, mail
 from tests.harness.office import email
 from tests.home.tab import Tab
 
@@ -108,3 +109,32 @@ async def test_a_missing_scope_turns_no_automation_off(office):
     await start(office, office.priya)
 
     assert office.tasks() == ["Kept"]
+
+
+@pytest.mark.one_database
+async def test_an_email_needs_no_look_up_by_address(migrated, unstarted):
+    office, slack = unstarted, unstarted.slack
+    slack.add_crowd(2000)
+    slack.hold("users.list", when=lambda args: args.get("cursor"))
+    slack.fail("users.lookupByEmail", "unknown_method", times=None)
+    await office.start()
+    await office.grant_email()
+    await office.dm(office.priya, "tasks_create project=general title=Logo")
+
+    told = await office.dm(office.priya, "mail the list", call("tasks_list"), mail())
+
+    assert told.cards, told.text
+
+
+@pytest.mark.one_database
+@pytest.mark.parametrize("error", ["unknown_method", "invalid_arguments"])
+async def test_a_group_has_members_though_its_list_names_none(office, error):
+    assert "Granted" in await office.slash(office.maya, "grant add email for @design")
+    office.slack.fail("usergroups.list", error, times=None, when=lambda args: args.get("include_users"))
+    await office.restart()
+
+    told = await office.dm(office.ravi, email())
+    assert told.cards, told.text
+    await office.press(office.ravi, told.only, "Approve")
+
+    assert len(office.slack.mail) == 1
