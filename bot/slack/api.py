@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import partial
 from typing import Any
@@ -116,11 +117,14 @@ class SlackApi:
         is_slack = where.scheme == "https" and (where.hostname or "").endswith((".slack.com", ".slack-gov.com"))
         if not (is_slack or (where.scheme, where.hostname) == (api.scheme, api.hostname)):
             raise Problem("Slack gave me no address of its own for that file.")
-        try:
+        with suppress(SlackUnavailable):
             return await outlasting_outages(partial(self._download, url, at_most), patience=DOWNLOAD_PATIENCE_SECONDS)
+        # If all of Slack is down this raises, and the request waits. One broken file must not hold it up.
+        await self.read("auth.test")
+        try:
+            # The outage may have ended just now.
+            return await self._download(url, at_most)
         except SlackUnavailable as error:
-            # If all of Slack is down this raises, and the request waits. One broken file must not hold it up.
-            await self.read("auth.test")
             raise Problem(f"Slack wouldn't let me download the file ({error.cause}). Try again.") from None
 
     async def clock(self) -> float:

@@ -146,6 +146,35 @@ async def test_an_answer_that_was_paid_for_waits_for_its_audience_check(secretiv
     assert len(office.model.prompts) - before == 2
 
 
+async def ends_with(office, outage, probe):
+    """The outage ends while Behalf is asking whether all of Slack is down."""
+    asked = office.slack.fail(probe, status=503, times=2)
+    await office.slack.until(lambda: asked.spent, timeout=20)
+    outage.clear()
+
+
+async def test_a_file_is_read_if_the_outage_ends_at_the_last_moment(office):
+    file = office.slack.add_file(office.priya, "costs.csv", b"CANARY")
+    ending = ends_with(office, office.slack.fail("download", status=503, times=None), "auth.test")
+
+    told, _ = await asyncio.gather(office.dm(office.priya, "read it", "Read.", files=[file]), ending)
+
+    assert (told.text, "CANARY" in office.model.prompts[-1].text) == ("Read.", True)
+
+
+async def test_an_answer_stays_in_its_channel_if_the_outage_ends_at_the_last_moment(office):
+    await office.dm(office.priya, "tasks_create project=general title=CANARY")
+    outage = office.slack.fail("conversations.members", status=503, times=None)
+
+    async def ending():
+        await office.slack.until(lambda: outage.hits)
+        await ends_with(office, outage, "users.info")
+
+    told, _ = await asyncio.gather(office.mention(office.priya, office.launch, "tasks_list project=general"), ending())
+
+    assert "CANARY" in told.in_(office.launch).text
+
+
 async def test_after_too_long_each_person_is_told_and_nothing_runs(migrated, unstarted):
     office, slack = unstarted, unstarted.slack
     office.behalf.prepare = with_little_patience

@@ -1,5 +1,6 @@
 """The audience check: whether what a run has read so far may be shown where it was asked."""
 
+from contextlib import suppress
 from enum import Enum, auto
 from functools import partial
 
@@ -26,13 +27,20 @@ async def destination_of(
         raise Problem(LOST_ACCESS)
     if run.in_dm or not run.sources or so_far is Destination.ASKERS_DM:
         return so_far
-    may_show = partial(access.may_show, run.sources, access.readers_in(run.read_in))
     try:
-        is_open = await outlasting_outages(may_show, patience=PATIENCE_SECONDS)
-    except SlackUnavailable:
-        # If all of Slack is down this raises, and the run waits. One broken channel must not hold it up.
-        await people.access(run.principal, fresh=True)
-        is_open = False
+        is_open = await _may_show(people, access, run)
     except Problem:
         is_open = False
     return Destination.WHERE_ASKED if is_open else Destination.ASKERS_DM
+
+
+async def _may_show(people: People, access: Access, run: Run) -> bool:
+    check = partial(access.may_show, run.sources, access.readers_in(run.read_in))
+    with suppress(SlackUnavailable):
+        return await outlasting_outages(check, patience=PATIENCE_SECONDS)
+    # If all of Slack is down this raises, and the run waits. One broken channel must not hold it up.
+    await people.access(run.principal, fresh=True)
+    # The outage may have ended just now.
+    with suppress(SlackUnavailable):
+        return await check()
+    return False
