@@ -21,6 +21,7 @@ from bot.slack.blocks import Block
 from bot.slack.files import download, file_info
 from bot.slack.identity import Person
 from bot.slack.markup import escape
+from bot.slack.names import STILL_LISTING
 from bot.slack.outbox import Address, Outbox
 from bot.wording import clip, counted, one_line, some
 from storage.base import Json, digest
@@ -28,7 +29,7 @@ from storage.content import Quote, Role, SlackFile
 from storage.database import Database
 from storage.documents import words
 from storage.huddles import TranscriptKind
-from storage.notices import Offer, OfferKind
+from storage.notices import Notice, Offer, OfferKind
 from storage.runs import RequestKind, Run, RunStatus, change_open_run
 from storage.transaction import Transaction
 
@@ -88,6 +89,8 @@ class Pasted:
             return False
         if len(heard) > REQUEST_LIMIT:
             raise Problem(_too_many(heard))
+        if heard and access.person.is_member:
+            await self._tell_of_wait(run, access)
         start = await self._starting(run, access, sent.lines, heard)
         origin = frozenset([transcript_in(await place_of_thread(run, access))])
 
@@ -110,6 +113,19 @@ class Pasted:
         lines = [Said(*each) for each in about["lines"]]
         start = await self._starting(run, access, lines, await self._heard(lines))
         return lambda tx: start(tx) or "I'm running them."
+
+    async def _tell_of_wait(self, run: Run, access: Access) -> None:
+        """Only the whole list shows that a name is one person's."""
+        listing, notice_id = access.directory.staff.listing, f"{run.id}-listing"
+        content = blocks.paragraph(f"{STILL_LISTING}. I'll run this transcript once I can tell who spoke.")
+
+        def tell(tx: Transaction) -> None:
+            if not tx.get(Notice, notice_id):
+                self._outbox.post(tx, Address.where_asked(run), content, notice_id=notice_id)
+
+        await listing.briefly()
+        if not listing.is_whole:
+            await self._db.write(tell)
 
     async def _heard(self, lines: list[Said]) -> list[Heard]:
         numbered = [Line(str(number), *said) for number, said in enumerate(lines)]

@@ -231,3 +231,19 @@ async def test_a_transcript_that_was_turned_down_does_not_come_back_as_the_sende
         await office.mention(office.priya, office.launch, "go on then", task("Ordered"), thread=office.last_said)
 
     assert office.tasks() == []
+
+
+@pytest.mark.one_database
+async def test_a_transcript_that_waits_for_the_staff_list_says_so(migrated, unstarted):
+    office, slack = unstarted, unstarted.slack
+    slack.add_crowd(2000)
+    held = slack.hold("users.list", when=lambda args: args.get("cursor"))
+    await office.start()
+    text = copied(("Maya Chen", "The logo is late."), ("Priya Nair", new_task("Logo")))
+
+    await slack.say(office.priya, slack.dm(office.priya), text, raw=True)
+    await slack.until(lambda: any("still reading the staff" in each.plain for each in slack.bot_messages), timeout=9)
+    held.release()
+    await office.idle()
+
+    assert office.tasks() == ["Logo"]
