@@ -117,7 +117,11 @@ class Meter:
                 if isinstance(run, Run):
                     tx.update(Run, Run.id == run.id, **spent(run))
 
+            began = time.monotonic()
             await outlasting_outages(partial(self._db.write, store), patience=patience)
+            # Waiting out an outage is not working time.
+            if run.working_since:
+                run.working_since += time.monotonic() - began
 
 
 def _estimated(content: object) -> int:

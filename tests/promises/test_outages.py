@@ -225,6 +225,27 @@ async def test_a_full_disk_costs_no_second_turn_and_shows_in_readiness(office, t
     await readiness(office, 200)
 
 
+async def test_a_full_disk_uses_up_no_working_time(office):
+    await office.slash(office.maya, "price set scripted 1 1")
+    office.query("UPDATE agents SET max_seconds = 6")
+    await office.restart()
+    go_on = asyncio.Event()
+
+    async def slow(_prompt):
+        await go_on.wait()
+        return task("Kept")
+
+    office.model.on("first", slow, "Done.")
+    async with office.watching() as replies:
+        await office.slack.say(office.priya, office.slack.dm(office.priya), "first")
+        await office.slack.until(lambda: office.model.prompts)
+        with disk_full(office):
+            go_on.set()
+            await asyncio.sleep(6)
+
+    assert (replies.text, office.tasks()) == ("Done.", ["Kept"])
+
+
 def with_a_disk_that_fills_as_a_job_ends(flag):
     from bot.jobs import Jobs
 
