@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.access.access import Access
@@ -15,11 +16,11 @@ from bot.wording import clip
 from policy.decision import Verdict
 from policy.facts import WORKSPACE, Effect, Surface
 from storage.base import Json, new_id
-from storage.database import Database
+from storage.database import Database, Outage
 from storage.origins import FromClient, ToCaller
 from storage.policies import DEFAULT_AGENT
 from storage.records import record
-from storage.runs import Call, CallState, Run, RunStatus
+from storage.runs import Call, CallState, Run, RunStatus, run_with_key
 from storage.transaction import Transaction
 
 WAIT_SECONDS = 50
@@ -75,12 +76,20 @@ class Calls:
             record(tx, "request", run, outcome="received", why=f"From {bearer.conversation}")
             return run
 
-        run = await self._db.write(store)
+        try:
+            run = await self._db.write(store)
+        except Outage as outage:
+            # A commit whose answer was lost may have been made.
+            with suppress(Outage):
+                if not await self._db.read(lambda tx: run_with_key(tx, request.key)):
+                    return Outcome("Behalf can't store anything just now, so nothing was done. Try again in a moment.")
+            return Outcome(f"{outage} {IN_DOUBT}")
         pause, deadline = FIRST_LOOK_SECONDS, time.monotonic() + WAIT_SECONDS
         while time.monotonic() < deadline:
             await asyncio.sleep(pause)
-            if outcome := await self._db.read(lambda tx: _outcome(tx, tx.one(Run, run.id))):
-                return outcome
+            with suppress(Outage):
+                if outcome := await self._db.read(lambda tx: _outcome(tx, tx.one(Run, run.id))):
+                    return outcome
             pause = min(pause * 1.5, LONGEST_PAUSE_SECONDS)
         return Outcome(f"This has not finished after {WAIT_SECONDS} seconds. {IN_DOUBT}")
 

@@ -7,6 +7,7 @@ from handlers.http.mcp.routes import BODY_BYTES, PER_MINUTE
 from tests.apps.scenes import add_app
 from tests.harness.app import FakeApp
 from tests.harness.model import call
+from tests.promises.test_outages import disk_full
 
 OPEN_RUNS = "SELECT 1 FROM runs WHERE status IN ('queued', 'running', 'waiting')"
 
@@ -143,3 +144,14 @@ async def test_the_door_checks_the_key_the_host_the_size_and_the_rate(office, wi
     replies = await asyncio.gather(*(wire.rpc(key, "ping") for _ in range(PER_MINUTE // 2)))
     assert {(each.status, each.headers.get("Retry-After")) for each in replies} == {(200, None), (429, "1")}
     assert await wire.status(other) == 200
+
+
+@pytest.mark.one_database
+async def test_a_call_that_cannot_be_stored_is_told_to_try_again(office, wire):
+    key = await wire.key(office.priya)
+
+    with disk_full(office):
+        told = await wire.call(key, "tasks_create", project="general", title="Later")
+
+    assert "nothing was done. Try again" in told.text
+    assert (told.failed, office.tasks()) == (True, [])
