@@ -141,7 +141,9 @@ class Runner:
         elif run.status is RunStatus.QUEUED:
             access = await self._people.access(run.principal)
             run.agent = await agent_for(self._db, access, run)
-            if isinstance(run.origin, FromMessage) and await self._stopping.unless_stopped(run.id, self._huddles.read_message(run, access)):
+            if isinstance(run.origin, FromMessage) and await self._stopping.unless_stopped(
+                run.id, self._huddles.read_message(run, access)
+            ):
                 return None
             if answer := await self._open(state, access):
                 return answer

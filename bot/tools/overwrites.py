@@ -12,7 +12,8 @@ from storage.base import Json
 from storage.sightings import Seen
 from storage.transaction import Transaction
 
-# In characters. A loss is large from `MUCH` on, or from `SOME` on if that is most of the text.
+# In characters. A loss is large from `MUCH` on, or from `SOME` on if that is most of the text,
+# or shortens it by a quarter.
 FEW, SOME, MUCH = 200, 500, 2000
 
 
@@ -72,7 +73,8 @@ async def destruction(caller: Caller, write: Overwrite) -> str:
     elif write.is_own:
         # One's own text may be reworded freely, but a model that cuts it short is checked.
         lost = len(write.old) - len(write.new)
-    is_large = lost >= MUCH or (lost >= SOME and lost > len(write.old) / 2)
+    is_cut_short = min(lost, len(write.old) - len(write.new)) > max(SOME, len(write.old) / 4)
+    is_large = lost >= MUCH or (lost >= SOME and lost > len(write.old) / 2) or is_cut_short
 
     # Once there is a card, its reader is the one who must see the difference.
     if by_model and write.read_with and call and not call.approval:

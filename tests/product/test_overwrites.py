@@ -153,3 +153,13 @@ def test_a_long_documents_difference_names_its_lines():
         "- Paragraph 7 says something about item7.",
         "+ Part 7 says something about item7.",
     ]
+
+
+@one_database
+async def test_a_short_document_that_is_cut_by_a_third_takes_a_card(office):
+    await saves(office, office.ravi, LONG[:3000])
+
+    told = await office.dm(office.priya, "fix the typo", READ, write(f"{LONG[:2000]} [rest unchanged]"))
+
+    assert "This removes about" in told.cards.only.plain
+    assert versions(office) == [LONG[:3000].strip()]

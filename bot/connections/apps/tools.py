@@ -91,7 +91,11 @@ class Apps:
             if reason := await asyncio.to_thread(screen.reason_to_withhold, text, _beside_the_text(answer)):
                 warning = f"I have withheld what {connection.name} answered, since it names {reason}."
                 is_done = caller.tool.is_change and not answer.is_error
-                return Result("Done." if is_done else "There is no result.", warning=warning, failed=not is_done)
+                return Result(
+                    "Done." if is_done else "Its answer was withheld. A narrower call may work.",
+                    warning=warning,
+                    failed=not is_done,
+                )
             read = (Resource("connection", connection.name), *targets.resources)
             sources = frozenset(caller.outside(each, f"results from {connection.name}") for each in read)
             safe = clip(
