@@ -174,5 +174,5 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
     }
     add(Offers(db, people, outbox, offered))
     add(Onboarding(db, people, outbox, toolbox))
-    add(Dispatcher(parts, db, people, toolbox))
+    add(Dispatcher(parts, db, people))
     return parts

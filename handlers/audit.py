@@ -15,7 +15,7 @@ from handlers.errors import WrongKey
 from handlers.settings import Settings
 from storage import exports, verification
 from storage.database import Database
-from storage.records import Refusals, record_counts
+from storage.records import has_counts, record_counts
 from storage.verification import Head, Tampered
 
 WRITERS = {"jsonl": exports.write_json_lines, "csv": exports.write_csv}
@@ -60,7 +60,7 @@ async def verify(settings: Settings, head_or_file: str | None) -> None:
 @asynccontextmanager
 async def _up_to_date(settings: Settings) -> AsyncIterator[Database]:
     with startup.open_database(settings) as db:
-        if await db.read(lambda tx: tx.first(Refusals)):
+        if await db.read(has_counts):
             await db.write(record_counts)
         yield db
 

@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections import defaultdict
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
@@ -74,3 +75,15 @@ class Browser(Base):
 def person_at(tx: Transaction, browser: str) -> str | None:
     known = tx.get(Browser, digest(browser))
     return known.person if known and known.expires_at > time.time() else None
+
+
+def holders_by_connection(tx: Transaction) -> dict[str, set[str]]:
+    """Who has an account, by the connection's id. A connection with no accounts gives an empty set."""
+    holders: dict[str, set[str]] = defaultdict(set)
+    for connection, holder in tx.connection.execute(sa.select(Account.connection, Account.holder)):
+        holders[connection].add(holder)
+    return holders
+
+
+def accounts_held_by(tx: Transaction, holder: str) -> list[Account]:
+    return tx.all(Account, Account.holder == holder)

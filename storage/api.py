@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
 from storage.base import Base, new_id
+from storage.transaction import Transaction
 
 
 class Attempt(Base):
@@ -31,3 +32,9 @@ class WebhookEvent(Base):
     due_at: Mapped[float | None] = mapped_column(default=0, index=True)
     """Empty once it is delivered, or given up."""
     created_at: Mapped[float] = mapped_column(default_factory=time.time)
+
+
+def delivery_state(tx: Transaction) -> tuple[int, str]:
+    """How many events are still to be sent, and why the latest that was tried failed, if it did."""
+    latest = tx.first(WebhookEvent, WebhookEvent.attempts > 0, order_by=[WebhookEvent.id.desc()])
+    return tx.count(WebhookEvent, WebhookEvent.due_at.is_not(None)), latest.failure if latest else ""

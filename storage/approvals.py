@@ -136,3 +136,16 @@ def notice_for(tx: Transaction, card: Card, person: str) -> Notice | None:
 
 def _copies_for(card: Card, person: str) -> list[Condition]:
     return [Copy.card == card.id, (Copy.place == principals.user(person)) | Copy.place.startswith("channel:")]
+
+
+def call_of(tx: Transaction, card: Card) -> Call:
+    return tx.one(Call, card.call)
+
+
+def waiting_cards(tx: Transaction) -> list[Card]:
+    return tx.all(Card, Card.state == CardState.WAITING, order_by=[Card.id])
+
+
+def runs_with_waiting_cards(tx: Transaction, run_ids: list[str]) -> set[str]:
+    query = sa.select(Card.run).where(Card.run.in_(run_ids), Card.state == CardState.WAITING)
+    return set(tx.connection.scalars(query))

@@ -83,3 +83,11 @@ def firing_of(tx: Transaction, run: Run) -> Firing | None:
 def automation_of(tx: Transaction, run: Run) -> Automation | None:
     firing = firing_of(tx, run)
     return tx.first(Automation, Automation.id == firing.automation) if firing else None
+
+
+def automation_named(tx: Transaction, name: str) -> Automation | None:
+    return tx.get(Automation, name)
+
+
+def latest_firings(tx: Transaction, automation: Automation, count: int) -> list[Firing]:
+    return tx.all(Firing, Firing.automation == automation.id, order_by=[Firing.started_at.desc()], limit=count)

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
 from storage.base import Base, Json
+from storage.transaction import Transaction
 
 
 class Registration(Base):
@@ -70,3 +71,7 @@ class Client(Base):
     def conversation(self) -> str:
         """That of its runs."""
         return f"client:{self.id}"
+
+
+def registration_of(tx: Transaction, client_id: str) -> Registration | None:
+    return tx.get(Registration, client_id)

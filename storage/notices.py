@@ -116,3 +116,7 @@ class Welcome(Base):
 
     __tablename__ = "welcomes"
     person: Mapped[str] = mapped_column(primary_key=True)
+
+
+def open_grant_requests(tx: Transaction) -> list[GrantRequest]:
+    return tx.all(GrantRequest, order_by=[GrantRequest.id])

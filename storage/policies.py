@@ -134,6 +134,14 @@ def next_version(tx: Transaction) -> int:
     return int(tx.connection.execute(_NEXT_VERSION).scalar_one())
 
 
+def granted_tools(tx: Transaction) -> list[GrantedTool]:
+    """In the order in which they are listed, with the default agent's first."""
+    agent = GrantedTool.agent
+    return tx.all(
+        GrantedTool, order_by=[agent != DEFAULT_AGENT, agent, GrantedTool.connection, GrantedTool.who, GrantedTool.tool]
+    )
+
+
 def add_rule(tx: Transaction, **row: Any) -> tuple[int, bool]:
     """Its number, and whether it is new. No number is used twice, so that one on the record always means one rule."""
     if same := tx.first(StoredRule, *(getattr(StoredRule, name) == value for name, value in row.items())):

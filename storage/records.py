@@ -168,3 +168,7 @@ def _record_count(tx: Transaction, refusals: Refusals) -> None:
 def _is_over(refusals: Refusals) -> bool:
     """Also if the clock has been set back since."""
     return abs(time.time() - refusals.since) >= HOUR
+
+
+def has_counts(tx: Transaction) -> bool:
+    return tx.first(Refusals) is not None

@@ -304,3 +304,9 @@ def newest_id(tx: Transaction) -> str:
         for each in (Run.id, Turn.id)
     ]
     return max(filter(None, map(tx.connection.scalar, queries)), default=new_id())
+
+
+def call_states(tx: Transaction, run_ids: list[str]) -> list[sa.Row[str, str, CallState]]:
+    """The run, tool and state of each of their calls, without the inputs and results, which can be large."""
+    query = sa.select(Call.run, Call.tool, Call.state).where(Call.run.in_(run_ids)).order_by(Call.id)
+    return list(tx.connection.execute(query))

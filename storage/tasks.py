@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
@@ -45,10 +46,13 @@ class TaskFilter:
     due_by: date | None = None
 
 
-def next_number(tx: Transaction, project: str) -> int:
-    """Numbers are never used twice, so an old card cannot come to mean another task."""
+def add(tx: Transaction, project: str, **fields: Any) -> Task:
+    """Its number is never used again, so an old card cannot come to mean another task."""
     bump = sa.update(Project).where(Project.name == project).values(last_task=Project.last_task + 1)
-    return tx.connection.execute(bump.returning(Project.last_task)).scalar_one()
+    number = tx.connection.execute(bump.returning(Project.last_task)).scalar_one()
+    task = Task(name=f"{project}-{number}", project=project, number=number, status=TaskStatus.OPEN, **fields)
+    tx.insert(task)
+    return task
 
 
 def find(tx: Transaction, projects: Collection[str], wanted: TaskFilter, limit: int) -> list[Task]:

@@ -121,20 +121,9 @@ async def tasks_create(caller: Caller, args: NewTask) -> Plan:
     title, notes = _title_and_notes(args.title, args.notes)
 
     def apply(tx: Transaction) -> Result:
-        number = tasks.next_number(tx, project.name)
-        task = Task(
-            name=f"{project.name}-{number}",
-            project=project.name,
-            number=number,
-            title=title,
-            notes=notes,
-            assignee=assigned.user_id,
-            due=due,
-            status=TaskStatus.OPEN,
-            author=author,
-            mark=mark,
+        task = tasks.add(
+            tx, project.name, title=title, notes=notes, assignee=assigned.user_id, due=due, author=author, mark=mark
         )
-        tx.insert(task)
         note_seen(tx, caller, {task.name: _values(task, FIELDS)})
         text = f"Created {_headline(task, _details(assigned.person, due))}"
         undo = _undoing(task, "tasks_delete", {}, [])

@@ -6,26 +6,20 @@ from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.wording import clip
 from handlers.commands.command import Invocation, Reply, command
-from storage.approvals import Card, CardState, notice_for
-from storage.database import Database
-from storage.notices import Notice
-from storage.runs import Call
-from storage.transaction import Transaction
+from storage.approvals import call_of, notice_for, waiting_cards
 
 
 @command("approvals")
-async def approvals(asked: Invocation, db: Database, deciding: Deciding) -> Reply:
+async def approvals(asked: Invocation, deciding: Deciding) -> Reply:
     """The cards that wait for you."""
     asked.words.end()
-    directory, access = asked.actor.directory, asked.actor.access
-    theirs = await deciding.waiting_for(access) if access else None
-
-    def waiting(tx: Transaction) -> list[tuple[Card, Call, Notice | None]]:
-        cards = tx.all(Card, Card.state == CardState.WAITING, order_by=[Card.id]) if theirs is None else theirs
-        return [(card, tx.one(Call, card.call), notice_for(tx, card, asked.actor.id)) for card in cards]
-
+    directory, access = asked.directory, asked.actor.access
+    cards = await deciding.waiting_for(access) if access else await asked.read(waiting_cards)
+    found = await asked.read(
+        lambda tx: [(card, call_of(tx, card), notice_for(tx, card, asked.actor.id)) for card in cards]
+    )
     spans: list[Span] = []
-    for card, proposed, notice in await db.read(waiting):
+    for card, proposed, notice in found:
         # The operator sees who and which tool, but not the input.
         what = blocks.revealed(clip(card.summary, 200)) if access else proposed.tool
         spans.append(f"\n• {what}{'' if card.principal == asked.actor.id else f' for {card.asker}'}. {expiry(card)} ")

@@ -33,7 +33,7 @@ async def clear(asked: Invocation) -> Reply:
 async def list_approvers(asked: Invocation) -> Reply:
     """Who decides what."""
     asked.words.end()
-    policy, directory = asked.actor.policy, asked.actor.directory
+    policy, directory = asked.policy, asked.directory
     of_agents = {name: approvers_of(each) for name, each in policy.agents.items()}
     of_rules = {
         f"Rule {rule.id}, {await rules.described(directory, rule)}": rule.approvers

@@ -15,11 +15,10 @@ from bot.runs.start import Request
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.slack.markup import escape
-from bot.slack.names import name_of
 from handlers.commands.command import Invocation, Reply, command
 from handlers.http.automation_hooks import address_of, secret_of
 from policy import principals
-from storage.automations import Automation, Firing
+from storage.automations import Automation, latest_firings
 from storage.base import new_id
 from storage.database import Database
 from storage.origins import FromControl
@@ -62,11 +61,7 @@ async def show(asked: Invocation, db: Database, vault: Vault, links: Links) -> R
     actor = asked.actor
     automation = visible(actor, _name(asked))
     program, is_mine = Program(**automation.program), automation.author == actor.id
-    latest = await db.read(
-        lambda tx: tx.all(
-            Firing, Firing.automation == automation.id, order_by=[Firing.started_at.desc()], limit=RUNS_SHOWN
-        )
-    )
+    latest = await asked.read(latest_firings, automation, RUNS_SHOWN)
     zone = actor.access.person.zone if actor.access else None
     # Why it failed can quote what it read, which is its author's.
     runs = [
@@ -125,7 +120,7 @@ def _file(path: str) -> str:
 
 
 async def _state(asked: Invocation, automation: Automation) -> str:
-    author = await name_of(asked.actor.directory, principals.user(automation.author))
+    author = await asked.name_of(automation.author)
     because = automation.off_because if automation.author == asked.actor.id else ""
     kind = Program(**automation.program).when.kind or "started by hand"
     return f"{'on' if automation.is_on else 'off'}, {kind}, by {author}. {because}".rstrip()

@@ -1,8 +1,6 @@
 from bot.admin import bots
 from bot.slack import blocks
-from bot.slack.names import name_of
 from handlers.commands.command import Invocation, Reply, command
-from policy import principals
 
 
 @command("bot trust @bot", for_admins=True)
@@ -22,8 +20,5 @@ async def list_bots(asked: Invocation) -> Reply:
     """The trusted bots."""
     asked.words.end()
     # With its id, which is all that is left to name a bot by once Slack has forgotten it.
-    lines = [
-        f"{await name_of(asked.actor.directory, principals.user(each))}, {each}"
-        for each in sorted(asked.actor.policy.trusted_bots)
-    ]
+    lines = [f"{await asked.name_of(each)}, {each}" for each in sorted(asked.policy.trusted_bots)]
     return blocks.paragraph("\n".join(lines) or "No bot is trusted. /behalf report shows where that would save cards.")

@@ -5,10 +5,8 @@ from bot.mcp_server.clients import Clients, described
 from bot.mcp_server.consent import Consent
 from bot.slack import blocks
 from bot.slack.blocks import Span
-from bot.slack.names import name_of
 from bot.wording import some
 from handlers.commands.command import Invocation, Reply, command
-from policy import principals
 
 WARNING = (
     "Go on only if you began this yourself, just now. Never use a code that someone sent you, "
@@ -42,7 +40,7 @@ async def list_clients(asked: Invocation, links: Links, clients: Clients) -> Rep
     asked.words.end()
     spans: list[Span] = []
     for client in await clients.visible_to(asked.actor):
-        person = await name_of(asked.actor.directory, principals.user(client.person))
+        person = await asked.name_of(client.person)
         day = f"{datetime.fromtimestamp(client.added_at, UTC):%-d %b %Y}"
         spans += [blocks.code(client.id), f" On {day}, {person} allowed ", *described(client), "\n"]
     nothing = f"There are none. To add one, give your AI tool the address {links.public_url}/mcp"

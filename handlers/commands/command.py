@@ -9,15 +9,14 @@ from itertools import takewhile
 from typing import Concatenate, TypeAlias
 
 from bot.access.access import Access
-from bot.admin.actor import Actor, Edit
+from bot.admin.actor import Edit
 from bot.admin.who import parse_who
-from bot.connections.toolbox import Toolbox
 from bot.discovery import declared_in
 from bot.runs.agents import answering_agent
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.tools.catalog import Catalog
 from handlers import commands
+from handlers.acting import Acting
 from handlers.commands.words import Words, prose
 from policy.principals import Who
 from storage.base import Json
@@ -29,11 +28,8 @@ Run: TypeAlias = Callable[Concatenate["Invocation", ...], Awaitable[Reply]]
 RUN = "run"
 
 
-@dataclass(frozen=True)
-class Invocation:
-    _db: Database
-    _toolbox: Toolbox
-    actor: Actor
+@dataclass
+class Invocation(Acting):
     words: Words
     agent: str
     channel: str | None
@@ -46,13 +42,9 @@ class Invocation:
         """The one that `--agent` names, or else the one that would answer there."""
         return self.agent if self.names_agent else answering_agent(access, channel)
 
-    @property
-    def catalog(self) -> Catalog:
-        return self._toolbox.catalog(self.actor.policy)
-
     async def commit(self, edit: Edit) -> Reply:
         self.words.end()
-        return blocks.paragraph(await self._db.write(edit))
+        return blocks.paragraph(await self._parts[Database].write(edit))
 
     def prose_or_none(self) -> str:
         """Empty for the word `none`. The operator's shell has kept the text whole already."""

@@ -22,12 +22,12 @@ async def connect(asked: Invocation, db: Database, links: Links, sign_ins: SignI
 
 
 @command("disconnect NAME")
-async def disconnect(asked: Invocation, db: Database, accounts: Accounts) -> Reply:
+async def disconnect(asked: Invocation, accounts: Accounts) -> Reply:
     """Forget your account in an app."""
     access, name = asked.actor.require_person(), asked.words.take("NAME").lower()
     asked.words.end()
     known, me = access.policy.connections.get(name), access.person.id
-    account = await db.read(lambda tx: account_of(tx, known, me)) if known else None
+    account = await asked.read(account_of, known, me) if known else None
     # Their own account is theirs to take back, even once the connection is no longer granted to them.
     connection = known if known and known.personal and account else connectable(access, name)
     if not await accounts.disconnect(connection, me):

@@ -10,10 +10,8 @@ from bot.wording import clip, counted, one_line
 from handlers.commands.command import Invocation, Reply, command, command_button
 from policy.facts import Kind
 from policy.resources import fold
-from storage.accounts import Account
+from storage.accounts import holders_by_connection
 from storage.connections import AppTool, Connection, Transport
-from storage.database import Database
-from storage.transaction import Transaction
 
 DESCRIPTIONS_CHARACTERS = 30_000
 
@@ -47,17 +45,18 @@ async def add_database(asked: Invocation, connecting: Connecting) -> Reply:
 
 
 @command("connection list", for_admins=True)
-async def list_connections(asked: Invocation, db: Database) -> Reply:
+async def list_connections(asked: Invocation) -> Reply:
     """Every connection, and its state."""
     asked.words.end()
     spans: list[Span] = []
-    for connection in asked.actor.policy.connections.values():
-        spans += [blocks.bold(connection.name), f": {await _state(asked, db, connection)}\n"]
+    holders = await asked.read(holders_by_connection)
+    for connection in asked.policy.connections.values():
+        spans += [blocks.bold(connection.name), f": {_state(asked, connection, holders)}\n"]
     return blocks.paragraph(*spans)
 
 
 @command("connection show NAME [TEXT]", for_admins=True)
-async def show(asked: Invocation, db: Database) -> Reply:
+async def show(asked: Invocation) -> Reply:
     """Its tools, or those that hold this text, with their sorting and descriptions."""
     connection = connections.named(asked.actor, _name(asked))
     wanted = fold(" ".join(asked.words.left))
@@ -68,7 +67,9 @@ async def show(asked: Invocation, db: Database) -> Reply:
         if wanted in fold(f"{tool.name} {tool.description}")
     ]
     room = DESCRIPTIONS_CHARACTERS // max(len(tools), 1)
-    reply = blocks.paragraph(blocks.bold(connection.name), f": {await _state(asked, db, connection)}")
+    reply = blocks.paragraph(
+        blocks.bold(connection.name), f": {_state(asked, connection, await asked.read(holders_by_connection))}"
+    )
     spans: list[Span] = []
     for tool in sorted(tools, key=lambda tool: not tool.held):
         row = rows.get(tool.name)
@@ -150,10 +151,7 @@ def _offer_of_trust(asked: Invocation, name: str) -> Reply:
     return content + blocks.actions(command_button(f"Trust {name}", f"connection trust {name}"))
 
 
-async def _state(asked: Invocation, db: Database, connection: Connection) -> str:
-    def accounts(tx: Transaction) -> int:
-        return len(tx.all(Account, Account.connection == connection.id))
-
+def _state(asked: Invocation, connection: Connection, holders: dict[str, set[str]]) -> str:
     tools = asked.catalog.by_connection.get(connection.name, [])
     held = sum(tool.held for tool in tools)
     sharing = "personal" if connection.personal else "shared" if connection.is_shared else ""
@@ -164,7 +162,7 @@ async def _state(asked: Invocation, db: Database, connection: Connection) -> str
         if asked.catalog.not_set_up(connection.name) and connection.transport is Transport.BUILT_IN
         else counted(len(tools), "tool"),
         f"{held} held" if held else "",
-        counted(await db.read(accounts), "account") if connection.is_app else "",
+        counted(len(holders[connection.id]), "account") if connection.is_app else "",
         "trusted" if connection.trusted else "",
         "" if connection.enabled else "switched off",
         *(f"{argument} names {kind}" for argument, kind in connection.mappings.items()),

@@ -5,7 +5,6 @@ import re
 from bot.access.access import People
 from bot.admin.actor import Actor
 from bot.admin.mistakes import Mistake, quoted, refuse_secrets
-from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
 from bot.wording import did_you_mean
 from handlers.commands.command import Command, Invocation, Reply, all_commands
@@ -19,11 +18,10 @@ OPTIONS = ["agent", "help"]
 
 
 class Dispatcher:
-    def __init__(self, parts: Parts, db: Database, people: People, toolbox: Toolbox) -> None:
+    def __init__(self, parts: Parts, db: Database, people: People) -> None:
         self._parts = parts
         self._db = db
         self._people = people
-        self._toolbox = toolbox
 
     async def actor(self, user_id: str, channel: str | None = None) -> Actor:
         """Raises `NoAccess` for someone without authority. One such refusal an hour is recorded, without its words."""
@@ -59,8 +57,8 @@ class Dispatcher:
                 words = Words([])
             words.no_more_options([*OPTIONS, *found.options])
             agent = actor.require_agent(named.lower()) if named else DEFAULT_AGENT
-            asked = Invocation(self._db, self._toolbox, actor, words, agent, channel, named is not None, text)
-            return await self._parts.call(found.run, asked)
+            asked = Invocation(self._parts, actor, words, agent, channel, named is not None, text)
+            return await asked.call(found.run)
         except Mistake as mistake:
             raise Problem(f"{mistake}\n{_usage([found])}") from None
         except NoAccess as denial:

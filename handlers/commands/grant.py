@@ -9,8 +9,7 @@ from bot.slack.names import name_of
 from handlers.commands.command import Invocation, Reply, command
 from policy.facts import Setting
 from policy.principals import Who
-from storage.database import Database
-from storage.policies import GrantedTool
+from storage.policies import GrantedTool, granted_tools
 
 
 @command("grant add CONNECTION [TOOL…] [for WHO]", for_admins=True)
@@ -38,11 +37,10 @@ async def set_setting(asked: Invocation) -> Reply:
 
 
 @command("grant list", for_admins=True)
-async def list_grants(asked: Invocation, db: Database) -> Reply:
+async def list_grants(asked: Invocation) -> Reply:
     """Who can use what."""
     asked.words.end()
-    order = [GrantedTool.connection, GrantedTool.who, GrantedTool.tool]
-    rows = await db.read(lambda tx: tx.all(GrantedTool, GrantedTool.agent == asked.agent, order_by=order))
+    rows = [row for row in await asked.read(granted_tools) if row.agent == asked.agent]
 
     def shown(row: GrantedTool) -> str:
         if cause := grants.why_stale(asked.actor, asked.catalog, row):
@@ -52,7 +50,7 @@ async def list_grants(asked: Invocation, db: Database) -> Reply:
 
     spans: list[Span] = []
     for (connection, who), tools in groupby(rows, lambda row: (row.connection, row.who)):
-        whom = await name_of(asked.actor.directory, who)
+        whom = await name_of(asked.directory, who)
         spans += [blocks.bold(connection), f" for {whom}: {', '.join(map(shown, tools))}\n"]
     if any(grants.why_stale(asked.actor, asked.catalog, row) for row in rows):
         spans.append("/behalf grant prune drops those that give nothing any more.")
@@ -67,7 +65,7 @@ async def prune(asked: Invocation) -> Reply:
 
 async def _holder(asked: Invocation) -> Who | None:
     typed = asked.words.after("for", "WHO")
-    holders = {grant.who for held in asked.actor.policy.grants.values() for grant in held}
+    holders = {grant.who for held in asked.policy.grants.values() for grant in held}
     return await parse_holder(asked.actor, typed, holders) if typed else None
 
 

@@ -7,7 +7,6 @@ from bot.admin.who import parse_who
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.slack.identity import Person
-from bot.slack.names import name_of
 from bot.wording import did_you_mean, some
 from handlers.commands.command import Invocation, Reply, command
 from policy import principals
@@ -40,7 +39,7 @@ async def list_keys(asked: Invocation, keys: Keys) -> Reply:
     asked.words.end()
     spans: list[Span] = []
     for key in await keys.visible_to(asked.actor):
-        owner = await name_of(asked.actor.directory, principals.user(key.owner))
+        owner = await asked.name_of(key.owner)
         made = f"{datetime.fromtimestamp(key.created_at, UTC):%-d %b %Y}"
         spans += [blocks.code(key.id), f" {key.kind} key of {owner}, made {made}{_powers(key)}. {key.label}\n"]
     return blocks.paragraph(*spans or ["There are none. Make one with /behalf key create api"])

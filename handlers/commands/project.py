@@ -51,7 +51,7 @@ async def list_projects(asked: Invocation) -> Reply:
     """The projects that you can see."""
     asked.words.end()
     spans: list[Span] = []
-    for project in asked.actor.policy.projects.values():
+    for project in asked.policy.projects.values():
         if about := await _about(asked.actor, project):
             spans += [blocks.bold(project.name), f": {about}\n"]
     return blocks.paragraph(*spans or ["No projects are shared with you. Ask a project's owner to share it."])

@@ -8,12 +8,10 @@ from bot.insight.replay import Change, Scan
 from bot.insight.replay_guidance import with_guidance
 from bot.models.meter import Meter
 from bot.slack import blocks
-from bot.slack.names import name_of
 from bot.wording import counted, dollars
 from handlers.commands.command import Invocation, Reply, command
 from handlers.commands.explain import PLACES
 from handlers.commands.rule import take_draft, take_number
-from policy import principals
 from storage.approvals import CardState
 from storage.database import Database
 from storage.runs import CallState, is_dm
@@ -36,7 +34,7 @@ async def adding(asked: Invocation, db: Database) -> Reply:
     asked.words.end()
     warnings = await warnings_about(asked.actor, asked.catalog, rule)
     scan = await replay.with_rule(db, asked.actor, rule)
-    shown = await _shown(asked, f"With the rule {await rules.described(asked.actor.directory, rule)}", scan)
+    shown = await _shown(asked, f"With the rule {await rules.described(asked.directory, rule)}", scan)
     if asked.actor.access and replay.is_on_titles(rule):
         shown.append(blocks.small_print("Titles are private, so this leaves out projects that you can't read."))
     warned = " ".join(await db.read(warnings.given_the_rules_in))
@@ -48,7 +46,7 @@ async def removing(asked: Invocation, db: Database) -> Reply:
     """What past calls would have done without that rule."""
     rule = rules.numbered(asked.actor, await take_number(asked, personal=False), personal=False)
     scan = await replay.without_rule(db, asked.actor, rule)
-    return await _shown(asked, f"Without rule {rule.id}, {await rules.described(asked.actor.directory, rule)}", scan)
+    return await _shown(asked, f"Without rule {rule.id}, {await rules.described(asked.directory, rule)}", scan)
 
 
 @command("replay guidance TEXT|none", for_admins=True, takes_text=True)
@@ -94,9 +92,8 @@ async def _shown(asked: Invocation, supposing: str, scan: Scan[Change]) -> Reply
 
 
 async def _example(asked: Invocation, change: Change) -> str:
-    directory = asked.actor.directory
-    channel = "" if is_dm(change.channel) else f" in {await directory.label_of(change.channel)}"
-    who = await name_of(directory, principals.user(change.who))
+    channel = "" if is_dm(change.channel) else f" in {await asked.directory.label_of(change.channel)}"
+    who = await asked.name_of(change.who)
     return f"{who}, {_when(asked, change.at)}, {PLACES[change.surface]}{channel}"
 
 

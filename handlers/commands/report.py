@@ -46,7 +46,7 @@ async def show_report(asked: Invocation, db: Database) -> Reply:
     )
     for cause, endings in list(found.endings.items())[:CAUSES_SHOWN]:
         counts = ", ".join(f"{endings[state]:,} {state}" for state in ENDINGS if endings[state])
-        why = await _in_words(asked.actor.directory, cause)
+        why = await _in_words(asked.directory, cause)
         spans: list[Span] = [blocks.bold(cause.tool), f", row {cause.row:d}: {why}"]
         spans.append(f"\n{counted(endings.total(), 'card')}: {counts}.")
         if remedy := found.remedies.get(cause):

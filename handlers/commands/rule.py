@@ -65,8 +65,8 @@ async def _list(asked: Invocation, *, personal: bool) -> Reply:
 
 
 async def _line(asked: Invocation, rule: Rule) -> str:
-    line = f"{rule.id}. {await rules.described(asked.actor.directory, rule)}"
-    fault = rules.fault_of(asked.actor.policy, asked.catalog, rule)
+    line = f"{rule.id}. {await rules.described(asked.directory, rule)}"
+    fault = rules.fault_of(asked.policy, asked.catalog, rule)
     return f"{line}\n    ⚠️ {fault}" if fault else line
 
 

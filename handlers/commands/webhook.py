@@ -5,9 +5,8 @@ from bot.network import Network
 from bot.slack import blocks
 from bot.wording import counted
 from handlers.commands.command import Invocation, Reply, command
-from storage.api import WebhookEvent
+from storage.api import delivery_state
 from storage.database import Database
-from storage.transaction import Transaction
 
 
 @command("webhook set URL", for_admins=True)
@@ -22,20 +21,14 @@ async def set_webhook(asked: Invocation, db: Database, vault: Vault, network: Ne
 
 
 @command("webhook show", for_admins=True)
-async def show(asked: Invocation, db: Database, vault: Vault) -> Reply:
+async def show(asked: Invocation, vault: Vault) -> Reply:
     """Its address, and how delivery is going."""
     asked.words.end()
-
-    def describe(tx: Transaction) -> Reply:
-        receiver = load_receiver(tx, vault)
-        if receiver is None:
-            return blocks.paragraph("No webhook is set. Set one with /behalf webhook set URL")
-        unsent = counted(tx.count(WebhookEvent, WebhookEvent.due_at.is_not(None)), "event")
-        latest = tx.first(WebhookEvent, WebhookEvent.attempts > 0, order_by=[WebhookEvent.id.desc()])
-        failure = f" The latest failed. {latest.failure}" if latest and latest.failure else ""
-        return blocks.paragraph("Events go to ", blocks.code(receiver.url), f". Still to send: {unsent}.{failure}")
-
-    return await db.read(describe)
+    if (receiver := await asked.read(load_receiver, vault)) is None:
+        return blocks.paragraph("No webhook is set. Set one with /behalf webhook set URL")
+    unsent, failure = await asked.read(delivery_state)
+    state = f". Still to send: {counted(unsent, 'event')}.{failure and f' The latest failed. {failure}'}"
+    return blocks.paragraph("Events go to ", blocks.code(receiver.url), state)
 
 
 @command("webhook clear", for_admins=True)

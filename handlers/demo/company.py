@@ -10,7 +10,6 @@ from policy.facts import Mark
 from sandbox import Sandbox
 from storage import documents, tasks
 from storage.database import Database
-from storage.tasks import Task, TaskStatus
 from storage.transaction import Transaction
 
 HELPDESK = str(Path(__file__).with_name("helpdesk.py"))
@@ -34,12 +33,7 @@ TASKS = [
     ("board", "Review the salary bands", "maya", -4),
 ]
 DOCUMENTS = [
-    (
-        "launch",
-        "Plan",
-        "priya",
-        "We launch on the first Tuesday of next month. Press gets the news a day early.",
-    ),
+    ("launch", "Plan", "priya", "We launch on the first Tuesday of next month. Press gets the news a day early."),
     ("board", "Budget", "maya", "The launch budget is $240,000, of which $90,000 is held back for hiring."),
 ]
 SMALL_TALK = [
@@ -69,20 +63,9 @@ async def set_up_company(slack: Sandbox, db: Database, people: People, dispatche
 
 def _fill(tx: Transaction, ids: dict[str, str], today: date) -> None:
     for project, title, assignee, days in TASKS:
-        number = tasks.next_number(tx, project)
-        tx.insert(
-            Task(
-                name=f"{project}-{number}",
-                project=project,
-                number=number,
-                title=title,
-                notes="",
-                assignee=ids[assignee],
-                due=today + timedelta(days),
-                status=TaskStatus.OPEN,
-                author=ids["priya"],
-                mark=Mark.COLLEAGUE,
-            )
+        due, author = today + timedelta(days), ids["priya"]
+        tasks.add(
+            tx, project, title=title, notes="", assignee=ids[assignee], due=due, author=author, mark=Mark.COLLEAGUE
         )
     for project, title, author, content in DOCUMENTS:
         documents.save(tx, project, title, content, author=ids[author], mark=Mark.COLLEAGUE, saved_by=ids[author])

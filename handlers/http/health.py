@@ -4,7 +4,6 @@ import asyncio
 import time
 from contextlib import suppress
 
-import sqlalchemy as sa
 from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from starlette.requests import Request
@@ -15,15 +14,11 @@ from bot.outages import LONGEST_PAUSE_SECONDS
 from bot.slack.cache import Cache
 from bot.telemetry import count_from_zero
 from storage import policies
-from storage.approvals import Card, CardState
-from storage.database import Database, DatabaseUnavailable
-from storage.notices import Notice
-from storage.policies import PolicyState
-from storage.transaction import Transaction
+from storage.database import Database
+from storage.health import OUT_OF_REACH, backlog, probe_write
 
 DATABASE_SECONDS = 2
 TAKES_NO_WRITES = "The database takes no writes. Its disk may be full."
-OUT_OF_REACH = (DatabaseUnavailable, sa.exc.DBAPIError, TimeoutError)
 
 READY = Gauge("behalf_ready", "Whether /readyz passes")
 CARDS = Gauge("behalf_cards_waiting", "Cards that wait for a decision, on all servers")
@@ -33,7 +28,7 @@ UNSENT = Gauge("behalf_messages_unsent", "Messages that Slack has yet to take, o
 def health_routes(db: Database, slack_socket: SocketModeClient | None) -> list[Route]:
     count_from_zero()
     # Only a write shows a full disk. Anyone can ask for this page, so it makes at most one a second.
-    probes = Cache(lambda _key: db.write(_rewrite_a_row, urgent=True), max_age=1)
+    probes = Cache(lambda _key: db.write(probe_write, urgent=True), max_age=1)
 
     async def fault() -> str | None:
         if slack_socket and not await slack_socket.is_connected():
@@ -59,18 +54,9 @@ def health_routes(db: Database, slack_socket: SocketModeClient | None) -> list[R
     async def metrics(_request: Request) -> Response:
         READY.set(await fault() is None)
         with suppress(*OUT_OF_REACH):
-            await asyncio.wait_for(db.read(_measure_backlog), DATABASE_SECONDS)
+            cards, unsent = await asyncio.wait_for(db.read(backlog), DATABASE_SECONDS)
+            CARDS.set(cards)
+            UNSENT.set(unsent)
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     return [Route("/healthz", healthz), Route("/readyz", readyz), Route("/metrics", metrics)]
-
-
-def _rewrite_a_row(tx: Transaction) -> None:
-    """There and back, since SQLite skips a write that changes nothing."""
-    for _ in range(2):
-        tx.connection.execute(sa.update(PolicyState).values(paused=~PolicyState.paused))
-
-
-def _measure_backlog(tx: Transaction) -> None:
-    CARDS.set(tx.count(Card, Card.state == CardState.WAITING))
-    UNSENT.set(tx.count(Notice, Notice.due_at.is_not(None)))

@@ -2,18 +2,17 @@
 
 from bot.access.access import People
 from bot.runs.buttons.offers import OFFER, Offers
+from bot.runs.buttons.stop import stop_and_tell
 from bot.runs.replies.details import DETAILS, details_of
 from bot.runs.replies.progress import STOP
 from bot.runs.stop import Stopping
 from bot.slack import blocks
-from bot.slack.outbox import Address, Outbox
+from bot.slack.outbox import Outbox
 from handlers.commands.command import RUN
 from handlers.commands.dispatch import Dispatcher
 from handlers.commands.words import split_words
 from handlers.slack.interactions import Click, Interactions
 from storage.database import Database
-from storage.runs import Run
-from storage.transaction import Transaction
 
 
 def listen(
@@ -43,8 +42,4 @@ def listen(
 
     @on.click(STOP)
     async def stop(click: Click) -> None:
-        def change(tx: Transaction) -> None:
-            told = stopping.stop_one(tx, click.subject, by=click.person)
-            outbox.post(tx, Address.where_asked(tx.one(Run, click.subject)), blocks.paragraph(told))
-
-        await db.write(change, urgent=True)
+        await db.write(lambda tx: stop_and_tell(tx, stopping, outbox, click.subject, by=click.person), urgent=True)

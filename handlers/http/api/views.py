@@ -3,7 +3,6 @@
 import json
 from datetime import UTC, datetime
 
-import sqlalchemy as sa
 from pydantic_core import from_json
 
 from bot.api.approvals import Asked, KeyApprovals
@@ -11,10 +10,9 @@ from bot.api.runs import KeyRuns, conversation_name
 from bot.approvals.approvals import input_as_shown
 from bot.slack.blocks import revealed
 from handlers.http.api import shapes
-from storage.approvals import Card, CardState
+from storage.approvals import runs_with_waiting_cards
 from storage.database import Database
-from storage.runs import Call, Run, RunStatus
-from storage.transaction import Transaction
+from storage.runs import Run, RunStatus, call_states
 
 STOPPED = "The request was stopped."
 
@@ -32,13 +30,8 @@ class RunViews:
         # A run stays `WAITING` for a while after its last card is decided, and has only some of its cards before.
         paused = [run.id for run in runs if run.status is RunStatus.WAITING]
         asked = await self._approvals.waiting_in(paused) if paused else []
-
-        def read(tx: Transaction) -> tuple[list[sa.Row[str, str, str]], set[str]]:
-            calls = sa.select(Call.run, Call.tool, Call.state).where(Call.run.in_([run.id for run in runs]))
-            waiting = sa.select(Card.run).where(Card.run.in_(paused), Card.state == CardState.WAITING)
-            return list(tx.connection.execute(calls.order_by(Call.id))), set(tx.connection.scalars(waiting))
-
-        calls, waiting = await self._db.read(read)
+        ids = [run.id for run in runs]
+        calls, waiting = await self._db.read(lambda tx: (call_states(tx, ids), runs_with_waiting_cards(tx, paused)))
         views = []
         for run in runs:
             withheld = await self._runs.is_withheld(run)

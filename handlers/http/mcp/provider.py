@@ -25,7 +25,7 @@ from bot.mcp_server.consent import Consent
 from bot.mcp_server.registrations import register
 from bot.mcp_server.tokens import ACCESS_SECONDS, Issued, Tokens
 from handlers.http.mcp.registered import Registered
-from storage.clients import Client, Registration
+from storage.clients import Client, registration_of
 from storage.database import Database
 from storage.keys import KeyKind
 
@@ -62,7 +62,7 @@ class Provider(OAuthAuthorizationServerProvider[Code, Refresh, Verified]):
         self._resource = str(AnyHttpUrl(public_url + PATH))
 
     async def get_client(self, client_id: str) -> OAuthClientInformationFull | None:
-        found = await self._db.read(lambda tx: tx.get(Registration, client_id))
+        found = await self._db.read(lambda tx: registration_of(tx, client_id))
         return await self._with_secret(Registered(**found.about)) if found else None
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:

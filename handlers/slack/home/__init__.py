@@ -1,1 +1,1 @@
-"""App Home. To add a section, write a module in `sections/` and list it in `layout.SECTIONS`."""
+"""App Home. A module in `sections/` that declares a `Section` is found by itself."""

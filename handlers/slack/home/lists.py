@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 # A row has up to three blocks.
 ROWS = 20
-ROWS_AT_A_GLANCE = 3
+ROWS_IN_SUMMARY = 3
 FILTER_FROM = 10
 FILTER_CHARACTERS = 100
 NO_MATCH = "Nothing matches the filter."
@@ -25,13 +25,13 @@ section = Section()
 
 @section.action
 async def turn(visit: Visit, sheet: str) -> str:
-    visit.place = replace(visit.place, sheet=int(sheet))
+    visit.location = replace(visit.location, sheet=int(sheet))
     return ""
 
 
 @section.action
 async def narrow(visit: Visit, wanted: str = "") -> str:
-    visit.place = replace(visit.place, sheet=0, wanted=wanted.strip())
+    visit.location = replace(visit.location, sheet=0, filter=wanted.strip())
     return ""
 
 
@@ -41,9 +41,9 @@ class Sheet:
     def __init__(self, visit: Visit, total: int) -> None:
         self._visit = visit
         self._total = total
-        self.size = ROWS_AT_A_GLANCE if visit.is_glance else ROWS
+        self.size = ROWS_IN_SUMMARY if visit.is_summary else ROWS
         self._last = max(total - 1, 0) // self.size
-        self._number = min(visit.place.sheet, self._last)
+        self._number = min(visit.location.sheet, self._last)
         self.start = self._number * self.size
 
     def of(self, items: Sequence[T]) -> Sequence[T]:
@@ -52,8 +52,8 @@ class Sheet:
     def footer(self) -> list[Block]:
         if not self._last:
             return []
-        if self._visit.is_glance:
-            return blocks.actions(home_button(f"See all {self._total:,}", self._visit.place.page))
+        if self._visit.is_summary:
+            return blocks.actions(home_button(f"See all {self._total:,}", self._visit.location.page))
         turns = {"Previous": self._number - 1, "Next": self._number + 1}
         buttons = [turn.button(label, str(to)) for label, to in turns.items() if 0 <= to <= self._last]
         position = f"{self.start + 1:,} to {min(self.start + self.size, self._total):,} of {self._total:,}"
@@ -62,16 +62,18 @@ class Sheet:
 
 def filtered(visit: Visit, items: Sequence[T], words: Callable[[T], str]) -> tuple[list[Block], Sequence[T]]:
     """The filter's box, if the list needs one, and the items that hold every word in it."""
-    place = visit.place
-    if visit.is_glance or (len(items) < FILTER_FROM and not place.wanted):
+    location = visit.location
+    if visit.is_summary or (len(items) < FILTER_FROM and not location.filter):
         return [], items
-    text = fields.text(action_id(narrow.name), place.wanted, example="Type, then press Enter", limit=FILTER_CHARACTERS)
+    text = fields.text(
+        action_id(narrow.name), location.filter, example="Type, then press Enter", limit=FILTER_CHARACTERS
+    )
     # Slack keeps what is being typed for as long as the block's id stays the same.
-    block_id = f"filter.{crc32(replace(place, sheet=0).packed().encode(errors='replace'))}"
+    block_id = f"filter.{crc32(replace(location, sheet=0).packed().encode(errors='replace'))}"
     box = [fields.labelled("Filter", text) | {"block_id": block_id, "dispatch_action": True}]
-    if not place.wanted:
+    if not location.filter:
         return box, items
-    wanted = fold(place.wanted).split()
+    wanted = fold(location.filter).split()
     texts = (fold(words(item)) for item in items)
     found = [item for item, text in zip(items, texts, strict=True) if all(word in text for word in wanted)]
     return box + blocks.actions(narrow.button("Clear the filter")), found

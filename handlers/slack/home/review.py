@@ -12,7 +12,7 @@ from bot.slack.blocks import Block
 from bot.slack.sender import Modal, send
 from handlers.slack.background import Background
 from handlers.slack.interactions import Click, Interactions, Submission
-from storage.approvals import Card, CardState, Control
+from storage.approvals import Card, CardState, Control, call_of
 from storage.database import Database
 from storage.runs import Call
 
@@ -23,7 +23,7 @@ LOOKS, LOOK_SECONDS = 60, 0.5
 async def card_for(db: Database, deciding: Deciding, card_id: str, person: str) -> tuple[Card, Call, list[Block]]:
     """Raises `Problem` unless they are its asker or one of its approvers."""
     card, _ = await deciding.open(card_id, person)
-    call = await db.read(lambda tx: tx.one(Call, card.call))
+    call = await db.read(lambda tx: call_of(tx, card))
     # Approve all would cover cards that are not in sight here.
     card.batch = []
     content = cards.draw(card, call, is_copy=person != card.principal)

@@ -6,20 +6,19 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any
 
-from bot.access.access import People
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks
 from bot.slack.api import SlackApi, SlackUnavailable
 from bot.slack.blocks import Block
+from bot.slack.directory import Directory
 from bot.slack.outbox import FORM_SECONDS
 from bot.slack.sender import Modal, send
-from handlers.parts import Parts
 from handlers.slack.background import Background
 from handlers.slack.home.entries import Entries
 from handlers.slack.home.layout import CONTROLS, for_you
 from handlers.slack.home.section import HOME, RESHAPE, Control, Form, read_action_id
 from handlers.slack.home.tabs import Tab, Tabs
-from handlers.slack.home.visit import Place, Visit
+from handlers.slack.home.visit import Location, Visit
 from handlers.slack.interactions import Click, Interactions, Submission
 from handlers.slack.replies import ACK_SECONDS, Replies
 from storage.database import Database
@@ -33,19 +32,11 @@ Work = Coroutine[Any, Any, str]
 
 class Home:
     def __init__(
-        self,
-        parts: Parts,
-        db: Database,
-        api: SlackApi,
-        people: People,
-        tabs: Tabs,
-        replies: Replies,
-        background: Background,
+        self, db: Database, api: SlackApi, directory: Directory, tabs: Tabs, replies: Replies, background: Background
     ) -> None:
-        self._parts = parts
         self._db = db
         self._api = api
-        self._people = people
+        self._directory = directory
         self._tabs = tabs
         self._replies = replies
         self._background = background
@@ -57,7 +48,7 @@ class Home:
         on.after_click.append(self._clicked_other)
 
     def opened(self, person: str, *, has_view: bool) -> None:
-        self._background.start(self._tabs.publish_if_calm(self._tabs.use(person, exists=has_view)))
+        self._background.start(self._tabs.publish_unless_throttled(self._tabs.use(person, exists=has_view)))
 
     def left(self, person: str) -> None:
         self._tabs.leave(person)
@@ -69,14 +60,16 @@ class Home:
         name, *args = read_action_id(click.action)
         # A view that an earlier version drew may name a control that is gone.
         control, args = (CONTROLS[name], [*args, *filter(None, [click.subject])]) if name in CONTROLS else (for_you, [])
-        tab = None if click.home is None else self._tabs.use(click.person, Place.unpacked(click.home))
+        tab = None if click.home is None else self._tabs.use(click.person, Location.unpacked(click.home))
         work = self._as(click.person, control, tab, lambda visit: control.use(visit, *args), click.trigger_id)
         await self._settle(click.person, work, tab, None)
 
     async def _clicked_other(self, click: Click) -> None:
         """Details, Stop and Connect are the same buttons as in messages, and have their own listeners."""
         if click.home is not None and not click.action.startswith(f"{HOME}."):
-            self._background.start(self._tabs.publish_if_calm(self._tabs.use(click.person, Place.unpacked(click.home))))
+            self._background.start(
+                self._tabs.publish_unless_throttled(self._tabs.use(click.person, Location.unpacked(click.home)))
+            )
 
     async def _reshaped(self, click: Click) -> None:
         if (so_far := click.form) is None:
@@ -91,21 +84,21 @@ class Home:
         await self._settle(click.person, self._as(click.person, form, None, redraw), None, None)
 
     async def _submitted(self, submitted: Submission) -> list[Block] | None:
-        form, args, place = _form_of(submitted)
+        form, args, location = _form_of(submitted)
         entries = Entries(submitted)
 
         async def save(visit: Visit) -> str:
             await visit.call(form.save, entries, *args)
             return await visit.commit(*entries.edits) or UNCHANGED
 
-        tab = self._tabs.use(submitted.person, Place.unpacked(place), exists=place is not None)
+        tab = self._tabs.use(submitted.person, Location.unpacked(location), exists=location is not None)
         modal = Modal(submitted.title, "", replaces=submitted.view)
         work = self._as(submitted.person, form, tab, save)
         told = await self._settle(submitted.person, work, tab, modal, entries.shown_once)
         if entries.shown_once and told != WORKING:
             return blocks.paragraph(told) + entries.shown_once
         # Whoever came from the Home tab reads the outcome there.
-        return None if place and told != WORKING else blocks.paragraph(told)
+        return None if location and told != WORKING else blocks.paragraph(told)
 
     async def _as(
         self,
@@ -116,9 +109,9 @@ class Home:
         trigger_id: str = "",
     ) -> str:
         """Slack is asked anew who they are. Their groups are not, since it allows too few such questions."""
-        await self._people.directory.people.get(person, since=time.monotonic())
-        began = tab.place if tab else Place()
-        visit = Visit(self._parts, await self._people.access(person), began, trigger_id, on_home=tab is not None)
+        await self._directory.people.get(person, since=time.monotonic())
+        began = tab.location if tab else Location()
+        visit = await self._tabs.visit(person, began, trigger_id, on_home=tab is not None)
         try:
             if control.for_admins:
                 visit.actor.require_admin()
@@ -127,8 +120,8 @@ class Home:
             await self._db.write(lambda tx: record_refusal(tx, refused))
             raise
         told = await use(visit)
-        if tab and visit.place != began:
-            tab.place = visit.place
+        if tab and visit.location != began:
+            tab.location = visit.location
         return told
 
     async def _settle(
@@ -168,9 +161,9 @@ class Home:
 
 
 def _form_of(submitted: Submission) -> tuple[Form, list[str], str | None]:
-    """With its arguments, and the place in Home from which it was opened."""
-    name, args, place = json.loads(submitted.subject)
+    """With its arguments, and the location in Home from which it was opened."""
+    name, args, location = json.loads(submitted.subject)
     form = CONTROLS.get(name)
     if not isinstance(form, Form):
         raise Problem("This form is too old. Open it again.")
-    return form, args, place
+    return form, args, location

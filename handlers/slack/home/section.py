@@ -11,7 +11,7 @@ from typing import Any, Concatenate, TypeAlias, TypeVar
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
 from handlers.slack.home.entries import Entries
-from handlers.slack.home.visit import Place, Visit
+from handlers.slack.home.visit import Location, Visit
 from storage.base import Json
 
 HOME = "home"
@@ -63,15 +63,15 @@ class Page(Control):
     """Empty if the page draws its own header."""
     parent: "Page | None"
 
-    def at(self, *args: str) -> Place:
-        return Place(self.name, args)
+    def at(self, *args: str) -> Location:
+        return Location(self.name, args)
 
     def row(self, *facts: str) -> list[Block]:
         """Its line on the admins' first page."""
         return blocks.named_row(self.title, joined(*facts), self.button("Open"))
 
     async def use(self, visit: Visit, *args: str) -> str:
-        visit.place = self.at(*args)
+        visit.location = self.at(*args)
         return ""
 
 
@@ -109,7 +109,7 @@ class Form(Control):
         return redraw
 
     async def use(self, visit: Visit, *args: str) -> str:
-        subject = json.dumps([self.name, args, visit.place.packed() if visit.on_home else None], ensure_ascii=False)
+        subject = json.dumps([self.name, args, visit.location.packed() if visit.on_home else None], ensure_ascii=False)
         await visit.open_modal(self.title, await visit.call(self.draw, *args), (self.submit, HOME, subject))
         return ""
 
@@ -120,14 +120,16 @@ C = TypeVar("C", bound=Control)
 class Section:
     """Rights are checked for whatever it declares, on every drawing, click and submission."""
 
-    def __init__(self, *, for_admins: bool = False) -> None:
+    def __init__(self, *, position: int = 0, for_admins: bool = False) -> None:
+        self.position = position
+        """Summaries are shown in the order of this number."""
         self.for_admins = for_admins
         self.controls: list[Control] = []
-        self.summary: Draw | None = None
+        self.draw_summary: Draw | None = None
         """What it shows on the first page, or on the admins' first page."""
 
-    def at_a_glance(self, draw: Draw) -> Draw:
-        self.summary = draw
+    def summary(self, draw: Draw) -> Draw:
+        self.draw_summary = draw
         return draw
 
     def listing(self, title: str) -> Callable[[Draw], Page]:
@@ -136,9 +138,9 @@ class Section:
         def declare(draw: Draw) -> Page:
             page = self.page(title)(draw)
 
-            @self.at_a_glance
+            @self.summary
             async def start(visit: Visit) -> list[Block]:
-                content = await replace(visit, place=page.at(), is_glance=True).call(draw)
+                content = await replace(visit, location=page.at(), is_summary=True).call(draw)
                 return [blocks.header(title), *content] if content else []
 
             return page

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from bot.access.access import People
+from bot.admin.actor import Actor
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks
 from bot.slack.api import SlackApi, SlackUnavailable
@@ -14,9 +15,9 @@ from bot.slack.blocks import Block
 from bot.slack.sender import HomeTab, send
 from handlers.parts import Parts
 from handlers.slack.home import layout
-from handlers.slack.home.signs import ADMINS, EVERYBODY, Sign, signs_for
-from handlers.slack.home.visit import Place, Visit
+from handlers.slack.home.visit import Location, Visit
 from storage.database import Database, Outage
+from storage.home import ADMINS, EVERYBODY, Item, items_shown
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ REDRAWN_AT_ONCE = 2
 @dataclass
 class Tab:
     person: str
-    place: Place = field(default_factory=Place)
+    location: Location = field(default_factory=Location)
     note: str = ""
     """What their last action came to. It stays until their next."""
     used_at: float = 0
@@ -51,15 +52,18 @@ class Tabs:
         self._stale: dict[str, None] = {}
         self._follower: asyncio.Task[None] | None = None
 
-    def use(self, person: str, place: Place | None = None, *, exists: bool = True) -> Tab:
-        """With no place, it stays where it lately was."""
+    def use(self, person: str, location: Location | None = None, *, exists: bool = True) -> Tab:
+        """With no location, it stays where it lately was."""
         tab = self._open.pop(person, Tab(person))
         self._open[person] = tab
-        tab.place, tab.note, tab.shown = place or tab.place, "", None
+        tab.location, tab.note, tab.shown = location or tab.location, "", None
         tab.used_at, tab.exists = time.monotonic(), tab.exists or exists
         if self._follower is None or self._follower.done():
             self._follower = asyncio.create_task(self._follow())
         return tab
+
+    async def visit(self, person: str, location: Location, trigger_id: str = "", *, on_home: bool = True) -> Visit:
+        return Visit(self._parts, Actor.of(await self._people.access(person)), location, trigger_id, on_home)
 
     def leave(self, person: str) -> None:
         self._open.pop(person, None)
@@ -68,7 +72,7 @@ class Tabs:
         if self._follower:
             self._follower.cancel()
 
-    async def publish_if_calm(self, tab: Tab) -> None:
+    async def publish_unless_throttled(self, tab: Tab) -> None:
         if self._api.is_throttled:
             self._stale[tab.person] = None
         else:
@@ -86,7 +90,7 @@ class Tabs:
 
     async def _publish(self, tab: Tab) -> None:
         try:
-            visit = Visit(self._parts, await self._people.access(tab.person), tab.place)
+            visit = await self.visit(tab.person, tab.location)
         except NoAccess as refusal:
             self.leave(tab.person)
             if tab.exists:
@@ -94,20 +98,20 @@ class Tabs:
             return
         content = await layout.draw(visit, tab.note)
         if content != tab.shown:
-            await send(self._api, HomeTab(tab.person, visit.place.packed()), content)
+            await send(self._api, HomeTab(tab.person, visit.location.packed()), content)
             tab.shown, tab.exists = content, True
 
     async def _follow(self) -> None:
         """It runs only while some tab is open."""
-        seen: set[Sign] = set()
+        seen: set[Item] = set()
         while self._open:
             await asyncio.sleep(LOOK_SECONDS)
             latest = list(self._open.values())[-FOLLOWED_AT_MOST:]
             self._open = {tab.person: tab for tab in latest if tab.used_at > time.monotonic() - OPEN_SECONDS}
             try:
-                signs = await self._db.read(partial(signs_for, list(self._open)))
-                self._mark_stale({sign.concerns for sign in signs ^ seen})
-                seen = signs
+                items = await self._db.read(partial(items_shown, people=list(self._open)))
+                self._mark_stale({item.shown_to for item in items ^ seen})
+                seen = items
                 await self._redraw_some()
             except Outage:
                 pass
@@ -119,7 +123,7 @@ class Tabs:
         others = [
             tab.person
             for tab in reversed(self._open.values())
-            if EVERYBODY in concerned or (ADMINS in concerned and layout.page_at(tab.place).for_admins)
+            if EVERYBODY in concerned or (ADMINS in concerned and layout.page_at(tab.location).for_admins)
         ]
         self._stale = dict.fromkeys(each for each in (*concerned, *self._stale, *others) if each in self._open)
 
@@ -127,4 +131,4 @@ class Tabs:
         for person in list(self._stale)[:REDRAWN_AT_ONCE]:
             del self._stale[person]
             if tab := self._open.get(person):
-                await self.publish_if_calm(tab)
+                await self.publish_unless_throttled(tab)

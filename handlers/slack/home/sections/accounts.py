@@ -9,18 +9,18 @@ from handlers.slack.home import lists
 from handlers.slack.home.section import Section, joined
 from handlers.slack.home.visit import Visit
 from policy.facts import Setting
-from storage.accounts import Account
+from storage.accounts import accounts_held_by
 from storage.base import Json
 from storage.connections import Connection
 from storage.database import Database
 
-section = Section()
+section = Section(position=50)
 
 
 @section.listing("Your accounts")
-async def mine(visit: Visit, db: Database) -> list[Block]:
+async def mine(visit: Visit) -> list[Block]:
     """In the personal connections that are granted to them, and in any that they have connected."""
-    accounts = await db.read(lambda tx: tx.all(Account, Account.holder == visit.actor.id))
+    accounts = await visit.read(accounts_held_by, visit.actor.id)
     connected = {account.connection for account in accounts}
     granted = {
         connection
@@ -50,7 +50,7 @@ def account_button(connection: Connection, *, is_connected: bool) -> Json:
 async def connect(visit: Visit, name: str, db: Database, links: Links) -> list[Block]:
     """A page and not a modal, since its buttons open modals of their own."""
     person, connection = visit.actor.id, connectable(visit.access, name)
-    if await db.read(lambda tx: account_of(tx, connection, person)):
+    if await visit.read(account_of, connection, person):
         content = blocks.row(
             f"I hold {whose_account(connection)}.", "Connected", account_button(connection, is_connected=True)
         )

@@ -23,10 +23,10 @@ SERVICE = "It acts as itself, for organisation keys and admins' automations."
 # Slack allows an option 75 characters of explanation.
 MODES = agents.MODES | {Mode.AUTO: "A reviewer model passes what was plainly asked for. The rest asks."}
 
-section = Section(for_admins=True)
+section = Section(position=40, for_admins=True)
 
 
-@section.at_a_glance
+@section.summary
 async def count(visit: Visit) -> list[Block]:
     drafts = sum(agent.draft for agent in visit.policy.agents.values())
     return listing.row(
@@ -92,7 +92,7 @@ async def save_new(visit: Visit, entries: Entries) -> None:
     if entries.text("instructions"):
         with entries.about("instructions") as edits:
             edits.append(agents.set_instructions(visit.actor, name, entries.text("instructions")))
-    visit.place = one.at(name)
+    visit.location = one.at(name)
 
 
 @section.form("Edit the agent")
@@ -158,7 +158,7 @@ async def withdraw(visit: Visit, name: str) -> str:
 
 @section.action
 async def remove(visit: Visit, name: str, outbox: Outbox, models: Models) -> str:
-    visit.place = listing.at()
+    visit.location = listing.at()
     return await visit.commit(await agents.remove(visit.actor, models, outbox, name))
 
 

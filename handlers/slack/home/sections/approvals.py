@@ -1,9 +1,5 @@
 """Every waiting approval, as admins may see it."""
 
-from typing import NamedTuple
-
-import sqlalchemy as sa
-
 from bot.approvals.deciding import Deciding
 from bot.slack import blocks
 from bot.slack.blocks import Block
@@ -15,9 +11,7 @@ from handlers.slack.home.sections.waiting import review
 from handlers.slack.home.visit import Visit
 from policy.decision import Row
 from policy.facts import Surface
-from storage.approvals import Card, CardState
-from storage.database import Database
-from storage.runs import Call, Run
+from storage.home import Outline, waiting_outlines
 
 # A card's own reason can name its sources and resources.
 CAUSES: dict[int, str] = {
@@ -29,39 +23,22 @@ CAUSES: dict[int, str] = {
 }
 PRIVACY = "Only the person who asked and a card's approvers see what it holds."
 
-section = Section(for_admins=True)
+section = Section(position=30, for_admins=True)
 
 
-class Outline(NamedTuple):
-    """All that is read of a card here, so that nothing else can be shown, or found by the filter."""
-
-    card: str
-    asker: str
-    tool: str
-    row: int
-    approvers: str
-    expires_at: float
-    surface: Surface
-    agent: str
-
-    @property
-    def cause(self) -> str:
-        return CAUSES.get(self.row, "")
-
-
-@section.at_a_glance
-async def count(visit: Visit, db: Database) -> list[Block]:
-    waiting = len(await _outlines(visit, db))
+@section.summary
+async def count(visit: Visit) -> list[Block]:
+    waiting = len(await visit.read(waiting_outlines))
     return listing.row(f"{waiting:,} waiting" if waiting else "None waiting")
 
 
 @section.page("Approvals")
-async def listing(visit: Visit, db: Database, deciding: Deciding) -> list[Block]:
+async def listing(visit: Visit, deciding: Deciding) -> list[Block]:
     theirs = {card.id for card in await deciding.waiting_for(visit.access)}
 
     async def row(each: Outline) -> list[Block]:
         detail = joined(
-            each.cause,
+            CAUSES.get(each.row, ""),
             "in a DM" if each.surface is Surface.DM else f"by {each.surface}",
             f"agent {each.agent}",
             each.approvers and f"approvers: {clip(each.approvers, 200)}",
@@ -71,17 +48,7 @@ async def listing(visit: Visit, db: Database, deciding: Deciding) -> list[Block]
         return blocks.row(f"{each.tool} for {each.asker}", detail, *button)
 
     def words(each: Outline) -> str:
-        return f"{each.tool} {each.asker} {each.agent} {each.cause} {each.approvers}"
+        return f"{each.tool} {each.asker} {each.agent} {CAUSES.get(each.row, '')} {each.approvers}"
 
-    rows = await lists.listed(visit, await _outlines(visit, db), row, words=words, empty="Nothing is waiting.")
+    rows = await lists.listed(visit, await visit.read(waiting_outlines), row, words=words, empty="Nothing is waiting.")
     return [blocks.small_print(PRIVACY), *rows]
-
-
-async def _outlines(visit: Visit, db: Database) -> list[Outline]:
-    of_card = (Card.id, Card.asker, Call.tool, Card.row, Card.approvers, Card.expires_at)
-    query = (
-        sa.select(*of_card, Run.surface, Run.agent)
-        .where(Card.state == CardState.WAITING, Call.id == Card.call, Run.id == Card.run)
-        .order_by(Card.id)
-    )
-    return await db.read(lambda tx: [Outline(*row) for row in tx.connection.execute(query)])

@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 
+from bot.admin.actor import Edit
 from bot.automations.authoring import all_visible, visible
 from bot.automations.checking import Checker
 from bot.automations.preview import preview
@@ -12,7 +13,6 @@ from bot.automations.program import Program
 from bot.errors import Problem
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.slack.names import name_of
 from bot.wording import clip, one_line
 from handlers.slack.home import lists
 from handlers.slack.home.automation_form import yaml_boxes
@@ -22,27 +22,25 @@ from handlers.slack.home.section import Section, joined
 from handlers.slack.home.visit import Visit
 from handlers.slack.interactions import PAGE_BLOCKS
 from policy import principals
-from storage.automations import Automation, Firing
+from storage.automations import Automation, automation_named, latest_firings
 from storage.base import Json
-from storage.database import Database
-from storage.transaction import Transaction
 
 NONE_YET = "None. Make one here, or ask me in Messages: every weekday at 9, post overdue tasks in #general"
 CHANGED = "This automation has been changed since you opened the form. Close it, and press Edit again."
 # Of four bytes each, and a view has 250 KB.
 VIEW_CHARACTERS = 50_000
 
-section = Section()
+section = Section(position=40)
 
 
 @section.listing("Automations")
-async def listing(visit: Visit, db: Database) -> list[Block]:
+async def listing(visit: Visit) -> list[Block]:
     async def row(automation: Automation) -> list[Block]:
         facts = [
             "On" if automation.is_on else "Off",
-            f"by {await _author(visit, automation)}",
+            f"by {await visit.name_of(automation.author)}",
             await _trigger(visit, automation),
-            *await _times(visit, db, automation),
+            *await _times(visit, automation),
         ]
         return blocks.named_row(automation.name, joined(*facts), *_buttons(visit, automation))
 
@@ -53,7 +51,7 @@ async def listing(visit: Visit, db: Database) -> list[Block]:
     own_first = sorted(all_visible(visit.actor), key=lambda each: each.author != visit.actor.id)
     if not (own_first or visit.access.person.is_member):
         return []
-    authors = {each.author: await _author(visit, each) for each in own_first if visit.place.wanted}
+    authors = {each.author: await visit.name_of(each.author) for each in own_first if visit.location.filter}
     making = blocks.actions(create.button("New automation"), paste.button("Paste YAML"))
     return making + await lists.listed(visit, own_first, row, words=words, empty=NONE_YET)
 
@@ -115,13 +113,13 @@ async def save(visit: Visit, entries: Entries, *which: str) -> None:
         return
     name, draft = saving
 
-    def over_nothing_unseen(tx: Transaction) -> str:
-        if _digest(tx.get(Automation, name)) != _digest(saved):
+    def unless_changed(stored: Automation | None) -> Edit:
+        if _digest(stored) != _digest(saved):
             raise Problem(CHANGED if saved else f"The name {name} is taken. Choose another.")
-        return draft(tx)
+        return draft
 
     with entries.about(next(iter(texts))) as edits:
-        edits.append(over_nothing_unseen)
+        edits.append(lambda tx: unless_changed(automation_named(tx, name))(tx))
 
 
 def _saved(visit: Visit, which: Sequence[str]) -> Automation | None:
@@ -154,10 +152,6 @@ def _buttons(visit: Visit, automation: Automation) -> list[Json]:
     ]
 
 
-async def _author(visit: Visit, automation: Automation) -> str:
-    return await name_of(visit.directory, principals.user(automation.author))
-
-
 async def _trigger(visit: Visit, automation: Automation) -> str:
     when = Program(**automation.program).when
     if watched := when.watched:
@@ -167,17 +161,13 @@ async def _trigger(visit: Visit, automation: Automation) -> str:
     return f"schedule {when.schedule}" if when.schedule else others[when.kind]
 
 
-async def _times(visit: Visit, db: Database, automation: Automation) -> list[str]:
+async def _times(visit: Visit, automation: Automation) -> list[str]:
     """From the database, since neither time moves the policy's version. A reason can quote what its author read."""
-
-    def read(tx: Transaction) -> tuple[Automation | None, list[Firing]]:
-        firings = tx.all(Firing, Firing.automation == automation.id, order_by=[Firing.started_at.desc()], limit=1)
-        return tx.get(Automation, automation.name), firings
 
     def on_their_clock(instant: float) -> str:
         return f"{datetime.fromtimestamp(instant, visit.access.person.zone):%a %-d %b %H:%M}"
 
-    now, latest = await db.read(read)
+    now, latest = await visit.read(automation_named, automation.name), await visit.read(latest_firings, automation, 1)
     why = automation.off_because or "".join(each.why for each in latest)
     return [
         f"next {on_their_clock(now.next_at)}" if now and now.next_at else "",

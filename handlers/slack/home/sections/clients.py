@@ -6,15 +6,13 @@ from bot.connections.accounts.links import Links
 from bot.mcp_server.clients import Clients
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.slack.names import name_of
 from bot.wording import clip, some
 from handlers.slack.home import lists
 from handlers.slack.home.section import Section, joined
 from handlers.slack.home.visit import Visit
-from policy import principals
 from storage.clients import Client
 
-section = Section()
+section = Section(position=90)
 
 
 @section.listing("MCP clients")
@@ -36,9 +34,7 @@ async def listing(visit: Visit, links: Links, clients: Clients) -> list[Block]:
 
     allowed = await clients.visible_to(visit.actor)
     allowed.sort(key=lambda client: (client.person != visit.actor.id, -client.added_at))
-    people = {
-        each: await name_of(visit.directory, principals.user(each)) for each in {client.person for client in allowed}
-    }
+    people = {each: await visit.name_of(each) for each in {client.person for client in allowed}}
     none_yet = f"None. To let an AI tool act for you, give it the address {links.public_url}/mcp"
     return await lists.listed(visit, allowed, row, words=words, empty=none_yet)
 

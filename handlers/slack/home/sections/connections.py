@@ -2,9 +2,6 @@
 
 import hashlib
 import json
-from collections import defaultdict
-
-import sqlalchemy as sa
 
 from bot.admin import connections
 from bot.admin.connecting import NAME, Connecting
@@ -27,10 +24,9 @@ from handlers.slack.home.visit import Visit
 from policy import principals
 from policy.facts import Kind, Setting
 from policy.principals import ANYONE, EVERYONE
-from storage.accounts import Account
+from storage.accounts import holders_by_connection
 from storage.base import Json
 from storage.connections import AppTool, Connection, Transport
-from storage.database import Database
 
 SHARING = {
     "personal": ("Personal", "Each person connects their own account."),
@@ -40,12 +36,12 @@ KINDS = {Kind.READ: "Read", Kind.WRITE: "Write", Kind.DESTRUCTIVE: "Destructive"
 SORTING = "Reads run, writes follow the agent's mode, destructive tools always ask, and binding ones never run."
 NEW_DESCRIPTION_CHARACTERS = 1000
 
-section = Section(for_admins=True)
+section = Section(position=60, for_admins=True)
 
 
-@section.at_a_glance
-async def count(visit: Visit, db: Database) -> list[Block]:
-    holders, everything = await _holders(visit, db), visit.policy.connections.values()
+@section.summary
+async def count(visit: Visit) -> list[Block]:
+    holders, everything = await visit.read(holders_by_connection), visit.policy.connections.values()
     lacking = sum(_lacks_account(visit, each, holders[each.id]) for each in everything)
     held = sum(tool.held for tool in visit.catalog.values())
     return listing.row(
@@ -57,8 +53,8 @@ async def count(visit: Visit, db: Database) -> list[Block]:
 
 
 @section.page("Connections")
-async def listing(visit: Visit, db: Database) -> list[Block]:
-    holders, everything = await _holders(visit, db), list(visit.policy.connections.values())
+async def listing(visit: Visit) -> list[Block]:
+    holders, everything = await visit.read(holders_by_connection), list(visit.policy.connections.values())
     states = {each.name: _state(visit, each, holders[each.id]) for each in everything}
 
     async def row(connection: Connection) -> list[Block]:
@@ -69,9 +65,9 @@ async def listing(visit: Visit, db: Database) -> list[Block]:
 
 
 @section.page(parent=listing)
-async def one(visit: Visit, name: str, db: Database) -> list[Block]:
+async def one(visit: Visit, name: str) -> list[Block]:
     connection = connections.named(visit.actor, name)
-    holders = (await _holders(visit, db))[connection.id]
+    holders = (await visit.read(holders_by_connection))[connection.id]
     return [
         blocks.header(name),
         blocks.small_print(_state(visit, connection, holders)),
@@ -85,12 +81,12 @@ async def one(visit: Visit, name: str, db: Database) -> list[Block]:
 
 
 @section.page(parent=listing)
-async def unconnected(visit: Visit, name: str, db: Database) -> list[Block]:
+async def unconnected(visit: Visit, name: str) -> list[Block]:
     async def row(person: Person) -> list[Block]:
         return blocks.row(str(person))
 
     connection = connections.named(visit.actor, name)
-    people = await _unconnected(visit, connection, (await _holders(visit, db))[connection.id])
+    people = await _unconnected(visit, connection, (await visit.read(holders_by_connection))[connection.id])
     partial = "" if visit.directory.staff.listing.is_whole else f" {STILL_LISTING}, so some may be missing."
     return [
         blocks.header(f"Not connected to {name}"),
@@ -119,7 +115,7 @@ async def save_new(visit: Visit, entries: Entries, connecting: Connecting) -> No
             raise Problem("A name starts with a letter, and has only letters, digits, hyphens and underscores.")
     with entries.about("name" if name in visit.policy.connections else "url") as edits:
         edits.append(await connecting.add_server(visit.actor, name, entries.text("url"), personal=personal))
-    visit.place = one.at(name)
+    visit.location = one.at(name)
 
 
 @section.action
@@ -153,17 +149,8 @@ async def switch(visit: Visit, name: str, state: str) -> str:
 
 @section.action
 async def remove(visit: Visit, name: str, links: Links) -> str:
-    visit.place = listing.at()
+    visit.location = listing.at()
     return await visit.commit(connections.remove(visit.actor, links, name))
-
-
-async def _holders(visit: Visit, db: Database) -> dict[str, set[str]]:
-    """Who has an account, by the connection's id."""
-    holders: dict[str, set[str]] = defaultdict(set)
-    query = sa.select(Account.connection, Account.holder)
-    for connection, holder in await db.read(lambda tx: tx.connection.execute(query).all()):
-        holders[connection].add(holder)
-    return holders
 
 
 def _lacks_account(visit: Visit, connection: Connection, holders: set[str]) -> bool:

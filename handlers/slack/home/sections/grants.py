@@ -19,8 +19,7 @@ from handlers.slack.home.visit import Visit
 from handlers.slack.home.who_fields import MANY, who_entered, who_inputs
 from policy.facts import Setting
 from storage.base import Json
-from storage.database import Database
-from storage.policies import DEFAULT_AGENT, GrantedTool
+from storage.policies import DEFAULT_AGENT, granted_tools
 
 OFF, CUSTOM = "off", "custom"
 CHOICES = {"allow": "Allow", "ask": "Ask", "block": "Block", "unset": "Unset", OFF: "Not granted"}
@@ -35,7 +34,7 @@ LEGEND = (
     "Where several grants name a tool for one person, the strictest holds."
 )
 
-section = Section(for_admins=True)
+section = Section(position=50, for_admins=True)
 
 
 @dataclass
@@ -52,9 +51,9 @@ class Grant:
         return self.agent, self.connection, self.who
 
 
-@section.at_a_glance
-async def count(visit: Visit, db: Database) -> list[Block]:
-    held = await _grants(visit, db)
+@section.summary
+async def count(visit: Visit) -> list[Block]:
+    held = await _grants(visit)
     stale = sum(len(grant.stale) for grant in held)
     return listing.row(
         "Who may use which tools", counted(len(held), "grant"), f"⚠ {counted(stale, 'stale tool')}" if stale else ""
@@ -62,8 +61,8 @@ async def count(visit: Visit, db: Database) -> list[Block]:
 
 
 @section.page("Grants")
-async def listing(visit: Visit, agent: str = "", *, db: Database) -> list[Block]:
-    everything = await _grants(visit, db)
+async def listing(visit: Visit, agent: str = "") -> list[Block]:
+    everything = await _grants(visit)
     held = [grant for grant in everything if agent in ("", grant.agent)]
     titles = {grant.key: await _title(visit, grant) for grant in held}
 
@@ -82,9 +81,9 @@ async def listing(visit: Visit, agent: str = "", *, db: Database) -> list[Block]
 
 
 @section.page(parent=listing)
-async def one(visit: Visit, agent: str, connection: str, who: str, db: Database) -> list[Block]:
+async def one(visit: Visit, agent: str, connection: str, who: str) -> list[Block]:
     key = visit.actor.require_agent(agent), connection, who
-    grant = next((each for each in await _grants(visit, db) if each.key == key), Grant(*key))
+    grant = next((each for each in await _grants(visit) if each.key == key), Grant(*key))
     groups, through = _groups(visit, connection), visit.policy.connections.get(connection)
     offered = {tool.name: tool for tools in groups.values() for tool in tools}
 
@@ -143,7 +142,7 @@ async def save_new(visit: Visit, entries: Entries, _agent: str) -> None:
         with entries.about("connection") as edits:
             selection = grants.Selection(agent, connection, ["all"] if start == "all" else [], who)
             edits.append(await grants.add(visit.actor, visit.catalog, selection))
-    visit.place = one.at(agent, connection, who)
+    visit.location = one.at(agent, connection, who)
 
 
 @section.action
@@ -165,7 +164,7 @@ async def choose(visit: Visit, agent: str, connection: str, who: str, tools: str
 
 @section.action
 async def remove(visit: Visit, agent: str, connection: str, who: str) -> str:
-    visit.place = listing.at()
+    visit.location = listing.at()
     selection = grants.Selection(agent, connection, [], who, exactly=True)
     return await visit.commit(grants.remove(visit.actor, visit.catalog, selection))
 
@@ -175,11 +174,10 @@ async def prune(visit: Visit) -> str:
     return await visit.commit(grants.prune(visit.actor, visit.catalog))
 
 
-async def _grants(visit: Visit, db: Database) -> list[Grant]:
-    order = [GrantedTool.agent != DEFAULT_AGENT, GrantedTool.agent, GrantedTool.connection, GrantedTool.who]
+async def _grants(visit: Visit) -> list[Grant]:
     actor, catalog = visit.actor, visit.catalog
     found: dict[tuple[str, str, str], Grant] = {}
-    for row in await db.read(lambda tx: tx.all(GrantedTool, order_by=order)):
+    for row in await visit.read(granted_tools):
         key = row.agent, row.connection, row.who
         grant = found.setdefault(key, Grant(*key))
         if cause := grants.why_stale(actor, catalog, row):

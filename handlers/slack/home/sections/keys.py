@@ -7,13 +7,11 @@ from bot.errors import Problem
 from bot.mcp_server.calls import Calls
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
-from bot.slack.names import name_of
 from bot.wording import some
 from handlers.slack.home import lists
 from handlers.slack.home.entries import Entries
 from handlers.slack.home.section import Section, joined
 from handlers.slack.home.visit import Visit
-from policy import principals
 from storage.keys import Key, KeyKind
 
 KINDS = {
@@ -23,7 +21,7 @@ KINDS = {
 }
 NONE_YET = "None. A key lets a program of yours use the HTTP API or /mcp."
 
-section = Section()
+section = Section(position=80)
 
 
 @section.listing("API keys")
@@ -43,7 +41,7 @@ async def listing(visit: Visit, keys: Keys) -> list[Block]:
 
     visible = await keys.visible_to(visit.actor)
     visible.sort(key=lambda key: (key.owner != visit.actor.id, key.kind is not KeyKind.ORG, -key.created_at))
-    owners = {each: await name_of(visit.directory, principals.user(each)) for each in {key.owner for key in visible}}
+    owners = {each: await visit.name_of(each) for each in {key.owner for key in visible}}
     rows = await lists.listed(visit, visible, row, words=lambda key: f"{key.label} {facts(key)}", empty=NONE_YET)
     return blocks.actions(create.button("Make a key")) + rows
 

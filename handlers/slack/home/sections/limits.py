@@ -20,7 +20,7 @@ LABELS = {
     "daily-cost": ("Cost of a person's day", "In US dollars, since midnight UTC. It is one limit, for all agents."),
 }
 
-section = Section(for_admins=True)
+section = Section(position=80, for_admins=True)
 
 
 def in_words(visit: Visit, agent: Agent) -> str:
@@ -34,7 +34,7 @@ def in_words(visit: Visit, agent: Agent) -> str:
     )
 
 
-@section.at_a_glance
+@section.summary
 async def usual(visit: Visit) -> list[Block]:
     return listing.row(in_words(visit, visit.policy.agents[DEFAULT_AGENT]))
 

@@ -8,10 +8,10 @@ from handlers.slack.home.section import Section
 from handlers.slack.home.visit import Visit
 from storage.policies import DEFAULT_AGENT
 
-section = Section()
+section = Section(position=70)
 
 
-@section.at_a_glance
+@section.summary
 async def chosen(visit: Visit) -> list[Block]:
     agent = visit.policy.agents[chosen_agent(visit.access, None)]
     released = {name: name for name, each in visit.policy.agents.items() if each.can_be_chosen}

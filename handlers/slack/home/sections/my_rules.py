@@ -11,13 +11,13 @@ from policy.facts import Rule
 
 NONE_YET = "None. Always allow on a card saves one here, and so does /behalf my rule add."
 
-section = Section()
+section = Section(position=60)
 
 
 @section.listing("Your rules")
 async def mine(visit: Visit) -> list[Block]:
     async def row(rule: Rule) -> list[Block]:
-        origin = "Saved by Always allow" if rule.exact else rules.fault_of(visit.actor.policy, visit.catalog, rule)
+        origin = "Saved by Always allow" if rule.exact else rules.fault_of(visit.policy, visit.catalog, rule)
         return blocks.row(await phrase(visit.directory, rule), origin, remove.button("Remove", str(rule.id)))
 
     newest_first = rules.visible(visit.actor, personal=True)[::-1]

@@ -8,10 +8,10 @@ from handlers.slack.home.visit import Visit
 
 EFFECT = "No change runs, for any agent, approved or not. Reading goes on."
 
-section = Section(for_admins=True)
+section = Section(position=10, for_admins=True)
 
 
-@section.at_a_glance
+@section.summary
 async def state(visit: Visit) -> list[Block]:
     if visit.policy.paused:
         return blocks.named_row("Changes are paused", f"⚠ {EFFECT}", resume.button("Resume", style="primary"))

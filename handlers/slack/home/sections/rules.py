@@ -23,10 +23,10 @@ EFFECTS = {
 ACTIONS = {"any": "Anything", "read": "Reading", "write": "Changing"}
 RESOURCES = "Starts with project:, doc:, channel:, email:, site:, file:, table: or connection:, and * matches any text."
 
-section = Section(for_admins=True)
+section = Section(position=70, for_admins=True)
 
 
-@section.at_a_glance
+@section.summary
 async def count(visit: Visit) -> list[Block]:
     return listing.row(
         "What is off limits, or needs approval", counted(len(rules.visible(visit.actor, personal=False)), "rule")
@@ -42,11 +42,11 @@ async def listing(visit: Visit) -> list[Block]:
         deciders = f"decided by {await approval_rules.described(directory, rule.approvers)}" if rule.approvers else ""
         buttons = [blocks.confirmed(remove.button("Remove", number), f"Remove rule {number}?", words)]
         buttons += [approvers.for_rule.button("Approvers", number)] * (rule.effect is Effect.ASK)
-        fault = rules.fault_of(visit.actor.policy, visit.catalog, rule)
+        fault = rules.fault_of(visit.policy, visit.catalog, rule)
         return blocks.row(words, joined(f"Rule {number}", deciders, fault), *buttons)
 
     # Only a filter needs the words of every rule, and so the names of all their channels.
-    searched = newest_first if visit.place.wanted else []
+    searched = newest_first if visit.location.filter else []
     named = [
         each for rule in searched for each in (principals.split(rule.who), (rule.pattern.kind, rule.pattern.value))
     ]
@@ -78,7 +78,7 @@ async def save_new(visit: Visit, entries: Entries) -> None:
     is_known = draft.action in ACTIONS or draft.action in visit.catalog
     with entries.about("resource" if is_known else "tool") as edits:
         edits.append(await rules.add(visit.actor, visit.catalog, draft))
-    visit.place = listing.at()
+    visit.location = listing.at()
 
 
 @section.action

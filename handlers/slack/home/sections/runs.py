@@ -8,7 +8,7 @@ from handlers.slack.home.section import Section
 from handlers.slack.home.visit import Visit
 from storage.database import Database
 
-section = Section()
+section = Section(position=30)
 
 
 @section.listing("Your requests")

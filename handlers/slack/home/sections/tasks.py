@@ -11,17 +11,16 @@ from handlers.slack.home.visit import Visit
 from policy.facts import WORKSPACE, Effect
 from policy.resources import Resource
 from storage import tasks
-from storage.database import Database
 from storage.policies import Level
 from storage.tasks import Task, TaskFilter, TaskStatus
 
 AT_MOST = 10_000
 
-section = Section()
+section = Section(position=20)
 
 
 @section.listing("Your tasks")
-async def mine(visit: Visit, db: Database) -> list[Block]:
+async def mine(visit: Visit) -> list[Block]:
     today, wanted = visit.access.person.today(), TaskFilter(UNFINISHED, visit.actor.id)
 
     async def row(task: Task) -> list[Block]:
@@ -30,7 +29,7 @@ async def mine(visit: Visit, db: Database) -> list[Block]:
         begun = "In progress" if task.status is TaskStatus.IN_PROGRESS else ""
         return blocks.row(clip(task.title, 200), joined(task.name, due and f"{late} {due}", begun))
 
-    assigned = await db.read(lambda tx: tasks.find(tx, list(visit.policy.projects), wanted, AT_MOST))
+    assigned = await visit.read(tasks.find, list(visit.policy.projects), wanted, AT_MOST)
     readable = {name for name in {task.project for task in assigned} if await _may_read(visit, name)}
     shown = [task for task in assigned if task.project in readable]
     return await lists.listed(

@@ -12,7 +12,7 @@ from handlers.slack.home.visit import Visit
 from storage.approvals import Card
 from storage.database import Database
 
-section = Section()
+section = Section(position=10)
 
 
 @section.listing("Waiting for you")

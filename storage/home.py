@@ -1,4 +1,4 @@
-"""What shows that an open Home tab is out of date. It is looked for from here, so no request has to announce it."""
+"""What App Home reads across several tables."""
 
 import time
 from collections.abc import Collection
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from policy import principals
+from policy.facts import Surface
 from storage import policies
 from storage.accounts import SHARED, Account
 from storage.approvals import Card, CardState, Copy
@@ -14,22 +15,46 @@ from storage.automations import Automation, Firing, FiringStatus
 from storage.clients import Client
 from storage.keys import Key
 from storage.notices import GrantRequest
-from storage.runs import OPEN_STATUSES, Run
+from storage.runs import OPEN_STATUSES, Call, Run
 from storage.transaction import Transaction
 
 EVERYBODY, ADMINS = "everybody", "admins"
-# A request or an automation can start and end between two looks.
+# A request or an automation can start and end between two polls.
 LATELY_SECONDS = 10
 
 
-class Sign(NamedTuple):
-    """Its coming or going concerns this person, the admins or everybody."""
+class Outline(NamedTuple):
+    """All that an admin may see of someone else's card. Nothing more is read, so nothing more can be shown."""
 
-    concerns: str
+    card: str
+    asker: str
+    tool: str
+    row: int
+    approvers: str
+    expires_at: float
+    surface: Surface
+    agent: str
+
+
+def waiting_outlines(tx: Transaction) -> list[Outline]:
+    query = (
+        sa.select(Card.id, Card.asker, Call.tool, Card.row, Card.approvers, Card.expires_at, Run.surface, Run.agent)
+        .where(Card.state == CardState.WAITING, Call.id == Card.call, Run.id == Card.run)
+        .order_by(Card.id)
+    )
+    return [Outline(*row) for row in tx.connection.execute(query)]
+
+
+class Item(NamedTuple):
+    """Something that Home shows. When it appears or disappears, the tab of whoever is shown it is redrawn."""
+
+    shown_to: str
+    """A user id, `ADMINS` or `EVERYBODY`."""
     state: object
 
 
-def signs_for(people: Collection[str], tx: Transaction) -> set[Sign]:
+def items_shown(tx: Transaction, people: Collection[str]) -> set[Item]:
+    """What these people's tabs depend on. It is polled, so that no request has to announce its changes."""
     read = tx.connection.execute
     cards = sa.select(Card.id, Card.principal, Copy.place).outerjoin(Copy).where(Card.state == CardState.WAITING)
     lately = time.time() - LATELY_SECONDS
@@ -50,12 +75,12 @@ def signs_for(people: Collection[str], tx: Transaction) -> set[Sign]:
         sa.select(Client.person, Client.id).where(Client.person.in_(people)),
     )
     return {
-        Sign(EVERYBODY, policies.version(tx)),
-        *(Sign(each, card) for card, asker, place in read(cards) for each in (ADMINS, asker, _reader(place or ""))),
-        *(Sign(asker, (run, status)) for asker, run, status in read(runs)),
-        *(Sign(EVERYBODY if holder == SHARED else holder, account) for holder, account in read(accounts)),
-        *(Sign(person, thing) for person, thing in read(others)),
-        *(Sign(ADMINS, request) for (request,) in read(sa.select(GrantRequest.id))),
+        Item(EVERYBODY, policies.version(tx)),
+        *(Item(each, card) for card, asker, place in read(cards) for each in (ADMINS, asker, _reader(place or ""))),
+        *(Item(asker, (run, status)) for asker, run, status in read(runs)),
+        *(Item(EVERYBODY if holder == SHARED else holder, account) for holder, account in read(accounts)),
+        *(Item(person, thing) for person, thing in read(others)),
+        *(Item(ADMINS, request) for (request,) in read(sa.select(GrantRequest.id))),
     }
 
 
