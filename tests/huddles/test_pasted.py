@@ -233,7 +233,6 @@ async def test_a_transcript_that_was_turned_down_does_not_come_back_as_the_sende
     assert office.tasks() == []
 
 
-@pytest.mark.one_database
 async def test_a_transcript_that_waits_for_the_staff_list_says_so(migrated, unstarted):
     office, slack = unstarted, unstarted.slack
     slack.add_crowd(2000)

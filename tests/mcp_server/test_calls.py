@@ -146,7 +146,6 @@ async def test_the_door_checks_the_key_the_host_the_size_and_the_rate(office, wi
     assert await wire.status(other) == 200
 
 
-@pytest.mark.one_database
 async def test_a_call_that_cannot_be_stored_is_told_to_try_again(office, wire):
     key = await wire.key(office.priya)
 

@@ -111,7 +111,6 @@ async def test_a_missing_scope_turns_no_automation_off(office):
     assert office.tasks() == ["Kept"]
 
 
-@pytest.mark.one_database
 async def test_an_email_needs_no_look_up_by_address(migrated, unstarted):
     office, slack = unstarted, unstarted.slack
     slack.add_crowd(2000)
@@ -126,7 +125,6 @@ async def test_an_email_needs_no_look_up_by_address(migrated, unstarted):
     assert told.cards, told.text
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize("error", ["unknown_method", "invalid_arguments"])
 async def test_a_group_has_members_though_its_list_names_none(office, error):
     assert "Granted" in await office.slash(office.maya, "grant add email for @design")

@@ -155,7 +155,6 @@ def test_a_long_documents_difference_names_its_lines():
     ]
 
 
-@one_database
 async def test_a_short_document_that_is_cut_by_a_third_takes_a_card(office):
     await saves(office, office.ravi, LONG[:3000])
 

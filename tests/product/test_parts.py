@@ -30,6 +30,7 @@ async def office(migrated, unstarted):
     return unstarted
 
 
+@pytest.mark.both_databases
 async def test_a_tools_file_reaches_the_model_and_the_person_with_its_own_audience(office):
     await office.project(office.priya, "board")
     await office.slash(office.maya, "grant add workspace board_export")
@@ -44,7 +45,6 @@ async def test_a_tools_file_reaches_the_model_and_the_person_with_its_own_audien
     assert "CANARY,7" in (await office.press(office.priya, answer, "Share in #launch")).in_(office.launch).text
 
 
-@pytest.mark.one_database
 async def test_every_end_of_a_call_is_counted_and_has_its_reason(mailing):
     office = mailing
     await office.dm(office.priya, email(body="First draft"))

@@ -149,7 +149,6 @@ async def test_a_file_beside_a_typed_command_is_named_as_left_out(mailing):
     assert "Approve" in card.buttons
 
 
-@pytest.mark.one_database
 @pytest.mark.parametrize("name", ["costs.csv", "notes.txt"], ids=["an attachment", "perhaps a transcript"])
 async def test_stop_cuts_a_slow_download_short(office, name):
     slack, dm = office.slack, office.slack.dm(office.priya)

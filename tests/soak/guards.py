@@ -12,16 +12,11 @@ async def _never_private(*_arguments):
 GUARDS = {
     "never": {"policy.decision._forbidden": lambda _facts: None},
     "once": {"bot.gate.gate.NOT_REPEATED": ()},
-<<<<<<< HEAD
     "audience": {
         "bot.runs.runner.destination_of": _never_private,
         "bot.runs.replies.answers.destination_of": _never_private,
     },
-    "query": {"bot.gate.facts._reached_by": lambda _caller, _query: frozenset()},
-=======
-    "audience": {"bot.runs.answers.Answers._must_go_privately": _never_private},
     "query": {"bot.gate.facts.reached_by": lambda _access, _connection, plan: plan.reaches},
->>>>>>> 159a0cb (Ask before a write cuts a text by a quarter, and say that a withheld answer was one)
     "standing": {
         "policy.facts.Facts.may_last_the_task": property(lambda facts: not facts.always_asks),
         "bot.approvals.deciding.could_be_steered": lambda _card, _policy, _tx: False,

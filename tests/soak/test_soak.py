@@ -49,7 +49,6 @@ async def test_the_promises_hold_through_faults(migrated, postgres_cluster, data
         assert found.share > 0.6, found.without_effect
 
 
-@pytest.mark.one_database
 async def test_the_checker_notices_each_missing_guard(migrated, database_url, tmp_path):
     guarded = [each for each in KINDS if each.aim in (TASK, RIVAL, None) or each.searches]
     evidence, _ = await soak(None, database_url, tmp_path, kills=0, without=list(GUARDS), **one_of_each(guarded))

@@ -89,7 +89,7 @@ class Screen:
         paths = {path for path in named_resources.paths_in(text) if path.startswith("/") or not shallow}
         roots = self._roots()
         starts = roots | {each for path in self.targets.paths for each in self._readings(path, roots)}
-        if looks_for_own and self._finds_own_file(mentions.paths_in(IN_PASSING.sub("", text)), starts):
+        if looks_for_own and self._finds_own_file(named_resources.paths_in(IN_PASSING.sub("", text)), starts):
             return "one of my own files, which I never hand out"
         named = list(named_resources.things_in(text, rules, self.connection.mappings))
         if any(rule.pattern.kind == "file" for rule in rules):
