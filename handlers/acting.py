@@ -10,7 +10,7 @@ from bot.connections.toolbox import Toolbox
 from bot.slack.directory import Directory
 from bot.slack.names import name_of
 from bot.tools.catalog import Catalog
-from handlers.parts import Parts
+from handlers.registry import Registry
 from policy import principals
 from storage.database import Database
 from storage.transaction import Transaction
@@ -23,7 +23,7 @@ T = TypeVar("T")
 class Acting:
     """A person or the operator, with the policy and the tools as they were when the action began."""
 
-    _parts: Parts
+    _registry: Registry
     actor: Actor
 
     @property
@@ -36,14 +36,14 @@ class Acting:
 
     @property
     def catalog(self) -> Catalog:
-        return self._parts[Toolbox].catalog(self.policy)
+        return self._registry[Toolbox].catalog(self.policy)
 
     def call(self, function: Callable[..., T], *args: object) -> T:
-        """Calls it with this object, these arguments, and the parts that its other parameters name by type."""
-        return self._parts.call(function, self, *args)
+        """Calls it with this object, these arguments, and the components that its other parameters name by type."""
+        return self._registry.call(function, self, *args)
 
     async def read(self, query: Callable[Concatenate[Transaction, P], T], *args: P.args, **named: P.kwargs) -> T:
-        return await self._parts[Database].read(lambda tx: query(tx, *args, **named))
+        return await self._registry[Database].read(lambda tx: query(tx, *args, **named))
 
     async def name_of(self, user_id: str) -> str:
         return await name_of(self.directory, principals.user(user_id))

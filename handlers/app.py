@@ -7,7 +7,6 @@ from functools import partial
 
 from aiohttp import ClientSession
 from slack_bolt.async_app import AsyncApp
-from starlette.routing import Route
 
 from bot.api.webhook import Webhook
 from bot.approvals.approvals import Approvals
@@ -25,7 +24,6 @@ from bot.mcp_server.consent import Consent
 from bot.models.models import Models
 from bot.runs.replies.undelivered import report_undelivered
 from bot.runs.runner import Runner
-from bot.slack.api import SlackApi
 from bot.slack.outbox import Outbox
 from handlers import startup
 from handlers.assembly import assembled
@@ -38,7 +36,7 @@ from handlers.http.mcp.provider import Provider
 from handlers.http.mcp.routes import mcp_routes
 from handlers.http.server import serving_http
 from handlers.http.slack_events import slack_events
-from handlers.parts import Parts
+from handlers.registry import Registry
 from handlers.replica import seated
 from handlers.settings import Settings
 from handlers.slack import accounts, buttons, cards, directory, messages, slash, writing
@@ -57,39 +55,37 @@ log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
-async def running(settings: Settings) -> AsyncIterator[Parts]:
+async def running(settings: Settings) -> AsyncIterator[Registry]:
     async with AsyncExitStack() as stack:
         stack.enter_context(tracing(is_on=settings.behalf_traces))
-        parts = await stack.enter_async_context(assembled(settings, to_serve=True))
-        db, jobs, outbox = parts[Database], parts[Jobs], parts[Outbox]
-        model = startup.open_model(settings, parts[Models])
-        await startup.check_way_in(settings, parts[ClientSession])
+        registry = await stack.enter_async_context(assembled(settings, to_serve=True))
+        db, jobs, outbox = registry[Database], registry[Jobs], registry[Outbox]
+        model = startup.open_model(settings, registry[Models])
+        await startup.check_event_source(settings, registry[ClientSession])
         listener = stack.enter_context(startup.listen(settings))
-        parts[Links].public_url = public_url = startup.public_url(settings, listener)
-        bolt = _listen_to_slack(parts, agent_view=settings.behalf_agent_view)
+        registry[Links].public_url = public_url = startup.public_url(settings, listener)
+        bolt = _listen_to_slack(registry, agent_view=settings.behalf_agent_view)
         routes = [
-            Route(
-                "/slack/events", slack_events(bolt, parts[SlackApi], settings.slack_signing_secret), methods=["POST"]
-            ),
-            Route("/webhooks/huddles", huddle_lines(parts[LiveFeed], settings.behalf_huddle_secret), methods=["POST"]),
-            parts.call(automation_hooks),
-            parts.call(api_route, settings.behalf_api_per_minute),
-            *connect_routes(parts[SignIns], public_url),
+            registry.call(slack_events, settings.slack_signing_secret),
+            registry.call(huddle_lines, settings.behalf_huddle_secret),
+            registry.call(automation_hooks),
+            registry.call(api_route, settings.behalf_api_per_minute),
+            *connect_routes(registry[SignIns], public_url),
         ]
 
         server = await stack.enter_async_context(seated(db, jobs, startup.secret_key(settings)))
         await outbox.start(server)
         stack.push_async_callback(outbox.close)
-        stack.callback(parts[Webhook].close)
-        await stack.enter_async_context(jobs.working(_jobs(parts), server))
-        await stack.enter_async_context(sweeping(parts, settings.behalf_retention_days))
-        stack.callback(parts[Tabs].close)
-        stack.push_async_callback(parts[Background].finish)
+        stack.callback(registry[Webhook].close)
+        await stack.enter_async_context(jobs.working(_jobs(registry), server))
+        await stack.enter_async_context(sweeping(registry, settings.behalf_retention_days))
+        stack.callback(registry[Tabs].close)
+        stack.push_async_callback(registry[Background].finish)
         socket = None
         if settings.slack_app_token:
             socket = await stack.enter_async_context(socket_mode(bolt, settings.slack_app_token.get_secret_value()))
-        provider = parts.call(Provider, public_url)
-        routes += await stack.enter_async_context(mcp_routes(public_url, provider, parts[Calls], parts[Consent]))
+        provider = registry.call(Provider, public_url)
+        routes += await stack.enter_async_context(mcp_routes(public_url, provider, registry[Calls], registry[Consent]))
         await stack.enter_async_context(serving_http(listener, [*routes, *health_routes(db, socket)]))
         log.info(
             "Behalf is ready: %s, port %s, %s",
@@ -97,34 +93,34 @@ async def running(settings: Settings) -> AsyncIterator[Parts]:
             listener.getsockname()[1],
             f"model {model.name}" if model else "typed commands only",
         )
-        yield parts
+        yield registry
 
 
-def _listen_to_slack(parts: Parts, *, agent_view: bool) -> AsyncApp:
+def _listen_to_slack(registry: Registry, *, agent_view: bool) -> AsyncApp:
     for build in (build_bolt, Background, Replies, Interactions, Tabs, Home):
-        parts.add(parts.call(build))
-    parts.call(messages.listen, agent_view=agent_view)
-    for listener in (slash, buttons, cards, parts[Home], review, accounts, writing, directory):
-        parts.call(listener.listen)
-    return parts[AsyncApp]
+        registry.add(registry.call(build))
+    registry.call(messages.listen, agent_view=agent_view)
+    for listener in (slash, buttons, cards, registry[Home], review, accounts, writing, directory):
+        registry.call(listener.listen)
+    return registry[AsyncApp]
 
 
-def _jobs(parts: Parts) -> dict[Job, Handler]:
-    db, outbox, runner, firings = parts[Database], parts[Outbox], parts[Runner], parts[Firings]
+def _jobs(registry: Registry) -> dict[Job, Handler]:
+    db, outbox, runner, firings = registry[Database], registry[Outbox], registry[Runner], registry[Firings]
 
     async def asked(card_id: str) -> None:
-        await parts[Webhook].card_raised(card_id)
-        await parts[Triggers].card_raised(card_id)
+        await registry[Webhook].card_raised(card_id)
+        await registry[Triggers].card_raised(card_id)
 
     return {
         Job.ADVANCE: Handler(runner.advance, runner.give_up),
         Job.FIRE: Handler(firings.advance, firings.give_up),
-        Job.CLICK: Handler(parts[Interactions].take_up, parts[Interactions].give_up),
+        Job.CLICK: Handler(registry[Interactions].take_up, registry[Interactions].give_up),
         Job.ASKED: Handler(asked),
-        Job.UNDELIVERED: Handler(partial(report_undelivered, db, outbox, parts[Approvals])),
-        Job.POLL: Handler(parts[FinishedHuddles].look),
-        Job.NOTES: Handler(partial(parts[FinishedHuddles].look, announced=True)),
-        Job.LISTEN: Handler(parts[LiveFeed].listen),
+        Job.UNDELIVERED: Handler(partial(report_undelivered, db, outbox, registry[Approvals])),
+        Job.POLL: Handler(registry[FinishedHuddles].look),
+        Job.NOTES: Handler(partial(registry[FinishedHuddles].look, announced=True)),
+        Job.LISTEN: Handler(registry[LiveFeed].listen),
         Job.REPORT: Handler(partial(write_report, db, outbox)),
-        Job.TRY_ACCOUNT: Handler(parts[Apps].try_account),
+        Job.TRY_ACCOUNT: Handler(registry[Apps].try_account),
     }

@@ -1,4 +1,4 @@
-"""Builds the parts that the server and the command line are made of. No other module knows them all."""
+"""Builds the components that the server and the command line are made of. No other module knows them all."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -66,7 +66,7 @@ from bot.tools.catalog import RESERVED_NAMES, built_in_tools
 from bot.tools.tool import Services
 from handlers import startup
 from handlers.commands.dispatch import Dispatcher
-from handlers.parts import Parts
+from handlers.registry import Registry
 from handlers.settings import Settings
 from storage.base import continue_ids_after
 from storage.database import Database
@@ -79,28 +79,28 @@ def http_session() -> aiohttp.ClientSession:
 
 
 @asynccontextmanager
-async def assembled(settings: Settings, *, to_serve: bool = False) -> AsyncIterator[Parts]:
+async def assembled(settings: Settings, *, to_serve: bool = False) -> AsyncIterator[Registry]:
     with startup.open_database(settings, to_serve=to_serve) as db:
         continue_ids_after(await db.read(newest_id))
         async with http_session() as session:
             api = startup.slack_api(settings, session)
             directory = Directory(api, await startup.identify(settings, api), patient=not to_serve)
-            parts = _build(settings, db, api, directory)
-            parts.add(session)
+            registry = _build(settings, db, api, directory)
+            registry.add(session)
             # If they were read later, old events would cast doubt on what has been listed since.
-            await parts[People].changes.catch_up()
+            await registry[People].changes.catch_up()
             try:
                 # Commands do this too. Otherwise the server's start would undo a resume, and drop unsent notices.
-                if await parts.call(settle_restore) or to_serve:
+                if await registry.call(settle_restore) or to_serve:
                     await db.read(warn_until_resumed)
-                yield parts
+                yield registry
             finally:
-                await parts[Servers].close()
+                await registry[Servers].close()
 
 
-def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory) -> Parts:
-    parts = Parts(db, api, directory, directory.installation, startup.chain(settings))
-    add, secret_key, names = parts.add, startup.secret_key(settings), settings.behalf_names
+def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory) -> Registry:
+    registry = Registry(db, api, directory, directory.installation)
+    add, secret_key, names = registry.add, startup.secret_key(settings), settings.behalf_names
     people, jobs = add(People(directory, Policies(db), DirectoryEvents(db, directory))), add(Jobs(db))
     outbox = add(Outbox(db, api, directory, jobs))
     vault, network = add(Vault(secret_key)), add(Network(settings.behalf_private_hosts))
@@ -137,8 +137,8 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
     spoken = SpokenRequests(db, jobs, outbox, confirm_all=settings.behalf_confirm_speakers)
     pasted = Pasted(db, api, outbox, spoken, names)
     add(LiveFeed(db, api, directory, spoken, names))
-    add(parts.call(FinishedHuddles, requests=spoken, names=names, wait_seconds=settings.behalf_transcript_seconds))
-    add(parts.call(SpeechInMessages, pasted=pasted, names=names))
+    add(registry.call(FinishedHuddles, requests=spoken, names=names, wait_seconds=settings.behalf_transcript_seconds))
+    add(registry.call(SpeechInMessages, pasted=pasted, names=names))
 
     # Automations.
     checker, failures = add(Checker(people, toolbox, judge, models)), add(Failures(db, directory, outbox))
@@ -149,7 +149,7 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
     toolbox.add(automation_tools(authoring, triggers))
 
     # Huddles and automations each join a run as one of its steps.
-    add(parts.call(Runner, huddles=parts[SpeechInMessages], automations=parts[Firings]))
+    add(registry.call(Runner, huddles=registry[SpeechInMessages], automations=registry[Firings]))
 
     # The HTTP API, and outside AI tools.
     calls, clients = add(Calls(db, jobs, toolbox)), add(Clients(db, people, outbox, stopping))
@@ -174,5 +174,5 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
     }
     add(Offers(db, people, outbox, offered))
     add(Onboarding(db, people, outbox, toolbox))
-    add(Dispatcher(parts, db, people))
-    return parts
+    add(Dispatcher(registry, db, people))
+    return registry

@@ -83,7 +83,7 @@ def copy(settings: Settings, url: str) -> None:
 
 @contextmanager
 def installation(settings: Settings) -> Iterator[Database]:
-    """As it is, with no migration. Raises `Problem` if there is none."""
+    """Opens the database without migrating it. Raises `Problem` if there is none."""
     name, db = startup.database_at(settings)
     nothing = Problem(f"{name} holds no Behalf data. Check it, and the folder that you are in.")
     with closing(db):

@@ -12,15 +12,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bot.errors import Problem
 from bot.wording import one_line
 from handlers.env_file import load_env_file
 from handlers.errors import StartupError
 
-# Python's 700 would start several collections for each request.
+if TYPE_CHECKING:
+    from handlers.settings import Settings
+
+# Python's default of 700 would start several garbage collections for each request.
 COLLECT_AFTER_OBJECTS = 10_000
-# The writer waits for its turn after each statement. At Python's 5 ms, it would hold the database for long.
+# The writer thread waits for the GIL after each statement. Python's default of 5 ms would keep the database locked.
 THREAD_TURN_SECONDS = 0.001
 
 
@@ -49,7 +53,7 @@ async def _run(args: argparse.Namespace) -> int:
     from storage.database import Outage
 
     try:
-        if args.run not in (_demo, _manifest, _backup, _restore):
+        if args.command not in ("demo", "manifest", "backup", "restore"):
             from handlers.rotation import finish_interrupted
 
             await finish_interrupted()
@@ -60,7 +64,7 @@ async def _run(args: argparse.Namespace) -> int:
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("behalf", description="A Slack agent that acts with the asker's access.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
     commands.add_parser("demo", help="try it against a local stand-in for Slack").set_defaults(run=_demo)
     commands.add_parser("serve", help="run against Slack").set_defaults(run=_serve)
     doctor = commands.add_parser("doctor", help="check the set-up, and name the mend for each fault")
@@ -76,13 +80,13 @@ def build_parser() -> argparse.ArgumentParser:
     _add_audit_verbs(commands.add_parser("audit", help="export and verify the record"))
     backup = commands.add_parser("backup", help="save everything in a new file, also while it runs")
     backup.add_argument("file", metavar="FILE", type=Path)
-    backup.set_defaults(run=_backup)
+    backup.set_defaults(run=_transfer)
     restore = commands.add_parser("restore", help="fill an empty database from a backup, to start paused")
     restore.add_argument("file", metavar="FILE", type=Path)
-    restore.set_defaults(run=_restore)
+    restore.set_defaults(run=_transfer)
     copy = commands.add_parser("copy", help="copy a stopped SQLite installation into an empty PostgreSQL database")
     copy.add_argument("url", metavar="URL", help="postgresql://USER@HOST/DATABASE")
-    copy.set_defaults(run=_copy)
+    copy.set_defaults(run=_transfer)
     rotate = commands.add_parser("rotate-secret", help="change the secret key, with every server stopped")
     rotate.set_defaults(run=_rotate_secret)
     how = rotate.add_mutually_exclusive_group()
@@ -124,22 +128,26 @@ def _ended_by_signal() -> Iterator[None]:
 
 
 def _interrupt_on_signal() -> None:
-    """For work that never awaits. asyncio would hold Ctrl-C until its end, and SIGTERM would leave half a file."""
+    """Work that never awaits needs this: asyncio would delay Ctrl-C to its end, and SIGTERM would leave half a file."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
 
 
-async def _serve(_args: argparse.Namespace) -> int:
+def _settings() -> "Settings":
     from handlers.settings import load_settings
 
-    settings = load_settings()
+    return load_settings()
+
+
+async def _serve(_args: argparse.Namespace) -> int:
+    settings = _settings()
     from handlers.app import running
     from handlers.logs import log_as_json
 
     log_as_json(with_error_text=settings.behalf_log_error_text)
     with _ended_by_signal():
         async with running(settings):
-            # What start-up made lives for good, so the collector need not keep visiting it.
+            # The objects made at start-up are never freed, so the collector need not keep visiting them.
             gc.freeze()
             gc.set_threshold(COLLECT_AFTER_OBJECTS)
             sys.setswitchinterval(THREAD_TURN_SECONDS)
@@ -182,74 +190,57 @@ async def _admin(args: argparse.Namespace) -> int:
     from handlers.assembly import assembled
     from handlers.commands.dispatch import Dispatcher
     from handlers.commands.words import split_words
-    from handlers.settings import load_settings
 
     ours = list(takewhile(lambda word: word != "--", args.words))
     words = ["--help" if word == "-h" else without_links(word) for word in ours] + args.words[len(ours) :]
-    async with assembled(load_settings()) as parts:
-        reply = await parts[Dispatcher].run_as_operator(split_words(words[0]) if len(words) == 1 else words)
+    async with assembled(_settings()) as registry:
+        reply = await registry[Dispatcher].run_as_operator(split_words(words[0]) if len(words) == 1 else words)
     print(text_of(reply).rstrip())
     return 0
 
 
 async def _audit(args: argparse.Namespace) -> int:
     from handlers import audit
-    from handlers.settings import load_settings
 
     match args.verb:
         case "export":
-            await audit.export(load_settings(), args.format)
+            await audit.export(_settings(), args.format)
         case "head":
-            await audit.head(load_settings())
+            await audit.head(_settings())
         case "verify":
-            await audit.verify(load_settings(), args.head)
+            await audit.verify(_settings(), args.head)
     return 0
 
 
-async def _backup(args: argparse.Namespace) -> int:
-    from handlers.backups import backup
-    from handlers.settings import load_settings
+async def _transfer(args: argparse.Namespace) -> int:
+    from handlers import backups
 
     _interrupt_on_signal()
-    backup(load_settings(), args.file)
-    return 0
-
-
-async def _restore(args: argparse.Namespace) -> int:
-    from handlers.backups import restore
-    from handlers.settings import load_settings
-
-    _interrupt_on_signal()
-    restore(load_settings(), args.file)
-    return 0
-
-
-async def _copy(args: argparse.Namespace) -> int:
-    from handlers.backups import copy
-    from handlers.settings import load_settings
-
-    _interrupt_on_signal()
-    copy(load_settings(), args.url)
+    match args.command:
+        case "backup":
+            backups.backup(_settings(), args.file)
+        case "restore":
+            backups.restore(_settings(), args.file)
+        case "copy":
+            backups.copy(_settings(), args.url)
     return 0
 
 
 async def _rotate_secret(args: argparse.Namespace) -> int:
     from handlers.rotation import give_up_lost_key, rotate
-    from handlers.settings import load_settings
 
-    await (give_up_lost_key(load_settings()) if args.lost else rotate(load_settings(), args.key_from))
+    await (give_up_lost_key(_settings()) if args.lost else rotate(_settings(), args.key_from))
     return 0
 
 
 async def _policy(args: argparse.Namespace) -> int:
     from handlers import policy_file
-    from handlers.settings import load_settings
 
     match args.verb:
         case "export":
-            await policy_file.export(load_settings())
+            await policy_file.export(_settings())
         case "apply":
-            await policy_file.apply(load_settings(), args.file, dry_run=args.dry_run)
+            await policy_file.apply(_settings(), args.file, dry_run=args.dry_run)
         case "test":
-            await policy_file.test(load_settings(), args.file)
+            await policy_file.test(_settings(), args.file)
     return 0

@@ -1,4 +1,4 @@
-"""`behalf doctor`: tries each thing that Behalf depends on, and names the mend for each fault."""
+"""`behalf doctor`: tries each thing that Behalf depends on, and says how to mend each fault."""
 
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -61,16 +61,16 @@ async def examine(huddle: str | None) -> AsyncIterator[Finding]:
     async with http_session() as session:
         for subject, check in checks.items():
             yield await _finding(subject, check(settings, session))
-    # Whatever keeps it from opening has been named above.
+    # If Behalf can't be assembled, one of the checks above has already said why.
     with suppress(StartupError):
-        async with assembled(settings) as parts:
-            policy = await parts[People].policies.current()
+        async with assembled(settings) as registry:
+            policy = await registry[People].policies.current()
             for rule in policy.rules:
-                if not rule.personal and (fault := rules.fault_of(policy, parts[Toolbox].catalog(policy), rule)):
+                if not rule.personal and (fault := rules.fault_of(policy, registry[Toolbox].catalog(policy), rule)):
                     yield Finding(f"Rule {rule.id} ({rule})", False, fault)
             for connection in policy.connections.values():
                 if connection.enabled and connection.transport is not Transport.BUILT_IN:
-                    yield await _finding(f"Connection {connection.name}", parts.call(_connection, connection))
+                    yield await _finding(f"Connection {connection.name}", registry.call(_connection, connection))
 
 
 async def _finding(subject: str, check: Awaitable[str]) -> Finding:
@@ -81,7 +81,7 @@ async def _finding(subject: str, check: Awaitable[str]) -> Finding:
 
 
 async def _connection(connection: Connection, db: Database, accounts: Accounts, servers: Servers) -> str:
-    """Nobody's personal account is used."""
+    """Tries the connection without using anyone's personal account."""
     address = await accounts.address_of(connection)
     if connection.transport is Transport.DATABASE:
         await urls.checked(address, db.url)
@@ -121,7 +121,7 @@ async def _bot_token(settings: Settings, session: aiohttp.ClientSession) -> str:
 
 
 async def _events(settings: Settings, session: aiohttp.ClientSession) -> str:
-    await startup.check_way_in(settings, session)
+    await startup.check_event_source(settings, session)
     if settings.slack_app_token:
         return "Socket Mode. Slack accepts the app token."
     return "Signed HTTP. Only Slack can try the secret: point the app's request URLs at /slack/events."

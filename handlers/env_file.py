@@ -13,7 +13,7 @@ ENV_FILE = Path(".env")
 
 
 def load_env_file() -> None:
-    """Into the environment, where the model providers look for their keys."""
+    """Loads it into the environment, where the model providers look for their keys."""
     for name, value in {line.key: line.value for line in _lines()}.items():
         if name and value:
             os.environ.setdefault(name, value)

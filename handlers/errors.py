@@ -1,4 +1,4 @@
-"""Kept apart from the settings, so that `behalf --help` imports nothing heavy."""
+"""Errors at start-up. They are kept apart from the settings, so that `behalf --help` imports nothing heavy."""
 
 
 class StartupError(Exception):

@@ -44,7 +44,7 @@ def read_key(file: Path) -> str | None:
 
 
 def given_key(settings: Settings) -> str | None:
-    """The operator's, or the one in the data folder."""
+    """The key that the operator has set, or else the one in the data folder."""
     if settings.behalf_secret_key:
         return settings.behalf_secret_key.get_secret_value()
     if not os.path.lexists(key_file(settings)):
@@ -65,7 +65,7 @@ def make_key(settings: Settings) -> str:
 
 
 def save(file: Path, text: str, put: Callable[[Path, Path], object] = os.replace) -> None:
-    """Whole or not at all, and on the disk when this returns. A new file is private, and an old one keeps its mode."""
+    """Writes the file atomically, and syncs it to disk. A new file is private, and an old one keeps its mode."""
     file = file.resolve()
     with TemporaryDirectory(dir=file.parent, prefix=".behalf-") as folder:
         draft, like = Path(folder, file.name), (file if file.exists() else file.parent).stat()

@@ -48,7 +48,7 @@ class JsonLines(logging.Formatter):
             **getattr(record, "fields", {}),
         }
         if record.name.partition(".")[0] not in OURS and not self._with_error_text:
-            # The template, since an argument can be quoted with no mark before it.
+            # Only the template is logged, since an argument may be someone's text with no quote mark before it.
             line |= {"message": _QUOTING.sub("", str(record.msg)).strip(), "at": f"{record.pathname}:{record.lineno}"}
         if error := record.exc_info and record.exc_info[1]:
             lines = traceback.format_exception(error) if self._with_error_text else _without_text(error)

@@ -22,18 +22,18 @@ FILE_BYTES = 2_000_000
 
 
 async def export(settings: Settings) -> None:
-    async with assembled(settings) as parts:
-        print(await exported(await parts[Dispatcher].operator()), end="")
+    async with assembled(settings) as registry:
+        print(await exported(await registry[Dispatcher].operator()), end="")
 
 
 async def apply(settings: Settings, path: Path, *, dry_run: bool) -> None:
     try:
         text = _read(path)
-        async with assembled(settings) as parts:
-            proposal = await parts.call(_proposal, text)
-            difference = await parts.call(_tested, proposal)
+        async with assembled(settings) as registry:
+            proposal = await registry.call(_proposal, text)
+            difference = await registry.call(_tested, proposal)
             if difference and not dry_run:
-                difference = await parts[Database].write(proposal.commit)
+                difference = await registry[Database].write(proposal.commit)
     except Problem as problem:
         raise Problem(f"{problem}\nNothing was changed.") from None
     changes = counted(len(difference), "change")
@@ -43,11 +43,11 @@ async def apply(settings: Settings, path: Path, *, dry_run: bool) -> None:
 
 async def test(settings: Settings, path: Path) -> None:
     text = _read(path)
-    async with assembled(settings) as parts:
-        proposal = await parts.call(_proposal, text)
+    async with assembled(settings) as registry:
+        proposal = await registry.call(_proposal, text)
         if not proposal.expectations:
             raise Problem("The file has no `tests`, so nothing was checked.")
-        await parts.call(_tested, proposal)
+        await registry.call(_tested, proposal)
 
 
 async def _proposal(

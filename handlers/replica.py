@@ -1,4 +1,4 @@
-"""This server's place among the replicas: it shows that it is alive, and takes up the work of those that are not."""
+"""The heartbeat by which this server shows that it is alive, and takes over the jobs of replicas that are not."""
 
 import asyncio
 import logging
@@ -36,7 +36,7 @@ async def seated(db: Database, jobs: Jobs, secret_key: str) -> AsyncIterator[str
                         jobs.take_over(name)
 
     async def keep_beating() -> None:
-        # From the event loop, so that a server whose loop is stuck counts as dead.
+        # Beats are timed by the event loop, so that a server whose loop is stuck counts as dead.
         while True:
             await asyncio.sleep(BEAT_SECONDS)
             try:
@@ -44,7 +44,7 @@ async def seated(db: Database, jobs: Jobs, secret_key: str) -> AsyncIterator[str
             except DatabaseUnavailable as error:
                 log.warning("The database is out of reach; the heartbeat will be tried again: %s", error.cause)
             except SeatTaken:
-                # No orderly stop: its jobs would go on beside their new owner's.
+                # It exits at once, since in an orderly stop its jobs would go on running on both servers.
                 log.critical("Another server took this one's place while it was cut off. Start this one again.")
                 os._exit(1)
             except OtherKey:

@@ -31,7 +31,7 @@ PENDING = ".new"
 async def rotate(settings: Settings, variable: str | None) -> None:
     new = new_key() if variable is None else _key_in(variable)
     with _alone(settings) as db:
-        # Under the lock, so that no other rotation comes between this check and the change.
+        # This is read under the lock, so that no other rotation comes between this check and the change.
         old = startup.vault_of(settings, db)
         if new == given_key(settings):
             raise Problem(f"{variable} holds the present key. Give a new one.")
@@ -43,7 +43,7 @@ async def rotate(settings: Settings, variable: str | None) -> None:
                 data_dir(settings)
                 save(key_file(settings, PENDING), new)
         if not is_ours_to_keep and variable is None:
-            # Before the change, since a container's data folder may end with this command.
+            # It is printed before the change, since a container's data folder may end with this command.
             print(f"{SETTING}={new}", flush=True)
         await db.write(partial(rekeying.rotate, old, Vault(new)))
         told = _install(settings, new) if is_saved else [f"Set {SETTING} to the new key."]
@@ -79,7 +79,7 @@ async def give_up_lost_key(settings: Settings) -> None:
 
 
 async def finish_interrupted() -> None:
-    """Whatever keeps this from being tried, the command that follows will name."""
+    """Finishes a rotation that a crash cut short. If that cannot be tried, the command that follows says why."""
     with suppress(StartupError, AlreadyServing):
         settings = load_settings()
         if new := read_key(key_file(settings, PENDING)):

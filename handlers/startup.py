@@ -26,7 +26,6 @@ from storage.backups import drop_stale_log
 from storage.base import Json
 from storage.database import AlreadyServing, Database, revision_of, upgrade
 from storage.requirements import Unfit, create_privately, require_fit
-from storage.seal import Chain
 from storage.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -46,16 +45,14 @@ def manifest(*, agent_view: bool = False) -> Any:
 
 
 def database_at(settings: Settings) -> tuple[str, Database]:
-    """Not yet connected, and with the name of the setting that points at it."""
+    """Returns the name of the setting that points at the database, and the database, which is not yet connected."""
     if settings.behalf_database_url:
         name, url = "BEHALF_DATABASE_URL", sa.make_url(settings.behalf_database_url.get_secret_value())
         if url.database == ":memory:":
             raise StartupError(f"{name} must name a file, or nothing would outlive a restart.")
     else:
-        name, url = (
-            "BEHALF_DATA_DIR",
-            sa.URL.create("sqlite", database=str(key_files.data_dir(settings) / "behalf.sqlite")),
-        )
+        file = key_files.data_dir(settings) / "behalf.sqlite"
+        name, url = "BEHALF_DATA_DIR", sa.URL.create("sqlite", database=str(file))
     try:
         return name, Database(url)
     except (sa.exc.ArgumentError, ValueError):
@@ -98,10 +95,6 @@ def open_database(settings: Settings, *, to_serve: bool = False, with_key: bool 
 def secret_key(settings: Settings) -> str:
     """Call this once the database is open, since only that shows whether a missing key may be made."""
     return key_files.given_key(settings) or key_files.make_key(settings)
-
-
-def chain(settings: Settings) -> Chain:
-    return Vault(secret_key(settings)).chain
 
 
 def vault_of(settings: Settings, db: Database) -> Vault:
@@ -148,7 +141,7 @@ def _require_known_schema(db: Database) -> None:
     """Raises `CommandError` beside a newer server, which the operator must not be told to stop."""
     with db.engine.connect() as connection:
         if revision := revision_of(connection):
-            # An upgrade to where it is already only looks the revision up.
+            # Upgrading to the present revision changes nothing, but fails if that revision is unknown.
             upgrade(connection, revision)
 
 
@@ -169,8 +162,8 @@ async def identify(settings: Settings, api: SlackApi) -> Installation:
     )
 
 
-async def check_way_in(settings: Settings, session: aiohttp.ClientSession) -> None:
-    """Bolt would retry a wrong app token for ever."""
+async def check_event_source(settings: Settings, session: aiohttp.ClientSession) -> None:
+    """Checks that Slack has a way to send events. Bolt would retry a wrong app token for ever."""
     if settings.slack_app_token:
         api = slack_api(settings, session, settings.slack_app_token.get_secret_value())
         await _with_token(api, "apps.connections.open", "SLACK_APP_TOKEN")

@@ -14,6 +14,7 @@ from bot.automations.failures import Failures
 from bot.automations.timetable import Timetable
 from bot.connections.accounts.links import Links
 from bot.connections.apps.servers import Servers
+from bot.connections.vault import Vault
 from bot.errors import Problem
 from bot.huddles.attendance import Attendance
 from bot.jobs import Jobs
@@ -23,13 +24,12 @@ from bot.runs.replies.progress import Progress
 from bot.runs.stop import Stopping
 from bot.slack.directory import Directory
 from bot.slack.outbox import Outbox
-from handlers.parts import Parts
+from handlers.registry import Registry
 from storage.base import made_at
 from storage.database import Database, Outage
 from storage.records import record_counts
 from storage.retention import remove_text
 from storage.runs import newest_id
-from storage.seal import Chain
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ Sweep = Callable[[], Awaitable[None]]
 
 DUE_SECONDS = 1
 STRANDED_SECONDS = 2
-# A clock that is only kept in step is never set back by this much.
+# Ordinary time synchronisation never sets a clock back by this much.
 SET_BACK_SECONDS = 2
 RELIST_SECONDS = 50
 TIDY_SECONDS = 60 * 60
@@ -46,25 +46,25 @@ DAY_SECONDS = 24 * 60 * 60
 
 
 @asynccontextmanager
-async def sweeping(parts: Parts, retention_days: float) -> AsyncIterator[None]:
-    db, jobs, timetable, attendance = parts[Database], parts[Jobs], parts[Timetable], parts[Attendance]
+async def sweeping(registry: Registry, retention_days: float) -> AsyncIterator[None]:
+    db, jobs, timetable, attendance = registry[Database], registry[Jobs], registry[Timetable], registry[Attendance]
 
     async def do_what_is_due() -> None:
-        await parts[Outbox].send_due()
-        await parts[Intake].store_held()
-        await parts[Approvals].attend_to_due()
-        await parts[Links].expire_due()
-        await parts[Stopping].interrupt_stopped(db)
+        await registry[Outbox].send_due()
+        await registry[Intake].store_held()
+        await registry[Approvals].attend_to_due()
+        await registry[Links].expire_due()
+        await registry[Stopping].interrupt_stopped(db)
         await attendance.queue_due()
 
     def wind_back(tx: Transaction) -> None:
-        for waiting in (timetable, attendance, parts[Webhook]):
+        for waiting in (timetable, attendance, registry[Webhook]):
             waiting.wind_back(tx)
 
     last_seen = made_at(await db.read(newest_id))
 
     async def follow_the_clock() -> None:
-        """What was put off while the clock was ahead would otherwise wait for it to get there again."""
+        """When the clock is set back, so is the work that was scheduled by it, which would otherwise run late."""
         nonlocal last_seen
         now = time.time()
         if now < last_seen - SET_BACK_SECONDS:
@@ -73,13 +73,13 @@ async def sweeping(parts: Parts, retention_days: float) -> AsyncIterator[None]:
         last_seen = now
 
     async def remove_old_text() -> None:
-        for remove in (remove_text, parts[Chain].remove_text):
+        for remove in (remove_text, registry[Vault].chain.remove_text):
             while await db.write(partial(remove, older_than=time.time() - retention_days * DAY_SECONDS)):
                 pass
 
     async def relist_people() -> None:
         with suppress(Problem, Outage):
-            await parts[Directory].staff.keep_up()
+            await registry[Directory].staff.keep_up()
         await timetable.follow_time_zones()
 
     await do_what_is_due()
@@ -88,14 +88,14 @@ async def sweeping(parts: Parts, retention_days: float) -> AsyncIterator[None]:
         (follow_the_clock, DUE_SECONDS),
         (partial(asyncio.to_thread, jobs.requeue_stranded), STRANDED_SECONDS),
         (timetable.fire_due, DUE_SECONDS),
-        (parts[Failures].tell_the_rest, RELIST_SECONDS),
-        (parts[Webhook].send_due, DUE_SECONDS),
-        (parts[Progress].clear_ended, DUE_SECONDS),
+        (registry[Failures].tell_the_rest, RELIST_SECONDS),
+        (registry[Webhook].send_due, DUE_SECONDS),
+        (registry[Progress].clear_ended, DUE_SECONDS),
         (partial(db.write, record_counts), TIDY_SECONDS),
         (relist_people, RELIST_SECONDS),
-        (parts[Keys].revoke_all_lapsed, RELIST_SECONDS),
-        (parts[Clients].sweep, RELIST_SECONDS),
-        (partial(parts[Servers].end_unused_programs, db), DUE_SECONDS),
+        (registry[Keys].revoke_all_lapsed, RELIST_SECONDS),
+        (registry[Clients].sweep, RELIST_SECONDS),
+        (partial(registry[Servers].end_unused_programs, db), DUE_SECONDS),
         (remove_old_text, TIDY_SECONDS),
         (partial(asyncio.to_thread, jobs.forget_finished), TIDY_SECONDS),
     ]

@@ -41,7 +41,7 @@ class ConnectLink(Base):
     __tablename__ = "connect_links"
     id: Mapped[str] = mapped_column(primary_key=True, default_factory=lambda: secrets.token_urlsafe(24))
     connection: Mapped[str]
-    """Its name. A link does not outlive its connection."""
+    """The connection's name. A link does not outlive its connection."""
     person: Mapped[str] = mapped_column(index=True)
     run: Mapped[str | None]
     """The request that waits for it."""

@@ -24,7 +24,7 @@ class Attempt(Base):
 class WebhookEvent(Base):
     __tablename__ = "webhook_events"
     id: Mapped[str] = mapped_column(primary_key=True)
-    """That of the newest card which it announces."""
+    """The id of the newest card that it announces."""
     run: Mapped[str] = mapped_column(index=True)
     body: Mapped[str]
     attempts: Mapped[int] = mapped_column(default=0)

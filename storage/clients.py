@@ -18,18 +18,18 @@ class Registration(Base):
     name: Mapped[str]
     about: Mapped[Json]
     used: Mapped[bool] = mapped_column(default=False)
-    """Someone has allowed it."""
+    """Whether someone has allowed it."""
     expires_at: Mapped[float]
 
 
 class ConsentRequest(Base):
-    """A program's wish to act for whoever is at one browser."""
+    """A program's request to act for whoever is at one browser."""
 
     __tablename__ = "consent_requests"
     id: Mapped[str] = mapped_column(primary_key=True, default_factory=lambda: secrets.token_urlsafe(24))
     registration: Mapped[str] = mapped_column(sa.ForeignKey(Registration.id, ondelete="CASCADE"), index=True)
     params: Mapped[Json]
-    """Of the OAuth request."""
+    """The parameters of the OAuth request."""
     code: Mapped[str] = mapped_column(index=True)
     """Shown in the browser, and typed in Slack. It only finds the request."""
     expires_at: Mapped[float]
@@ -39,7 +39,7 @@ class ConsentRequest(Base):
     proof: Mapped[str | None] = mapped_column(default=None)
     """The digest of the link that Slack gave them."""
     proven: Mapped[bool] = mapped_column(default=False)
-    """That link was opened in that browser."""
+    """Whether that link was opened in that browser."""
 
 
 class Client(Base):
@@ -60,7 +60,7 @@ class Client(Base):
     access: Mapped[str | None] = mapped_column(default=None, unique=True)
     access_expires_at: Mapped[float] = mapped_column(default=0)
     family: Mapped[str | None] = mapped_column(default=None, unique=True)
-    """Of the part that all its refresh tokens share, by which a spent one is recognised."""
+    """The digest of the part that all its refresh tokens share, by which a spent one is recognised."""
     refresh: Mapped[str | None] = mapped_column(default=None)
 
     @property
@@ -69,7 +69,7 @@ class Client(Base):
 
     @property
     def conversation(self) -> str:
-        """That of its runs."""
+        """The conversation to which its runs belong."""
         return f"client:{self.id}"
 
 

@@ -20,7 +20,7 @@ class Connection(Base):
     __tablename__ = "connections"
     name: Mapped[str] = mapped_column(primary_key=True)
     id: Mapped[str] = mapped_column(unique=True, default_factory=new_id)
-    """A later connection of the same name has another, and so inherits no account and no approval."""
+    """A later connection of the same name has another id, and so inherits no account and no approval."""
     transport: Mapped[Transport]
     shown: Mapped[str]
     """Where it leads, as admins see it. The whole address or command may hold a secret, and is kept as one."""

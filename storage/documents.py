@@ -111,7 +111,7 @@ def save(
 
 
 def build_index(tx: Transaction) -> None:
-    """For documents that were copied in, since neither database can read the other's index."""
+    """Indexes documents that were copied in, since neither database can read the other's index."""
     latest = sa.select(Version.document, Version.title, Version.content).join(
         Document, (Version.document == Document.id) & (Version.number == Document.latest)
     )
@@ -121,7 +121,7 @@ def build_index(tx: Transaction) -> None:
 
 
 def search(tx: Transaction, projects: Collection[str], query: str, limit: int) -> list[tuple[str, Version]]:
-    """The project and latest version of documents that hold every word, best first. No words: all."""
+    """The project and latest version of documents that hold every word, best first. With no words, all."""
     found = (
         sa.select(Document.project, Version.__table__)
         .join(Version, (Version.document == Document.id) & (Version.number == Document.latest))

@@ -17,7 +17,7 @@ from storage.transaction import BEFORE_INSERT, Transaction
 BATCH = 500
 FIRST_LINK = ""
 AT_ONCE = "v2:"
-"""Begins the digest of an entry that was sealed as it was written. From the first of those on, no other is Behalf's."""
+"""Begins the digest of an entry that was sealed as it was written. Every later entry must have it too."""
 
 _table = Record.__table__
 # Stored seals depend on these columns and their order.
@@ -50,7 +50,7 @@ class Chain:
         self.key_check = self._mac("key")
 
     def start(self, tx: Transaction) -> None:
-        """Only a server does this, since a command may be run with the wrong data folder and so the wrong key."""
+        """Fixes the key. Only a server does this, since a command may be run with another data folder's key."""
         tx.update(ChainEnd, ChainEnd.key_check.is_(None), key_check=self.key_check)
 
     def attach(self, db: Database, fingerprint_key: bytes, *, to_serve: bool) -> None:
@@ -67,7 +67,7 @@ class Chain:
         db.engine.update_execution_options(**{BEFORE_INSERT: {Record: partial(self._complete, fingerprint_key)}})
 
     def seal_new(self, tx: Transaction, entry: Record) -> None:
-        """Before it is inserted. Raises `OtherKey`."""
+        """Seals an entry that is about to be inserted. Raises `OtherKey`."""
         if (end := self._hold_end(tx)) is None:
             return
         stored = partial(StorableText().process_bind_param, dialect=tx.connection.dialect)
@@ -80,7 +80,7 @@ class Chain:
         tx.connection.execute(_MOVE_END, {"length": entry.number, "link": self.link_after(entry.seal)})
 
     def seal_waiting(self, tx: Transaction) -> None:
-        """What was written before the first server fixed the key, or by a version that sealed afterwards."""
+        """Seals what was written before the first server fixed the key, or by a version that sealed afterwards."""
         end, last = self._hold_end(tx), tx.connection.execute(LAST).first()
         if end is None or (last and is_sealed_at_once(last)):
             return
@@ -96,7 +96,7 @@ class Chain:
             tx.update(ChainEnd, length=end.length, link=end.link)
 
     def remove_text(self, tx: Transaction, older_than: float) -> bool:
-        """Retention, for one batch of sealed entries. True if there may be more."""
+        """Removes the text of one batch of old sealed entries. Returns whether there may be more."""
         if self._hold_end(tx) is None:
             return False
         now = time.time()
@@ -126,7 +126,7 @@ class Chain:
         self.seal_new(tx, entry)
 
     def _hold_end(self, tx: Transaction) -> ChainEnd | None:
-        """`None` until a server has fixed the key. Any other process waits here, and then sees what this one did."""
+        """Locks the chain's end against other processes. Returns `None` until a server has fixed the key."""
         ends = tx.rows(ChainEnd, _END)
         if not ends or ends[0].key_check is None:
             return None

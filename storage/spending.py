@@ -10,7 +10,7 @@ from storage.transaction import Transaction
 
 
 class Charge(Base):
-    """One model turn. A row for each, so that no two writers contend for a total."""
+    """The cost of one model turn. Each has a row, so that no two writers contend for a total."""
 
     __tablename__ = "charges"
     __table_args__ = (sa.Index(None, "person", "day"),)
@@ -32,10 +32,10 @@ def today(tx: Transaction, person: str) -> float:
 
 
 def forget_earlier_days(tx: Transaction) -> None:
-    """Yesterday's stay, since a clock that is ahead may come back to it."""
+    """Yesterday's charges are kept, since a clock that is ahead may be set back to that day."""
     tx.delete(Charge, Charge.day < _today() - timedelta(days=1))
 
 
 def _today() -> date:
-    """In UTC, since people choose their own time zone."""
+    """The day is UTC's, since a person could reset their limit by changing their time zone."""
     return datetime.now(UTC).date()

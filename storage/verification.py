@@ -38,9 +38,9 @@ class FormerKey:
     """In hex, or `None` if it was lost."""
     length: int
     link: str
-    """Of the chain, when the key was changed."""
+    """The chain's length and link when the key was changed."""
     checksum: str
-    """Of the removals that this key had sealed, so that its thief can add none. If it is lost, of the entries."""
+    """It covers the removals that this key sealed, so a thief of the key can add none. For a lost key, the entries."""
 
 
 def retire(chain: Chain | None, tx: Transaction) -> FormerKey:
@@ -63,7 +63,7 @@ def head_of(tx: Transaction) -> Head:
 
 def verify(chain: Chain, kept: Head | None, tx: Transaction, former: Sequence[FormerKey] = ()) -> Verified:
     """Raises `Tampered`. `kept` is an earlier head, which the chain must still pass through."""
-    # Read first, so that what a server seals meanwhile only adds to it.
+    # The end is read first, so that what a server seals meanwhile only adds to it.
     end, checker = _end(tx), _Checker(chain, former)
     number, seal = 0, Head().seal
     for number, entry in enumerate(_sealed(tx), 1):

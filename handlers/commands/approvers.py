@@ -14,12 +14,12 @@ FILLERS = ("and", "or", "any")
 async def set_approvers(asked: Invocation) -> Reply:
     """Who else decides cards, or who must instead. For the agent, or for one ask rule."""
     words, actor = asked.words, asked.actor
-    second_person, number, place = words.flag("not-requester"), _rule(asked), words.after("in", "#channel")
+    second_person, number, typed_channel = words.flag("not-requester"), _rule(asked), words.after("in", "#channel")
     named = [word for word in words.names() if word.lower() not in FILLERS]
     if not named:
         raise Mistake("WHO is missing.")
     whos = [EVERYONE if word.lower() in ("member", ANYONE) else await parse_who(actor, word) for word in named]
-    channel = await parse_channel(actor, place) if place else None
+    channel = await parse_channel(actor, typed_channel) if typed_channel else None
     return await _commit(asked, number, Approvers(tuple(dict.fromkeys(whos)), second_person, channel))
 
 

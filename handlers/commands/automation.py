@@ -63,7 +63,7 @@ async def show(asked: Invocation, db: Database, vault: Vault, links: Links) -> R
     program, is_mine = Program(**automation.program), automation.author == actor.id
     latest = await asked.read(latest_firings, automation, RUNS_SHOWN)
     zone = actor.access.person.zone if actor.access else None
-    # Why it failed can quote what it read, which is its author's.
+    # Only the author sees why a run failed, since the reason can quote what it read.
     runs = [
         f"\n• {datetime.fromtimestamp(each.started_at, zone):%a %-d %b %H:%M}: {each.status}. {each.why * is_mine}"
         for each in latest
@@ -95,7 +95,7 @@ async def disable(asked: Invocation, authoring: Authoring) -> Reply:
 async def run(asked: Invocation, intake: Intake) -> Reply:
     """Start one of yours now."""
     access, name = asked.actor.require_person(), visible(asked.actor, _name(asked)).name
-    # As a typed command, so that it passes the gate.
+    # It is started as a typed command, so that it passes the gate.
     await intake.receive(
         Request(f"start:{new_id()}", access.person.id, FromControl(), escape(f"automations_run name={name}"))
     )

@@ -19,6 +19,6 @@ async def distrust(asked: Invocation) -> Reply:
 async def list_bots(asked: Invocation) -> Reply:
     """The trusted bots."""
     asked.words.end()
-    # With its id, which is all that is left to name a bot by once Slack has forgotten it.
+    # The id is shown too, since a bot that Slack has forgotten can be named by nothing else.
     lines = [f"{await asked.name_of(each)}, {each}" for each in sorted(asked.policy.trusted_bots)]
     return blocks.paragraph("\n".join(lines) or "No bot is trusted. /behalf report shows where that would save cards.")

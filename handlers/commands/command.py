@@ -39,15 +39,15 @@ class Invocation(Acting):
     """For a command that takes text: all that follows its name, exactly as typed in Slack."""
 
     def agent_in(self, access: Access, channel: str | None) -> str:
-        """The one that `--agent` names, or else the one that would answer there."""
+        """The agent that `--agent` names, or else the one that would answer there."""
         return self.agent if self.names_agent else answering_agent(access, channel)
 
     async def commit(self, edit: Edit) -> Reply:
         self.words.end()
-        return blocks.paragraph(await self._parts[Database].write(edit))
+        return blocks.paragraph(await self._registry[Database].write(edit))
 
     def prose_or_none(self) -> str:
-        """Empty for the word `none`. The operator's shell has kept the text whole already."""
+        """The command's text, which is empty for the word `none`. On the command line it comes as words."""
         text = prose(self.text) or self.words.rest("TEXT")
         return "" if text.lower() == "none" else text
 
@@ -76,7 +76,7 @@ class Command:
 def command(usage: str, *, for_admins: bool = False, takes_text: bool = False) -> Callable[[Run], Command]:
     """The usage's first plain words are the command's name, and the function's docstring is its help.
 
-    After the invocation, the function lists the parts that it needs, such as `db: Database`, and is given them.
+    After the invocation, the function lists the components that it needs, such as `db: Database`, and is given them.
     """
     return lambda run: Command(usage, inspect.getdoc(run) or "", for_admins, takes_text, run)
 

@@ -9,7 +9,7 @@ from bot.errors import NoAccess, Problem
 from bot.wording import did_you_mean
 from handlers.commands.command import Command, Invocation, Reply, all_commands
 from handlers.commands.words import Words
-from handlers.parts import Parts
+from handlers.registry import Registry
 from storage.database import Database
 from storage.policies import DEFAULT_AGENT
 from storage.records import record_refusal, refusal
@@ -18,8 +18,8 @@ OPTIONS = ["agent", "help"]
 
 
 class Dispatcher:
-    def __init__(self, parts: Parts, db: Database, people: People) -> None:
-        self._parts = parts
+    def __init__(self, registry: Registry, db: Database, people: People) -> None:
+        self._registry = registry
         self._db = db
         self._people = people
 
@@ -57,7 +57,7 @@ class Dispatcher:
                 words = Words([])
             words.no_more_options([*OPTIONS, *found.options])
             agent = actor.require_agent(named.lower()) if named else DEFAULT_AGENT
-            asked = Invocation(self._parts, actor, words, agent, channel, named is not None, text)
+            asked = Invocation(self._registry, actor, words, agent, channel, named is not None, text)
             return await asked.call(found.run)
         except Mistake as mistake:
             raise Problem(f"{mistake}\n{_usage([found])}") from None

@@ -30,7 +30,7 @@ PASSED = {
     Row.WIDER_AUDIENCE: "It carries nothing to a wider audience.",
     Row.ALLOWED: "No grant or rule allows it outright.",
 }
-PLACES = {
+SURFACES = {
     Surface.DM: "in a DM",
     Surface.MENTION: "by mention",
     Surface.VOICE: "by voice",
@@ -48,7 +48,7 @@ async def explain_call(asked: Invocation, people: People, judge: Judge) -> Reply
     """What would be decided about a call, and why. Admins can ask for anyone."""
     after = _after(asked)
     access = await _person(asked, people)
-    surface, channel = await _place(asked, usual_surface(access.person.id))
+    surface, channel = await _take_surface(asked, usual_surface(access.person.id))
     agent = asked.agent_in(access, channel)
     is_onlooker = access.person.id != asked.actor.id
     # Splitting the command took off the quotes that keep a value in one piece.
@@ -63,7 +63,7 @@ async def explain_call(asked: Invocation, people: People, judge: Judge) -> Reply
         after=after,
         for_onlooker=is_onlooker,
     )
-    where = f"{PLACES[surface]} in {await access.directory.label_of(channel)}" if channel else PLACES[surface]
+    where = f"{SURFACES[surface]} in {await access.directory.label_of(channel)}" if channel else SURFACES[surface]
     verdict = "Goes to the reviewer" if hangs_on_review(found.facts) else VERDICTS[found.decision.verdict]
     about = f": {found.facts.tool.name} for {access.person}, {where}, with the agent {agent}."
     return [
@@ -100,20 +100,20 @@ async def _person(asked: Invocation, people: People) -> Access:
     return await people.access(person, policy=actor.policy)
 
 
-async def _place(asked: Invocation, usual: Surface) -> tuple[Surface, str | None]:
+async def _take_surface(asked: Invocation, usual: Surface) -> tuple[Surface, str | None]:
     """A channel alone means a mention there, and `in voice in #launch` says both."""
     words, surface, channel = asked.words, None, None
     while words.left and words.left[0].lower() == "in":
         words.skip("in")
         words.skip("a", "an", "the")
         typed = words.take("SURFACE or #channel")
-        if typed.lower() in PLACES:
+        if typed.lower() in SURFACES:
             surface = Surface(typed.lower())
         elif re.match(r"<?#|[CG][A-Z0-9_]+$", typed):
             channel = await parse_channel(asked.actor, typed)
         else:
-            places = listed([*Surface, "a #channel"], "or")
-            raise Mistake(f"After “in” comes {places}, not {quoted(typed)}.{did_you_mean(typed, Surface)}")
+            known = listed([*Surface, "a #channel"], "or")
+            raise Mistake(f"After “in” comes {known}, not {quoted(typed)}.{did_you_mean(typed, Surface)}")
     if surface in (Surface.MENTION, Surface.VOICE) and channel is None and not is_dm(asked.channel):
         channel = asked.channel
     surface = surface or (Surface.MENTION if channel else usual)
@@ -128,7 +128,7 @@ async def _path(access: Access, found: Explanation, is_onlooker: bool) -> list[s
 
 
 async def _reason(access: Access, found: Explanation, is_onlooker: bool) -> str:
-    """The gate's own words, less what only the person may be told."""
+    """The gate's own reason, without what only the person in question may be told."""
     decision, reason = found.decision, found.decision.reason
     if hangs_on_review(found.facts):
         return "The agent is in auto mode, so its reviewer would be consulted. I haven't asked it."

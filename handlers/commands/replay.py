@@ -10,7 +10,7 @@ from bot.models.meter import Meter
 from bot.slack import blocks
 from bot.wording import counted, dollars
 from handlers.commands.command import Invocation, Reply, command
-from handlers.commands.explain import PLACES
+from handlers.commands.explain import SURFACES
 from handlers.commands.rule import take_draft, take_number
 from storage.approvals import CardState
 from storage.database import Database
@@ -94,7 +94,7 @@ async def _shown(asked: Invocation, supposing: str, scan: Scan[Change]) -> Reply
 async def _example(asked: Invocation, change: Change) -> str:
     channel = "" if is_dm(change.channel) else f" in {await asked.directory.label_of(change.channel)}"
     who = await asked.name_of(change.who)
-    return f"{who}, {_when(asked, change.at)}, {PLACES[change.surface]}{channel}"
+    return f"{who}, {_when(asked, change.at)}, {SURFACES[change.surface]}{channel}"
 
 
 def _when(asked: Invocation, at: float) -> str:

@@ -10,7 +10,7 @@ from policy.facts import Surface
 from storage.policies import DEFAULT_AGENT
 from storage.runs import is_dm
 
-PLACES = {Surface.DM: "In a DM", Surface.MENTION: "In a channel, by mention"}
+HEADINGS = {Surface.DM: "In a DM", Surface.MENTION: "In a channel, by mention"}
 LABELS = {Verdict.RUN: "Runs", Verdict.ASK: "Asks for approval", Verdict.REFUSE: "Not available"}
 
 
@@ -24,7 +24,7 @@ async def whoami(asked: Invocation) -> Reply:
     role = "an admin" if person.is_admin else "a full member" if person.is_member else "a guest"
     reply = blocks.paragraph(f"You are {person}, {role}, in the time zone {person.time_zone}.")
 
-    for surface, heading in PLACES.items():
+    for surface, heading in HEADINGS.items():
         in_no_channel = surface is Surface.MENTION and is_dm(asked.channel)
         agent = (
             asked.agent if in_no_channel else asked.agent_in(access, None if surface is Surface.DM else asked.channel)

@@ -27,13 +27,13 @@ async def demo() -> AsyncIterator[str]:
     with TemporaryDirectory(prefix="behalf-demo-") as data_dir:
         async with (
             Sandbox(startup.manifest(), port=port, banner=banner, tour=tour(has_model=bool(model))) as slack,
-            running(in_sandbox(choices, slack, data_dir)) as parts,
+            running(in_sandbox(choices, slack, data_dir)) as registry,
         ):
-            await parts.call(set_up_company, slack)
+            await registry.call(set_up_company, slack)
             try:
                 yield f"Open {slack.page_url}\n{banner}\nCtrl+C stops it. Nothing is kept."
             finally:
-                await parts.call(_stop_requests, slack)
+                await registry.call(_stop_requests, slack)
 
 
 async def _stop_requests(slack: Sandbox, db: Database, stopping: Stopping) -> None:

@@ -8,7 +8,7 @@ UNSIGNED = "The signature is missing, wrong or more than five minutes old."
 
 
 def is_signed(secret: str, body: bytes, request: Request) -> bool:
-    """As Standard Webhooks has it."""
+    """Checks a Standard Webhooks signature."""
     try:
         Webhook(secret).verify(body, dict(request.headers), json_parse=False)
     except (WebhookVerificationError, ValueError):

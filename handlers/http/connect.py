@@ -9,29 +9,25 @@ from starlette.routing import Route
 from bot.connections.accounts.links import LINK_PATH
 from bot.connections.accounts.oauth import CALLBACK_PATH
 from bot.connections.accounts.sign_ins import SignIns, Step
-from bot.errors import Problem
-from handlers.http.browsers import BrowserCookie
-from handlers.http.pages import HEADERS, page
+from handlers.http.pages import HEADERS, BrowserCookie, page, refusing
+
+REFUSED = "Nothing was connected"
 
 
 def connect_routes(sign_ins: SignIns, public_url: str) -> list[Route]:
     cookie = BrowserCookie(public_url)
 
+    @refusing(REFUSED)
     async def start(request: Request) -> Response:
         browser = cookie.of(request)
-        try:
-            step = await sign_ins.begin(request.path_params["link"], browser)
-        except Problem as problem:
-            return _refusal(problem)
+        step = await sign_ins.begin(request.path_params["link"], browser)
         response = RedirectResponse(step.url, 303, HEADERS) if step.is_known else _invitation(step)
         return cookie.set(response, browser)
 
+    @refusing(REFUSED)
     async def callback(request: Request) -> Response:
         state, browser = request.query_params.get("state", ""), cookie.of(request)
-        try:
-            step = await sign_ins.finish(state, f"{request.url.path}?{request.url.query}", browser)
-        except Problem as problem:
-            return _refusal(problem)
+        step = await sign_ins.finish(state, f"{request.url.path}?{request.url.query}", browser)
         if step.is_known:
             return page(f"{step.connection.name} is connected", "You can close this page and go back to Slack.")
         return page(
@@ -50,7 +46,3 @@ def _invitation(step: Step) -> Response:
         f"This link is for {step.person}. If that isn't you, close this page, and ask Behalf in Slack for your own.",
         link=(f"Continue to {urlsplit(step.url).hostname}", step.url),
     )
-
-
-def _refusal(problem: Problem) -> Response:
-    return page("Nothing was connected", str(problem), status=400)

@@ -1,12 +1,12 @@
 """`/webhooks/huddles`: signed lines from a meeting recorder, in our own payload or Recall.ai's."""
 
 import json
-from collections.abc import Awaitable, Callable
 from typing import Any
 
 from pydantic import BaseModel, Field, SecretStr, ValidationError
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
 
 from bot.huddles.live import LiveFeed, NotAttending, Utterance
 from handlers.http.bodies import UNSIGNED, is_signed, read_body
@@ -24,7 +24,7 @@ class Payload(BaseModel):
     start_ms: float | None = Field(None, ge=0, allow_inf_nan=False)
 
 
-def huddle_lines(feed: LiveFeed, secret: SecretStr | None) -> Callable[[Request], Awaitable[Response]]:
+def huddle_lines(secret: SecretStr | None, feed: LiveFeed) -> Route:
     async def receive(request: Request) -> Response:
         if secret is None:
             return PlainTextResponse("The live feed is off until BEHALF_HUDDLE_SECRET is set.", 404)
@@ -51,7 +51,7 @@ def huddle_lines(feed: LiveFeed, secret: SecretStr | None) -> Callable[[Request]
             return PlainTextResponse(str(refusal), 409)
         return PlainTextResponse("stored")
 
-    return receive
+    return Route("/webhooks/huddles", receive, methods=["POST"])
 
 
 def _parse(body: Any) -> Payload | None:
@@ -63,12 +63,12 @@ def _parse(body: Any) -> Payload | None:
 
 def _from_recall(event: Json) -> Payload:
     """Recall.ai numbers its participants itself, so its lines have only a name."""
-    words, place = event["data"]["words"], event["bot"].get("metadata") or {}
+    words, metadata = event["data"]["words"], event["bot"].get("metadata") or {}
     start = (words[0].get("start_timestamp") or {}).get("relative") if words else None
     return Payload.model_validate(
         {
-            "channel": place.get("channel"),
-            "thread_ts": place.get("thread_ts"),
+            "channel": metadata.get("channel"),
+            "thread_ts": metadata.get("thread_ts"),
             "speaker": (event["data"].get("participant") or {}).get("name"),
             "text": " ".join(word["text"].strip() for word in words),
             "start_ms": None if start is None else float(start) * 1000,

@@ -1,4 +1,4 @@
-"""The given routes, on uvicorn."""
+"""Serves the given routes on uvicorn."""
 
 import asyncio
 import socket
@@ -17,7 +17,7 @@ from storage.database import Outage
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Signals stop the whole app, in order, and not this part alone."""
+        """Leaves signals to the command line, which stops the whole app in order."""
         yield
 
 

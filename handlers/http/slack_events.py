@@ -1,7 +1,6 @@
 """`/slack/events`. The signature is checked on the raw bytes, before anything parses them."""
 
 import time
-from collections.abc import Awaitable, Callable
 
 from pydantic import SecretStr
 from slack_bolt.adapter.starlette.async_handler import to_async_bolt_request, to_starlette_response
@@ -9,6 +8,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.signature import Clock, SignatureVerifier
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
 
 from bot.slack.api import SlackApi
 from bot.slack.cache import Cache
@@ -28,9 +28,7 @@ class _StoppedClock(Clock):
         return self._at
 
 
-def slack_events(
-    bolt: AsyncApp, api: SlackApi, signing_secret: SecretStr | None
-) -> Callable[[Request], Awaitable[Response]]:
+def slack_events(signing_secret: SecretStr | None, bolt: AsyncApp, api: SlackApi) -> Route:
     slack_times = Cache(lambda _key: api.clock(), CLOCK_CHECK_SECONDS)
 
     async def is_recent(signed_at: float) -> bool:
@@ -50,11 +48,11 @@ def slack_events(
             return PlainTextResponse("The body is not what its content type says.", 400)
         return to_starlette_response(await bolt.async_dispatch(parsed))
 
-    return receive
+    return Route("/slack/events", receive, methods=["POST"])
 
 
 def _signed_at(secret: str, body: bytes, request: Request) -> float | None:
-    """`None` unless Slack signed it, however long ago."""
+    """When Slack signed it, however long ago, or `None` if Slack did not."""
     try:
         at = float(request.headers.get("X-Slack-Request-Timestamp", ""))
         is_signed = SignatureVerifier(secret, _StoppedClock(at)).is_valid_request(body, dict(request.headers))

@@ -14,33 +14,25 @@ CODE, TOKEN = "code", "token"
 def listen(on: Interactions, api: SlackApi, people: People, sign_ins: SignIns) -> None:
     @on.click(CONNECT)
     async def opened_link(click: Click) -> None:
-        """The form is waiting when they come back with the code. A known browser is shown none."""
+        """Opens the form for the code while they sign in. A browser that is already known is shown no code."""
         if not await sign_ins.knows_a_browser(click.person):
             await ask_for_code(click)
 
     @on.click(ENTER_CODE)
     async def ask_for_code(click: Click) -> None:
         connection = await sign_ins.connection_of(await people.access(click.person), click.subject)
-        content = [
-            *blocks.paragraph(f"Sign in to {connection.name} in your browser. The last page shows a code."),
-            blocks.text_input("Code", CODE),
-        ]
-        await send(
-            api, Modal("Connect an account", click.trigger_id, submit=("Connect", CODE, connection.name)), content
-        )
+        intro = f"Sign in to {connection.name} in your browser. The last page shows a code."
+        await ask(click, intro, CODE, connection.name)
 
     @on.click(USE_TOKEN)
     async def ask_for_token(click: Click) -> None:
         connection = await sign_ins.connection_of(await people.access(click.person), click.subject)
-        content = [
-            *blocks.paragraph(
-                f"Paste a token for {connection.name}. I keep it encrypted, and send it only to {connection.shown}."
-            ),
-            blocks.text_input("Token", TOKEN),
-        ]
-        await send(
-            api, Modal("Connect an account", click.trigger_id, submit=("Connect", TOKEN, click.subject)), content
-        )
+        intro = f"Paste a token for {connection.name}. I keep it encrypted, and send it only to {connection.shown}."
+        await ask(click, intro, TOKEN, click.subject)
+
+    async def ask(click: Click, intro: str, field: str, subject: str) -> None:
+        modal = Modal("Connect an account", click.trigger_id, submit=("Connect", field, subject))
+        await send(api, modal, [*blocks.paragraph(intro), blocks.text_input(field.capitalize(), field)])
 
     @on.submit(CODE)
     async def take_code(form: Submission) -> None:

@@ -29,7 +29,7 @@ def listen(
         content = await details_of(db, people, click.subject, person=click.person)
         await on.show_page(click, DETAILS, "Details", content)
 
-    @on.click(OFFER, lasting=True)
+    @on.click(OFFER, is_decision=True)
     async def take_offer(click: Click) -> None:
         note = await offers.take(click.subject, by=click.person)
         if click.on_ephemeral:

@@ -16,7 +16,7 @@ from storage.approvals import CardState, Control
 from storage.database import Database
 
 NOTE = "note"
-APPROVING = (Control.APPROVE, Control.APPROVE_ALL, Control.ALLOW_FOR_TASK, Control.ALWAYS_ALLOW)
+AGREEING = (Control.APPROVE, Control.APPROVE_ALL, Control.ALLOW_FOR_TASK, Control.ALWAYS_ALLOW, Control.SEND)
 
 
 def listen(
@@ -33,14 +33,17 @@ def listen(
         if await on.show_page(click, cards.READ_INPUT, "The whole input", content, submit):
             await deciding.mark_seen(card.id, click.person)
 
-    async def approve(control: Control, click: Click) -> None:
+    async def agree(control: Control, click: Click) -> None:
         try:
-            await deciding.approve(click.subject, click.person, control)
+            if control is Control.SEND:
+                await deciding.send_to_approvers(click.subject, click.person)
+            else:
+                await deciding.approve(click.subject, click.person, control)
         except NotSeenWhole:
             await show_input(click)
 
-    for control in APPROVING:
-        on.click(control, lasting=True)(partial(approve, control))
+    for control in AGREEING:
+        on.click(control, is_decision=True)(partial(agree, control))
 
     @on.submit(Control.APPROVE)
     async def approve_from_form(form: Submission) -> None:
@@ -48,7 +51,7 @@ def listen(
         await deciding.mark_seen(card.id, form.person)
         await deciding.approve(card.id, form.person)
 
-    @on.click(Control.DENY, lasting=True)
+    @on.click(Control.DENY, is_decision=True)
     async def deny(click: Click) -> None:
         await deciding.deny(click.subject, click.person)
 
@@ -62,14 +65,7 @@ def listen(
     async def deny_with_note(form: Submission) -> None:
         await deciding.deny(form.subject, form.person, form.text(NOTE))
 
-    @on.click(Control.SEND, lasting=True)
-    async def send_to_approvers(click: Click) -> None:
-        try:
-            await deciding.send_to_approvers(click.subject, click.person)
-        except NotSeenWhole:
-            await show_input(click)
-
-    @on.click(Control.START_FRESH, lasting=True)
+    @on.click(Control.START_FRESH, is_decision=True)
     async def restart(click: Click) -> None:
         await start_fresh(
             click.subject, click.person, db=db, deciding=deciding, stopping=stopping, outbox=outbox, jobs=jobs

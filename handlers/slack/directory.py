@@ -1,4 +1,4 @@
-"""Slack's change events, which keep the directory's mirror true between look-ups."""
+"""Slack's events about people, channels and groups, which keep the cached directory up to date."""
 
 import re
 
@@ -17,7 +17,7 @@ def listen(bolt: AsyncApp, people: People, keys: Keys, clients: Clients) -> None
         person = parse_person(event["user"], people.directory.installation)
         if people.directory.staff.hear(person):
             await people.changes.announce("user", person.id)
-        # By the event's own word: the account may be back by the time that Slack is asked.
+        # The event is believed without asking Slack again, since the account may have been restored by then.
         await keys.revoke_lapsed(person)
         await clients.revoke_lapsed(person)
 

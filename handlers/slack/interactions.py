@@ -29,7 +29,7 @@ PAGE_BLOCKS = 90
 
 
 class WrongField(Problem):
-    """Shown beside that input of the form."""
+    """Its message is shown beside the named input of the form."""
 
     def __init__(self, field: str, message: str) -> None:
         super().__init__(message)
@@ -47,10 +47,10 @@ class Click:
     view: str | None
     """The open form that holds the button."""
     home: str | None
-    """What the Home tab showed, if the button is there."""
+    """If the button is in the Home tab, that tab's packed location."""
     on_ephemeral: bool
     reply: Respond | Whisper | Modal | None
-    """Empty for a click that was put off, which is answered by DM."""
+    """Where to reply. It is `None` for a click that was put off, which is answered by DM."""
     form: "Submission | None"
     """What the open form holds so far, if it can be submitted."""
 
@@ -79,7 +79,7 @@ OnSubmit = Callable[[Submission], Awaitable[list[Block] | None]]
 
 
 class Interactions:
-    """A click is acknowledged only once it is stored, or its outcome is."""
+    """A click is acknowledged only once its outcome is stored, or a job that will carry it out."""
 
     def __init__(
         self, bolt: AsyncApp, db: Database, api: SlackApi, jobs: Jobs, replies: Replies, background: Background
@@ -90,24 +90,24 @@ class Interactions:
         self._jobs = jobs
         self._replies = replies
         self._background = background
-        self._lasting: dict[str, Callable[[Click], Awaitable[None]]] = {}
+        self._decisions: dict[str, Callable[[Click], Awaitable[None]]] = {}
         self.after_click: list[Callable[[Click], Awaitable[None]]] = []
-        """Each hears of every click that was not refused."""
+        """These are called after every click that was not refused."""
         self.after_submit: list[OnSubmit] = []
-        """Each hears of every form that is about to close, and may give it something to show instead."""
+        """These are called when a form is about to close, and may return something for it to show instead."""
 
-    def click(self, action: str, *, lasting: bool = False) -> Callable[[OnClick], OnClick]:
-        """A `lasting` click is a decision, which waits as a job if Slack can't say in time who made it."""
+    def click(self, action: str, *, is_decision: bool = False) -> Callable[[OnClick], OnClick]:
+        """If Slack can't say in time who clicked, a decision is not lost: it is put off as a job."""
 
         def register(handle: OnClick) -> OnClick:
-            if lasting:
-                self._lasting[action] = handle
+            if is_decision:
+                self._decisions[action] = handle
 
             @self._bolt.action(re.compile(rf"^{action}(\.|$)"))
             async def listener(ack: AsyncAck, body: Json) -> None:
                 click = _parse_click(body)
                 try:
-                    await (self._do_or_put_off(action, click) if lasting else handle(click))
+                    await (self._do_or_put_off(action, click) if is_decision else handle(click))
                     for hear in self.after_click:
                         await hear(click)
                 except (Problem, SlackUnavailable) as problem:
@@ -119,13 +119,13 @@ class Interactions:
         return register
 
     async def take_up(self, put_off: str) -> None:
-        """The job of a click that was put off."""
+        """Carries out a click that was put off."""
         action, person, subject = json.loads(put_off)
         click = Click(person, action, subject, 0, "", None, None, on_ephemeral=False, reply=None, form=None)
         try:
             # The card shows how it ended, which may have been by this very click.
             with suppress(AlreadyEnded):
-                await self._lasting[action](click)
+                await self._decisions[action](click)
         except Problem as problem:
             await self._replies.send(None, person, blocks.paragraph(f"About the button you pressed: {problem}"))
 
@@ -140,7 +140,7 @@ class Interactions:
         if run is None or not await self._jobs.has_any(lane):
             with suppress(SlackUnavailable, TimeoutError):
                 async with asyncio.timeout(ACK_SECONDS):
-                    return await self._lasting[action](click)
+                    return await self._decisions[action](click)
         put_off = json.dumps([action, click.person, click.subject])
         return await self._db.write(lambda tx: self._jobs.enqueue(tx, Job.CLICK, put_off, lane=lane), urgent=True)
 
@@ -154,7 +154,7 @@ class Interactions:
                         if (content := await each(submitted)) is not None:
                             break
                 except (Problem, SlackUnavailable) as problem:
-                    # Beside an input, so that what was entered is not lost.
+                    # The error is shown beside an input, so that what was entered is not lost.
                     if submitted.fields:
                         field = problem.field if isinstance(problem, WrongField) else next(iter(submitted.fields))
                         await ack(response_action="errors", errors={field: clip(str(problem), 500)})
@@ -170,7 +170,7 @@ class Interactions:
     async def show_page(
         self, click: Click, action: str, title: str, content: list[Block], submit: tuple[str, str] | None = None
     ) -> bool:
-        """True if the page shown is the last, which alone has the submit button."""
+        """Shows one page in a modal. Returns whether it is the last, which alone has the submit button."""
         if not click.trigger_id:
             raise Problem("I have to show you something first, which it is now too late for. Press it again.")
         pages = blocks.batches(content, PAGE_CHARACTERS, PAGE_BLOCKS)

@@ -17,7 +17,7 @@ from handlers.commands.dispatch import Dispatcher
 from handlers.commands.words import split_words
 from handlers.slack.background import Background
 from handlers.slack.home.routing import Home
-from handlers.slack.home.slash_forms import Match, every_form_button, form_buttons, form_for
+from handlers.slack.home.slash_forms import FormOffer, every_form_button, form_buttons, form_for
 from handlers.slack.replies import Replies
 from storage.base import Json
 
@@ -29,24 +29,24 @@ BROKE = "Something went wrong on my side. An admin can find the cause in my log.
 def listen(
     bolt: AsyncApp, dispatcher: Dispatcher, replies: Replies, onboarding: Onboarding, home: Home, background: Background
 ) -> None:
-    async def answer(command: Json) -> tuple[list[Block], Match | None]:
-        """The reply and, if the words did not do, the form that could."""
+    async def answer(command: Json) -> tuple[list[Block], FormOffer | None]:
+        """Returns the reply and, if the command failed, the form that does the same job."""
         actor = await dispatcher.actor(command["user_id"], command.get("channel_id"))
         text = without_links(command.get("text") or "")
         words = split_words(text)
         try:
             reply = await dispatcher.run(actor, words, command.get("channel_id"), text)
         except (Problem, SlackUnavailable) as problem:
-            match = form_for(words, actor)
-            return blocks.paragraph(str(problem)) + form_buttons(match), match
+            offer = form_for(words, actor)
+            return blocks.paragraph(str(problem)) + form_buttons(offer), offer
         return reply + ([] if words else every_form_button(actor)), None
 
     async def run(command: Json) -> None:
         to, person = Respond(command["response_url"]), command["user_id"]
         try:
-            reply, match = await answer(command)
+            reply, offer = await answer(command)
         except (Problem, SlackUnavailable) as problem:
-            reply, match = blocks.paragraph(str(problem)), None
+            reply, offer = blocks.paragraph(str(problem)), None
         except Exception:
             await replies.send(to, person, blocks.paragraph(BROKE))
             raise
@@ -56,15 +56,15 @@ def listen(
         for message in messages[:REPLIES]:
             await replies.send(to, person, message)
         background.start(onboarding.welcome(person))
-        if match and match.is_bare:
-            # The reply's button says why.
+        if offer and offer.is_bare:
+            # If the form can't be opened, the reply has a button for it, which says why.
             with suppress(NoAccess, SlackUnavailable):
-                await home.open_form(match.form, person, command["trigger_id"], *match.args)
+                await home.open_form(offer.form, person, command["trigger_id"], *offer.args)
 
-    # Any name, since a workspace with a second installation must rename one's command.
+    # Any name is accepted, since a workspace with a second installation must rename one's command.
     @bolt.command(re.compile("/.+"))
     async def on_command(ack: AsyncAck, command: Json) -> None:
-        # Only the first words, since a secret may have been typed after them.
+        # Only the first words are kept, since a secret may have been typed after them.
         words = clip(" ".join(without_links(command.get("text") or "").split()[:2]), 40)
         work = background.start(run(command))
         await replies.done_in_time(work, command["user_id"], f"running /behalf {words} …")

@@ -59,8 +59,8 @@ async def operator(migrated, unstarted, monkeypatch):
     for name in os.environ.keys() - without_settings(os.environ).keys():
         monkeypatch.delenv(name)
     settings = load_settings(**{name.lower(): value for name, value in unstarted.behalf.env.items()})
-    async with assembled(settings) as parts:
-        yield parts.call(Operator)
+    async with assembled(settings) as registry:
+        yield registry.call(Operator)
 
 
 @pytest.fixture

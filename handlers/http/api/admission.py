@@ -46,9 +46,9 @@ class AdmittingRoute(APIRoute):
             body = b""
             if request.method == "POST":
                 body = await read_body(request, BODY_BYTES)
-                # A body can be held back for as long as its sender likes, and so past a revocation.
+                # The key is checked again, since a sender can hold the body back until after a revocation.
                 key, owner = await authenticate()
-            # With the kind, or a repeat would show a person's run to their organisation key.
+            # The key's kind is included, or a repeat would show a person's run to their organisation key.
             asked = json.dumps([key.kind, request.scope["path"], _parsed(body)], sort_keys=True)
             request.state.admitted = Admitted(key, owner, hashlib.sha256(asked.encode()).hexdigest())
             response = await handle(_as_json(request, body))
@@ -74,7 +74,7 @@ def _parsed(body: bytes) -> Any:
 
 
 def _as_json(request: Request, body: bytes) -> Request:
-    """Whatever type the client named. No browser sends a key by itself, so a form can forge nothing."""
+    """Ignores the content type. That is safe, since no browser sends a key by itself with a forged form."""
 
     async def receive() -> Message:
         return {"type": "http.request", "body": body}

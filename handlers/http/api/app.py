@@ -20,7 +20,7 @@ from storage.keys import Key
 
 
 class _AnyRest(PathConvertor):
-    """Starlette's own stops at a line break, and such a path would get a 404 that is not JSON."""
+    """Starlette's convertor stops at a line break, and such a path would get a 404 that is not JSON."""
 
     regex = "(?:/(?s:.*))?"
 
@@ -48,5 +48,5 @@ def api_route(
     app.state.keys, app.state.reach_of, app.state.limit = keys, reach_of, RateLimit(per_minute)
     app.include_router(router)
     answer_errors(app)
-    # Not a `Mount`, so that the OpenAPI document has whole paths.
+    # This is no `Mount`, so that the OpenAPI document has whole paths.
     return Route(PREFIX + "{rest:any_rest}", app)

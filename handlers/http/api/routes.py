@@ -24,7 +24,7 @@ PAGE_SIZE = 20
 router = APIRouter(
     prefix=PREFIX,
     route_class=AdmittingRoute,
-    # This only documents the key, which the route has checked by then.
+    # This only puts the key in the OpenAPI document. `AdmittingRoute` checks it.
     dependencies=[Security(HTTPBearer(scheme_name="key", description="From `/behalf key create`.", auto_error=False))],
     responses=documented(401, 422, 429, 503),
     generate_unique_id_function=lambda route: route.name,
@@ -57,7 +57,7 @@ async def _idempotency(
     return Idempotency(admitted.key.owner, key, admitted.fingerprint) if key else None
 
 
-Within = Annotated[Reach, Depends(_reach)]
+Reachable = Annotated[Reach, Depends(_reach)]
 Once = Annotated[Idempotency | None, Depends(_idempotency)]
 RunId = Annotated[str, Path(alias="id")]
 ApprovalId = Annotated[str, Path(alias="approvalId")]
@@ -66,7 +66,7 @@ Limit = Annotated[int, Query(ge=1, le=100)]
 
 
 @router.post("/runs", status_code=202, responses=documented(403, 409, 413))
-async def start_run(asked: NewRun, reach: Within, once: Once, response: Response) -> Run:
+async def start_run(asked: NewRun, reach: Reachable, once: Once, response: Response) -> Run:
     """Store a request and queue it. Poll the run for its answer."""
     run = await reach.runs.start(asked.input, asked.agent, asked.conversation, once)
     response.headers["Location"] = f"{PREFIX}/runs/{run.id}"
@@ -74,39 +74,39 @@ async def start_run(asked: NewRun, reach: Within, once: Once, response: Response
 
 
 @router.get("/runs")
-async def list_runs(reach: Within, cursor: Cursor = None, limit: Limit = PAGE_SIZE) -> RunPage:
+async def list_runs(reach: Reachable, cursor: Cursor = None, limit: Limit = PAGE_SIZE) -> RunPage:
     """Newest first: a person's runs made through the API or, for an organisation key, those of service agents."""
     runs, next_cursor = await reach.runs.page(cursor, limit)
     return RunPage(runs=await reach.views.all(runs), next_cursor=next_cursor)
 
 
 @router.get("/runs/{id}", responses=documented(404))
-async def get_run(run_id: RunId, reach: Within) -> Run:
+async def get_run(run_id: RunId, reach: Reachable) -> Run:
     """Its status, its answer, and the approvals that it waits for."""
     return await reach.views.one(await reach.runs.get(run_id))
 
 
 @router.post("/runs/{id}/stop", responses=documented(404, 409, 413))
-async def stop_run(run_id: RunId, reach: Within, once: Once) -> Run:
+async def stop_run(run_id: RunId, reach: Reachable, once: Once) -> Run:
     """Withdraw its approvals, and start no further call. Stopping it again changes nothing."""
     return await reach.views.one(await reach.runs.stop(run_id, once))
 
 
 @router.get("/runs/{id}/approvals/{approvalId}", responses=documented(404))
-async def get_approval(run_id: RunId, approval_id: ApprovalId, reach: Within) -> Approval:
+async def get_approval(run_id: RunId, approval_id: ApprovalId, reach: Reachable) -> Approval:
     """An approver can read this, although the run is not theirs to see."""
     return approval_view(await reach.approvals.get(run_id, approval_id))
 
 
 @router.post("/runs/{id}/approvals/{approvalId}", responses=documented(403, 404, 409, 413))
-async def decide(run_id: RunId, approval_id: ApprovalId, given: Decision, reach: Within, once: Once) -> Approval:
+async def decide(run_id: RunId, approval_id: ApprovalId, given: Decision, reach: Reachable, once: Once) -> Approval:
     """The same as its owner's click on the card. The key must have been made with `--decide`."""
     ending = CardState.APPROVED if given.decision == "approve" else CardState.DENIED
     return approval_view(await reach.approvals.decide(run_id, approval_id, ending, given.reason or "", once))
 
 
 @router.get("/approvals")
-async def list_approvals(reach: Within, cursor: Cursor = None, limit: Limit = PAGE_SIZE) -> ApprovalPage:
+async def list_approvals(reach: Reachable, cursor: Cursor = None, limit: Limit = PAGE_SIZE) -> ApprovalPage:
     """Oldest first: those that wait, and are this key's to decide."""
     waiting, next_cursor = await reach.approvals.page(cursor, limit)
     return ApprovalPage(approvals=[approval_view(each) for each in waiting], next_cursor=next_cursor)

@@ -1,4 +1,4 @@
-"""From rows to the shapes that a client is given."""
+"""Turns rows into the JSON that a client is given."""
 
 import json
 from datetime import UTC, datetime

@@ -13,9 +13,9 @@ from bot.errors import Problem
 from bot.mcp_server.consent import CONSENT_PATH, Consent, Question
 from bot.tools.tool import Tool
 from handlers.http.bodies import read_body
-from handlers.http.browsers import BrowserCookie
-from handlers.http.pages import HEADERS, page
+from handlers.http.pages import HEADERS, BrowserCookie, page, refusing
 
+REFUSED = "Nothing was allowed"
 FORM_BYTES = 16_000
 REFRESH_SECONDS = 3
 
@@ -23,20 +23,16 @@ REFRESH_SECONDS = 3
 def consent_routes(consent: Consent, public_url: str) -> list[Route]:
     cookie = BrowserCookie(public_url)
 
+    @refusing(REFUSED)
     async def show(request: Request) -> Response:
         browser = cookie.of(request)
-        try:
-            question = await consent.question(request.path_params["request"], browser)
-        except Problem as problem:
-            return _refusal(problem)
+        question = await consent.question(request.path_params["request"], browser)
         return cookie.set(_form_page(question, browser) if question.person else _code_page(question), browser)
 
+    @refusing(REFUSED)
     async def prove(request: Request) -> Response:
         request_id = request.path_params["request"]
-        try:
-            await consent.prove(request_id, cookie.of(request), request.path_params["proof"])
-        except Problem as problem:
-            return _refusal(problem)
+        await consent.prove(request_id, cookie.of(request), request.path_params["proof"])
         # Some programs can finish only in the tab that they opened.
         return page(
             "Now go back to the tab that showed the code",
@@ -44,20 +40,18 @@ def consent_routes(consent: Consent, public_url: str) -> list[Route]:
             link=("Or finish here", public_url + CONSENT_PATH.format(request=request_id)),
         )
 
+    @refusing(REFUSED)
     async def answer(request: Request) -> Response:
         browser, form = cookie.of(request), parse_qs((await read_body(request, FORM_BYTES)).decode(errors="replace"))
-        try:
-            question = await consent.question(request.path_params["request"], browser)
-            is_ours = hmac.compare_digest("".join(form.get("seal", [])).encode(), _seal(question, browser).encode())
-            if question.person is None or not is_ours:
-                raise Problem("That answer didn't come from Behalf's own page. Go back and reload it.")
-            if form.get("answer") == ["allow"]:
-                result = {"code": await consent.allow(question, question.person, form.get("tool", []))}
-            else:
-                await consent.decline(question)
-                result = {"error": "access_denied"}
-        except Problem as problem:
-            return _refusal(problem)
+        question = await consent.question(request.path_params["request"], browser)
+        is_ours = hmac.compare_digest("".join(form.get("seal", [])).encode(), _seal(question, browser).encode())
+        if question.person is None or not is_ours:
+            raise Problem("That answer didn't come from Behalf's own page. Go back and reload it.")
+        if form.get("answer") == ["allow"]:
+            result = {"code": await consent.allow(question, question.person, form.get("tool", []))}
+        else:
+            await consent.decline(question)
+            result = {"error": "access_denied"}
         back = construct_redirect_uri(question.redirect_uri, state=question.request.params["state"], **result)
         return RedirectResponse(back, 303, HEADERS)
 
@@ -105,7 +99,3 @@ def _seal(question: Question, browser: str) -> str:
     """Another site can make the browser post, but cannot read the cookie from which this is made."""
     subject = f"{question.request.id} {question.person and question.person.id}"
     return hmac.new(browser.encode(), subject.encode(), "sha256").hexdigest()
-
-
-def _refusal(problem: Problem) -> Response:
-    return page("Nothing was allowed", str(problem), status=400)

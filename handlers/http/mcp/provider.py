@@ -14,7 +14,7 @@ from mcp.server.auth.provider import (
     TokenError,
 )
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
-from pydantic import AnyHttpUrl, SkipValidation
+from pydantic import AnyHttpUrl, AnyUrl, SkipValidation
 
 from bot.admin.keys import BadKey, Keys
 from bot.connections.rekeying import client_purpose
@@ -24,7 +24,6 @@ from bot.mcp_server.calls import Bearer
 from bot.mcp_server.consent import Consent
 from bot.mcp_server.registrations import register
 from bot.mcp_server.tokens import ACCESS_SECONDS, Issued, Tokens
-from handlers.http.mcp.registered import Registered
 from storage.clients import Client, registration_of
 from storage.database import Database
 from storage.keys import KeyKind
@@ -33,6 +32,24 @@ PATH = "/mcp"
 KEPT = {"client_id", "redirect_uris", "token_endpoint_auth_method", "grant_types", "scope"}
 PARAMETER_CHARACTERS = 4000
 _S256 = re.compile(r"[A-Za-z0-9_-]{43}")
+
+
+class Registered(OAuthClientInformationFull):
+    def validate_scope(self, requested_scope: str | None) -> list[str] | None:
+        """Many programs name a scope out of habit. Any is accepted, since only the ticked tools give access."""
+        return None if requested_scope is None else requested_scope.split()
+
+    def validate_redirect_uri(self, redirect_uri: AnyUrl | None) -> AnyUrl:
+        """A desktop program listens on whichever port is free, so OAuth 2.1 allows any port on loopback."""
+        # Only an address on loopback can be registered with plain http.
+        on_loopback = [_but_for_port(each) for each in self.redirect_uris or () if each.scheme == "http"]
+        if redirect_uri and _but_for_port(redirect_uri) in on_loopback:
+            return redirect_uri
+        return super().validate_redirect_uri(redirect_uri)
+
+
+def _but_for_port(url: AnyUrl) -> tuple[str | None, ...]:
+    return url.scheme, url.username, url.password, url.host, url.path, url.query, url.fragment
 
 
 class Code(AuthorizationCode, arbitrary_types_allowed=True):
@@ -46,7 +63,7 @@ class Refresh(RefreshToken, arbitrary_types_allowed=True):
 class Verified(AccessToken, arbitrary_types_allowed=True):
     bearer: SkipValidation[Bearer]
     client: SkipValidation[Client | None] = None
-    """Empty for a key."""
+    """It is `None` for a key."""
 
 
 class Provider(OAuthAuthorizationServerProvider[Code, Refresh, Verified]):

@@ -42,13 +42,15 @@ async def mcp_routes(public_url: str, provider: Provider, calls: Calls, consent:
     resource = AnyHttpUrl(public_url + PATH)
     oauth = _oauth_routes(public_url, provider, consent, resource)
     server = tool_server(calls, lambda context: _bearer_of(context.request))
-    manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True, security_settings=_fit(resource))
+    manager = StreamableHTTPSessionManager(
+        server, json_response=True, stateless=True, security_settings=_allowed_hosts(resource)
+    )
 
     app = _rate_limited(manager.handle_request)
     app = _signed_in(app, build_resource_metadata_url(resource) if oauth else None)
     verifier = ProviderTokenVerifier(provider)  # type: ignore[arg-type]
     app = AuthenticationMiddleware(app, BearerAuthBackend(verifier, resource_server_url=resource))
-    # Outermost, so that the token is checked once the body is in, and a slow one cannot outlast a revocation.
+    # This is outermost, so that the token is checked after the body is in. A slow body cannot outlast a revocation.
     app = RequestBodyLimitMiddleware(_or_unavailable(app), BODY_BYTES)
     async with manager.run():
         yield [Route(PATH, app), Route(f"{PATH}/", app), *oauth]
@@ -70,8 +72,8 @@ def _oauth_routes(public_url: str, provider: Provider, consent: Consent, resourc
     return [*routes, *metadata, *consent_routes(consent, public_url)]
 
 
-def _fit(resource: AnyHttpUrl) -> TransportSecuritySettings:
-    """A proxy may pass on its upstream's loopback name, which no rebound domain can send."""
+def _allowed_hosts(resource: AnyHttpUrl) -> TransportSecuritySettings:
+    """Loopback names are allowed too, since a proxy may send one and a DNS rebinding attack cannot."""
     with_port, host = f"{resource.host}:{resource.port}", str(resource).split("/")[2]
     return TransportSecuritySettings(
         allowed_hosts=[host, with_port, *LOOPBACK_HOSTS], allowed_origins=[f"{resource.scheme}://{host}"]
@@ -113,7 +115,7 @@ def _rate_limited(app: ASGIApp) -> ASGIApp:
 
 
 def _or_unavailable(app: ASGIApp) -> ASGIApp:
-    """A 401 would make the client throw away tokens that are good."""
+    """Answers 503 in an outage, since a 401 would make the client throw away tokens that are good."""
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         try:

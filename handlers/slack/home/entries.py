@@ -16,10 +16,10 @@ class Entries:
         self.edits: list[Edit] = []
         """They are committed together, once the whole form has been read."""
         self.shown_once: list[Block] = []
-        """For a secret: the form shows this once it is saved, and it is kept nowhere."""
+        """A secret that the form shows once it is saved, and that is stored nowhere."""
 
     def texts(self) -> dict[str, str]:
-        """By field, in the form's order."""
+        """The text of each field, in the form's order."""
         return {field: self.text(field) for field in self._submitted.fields}
 
     def choices(self, field: str) -> list[str]:

@@ -34,7 +34,7 @@ def page_at(location: Location) -> Page:
 
 
 async def draw(visit: Visit, note: str) -> list[Block]:
-    """Moves the visit up from a page that is no longer there, or no longer theirs."""
+    """Draws the visit's page. If that is gone, or they may no longer see it, the visit moves to a page above it."""
     page = page_at(visit.location)
     if page.for_admins and not visit.actor.is_admin:
         page = for_you

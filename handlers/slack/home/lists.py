@@ -36,7 +36,7 @@ async def narrow(visit: Visit, wanted: str = "") -> str:
 
 
 class Sheet:
-    """The part of a list that the visit is at. If the list has shrunk, its last."""
+    """The part of a long list that is shown. If the list has shrunk past it, the last part is shown."""
 
     def __init__(self, visit: Visit, total: int) -> None:
         self._visit = visit

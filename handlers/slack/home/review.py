@@ -1,4 +1,4 @@
-"""A card in a modal. Its controls are those of the card in the DM, so this only shows what each came to."""
+"""A card in a modal. Its buttons have the same listeners as in a DM, so this module only shows their outcome."""
 
 import asyncio
 from contextlib import suppress

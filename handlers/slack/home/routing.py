@@ -1,4 +1,4 @@
-"""From Slack's events, clicks and submitted forms to the control that each is for."""
+"""Routes each click and submitted form to its control, and answers within Slack's deadline."""
 
 import asyncio
 import json
@@ -54,15 +54,15 @@ class Home:
         self._tabs.leave(person)
 
     async def open_form(self, form: Form, person: str, trigger_id: str, *args: str) -> None:
-        await self._as(person, form, None, lambda visit: form.use(visit, *args), trigger_id)
+        await self._run_as(person, form, None, lambda visit: form.use(visit, *args), trigger_id)
 
     async def _clicked(self, click: Click) -> None:
         name, *args = read_action_id(click.action)
         # A view that an earlier version drew may name a control that is gone.
         control, args = (CONTROLS[name], [*args, *filter(None, [click.subject])]) if name in CONTROLS else (for_you, [])
         tab = None if click.home is None else self._tabs.use(click.person, Location.unpacked(click.home))
-        work = self._as(click.person, control, tab, lambda visit: control.use(visit, *args), click.trigger_id)
-        await self._settle(click.person, work, tab, None)
+        work = self._run_as(click.person, control, tab, lambda visit: control.use(visit, *args), click.trigger_id)
+        await self._answer_in_time(click.person, work, tab, None)
 
     async def _clicked_other(self, click: Click) -> None:
         """Details, Stop and Connect are the same buttons as in messages, and have their own listeners."""
@@ -81,7 +81,7 @@ class Home:
             await send(self._api, modal, await visit.call(form.redraw, Entries(so_far), click.action, *args))
             return ""
 
-        await self._settle(click.person, self._as(click.person, form, None, redraw), None, None)
+        await self._answer_in_time(click.person, self._run_as(click.person, form, None, redraw), None, None)
 
     async def _submitted(self, submitted: Submission) -> list[Block] | None:
         form, args, location = _form_of(submitted)
@@ -93,14 +93,14 @@ class Home:
 
         tab = self._tabs.use(submitted.person, Location.unpacked(location), exists=location is not None)
         modal = Modal(submitted.title, "", replaces=submitted.view)
-        work = self._as(submitted.person, form, tab, save)
-        told = await self._settle(submitted.person, work, tab, modal, entries.shown_once)
+        work = self._run_as(submitted.person, form, tab, save)
+        told = await self._answer_in_time(submitted.person, work, tab, modal, entries.shown_once)
         if entries.shown_once and told != WORKING:
             return blocks.paragraph(told) + entries.shown_once
         # Whoever came from the Home tab reads the outcome there.
         return None if location and told != WORKING else blocks.paragraph(told)
 
-    async def _as(
+    async def _run_as(
         self,
         person: str,
         control: Control,
@@ -108,7 +108,7 @@ class Home:
         use: Callable[[Visit], Awaitable[str]],
         trigger_id: str = "",
     ) -> str:
-        """Slack is asked anew who they are. Their groups are not, since it allows too few such questions."""
+        """Checks their rights first. Slack is asked anew for their role, but its rate limit rules out their groups."""
         await self._directory.people.get(person, since=time.monotonic())
         began = tab.location if tab else Location()
         visit = await self._tabs.visit(person, began, trigger_id, on_home=tab is not None)
@@ -124,7 +124,7 @@ class Home:
             tab.location = visit.location
         return told
 
-    async def _settle(
+    async def _answer_in_time(
         self, person: str, work: Work, tab: Tab | None, modal: Modal | None, once: Sequence[Block] = ()
     ) -> str:
         """Answers within Slack's deadline, with the outcome or with `WORKING`."""
@@ -135,14 +135,14 @@ class Home:
                 told = task.result()
             else:
                 told = WORKING
-                self._background.start(self._settle_late(person, task, tab, modal, once))
+                self._background.start(self._answer_late(person, task, tab, modal, once))
         finally:
-            # Also after a refused click, which must put a menu back as it was.
+            # The tab is redrawn after a refused click too, to put a menu back as it was.
             if tab and (told or not modal):
                 await asyncio.wait([self._show(tab, told)], timeout=max(deadline - time.monotonic(), 0))
         return told
 
-    async def _settle_late(
+    async def _answer_late(
         self, person: str, task: asyncio.Task[str], tab: Tab | None, modal: Modal | None, once: Sequence[Block]
     ) -> None:
         try:
@@ -161,7 +161,7 @@ class Home:
 
 
 def _form_of(submitted: Submission) -> tuple[Form, list[str], str | None]:
-    """With its arguments, and the location in Home from which it was opened."""
+    """Returns the form, its arguments, and the location in Home from which it was opened."""
     name, args, location = json.loads(submitted.subject)
     form = CONTROLS.get(name)
     if not isinstance(form, Form):

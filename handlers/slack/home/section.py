@@ -1,6 +1,6 @@
 """What a section is made of: pages, actions and forms.
 
-Each is a function that takes the visit, the arguments of its button, and then the parts that it needs, by type.
+Each is a function that takes the visit, the arguments of its button, and then the components that it needs, by type.
 """
 
 import json
@@ -24,18 +24,18 @@ Redraw: TypeAlias = Callable[Concatenate[Visit, Entries, str, ...], Awaitable[li
 
 
 def home_button(label: str, name: str, *args: str, style: str | None = None) -> Json:
-    """With no value, since what a click carries there is taken as one more argument."""
+    """The button has no value, since a click's value is passed on as one more argument."""
     button = blocks.button(label, action_id(name, *args), "", style)
     return {key: value for key, value in button.items() if key != "value"}
 
 
 def reshaping(name: str) -> str:
-    """The name for a button or a menu in a form, whose use draws the form anew."""
+    """The name for a button or a menu in a form, that redraws the form when it is used."""
     return f"{RESHAPE}.{name}"
 
 
 def action_id(name: str, *args: str) -> str:
-    """Slack allows it 255 characters, so arguments are names and ids, never free text."""
+    """Slack allows an action id 255 characters, so arguments are names and ids, never free text."""
     return f"{HOME}.{json.dumps([name, *args], separators=(',', ':'))}"
 
 
@@ -67,7 +67,7 @@ class Page(Control):
         return Location(self.name, args)
 
     def row(self, *facts: str) -> list[Block]:
-        """Its line on the admins' first page."""
+        """The row that leads to this page from the admins' first page."""
         return blocks.named_row(self.title, joined(*facts), self.button("Open"))
 
     async def use(self, visit: Visit, *args: str) -> str:
@@ -80,7 +80,7 @@ class Action(Control):
     act: Act
 
     def menu(self, options: fields.Options, chosen: str, *args: str) -> Json:
-        """The choice follows the other arguments."""
+        """The option that is chosen is passed after the other arguments."""
         return fields.select(action_id(self.name, *args), options, chosen)
 
     async def use(self, visit: Visit, *args: str) -> str:
@@ -118,7 +118,7 @@ C = TypeVar("C", bound=Control)
 
 
 class Section:
-    """Rights are checked for whatever it declares, on every drawing, click and submission."""
+    """Declares pages, actions and forms. `for_admins` is checked on every drawing, click and submission."""
 
     def __init__(self, *, position: int = 0, for_admins: bool = False) -> None:
         self.position = position

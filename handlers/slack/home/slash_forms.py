@@ -15,14 +15,14 @@ FORMS = {each.words: each for each in CONTROLS.values() if isinstance(each, Form
 
 
 @dataclass(frozen=True)
-class Match:
+class FormOffer:
     form: Form
     args: list[str]
     is_bare: bool
     """Nothing follows the command's name, so the form loses nothing that was typed."""
 
 
-def form_for(typed: list[str], actor: Actor) -> Match | None:
+def form_for(typed: list[str], actor: Actor) -> FormOffer | None:
     words = Words(typed)
     try:
         agent = actor.require_agent((words.option("agent") or DEFAULT_AGENT).lower())
@@ -31,11 +31,11 @@ def form_for(typed: list[str], actor: Actor) -> Match | None:
     form = FORMS.get(" ".join(words.left[:2]).lower())
     if form is None or (form.for_admins and not actor.is_admin):
         return None
-    return Match(form, [agent] * form.per_agent, is_bare=len(words.left) == 2)
+    return FormOffer(form, [agent] * form.per_agent, is_bare=len(words.left) == 2)
 
 
-def form_buttons(*matches: Match | None) -> list[Block]:
-    return blocks.actions(*(each.form.button(each.form.title, *each.args) for each in matches if each))
+def form_buttons(*offers: FormOffer | None) -> list[Block]:
+    return blocks.actions(*(each.form.button(each.form.title, *each.args) for each in offers if each))
 
 
 def every_form_button(actor: Actor) -> list[Block]:

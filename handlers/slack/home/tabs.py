@@ -13,7 +13,7 @@ from bot.slack import blocks
 from bot.slack.api import SlackApi, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.sender import HomeTab, send
-from handlers.parts import Parts
+from handlers.registry import Registry
 from handlers.slack.home import layout
 from handlers.slack.home.visit import Location, Visit
 from storage.database import Database, Outage
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 # Slack says when a tab is opened, but seldom when it is left.
 OPEN_SECONDS = 10 * 60
 FOLLOWED_AT_MOST = 50
-LOOK_SECONDS = 1
+POLL_SECONDS = 1
 REDRAWN_AT_ONCE = 2
 
 
@@ -33,18 +33,18 @@ class Tab:
     person: str
     location: Location = field(default_factory=Location)
     note: str = ""
-    """What their last action came to. It stays until their next."""
+    """The outcome of their last action, which is shown until their next."""
     used_at: float = 0
     exists: bool = False
-    """Slack holds a view of theirs."""
+    """Whether a Home view has ever been published to them."""
     shown: list[Block] | None = None
-    """Empty if the next drawing is to be sent even if it is the same."""
+    """What was last published. With `None`, the next drawing is published even if it is the same."""
     publishing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 class Tabs:
-    def __init__(self, parts: Parts, db: Database, api: SlackApi, people: People) -> None:
-        self._parts = parts
+    def __init__(self, registry: Registry, db: Database, api: SlackApi, people: People) -> None:
+        self._registry = registry
         self._db = db
         self._api = api
         self._people = people
@@ -53,7 +53,7 @@ class Tabs:
         self._follower: asyncio.Task[None] | None = None
 
     def use(self, person: str, location: Location | None = None, *, exists: bool = True) -> Tab:
-        """With no location, it stays where it lately was."""
+        """Notes that their tab is open. With no location given, it keeps the one that it had."""
         tab = self._open.pop(person, Tab(person))
         self._open[person] = tab
         tab.location, tab.note, tab.shown = location or tab.location, "", None
@@ -63,7 +63,7 @@ class Tabs:
         return tab
 
     async def visit(self, person: str, location: Location, trigger_id: str = "", *, on_home: bool = True) -> Visit:
-        return Visit(self._parts, Actor.of(await self._people.access(person)), location, trigger_id, on_home)
+        return Visit(self._registry, Actor.of(await self._people.access(person)), location, trigger_id, on_home)
 
     def leave(self, person: str) -> None:
         self._open.pop(person, None)
@@ -102,10 +102,10 @@ class Tabs:
             tab.shown, tab.exists = content, True
 
     async def _follow(self) -> None:
-        """It runs only while some tab is open."""
+        """Polls for changes and redraws the tabs that they affect, for as long as any tab is open."""
         seen: set[Item] = set()
         while self._open:
-            await asyncio.sleep(LOOK_SECONDS)
+            await asyncio.sleep(POLL_SECONDS)
             latest = list(self._open.values())[-FOLLOWED_AT_MOST:]
             self._open = {tab.person: tab for tab in latest if tab.used_at > time.monotonic() - OPEN_SECONDS}
             try:
@@ -118,14 +118,14 @@ class Tabs:
             except Exception:
                 log.exception("A Home tab could not be brought up to date")
 
-    def _mark_stale(self, concerned: set[str]) -> None:
-        """Whoever is concerned in person goes first."""
+    def _mark_stale(self, affected: set[str]) -> None:
+        """Queues tabs for redrawing. People whose own items have changed go first."""
         others = [
             tab.person
             for tab in reversed(self._open.values())
-            if EVERYBODY in concerned or (ADMINS in concerned and layout.page_at(tab.location).for_admins)
+            if EVERYBODY in affected or (ADMINS in affected and layout.page_at(tab.location).for_admins)
         ]
-        self._stale = dict.fromkeys(each for each in (*concerned, *self._stale, *others) if each in self._open)
+        self._stale = dict.fromkeys(each for each in (*affected, *self._stale, *others) if each in self._open)
 
     async def _redraw_some(self) -> None:
         for person in list(self._stale)[:REDRAWN_AT_ONCE]:

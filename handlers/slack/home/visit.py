@@ -15,13 +15,13 @@ from storage.database import Database
 
 @dataclass(frozen=True)
 class Location:
-    """It travels in the view itself, so an old Home tab still works after a restart."""
+    """Which page a tab shows. It is stored in the view itself, so an old tab still works after a restart."""
 
     page: str = ""
     """Empty for the first page."""
     args: tuple[str, ...] = ()
     sheet: int = 0
-    """Which part of a long list."""
+    """Which part of a long list is shown."""
     filter: str = ""
     """What is typed in the filter."""
 
@@ -51,12 +51,12 @@ class Visit(Acting):
         return self.actor.require_person()
 
     async def open_modal(self, title: str, content: list[Block], submit: tuple[str, str, str] | None = None) -> None:
-        await send(self._parts[SlackApi], Modal(title, self.trigger_id, submit=submit), content)
+        await send(self._registry[SlackApi], Modal(title, self.trigger_id, submit=submit), content)
 
     async def command(self, *words: str) -> list[Block]:
-        """The same as typing them after `/behalf`."""
-        return await self._parts[Dispatcher].run(self.actor, list(words))
+        """Runs these words as if they had been typed after `/behalf`."""
+        return await self._registry[Dispatcher].run(self.actor, list(words))
 
     async def commit(self, *edits: Edit) -> str:
-        """All of them or none. Returns what to tell the person."""
-        return "\n".join(await self._parts[Database].write(lambda tx: [edit(tx) for edit in edits]))
+        """Commits all of them or none, and returns what to tell the person."""
+        return "\n".join(await self._registry[Database].write(lambda tx: [edit(tx) for edit in edits]))

@@ -1,4 +1,4 @@
-"""An automation's program as the inputs of a form, and back. `Texts` stand between the two."""
+"""Turns an automation's program into the inputs of a form, and back again, by way of `Texts`."""
 
 from typing import TypeAlias
 

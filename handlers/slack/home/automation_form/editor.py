@@ -53,7 +53,7 @@ class Editor:
         return [*await self._inputs(texts), blocks.small_print(NO_YAML)]
 
     async def saving(self, texts: Texts) -> tuple[str, Edit] | None:
-        """Its name and its saving, or `None` if nothing was changed, which leaves it on. Raises `WrongField`."""
+        """Returns its name and the edit that saves it, or `None` if nothing was changed. Raises `WrongField`."""
         is_yaml = yaml_boxes.FIRST in texts
         try:
             program = read_program(yaml_boxes.joined(texts)) if is_yaml else _validated(self._written(texts), texts)
@@ -85,7 +85,7 @@ class Editor:
             raise WrongField(field, str(problem)) from None
 
     def _written(self, texts: Texts) -> Json:
-        """Laid over the saved program, so that a key with no input here is kept."""
+        """What was entered is laid over the saved program, so that a key with no input in the form is kept."""
         saved = self._saved.stored() if self._saved else {}
         agent = texts.get(AGENT) or saved.get("agent")
         entered = {

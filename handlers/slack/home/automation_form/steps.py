@@ -38,7 +38,7 @@ class Box:
 
 
 def menus(texts: Texts) -> list[str]:
-    """The names of those that hold a step, in order."""
+    """The names of the menus that hold a step, in order."""
     return [name for name, chosen in texts.items() if name.startswith(MENU) and chosen not in ("", REMOVE)]
 
 
@@ -48,7 +48,7 @@ class Steps:
         self._saved = saved
 
     def texts(self) -> Texts:
-        """A saved step that would not come back from its boxes exactly as it is has none, and is kept as written."""
+        """If boxes could not hold a saved step exactly, it gets no boxes, and is kept as written."""
         texts: Texts = {}
         room = BOXES
         for slot, step in enumerate(self._saved):
@@ -80,7 +80,7 @@ class Steps:
         return [blocks.DIVIDER, *shown, blocks.DIVIDER]
 
     def _with_room(self, texts: Texts) -> set[str]:
-        """Every box that holds text, then the required ones, then a few more of each step from the last."""
+        """The boxes that fit in the form: first those with text, then required ones, then a few of each step."""
         by_step = [self._boxes(menu, texts[menu]) for menu in reversed(menus(texts))]
         wanted = [
             *(box for boxes in by_step for box in boxes if texts.get(box.name)),
@@ -131,7 +131,7 @@ class Steps:
 
 
 def _free_slot(texts: Texts) -> int:
-    """That of the empty menu, or else one past any that has been used."""
+    """The slot of the empty menu, or else the one after the highest in use."""
     slots = (int(name.removeprefix(MENU)) + bool(kind) for name, kind in texts.items() if name.startswith(MENU))
     return max(slots, default=0)
 

@@ -19,7 +19,7 @@ section = Section(position=50)
 
 @section.listing("Your accounts")
 async def mine(visit: Visit) -> list[Block]:
-    """In the personal connections that are granted to them, and in any that they have connected."""
+    """Lists the personal connections that are granted to them, and any in which they have an account."""
     accounts = await visit.read(accounts_held_by, visit.actor.id)
     connected = {account.connection for account in accounts}
     granted = {
@@ -48,7 +48,7 @@ def account_button(connection: Connection, *, is_connected: bool) -> Json:
 
 @section.page()
 async def connect(visit: Visit, name: str, db: Database, links: Links) -> list[Block]:
-    """A page and not a modal, since its buttons open modals of their own."""
+    """This is a page and not a modal, since its buttons open modals of their own."""
     person, connection = visit.actor.id, connectable(visit.access, name)
     if await visit.read(account_of, connection, person):
         content = blocks.row(

@@ -13,7 +13,7 @@ from policy.decision import Row
 from policy.facts import Surface
 from storage.home import Outline, waiting_outlines
 
-# A card's own reason can name its sources and resources.
+# These stand in for a card's own reason, which can name sources and resources that an admin may not see.
 CAUSES: dict[int, str] = {
     Row.ALWAYS_ASKS: "This tool always asks",
     Row.TOLD_TO_ASK: "A rule or a grant says ask",

@@ -59,7 +59,7 @@ def _set_on_rule(visit: Visit, number: str) -> Approvers | None:
 
 
 def _split(current: Approvers) -> tuple[dict[str, str], list[str]]:
-    """Those that the picker can hold, by their ids, and the rest."""
+    """Returns the people and channels, by their ids for Slack's picker, and then the groups."""
     people = {principals.split(who)[1]: who for who in current.who if who.startswith(("user:", "channel:"))}
     return people, [who for who in current.who if who not in people.values()]
 

@@ -27,7 +27,7 @@ from storage.base import Json
 
 NONE_YET = "None. Make one here, or ask me in Messages: every weekday at 9, post overdue tasks in #general"
 CHANGED = "This automation has been changed since you opened the form. Close it, and press Edit again."
-# Of four bytes each, and a view has 250 KB.
+# A character can take four bytes, and Slack allows a view 250 KB.
 VIEW_CHARACTERS = 50_000
 
 section = Section(position=40)
@@ -133,7 +133,7 @@ def _saved(visit: Visit, which: Sequence[str]) -> Automation | None:
 
 
 def _digest(automation: Automation | None) -> str:
-    """Its version will not do, since turning it off changes that too."""
+    """Shows whether it has been edited. Its version cannot, since turning it off changes that too."""
     state = automation and [automation.author, automation.program]
     return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()[:16]
 
@@ -162,7 +162,7 @@ async def _trigger(visit: Visit, automation: Automation) -> str:
 
 
 async def _times(visit: Visit, automation: Automation) -> list[str]:
-    """From the database, since neither time moves the policy's version. A reason can quote what its author read."""
+    """The cached policy lacks the next and last run. Only the author sees a reason, which can quote what was read."""
 
     def on_their_clock(instant: float) -> str:
         return f"{datetime.fromtimestamp(instant, visit.access.person.zone):%a %-d %b %H:%M}"

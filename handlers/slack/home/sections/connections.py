@@ -125,7 +125,7 @@ async def refresh(visit: Visit, name: str, connecting: Connecting) -> str:
 
 @section.action
 async def accept(visit: Visit, name: str, seen: str, *tools: str) -> str:
-    """With no tool, every one that has changed."""
+    """With no tool named, it accepts every one that has changed."""
     changed = _changed(visit, connections.named(visit.actor, name))
     if _digest([row for row in changed.values() if not tools or row.name in tools]) != seen:
         raise Problem("That has changed since you saw it, so I've accepted nothing. Look at it again.")
@@ -154,7 +154,7 @@ async def remove(visit: Visit, name: str, links: Links) -> str:
 
 
 def _lacks_account(visit: Visit, connection: Connection, holders: set[str]) -> bool:
-    """A shared server that has listed its tools to nobody may need none."""
+    """A shared server that lists its tools without an account is taken to need none."""
     lists_nothing = connection.name not in visit.catalog.by_connection
     return connection.is_app and not holders and bool(connection.personal or connection.token_variable or lists_nothing)
 
@@ -253,5 +253,5 @@ def _changed(visit: Visit, connection: Connection) -> dict[str, AppTool]:
 
 
 def _digest(rows: list[AppTool]) -> str:
-    """What a button accepts is what was beside it, even if the server has changed the tool again."""
+    """An Accept button carries this, so that it cannot accept a later change that the admin has not seen."""
     return hashlib.sha256(json.dumps([row.latest for row in rows], sort_keys=True).encode()).hexdigest()[:32]

@@ -212,7 +212,7 @@ def _counts(visit: Visit, grant: Grant) -> str:
 
 
 def _menu(grant: Grant, name: str, tools: Sequence[Tool]) -> Json:
-    """The one choice that would leave all these tools as they are, or else Custom."""
+    """The menu shows the choice that describes all these tools, or Custom if they differ."""
     options = LOCKED_CHOICES if all(tool.facts.always_asks for tool in tools) else CHOICES
     for choice in options:
         if all(_effect(tool, grant.settings.get(tool.name, OFF)) == _effect(tool, choice) for tool in tools):

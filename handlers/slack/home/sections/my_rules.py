@@ -4,8 +4,8 @@ from bot.admin import rules
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from handlers.slack.home import lists
-from handlers.slack.home.rule_words import phrase
 from handlers.slack.home.section import Section
+from handlers.slack.home.sections.rules import phrase
 from handlers.slack.home.visit import Visit
 from policy.facts import Rule
 

@@ -4,10 +4,10 @@ from bot.admin import approvers as approval_rules
 from bot.admin import rule_patterns, rules
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
+from bot.slack.directory import Directory
 from bot.wording import counted
 from handlers.slack.home import lists
 from handlers.slack.home.entries import Entries
-from handlers.slack.home.rule_words import phrase
 from handlers.slack.home.section import Section, joined
 from handlers.slack.home.sections import approvers
 from handlers.slack.home.visit import Visit
@@ -21,6 +21,8 @@ EFFECTS = {
     Effect.ALLOW.value: ("Allow", "Runs with no card, unless something stricter applies."),
 }
 ACTIONS = {"any": "Anything", "read": "Reading", "write": "Changing"}
+EFFECT_WORDS = {Effect.NEVER: "Never", Effect.ASK: "Ask first", Effect.ALLOW: "Allow"}
+ACTION_WORDS = {"any": "anything on", "read": "reading", "write": "changing"}
 RESOURCES = "Starts with project:, doc:, channel:, email:, site:, file:, table: or connection:, and * matches any text."
 
 section = Section(position=70, for_admins=True)
@@ -84,3 +86,10 @@ async def save_new(visit: Visit, entries: Entries) -> None:
 @section.action
 async def remove(visit: Visit, number: str) -> str:
     return await visit.commit(await rules.remove(visit.actor, int(number), personal=False))
+
+
+async def phrase(directory: Directory, rule: Rule) -> str:
+    """The rule in words that are meant to be read, where the slash command shows those that would be typed."""
+    what = (await rules.described(directory, rule)).removeprefix(f"{rule.effect} {rule.action} ")
+    action = ACTION_WORDS.get(rule.action, f"{rule.action} on")
+    return f"{EFFECT_WORDS[rule.effect]}: {action} {what.removesuffix(' for you') if rule.personal else what}"
