@@ -135,15 +135,14 @@ class Runner:
     async def _work(self, state: RunState, paid: PaidTurn | None) -> Answer | None:
         """Go on until there is an answer. `None` if the run waits, or has nothing more to say."""
         run = state.run
+        unless_stopped = partial(self._stopping.unless_stopped, run.id)
         if paid:
             if answer := await self._act_on(state, paid, (await self._people.access(run.principal)).policy):
                 return answer
         elif run.status is RunStatus.QUEUED:
             access = await self._people.access(run.principal)
             run.agent = await agent_for(self._db, access, run)
-            if isinstance(run.origin, FromMessage) and await self._stopping.unless_stopped(
-                run.id, self._huddles.read_message(run, access)
-            ):
+            if isinstance(run.origin, FromMessage) and await unless_stopped(self._huddles.read_message(run, access)):
                 return None
             if answer := await self._open(state, access):
                 return answer

@@ -1,5 +1,6 @@
 """Stop is written on receipt. No call can be claimed after it, whatever is still in the queue."""
 
+from storage.origins import FromForm
 import logging
 from collections.abc import Awaitable
 from functools import partial
@@ -106,7 +107,8 @@ def _is_meant(tx: Transaction, run: Run, stop: Request) -> bool:
     # Slack may deliver a stop late, after requests that it was not meant for.
     if run.message_ts is not None and run.said_at >= stop.said_at:
         return False
-    began = [tx.one(Run, each) for each in run.lineage]
+    # Writing help has the thread of its message, but was not asked there, so it must not be named there.
+    began = [] if isinstance(run.origin, FromForm) else [tx.one(Run, each) for each in run.lineage]
     if not _is_reply(stop):
         return is_dm(stop.channel) or any(each.channel == stop.channel for each in began)
     if any(each.channel == stop.channel and stop.thread in (each.thread, each.message_ts) for each in began):

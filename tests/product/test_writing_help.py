@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.model import leak, task
+from tests.harness.model import hang, leak, task
 
 
 async def write(office, person, message, what, wishes=""):
@@ -76,3 +76,16 @@ async def test_it_says_why_when_it_cannot_help(office):
     assert "A rule forbids" in await refusal(office.priya, message)
     await office.restart(BEHALF_MODEL="none")
     assert "needs a model" in await refusal(office.maya, message)
+
+
+async def test_a_stop_in_its_thread_does_not_quote_its_wishes_there(office):
+    root = await office.slack.say(office.maya, office.launch, "We launch on Tuesday")
+    office.model.on("Rewrite", hang)
+    await office.slack.shortcut(office.priya, root, "Writing help")
+    form = office.slack.views(office.priya)[-1]
+    await office.slack.submit(office.priya, form, {"task": "Rewrite", "wishes": "less pompous"})
+
+    await office.slack.say(office.priya, office.launch, "@Behalf stop", thread=root)
+
+    [told] = await office.slack.until(lambda: [each for each in office.slack.bot_messages if each.thread_ts == root.ts])
+    assert told.plain.startswith("You have nothing running or waiting here.")
