@@ -45,6 +45,8 @@ class Reach:
 
     tables: frozenset[Table]
     is_valid: bool
+    is_guessed: bool = False
+    """The tables were found in its text alone, so it may touch no other without a new decision."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import logging
 import re
+from collections.abc import Container
+from itertools import pairwise
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, SqlglotError
@@ -25,6 +27,12 @@ _CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 _READ_STARTS = {"SELECT", "WITH", "VALUES", "("}
 _CHANGE_STARTS = {"INSERT", "UPDATE", "DELETE", "MERGE", "WITH"}
 _NOT_IN_A_READ = {TokenType.INSERT, TokenType.UPDATE, TokenType.DELETE, TokenType.MERGE, TokenType.INTO}
+_NAME = re.compile(r"[\w$\x80-\U0010ffff]+")
+# After the name of one of these types, PostgreSQL takes nothing but a string that is valid for it.
+_TIME_TYPE = re.compile(r"\b(time|timestamp|zone)$")
+_OTHER_TYPE = re.compile(
+    r"\b(interval|(small|big)?int(eger)?|numeric|decimal|real|float|precision|boolean|(var)?char|json)$"
+)
 
 # Its warnings quote the statement.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -37,10 +45,7 @@ def parsed(typed: str, dialect_name: str, *, writes: bool) -> Statement:
     if 'u&"' in sql.lower():
         raise Problem('Write names as they are, not with U&"…" escapes.')
     dialect = Dialect.get_or_raise(dialect_name)
-    try:
-        tokens = _one_statement(dialect.tokenize(sql))
-    except SqlglotError:
-        raise Problem("I can't read that SQL. Is a quote or a comment left open?") from None
+    tokens = _one_statement(_tokens(sql, dialect))
     wrong_kind = Problem(ONLY_CHANGES if writes else ONLY_READS)
     if tokens[0].text.upper() not in (_CHANGE_STARTS if writes else _READ_STARTS):
         raise wrong_kind
@@ -58,25 +63,72 @@ def parsed(typed: str, dialect_name: str, *, writes: bool) -> Statement:
 def values_in(sql: str, dialect_name: str) -> list[str]:
     """What a statement that has been parsed spells out: its texts, comments, quoted names and numbers."""
     tokens = Dialect.get_or_raise(dialect_name).tokenize(sql)
-    numbers = [token.text for token in tokens if token.token_type is TokenType.NUMBER]
-    if len(numbers) <= PLAIN_NUMBERS:
-        numbers = [number for number in numbers if not re.fullmatch(r"\d\d?|10*", number)]
-    quoted = [token.text for token in tokens if token.token_type.name.endswith(("STRING", "IDENTIFIER"))]
-    return [*quoted, *numbers, *(comment for token in tokens for comment in token.comments)]
+    quoted = [token.text for token in tokens if _is_string(token) or token.token_type is TokenType.IDENTIFIER]
+    return [*quoted, *_telling_numbers(tokens), *(comment for token in tokens for comment in token.comments)]
+
+
+def blanked(sql: str, known: Container[str]) -> str:
+    """A PostgreSQL statement of the same shape, without its values, or any word whose lower case is not `known`."""
+    tokens = _tokens(sql, Dialect.get_or_raise("postgres"))
+    numbers, aliases = set(_telling_numbers(tokens)), dict[str, str]()
+
+    def name(word: str, spelled: str) -> str:
+        return spelled if word.lower() in known else aliases.setdefault(word.lower(), f"name_{len(aliases)}")
+
+    def blank(at: int, token: Token) -> str:
+        spelled, before = sql[token.start : token.end + 1], tokens[max(at - 2, 0) : at]
+        if _is_string(token):
+            return _blank_string(before)
+        if token.token_type is TokenType.NUMBER:
+            return "1" if token.text in numbers else token.text
+        if token.token_type is TokenType.IDENTIFIER:
+            return name(token.text, spelled)
+        return _NAME.sub(lambda found: name(found[0], found[0]), spelled)
+
+    # One operator can be several tokens, so those that touch must stay together.
+    gaps = ("", *(" " * (token.start > before.end + 1) for before, token in pairwise(tokens)))
+    return "".join(gaps[at] + blank(at, token) for at, token in enumerate(tokens))
 
 
 def sources_of_view(definition: str) -> str:
     """The names that a SQLite view selects from, or its whole definition if the parser can't tell."""
     dialect = Dialect.get_or_raise("sqlite")
     try:
-        tree = _tree(dialect, _one_statement(dialect.tokenize(definition)), definition)
-    except (SqlglotError, Problem):
+        tree = _tree(dialect, _one_statement(_tokens(definition, dialect)), definition)
+    except Problem:
         return definition
     if not isinstance(tree, exp.Create) or not isinstance(tree.expression, exp.Query):
         return definition
     # SQLite also takes `x IN table`.
     after_in = (each.args.get("field") for each in tree.find_all(exp.In))
     return " ".join(each.sql(dialect, comments=False) for each in (*tree.find_all(exp.Table), *after_in) if each)
+
+
+def _tokens(sql: str, dialect: Dialect) -> list[Token]:
+    try:
+        return dialect.tokenize(sql)
+    except SqlglotError:
+        raise Problem("I can't read that SQL. Is a quote or a comment left open?") from None
+
+
+def _is_string(token: Token) -> bool:
+    return token.token_type.name.endswith("STRING")
+
+
+def _blank_string(before: list[Token]) -> str:
+    """A null takes its type from its surroundings as a string does, and is valid for every type."""
+    if before and _is_string(before[-1]):
+        # A string can go on in the next line.
+        return ""
+    words = " ".join(token.text.lower() for token in before)
+    if _TIME_TYPE.search(words) or words == "extract (":
+        return "'2000-01-01 00:00'"
+    return "'0'" if _OTHER_TYPE.search(words) else "(NULL)"
+
+
+def _telling_numbers(tokens: list[Token]) -> list[str]:
+    numbers = [token.text for token in tokens if token.token_type is TokenType.NUMBER]
+    return [each for each in numbers if len(numbers) > PLAIN_NUMBERS or not re.fullmatch(r"\d\d?|10*", each)]
 
 
 def _one_statement(tokens: list[Token]) -> list[Token]:

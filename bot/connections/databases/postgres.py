@@ -20,6 +20,7 @@ from bot.connections.databases.engine import (
     TooSlow,
     require,
 )
+from bot.connections.databases.parser import blanked
 from bot.connections.databases.postgres_catalog import Catalog, Change
 from bot.connections.databases.postgres_session import Session, answer, configure, session
 from bot.errors import OutcomeUnknown, Problem
@@ -31,6 +32,12 @@ FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND N
 WHERE c.oid = ANY(%s::oid[]) AND NOT c.relispartition AND c.relpersistence != 't'
   AND has_schema_privilege(c.relnamespace, 'USAGE') AND has_column_privilege(c.oid, a.attnum, 'SELECT')
 GROUP BY c.oid"""
+# Every word that means something in this database, with the names that PostgreSQL makes up itself.
+WORDS = """
+SELECT word FROM pg_get_keywords() UNION SELECT nspname FROM pg_namespace UNION SELECT relname FROM pg_class
+UNION SELECT attname FROM pg_attribute UNION SELECT typname FROM pg_type UNION SELECT conname FROM pg_constraint
+UNION SELECT unnest(proargnames || proname::text) FROM pg_proc UNION SELECT collname FROM pg_collation
+UNION SELECT unnest(ARRAY['excluded', 'column' || n, 'f' || n]) FROM generate_series(1, 100) AS n"""
 LOCKS = "SELECT relation, mode FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation'"
 # Unlike locks, these counts outlast an error. A scan of an index counts for the index.
 ACTIVITY = """
@@ -67,6 +74,8 @@ EXCEPTION WHEN OTHERS THEN
   PERFORM set_config('behalf.job', json_build_object('error', left(SQLERRM, (job->>'cell')::int))::text, true);
 END $$"""
 
+# Blanking the numbers in `GROUP BY 1, 2` or `ORDER BY 2` can cause these.
+_ABOUT_POSITIONS = (psycopg.errors.GroupingError, psycopg.errors.InvalidColumnReference)
 _SELECT = "1"
 _CHANGES = {"2": Change.UPDATE, "3": Change.INSERT, "4": Change.DELETE}
 _QUERY = re.compile(r"\{QUERY\s+:commandType\s+(\d+)")
@@ -80,7 +89,7 @@ _UPSERT = re.compile(r"\{ONCONFLICTEXPR\s+:action\s+2")
 class _Parsed:
     tree: str
     columns: list[str]
-    error: str | None
+    error: psycopg.Error | None
 
 
 class Postgres(Engine):
@@ -99,9 +108,11 @@ class Postgres(Engine):
             return described
 
     def reach(self, statement: Statement) -> Reach:
+        """The server may log what it is sent, and the call is not allowed yet, so it gets none of the values."""
         with session(self._url, self._limits, self._interrupt) as db:
-            parsed = self._parse(db, statement.sql)
-            return Reach(_reached(db, Catalog(db), statement, parsed), is_valid=parsed.error is None)
+            parsed = self._parse(db, blanked(statement.sql, {word.lower() for (word,) in db.execute(WORDS)}))
+            is_valid = parsed.error is None or isinstance(parsed.error, _ABOUT_POSITIONS)
+            return Reach(_reached(db, Catalog(db), statement, parsed), is_valid, is_guessed=parsed.error is not None)
 
     def run(self, statement: Statement, may_touch: Callable[[Table], bool]) -> Outcome:
         with session(self._url, self._limits, self._interrupt, writes=statement.writes) as db:
@@ -112,7 +123,8 @@ class Postgres(Engine):
             catalog = Catalog(db)
             tables = _reached(db, catalog, statement, parsed)
             require(may_touch, tables)
-            outcome = Outcome(tables, error=parsed.error) if parsed.error else self._execute(db, statement, parsed)
+            error = self._complaint(parsed.error) if parsed.error else None
+            outcome = self._execute(db, statement, parsed) if error is None else Outcome(tables, error=error)
             tables |= catalog.tables(oid for oid, _ in {*db.execute(LOCKS), *db.execute(ACTIVITY)} - before)
             require(may_touch, tables)
             if statement.writes and outcome.error is None:
@@ -139,7 +151,7 @@ class Postgres(Engine):
             db.execute("ROLLBACK TO parsing")
             if isinstance(error, psycopg.errors.QueryCanceled):
                 raise TooSlow(self._limits)
-            return _Parsed("", [], self._complaint(error))
+            return _Parsed("", [], error)
         db.pgconn.send_describe_prepared(b"")
         shape = answer(db)
         configure(db, debug_print_parse="off", client_min_messages="error")

@@ -120,9 +120,9 @@ class _Database:
 
     def _run(self, caller: Caller, statement: Statement, planned: Reach, engine: Engine) -> Result:
         def may_touch(table: Table) -> bool:
-            return table in planned.tables or not any(
-                _is_restricted(caller, each) for each in self._resources(caller, [table])
-            )
+            if table in planned.tables or planned.is_guessed:
+                return table in planned.tables
+            return not any(_is_restricted(caller, each) for each in self._resources(caller, [table]))
 
         outcome = engine.run(statement, may_touch)
         sources = self._sources(caller, outcome.tables)
