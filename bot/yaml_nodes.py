@@ -1,19 +1,23 @@
 """YAML that a person wrote, as values that know their line. Scalars stay text, so `no` and `1.10` are as typed."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
+from pydantic import BaseModel, ValidationError
 
 from bot.errors import Problem
-from bot.wording import clip, did_you_mean, listed
+from bot.validation import Sentences, in_words
+from bot.wording import clip
+
+T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
 
 DEPTH_LIMIT = 20
 NULLS = ("", "~", "null", "Null", "NULL")
-FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _SHAPES: dict[type, str] = {str: "text", list: "a list", dict: "key: value"}
 _QUOTE_IT = 'Put it in quotes, as in "@priya" or "#launch".'
 _COMMENT = re.compile(r"#[^\r\n]*")
@@ -27,53 +31,44 @@ class WrongLine(Problem):
 
 @dataclass(frozen=True)
 class Node:
-    """Each way to read one raises `WrongLine` if it has another shape."""
-
     value: "str | list[Node] | dict[str, Node] | None"
     line: int
     name: str
-    """What a message calls it."""
+    """What a message calls this node."""
     is_bare: bool = False
-    """Text that is neither in quotes nor a block."""
+    """Whether it is text that stands neither in quotes nor in a block."""
 
-    def text(self) -> str:
-        if not isinstance(self.value, str):
-            raise self._is_not("text (in quotes, if it holds a colon or brackets)")
-        return self.value
+    @property
+    def shape(self) -> str:
+        return _SHAPES.get(type(self.value), "nothing")
 
-    def choice(self, choices: Collection[str]) -> str:
-        word = self.text().strip().lower()
-        if word not in choices:
-            raise self.fault(f"{self.name} is {listed(choices, 'or')}, not “{clip(self.text(), 60)}”.")
-        return word
+    def at(self, *path: str | int) -> "Node":
+        """The node at these keys and indexes. Those that the file lacks are passed over."""
+        node = self
+        for part in path:
+            if isinstance(node.value, dict) and str(part) in node.value:
+                node = node.value[str(part)]
+            elif isinstance(node.value, list) and isinstance(part, int):
+                node = node.value[part]
+        return node
 
-    def flag(self) -> bool:
-        return FLAGS[self.choice(FLAGS)]
+    def paired(self, items: list[T]) -> "list[tuple[T, Node]]":
+        """Each item that was validated from this node, with its own node."""
+        return [(item, self.at(index)) for index, item in enumerate(items)]
 
-    def items(self) -> "list[Node]":
-        if not isinstance(self.value, list):
-            raise self._is_not("a list, or [] for none")
-        return self.value
-
-    def one_or_more(self) -> "list[Node]":
-        if self.value == []:
-            raise self.fault(f"{self.name} is an empty list, and needs at least one value.")
-        return self.value if isinstance(self.value, list) else [self]
-
-    def entries(self) -> "dict[str, Node]":
-        if not isinstance(self.value, dict):
-            raise self._is_not("lines of key: value")
-        return self.value
-
-    def fields(self, required: Collection[str] = (), optional: Collection[str] = ()) -> "dict[str, Node]":
-        found, known = self.entries(), [*required, *optional]
-        for key, node in found.items():
-            if key not in known:
-                hint = did_you_mean(key, known) or f" It takes {listed(known)}."
-                raise node.fault(f"{self.name} has no key “{clip(key, 60)}”.{hint}")
-        if missing := [f"`{key}`" for key in required if key not in found]:
-            raise self.fault(f"{self.name} lacks {listed(missing)}.")
-        return found
+    def validated(
+        self, model: type[M], sentences: Sentences, scalar: "Callable[[Node], object]", known: Iterable[str] = ()
+    ) -> M:
+        """Raises `WrongLine` for the first error. `scalar` gives the value of a node that holds no others."""
+        try:
+            return model.model_validate(self._plain(scalar))
+        except ValidationError as failure:
+            error = failure.errors()[0]
+        node, parent = self.at(*error["loc"]), self.at(*error["loc"][:-1])
+        key = next((part for part in reversed(error["loc"]) if isinstance(part, str)), self.name)
+        raise node.fault(
+            in_words(error, sentences, key, known, subject=node.name, parent=parent.name, shape=node.shape)
+        )
 
     def fault(self, message: str) -> WrongLine:
         return WrongLine(self.line, message)
@@ -88,8 +83,10 @@ class Node:
         except Problem as problem:
             raise self.fault(str(problem)) from None
 
-    def _is_not(self, wanted: str) -> WrongLine:
-        return self.fault(f"{self.name} needs {wanted}, but has {_SHAPES.get(type(self.value), 'nothing')}.")
+    def _plain(self, scalar: "Callable[[Node], object]") -> object:
+        if isinstance(self.value, dict):
+            return {key: inner._plain(scalar) for key, inner in self.value.items()}
+        return [inner._plain(scalar) for inner in self.value] if isinstance(self.value, list) else scalar(self)
 
 
 def read_yaml(text: str) -> Node:
@@ -122,10 +119,12 @@ def _node(event: Any, events: Iterator[Any], name: str, line: int = 0, depth: in
             items.append(_node(inner, events, f"An item of {name}", depth=depth + 1))
             continue
         key = _node(inner, events, "A key", depth=depth + 1)
-        label = f"`{clip(key.text(), 60)}`"
-        if earlier := entries.get(key.text()):
+        if not isinstance(key.value, str):
+            raise key.fault(f"A key needs text (in quotes, if it holds a colon or brackets), but has {key.shape}.")
+        label = f"`{clip(key.value, 60)}`"
+        if earlier := entries.get(key.value):
             raise key.fault(f"{label} is given twice: it is also on line {earlier.line}.")
-        entries[key.text()] = _node(next(events), events, label, key.line, depth + 1)
+        entries[key.value] = _node(next(events), events, label, key.line, depth + 1)
     return Node(items if isinstance(event, yaml.SequenceStartEvent) else entries, line, name)
 
 
@@ -153,7 +152,7 @@ def _syntax_fault(text: str, error: Any) -> WrongLine:
         return WrongLine(at.line + 1, f"In YAML a value can't start with @. {_QUOTE_IT}")
     if text[at.index : at.index + 1] == "\t":
         return WrongLine(at.line + 1, "YAML takes no tab here. Use spaces.")
-    # It is no space to YAML, which may stumble only on the next line.
+    # YAML does not take a no-break space for a space, and may fail only on the next line.
     if (pasted := text.rfind("\xa0", 0, at.index + 1)) >= 0 and text.count("\n", pasted, at.index) < 2:
         return WrongLine(_line_at(text, pasted), "It holds a no-break space, as pasted text can. Use a plain one.")
     if began and began.line != at.line and "block" not in error.context:
@@ -162,7 +161,7 @@ def _syntax_fault(text: str, error: Any) -> WrongLine:
 
 
 def _refuse_swallowed_channel(text: str, start: int, end: int) -> None:
-    """Between two values there is only punctuation and comments, and `#launch` was hardly meant as one."""
+    """Looks between two values for a comment such as `#launch`, which was surely meant as a channel."""
     while (at := text.find("#", start, end)) >= 0:
         comment = _COMMENT.match(text, at)
         assert comment is not None

@@ -15,6 +15,7 @@ from bot.errors import Problem
 from bot.network import listed_host
 from bot.tools.email import clean_address
 from bot.tools.smtp import PORTS, Mailer
+from bot.validation import ENVIRONMENT, in_words
 from handlers.errors import StartupError
 
 NO_MODEL = "none"
@@ -175,13 +176,7 @@ def load_settings(**overrides: Any) -> Settings:
     except ValidationError as failure:
         error = failure.errors()[0]
         name = str(error["loc"][0]).upper() if error["loc"] else ""
-        if error["type"] == "missing":
-            fault = "is not set"
-        elif error["type"] == "value_error":
-            fault = error["msg"].removeprefix("Value error, ")
-        else:
-            fault = f"is wrong: {error['msg'].replace('Input should', 'it must')}"
-        raise StartupError(f"{name} {fault}.".strip()) from None
+        raise StartupError(in_words(error, ENVIRONMENT, name).strip()) from None
 
 
 def _check_spelling() -> None:

@@ -1,16 +1,17 @@
-"""Named agents: what each is told, which model it uses, and where it answers."""
+"""Named agents: creating and removing them, their skills, and where each answers."""
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
+from bot.access.policies import Policy
 from bot.admin.actor import Actor, Edit
-from bot.admin.limits import check_priced
 from bot.admin.mistakes import Mistake, quoted
+from bot.admin.prices import check_priced
 from bot.errors import Problem
 from bot.models.models import Models
 from bot.runs.agents import trial_place
 from bot.slack import blocks
+from bot.slack.fields import TEXT_CHARACTERS
 from bot.slack.identity import service_id
 from bot.slack.outbox import Address, Outbox
 from bot.wording import did_you_mean, some
@@ -21,10 +22,8 @@ from storage.policies import DEFAULT_AGENT, Agent, AgentChoice, GrantedTool, Sha
 from storage.transaction import Transaction
 
 NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
-# What a Slack form can hold.
-TEXT_CHARACTERS = 3000
 SKILL_LIMIT = 30
-MODES = {
+MODES: dict[str, str] = {
     Mode.STANDARD: "Changes in the workspace run, and others ask.",
     Mode.ASK: "Every change asks, unless an admin has allowed it.",
     Mode.AUTO: "A reviewer model passes changes that were plainly asked for, and the rest ask.",
@@ -49,11 +48,11 @@ async def remove(actor: Actor, models: Models, outbox: Outbox, name: str) -> Edi
     actor.require_admin()
     if name == DEFAULT_AGENT:
         raise Problem("The default agent answers wherever no other is chosen, so it stays.")
-    left = await _left_without(actor, name)
+    stopping = await what_stops(actor, name)
     news = f"An admin has removed the agent {name}, so {DEFAULT_AGENT} now answers your DMs, and may have other tools."
 
     def change(tx: Transaction) -> str:
-        agent = _existing(tx, name)
+        agent = existing(tx, name)
         # People's daily limit does not go with the agent that happens to hold it.
         if agent.max_daily_cost and not agent.service:
             tx.update(Agent, Agent.name == DEFAULT_AGENT, max_daily_cost=daily_limit(agent, tx.all(Agent)))
@@ -66,63 +65,20 @@ async def remove(actor: Actor, models: Models, outbox: Outbox, name: str) -> Edi
         tx.delete(GrantedTool, GrantedTool.agent == name)
         tx.delete(Share, Share.who == principals.user(service_id(name)))
         tx.delete(Agent, Agent.name == name)
-        return f"Removed the agent {name}, with its grants.{left(tx)}"
+        return f"Removed the agent {name}, with its grants.{stopping(tx)}"
 
     return actor.edit(f"agent remove {name}", change)
 
 
-def set_mode(actor: Actor, name: str, mode: Mode) -> Edit:
-    return _setting(actor, name, "mode", mode, f"{name} is now in {mode} mode. {MODES[mode]}")
-
-
-def set_model(actor: Actor, models: Models, name: str, model: str | None) -> Edit:
-    """`None` for the operator's."""
-    actor.require_admin()
-    try:
-        if model:
-            models.named(model)
-    except Problem as problem:
-        raise Problem(f"The model {quoted(model or '')} {problem}") from None
-
-    def change(tx: Transaction) -> str:
-        check_priced(tx, models, replace(_existing(tx, name), model=model))
-        tx.update(Agent, Agent.name == name, model=model)
-        return f"{name} now uses {model or models.default or 'no model'}."
-
-    return actor.edit(f"agent set {name} model {model or 'default'}", change)
-
-
-def set_instructions(actor: Actor, name: str, text: str) -> Edit:
-    told = (
-        f"{name} has new instructions. They give no permission." if text else f"{name} has no instructions of its own."
-    )
-    return _setting(actor, name, "instructions", checked_text(text), told)
-
-
-def set_guidance(actor: Actor, name: str, text: str) -> Edit:
-    told = f"In auto mode, the reviewer of {name} now has {'this' if text else 'no'} guidance."
-    return _setting(actor, name, "guidance", checked_text(text), told)
-
-
-async def set_draft(actor: Actor, name: str, *, draft: bool) -> Edit:
-    if draft and name == DEFAULT_AGENT:
-        raise Problem("The default agent answers wherever no other is chosen, so it can't be a draft.")
-    if not draft:
-        return _setting(actor, name, "draft", False, f"{name} can now be chosen.")
-    edit = _setting(actor, name, "draft", True, f"{name} is a draft, which only admins can try.")
-    left = await _left_without(actor, name)
-    return lambda tx: edit(tx) + left(tx)
-
-
 def add_skill(actor: Actor, name: str, skill: str, text: str) -> Edit:
-    """One of the same name is replaced."""
+    """Replaces any skill of the same name."""
     actor.require_admin()
     _check_name(skill)
     if not (text := checked_text(text)):
         raise Mistake("A skill needs its text.")
 
     def change(tx: Transaction) -> str:
-        skills = _existing(tx, name).skills | {skill: text}
+        skills = existing(tx, name).skills | {skill: text}
         if len(skills) > SKILL_LIMIT:
             raise Problem(f"An agent has up to {SKILL_LIMIT} skills.")
         tx.update(Agent, Agent.name == name, skills=skills)
@@ -135,7 +91,7 @@ def remove_skill(actor: Actor, name: str, skill: str) -> Edit:
     actor.require_admin()
 
     def change(tx: Transaction) -> str:
-        skills = _existing(tx, name).skills
+        skills = existing(tx, name).skills
         if skills.pop(skill, None) is None:
             raise Problem(f"{name} has no skill {quoted(skill)}.{did_you_mean(skill, skills)}")
         tx.update(Agent, Agent.name == name, skills=skills)
@@ -153,7 +109,7 @@ async def use(actor: Actor, name: str, channel: str | None) -> Edit:
         place, where = principals.user(actor.require_person().person.id), "your DMs"
 
     def change(tx: Transaction) -> str:
-        agent = _existing(tx, name)
+        agent = existing(tx, name)
         if agent.service:
             raise Problem(f"{name} is a service agent, which only an organisation key or an admin's automation starts.")
         if agent.draft:
@@ -172,7 +128,7 @@ def try_out(actor: Actor, outbox: Outbox, name: str) -> Edit:
 
     def change(tx: Transaction) -> str:
         notice = new_id()
-        if _existing(tx, name).service:
+        if existing(tx, name).service:
             raise Problem(f"{name} is a service agent. Try it with an organisation key, or in an automation.")
         tx.insert(AgentChoice(place=trial_place(notice), agent=name))
         text = f"Reply in this thread to try {name}. It acts with your access, and its changes are real."
@@ -188,11 +144,20 @@ def checked_text(text: str) -> str:
     return text.strip()
 
 
-async def _left_without(actor: Actor, name: str) -> Callable[[Transaction], str]:
-    """What stops with the agent. Its channels are read in the commit, since a policy file may move some first."""
-    chosen = [principals.split(place) for place, agent in actor.policy.choices.items() if agent == name]
+def by_channel(policy: Policy) -> dict[str, str]:
+    """The agent that is chosen for each channel. People's choices for their own DMs are left out."""
+    chosen = [(*principals.split(choice), name) for choice, name in policy.choices.items()]
+    return {slack_id: name for kind, slack_id, name in chosen if kind == "channel"}
+
+
+def channels_of(policy: Policy, name: str) -> list[str]:
+    return [channel for channel, agent in by_channel(policy).items() if agent == name]
+
+
+async def what_stops(actor: Actor, name: str) -> Callable[[Transaction], str]:
+    """Says what stops without the agent. Its channels are read in the commit, as a policy file may move some first."""
     labels = {
-        principals.channel(each): await actor.directory.label_of(each) for kind, each in chosen if kind == "channel"
+        principals.channel(each): await actor.directory.label_of(each) for each in channels_of(actor.policy, name)
     }
     automations = [each.name for each in actor.automations if each.is_on and each.program.get("agent") == name]
 
@@ -211,18 +176,7 @@ async def _left_without(actor: Actor, name: str) -> Callable[[Transaction], str]
     return told
 
 
-def _setting(actor: Actor, name: str, field: str, value: object, told: str) -> Edit:
-    actor.require_admin()
-
-    def change(tx: Transaction) -> str:
-        _existing(tx, name)
-        tx.update(Agent, Agent.name == name, **{field: value})
-        return told
-
-    return actor.edit(f"agent set {name} {field}", change)
-
-
-def _existing(tx: Transaction, name: str) -> Agent:
+def existing(tx: Transaction, name: str) -> Agent:
     agent = tx.get(Agent, name)
     if agent is None:
         raise Problem(f"There is no agent {quoted(name)}.")

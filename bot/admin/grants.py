@@ -29,7 +29,9 @@ class Selection:
     """Names, `reads`, `writes` or `all`."""
     who: Who | None
     exactly: bool = False
-    """Otherwise `everyone` also selects what is granted to `anyone`."""
+    """Without this, `everyone` also selects what is granted to `anyone`."""
+    as_stored: bool = False
+    """Whether `tools` holds the names in existing grants, whose tools may no longer be offered."""
 
     def __str__(self) -> str:
         return " ".join([self.agent, self.connection, *self.tools, *([f"for {self.who}"] if self.who else [])])
@@ -117,7 +119,7 @@ def set_setting(actor: Actor, catalog: Catalog, selection: Selection, setting: S
 
 
 def exceptions(held: Sequence[Grant], setting: Setting) -> list[Grant]:
-    """Those that single people out for something stricter, and so are loosened only by name."""
+    """The grants that single people out for a stricter setting. They are loosened only when named."""
     named = [each for each in held if each.who not in (EVERYONE, ANYONE)]
     is_alike = len(named) == len(held) and len({each.setting for each in held}) == 1
     if is_alike or len({each.who for each in held}) == 1:
@@ -149,10 +151,13 @@ def _rows(selection: Selection) -> list[Condition]:
 
 
 def _selected(actor: Actor, catalog: Catalog, selection: Selection) -> list[Condition]:
-    """With no tools or no WHO, every one."""
+    """A selection that names no tools means all of them, and likewise with WHO."""
     where = _rows(selection)
     if selection.tools:
-        where.append(GrantedTool.tool.in_(_named(_tools_of(actor, catalog, selection.connection), selection.tools)))
+        names = selection.tools
+        if not selection.as_stored:
+            names = _named(_tools_of(actor, catalog, selection.connection), names)
+        where.append(GrantedTool.tool.in_(names))
     if selection.who:
         with_guests = selection.who == EVERYONE and not selection.exactly
         where.append(GrantedTool.who.in_([EVERYONE, ANYONE] if with_guests else [selection.who]))
@@ -168,18 +173,21 @@ def _tools_of(actor: Actor, catalog: Catalog, name: str) -> list[Tool]:
     raise Problem(NOT_SET_UP[name])
 
 
-def _named(available: list[Tool], words: list[str]) -> list[str]:
-    choices = {
+def meanings(available: list[Tool]) -> dict[str, list[str]]:
+    """The tools that each word stands for, where a grant names tools."""
+    return {
         **{tool.short_name.lower(): [tool.name] for tool in available},
         **{tool.name.lower(): [tool.name] for tool in available},
         "reads": [tool.name for tool in available if not tool.facts.is_change],
         "writes": [tool.name for tool in available if tool.facts.is_change],
         "all": [tool.name for tool in available],
     }
-    words = [word.lower() for word in words]
+
+
+def _named(available: list[Tool], words: list[str]) -> list[str]:
+    choices, words = meanings(available), [word.lower() for word in words]
     for word in words:
         if not choices.get(word):
-            names = [name for name, tools in choices.items() if tools]
-            hint = did_you_mean(word, names) or f" It has {some(choices['all'])}."
+            hint = did_you_mean(word, filter(choices.get, choices)) or f" It has {some(choices['all'])}."
             raise Mistake(f"That connection has no {quoted(word)}.{hint}")
     return list(dict.fromkeys(name for word in words for name in choices[word]))

@@ -2,14 +2,10 @@
 
 import json
 import re
-from dataclasses import replace
-from typing import Any
 
-from pydantic import ValidationError
-
+from bot import validation
 from bot.automations.program import PROGRAM_CHARACTERS, OnMessage, OnReaction, Program, Step, When
 from bot.errors import Problem
-from bot.wording import clip, did_you_mean
 from bot.yaml_nodes import Node, read_yaml
 
 _OPENING_FENCE = re.compile(r"\s*```(?:ya?ml\b|json\b)?")
@@ -63,44 +59,11 @@ def _unfenced(text: str) -> str:
 
 
 def _validated(root: Node) -> Program:
-    replace(root, name="A program").entries()
-    try:
-        program = Program.model_validate(_plain(root))
-    except ValidationError as failure:
-        error = failure.errors()[0]
-        raise _node_at(root, error["loc"]).fault(_in_words(error)) from None
-    return program
+    if not isinstance(root.value, dict):
+        raise root.fault(f"A program needs lines of key: value, but has {root.shape}.")
+    return root.validated(Program, validation.PROGRAM, _uncurled, _KEYS)
 
 
-def _plain(node: Node) -> Any:
-    if isinstance(node.value, dict):
-        return {key: _plain(inner) for key, inner in node.value.items()}
-    if isinstance(node.value, list):
-        return list(map(_plain, node.value))
-    # To YAML, the quotes that a phone has curled are part of the text.
-    return _IN_CURLY_QUOTES.sub(r"\1", node.value) if node.value and node.is_bare else node.value
-
-
-def _node_at(node: Node, path: tuple[int | str, ...]) -> Node:
-    for part in path:
-        if isinstance(node.value, dict) and str(part) in node.value:
-            node = node.value[str(part)]
-        elif isinstance(node.value, list) and isinstance(part, int):
-            node = node.value[part]
-    return node
-
-
-def _in_words(error: Any) -> str:
-    name = clip(next((part for part in reversed(error["loc"]) if isinstance(part, str)), "The program"), 40)
-    match error["type"]:
-        case "missing":
-            return f"`{name}` is missing."
-        case "string_type":
-            return f"`{name}` needs text."
-        case "extra_forbidden":
-            return f"There is no key `{name}` here.{did_you_mean(name, set(_KEYS) - {name})}"
-        case "value_error":
-            return str(error["ctx"]["error"])
-        case "model_type" | "dict_type":
-            return f"`{name}` needs lines of key: value."
-    return f"`{name}`: {error['msg']}."
+def _uncurled(node: Node) -> object:
+    """To YAML, the quotes that a phone has curled are part of the text."""
+    return _IN_CURLY_QUOTES.sub(r"\1", node.value) if isinstance(node.value, str) and node.is_bare else node.value

@@ -1,13 +1,15 @@
-"""People, groups and channels in a file: written as Slack's mentions, whose id outlives a rename."""
+"""People, groups and channels in a file. An export writes them as Slack's mentions, whose id outlives a rename."""
 
 import re
 
 from bot.admin.actor import Actor
 from bot.admin.who import parse_holder
+from bot.policy_file.schema import ApproversEntry
 from bot.slack.identity import service_id, service_of
 from bot.yaml_nodes import Node
 from policy import principals
-from policy.principals import Who
+from policy.facts import Approvers
+from policy.principals import ANYONE, EVERYONE, Who
 from storage.policies import approvers_from
 
 _OPENINGS = {"user": "<@", "channel": "<#", "group": "<!subteam^"}
@@ -23,7 +25,7 @@ class Names:
         self.services: set[str] = set()
 
     async def prefetch(self) -> None:
-        """Slack's rate limits forbid asking about each of many."""
+        """Looks up all names at once, since Slack's rate limits forbid asking about each."""
         named, directory = [principals.split(who) for who in self._in_policy], self._actor.directory
         await directory.people_by_id(slack_id for kind, slack_id in named if kind == "user")
         await directory.conversations.expect(slack_id for kind, slack_id in named if kind == "channel")
@@ -42,9 +44,9 @@ class Names:
         label = await self._label(who)
         return f"{_OPENINGS[kind]}{slack_id}{f'|{label}' if label else ''}>"
 
-    async def who(self, node: Node, typed: str | None = None) -> Who:
+    async def who(self, typed: str, node: Node) -> Who:
         """Whoever the policy names already is found, even if they have left."""
-        typed = (node.text() if typed is None else typed).strip()
+        typed = typed.strip()
         if typed not in self._found:
             with node.blamed():
                 who = self._found[typed] = await parse_holder(self._actor, typed, self._in_policy)
@@ -53,15 +55,24 @@ class Names:
                 self.notes.append(f"Line {node.line}: {typed} means {await self.written(who)}, since the id counts.")
         return self._found[typed]
 
-    async def all_of(self, node: Node) -> list[Who]:
-        return list(dict.fromkeys([await self.who(each) for each in node.one_or_more()]))
+    async def all_of(self, typed: list[str], node: Node) -> list[Who]:
+        return list(dict.fromkeys([await self.who(each, at) for each, at in node.paired(typed)]))
 
-    async def channel(self, node: Node, typed: str | None = None) -> str:
-        typed = (node.text() if typed is None else typed).strip()
-        kind, slack_id = principals.split(await self.who(node, typed if typed.startswith(("#", "<")) else f"#{typed}"))
+    async def channel(self, typed: str, node: Node) -> str:
+        typed = typed.strip()
+        kind, slack_id = principals.split(await self.who(typed if typed.startswith(("#", "<")) else f"#{typed}", node))
         if kind != "channel":
             raise node.fault(f"{node.name} needs a #channel.")
         return slack_id
+
+    async def approvers(self, entry: ApproversEntry | None, node: Node, now: Approvers | None) -> Approvers | None:
+        """Keeps the order of `now` if it names the same people, so that another order is no change."""
+        if entry is None:
+            return None
+        named = [EVERYONE if who == ANYONE else who for who in await self.all_of(entry.who, node.at("who"))]
+        channel = None if entry.channel is None else await self.channel(entry.channel, node.at("in"))
+        who = now.who if now and set(now.who) == set(named) else tuple(dict.fromkeys(named))
+        return Approvers(who, entry.second_person, channel)
 
     async def _label(self, who: Who) -> str:
         (kind, slack_id), directory = principals.split(who), self._actor.directory

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar, get_type_hints
+from typing import TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -16,7 +16,8 @@ from bot.errors import Problem
 from bot.network import Network
 from bot.slack.api import SlackApi
 from bot.slack.outbox import Outbox
-from bot.wording import clip, did_you_mean
+from bot.validation import TOOL_INPUT, in_words
+from bot.wording import clip
 from policy.facts import Effect, Kind, Mark, Surface, ToolFacts
 from policy.principals import Who
 from policy.resources import Resource
@@ -306,7 +307,7 @@ def tool(
             try:
                 args = input_type.model_validate(given)
             except ValidationError as error:
-                raise Problem(_explained(error.errors(), input_type.model_fields)) from None
+                raise Problem(_explained(error, input_type.model_fields)) from None
             return await planner(caller, args)
 
         facts = ToolFacts(
@@ -327,18 +328,6 @@ def _schema(input_type: type[Input]) -> Json:
     return {"type": "object", "properties": properties, "required": full.get("required", [])}
 
 
-def _explained(errors: Iterable[Any], fields: Iterable[str]) -> str:
-    def explain(error: Any) -> str:
-        name = clip(str(error["loc"][0]), 40) if error["loc"] else "The input"
-        match error["type"]:
-            case "missing" | "string_too_short" | "too_short":
-                return f"{name} is missing."
-            case "extra_forbidden":
-                return f"There is no field {name}.{did_you_mean(name, fields)}"
-            case "string_too_long":
-                return f"{name} is too long: the limit is {error['ctx']['max_length']:,} characters."
-            case "value_error":
-                return f"{name} {error['ctx']['error']}."
-        return f"{name} {error['msg'].removeprefix('Input ').removeprefix('List ')}."
-
-    return " ".join(map(explain, list(errors)[:5]))
+def _explained(failure: ValidationError, fields: Iterable[str]) -> str:
+    named = ((error, str(error["loc"][0]) if error["loc"] else "The input") for error in failure.errors()[:5])
+    return " ".join(in_words(error, TOOL_INPUT, clip(name, 40), fields) for error, name in named)

@@ -1,4 +1,5 @@
 from bot.admin import agents, approvers
+from bot.admin.agent_settings import SETTINGS, AgentSetting, Choice, Text
 from bot.admin.who import parse_channel
 from bot.gate.facts import approvers_of
 from bot.models.models import Models
@@ -6,10 +7,8 @@ from bot.runs.agents import chosen_agent
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.slack.outbox import Outbox
-from handlers.commands.command import Invocation, Reply, command
+from handlers.commands.command import Command, Invocation, Reply, command
 from handlers.commands.words import Words, prose, without_agent
-from policy import principals
-from policy.facts import Mode
 from storage.policies import Agent
 from storage.runs import is_dm
 
@@ -39,8 +38,8 @@ async def use(asked: Invocation) -> Reply:
     words.skip("in", "for")
     channel = None if is_dm(asked.channel) or not asked.actor.is_admin else asked.channel
     if words.left:
-        place = words.take("#channel")
-        channel = None if place.lower() == "me" else await parse_channel(asked.actor, place)
+        typed = words.take("#channel")
+        channel = None if typed.lower() == "me" else await parse_channel(asked.actor, typed)
     return await asked.commit(await agents.use(asked.actor, name, channel))
 
 
@@ -67,39 +66,25 @@ async def try_out(asked: Invocation, outbox: Outbox) -> Reply:
     return await asked.commit(agents.try_out(asked.actor, outbox, name))
 
 
-@command("agent set mode standard|ask|auto", for_admins=True)
-async def set_mode(asked: Invocation) -> Reply:
-    """What happens to a change that no rule covers."""
-    return await asked.commit(agents.set_mode(asked.actor, asked.agent, Mode(asked.words.choose(list(Mode)))))
+def _setter(setting: AgentSetting) -> Command:
+    async def run(asked: Invocation, models: Models) -> Reply:
+        match setting:
+            case Choice():
+                typed = asked.words.choose(setting.options)
+            case Text():
+                typed = asked.prose_or_none()
+            case _:
+                name = asked.words.take("NAME")
+                typed = "" if name.lower() == "default" else name
+        return await asked.commit(await setting.edit(asked.actor, models, asked.agent, setting.parse(typed)))
+
+    is_text = isinstance(setting, Text)
+    value = "|".join(setting.options) if isinstance(setting, Choice) else "TEXT|none" if is_text else "NAME|default"
+    return Command(f"agent set {setting.name} {value}", setting.summary, for_admins=True, takes_text=is_text, run=run)
 
 
-@command("agent set model NAME|default", for_admins=True)
-async def set_model(asked: Invocation, models: Models) -> Reply:
-    """Which model it uses."""
-    name = asked.words.take("NAME")
-    return await asked.commit(
-        agents.set_model(asked.actor, models, asked.agent, None if name.lower() == "default" else name)
-    )
-
-
-@command("agent set instructions TEXT|none", for_admins=True, takes_text=True)
-async def set_instructions(asked: Invocation) -> Reply:
-    """What it is told before every request."""
-    return await asked.commit(agents.set_instructions(asked.actor, asked.agent, asked.prose_or_none()))
-
-
-@command("agent set guidance TEXT|none", for_admins=True, takes_text=True)
-async def set_guidance(asked: Invocation) -> Reply:
-    """What auto mode's reviewer is told, in plain English."""
-    return await asked.commit(agents.set_guidance(asked.actor, asked.agent, asked.prose_or_none()))
-
-
-@command("agent set draft on|off", for_admins=True)
-async def set_draft(asked: Invocation) -> Reply:
-    """Whether only admins can try it."""
-    return await asked.commit(
-        await agents.set_draft(asked.actor, asked.agent, draft=asked.words.choose(["on", "off"]) == "on")
-    )
+# Commands are found among a module's names.
+globals().update({f"set_{each.column}": _setter(each) for each in SETTINGS})
 
 
 @command("skill add NAME TEXT", for_admins=True, takes_text=True)
@@ -127,8 +112,7 @@ async def list_skills(asked: Invocation) -> Reply:
 
 async def _about(asked: Invocation, models: Models, agent: Agent) -> str:
     directory = asked.actor.directory
-    chosen = [principals.split(place) for place, name in asked.actor.policy.choices.items() if name == agent.name]
-    channels = [await directory.label_of(slack_id) for kind, slack_id in chosen if kind == "channel"]
+    channels = [await directory.label_of(each) for each in agents.channels_of(asked.actor.policy, agent.name)]
     parts = [
         "a service agent" if agent.service else "",
         "a draft" if agent.draft else "",

@@ -1,34 +1,33 @@
-from bot.admin import limits
+from bot.admin import prices
+from bot.admin.limits import LIMITS
 from bot.models.models import Models
 from bot.slack import blocks
-from bot.wording import dollars
 from handlers.commands.command import Invocation, Reply, command
 
+BY_NAME = {each.name: each for each in LIMITS}
 
-@command("limit set steps|tokens|cost|seconds|daily-cost VALUE", for_admins=True)
+
+@command(f"limit set {'|'.join(BY_NAME)} VALUE", for_admins=True)
 async def set_limit(asked: Invocation, models: Models) -> Reply:
     """Where a request stops. Costs are in US dollars, or none."""
-    unit = asked.words.choose(limits.CEILINGS)
-    value = limits.parse_limit(unit, asked.words.take("VALUE"))
-    return await asked.commit(limits.set_limit(asked.actor, models, asked.agent, unit, value))
+    limit = BY_NAME[asked.words.choose(BY_NAME)]
+    return await asked.commit(
+        await limit.edit(asked.actor, models, asked.agent, limit.parse(asked.words.take("VALUE")))
+    )
 
 
 @command("limit list", for_admins=True)
 async def list_limits(asked: Invocation) -> Reply:
     """The limits as they are."""
     asked.words.end()
-    agent = asked.actor.policy.agent(asked.agent)
-
-    def shown(unit: str) -> str:
-        value = limits.limit_of(asked.actor.policy, agent, unit)
-        return "none" if value is None else dollars(value) if unit in limits.IN_DOLLARS else f"{value:,}"
-
-    return blocks.paragraph("\n".join(f"{unit}: {shown(unit)}" for unit in limits.CEILINGS))
+    policy, agent = asked.actor.policy, asked.actor.policy.agent(asked.agent)
+    lines = (f"{each.name}: {each.shown(each.in_force(policy, agent)) or 'none'}" for each in LIMITS)
+    return blocks.paragraph("\n".join(lines))
 
 
 @command("price set MODEL INPUT OUTPUT", for_admins=True)
 async def set_price(asked: Invocation) -> Reply:
     """What a million tokens cost, read and written, in US dollars."""
     model = asked.words.take("MODEL")
-    read, written = (limits.parse_dollars(asked.words.take(name)) for name in ("INPUT", "OUTPUT"))
-    return await asked.commit(limits.set_price(asked.actor, model, read, written))
+    read, written = (prices.parse_dollars(asked.words.take(name)) for name in ("INPUT", "OUTPUT"))
+    return await asked.commit(prices.set_price(asked.actor, model, read, written))

@@ -9,6 +9,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from bot.huddles.live import LiveFeed, NotAttending, Utterance
+from bot.validation import HTTP_REQUEST, in_words
 from handlers.http.bodies import UNSIGNED, is_signed, read_body
 from storage.base import Json
 
@@ -34,8 +35,7 @@ def huddle_lines(secret: SecretStr | None, feed: LiveFeed) -> Route:
         try:
             line = _parse(json.loads(body))
         except ValidationError as failure:
-            first = failure.errors()[0]
-            return PlainTextResponse(f"{'.'.join(map(str, first['loc'])) or 'The body'}: {first['msg']}.", 422)
+            return PlainTextResponse(in_words(failure.errors()[0], HTTP_REQUEST), 422)
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
             return PlainTextResponse("The body is neither a line nor a transcript.data event of Recall.ai.", 422)
         if line is None:

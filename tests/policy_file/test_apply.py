@@ -1,6 +1,6 @@
 import pytest
 
-from bot.admin import agents
+from bot.admin.agent_settings import INSTRUCTIONS
 from bot.errors import Problem
 from storage.policies import GrantedTool, StoredRule, next_version
 
@@ -96,7 +96,9 @@ async def test_an_export_applies_as_nothing_whatever_has_become_of_what_it_names
         "rule add never read channel:#leadership for #contractors",
         "rule add never any 'file:/srv/a: #b/[c]'",
     )
-    await db.write(agents.set_guidance(await operator.actor(), "default", "null: #x\n\t'é\u2028 \n- @y"))
+    await db.write(
+        await INSTRUCTIONS.edit(await operator.actor(), operator.models, "default", "null: #x\n\t'é\u2028 \n- @y")
+    )
     gone = {"effect": "ask", "action": "Old_Tool", "kind": "channel", "value": "CGONE", "who": "group:SGONE"}
     await db.write(lambda tx: tx.insert(StoredRule(id=50, personal=False, **gone)))
     await db.write(

@@ -38,7 +38,7 @@ def test_what_is_not_plain_yaml_is_refused_by_its_line(text, fault):
 def test_scalars_stay_as_typed_and_comments_are_comments():
     text = "---\n#mode: ask\na: no  # see #launch\nb: 1.10\nc: '#x'\nd: <#C1|x>\ne: |\n  in #launch\nf:\n...\n"
 
-    found = {key: node.value for key, node in read_yaml(text).entries().items()}
+    found = {key: node.value for key, node in read_yaml(text).value.items()}
 
     assert found == {"a": "no", "b": "1.10", "c": "#x", "d": "<#C1|x>", "e": "in #launch\n", "f": None}
 
@@ -48,6 +48,6 @@ def test_scalars_stay_as_typed_and_comments_are_comments():
 @example("word " * 40 + " #launch\n\n  indented \n", True)
 def test_any_text_is_read_back_as_it_was_exported(text, indent_lists):
     written = write_yaml({text: [text, (text,)]}, width=110, indent_lists=indent_lists)
-    ((key, node),) = read_yaml(written).entries().items()
+    ((key, node),) = read_yaml(written).value.items()
 
-    assert key == node.items()[0].text() == node.items()[1].items()[0].text() == text
+    assert key == node.at(0).value == node.at(1, 0).value == text

@@ -11,7 +11,7 @@ from bot.admin.keys import BadKey
 from bot.api.refusals import Cause, Refusal
 from bot.errors import Problem
 from bot.slack.api import SlackRefused, SlackUnavailable
-from bot.wording import clip
+from bot.validation import HTTP_REQUEST, in_words
 from storage.database import DatabaseUnavailable, Outage
 
 OUTAGE_SECONDS = 5
@@ -78,8 +78,7 @@ def _as_refusal(error: Exception) -> Refusal:
         case BadKey():
             return Refusal(Cause.BAD_KEY, str(error))
         case RequestValidationError():
-            first = error.errors()[0]
-            return Refusal(Cause.INVALID, f"{clip('.'.join(map(str, first['loc'])), 100)}: {first['msg']}.")
+            return Refusal(Cause.INVALID, in_words(error.errors()[0], HTTP_REQUEST))
         case HTTPException(status_code=404):
             return Refusal(Cause.NOT_FOUND, "There is no such path. /api/v1/openapi.json lists them.")
         case HTTPException(status_code=405):

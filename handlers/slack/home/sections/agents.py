@@ -1,6 +1,7 @@
 """Named agents: what each is told, where it answers, and whether people can choose it."""
 
 from bot.admin import agents
+from bot.admin.agent_settings import DRAFT, INSTRUCTIONS, MODEL, SETTINGS, AgentSetting, Choice, Text
 from bot.admin.who import parse_channel
 from bot.models.models import Models
 from bot.slack import blocks, fields
@@ -12,16 +13,13 @@ from handlers.slack.home.entries import Entries
 from handlers.slack.home.section import Section, joined
 from handlers.slack.home.sections import approvers, grants, limits, skills
 from handlers.slack.home.visit import Visit
-from policy import principals
-from policy.facts import Mode
 from storage.base import Json
 from storage.policies import DEFAULT_AGENT, Agent
 
 CHANNELS_NAMED = 10
-DRAFT = "Only admins can try it until you release it."
 SERVICE = "It acts as itself, for organisation keys and admins' automations."
-# Slack allows an option 75 characters of explanation.
-MODES = agents.MODES | {Mode.AUTO: "A reviewer model passes what was plainly asked for. The rest asks."}
+# The form starts with what admins change most.
+IN_FORM = list({each.name: each for each in (INSTRUCTIONS, MODEL, *SETTINGS) if each.label}.values())
 
 section = Section(position=40, for_admins=True)
 
@@ -70,70 +68,55 @@ async def one(visit: Visit, name: str, models: Models) -> list[Block]:
 
 
 @section.form("Create an agent", "Create", words="agent create")
-async def create(visit: Visit) -> list[Block]:
-    draft = fields.checkbox("draft", "Keep it as a draft", DRAFT, checked=True)
+async def create(visit: Visit, models: Models) -> list[Block]:
+    draft = fields.checkbox("draft", "Keep it as a draft", DRAFT.options["on"], checked=True)
     service = fields.checkbox("service", "A service agent", SERVICE, checked=False)
     return [
         fields.labelled(
             "Name", fields.text("name", example="support", limit=40), hint="Small letters, with no spaces."
         ),
-        _instructions(""),
+        _field(INSTRUCTIONS, Agent(name=""), models),
         fields.labelled("Kind", service, hint="This can't be changed later.", optional=True),
         fields.labelled("Release", draft, optional=True),
     ]
 
 
 @create.saves
-async def save_new(visit: Visit, entries: Entries) -> None:
+async def save_new(visit: Visit, entries: Entries, models: Models) -> None:
     name = entries.text("name").lower()
     with entries.about("name") as edits:
         draft, service = bool(entries.text("draft")), bool(entries.text("service"))
         edits.append(agents.create(visit.actor, name, draft=draft, service=service))
     if entries.text("instructions"):
         with entries.about("instructions") as edits:
-            edits.append(agents.set_instructions(visit.actor, name, entries.text("instructions")))
+            edits.append(await INSTRUCTIONS.edit(visit.actor, models, name, entries.text("instructions")))
     visit.location = one.at(name)
 
 
 @section.form("Edit the agent")
 async def settings(visit: Visit, name: str, models: Models) -> list[Block]:
-    agent, usual = _agent(visit, name), models.default or "no model"
-    modes = {mode.value: (mode.capitalize(), meaning) for mode, meaning in MODES.items()}
-    model = fields.text("model", agent.model or "", example=usual)
-    guidance = fields.text("guidance", agent.guidance, example="Pass new tasks, never a new due date.", multiline=True)
-    return [
-        blocks.small_print(f"For the agent {name}."),
-        _instructions(agent.instructions),
-        fields.labelled("Model", model, hint=f"Leave it empty for the operator's choice: {usual}.", optional=True),
-        fields.labelled("Mode", fields.radio_buttons("mode", modes, agent.mode)),
-        fields.labelled("Reviewer's guidance", guidance, hint="Used in auto mode only.", optional=True),
-    ]
+    agent = _agent(visit, name)
+    return [blocks.small_print(f"For the agent {name}."), *(_field(each, agent, models) for each in IN_FORM)]
 
 
 @settings.saves
 async def save_settings(visit: Visit, entries: Entries, name: str, models: Models) -> None:
-    actor = visit.actor
-    setters = {
-        "instructions": lambda text: agents.set_instructions(actor, name, text),
-        "model": lambda text: agents.set_model(actor, models, name, text or None),
-        "mode": lambda text: agents.set_mode(actor, name, Mode(text)),
-        "guidance": lambda text: agents.set_guidance(actor, name, text),
-    }
-    for field in filter(entries.is_changed, setters):
-        with entries.about(field) as edits:
-            edits.append(setters[field](entries.text(field)))
+    for setting in IN_FORM:
+        if entries.is_changed(setting.name):
+            with entries.about(setting.name) as edits:
+                edits.append(await setting.edit(visit.actor, models, name, setting.parse(entries.text(setting.name))))
 
 
 @section.form("Choose channels")
 async def channels(visit: Visit, name: str) -> list[Block]:
-    picker = fields.conversations("channels", _channels_of(visit, _agent(visit, name).name))
+    picker = fields.conversations("channels", agents.channels_of(visit.policy, _agent(visit, name).name))
     hint = f"It answers mentions there, in place of {DEFAULT_AGENT}."
     return [fields.labelled(f"Channels of {name}", picker, hint=hint, optional=True)]
 
 
 @channels.saves
 async def save_channels(visit: Visit, entries: Entries, name: str) -> None:
-    actor, current = visit.actor, _channels_of(visit, name)
+    actor, current = visit.actor, agents.channels_of(visit.policy, name)
     wanted = entries.merged("channels", current)
     with entries.about("channels") as edits:
         edits += [await agents.use(actor, DEFAULT_AGENT, each) for each in current if each not in wanted]
@@ -147,13 +130,13 @@ async def try_out(visit: Visit, name: str, outbox: Outbox) -> str:
 
 
 @section.action
-async def release(visit: Visit, name: str) -> str:
-    return await visit.commit(await agents.set_draft(visit.actor, name, draft=False))
+async def release(visit: Visit, name: str, models: Models) -> str:
+    return await visit.commit(await DRAFT.edit(visit.actor, models, name, value=False))
 
 
 @section.action
-async def withdraw(visit: Visit, name: str) -> str:
-    return await visit.commit(await agents.set_draft(visit.actor, name, draft=True))
+async def withdraw(visit: Visit, name: str, models: Models) -> str:
+    return await visit.commit(await DRAFT.edit(visit.actor, models, name, value=True))
 
 
 @section.action
@@ -182,14 +165,18 @@ def _life_buttons(agent: Agent) -> list[Json]:
     ]
 
 
-def _instructions(text: str) -> Block:
-    box = fields.text("instructions", text, example="Answer as our support team would.", multiline=True)
-    return fields.labelled("Instructions", box, hint="They give no permission. Grants do.", optional=True)
-
-
-def _channels_of(visit: Visit, name: str) -> list[str]:
-    places = [principals.split(place) for place, agent in visit.policy.choices.items() if agent == name]
-    return [slack_id for kind, slack_id in places if kind == "channel"]
+def _field(setting: AgentSetting, agent: Agent, models: Models) -> Block:
+    shown, hint = setting.shown(setting.value_of(agent)), setting.hint
+    match setting:
+        case Choice():
+            options = {word: (word.capitalize(), meaning) for word, meaning in setting.options.items()}
+            element = fields.radio_buttons(setting.name, options, shown)
+        case Text():
+            element = fields.text(setting.name, shown, example=setting.example, multiline=True)
+        case _:
+            usual = models.default or "no model"
+            element, hint = fields.text(setting.name, shown, example=usual), f"{hint} {usual}."
+    return fields.labelled(setting.label, element, hint=hint, optional=not isinstance(setting, Choice))
 
 
 async def _where(visit: Visit, name: str) -> str:
@@ -197,6 +184,6 @@ async def _where(visit: Visit, name: str) -> str:
         return "Wherever no other agent is chosen"
     if visit.policy.agents[name].service:
         return f"None. {SERVICE} To share a project with it: /behalf project share NAME agent:{name} read"
-    chosen = _channels_of(visit, name)
+    chosen = agents.channels_of(visit.policy, name)
     labels = [await visit.directory.label_of(each) for each in chosen[:CHANNELS_NAMED]]
     return some([*labels, *chosen[CHANNELS_NAMED:]], at_most=CHANNELS_NAMED) if chosen else "None"

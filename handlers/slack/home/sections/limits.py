@@ -1,37 +1,26 @@
 """Where each agent's requests stop, and what tokens cost."""
 
-from bot.admin import limits
+from bot.admin import prices
+from bot.admin.limits import LIMITS
 from bot.errors import Problem
 from bot.models.models import Models
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
-from bot.wording import clip, counted, dollars
+from bot.wording import clip, dollars
 from handlers.slack.home import lists
 from handlers.slack.home.entries import Entries
 from handlers.slack.home.section import Section, joined
 from handlers.slack.home.visit import Visit
 from storage.policies import DEFAULT_AGENT, Agent, Price
 
-LABELS = {
-    "steps": ("Steps", "Model turns and calls of one request."),
-    "tokens": ("Tokens", "Read and written by one request."),
-    "seconds": ("Seconds", "Its working time. Waiting for a person does not count."),
-    "cost": ("Cost of a request", "In US dollars. Leave it empty for no limit."),
-    "daily-cost": ("Cost of a person's day", "In US dollars, since midnight UTC. It is one limit, for all agents."),
-}
+# Costs come last, as they are optional.
+IN_ORDER = sorted(LIMITS, key=lambda limit: bool(limit.dollars_for))
 
 section = Section(position=80, for_admins=True)
 
 
 def in_words(visit: Visit, agent: Agent) -> str:
-    daily = visit.policy.daily_limit(agent)
-    return joined(
-        counted(agent.max_steps, "step"),
-        counted(agent.max_tokens, "token"),
-        counted(agent.max_seconds, "second"),
-        f"{dollars(agent.max_cost)} a request" if agent.max_cost else "",
-        f"{dollars(daily)} a person a day" if daily else "",
-    )
+    return joined(*(each.described(value) for each in IN_ORDER if (value := each.in_force(visit.policy, agent))))
 
 
 @section.summary
@@ -63,23 +52,21 @@ async def listing(visit: Visit) -> list[Block]:
 async def edit(visit: Visit, name: str) -> list[Block]:
     agent = visit.policy.agents[visit.actor.require_agent(name)]
     content = [blocks.small_print(f"For the agent {name}.")]
-    for unit, (label, hint) in LABELS.items():
-        value, is_cost = limits.limit_of(visit.policy, agent, unit), unit in limits.IN_DOLLARS
-        shown = "" if value is None else dollars(value) if is_cost else f"{value:,}"
-        content.append(fields.labelled(label, fields.text(unit, shown, limit=30), hint=hint, optional=is_cost))
+    for limit in IN_ORDER:
+        box = fields.text(limit.name, limit.shown(limit.in_force(visit.policy, agent)), limit=30)
+        content.append(fields.labelled(limit.label, box, hint=limit.hint, optional=bool(limit.dollars_for)))
     return content
 
 
 @edit.saves
 async def save_limits(visit: Visit, entries: Entries, name: str, models: Models) -> None:
     visit.actor.require_agent(name)
-    for unit in filter(entries.is_changed, LABELS):
-        with entries.about(unit) as edits:
-            try:
-                value = limits.parse_limit(unit, entries.text(unit) or limits.NO_LIMIT[0])
-            except Problem as problem:
-                raise Problem(str(problem).replace("VALUE", "This")) from None
-            edits.append(limits.set_limit(visit.actor, models, name, unit, value))
+    for limit in IN_ORDER:
+        if entries.is_changed(limit.name):
+            with entries.about(limit.name) as edits:
+                edits.append(
+                    await limit.edit(visit.actor, models, name, limit.parse(entries.text(limit.name) or "none"))
+                )
 
 
 @section.form("Set a price")
@@ -98,8 +85,8 @@ async def save_price(visit: Visit, entries: Entries) -> None:
     amounts = []
     for field in ("read", "written"):
         with entries.about(field):
-            amounts.append(limits.parse_dollars(entries.text(field)))
+            amounts.append(prices.parse_dollars(entries.text(field)))
     with entries.about("model") as edits:
         if len(entries.text("model").split()) != 1:
             raise Problem("A model's name is one word.")
-        edits.append(limits.set_price(visit.actor, entries.text("model"), *amounts))
+        edits.append(prices.set_price(visit.actor, entries.text("model"), *amounts))

@@ -1,4 +1,4 @@
-"""The changes that a file asks for, as its parts collect them."""
+"""The comparison of a file with the policy, to which each section adds its edits."""
 
 from dataclasses import dataclass, field
 
@@ -12,17 +12,17 @@ from storage.transaction import Transaction
 
 
 @dataclass(frozen=True)
-class Changes:
+class Comparison:
     actor: Actor
     catalog: Catalog
     models: Models
     outbox: Outbox
     names: Names
     edits: list[Edit] = field(default_factory=list)
-    """In order. Each returns its line of the difference."""
+    """They are made in this order, and each returns its line of the difference."""
 
     def add(self, node: Node, edit: Edit, shown: str, *, with_reply: bool = False) -> None:
-        """`with_reply` follows `shown` with what the slash command would answer, and so with its warnings."""
+        """With `with_reply`, the slash command's answer and its warnings follow `shown`."""
 
         def made(tx: Transaction) -> str:
             with node.blamed():
