@@ -5,8 +5,12 @@ class Problem(Exception):
     """Something was not done. The message says why, and what to do next."""
 
 
+class Mistake(Problem):
+    """The words don't fit the command, so its usage is shown with this."""
+
+
 class NoAccess(Problem):
-    """The person cannot reach this. Missing and forbidden read the same."""
+    """The person cannot reach this. The message is the same whether it is missing or forbidden."""
 
 
 class OutcomeUnknown(Problem):

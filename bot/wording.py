@@ -1,7 +1,10 @@
 """Small pieces of the sentences that people read."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_LABELLED_MENTION = re.compile(r"<(?:([@#])|!subteam\^)\w+\|([^<>]+)>", re.IGNORECASE)
 
 
 def clip(text: str, limit: int) -> str:
@@ -10,6 +13,15 @@ def clip(text: str, limit: int) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def as_seen(typed: str) -> str:
+    """The text as its writer saw it, with names where Slack sent ids."""
+    return _LABELLED_MENTION.sub(r"\1\2", typed)
+
+
+def quoted(typed: str) -> str:
+    return f"“{clip(as_seen(typed), 60)}”"
 
 
 def listed(names: Iterable[str], joiner: str = "and") -> str:
@@ -29,7 +41,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def dollars(amount: float) -> str:
-    """With as many places as it takes to show something."""
+    """An amount under a dollar gets as many decimals as it needs, up to six."""
     return f"${amount:,.2f}" if amount == round(amount, 2) or amount >= 1 else f"${amount:.6f}".rstrip("0")
 
 

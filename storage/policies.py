@@ -16,7 +16,7 @@ DEFAULT_AGENT = "default"
 
 
 class PolicyState(Base):
-    """One row. Its version moves with every change to the tables of this module."""
+    """This table has one row, whose version rises with every change to the tables of this module."""
 
     __tablename__ = "policy_state"
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
@@ -37,7 +37,7 @@ class Agent(Base):
     instructions: Mapped[str] = mapped_column(default="")
     skills: Mapped[Json] = mapped_column(default_factory=dict)
     guidance: Mapped[str] = mapped_column(default="")
-    """For auto mode's reviewer."""
+    """What the admins tell auto mode's reviewer."""
     approvers: Mapped[Json | None] = mapped_column(default=None)
     max_steps: Mapped[int] = mapped_column(default=50)
     max_tokens: Mapped[int] = mapped_column(default=500_000)
@@ -47,6 +47,10 @@ class Agent(Base):
     """Read it through `daily_limit`, since one agent's binds the others."""
 
     @property
+    def named_approvers(self) -> Approvers | None:
+        return approvers_from(self.approvers) if self.approvers else None
+
+    @property
     def can_be_chosen(self) -> bool:
         return not self.draft and not self.service
 
@@ -54,7 +58,7 @@ class Agent(Base):
 class AgentChoice(Base):
     __tablename__ = "agent_choices"
     place: Mapped[str] = mapped_column(primary_key=True)
-    """A channel, a person for their DMs, or a Try it thread."""
+    """Where the choice holds: a channel, a person's DMs, or a Try it thread."""
     agent: Mapped[str]
     """It may have been removed. Then nobody answers there, since another agent may have more tools."""
 
@@ -104,7 +108,7 @@ class Project(Base):
     __tablename__ = "projects"
     name: Mapped[str] = mapped_column(primary_key=True)
     owner: Mapped[str | None]
-    """A user id, `operator`, or nobody: then the admins manage it."""
+    """A user id or `operator`. The admins manage a project that has no owner."""
     last_task: Mapped[int] = mapped_column(default=0)
 
 
@@ -143,7 +147,7 @@ def granted_tools(tx: Transaction) -> list[GrantedTool]:
 
 
 def add_rule(tx: Transaction, **row: Any) -> tuple[int, bool]:
-    """Its number, and whether it is new. No number is used twice, so that one on the record always means one rule."""
+    """Returns its number and whether it is new. No number is used twice, so each on the record means one rule."""
     if same := tx.first(StoredRule, *(getattr(StoredRule, name) == value for name, value in row.items())):
         return same.id, False
     bump = _state.update().values(last_rule=_state.c.last_rule + 1).returning(_state.c.last_rule)

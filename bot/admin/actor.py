@@ -22,7 +22,7 @@ class Actor:
     policy: Policy
     directory: Directory
     access: Access | None = None
-    """Empty for the operator, who runs `behalf admin` and holds the database anyway."""
+    """It is `None` for the operator, who runs `behalf admin` and holds the database anyway."""
 
     @classmethod
     def of(cls, access: Access) -> "Actor":
@@ -38,7 +38,7 @@ class Actor:
 
     @property
     def automations(self) -> list[Automation]:
-        """Their own or, for an admin, everyone's."""
+        """An admin gets everyone's automations, and anyone else their own."""
         return [each for each in self.policy.automations.values() if self.is_admin or each.author == self.id]
 
     def require_admin(self) -> None:

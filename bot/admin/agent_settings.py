@@ -9,10 +9,10 @@ from typing import Any
 
 from bot.admin import agents
 from bot.admin.actor import Actor, Edit
-from bot.admin.mistakes import quoted
 from bot.admin.prices import check_priced
 from bot.errors import Problem
 from bot.models.models import Models
+from bot.wording import quoted
 from policy.facts import Mode
 from storage.policies import DEFAULT_AGENT, Agent
 from storage.transaction import Transaction

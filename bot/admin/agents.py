@@ -5,16 +5,15 @@ from collections.abc import Callable
 
 from bot.access.policies import Policy
 from bot.admin.actor import Actor, Edit
-from bot.admin.mistakes import Mistake, quoted
 from bot.admin.prices import check_priced
-from bot.errors import Problem
+from bot.errors import Mistake, Problem
 from bot.models.models import Models
 from bot.runs.agents import trial_place
 from bot.slack import blocks
 from bot.slack.fields import TEXT_CHARACTERS
 from bot.slack.identity import service_id
 from bot.slack.outbox import Address, Outbox
-from bot.wording import did_you_mean, some
+from bot.wording import did_you_mean, quoted, some
 from policy import principals
 from policy.facts import Mode
 from storage.base import new_id

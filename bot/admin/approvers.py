@@ -13,7 +13,7 @@ from storage.transaction import Transaction
 
 
 async def set_for_agent(actor: Actor, agent: str, approvers: Approvers | None) -> Edit:
-    """`None` leaves it to the asker alone."""
+    """With `None`, only the person who asks decides."""
     told = await _checked(actor, approvers)
 
     def change(tx: Transaction) -> str:

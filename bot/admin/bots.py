@@ -1,11 +1,11 @@
 """Which other bots' messages count as colleagues' text, and not as outside content."""
 
 from bot.admin.actor import Actor, Edit
-from bot.admin.mistakes import Mistake, quoted
 from bot.admin.who import parse_holder
-from bot.errors import Problem
+from bot.errors import Mistake, Problem
 from bot.slack.identity import SYSTEM_USERS, Person, Standing
 from bot.slack.names import USER_ID, name_of, with_handle
+from bot.wording import quoted
 from policy import principals
 from storage.policies import TrustedBot
 from storage.transaction import Transaction
@@ -46,7 +46,7 @@ def risk_of_trust(bot: Person) -> str:
 
 
 async def _bot_meant(actor: Actor, typed: str) -> Person:
-    """By its mention, id or handle. A bot chooses the name that it posts under, so that never counts."""
+    """Finds it by mention, id or handle. The name that it posts under never counts, since a bot chooses that."""
     directory = actor.directory
     if (found := USER_ID.fullmatch(typed)) and (account := await directory.people.get(found[1] or found[2])):
         named = [account]

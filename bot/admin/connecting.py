@@ -9,14 +9,13 @@ import sqlalchemy as sa
 
 from bot.admin.actor import Actor, Edit
 from bot.admin.connections import named, sorted_counts
-from bot.admin.mistakes import Mistake
 from bot.connections.accounts.credentials import Accounts, Login, NotConnected
 from bot.connections.accounts.oauth import OAuth
 from bot.connections.apps import listings, programs
 from bot.connections.apps.servers import Servers, Unreachable
 from bot.connections.databases import urls
 from bot.connections.vault import Vault
-from bot.errors import NoAccess, Problem
+from bot.errors import Mistake, NoAccess, Problem
 from bot.network import Network
 from bot.wording import clip, counted
 from storage.connections import Connection, Transport
@@ -96,7 +95,7 @@ class Connecting:
         return actor.edit(f"connection refresh {name}", change)
 
     async def _offered(self, actor: Actor, login: Login) -> listings.Listing | None:
-        """`None` if the server wants an account first."""
+        """Returns `None` if the server wants an account first."""
         is_program = login.connection.transport is Transport.PROGRAM
         try:
             async with self.servers.reach(

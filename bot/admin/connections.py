@@ -4,14 +4,13 @@ import re
 from collections import Counter
 
 from bot.admin.actor import Actor, Edit
-from bot.admin.mistakes import Mistake, quoted
 from bot.connections.accounts.links import Links
 from bot.connections.apps import definitions
 from bot.connections.apps.definitions import Definition
 from bot.connections.apps.listings import is_acceptable
 from bot.connections.apps.targets import NOTHING
-from bot.errors import Problem
-from bot.wording import clip, counted, did_you_mean, listed, one_line, some
+from bot.errors import Mistake, Problem
+from bot.wording import clip, counted, did_you_mean, listed, one_line, quoted, some
 from policy.facts import Kind, Setting
 from storage.base import Json
 from storage.connections import AppTool, Connection, Transport
@@ -78,7 +77,7 @@ def sort(actor: Actor, name: str, tool: str, kind: Kind) -> Edit:
 
 
 def accept(actor: Actor, name: str, tools: list[str]) -> Edit:
-    """With no tool named, every one that has changed."""
+    """With no tool named, it accepts every one that has changed."""
     connection = named(actor, name, apps_only=True)
     rows = [_tool(actor, connection, tool) for tool in tools] or tools_of(actor, connection)
     changed = [(row, Definition(**row.latest)) for row in rows if row.latest and row.latest != row.accepted]
@@ -91,7 +90,7 @@ def accept(actor: Actor, name: str, tools: list[str]) -> Edit:
             if not is_acceptable(latest):
                 told.append(f"{row.name} stays held, since its schema is broken or huge.")
                 continue
-            # A correction was made for the tool as it was, so it lasts only if it is the more careful.
+            # An admin's correction was for the old definition, so it lasts only if it is the stricter kind.
             is_kept = row.corrected and (not definitions.is_held(row) or _is_stricter(row.corrected, latest.kind))
             corrected = row.corrected if is_kept else None
             tx.update(AppTool, AppTool.name == row.name, accepted=row.latest, corrected=corrected)
@@ -152,7 +151,7 @@ def _is_stricter(kind: Kind, than: Kind) -> bool:
 
 
 def _no_longer_allowed(tx: Transaction, row: AppTool, kind: Kind) -> str:
-    """What was allowed as one kind was not allowed as a stricter one."""
+    """Withdraws what allowed the tool, since that was decided while it was sorted as a milder kind."""
     if _is_stricter(kind, definitions.kind_of(row)):
         tx.delete(StoredRule, StoredRule.exact, StoredRule.action == row.name)
     if definitions.kind_of(row) is not Kind.READ or kind is Kind.READ:
@@ -162,7 +161,7 @@ def _no_longer_allowed(tx: Transaction, row: AppTool, kind: Kind) -> str:
 
 
 def _fields(schema: object) -> list[str]:
-    """At any depth."""
+    """The names of its fields, at any depth."""
     if isinstance(schema, dict):
         own = schema.get("properties")
         return [*(own if isinstance(own, dict) else ()), *_fields(list(schema.values()))]
@@ -170,7 +169,7 @@ def _fields(schema: object) -> list[str]:
 
 
 def difference(row: AppTool, room: int) -> str:
-    """Empty if it is as it was accepted. `room` is for its new description."""
+    """Says how the tool has changed since it was accepted. Its new description is cut to `room` characters."""
     if not row.latest or row.latest == row.accepted:
         return ""
     before, after = definitions.accepted(row), Definition(**row.latest)

@@ -1,4 +1,4 @@
-"""Ask an admin, and an admin's answer to it, whether from the DM or from App Home. Also the checklist's grant."""
+"""The Ask an admin button, an admin's answer from the DM or App Home, and the checklist's Grant button."""
 
 from bot.access.access import Access, People
 from bot.admin import grants
@@ -98,7 +98,7 @@ class GrantRequests:
         return ""
 
     async def obstacle(self, request: GrantRequest) -> str:
-        """Whatever would beat a grant, so that a button that grants would not help."""
+        """Says what would override the grant, in which case no Grant button is offered."""
         try:
             asker = await self._people.access(request.person)
         except NoAccess:
@@ -122,7 +122,7 @@ class GrantRequests:
         return next((text for text, holds in obstacles.items() if holds), "")
 
     async def _granting(self, actor: Actor, request: GrantRequest) -> Edit | None:
-        """`None` if they have the tool by now. A second grant, in their own name, would outlast the first."""
+        """Returns `None` if they have the tool by now, since a second grant in their name would outlast the first."""
         if obstacle := await self.obstacle(request):
             raise Problem(obstacle)
         catalog, asker = self._toolbox.catalog(actor.policy), await self._people.access(request.person)

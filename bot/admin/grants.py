@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 
 from bot.admin import connections
 from bot.admin.actor import Actor, Edit
-from bot.admin.mistakes import Mistake, quoted
-from bot.errors import Problem
+from bot.errors import Mistake, Problem
 from bot.slack.identity import service_id
 from bot.slack.names import name_of
 from bot.tools.catalog import NOT_SET_UP, Catalog
 from bot.tools.tool import Tool
-from bot.wording import counted, did_you_mean, some
+from bot.wording import counted, did_you_mean, quoted, some
 from policy import principals
 from policy.facts import WORKSPACE, Grant, Setting
 from policy.principals import ANYONE, EVERYONE, Who

@@ -9,7 +9,7 @@ from storage.transaction import Transaction
 
 
 async def switch(actor: Actor, channel: str, *, on: bool) -> Edit:
-    """Any full member of the channel may. Nobody lends access by it."""
+    """Any full member of the channel may do this, since it lends nobody's access."""
     if is_dm(channel):
         raise Problem("Run that in the channel whose huddles you mean.")
     directory = actor.directory

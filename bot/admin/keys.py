@@ -8,11 +8,10 @@ from functools import partial
 
 from bot.access.access import Access, People
 from bot.admin.actor import Actor
-from bot.admin.mistakes import Mistake, quoted
-from bot.errors import NoAccess, Problem
+from bot.errors import Mistake, NoAccess, Problem
 from bot.runs.stop import Stopping
 from bot.slack.identity import Person
-from bot.wording import one_line
+from bot.wording import one_line, quoted
 from storage.base import digest
 from storage.database import Database
 from storage.keys import Key, KeyKind
@@ -88,14 +87,14 @@ class Keys:
         await self._db.write(partial(self._revoke, key, actor.id, ""))
 
     async def revoke_lapsed(self, owner: Person) -> None:
-        """Those that this person may no longer hold, so that getting the account or the role back revives none."""
+        """Revokes the keys that they may no longer hold, so that getting the account or role back revives none."""
         if lapsed := [kind for kind in KeyKind if not _may_hold(owner, kind)]:
             why = "Its owner is no longer an admin." if owner.has_authority else "Its owner has left."
             for key in await self._db.read(lambda tx: tx.all(Key, Key.owner == owner.id, Key.kind.in_(lapsed))):
                 await self._db.write(partial(self._revoke, key, owner.id, why))
 
     async def revoke_all_lapsed(self) -> None:
-        """For a change whose event was lost. The roster can be old, so it only says whom to ask about."""
+        """Catches changes whose event was lost. The roster can be old, so Slack is asked before a key is revoked."""
         directory, keys = self._people.directory, await self._db.read(lambda tx: tx.all(Key))
         with suppress(Problem):
             listed = await directory.roster()
@@ -118,7 +117,7 @@ class Keys:
         raise BadKey(NO_SUCH_KEY)
 
     def _revoke(self, key: Key, by: str, why: str, tx: Transaction) -> None:
-        """As with a client, a call that is under way at `/mcp` gives its holder nothing more."""
+        """Also stops its calls that are under way at `/mcp`, so that its holder gets nothing more."""
         if tx.delete(Key, Key.id == key.id):
             _record(tx, "revoke", key, by, why)
             for run in tx.all(Run, Run.conversation == key.name, Run.status.in_(OPEN_STATUSES)):

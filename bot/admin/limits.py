@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from bot.access.policies import Policy
 from bot.admin.actor import Actor, Edit
 from bot.admin.agent_settings import AgentSetting
-from bot.admin.mistakes import Mistake
 from bot.admin.prices import WHOLE_NUMBER, check_priced, parse_dollars
-from bot.errors import Problem
+from bot.errors import Mistake, Problem
 from bot.models.models import Models
 from bot.wording import counted, dollars
 from storage.policies import DEFAULT_AGENT, Agent, PolicyState

@@ -3,8 +3,7 @@
 import re
 
 from bot.admin.actor import Actor, Edit
-from bot.admin.mistakes import Mistake
-from bot.errors import Problem
+from bot.errors import Mistake, Problem
 from bot.models.models import Models
 from bot.models.prices import has_price, no_price
 from bot.wording import dollars

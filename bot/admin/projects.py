@@ -65,7 +65,7 @@ async def unshare(actor: Actor, name: str, who: Who) -> Edit:
 
 
 async def transfer(actor: Actor, outbox: Outbox, name: str, to: Who) -> Edit:
-    """By its owner or, once the owner has left, by an admin."""
+    """Its owner may do this. Once the owner has left, an admin may."""
     orphan = actor.policy.projects.get(project_name(name))
     project = orphan if orphan and await is_orphan_for(actor, orphan) else await managed(actor, name)
     kind, user_id = principals.split(to)
@@ -84,7 +84,7 @@ async def transfer(actor: Actor, outbox: Outbox, name: str, to: Who) -> Edit:
 
 
 async def _inherit(actor: Actor, outbox: Outbox, project: SharedProject, heir: Person) -> Edit:
-    """Being an admin opens no project, so those who edit it come first. Its owner may return, and keeps access."""
+    """Editors come first as heirs, since being an admin opens no project. The former owner keeps a share."""
     editors = await _editors(actor, project)
     is_open_to_all = project.shares.get(EVERYONE) is Level.EDIT
     if actor.access and editors and heir.id not in editors and not is_open_to_all:

@@ -9,10 +9,9 @@ from urllib.parse import unquote, urlsplit
 
 from bot.access.access import project_name
 from bot.access.policies import Policy
-from bot.admin.mistakes import Mistake, quoted
 from bot.connections.apps.targets import NOTHING
-from bot.errors import Problem
-from bot.wording import clip, did_you_mean, listed
+from bot.errors import Mistake, Problem
+from bot.wording import clip, did_you_mean, listed, quoted
 from policy.facts import Effect
 from policy.resources import NORMALISERS, Resource, resource
 
@@ -28,7 +27,7 @@ _WHO = re.compile(r"\sfor\s+(?:<?[@#!]\S+|everyone|anyone)$", re.IGNORECASE)
 # The wildcards of shells and of SQL. Only a file's name is likely to hold a real `%`.
 _SHELL_WILDCARDS = re.compile(r"\?|\{[^{}]*,[^{}]*\}|\[\w-\w\]")
 _OTHER_WILDCARDS = re.compile(rf"{_SHELL_WILDCARDS.pattern}|\B%|%\B")
-# Only in these can a joined value, such as owner/repo/path, have slashes of its own.
+# In a joined value such as owner/repo/path, only arguments with these names can hold slashes of their own.
 _WITH_SLASHES = re.compile(r"(?i)(branch|file|key|path|ref)$")
 
 
@@ -147,7 +146,7 @@ def _file(effect: Effect, value: str) -> Resource:
         raise _rewrite("Folders are set apart by /.", "file", re.sub(r"^\w:", "", value).replace("\\", "/"))
     if re.search(r"[,;]\s*/|://", value):
         raise ValueError
-    # Elsewhere `**.csv` reaches into folders, and whoever writes it means that.
+    # In other tools `**.csv` reaches into folders, and whoever writes it means that.
     path = resource("file", re.sub(r"(?<![^/])\*\*(?=[^/*])", "**/*", value)).value
     if path.startswith(("~", "$")) or not {".", ".."}.isdisjoint(path.split("/")):
         raise Mistake("Give a file's whole path, as in file:/srv/hr/**.")

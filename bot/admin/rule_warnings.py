@@ -1,4 +1,4 @@
-"""What to tell whoever writes a rule that may not do what they meant. In doubt, nothing."""
+"""Warns whoever writes a rule that may not do what they meant. Where that is uncertain, it says nothing."""
 
 import os.path
 from dataclasses import dataclass, field, replace
@@ -10,7 +10,7 @@ from bot.access.audiences import Audiences
 from bot.access.policies import Policy
 from bot.admin.actor import Actor
 from bot.admin.connections import OWN_KINDS
-from bot.admin.mistakes import Mistake
+from bot.errors import Mistake
 from bot.runs.agents import chosen_agent
 from bot.tools.catalog import Catalog
 from bot.tools.tool import Tool
@@ -20,7 +20,7 @@ from policy.facts import Effect, Kind, Rule, ToolFacts, own_rules_count
 from policy.principals import ANYONE, EVERYONE, Who
 from policy.resources import NORMALISERS, Resource, resource
 from storage.connections import Transport
-from storage.policies import StoredRule, approvers_from
+from storage.policies import StoredRule
 from storage.transaction import Condition, Transaction
 
 STRENGTH = {Effect.ALLOW: 0, Effect.ASK: 1, Effect.NEVER: 2}
@@ -28,7 +28,7 @@ RULES_NAMED = 3
 # Each rule of a policy file is compared with all before it, while every other write waits.
 COMPARED_AT_ONCE = 1000
 
-# What built-in tools name, by the start of their names. One that is not here could name anything.
+# The kinds of resource that built-in tools name, by the prefix of the tool. Any other tool could name anything.
 KINDS_NAMED = {
     "projects_": ("project",),
     "tasks_": ("project",),
@@ -41,7 +41,7 @@ KINDS_NAMED = {
 }
 # Any argument of an app's tool can turn out to be one of these.
 KINDS_IN_APPS = ("file", "site", "email")
-# Beside these a wider pattern can leave something out: a tag, a schema or folders.
+# Next to these characters, a wider pattern can leave out a tag, a schema or folders.
 SEPARATORS = {"email": "@", "table": ".", "file": "/"}
 
 
@@ -52,10 +52,10 @@ class Warnings:
     rule: Rule
     doubts: list[str]
     wider: set[Who]
-    """Each WHO that takes in all of the rule's, today."""
+    """Each WHO that today includes everyone whom the rule is for."""
     narrower: set[Who]
     _connections: dict[tuple[Effect, str, str], set[str]] = field(default_factory=dict)
-    """Those through which a rule could match, by its effect, action and kind."""
+    """Caches the connections through which a rule could match, by its effect, action and kind."""
 
     def given_the_rules_in(self, tx: Transaction, *, but: int = 0) -> list[str]:
         # To someone who cannot see a project, an admin's rule on it would show that it exists.
@@ -91,7 +91,7 @@ class Warnings:
             return False
         if outer.pattern.kind != "connection" or inner.pattern.kind == "connection":
             return outer.pattern.includes(inner.pattern)
-        # A never on a thing also keeps it out of the conversation, which one on its connection does not.
+        # A never rule on a resource also keeps it out of the conversation. One on its connection does not.
         if inner.effect is Effect.NEVER:
             return False
         key = inner.effect, inner.action, inner.pattern.kind
@@ -104,7 +104,7 @@ class Warnings:
         def name(rule: Rule) -> str:
             if not rule.personal and not self.actor.is_admin:
                 return "an admin's rule"
-            # A channel's pattern is a bare id.
+            # A channel's pattern is a bare id, which would tell the reader nothing.
             return f"rule {rule.id}" if rule.pattern.kind == "channel" else f"rule {rule.id} ({rule})"
 
         return some(dict.fromkeys(map(name, rules)), at_most=RULES_NAMED)
@@ -230,7 +230,7 @@ def _does_not_count(actor: Actor, rule: Rule) -> str | None:
     if not rule.personal or rule.effect is not Effect.ALLOW:
         return None
     agent = actor.policy.agent(chosen_agent(actor.require_person(), None))
-    if own_rules_count(agent.mode, approvers_from(agent.approvers) if agent.approvers else None):
+    if own_rules_count(agent.mode, agent.named_approvers):
         return None
     return f"It doesn't count with the agent {agent.name}, for which an admin requires approvals."
 
@@ -251,7 +251,7 @@ async def _narrower(actor: Actor, who: Who) -> set[Who]:
 
 
 def _might_overlap(rule: Rule) -> list[Condition]:
-    """A coarse sieve, so that few of many thousand rules are loaded. Nobody else's own rules pass it."""
+    """A rough filter, so that few of many thousand rules are loaded. It leaves out other people's own rules."""
     is_theirs = ~StoredRule.personal | (StoredRule.who == rule.who) if rule.personal else ~StoredRule.personal
     if rule.pattern.kind == "connection":
         return [is_theirs]

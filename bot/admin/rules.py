@@ -6,14 +6,13 @@ from typing import Any
 from bot.access.policies import Policy
 from bot.admin import rule_patterns
 from bot.admin.actor import Actor, Edit
-from bot.admin.mistakes import Mistake, quoted
 from bot.admin.rule_warnings import by_real_path, refuse_mismatch, warnings_about
 from bot.admin.who import parse_channel
-from bot.errors import Problem
+from bot.errors import Mistake, Problem
 from bot.slack.directory import Directory
 from bot.slack.names import name_of
 from bot.tools.catalog import Catalog
-from bot.wording import did_you_mean
+from bot.wording import did_you_mean, quoted
 from policy import principals
 from policy.facts import Effect, Rule
 from policy.principals import ANYONE, EVERYONE, Who
@@ -64,7 +63,7 @@ async def remove(actor: Actor, number: int, *, personal: bool) -> Edit:
 
 
 async def number_of(actor: Actor, catalog: Catalog, draft: Draft) -> int:
-    """Zero if no rule says exactly this."""
+    """Returns zero if no rule says exactly this."""
     wanted = _row(await checked(actor, catalog, draft))
     return next((rule.id for rule in actor.policy.rules if _row(rule) == wanted), 0)
 
@@ -117,7 +116,7 @@ async def checked(actor: Actor, catalog: Catalog, draft: Draft) -> Rule:
 
 
 def fault_of(policy: Policy, catalog: Catalog, rule: Rule) -> str:
-    """Why a stored rule would not be accepted as it stands, or nothing. Its kind may have been unmapped, for one."""
+    """Says why a stored rule would be refused today, as when its kind is no longer mapped. It is empty if not."""
     if rule.exact:
         return ""
     try:

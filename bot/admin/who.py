@@ -1,14 +1,14 @@
-"""WHO, from what was typed and back into words."""
+"""Reads the WHO of a command: a person, a group, a channel or everyone."""
 
 import re
 from collections.abc import Iterable
 
 from bot.admin.actor import Actor
-from bot.admin.mistakes import Mistake, quoted
-from bot.errors import Problem
+from bot.errors import Mistake, Problem
 from bot.slack.directory import Directory
 from bot.slack.identity import service_of
 from bot.slack.names import name_of, one_person
+from bot.wording import quoted
 from policy import principals
 from policy.principals import ANYONE, EVERYONE, Who
 
@@ -49,7 +49,7 @@ async def parse_who(actor: Actor, typed: str) -> Who:
 
 
 async def parse_holder(actor: Actor, typed: str, holders: Iterable[Who]) -> Who:
-    """Whom to take something back from. That must work for a person who has left, or a channel out of sight."""
+    """Looks among `holders` first, so that a person who has left or a hidden channel can still be named."""
     found = _SLACK_ID.fullmatch(typed)
     its_id = (found[1] or found[2]) if found else typed if service_of(typed) else None
     for who in holders:

@@ -8,9 +8,8 @@ from dataclasses import asdict, dataclass
 
 import httpx2
 
-from bot.admin.mistakes import Mistake
 from bot.connections.vault import Vault
-from bot.errors import Problem
+from bot.errors import Mistake, Problem
 from bot.network import Network, PrivateAddress, has_valid_port
 from bot.wording import clip
 from storage.accounts import Secret

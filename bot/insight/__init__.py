@@ -1,1 +1,1 @@
-"""What the policy does and would do: explain, replay, the report on cards, and warnings on rules."""
+"""What the policy does and would do: explain, replay and the report on cards."""

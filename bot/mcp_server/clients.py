@@ -6,14 +6,13 @@ from functools import partial
 
 from bot.access.access import People
 from bot.admin.actor import Actor
-from bot.admin.mistakes import quoted
 from bot.errors import NoAccess, Problem
 from bot.runs.stop import Stopping
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.slack.identity import Person
 from bot.slack.outbox import Address, Outbox
-from bot.wording import some
+from bot.wording import quoted, some
 from storage.clients import Client, ConsentRequest, Registration
 from storage.database import Database
 from storage.records import Record

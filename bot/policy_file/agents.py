@@ -11,7 +11,7 @@ from bot.policy_file import grants
 from bot.policy_file.comparison import Comparison
 from bot.policy_file.schema import AgentEntry
 from bot.yaml_nodes import Node
-from storage.policies import DEFAULT_AGENT, Agent, approvers_from
+from storage.policies import DEFAULT_AGENT, Agent
 
 Entries = dict[str, AgentEntry]
 
@@ -60,7 +60,7 @@ async def _compare_one(comparison: Comparison, name: str, entry: AgentEntry, nod
     for setting in sorted([MODEL, *limits], key=lambda each: each is MODEL or entry.value_of(each) is not None):
         await _compare_setting(comparison, now, setting, entry.value_of(setting), node)
 
-    deciding, at = approvers_from(now.approvers) if now.approvers else None, node.at("approvers")
+    deciding, at = now.named_approvers, node.at("approvers")
     if (wanted := await comparison.names.approvers(entry.approvers, at, deciding)) != deciding:
         with at.blamed():
             comparison.add(at, await set_for_agent(actor, name, wanted), "~", with_reply=True)

@@ -16,7 +16,7 @@ from policy import principals
 from policy.facts import Approvers, Rule, Setting
 from policy.resources import Resource
 from storage.base import Json
-from storage.policies import Agent, approvers_from
+from storage.policies import Agent
 
 WIDTH = 110
 
@@ -38,7 +38,7 @@ async def _agent(names: Names, policy: Policy, agent: Agent) -> Json:
     parts = {
         "skills": agent.skills,
         "limits": _settings(agent, LIMITS),
-        "approvers": agent.approvers and await _approvers(names, approvers_from(agent.approvers)),
+        "approvers": await _approvers(names, agent.named_approvers),
         "channels": tuple([await names.written(channel) for channel in channels]),
         # Each tool is named, since `all` would also grant whatever the connection offers later.
         "grants": [
@@ -62,11 +62,13 @@ def _settings(agent: Agent, settings: Sequence[AgentSetting]) -> Json:
 async def _rule(names: Names, rule: Rule) -> Json:
     if rule.pattern.kind == "channel" and rule.pattern.value != "*":
         rule = replace(rule, pattern=Resource("channel", await names.written(principals.channel(rule.pattern.value))))
-    approvers = rule.approvers and await _approvers(names, rule.approvers)
+    approvers = await _approvers(names, rule.approvers)
     return _filled({"rule": str(rule), "for": await names.written(rule.who), "approvers": approvers})
 
 
-async def _approvers(names: Names, approvers: Approvers) -> Json:
+async def _approvers(names: Names, approvers: Approvers | None) -> Json:
+    if approvers is None:
+        return {}
     who = tuple([await names.written(each) for each in approvers.who])
     channel = approvers.channel and await names.written(principals.channel(approvers.channel))
     return _filled({"who": who, "not-requester": approvers.second_person, "in": channel})

@@ -7,12 +7,11 @@ from typing import NamedTuple
 from bot.access.policies import Policy
 from bot.admin import connections, grants
 from bot.admin.grants import Selection
-from bot.admin.mistakes import quoted
 from bot.policy_file.comparison import Comparison
 from bot.policy_file.schema import GrantEntry
 from bot.slack.identity import service_id
 from bot.slack.names import name_of
-from bot.wording import did_you_mean, some
+from bot.wording import did_you_mean, quoted, some
 from bot.yaml_nodes import Node
 from policy import principals
 from policy.facts import Setting

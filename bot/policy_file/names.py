@@ -3,6 +3,7 @@
 import re
 
 from bot.admin.actor import Actor
+from bot.admin.agents import by_channel
 from bot.admin.who import parse_holder
 from bot.policy_file.schema import ApproversEntry
 from bot.slack.identity import service_id, service_of
@@ -10,7 +11,6 @@ from bot.yaml_nodes import Node
 from policy import principals
 from policy.facts import Approvers
 from policy.principals import ANYONE, EVERYONE, Who
-from storage.policies import approvers_from
 
 _OPENINGS = {"user": "<@", "channel": "<#", "group": "<!subteam^"}
 _LABELLED = re.compile(r"<[^<>|]+\|[@#]?([^<>]+)>")
@@ -89,7 +89,7 @@ class Names:
 
 def _named_by(actor: Actor) -> list[Who]:
     policy, rules = actor.policy, [rule for rule in actor.policy.rules if not rule.personal]
-    approvers = [approvers_from(agent.approvers) for agent in policy.agents.values() if agent.approvers]
+    approvers = [each.named_approvers for each in policy.agents.values() if each.named_approvers]
     approvers += [rule.approvers for rule in rules if rule.approvers]
     channels = [each.channel for each in approvers if each.channel]
     channels += [rule.pattern.value for rule in rules if rule.pattern.kind == "channel" and rule.pattern.value != "*"]
@@ -98,7 +98,6 @@ def _named_by(actor: Actor) -> list[Who]:
             *(grant.who for held in policy.grants.values() for grant in held),
             *(rule.who for rule in rules),
             *(who for each in approvers for who in each.who),
-            *(place for place in policy.choices if principals.split(place)[0] == "channel"),
-            *map(principals.channel, channels),
+            *map(principals.channel, [*channels, *by_channel(policy)]),
         }
     )

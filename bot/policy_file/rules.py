@@ -4,14 +4,14 @@ import re
 
 from bot.admin import rules
 from bot.admin.approvers import set_for_rule
-from bot.admin.mistakes import quoted
 from bot.policy_file.comparison import Comparison
 from bot.policy_file.schema import RuleEntry
+from bot.wording import quoted
 from bot.yaml_nodes import Node
 from policy.facts import Effect
 from policy.principals import Who
 
-_CHANNEL = re.compile(r"channel:<#(\w+)(?:\|[^>]*)?>")
+_CHANNEL = re.compile(r"\Achannel:<#(\w+)(?:\|[^>]*)?>\Z")
 
 Key = tuple[str, Who]
 
@@ -24,7 +24,7 @@ async def compare(comparison: Comparison, entries: list[RuleEntry], section: Nod
         for who in await comparison.names.all_of(entry.who, node.at("for")):
             draft = _draft(entry.rule, who, node.at("rule"))
             # A rule that is written as it was exported stays, even if it would be refused today.
-            key = f"{draft.effect} {draft.action} {_by_id(draft.pattern)}", who
+            key = f"{draft.effect} {draft.action} " + _CHANNEL.sub(r"channel:\1", draft.pattern), who
             if key not in held:
                 with node.at("rule").blamed():
                     rule = await rules.checked(actor, comparison.catalog, draft)
@@ -63,8 +63,3 @@ def _draft(typed: str, who: Who, node: Node) -> rules.Draft:
     return rules.Draft(
         Effect(effect.lower()), action.lower() if action.lower() in rules.ACTIONS else action, pattern, who
     )
-
-
-def _by_id(pattern: str) -> str:
-    found = _CHANNEL.fullmatch(pattern)
-    return f"channel:{found[1]}" if found else pattern

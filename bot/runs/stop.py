@@ -1,6 +1,5 @@
 """Stop is written on receipt. No call can be claimed after it, whatever is still in the queue."""
 
-from storage.origins import FromForm
 import logging
 from collections.abc import Awaitable
 from functools import partial
@@ -18,7 +17,7 @@ from bot.telemetry import RUNS
 from bot.wording import clip, counted, one_line, some
 from storage.database import Database
 from storage.notices import Notice
-from storage.origins import FromMessage, FromStep
+from storage.origins import FromForm, FromMessage, FromStep
 from storage.records import record
 from storage.runs import OPEN_STATUSES, Call, CallState, RequestKind, Run, RunStatus, change_open_run, is_dm
 from storage.transaction import Transaction, select

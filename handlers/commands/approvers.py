@@ -1,6 +1,6 @@
 from bot.admin import approvers, rules
-from bot.admin.mistakes import Mistake
 from bot.admin.who import parse_channel, parse_who
+from bot.errors import Mistake
 from bot.gate.facts import approvers_of
 from bot.slack import blocks
 from handlers.commands.command import Invocation, Reply, command

@@ -2,14 +2,13 @@ from datetime import datetime
 from pathlib import Path
 
 from bot.access.access import People
-from bot.admin.mistakes import Mistake
 from bot.admin.who import parse_who
 from bot.automations.authoring import Authoring, all_visible, visible
 from bot.automations.program import Program
 from bot.automations.reading import read_program
 from bot.connections.accounts.links import Links
 from bot.connections.vault import Vault
-from bot.errors import Problem
+from bot.errors import Mistake, Problem
 from bot.runs.intake import Intake
 from bot.runs.start import Request
 from bot.slack import blocks

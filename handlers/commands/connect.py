@@ -1,4 +1,4 @@
-from bot.admin.mistakes import NOT_AS_WORDS
+from bot.admin.typed_secrets import NOT_AS_WORDS
 from bot.connections.accounts.credentials import Accounts, account_of, whose_account
 from bot.connections.accounts.links import Links
 from bot.connections.accounts.sign_ins import SignIns, as_code, connectable

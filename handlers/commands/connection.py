@@ -1,9 +1,10 @@
 from bot.admin import connections
 from bot.admin.connecting import Connecting, require_operator
 from bot.admin.connections import difference
-from bot.admin.mistakes import NOT_AS_WORDS, Mistake
+from bot.admin.typed_secrets import NOT_AS_WORDS
 from bot.connections.accounts.links import Links
 from bot.connections.apps import definitions
+from bot.errors import Mistake
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.wording import clip, counted, one_line

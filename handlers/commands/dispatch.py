@@ -4,9 +4,9 @@ import re
 
 from bot.access.access import People
 from bot.admin.actor import Actor
-from bot.admin.mistakes import Mistake, quoted, refuse_secrets
-from bot.errors import NoAccess, Problem
-from bot.wording import did_you_mean
+from bot.admin.typed_secrets import refuse_secrets
+from bot.errors import Mistake, NoAccess, Problem
+from bot.wording import did_you_mean, quoted
 from handlers.commands.command import Command, Invocation, Reply, all_commands
 from handlers.commands.words import Words
 from handlers.registry import Registry

@@ -4,15 +4,14 @@ from dataclasses import replace
 from bot.access.access import Access, People
 from bot.admin import approvers as approval_rules
 from bot.admin import rules
-from bot.admin.mistakes import Mistake, quoted
 from bot.admin.who import parse_channel, parse_who
-from bot.errors import NoAccess
+from bot.errors import Mistake, NoAccess
 from bot.gate.judge import Judge
 from bot.gate.reviewer import hangs_on_review
 from bot.insight.explain import Explanation, explain, usual_surface
 from bot.slack import blocks
 from bot.slack.identity import service_id, service_of
-from bot.wording import did_you_mean, listed
+from bot.wording import did_you_mean, listed, quoted
 from handlers.commands.command import Invocation, Reply, command
 from policy import approvers, principals
 from policy.decision import Row, Verdict, decide

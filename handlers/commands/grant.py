@@ -1,8 +1,8 @@
 from itertools import groupby
 
 from bot.admin import grants
-from bot.admin.mistakes import Mistake
 from bot.admin.who import parse_holder
+from bot.errors import Mistake
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.slack.names import name_of

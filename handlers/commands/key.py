@@ -2,12 +2,12 @@ from datetime import UTC, datetime
 
 from bot.access.access import People
 from bot.admin.keys import Keys
-from bot.admin.mistakes import Mistake, quoted
 from bot.admin.who import parse_who
+from bot.errors import Mistake
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.slack.identity import Person
-from bot.wording import did_you_mean, some
+from bot.wording import did_you_mean, quoted, some
 from handlers.commands.command import Invocation, Reply, command
 from policy import principals
 from storage.keys import Key, KeyKind

@@ -1,7 +1,7 @@
 import time
 
 from bot.admin import rules
-from bot.admin.mistakes import Mistake
+from bot.errors import Mistake
 from bot.insight.report import Cause, report
 from bot.slack import blocks
 from bot.slack.blocks import Span

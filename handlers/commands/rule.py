@@ -1,6 +1,7 @@
 from bot.admin import rules
-from bot.admin.mistakes import Mistake, as_seen, quoted
+from bot.errors import Mistake
 from bot.slack import blocks
+from bot.wording import as_seen, quoted
 from handlers.commands.command import Invocation, Reply, command
 from policy.facts import Effect, Rule
 from policy.resources import fold

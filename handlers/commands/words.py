@@ -3,9 +3,8 @@
 import re
 from collections.abc import Collection
 
-from bot.admin.mistakes import Mistake, quoted
-from bot.errors import Problem
-from bot.wording import clip, did_you_mean, listed
+from bot.errors import Mistake, Problem
+from bot.wording import clip, did_you_mean, listed, quoted
 
 WORD_LIMIT = 4000
 

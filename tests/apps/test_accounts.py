@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from bot.admin.mistakes import refuse_secrets
+from bot.admin.typed_secrets import refuse_secrets
 from bot.connections.accounts.sign_ins import ATTEMPTS_PER_LINK
 from tests.apps.scenes import (
     add_app,

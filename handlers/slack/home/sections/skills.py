@@ -14,7 +14,7 @@ section = Section(for_admins=True)
 
 
 def rows(agent: Agent) -> list[Block]:
-    """Two blocks each, so that all that an agent can have fit on one page."""
+    """Each skill takes two blocks, so that the most that an agent can have fit on one page."""
     content = blocks.named_row(
         "Skills", "How things are done here. They give no permission.", add.button("Add", agent.name)
     )

@@ -1,26 +1,9 @@
-"""Words that don't fit, and how to repeat them to whoever typed them."""
+"""Refuses a command whose words look like a token or a password."""
 
 import re
 from collections.abc import Iterable
 
 from bot.errors import Problem
-from bot.wording import clip
-
-_LABELLED_MENTION = re.compile(r"<(?:([@#])|!subteam\^)\w+\|([^<>]+)>", re.IGNORECASE)
-
-
-class Mistake(Problem):
-    """The words don't fit the command, so its usage is shown with this."""
-
-
-def as_seen(typed: str) -> str:
-    """With names where Slack sent ids."""
-    return _LABELLED_MENTION.sub(r"\1\2", typed)
-
-
-def quoted(typed: str) -> str:
-    return f"“{clip(as_seen(typed), 60)}”"
-
 
 NOT_AS_WORDS = (
     "I never take a token or a password as a command's words, so I've done nothing. "
