@@ -27,7 +27,7 @@ class AgentSetting:
     label: str = ""
     """The title of its field in App Home. A setting that has none is left out of the form."""
     hint: str = ""
-    reply: Callable[[str, Any], str] = lambda agent, _: f"Changed {agent}."
+    reply: Callable[[str, Any], str] = lambda agent, _: f"Changed the settings of {agent}."
     """What the admin is told, given the agent's name and the new value."""
 
     @property

@@ -56,10 +56,9 @@ async def _compare_one(comparison: Comparison, node: Node, whole: Selection, now
     if removed := [tool for tool in now if tool not in wanted]:
         edit = grants.remove(actor, catalog, replace(whole, tools=removed))
         comparison.add(node, edit, f"- {subject} Removed the grant of {some(removed)}.")
+    changed = [tool for tool in wanted if wanted[tool] is not now.get(tool, Setting.UNSET)]
     for setting in Setting:
-        if tools := [
-            tool for tool in wanted if wanted[tool] is setting and now.get(tool, Setting.UNSET) is not setting
-        ]:
+        if tools := [tool for tool in changed if wanted[tool] is setting]:
             edit = grants.set_setting(actor, catalog, replace(whole, tools=tools), setting)
             comparison.add(node, edit, f"~ {subject}", with_reply=True)
 

@@ -1,6 +1,6 @@
 """What a policy file can hold. Every scalar arrives as the text that was typed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import (
@@ -37,7 +37,10 @@ def _parsed_by(parse: Callable[[str], object]) -> PlainValidator:
     return PlainValidator(validate)
 
 
-def _one_of(values: Mapping[str, object]) -> PlainValidator:
+def _one_of(choices: Iterable[str]) -> PlainValidator:
+    """Each word stands for itself, unless `choices` maps it to a value."""
+    values = choices if isinstance(choices, Mapping) else {each: each for each in choices}
+
     def choose(typed: str) -> object:
         if (word := typed.strip().lower()) not in values:
             raise PydanticCustomError("unknown_choice", "", {"choices": listed(values, "or"), "typed": clip(typed, 60)})
@@ -50,7 +53,7 @@ Flag = Annotated[bool, _one_of({"true": True, "yes": True, "on": True, "false": 
 Dollars = Annotated[float, _parsed_by(parse_dollars)]
 Texts = Annotated[list[str], BeforeValidator(lambda given: given if isinstance(given, list) else [given])]
 OneOrMore = Annotated[Texts, Field(min_length=1)]
-ToolSettings = dict[str, Annotated[Setting, _one_of({each: each for each in Setting})]]
+ToolSettings = dict[str, Annotated[Setting, _one_of(Setting)]]
 
 
 class Entry(BaseModel):
@@ -74,11 +77,7 @@ def _entry_with(settings: Sequence[AgentSetting]) -> Any:
     """A model with a key for each setting, whose default is that of a new agent."""
 
     def field(setting: AgentSetting) -> Any:
-        read = (
-            _one_of({each: each for each in setting.options})
-            if isinstance(setting, Choice)
-            else _parsed_by(setting.parse)
-        )
+        read = _one_of(list(setting.options)) if isinstance(setting, Choice) else _parsed_by(setting.parse)
         default = Field(setting.value_of(Agent(name="")), alias=setting.name)
         return Flag if isinstance(setting, Switch) else Annotated[Any, read], default
 
@@ -129,10 +128,10 @@ class RuleEntry(Entry):
 class ExpectationEntry(Entry):
     person: str
     call: str
-    expect: Annotated[Verdict, _one_of({each: each for each in Verdict})]
+    expect: Annotated[Verdict, _one_of(Verdict)]
     place: str | None = None
     agent: str | None = None
-    after: Annotated[Mark | None, _one_of({each: each for each in (Mark.COLLEAGUE, Mark.OUTSIDE)})] = None
+    after: Annotated[Mark | None, _one_of([Mark.COLLEAGUE, Mark.OUTSIDE])] = None
     row: Annotated[int | None, _one_of({str(int(each)): int(each) for each in Row})] = None
 
 

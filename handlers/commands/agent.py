@@ -83,8 +83,7 @@ def _setter(setting: AgentSetting) -> Command:
     return Command(f"agent set {setting.name} {value}", setting.summary, for_admins=True, takes_text=is_text, run=run)
 
 
-# Commands are found among a module's names.
-globals().update({f"set_{each.column}": _setter(each) for each in SETTINGS})
+SETTERS = [_setter(each) for each in SETTINGS]
 
 
 @command("skill add NAME TEXT", for_admins=True, takes_text=True)
