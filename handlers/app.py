@@ -40,13 +40,12 @@ from handlers.registry import Registry
 from handlers.replica import seated
 from handlers.settings import Settings
 from handlers.slack import accounts, buttons, cards, directory, messages, slash, writing
-from handlers.slack.background import Background
 from handlers.slack.bolt import build_bolt, socket_mode
 from handlers.slack.home import review
 from handlers.slack.home.routing import Home
 from handlers.slack.home.tabs import Tabs
 from handlers.slack.interactions import Interactions
-from handlers.slack.replies import Replies
+from handlers.slack.replies import Background, Replies
 from handlers.sweeps import sweeping
 from handlers.tracing import tracing
 from storage.database import Database

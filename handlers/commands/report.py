@@ -5,11 +5,8 @@ from bot.errors import Mistake
 from bot.insight.report import Cause, report
 from bot.slack import blocks
 from bot.slack.blocks import Span
-from bot.slack.directory import Directory
-from bot.slack.names import name_of
 from bot.wording import counted, some
 from handlers.commands.command import Invocation, Reply, command
-from policy import principals
 from policy.decision import Row
 from storage.approvals import CardState
 from storage.database import Database
@@ -46,7 +43,7 @@ async def show_report(asked: Invocation, db: Database) -> Reply:
     )
     for cause, endings in list(found.endings.items())[:CAUSES_SHOWN]:
         counts = ", ".join(f"{endings[state]:,} {state}" for state in ENDINGS if endings[state])
-        why = await _in_words(asked.directory, cause)
+        why = await _in_words(asked, cause)
         spans: list[Span] = [blocks.bold(cause.tool), f", row {cause.row:d}: {why}"]
         spans.append(f"\n{counted(endings.total(), 'card')}: {counts}.")
         if remedy := found.remedies.get(cause):
@@ -69,13 +66,13 @@ def _days(asked: Invocation) -> int:
     return int(typed)
 
 
-async def _in_words(directory: Directory, cause: Cause) -> str:
+async def _in_words(asked: Invocation, cause: Cause) -> str:
     if cause.rule:
-        why = f"rule {cause.rule.id}, {await rules.described(directory, cause.rule)}"
+        why = f"rule {cause.rule.id}, {await rules.described(asked.directory, cause.rule)}"
     elif cause.by_rule:
         why = "a person's own rule, or one that has been removed"
     else:
-        read = [*cause.read, *[f"messages of {await name_of(directory, principals.user(bot))}" for bot in cause.bots]]
+        read = [*cause.read, *[f"messages of {await asked.name_of(bot)}" for bot in cause.bots]]
         why = f"after reading {some(read, at_most=5)}" if read else CAUSES[cause.row]
     if cause.widens_audience and cause.row is not Row.WIDER_AUDIENCE:
         why += f", and {CAUSES[Row.WIDER_AUDIENCE]}"

@@ -18,8 +18,7 @@ from bot.slack.api import SlackApi, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.sender import Modal, Respond, Whisper, as_view, send
 from bot.wording import clip
-from handlers.slack.background import Background
-from handlers.slack.replies import ACK_SECONDS, Replies
+from handlers.slack.replies import ACK_SECONDS, Background, Replies
 from storage.approvals import run_of_card
 from storage.base import Json
 from storage.database import Database

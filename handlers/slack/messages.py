@@ -12,8 +12,8 @@ from bot.runs.start import Request
 from bot.slack.identity import SYSTEM_USERS, Installation
 from bot.slack.rooms import parse_room
 from bot.slack.threads import PEOPLES_SUBTYPES, parse_message
-from handlers.slack.background import Background
 from handlers.slack.home.routing import Home
+from handlers.slack.replies import Background
 from storage.base import Json
 from storage.origins import FromMessage
 from storage.runs import is_dm

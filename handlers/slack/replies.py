@@ -1,6 +1,8 @@
 """Private replies to commands and clicks. Slack waits three seconds for one, and never sends the request again."""
 
 import asyncio
+import logging
+from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
@@ -10,12 +12,39 @@ from bot.slack.api import SlackApi, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.outbox import Address, Outbox
 from bot.slack.sender import Destination, send
-from handlers.slack.background import Background
 from storage.database import Database
+
+log = logging.getLogger(__name__)
 
 ACK_SECONDS = 2.2
 STORING_SECONDS = 0.3
 SECRET_LOST = "(A secret stood here, which Slack wouldn't let me show privately. Run the command again.)"
+
+
+class Background:
+    """Runs work that may take longer than Slack waits."""
+
+    def __init__(self) -> None:
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(_logged(work))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def finish(self) -> None:
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=5)
+
+
+async def _logged(work: Coroutine[Any, Any, None]) -> None:
+    try:
+        await work
+    except (Problem, SlackUnavailable) as problem:
+        log.warning("Could not reply to someone: %s", problem)
+    except Exception:
+        log.exception("Work for Slack broke off")
 
 
 class Replies:

@@ -1,10 +1,12 @@
-"""`/behalf`, whose replies only the person sees."""
+"""`/behalf`, whose replies only the person sees, and the forms that it offers when words are left out."""
 
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
+from bot.admin.actor import Actor
 from bot.admin.onboarding import Onboarding
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks
@@ -14,16 +16,42 @@ from bot.slack.markup import without_links
 from bot.slack.sender import Respond
 from bot.wording import clip
 from handlers.commands.dispatch import Dispatcher
-from handlers.commands.words import split_words
-from handlers.slack.background import Background
+from handlers.commands.words import Words, split_words
+from handlers.slack.home.layout import CONTROLS
 from handlers.slack.home.routing import Home
-from handlers.slack.home.slash_forms import FormOffer, every_form_button, form_buttons, form_for
-from handlers.slack.replies import Replies
+from handlers.slack.home.section import Form
+from handlers.slack.replies import Background, Replies
 from storage.base import Json
+from storage.policies import DEFAULT_AGENT
 
 # Slack lets a response URL be used five times.
 REPLIES = 5
 BROKE = "Something went wrong on my side. An admin can find the cause in my log."
+FORMS = {each.words: each for each in CONTROLS.values() if isinstance(each, Form) and each.words}
+
+
+@dataclass(frozen=True)
+class FormOffer:
+    form: Form
+    args: list[str]
+    is_bare: bool
+    """Nothing follows the command's name, so the form loses nothing that was typed."""
+
+
+def _form_for(typed: list[str], actor: Actor) -> FormOffer | None:
+    words = Words(typed)
+    try:
+        agent = actor.require_agent((words.option("agent") or DEFAULT_AGENT).lower())
+    except Problem:
+        return None
+    form = FORMS.get(" ".join(words.left[:2]).lower())
+    if form is None or (form.for_admins and not actor.is_admin):
+        return None
+    return FormOffer(form, [agent] * form.per_agent, is_bare=len(words.left) == 2)
+
+
+def _form_buttons(*offers: FormOffer | None) -> list[Block]:
+    return blocks.actions(*(each.form.button(each.form.title, *each.args) for each in offers if each))
 
 
 def listen(
@@ -37,9 +65,11 @@ def listen(
         try:
             reply = await dispatcher.run(actor, words, command.get("channel_id"), text)
         except (Problem, SlackUnavailable) as problem:
-            offer = form_for(words, actor)
-            return blocks.paragraph(str(problem)) + form_buttons(offer), offer
-        return reply + ([] if words else every_form_button(actor)), None
+            offer = _form_for(words, actor)
+            return blocks.paragraph(str(problem)) + _form_buttons(offer), offer
+        if not words:
+            reply += _form_buttons(*(_form_for(each.split(), actor) for each in FORMS))
+        return reply, None
 
     async def run(command: Json) -> None:
         to, person = Respond(command["response_url"]), command["user_id"]

@@ -10,9 +10,8 @@ from bot.slack.api import SlackApi, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.sender import WRITING_HELP, Modal, Respond, send
 from bot.slack.threads import parse_message
-from handlers.slack.background import Background
 from handlers.slack.interactions import Interactions, Submission
-from handlers.slack.replies import Replies
+from handlers.slack.replies import Background, Replies
 from storage.base import Json
 
 SHORTCUT = "writing_help"

@@ -8,7 +8,7 @@ from handlers.slack.home import lists, sections
 from handlers.slack.home.section import Page, Section
 from handlers.slack.home.visit import Location, Visit
 
-SECTIONS = sorted(declared_in(sections, Section), key=lambda each: each.position)
+SECTIONS = sorted(declared_in(sections, Section), key=lambda each: (each.for_admins, each.position))
 
 _everyone, _admins = Section(), Section(for_admins=True)
 

@@ -24,15 +24,13 @@ section = Section()
 
 
 @section.action
-async def turn(visit: Visit, sheet: str) -> str:
+async def turn(visit: Visit, sheet: str) -> None:
     visit.location = replace(visit.location, sheet=int(sheet))
-    return ""
 
 
 @section.action
-async def narrow(visit: Visit, wanted: str = "") -> str:
+async def narrow(visit: Visit, wanted: str = "") -> None:
     visit.location = replace(visit.location, sheet=0, filter=wanted.strip())
-    return ""
 
 
 class Sheet:

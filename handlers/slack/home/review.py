@@ -10,8 +10,8 @@ from bot.slack import blocks
 from bot.slack.api import SlackApi, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.sender import Modal, send
-from handlers.slack.background import Background
 from handlers.slack.interactions import Click, Interactions, Submission
+from handlers.slack.replies import Background
 from storage.approvals import Card, CardState, Control, call_of
 from storage.database import Database
 from storage.runs import Call

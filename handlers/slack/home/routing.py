@@ -13,14 +13,13 @@ from bot.slack.blocks import Block
 from bot.slack.directory import Directory
 from bot.slack.outbox import FORM_SECONDS
 from bot.slack.sender import Modal, send
-from handlers.slack.background import Background
 from handlers.slack.home.entries import Entries
 from handlers.slack.home.layout import CONTROLS, for_you
 from handlers.slack.home.section import HOME, RESHAPE, Control, Form, read_action_id
 from handlers.slack.home.tabs import Tab, Tabs
 from handlers.slack.home.visit import Location, Visit
 from handlers.slack.interactions import Click, Interactions, Submission
-from handlers.slack.replies import ACK_SECONDS, Replies
+from handlers.slack.replies import ACK_SECONDS, Background, Replies
 from storage.database import Database
 from storage.records import record_refusal, refusal
 

@@ -18,7 +18,7 @@ HOME = "home"
 RESHAPE = "reshape"
 
 Draw: TypeAlias = Callable[Concatenate[Visit, ...], Awaitable[list[Block]]]
-Act: TypeAlias = Callable[Concatenate[Visit, ...], Awaitable[str]]
+Act: TypeAlias = Callable[Concatenate[Visit, ...], Awaitable[str | None]]
 Save: TypeAlias = Callable[Concatenate[Visit, Entries, ...], Awaitable[None]]
 Redraw: TypeAlias = Callable[Concatenate[Visit, Entries, str, ...], Awaitable[list[Block]]]
 
@@ -84,7 +84,7 @@ class Action(Control):
         return fields.select(action_id(self.name, *args), options, chosen)
 
     async def use(self, visit: Visit, *args: str) -> str:
-        return await visit.call(self.act, *args)
+        return await visit.call(self.act, *args) or ""
 
 
 @dataclass
@@ -122,7 +122,7 @@ class Section:
 
     def __init__(self, *, position: int = 0, for_admins: bool = False) -> None:
         self.position = position
-        """Summaries are shown in the order of this number."""
+        """This orders the summaries in Home, and the buttons for forms that `/behalf` offers."""
         self.for_admins = for_admins
         self.controls: list[Control] = []
         self.draw_summary: Draw | None = None

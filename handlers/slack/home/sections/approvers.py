@@ -20,7 +20,7 @@ from storage.policies import Agent, approvers_from
 
 NOBODY = Approvers(())
 
-section = Section(for_admins=True)
+section = Section(position=45, for_admins=True)
 
 
 async def of_agent(visit: Visit, agent: Agent) -> str:

@@ -57,7 +57,7 @@ async def listing(visit: Visit) -> list[Block]:
 
 
 @section.action
-async def view(visit: Visit, name: str, checker: Checker) -> str:
+async def view(visit: Visit, name: str, checker: Checker) -> None:
     """The preview is worked out with its author's access and can name what only they see, so only they get it."""
     automation, shown = visible(visit.actor, name), await visit.command("automation", "show", name)
     if automation.author == visit.actor.id:
@@ -69,7 +69,6 @@ async def view(visit: Visit, name: str, checker: Checker) -> str:
     first, *rest = blocks.batches(shown, VIEW_CHARACTERS, PAGE_BLOCKS)
     more = [blocks.small_print("There is more than Slack lets me show here.")] * bool(rest)
     await visit.open_modal("Automation", first + more)
-    return ""
 
 
 @section.action

@@ -14,12 +14,11 @@ from bot.slack.blocks import Block
 from bot.slack.identity import Person
 from bot.slack.names import STILL_LISTING
 from bot.tools.tool import Tool
-from bot.wording import counted, some
+from bot.wording import clip, counted, one_line, some
 from handlers.slack.home import lists
 from handlers.slack.home.entries import Entries
 from handlers.slack.home.section import Section, joined
 from handlers.slack.home.sections.accounts import account_button
-from handlers.slack.home.tool_rows import tool_detail, tool_title, tool_words
 from handlers.slack.home.visit import Visit
 from policy import principals
 from policy.facts import Kind, Setting
@@ -34,6 +33,7 @@ SHARING = {
 }
 KINDS = {Kind.READ: "Read", Kind.WRITE: "Write", Kind.DESTRUCTIVE: "Destructive", Kind.BINDING: "Binding"}
 SORTING = "Reads run, writes follow the agent's mode, destructive tools always ask, and binding ones never run."
+DESCRIPTIONS_CHARACTERS = 6000
 NEW_DESCRIPTION_CHARACTERS = 1000
 
 section = Section(position=60, for_admins=True)
@@ -255,3 +255,20 @@ def _changed(visit: Visit, connection: Connection) -> dict[str, AppTool]:
 def _digest(rows: list[AppTool]) -> str:
     """An Accept button carries this, so that it cannot accept a later change that the admin has not seen."""
     return hashlib.sha256(json.dumps([row.latest for row in rows], sort_keys=True).encode()).hexdigest()[:32]
+
+
+def tool_title(tool: Tool) -> str:
+    return f"{tool.name} 🔒" if tool.facts.always_asks else tool.name
+
+
+def tool_detail(tool: Tool, *, among: int) -> str:
+    """The fewer tools are shown, the more of each description is."""
+    return joined(
+        "⚠ Held until its change is accepted" if tool.held else "",
+        "Never runs, since it pays or accepts terms" if tool.facts.kind is Kind.BINDING else "",
+        clip(one_line(tool.description), DESCRIPTIONS_CHARACTERS // among),
+    )
+
+
+def tool_words(tool: Tool) -> str:
+    return f"{tool.name} {tool.facts.kind} {'held' * tool.held} {tool.description}"

@@ -33,7 +33,6 @@ async def waiting(visit: Visit, deciding: Deciding) -> list[Block]:
 
 
 @section.action
-async def review(visit: Visit, card_id: str, db: Database, deciding: Deciding) -> str:
+async def review(visit: Visit, card_id: str, db: Database, deciding: Deciding) -> None:
     _, _, content = await card_for(db, deciding, card_id, visit.actor.id)
     await visit.open_modal(TITLE, content)
-    return ""
