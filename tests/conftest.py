@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import shutil
@@ -31,6 +32,17 @@ def pytest_addoption(parser):
 def pytest_xdist_auto_num_workers():
     """A test spends much of its time waiting for Behalf, so one worker a core would leave the cores idle."""
     return (os.cpu_count() or 2) * 2
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What the imports make lives for good, so the garbage collector need not visit it, now or during the tests."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(wrapper=True)
