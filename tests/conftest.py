@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from handlers.startup import manifest
-from sandbox import Sandbox
+from sandbox import Sandbox, changes
 from tests.harness import postgres
 from tests.harness.model import ScriptedModel
 from tests.harness.office import Office
@@ -19,6 +19,9 @@ from tests.harness.process import Behalf, migrate, office_settings
 DBOS_IN_AN_OUTAGE = re.compile(r'"logger": "dbos".*(Exception polling|disk I/O error)')
 SLOW = pytest.mark.slow
 SLOW_FOLDERS = ("demo", "soak")
+
+# Every action ends in a wait for Behalf to be idle, which only polling can see.
+changes.POLL_SECONDS = 0.02
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")

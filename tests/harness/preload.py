@@ -1,19 +1,22 @@
 """Imported once by the fork server, so that each test's Behalf starts in a fraction of a second.
 
-It does only what every process would do for itself on first use: it imports, and it fills the libraries' caches.
+It does what every process would do for itself on first use, and it spares SQLite the wait for the disk.
 The demo's tests and the benchmarks run the installed command, with none of this.
 """
 
 import gc
 import importlib
 import pkgutil
+import sqlite3
 import traceback
 from contextlib import suppress
+
+import sqlalchemy as sa
 
 from tests.harness.rehearsal import PRODUCT, rehearse, share_compiled_statements
 
 LEFT_OUT = ("handlers.__main__", "handlers.demo", "storage.migrations")
-IMPORTED_LATE = ["mcp.client.oauth", "psycopg", "sqlalchemy.dialects.postgresql.psycopg"]
+IMPORTED_LATE = ["mcp.client.oauth", "psycopg", "sqlalchemy.dialects.postgresql.psycopg", "sqlglot.dialects.sqlite"]
 
 
 def import_all(name):
@@ -22,6 +25,13 @@ def import_all(name):
             # A broken module should fail the tests that need it, with its traceback, and no others.
             with suppress(Exception):
                 import_all(module.name)
+
+
+@sa.event.listens_for(sa.Pool, "connect")
+def skip_fsync(connection, _record):
+    """A commit still outlives `kill -9`. Only a power cut would tell the difference."""
+    if isinstance(connection, sqlite3.Connection):
+        connection.execute("PRAGMA synchronous=OFF")
 
 
 gc.disable()
