@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import sysconfig
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,12 +14,14 @@ from sandbox import Sandbox, changes
 from tests.harness import postgres
 from tests.harness.model import ScriptedModel
 from tests.harness.office import Office
-from tests.harness.process import Behalf, migrate, office_settings
+from tests.harness.process import Behalf, migrate, office_settings, set_timers
 
 # DBOS logs a traceback whenever it meets a database that a test has stopped, or a disk that a test has filled.
 DBOS_IN_AN_OUTAGE = re.compile(r'"logger": "dbos".*(Exception polling|disk I/O error)')
 SLOW = pytest.mark.slow
-SLOW_FOLDERS = ("demo", "soak")
+SLOW_FOLDERS = ("demo", "replicas", "soak")
+# These promises rest on transactions, so their twins on PostgreSQL are never left out as slow.
+TRANSACTIONAL = ("test_at_most_once", "test_nothing_is_lost", "test_on_the_record")
 
 # Every action ends in a wait for Behalf to be idle, which only polling can see.
 changes.POLL_SECONDS = 0.02
@@ -57,13 +60,13 @@ def pytest_runtest_makereport(item):
 
 
 def pytest_generate_tests(metafunc):
-    """A test runs on SQLite unless it is marked. Of the twins on PostgreSQL, `make test` runs those of the promises."""
+    """A test runs on SQLite unless it is marked."""
     if "database_url" not in metafunc.fixturenames:
         return
     test = metafunc.definition
     databases = ["postgresql"] if test.get_closest_marker("postgresql") else ["sqlite"]
     if test.get_closest_marker("both_databases"):
-        databases.append(pytest.param("postgresql", marks=() if test.path.parent.name == "promises" else SLOW))
+        databases.append(pytest.param("postgresql", marks=() if test.path.stem in TRANSACTIONAL else SLOW))
     metafunc.parametrize("database_url", databases, indirect=True)
 
 
@@ -93,7 +96,7 @@ def filesystem_server():
     node = shutil.which("node")
     script = Path(__file__).parent / "harness/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
     if not node or not script.exists():
-        pytest.skip("The filesystem server is not installed: install npm, then run `make test`")
+        pytest.skip("The filesystem server is not installed: install npm, then run `make install`")
     return [node, str(script)]
 
 
@@ -136,11 +139,13 @@ def app_manifest():
 
 
 @pytest.fixture
-async def unstarted(database_url, tmp_path, app_manifest):
+async def unstarted(request, database_url, tmp_path, app_manifest):
     """An office whose Behalf is set up but not yet running."""
     async with Sandbox(app_manifest) as slack, ScriptedModel() as model:
         env = office_settings(slack, model, tmp_path, database_url)
-        office = Office(slack, Behalf(tmp_path, env), model, database_url)
+        timers = request.node.get_closest_marker("timers")
+        prepare = partial(set_timers, *timers.args) if timers else None
+        office = Office(slack, Behalf(tmp_path, env, prepare), model, database_url)
         try:
             yield office
         finally:

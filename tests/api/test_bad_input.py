@@ -63,6 +63,7 @@ async def test_each_key_has_its_own_rate(office, key):
 
 
 @pytest.mark.parametrize("settings", [{"BEHALF_API_PER_MINUTE": 10**6, "BEHALF_MODEL": "none"}])
+@pytest.mark.slow
 async def test_schemathesis_finds_no_server_error_and_nothing_undocumented(office, key, tmp_path):
     priya = await key(office.priya, "api --decide")
     [approval] = (await priya.run(email()))["approvals"]

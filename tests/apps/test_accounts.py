@@ -196,6 +196,7 @@ async def test_an_expired_token_is_refreshed_once_after_a_restart(office, person
     assert accounts_used(personal) == ["priya", "priya"]
 
 
+@pytest.mark.slow
 async def test_a_refresh_keeps_its_lock_while_it_lives_and_loses_it_soon_after_a_kill(office, personal):
     def lease():
         return office.query("SELECT expires_at FROM secrets WHERE key LIKE 'lease/%'")

@@ -55,6 +55,7 @@ def test_a_freed_slot_goes_to_whoever_holds_the_fewest():
 
 
 @pytest.mark.parametrize("is_hosted", [True, False])
+@pytest.mark.slow
 async def test_large_results_take_turns_and_are_not_kept(servers, open_app, is_hosted):
     people, everyone_has_asked, text = [f"U{n}" for n in range(16)], asyncio.Event(), "x" * 4 * MB
 

@@ -9,6 +9,8 @@ from tests.harness.browser import Browser
 from tests.harness.model import call, leak
 from tests.harness.official import Provider, official_app, whoami
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def srv(tmp_path):

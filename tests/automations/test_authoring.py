@@ -102,9 +102,8 @@ async def test_it_starts_off_and_only_its_authors_click_turns_it_on(office):
     assert "done" in await office.slash(office.maya, "automation show file-bugs")
 
 
-@pytest.mark.parametrize(
-    ("written", "told"),
-    [
+async def test_every_step_is_checked_at_once(office):
+    refusals = [
         (program(step("tasks_create", project="launch", title="No")), "Step 1: You can read launch but not change it"),
         (program(step("tasks_list"), step("web_fetch", url="example.com")), "Step 2: No admin has granted"),
         (program(step("tasks_list"), reply_in="leadership"), "no channel “leadership”"),
@@ -112,11 +111,11 @@ async def test_it_starts_off_and_only_its_authors_click_turns_it_on(office):
         (program(step("tasks_list"), reply_in="contractors"), "You can't post in #contractors"),
         (program(step("tasks_lst")), "Did you mean tasks_list"),
         (program(step("tasks_create", project="{{ trigger.date }}", title="x"), unattended=True), "unattended"),
-    ],
-)
-async def test_every_step_is_checked_at_once(office, written, told):
-    assert told in (await draft(office, office.ravi, written)).text
-    assert office.query("SELECT 1 FROM automations") == []
+    ]
+
+    for written, told in refusals:
+        assert told in (await draft(office, office.ravi, written)).text
+        assert office.query("SELECT 1 FROM automations") == []
 
 
 async def test_any_edit_turns_it_off_and_makes_the_editor_its_author(office):

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+import pytest
 import sqlalchemy as sa
 
 from storage.base import Base
@@ -16,6 +17,7 @@ def everything(db):
         return {table.name: sorted(map(repr, connection.execute(table.select()))) for table in tables}
 
 
+@pytest.mark.slow
 async def test_an_installation_moves_whole_or_not_at_all_and_carries_on(mailing, postgres_cluster):
     office, slack, run, priya = mailing, mailing.slack, mailing.behalf.run, mailing.priya
     await office.dm(priya, 'docs_write project=general title=Plän content="rockets\t🚀 \\\\N"')

@@ -31,7 +31,9 @@ def import_all(name):
 def skip_fsync(connection, _record):
     """A commit still outlives `kill -9`. Only a power cut would tell the difference."""
     if isinstance(connection, sqlite3.Connection):
-        connection.execute("PRAGMA synchronous=OFF")
+        # A damaged file is for the product to find.
+        with suppress(sqlite3.DatabaseError):
+            connection.execute("PRAGMA synchronous=OFF")
 
 
 gc.disable()

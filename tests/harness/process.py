@@ -10,6 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from unittest.mock import patch
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(["tests.harness.preload"])
@@ -75,6 +76,11 @@ def migrate(url):
     process.start()
     process.join()
     assert process.exitcode == 0, "The migrations failed"
+
+
+def set_timers(seconds_by_name):
+    for name, seconds in seconds_by_name.items():
+        patch(name, seconds).start()
 
 
 def free_port():

@@ -4,6 +4,8 @@ import json
 import re
 from dataclasses import replace
 
+import pytest
+
 from storage.approvals import Card
 from storage.base import new_id
 from storage.policies import Agent, StoredRule, next_version
@@ -17,6 +19,7 @@ def numbers(pattern, lines):
     return {int(number) for line in lines for number in re.findall(pattern, line)}
 
 
+@pytest.mark.slow
 async def test_500_tools_1000_rules_and_120_agents_with_long_names(office, open_app):
     agent, app = "a" * 40, "c" * 24
     open_app.tools.clear()
@@ -69,6 +72,7 @@ async def test_500_tools_1000_rules_and_120_agents_with_long_names(office, open_
     assert home.view.buttons.count("Accept") == 1
 
 
+@pytest.mark.slow
 async def test_200_waiting_approvals(mailing):
     office = mailing
     await office.dm(office.priya, email(to="n0@press.example"))
@@ -90,6 +94,7 @@ async def test_200_waiting_approvals(mailing):
     assert "Nothing matches" in admin.text
 
 
+@pytest.mark.slow
 async def test_an_automations_form_with_400_tools_and_one_of_80_fields(office, open_app):
     open_app.tools.clear()
     open_app.page_size = 500

@@ -171,6 +171,7 @@ async def test_a_refused_line_that_is_retried_does_not_run_in_the_next_huddle(re
     assert office.tasks() == ["Once"]
 
 
+@pytest.mark.slow
 async def test_old_talk_does_not_become_a_call_at_the_edge_of_the_live_window(recorder):
     office = recorder.office
     huddle = await attended(office)

@@ -88,6 +88,7 @@ async def test_a_file_beside_a_transcript_is_used_or_named(office):
     assert office.tasks() == ["Alone"]
 
 
+@pytest.mark.slow
 async def test_an_hour_of_talk_is_read_whole_and_a_cut_is_told(office):
     hour, day = (office.slack.add_file(office.priya, "call.vtt", hours_of_talk(hours)) for hours in (1, 8))
 

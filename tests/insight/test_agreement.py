@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from random import Random
 
+import pytest
+
 ROUNDS = 9
 CALLS_A_ROUND = 8
 # Each call, with patterns that could bear on it.
@@ -62,6 +64,7 @@ def differences(calls, before, after):
     return Counter((call.split()[0], was, now) for (_, _, call), (was, _), (now, _) in both if was != now)
 
 
+@pytest.mark.slow
 async def test_explain_replay_and_the_live_gate_agree(office):
     random, maya = Random(5), office.maya
     office.model.on('"request"', *["yes"] * ROUNDS * CALLS_A_ROUND * 2)

@@ -10,6 +10,7 @@ from tests.harness.office import email
 
 
 @pytest.mark.both_databases
+@pytest.mark.slow
 async def test_each_needless_question_comes_with_the_command_that_ends_it(office):
     maya, priya = office.maya, office.priya
     assert await office.slash(maya, "report") == "0 cards in the last 30 days."

@@ -6,6 +6,7 @@ from tests.operations.providers import KEY, PROVIDERS, TOOL
 
 
 @pytest.mark.parametrize("provider", PROVIDERS, ids=lambda provider: provider.model)
+@pytest.mark.slow
 async def test_a_request_of_two_turns_and_one_call(unstarted, provider):
     office = unstarted
     async with provider.serving() as (url, requests):

@@ -101,6 +101,7 @@ int(sys.argv[1])
     assert "CANARY" not in logged
 
 
+@pytest.mark.slow
 async def test_a_half_open_socket_fails_readiness_and_is_replaced(office):
     reconnecting = office.slack.hold("apps.connections.open")
 
@@ -115,6 +116,7 @@ async def test_a_half_open_socket_fails_readiness_and_is_replaced(office):
 
 
 @pytest.mark.postgresql
+@pytest.mark.slow
 async def test_not_ready_while_the_database_is_gone(office, postgres_cluster):
     await asyncio.to_thread(postgres_cluster.stop)
     try:

@@ -159,6 +159,7 @@ async def test_a_run_that_must_stay_silent_still_says_what_it_changed(secretive)
     assert "CANARY" not in told
 
 
+@pytest.mark.timers({"bot.jobs.DRAIN_SECONDS": 1})
 async def test_a_request_that_outlasts_a_graceful_stop_is_answered_after_it(office):
     office.model.on("think", hang, "Done.")
     await office.slack.say(office.priya, office.slack.dm(office.priya), "think")

@@ -51,12 +51,6 @@ def logged(office, text):
     return office.slack.until(lambda: text in office.behalf.log.read_text())
 
 
-def with_little_patience():
-    from bot import outages
-
-    outages.PATIENCE_SECONDS = 1
-
-
 def with_a_clock_off_by(file):
     real = time.time
     time.time = lambda: real() + float(Path(file).read_text())
@@ -175,10 +169,9 @@ async def test_an_answer_stays_in_its_channel_if_the_outage_ends_at_the_last_mom
     assert "CANARY" in told.in_(office.launch).text
 
 
-async def test_after_too_long_each_person_is_told_and_nothing_runs(migrated, unstarted):
-    office, slack = unstarted, unstarted.slack
-    office.behalf.prepare = with_little_patience
-    await office.start()
+@pytest.mark.timers({"bot.outages.PATIENCE_SECONDS": 1})
+async def test_after_too_long_each_person_is_told_and_nothing_runs(office):
+    slack = office.slack
     await office.grant_email()
     card = (await office.dm(office.ravi, email())).only
     await turn_on(office, office.maya, program(step("tasks_list"), when={"message": {"channel": "launch"}}))

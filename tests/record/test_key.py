@@ -45,6 +45,7 @@ async def done(office, *argv, **env):
 
 
 @pytest.mark.both_databases
+@pytest.mark.slow
 async def test_a_wrong_or_missing_key_stops_every_command_and_a_lost_one_can_be_given_up(migrated, unstarted, tmp_path):
     office, file = unstarted, tmp_path / "secret.key"
     await office.start(BEHALF_PRIVATE_HOSTS="127.0.0.1")
@@ -143,6 +144,7 @@ def crash_in_the_transaction():
 
 
 @pytest.mark.parametrize("place", ["secret.key", ".env"])
+@pytest.mark.slow
 async def test_a_crash_at_any_point_of_a_rotation_loses_nothing(migrated, unstarted, tmp_path, app, place):
     office, file = unstarted, tmp_path / place
     around = {"secret.key": "{}", ".env": "# Ours\n\nexport BEHALF_SECRET_KEY={}\nBEHALF_NAMES='Behalf'\n"}[place]

@@ -9,6 +9,7 @@ from tests.sandbox.blocks import actions, button, confirm, element, field, modal
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason=NO_CHROMIUM)
 
 
+@pytest.mark.slow
 async def test_a_visitor_attaches_a_file_and_uses_home_and_a_form(slack, client, heard, publish, priya):
     mode = element("static_select", "Ask", "Auto", initial_option=option("Ask"), confirm=confirm("Change it?"))
     await publish(row("Mode", mode), actions(button("Sign in", url=f"{slack.page_url}icon.svg")))
