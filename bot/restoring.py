@@ -1,4 +1,4 @@
-"""What a restored backup does first. Whatever was unfinished in it may have been finished since, so none is resumed."""
+"""The first start after a restore. Unfinished work may have been finished since, so none is resumed."""
 
 import asyncio
 import logging
@@ -43,7 +43,7 @@ UNKNOWN = (
 )
 
 Losses = dict[str, list[str]]
-"""For each person, what of theirs was ended."""
+"""For each person, descriptions of their work that the restore ended."""
 
 
 def in_utc(at: float) -> str:
@@ -59,13 +59,13 @@ def warning(taken_at: float) -> str:
 
 
 async def settle_restore(db: Database, *, people: People, jobs: Jobs, outbox: Outbox, approvals: Approvals) -> bool:
-    """False unless the database is a backup that nobody has dealt with yet."""
+    """Returns True if the database was a freshly restored backup, which this has now dealt with."""
     if not await db.read(lambda tx: backups.is_stamped(tx.connection)):
         return False
     await asyncio.to_thread(jobs.prepare)
     roster, admins = await people.directory.roster(), await people.admins()
 
-    # One commit with the stamp's removal, so that it happens once, whoever crashes or starts at the same time.
+    # The stamp is removed in the same commit, so this happens once even if servers crash or race.
     def settle(tx: Transaction) -> bool:
         if (taken_at := backups.stamp_of(tx.connection)) is None:
             return False
@@ -90,7 +90,7 @@ async def settle_restore(db: Database, *, people: People, jobs: Jobs, outbox: Ou
 
 
 def warn_until_resumed(tx: Transaction) -> None:
-    """For the log of every server, whichever process dealt with the restore."""
+    """Logs the restore's warning on every server, whichever process dealt with the restore."""
     if tx.first(PolicyState, PolicyState.paused):
         switches = (Record.event == "policy", Record.what.in_([RESTORE, "resume"]))
         if (last := tx.first(Record, *switches, order_by=[Record.id.desc()])) and last.what == RESTORE:
@@ -109,7 +109,7 @@ def _drop_unsent(tx: Transaction, losses: Losses) -> None:
 
 def _end_runs(tx: Transaction, approvals: Approvals, roster: dict[str, Person], losses: Losses) -> None:
     tx.update(Card, Card.state == CardState.WAITING, state=CardState.UNKNOWN)
-    # Also those of a run that was stopped while its call was under way.
+    # This includes the calls of a run that was stopped while they were under way.
     for call_id in tx.connection.scalars(sa.select(Call.id).where(Call.state.in_(OPEN_STATES))).all():
         call = tx.one(Call, call_id)
         approvals.end_call(tx, tx.one(Run, call.run), call, EndReason.IN_DOUBT, Result(UNKNOWN))
@@ -130,7 +130,7 @@ def _end_firings(tx: Transaction, losses: Losses) -> None:
 
 
 def _leave_huddles(tx: Transaction, losses: Losses) -> None:
-    """Slack still has their transcripts, and those of later huddles, whose requests may all have been run."""
+    """Ignores every huddle up to now, since the requests in their transcripts may have run already."""
     now = time.time()
     for huddle in tx.all(Huddle, Huddle.poll_at.is_not(None)):
         losses[huddle.contact].append("a huddle that I was attending")
@@ -141,10 +141,10 @@ def _leave_huddles(tx: Transaction, losses: Losses) -> None:
 
 
 def _void_buttons(tx: Transaction) -> None:
-    """Each works once, and may have been used since."""
+    """Each button works once, and may have been pressed since the backup was taken."""
     tx.delete(Offer, ~Offer.used)
     tx.delete(Form)
-    # So do an outside client's codes and refresh tokens.
+    # The same goes for an outside client's codes and refresh tokens.
     tx.delete(ConsentRequest)
     tx.delete(Client)
     tx.update(ConnectLink, expires_at=0)

@@ -4,17 +4,34 @@ import time
 from enum import StrEnum
 
 import sqlalchemy as sa
+from pydantic import BaseModel
 from sqlalchemy.orm import Mapped, mapped_column
 
 from policy.sources import Sources
-from storage.base import Base, Json, new_id
+from storage.base import Base, Json, TypedJson, new_id
 from storage.origins import FromStep
 from storage.runs import Run
 from storage.transaction import Transaction
 
 
+class PreviewedStep(BaseModel):
+    targets: list[str] | None
+    flows: list[str]
+    pinned: str
+
+
+class Approved(BaseModel):
+    """What the preview showed, and its author approved with Turn on."""
+
+    steps: list[PreviewedStep]
+    reply: list[str]
+    """The flows into its answer."""
+    readers: list[str] | None = None
+    """The kinds of people in the channel that gets its answer. Older previews did not name them."""
+
+
 class Automation(Base):
-    """Its program, author and switch are policy: a change of them moves the policy's version."""
+    """Its program, its author and whether it is on are policy, so changing them moves the policy's version."""
 
     __tablename__ = "automations"
     name: Mapped[str] = mapped_column(primary_key=True)
@@ -22,9 +39,9 @@ class Automation(Base):
     author: Mapped[str]
     program: Mapped[Json]
     version: Mapped[str] = mapped_column(default_factory=new_id)
-    """New with each edit, and each time that it is turned off."""
-    approved: Mapped[Json | None] = mapped_column(default=None)
-    """What its author approved with Turn on. Empty while it is off."""
+    """It changes with each edit, and each time that the automation is turned off."""
+    approved: Mapped[Approved | None] = mapped_column(TypedJson(Approved), default=None)
+    """It is `None` while the automation is off."""
     off_because: Mapped[str] = mapped_column(default="")
 
     next_at: Mapped[float | None] = mapped_column(default=None, index=True)
@@ -33,13 +50,18 @@ class Automation(Base):
     told_at: Mapped[float] = mapped_column(default=0)
     """When its author last heard of a failure."""
     untold: Mapped[int] = mapped_column(default=0)
-    """How often it has failed since."""
+    """How often it has failed since `told_at`."""
     untold_links: Mapped[list[str]] = mapped_column(default_factory=list)
-    """The messages that set those failures off."""
+    """Links to the messages that set those failed firings off."""
 
     @property
     def is_on(self) -> bool:
         return self.approved is not None
+
+    @property
+    def trigger_kind(self) -> str:
+        """The same as `When.kind`, without the cost of validating the program."""
+        return next(iter(self.program.get("when", ())), "")
 
 
 class FiringStatus(StrEnum):
@@ -50,22 +72,22 @@ class FiringStatus(StrEnum):
 
 
 class Firing(Base):
-    """Each of its steps is a run."""
+    """One time that an automation was set off. Each of its steps is a run."""
 
     __tablename__ = "firings"
     __table_args__ = (sa.Index(None, "automation", "started_at"), sa.Index(None, "automation", "status"))
     id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
     key: Mapped[str] = mapped_column(unique=True)
-    """A second trigger with this key is the same one."""
+    """It is unique, so that a trigger which arrives twice fires once."""
     automation: Mapped[str] = mapped_column(sa.ForeignKey(Automation.id, ondelete="CASCADE"))
     version: Mapped[str]
     depth: Mapped[int]
-    """How many automations lie between it and a person, a clock or a webhook."""
+    """How many automations set each other off in a row to start this one."""
     event: Mapped[Json]
-    """The trigger as it came."""
+    """The trigger's payload, as it was received."""
     values: Mapped[Json] = mapped_column(default_factory=dict)
     sources: Mapped[Sources] = mapped_column(default=frozenset())
-    """Those of `values`."""
+    """The sources of `values`, which is the trigger's text that steps can use."""
     runs: Mapped[list[str]] = mapped_column(default_factory=list)
     status: Mapped[FiringStatus] = mapped_column(default=FiringStatus.RUNNING)
     why: Mapped[str] = mapped_column(default="")

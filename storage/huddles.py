@@ -11,7 +11,7 @@ from storage.content import Quote
 
 
 class HuddleChannel(Base):
-    """Behalf attends every huddle here."""
+    """A channel in which Behalf attends every huddle."""
 
     __tablename__ = "huddle_channels"
     channel: Mapped[str] = mapped_column(primary_key=True)
@@ -24,7 +24,7 @@ class Huddle(Base):
     channel: Mapped[str]
     thread: Mapped[str]
     contact: Mapped[str]
-    """Whose DM gets a notice that the thread cannot take. They lend nothing."""
+    """The person who gets a notice by DM if it cannot be posted in the thread. Their access is not used."""
     invited: Mapped[bool]
     attended_at: Mapped[float] = mapped_column(default_factory=time.time)
     ended_at: Mapped[float | None] = mapped_column(default=None)
@@ -41,7 +41,7 @@ class LiveLine(Base):
     __tablename__ = "live_lines"
     __table_args__ = (sa.Index(None, "huddle", "received_at"),)
     delivery: Mapped[str] = mapped_column(primary_key=True)
-    """The webhook's id, by which a replay is known."""
+    """The id of the webhook's delivery, so that one which is sent again is recognised."""
     huddle: Mapped[str] = mapped_column(sa.ForeignKey(Huddle.conversation, ondelete="CASCADE"))
     user: Mapped[str | None]
     name: Mapped[str]
@@ -62,7 +62,7 @@ class Attribution(StrEnum):
     """It waits for That was me."""
     UNATTRIBUTED = "unattributed"
     REPEAT = "repeat"
-    """Another transcript of the same talk has it too, and that copy counts."""
+    """Another transcript of the same talk has this request too, and only that copy counts."""
 
 
 class Spoken(Base):
@@ -88,5 +88,5 @@ class Spoken(Base):
 
     run: Mapped[str | None] = mapped_column(default=None)
     report: Mapped[str | None] = mapped_column(default=None, index=True)
-    """The reply that will tell of it. Empty once that is written."""
+    """The id of the report that will list it. It is cleared once that report is written."""
     heard_at: Mapped[float] = mapped_column(default_factory=time.time, index=True)

@@ -81,7 +81,7 @@ class Policy:
         return self.grants.get((agent, tool.connection, tool.name), ())
 
     def listening_for(self, trigger: str) -> list[Automation]:
-        return [each for each in self.automations.values() if each.is_on and trigger in each.program.get("when", ())]
+        return [each for each in self.automations.values() if each.is_on and each.trigger_kind == trigger]
 
     def mark_of(self, source: Source) -> Mark:
         """Its mark, given what is trusted now. A trusted bot's words count for no more than a colleague's."""

@@ -44,7 +44,7 @@ class KeyApprovals:
         return await self._show([card for card in waiting if await self._may_see(card)])
 
     async def page(self, cursor: str | None, limit: int) -> tuple[list[Asked], str | None]:
-        """Those that wait, oldest first, with the next page's cursor. Among very many, a page can be short."""
+        """Returns waiting approvals, oldest first, and the next cursor. A page may be short and not the last."""
         waiting = await self._candidates(Card.state == CardState.WAITING, Card.id > (cursor or ""))
         found: list[Card] = []
         for card in waiting:
@@ -85,7 +85,7 @@ class KeyApprovals:
         raise Refusal(Cause.NOT_FOUND, "There is no such approval that this key can see.")
 
     async def _candidates(self, *where: Condition, limit: int | None = SCANNED) -> list[Card]:
-        """As far as the database can tell. `_may_see` has the last word."""
+        """Narrows the cards down in the database. `_may_see` must still check each one."""
         where += ((Card.principal == self._key.owner) | (Card.approvers != ""),)
         if self._key.kind is KeyKind.ORG:
             is_automated = sa.select(Run.id).where(Run.id == Card.run, Run.surface == Surface.AUTOMATION).exists()
@@ -95,11 +95,11 @@ class KeyApprovals:
     async def _may_see(self, card: Card) -> bool:
         if card.principal != self._key.owner:
             return await is_for(self._owner, card)
-        # Only the asker agrees to a wider audience, and an organisation key is not even its own maker.
+        # Only the asker can agree to a wider audience, and an organisation key never counts as the asker.
         return self._key.kind is not KeyKind.ORG or card.agreed or not card.widens_audience
 
     async def _show(self, shown: list[Card]) -> list[Asked]:
-        """The API gives all of a long input, which this key may then approve. Its owner has still seen nothing."""
+        """The API shows a long input whole, so it is marked as seen by this key, but not by its owner."""
         if not shown:
             return []
         for card in shown if self._key.decides else ():

@@ -9,7 +9,7 @@ from storage.transaction import Transaction
 
 @dataclass(frozen=True)
 class Idempotency:
-    """Both methods refuse a key that has stood for another request."""
+    """Both methods refuse an `Idempotency-Key` that was used for a different request."""
 
     owner: str
     key: str
@@ -22,7 +22,7 @@ class Idempotency:
         return attempt
 
     def remember(self, tx: Transaction) -> Attempt:
-        """The first attempt, which may be this one. Writers take turns, so no other can come between."""
+        """Returns the first attempt, storing this one if there is none. Writers take turns, so none races it."""
         if first := self.earlier(tx):
             return first
         attempt = Attempt(owner=self.owner, idempotency_key=self.key, fingerprint=self.fingerprint)

@@ -1,4 +1,4 @@
-"""Where the webhook's events go. Like the secret, the address is encrypted: many hold a token."""
+"""The webhook's receiver. Its address is encrypted like its secret, since many addresses hold a token."""
 
 import base64
 import json
@@ -36,7 +36,7 @@ async def new_receiver(network: Network, typed: str) -> Receiver:
         raise Mistake("URL is the receiver's address, with no user name, such as https://ops.example.com/behalf.")
     if url.scheme == "http" and not network.is_listed(url):
         raise Problem(f"{clip(url.host, 80)} needs https, unless the operator lists it in BEHALF_PRIVATE_HOSTS.")
-    # A name may get its address later, and every delivery is checked again.
+    # A host that does not resolve yet is accepted, since every delivery checks it again.
     with suppress(httpx2.ConnectError):
         try:
             await network.addresses(url)
@@ -58,7 +58,7 @@ def load_receiver(tx: Transaction, vault: Vault) -> Receiver | None:
 
 
 def set_receiver(tx: Transaction, vault: Vault, receiver: Receiver, *, by: str) -> None:
-    """What could not be delivered goes to the new address at once."""
+    """Events whose delivery has failed are tried at the new address at once."""
     vault.put(tx, STORED_AS, json.dumps(asdict(receiver)))
     tx.update(WebhookEvent, WebhookEvent.due_at.is_not(None), WebhookEvent.failure != "", due_at=0)
     host = httpx2.URL(receiver.url).host

@@ -1,4 +1,4 @@
-"""Why a request to the API was not served, in a word for programs and a sentence for people."""
+"""Why a request to the API was refused, as a code for programs and a sentence for people."""
 
 from enum import StrEnum
 

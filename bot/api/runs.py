@@ -33,7 +33,7 @@ class KeyRuns:
         self._owner = owner
 
     async def start(self, text: str, agent: str | None, conversation: str | None, once: Idempotency | None) -> Run:
-        """Not through `Intake`: from a program, "stop" and "yes" are only text, and no DM is carried on."""
+        """This bypasses `Intake`, since "stop" and "yes" from a program are only text."""
         name = (agent or DEFAULT_AGENT).lower()
 
         def store(tx: Transaction) -> Run:
@@ -56,7 +56,7 @@ class KeyRuns:
         return await self._db.read(lambda tx: self._get(tx, run_id))
 
     async def page(self, cursor: str | None, limit: int) -> tuple[list[Run], str | None]:
-        """Newest first, with the next page's cursor."""
+        """Returns runs, newest first, and the next page's cursor."""
         where = [self._is_visible(), *([Run.id < cursor] if cursor else [])]
         runs = await self._db.read(lambda tx: tx.all(Run, *where, order_by=[Run.id.desc()], limit=limit + 1))
         return runs[:limit], runs[limit - 1].id if len(runs) > limit else None
@@ -98,7 +98,7 @@ class KeyRuns:
         return (Run.principal == self._key.owner) & (Run.surface == Surface.API)
 
     def _principal_of(self, name: str) -> str:
-        """A missing agent reads the same as one that is not for this key."""
+        """An agent that does not exist is refused in the same words as one that this key may not use."""
         agent = self._owner.policy.agents.get(name)
         if self._key.kind is KeyKind.ORG:
             if agent is None or not agent.service:
@@ -109,17 +109,17 @@ class KeyRuns:
         return self._key.owner
 
     def _record(self, tx: Transaction, run: Run, outcome: str) -> None:
-        """Nothing else would say whose key it was that set a service agent to work."""
+        """Records whose key it was, which a service agent's run would not otherwise show."""
         record(tx, "request", run, outcome=outcome, who=self._key.owner, why=f"With the key {self._key.id}.")
 
 
 def conversation_name(run: Run) -> str | None:
-    """As a client gives it. An automation's step has none."""
+    """Returns the conversation's name as the client gave it. An automation's step has none."""
     return run.conversation.removeprefix(_conversation_prefix(run.principal)) if run.surface is Surface.API else None
 
 
 def _conversation_prefix(principal: str) -> str:
-    """So that no name leads into someone else's conversation, or holds up their queue."""
+    """The prefix keeps a client from entering someone else's conversation, or holding up their queue."""
     return f"api:{principal}:"
 
 

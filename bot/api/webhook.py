@@ -1,6 +1,7 @@
-"""Stores the webhook's events, then sends each until it is taken. Nothing else ever waits for the receiver."""
+"""Stores the webhook's events and sends each until it is accepted. No run waits for the receiver."""
 
 import asyncio
+import json
 import logging
 import time
 from datetime import UTC, datetime
@@ -8,17 +9,22 @@ from datetime import UTC, datetime
 import httpx2
 import standardwebhooks
 
-from bot.api.events import waiting_event
 from bot.api.receiver import has_receiver, load_receiver
 from bot.connections.vault import Vault
 from bot.errors import Problem
 from bot.network import Network, PrivateAddress
+from policy.facts import Surface
 from storage.api import WebhookEvent
+from storage.approvals import Card
+from storage.automations import automation_of
 from storage.database import Database, DatabaseUnavailable
+from storage.runs import Call, Run
 from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
+WAITING = "agent.run.waiting"
+"""The one event. It says who waits for which tools, and never with what input."""
 AT_ONCE = 4
 ANSWER_SECONDS = 10
 LONGEST_PAUSE_SECONDS = 60 * 60
@@ -34,7 +40,7 @@ class Webhook:
 
     async def card_raised(self, card_id: str) -> None:
         def store(tx: Transaction) -> None:
-            if event := waiting_event(tx, card_id):
+            if event := _waiting_event(tx, card_id):
                 tx.insert(event)
 
         if await self._db.read(has_receiver):
@@ -47,7 +53,7 @@ class Webhook:
             self._worker = asyncio.create_task(self._drain())
 
     def wind_back(self, tx: Transaction) -> None:
-        """After the clock has gone back, so that no event waits for it to catch up."""
+        """Call this when the clock has gone back, so that no event waits for it to catch up."""
         tx.update(WebhookEvent, WebhookEvent.due_at > time.time(), due_at=time.time())
 
     def close(self) -> None:
@@ -73,7 +79,7 @@ class Webhook:
         )
 
     async def _post(self, event: WebhookEvent) -> str:
-        """Why it failed, or nothing."""
+        """Returns why the delivery failed, or empty text if it succeeded."""
         try:
             receiver = await self._db.read(lambda tx: load_receiver(tx, self._vault))
             if receiver is None:
@@ -88,7 +94,7 @@ class Webhook:
             async with (
                 asyncio.timeout(ANSWER_SECONDS),
                 self._network.client(ANSWER_SECONDS) as client,
-                # As a stream, so that the answer's body is never read.
+                # It is streamed so that the response's body is never read.
                 client.stream("POST", receiver.url, content=event.body, headers=headers) as response,
             ):
                 return "" if response.is_success else f"It answered HTTP {response.status_code}."
@@ -98,12 +104,40 @@ class Webhook:
             return f"It could not be reached, or did not answer in {ANSWER_SECONDS} seconds."
 
 
+def _waiting_event(tx: Transaction, card_id: str) -> WebhookEvent | None:
+    """Covers this card and later ones of its run. Returns `None` if that was done, or for a run in Slack."""
+    run = tx.one(Run, tx.one(Card, card_id).run)
+    is_told = tx.count(WebhookEvent, WebhookEvent.run == run.id, WebhookEvent.id >= card_id)
+    if is_told or run.surface not in (Surface.API, Surface.AUTOMATION):
+        return None
+    together = tx.all(Card, Card.run == run.id, Card.id >= card_id, order_by=[Card.id])
+    automation = automation_of(tx, run)
+    approvals = [
+        {
+            "id": each.id,
+            "tool": tx.one(Call, each.call).tool,
+            "expires_at": datetime.fromtimestamp(each.expires_at, UTC),
+        }
+        for each in together
+    ]
+    data = {
+        "run": run.id,
+        "surface": run.surface,
+        "principal": run.principal,
+        "agent": run.agent,
+        "automation": automation.name if automation else None,
+        "approvals": approvals,
+    }
+    body = json.dumps({"type": WAITING, "timestamp": datetime.now(UTC), "data": data}, default=datetime.isoformat)
+    return WebhookEvent(id=together[-1].id, run=run.id, body=body)
+
+
 def _due(tx: Transaction) -> list[WebhookEvent]:
     return tx.all(WebhookEvent, WebhookEvent.due_at <= time.time(), order_by=[WebhookEvent.due_at], limit=AT_ONCE)
 
 
 def _claim(tx: Transaction) -> list[WebhookEvent]:
-    """No other process sends these meanwhile. If this one dies, they fall due again."""
+    """Reserves the due events, so that no other process sends them. If this one dies, they fall due again."""
     held_until = time.time() + ANSWER_SECONDS + 2
     due = _due(tx)
     for event in due:

@@ -18,7 +18,7 @@ from bot.tools.tool import Services
 from bot.wording import clip, did_you_mean
 from policy.facts import WORKSPACE, Effect, Kind, ToolFacts
 from policy.resources import Resource
-from storage.automations import Automation, Firing, FiringStatus
+from storage.automations import Approved, Automation, Firing, FiringStatus
 from storage.base import Json, new_id
 from storage.notices import Offer, OfferKind
 from storage.runs import OPEN_STATUSES, Run
@@ -37,13 +37,13 @@ class Authoring:
         self._stopping = stopping
 
     async def draft(self, author: Access, program: Program) -> Edit:
-        """New or edited, it is off, and its author is sent the preview."""
+        """Saves a new or edited automation turned off, and sends its author the preview."""
         checked = await self._checker.check(author, program)
         name, me = program.name, author.person
-        show = await self._showing(author, checked)
+        show = await self._preview_sender(author, checked)
 
         def change(tx: Transaction) -> str:
-            # The gate does not see a command or a form.
+            # A slash command or a form does not pass the gate, so the rule is checked here too.
             if author.ruled(Effect.NEVER, A_DRAFT, Resource("automation", name)):
                 raise Problem(f"A rule forbids me to save the automation {name} for you.")
             earlier, replaced = tx.get(Automation, name), ""
@@ -60,7 +60,7 @@ class Authoring:
                 whose = "your" if earlier.author == me.id else "a colleague's"
                 replaced = f", in place of {whose} earlier one"
                 if earlier.author != me.id:
-                    # The name may only have been chosen twice, and nothing else keeps the program.
+                    # The admin may have reused the name by accident, and no other copy of the program is kept.
                     news = f"{me} has edited your automation {name}. It is off, and is now theirs. Yours was:"
                     was = blocks.preformatted(blocks.revealed(Program(**earlier.program).as_yaml()).rstrip())
                     self._outbox.post(tx, Address(earlier.author), [*blocks.paragraph(news), *was])
@@ -75,7 +75,7 @@ class Authoring:
             raise NoAccess(f"Only its author can turn {name} on. Editing it makes it yours.")
         if automation.is_on:
             raise Problem(f"{name} is on already.")
-        show = await self._showing(author, await self._checker.check(author, Program(**automation.program)))
+        show = await self._preview_sender(author, await self._checker.check(author, Program(**automation.program)))
 
         def change(tx: Transaction) -> str:
             show(tx)
@@ -93,22 +93,15 @@ class Authoring:
         if automation is None or automation.version != about["version"]:
             raise stale
         program = (await self._checker.check(author, Program(**automation.program))).program
-        cron = program.when.schedule
-        next_at = schedule.Schedule(cron).next_times(schedule.now(), author.person.zone)[0] if cron else None
+        cron, zone = program.when.schedule, author.person.zone
+        next_at = schedule.Schedule(cron).next_times(schedule.now(), zone)[0] if cron else None
+        on = {"approved": Approved(**about["approved"]), "next_at": next_at, "zone": str(zone)}
 
         def change(tx: Transaction) -> str:
             if stored := tx.get(Automation, name):
                 self._failures.tell_held(tx, stored)
             as_shown = (Automation.name == name, Automation.version == about["version"], Automation.approved.is_(None))
-            if not tx.update(
-                Automation,
-                *as_shown,
-                approved=about["approved"],
-                next_at=next_at,
-                zone=str(author.person.zone),
-                off_because="",
-                told_at=0,
-            ):
+            if not tx.update(Automation, *as_shown, **on, off_because="", told_at=0):
                 raise stale
             return f"{name} is on."
 
@@ -116,7 +109,6 @@ class Authoring:
 
     def disable(self, actor: Actor, name: str, *, delete: bool = False) -> Edit:
         automation = visible(actor, name)
-        told = f"Deleted {name}." if delete else f"{name} is off."
 
         def change(tx: Transaction) -> str:
             self.turn_off(tx, automation, "")
@@ -125,31 +117,25 @@ class Authoring:
             if actor.id != automation.author:
                 news = f"An admin has {'deleted' if delete else 'turned off'} your automation {name}."
                 self._outbox.post(tx, Address(automation.author), blocks.paragraph(news))
-            return told
+            return f"Deleted {name}." if delete else f"{name} is off."
 
         return actor.edit(f"automation {'delete' if delete else 'disable'} {name}", change)
 
     def turn_off(self, tx: Transaction, automation: Automation, because: str) -> None:
-        """Whatever it has under way stops, and its cards are withdrawn. The caller moves the policy's version."""
-        tx.update(
-            Automation,
-            Automation.id == automation.id,
-            approved=None,
-            next_at=None,
-            version=new_id(),
-            off_because=because,
-        )
+        """Stops its firings and withdraws their cards. The caller must move the policy's version."""
+        is_this = Automation.id == automation.id
+        tx.update(Automation, is_this, approved=None, next_at=None, version=new_id(), off_because=because)
         for firing in tx.all(Firing, Firing.automation == automation.id, Firing.status == FiringStatus.RUNNING):
             tx.update(Firing, Firing.id == firing.id, status=FiringStatus.STOPPED, why=because or "It was turned off.")
             for run in tx.all(Run, Run.id.in_(firing.runs), Run.status.in_(OPEN_STATUSES)):
                 self._stopping.stop_run(tx, run)
 
-    async def _showing(self, author: Access, checked: Checked) -> Callable[[Transaction], None]:
-        """What sends the preview, with Turn on for the version that is stored by then."""
-        name, content = checked.program.name, await preview(author, checked)
+    async def _preview_sender(self, author: Access, checked: Checked) -> Callable[[Transaction], None]:
+        """Returns a function that posts the preview, with Turn on for the version stored at that time."""
+        name, content, approved = checked.program.name, await preview(author, checked), checked.approved.model_dump()
 
         def show(tx: Transaction) -> None:
-            about = {"name": name, "version": tx.one(Automation, name).version, "approved": checked.approved}
+            about = {"name": name, "version": tx.one(Automation, name).version, "approved": approved}
             offer = Offer(kind=OfferKind.TURN_ON, person=author.person.id, about=about)
             note = blocks.small_print(
                 "Turning on approves its fixed steps as written, and these flows. Any edit turns it off."
@@ -160,13 +146,9 @@ class Authoring:
         return show
 
 
-def all_visible(actor: Actor) -> list[Automation]:
-    return actor.automations
-
-
 def visible(actor: Actor, name: str) -> Automation:
-    """Its author's and the admins'. Missing and forbidden read the same."""
-    known = {each.name: each for each in all_visible(actor)}
+    """Only its author and admins can see it. Others are told the same as if it did not exist."""
+    known = {each.name: each for each in actor.automations}
     if name not in known:
         raise NoAccess(f"There is no automation “{clip(name, 60)}” of yours.{did_you_mean(name, known)}")
     return known[name]

@@ -20,45 +20,45 @@ from policy import approvers, principals
 from policy.decision import Cause, Decision, Verdict, decide
 from policy.facts import AS_WRITTEN, WORKSPACE, Approvers, Effect, Facts, Surface
 from policy.resources import Resource
-from storage.base import Json
+from storage.automations import Approved, PreviewedStep
 
 
 @dataclass(frozen=True)
 class CheckedStep:
     summary: str = ""
-    """Empty for an agent step."""
+    """What it would do. It is empty for an agent step."""
     flows: frozenset[str] = frozenset()
-    """The origins of the text that goes into it."""
+    """The flows into it. The module `flows` says what a flow is."""
     private_flows: frozenset[str] = frozenset()
-    """Those that it shows to people who may not read them."""
+    """The flows that it would show to people who may not read them."""
     takes_unnamed: bool = False
-    """It also takes text whose origin can't be known now."""
+    """It also uses text whose source will not be known until it runs."""
     searches_all: bool = False
-    """It can find text in more projects tomorrow than today."""
+    """It searches every project, including those that are made or shared later."""
     is_change: bool = False
     is_outside: bool = False
     asks: str = ""
-    """Why it will ask even so."""
+    """Why it will still ask for approval after Turn on, if it will."""
     approvers: tuple[Approvers, ...] = ()
     targets: list[str] | None = None
-    """`None` if they are filled in."""
+    """It is `None` if the trigger or an earlier step fills them in."""
     pinned: str = ""
 
 
 @dataclass(frozen=True)
 class Checked:
     program: Program
-    """With its channels as ids."""
+    """A copy of the program in which channels are named by id."""
     steps: list[CheckedStep]
     reply_flows: frozenset[str] = frozenset()
     private_reply_flows: frozenset[str] = frozenset()
     readers: Readers | None = None
-    """Those of the channel that gets its answer."""
+    """Who can read the channel that gets its answer."""
 
     @property
-    def approved(self) -> Json:
-        steps = [{"targets": each.targets, "flows": sorted(each.flows), "pinned": each.pinned} for each in self.steps]
-        return {"steps": steps, "reply": sorted(self.reply_flows), "readers": (self.readers or Readers()).kinds}
+    def approved(self) -> Approved:
+        steps = [PreviewedStep(targets=s.targets, flows=sorted(s.flows), pinned=s.pinned) for s in self.steps]
+        return Approved(steps=steps, reply=sorted(self.reply_flows), readers=(self.readers or Readers()).kinds)
 
 
 class Checker:
@@ -82,29 +82,28 @@ class Checker:
             program.reply_in = await _channel(author, program.reply_in, to_post=True)
 
         steps: list[CheckedStep] = []
-        origins: dict[int, set[str]] = {}
+        in_result: dict[int, set[str]] = {}
         holds_unnamed: set[int] = set()
         for number, step in enumerate(program.steps, 1):
-            inflow = set().union(
-                *(origins[each] for each in step.earlier_steps), from_trigger if step.uses_event else ()
-            )
+            inflow = {flow for each in step.earlier_steps for flow in in_result[each]}
+            inflow |= from_trigger if step.uses_event else set()
             takes_unnamed = not holds_unnamed.isdisjoint(step.earlier_steps)
             try:
                 checked, read = await self._step(author.person.id, actor, program, number, inflow)
             except Problem as problem:
                 raise (NoAccess if isinstance(problem, NoAccess) else Problem)(f"Step {number}: {problem}") from None
             steps.append(replace(checked, flows=frozenset(inflow), takes_unnamed=takes_unnamed))
-            origins[number] = inflow | (read or set())
+            in_result[number] = inflow | (read or set())
             if takes_unnamed or read is None or checked.searches_all:
                 holds_unnamed.add(number)
         if not program.reply_in:
             return Checked(program, steps)
-        answered = frozenset(origins[len(steps)])
+        answered = frozenset(in_result[len(steps)])
         private = await flows.private_among(actor, answered, frozenset([principals.channel(program.reply_in)]))
         return Checked(program, steps, answered, private, await readers_in(author, program.reply_in))
 
     async def actor(self, author: Access, program: Program) -> Access:
-        """Whose access the steps have: the author's, or that of the service agent which an admin has named."""
+        """Returns the access that the steps run with: the author's, or a service agent's."""
         if not author.person.is_member:
             raise NoAccess("Only full members can have automations.")
         agent = author.policy.agents.get(program.agent)
@@ -115,7 +114,7 @@ class Checker:
     async def _step(
         self, author: str, actor: Access, program: Program, number: int, inflow: set[str]
     ) -> tuple[CheckedStep, set[str] | None]:
-        """And the origins that it reads, if they can be known."""
+        """Returns the checked step, and the flows that it reads or `None` if they cannot be known yet."""
         step, policy = program.steps[number - 1], actor.policy
         if step.agent:
             if not self._models.name_for(policy.agent(program.agent)):
@@ -124,10 +123,8 @@ class Checker:
         catalog = self._toolbox.catalog(policy)
         tool = catalog.get(step.tool)
         if tool is None:
-            raise Problem(
-                catalog.not_set_up(step.tool)
-                or f"There is no tool {clip(step.tool, 60)}.{did_you_mean(step.tool, catalog)}"
-            )
+            unknown = f"There is no tool {clip(step.tool, 60)}.{did_you_mean(step.tool, catalog)}"
+            raise Problem(catalog.not_set_up(step.tool) or unknown)
         step.tool = tool.name
         if tool.in_app:
             step.input = fields.as_schema_has_it(tool, tool.schema, step.input)

@@ -1,4 +1,4 @@
-"""A trigger as the text that steps can use, with the sources of that text."""
+"""Turns a trigger into the text that steps can use, with the sources of that text."""
 
 import json
 from contextlib import suppress
@@ -7,7 +7,7 @@ from datetime import datetime
 from bot.access.access import Access
 from bot.access.speakers import hear
 from bot.automations import schedule
-from bot.automations.program import Program, When
+from bot.automations.program import When, trigger_of
 from bot.errors import Problem
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
@@ -24,7 +24,7 @@ NOT_READ = "(A message that Behalf may not pass on)"
 
 
 async def values_of(db: Database, api: SlackApi, author: Access, when: When, event: Json) -> tuple[Json, Sources]:
-    """Started by hand, there is no event, and its fields are empty."""
+    """An automation that is started by hand has no event, so it gets only the date and the time."""
     now = datetime.fromtimestamp(schedule.now(), author.person.zone)
     values = {"date": now.date().isoformat(), "time": f"{now:%H:%M}"}
     if "body" in event:
@@ -39,28 +39,22 @@ async def values_of(db: Database, api: SlackApi, author: Access, when: When, eve
     if message is None:
         raise Problem("Slack wouldn't show me the message that was reacted to.")
     link = _link(author.directory, channel, message.ts)
-    text, origin = await _words_of(db, author, channel, message)
+    text, sources = await _words_of(db, author, channel, message)
     if message.files:
         text = f"{text}\n(With {counted(len(message.files), 'file')}, at {link})".strip()
     user = await _handle(author, event.get("user") or message.user)
-    about = {
-        "text": text,
-        "user": user,
-        "link": link,
-        "emoji": event.get("emoji", ""),
-        "thread": message.thread or message.ts,
-    }
-    return values | about, origin
+    values |= {"text": text, "user": user, "link": link, "emoji": event.get("emoji", "")}
+    return values | {"thread": message.thread or message.ts}, sources
 
 
 def link_to(directory: Directory, automation: Automation, event: Json) -> str | None:
-    """The address of the message that set it off, if one did."""
-    watched, ts = Program(**automation.program).when.watched, event.get("message", event).get("ts")
+    """Returns a link to the message that set the automation off, if a message did."""
+    watched, ts = trigger_of(automation).watched, event.get("message", event).get("ts")
     return _link(directory, watched.channel, ts) if watched and ts else None
 
 
 def value_named(values: Json, name: str) -> str:
-    """`body.issue.title` reaches into a webhook's JSON. What is not there is empty."""
+    """A name such as `body.issue.title` reaches into a webhook's JSON. A missing value is empty text."""
     first, *path = name.split(".")
     value = values.get(first, "")
     if path:
@@ -80,12 +74,12 @@ def _link(directory: Directory, channel: str, ts: str) -> str:
 
 
 async def _words_of(db: Database, author: Access, channel: str, message: Message) -> tuple[str, Sources]:
-    place = Source("channel", channel, await author.directory.label_of(channel))
-    heard = await hear(db, author, place, channel, [message], talk="a message")
-    origin = frozenset([place, *(source for each in heard for line in each.parts for source in line.sources)])
-    if not heard or not await author.may_read(origin):
-        return NOT_READ, frozenset([place])
-    return await author.directory.as_typed("\n".join(voice.text for voice in message.voices)), origin
+    in_channel = Source("channel", channel, await author.directory.label_of(channel))
+    heard = await hear(db, author, in_channel, channel, [message], talk="a message")
+    sources = frozenset([in_channel, *(source for each in heard for line in each.parts for source in line.sources)])
+    if not heard or not await author.may_read(sources):
+        return NOT_READ, frozenset([in_channel])
+    return await author.directory.as_typed("\n".join(voice.text for voice in message.voices)), sources
 
 
 async def _handle(author: Access, user: str | None) -> str:

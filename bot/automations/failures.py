@@ -1,4 +1,4 @@
-"""An author hears of a failure at once, and of those that follow it together."""
+"""Tells an author of a first failure at once, and of later ones in one message every six hours."""
 
 import time
 
@@ -28,7 +28,7 @@ class Failures:
     def tell(
         self,
         tx: Transaction,
-        seen: Automation,
+        as_fired: Automation,
         why: str,
         sources: Sources | None = None,
         *,
@@ -37,8 +37,8 @@ class Failures:
         in_part: bool = False,
         is_refusal: bool = False,
     ) -> None:
-        """Without `sources`, no step has run, so `why` quotes nothing that was read and goes on the record."""
-        automation = tx.first(Automation, Automation.id == seen.id)
+        """`why` goes on the record only if `sources` is `None`: no step ran, so it quotes nothing private."""
+        automation = tx.first(Automation, Automation.id == as_fired.id)
         if automation is None:
             return
         outcome, cause = "failed in part" if in_part else "failed", clip(why, 500) if sources is None else ""
@@ -49,9 +49,9 @@ class Failures:
             tx.insert(entry)
         if at_once or automation.told_at < time.time() - QUIET_SECONDS:
             news = blocks.paragraph(f"Your automation {automation.name} {outcome}. {clip(why, 1500)}")
-            self._post(tx, automation, [*news, *self.what_set_off(seen, event or {})], sources or frozenset())
+            self._post(tx, automation, [*news, *self.what_set_off(as_fired, event or {})], sources or frozenset())
         else:
-            link = link_to(self._directory, seen, event or {})
+            link = link_to(self._directory, as_fired, event or {})
             links = [*automation.untold_links, link][:LINKS_HELD] if link else automation.untold_links
             tx.update(Automation, Automation.id == automation.id, untold=automation.untold + 1, untold_links=links)
 
@@ -85,9 +85,8 @@ def _held(automation: Automation) -> list[Block]:
     if not automation.untold:
         return []
     links = automation.untold_links
-    text = (
-        f"Your automation {automation.name} has failed {counted(automation.untold, 'more time')} since I last told you."
-    )
+    times = counted(automation.untold, "more time")
+    text = f"Your automation {automation.name} has failed {times} since I last told you."
     if links:
         text += f" {'The first were' if automation.untold > LINKS_HELD else 'It was'} set off by:"
     return blocks.paragraph(text, *(span for link in dict.fromkeys(links) for span in ("\n", _linked(link))))

@@ -1,4 +1,4 @@
-"""Which of a fixed step's fields only carry text, and what stands in for that text until there is some."""
+"""Tells a fixed step's text fields from those that choose its target, and gives samples for a preview."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,14 +13,14 @@ from storage.base import Json
 
 SAMPLE = "filled-in-later"
 SAMPLES = {"assignee": "none", "due": "today", "status": "open"}
-# Any other field could say what a call acts on.
+# These fields only carry text. Any other could say what a call acts on.
 CONTENT = frozenset(
     words_in("assignee body comment content description due message notes status subject summary text title")
 )
 
 
 def fills_a_target(tool: Tool, given: Json) -> bool:
-    """Raises `Problem` if what is filled in would be run."""
+    """Whether filled-in text could choose what the call acts on. Raises `Problem` if it would run as code."""
     names = set(_filled_in(given))
     if names and (tool.facts.runs_code or "sql" in names):
         raise Problem(f"{tool.name} runs what it is given, so no text can be filled into it.")
@@ -28,7 +28,7 @@ def fills_a_target(tool: Tool, given: Json) -> bool:
 
 
 def with_samples(tool: Tool, given: Json) -> Json:
-    """An app's optional field is left out, since no sample suits every one."""
+    """Puts samples in place of placeholders. An app's optional field is left out, as none may suit it."""
 
     def sample(name: str, value: Any) -> Any:
         if name in SAMPLES and not tool.in_app and templates.names_in(value):
@@ -56,7 +56,7 @@ def as_schema_has_it(tool: Tool, schema: Any, value: Any) -> Any:
 
 
 def _filled_in(value: Any) -> Iterator[str]:
-    """The names at any depth, since an app's `body` can hold the whole request."""
+    """Yields the fields that hold a placeholder, at any depth, since an app's `body` can nest them."""
     if isinstance(value, dict):
         for name, inner in value.items():
             if templates.names_in(inner):
@@ -70,6 +70,6 @@ def _filled_in(value: Any) -> Iterator[str]:
 def _is_content(tool: Tool, name: str) -> bool:
     word = "".join(words_in(name)[-1:])
     if word == "query":
-        # Outside a search it is as likely to be SQL or GraphQL.
+        # Unless the tool is a search, a query may well be SQL or GraphQL.
         return not tool.facts.is_change and not {"search", "find"}.isdisjoint(words_in(tool.short_name))
     return word in CONTENT and not (name == "title" and tool.name in ("docs_read", "docs_write"))

@@ -1,4 +1,4 @@
-"""Turning on approves flows: text from a named origin may go to a step's targets."""
+"""A flow names where text comes from, such as `channel:C1`. Turn on lets it reach a step's targets."""
 
 from collections.abc import Iterable
 
@@ -14,29 +14,28 @@ WEBHOOK = "webhook:"
 
 
 def read_by(tool: ToolFacts, connection: Connection, plan: Plan) -> set[str]:
-    """The origins that a step's result is expected to have. For a search that names none, those that it finds now."""
+    """The flows that a step's result should hold. For a search of everything, those that it finds today."""
     if connection.transport is not Transport.BUILT_IN:
         return {f"connection:{connection.name}"}
     if tool.is_change:
         return set()
     targets = plan.named_targets or plan.targets
-    return {Source(each.kind, each.value, "").flow for each in targets} | (
-        {"directory:"} if tool.name == "slack_find_person" else set()
-    )
+    found = {Source(each.kind, each.value, "").flow for each in targets}
+    return found | {"directory:"} if tool.name == "slack_find_person" else found
 
 
-async def private_among(actor: Access, origins: Iterable[str], reached: frozenset[Who]) -> frozenset[str]:
-    """The origins that someone who is reached may not be able to read. Who can read an app is never known."""
+async def private_among(actor: Access, flows: Iterable[str], reached: frozenset[Who]) -> frozenset[str]:
+    """The flows that someone who is reached may be unable to read. An app's readers are never known."""
     found = set()
-    for origin in origins:
-        kind, _, value = origin.partition(":")
+    for flow in flows:
+        kind, _, value = flow.partition(":")
         if reached != actor.alone and not await actor.may_show([Source(kind, value, "")], reached):
-            found.add(origin)
+            found.add(flow)
     return frozenset(found)
 
 
-async def in_words(directory: Directory, origin: str) -> str:
-    kind, _, value = origin.partition(":")
+async def in_words(directory: Directory, flow: str) -> str:
+    kind, _, value = flow.partition(":")
     match kind:
         case "channel":
             return await directory.label_of(value)

@@ -1,4 +1,4 @@
-"""All that an author sees before Turn on."""
+"""The preview, which is all that an author sees before pressing Turn on."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -12,7 +12,7 @@ from bot.automations.program import Program
 from bot.gate.facts import approvers_of
 from bot.gate.posting import post_facts
 from bot.slack import blocks
-from bot.slack.blocks import Block
+from bot.slack.blocks import Block, Span
 from bot.slack.directory import Directory
 from bot.slack.identity import Person
 from bot.wording import listed
@@ -41,15 +41,12 @@ async def preview(author: Access, checked: Checked) -> list[Block]:
         if program.unattended
         else f"a card goes to {who}",
     }
+    spans: list[Span] = []
+    for name, text in sections.items():
+        spans += [blocks.bold(f"{name}: "), f"{blocks.revealed(text)}\n"]
     return [
         *blocks.preformatted(blocks.revealed(program.as_yaml()).rstrip()),
-        *blocks.paragraph(
-            *(
-                span
-                for name, text in sections.items()
-                for span in (blocks.bold(f"{name}: "), f"{blocks.revealed(text)}\n")
-            )
-        ),
+        *blocks.paragraph(*spans),
         *(block for warning in await _warnings(author, checked, reply) for block in blocks.paragraph(f"⚠️ {warning}")),
     ]
 
@@ -85,8 +82,8 @@ async def _step(directory: Directory, number: int, step: CheckedStep) -> str:
 async def _warnings(author: Access, checked: Checked, reply: str) -> list[str]:
     program, warnings = checked.program, []
 
-    async def exposed(origins: frozenset[str], by: str) -> str:
-        names = listed([await flows.in_words(author.directory, origin) for origin in sorted(origins)])
+    async def exposed(inflow: frozenset[str], by: str) -> str:
+        names = listed([await flows.in_words(author.directory, flow) for flow in sorted(inflow)])
         return f"Not everyone whom {by} reaches may read {names}. Turning on shows them that private text."
 
     for number, step in enumerate(checked.steps, 1):
@@ -108,7 +105,7 @@ async def _flows(directory: Directory, checked: Checked, reply: str) -> list[str
         (step.flows, f"step {number} ({step.summary or 'the agent'})") for number, step in enumerate(checked.steps, 1)
     ]
     return [
-        f"\n• {await flows.in_words(directory, origin)} → {end}"
-        for origins, end in [*ends, (checked.reply_flows, f"everyone in {reply}")]
-        for origin in sorted(origins)
+        f"\n• {await flows.in_words(directory, flow)} → {end}"
+        for inflow, end in [*ends, (checked.reply_flows, f"everyone in {reply}")]
+        for flow in sorted(inflow)
     ]

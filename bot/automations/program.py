@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, fi
 from bot.automations import templates
 from bot.automations.schedule import Schedule
 from bot.yaml_writing import write_yaml
+from storage.automations import Automation
 from storage.base import Json
 from storage.policies import DEFAULT_AGENT
 
@@ -25,23 +26,23 @@ ALWAYS_THERE = ("date", "time")
 Channel = Annotated[str, Field(min_length=1, max_length=200)]
 
 
-class Part(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
 
 
-class OnMessage(Part):
+class OnMessage(Strict):
     channel: Channel
     contains: str = Field("", max_length=200)
 
 
-class OnReaction(Part):
+class OnReaction(Strict):
     channel: Channel
     emoji: Annotated[str, AfterValidator(lambda name: name.strip(": ").lower().partition("::")[0])] = Field(
         "", max_length=100
     )
 
 
-class When(Part):
+class When(Strict):
     schedule: str | None = Field(None, max_length=200)
     message: OnMessage | None = None
     reaction: OnReaction | None = None
@@ -79,7 +80,7 @@ class When(Part):
 
     @property
     def kind(self) -> str:
-        """Empty if it is only ever started by hand."""
+        """The name of its trigger, which is empty if it is only ever started by hand."""
         return next((name for name, value in self if value), "")
 
     @property
@@ -87,7 +88,7 @@ class When(Part):
         return self.message or self.reaction
 
 
-class Step(Part):
+class Step(Strict):
     tool: str = Field("", max_length=100)
     input: dict[str, JsonValue] = Field(default_factory=dict)
     agent: str = Field("", max_length=10_000)
@@ -105,7 +106,7 @@ class Step(Part):
 
     @property
     def earlier_steps(self) -> set[int]:
-        """The numbers of those whose results it takes."""
+        """The numbers of the steps whose results it uses."""
         return {number for name in self.uses if (number := templates.step_named(name))}
 
     @property
@@ -115,12 +116,12 @@ class Step(Part):
 
     @property
     def uses_event(self) -> bool:
-        """Whether it takes more of the trigger than the clock."""
+        """Whether it uses any of the trigger's fields other than the date and the time."""
         taken = {name.removeprefix(templates.TRIGGER) for name in self.uses if name.startswith(templates.TRIGGER)}
         return not taken.issubset(ALWAYS_THERE)
 
 
-class Program(Part):
+class Program(Strict):
     name: Annotated[str, AfterValidator(lambda name: "-".join(name.lower().split()))]
     when: When = Field(default_factory=When)
     steps: list[Step] = Field(min_length=1, max_length=STEP_LIMIT)
@@ -152,5 +153,9 @@ class Program(Part):
         return self.model_dump(mode="json", exclude_defaults=True)
 
     def as_yaml(self) -> str:
-        """With no line folded, since Slack wraps them itself."""
+        """No line is folded, since Slack wraps long lines itself."""
         return write_yaml(self.stored(), width=PROGRAM_CHARACTERS)
+
+
+def trigger_of(automation: Automation) -> When:
+    return When.model_validate(automation.program.get("when", {}))

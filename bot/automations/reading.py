@@ -1,4 +1,4 @@
-"""A program from YAML as it comes out of a file, a Slack message or a model."""
+"""Reads a program from YAML, and forgives the usual slips of a Slack message, a phone or a model."""
 
 import json
 import re
@@ -11,14 +11,14 @@ from bot.yaml_nodes import Node, read_yaml
 _OPENING_FENCE = re.compile(r"\s*```(?:ya?ml\b|json\b)?")
 _CURLY = re.compile(r"(?<=[:,\[] )[“”„]([^“”„\"\n]*)[“”](?=\s*(?:$|[,}\]]))", re.MULTILINE)
 _IN_CURLY_QUOTES = re.compile(r"\A[“„]([^“”„]*)[“”]\Z")
-# In YAML these would be a comment, an error and a mapping.
+# Left unquoted, YAML would read #channel as a comment, @person as an error and {{ }} as a mapping.
 _UNQUOTED = re.compile(
     r"\b(channel|reply_in|assignee|to): +([#@][\w.-]+|<[#@][^<>\n]+>)(?=\s*(?:$|[,}]))", re.MULTILINE
 )
 _BARE_PLACEHOLDER = re.compile(r"^([ \t-]*\w+: +)(\{\{[^{}\n\"]*\}\}(?:[^\n\"\\]*[^\n\"\\ ])?) *$", re.MULTILINE)
 _BARE_IN_BRACES = re.compile(r"(?<=\w: )(\{\{[^{}\n\"]*\}\})(?= *[,}])")
 _BARE_EMOJI = re.compile(r"\b(emoji: +):([\w+-]+):")
-# Text that starts with a star, as a schedule can, or that holds a colon.
+# Text also needs quotes if it starts with a star, as a schedule can, or holds a colon.
 _BARE_TEXT = re.compile(
     r"^([ -]*(?:schedule|contains|agent|title|subject|text|body): +)"
     r"(?![\"'|>{\[ ])(?=[*@]|.*:(?: |$))([^\"\\#\n]*[^\"\\#\n ]) *$",
@@ -40,7 +40,7 @@ def read_program(text: str) -> Program:
     try:
         return _validated(read_yaml(text))
     except Problem:
-        # Only then, since the same marks can be meant within a prompt's own text.
+        # The text is mended only after it has failed, since a prompt may hold the same marks on purpose.
         mended = _BARE_PLACEHOLDER.sub(r'\1"\2"', _UNQUOTED.sub(r'\1: "\2"', _CURLY.sub(r'"\1"', text)))
         mended = _BARE_TEXT.sub(r'\1"\2"', _BARE_EMOJI.sub(r'\1"\2"', mended))
         for each in (_BARE_IN_BRACES.sub(r'"\1"', mended), mended):

@@ -27,8 +27,8 @@ class Schedule:
         cron = cron.strip().lower().replace("–", "-")
         try:
             minute, hour, day, month, weekday = SHORTHANDS.get(cron, cron).split()
-            # It is given the wall clock as if that were UTC, which has no daylight saving.
-            self._wall = CronTrigger(
+            # APScheduler is given local times as if they were UTC, so that `_next` handles daylight saving.
+            self._trigger = CronTrigger(
                 minute=minute, hour=hour, day=day, month=month, day_of_week=_weekdays(weekday), timezone=UTC
             )
         except ValueError:
@@ -46,14 +46,14 @@ class Schedule:
         return times[1:]
 
     def moved(self, instant: float, old: tzinfo, new: tzinfo) -> float:
-        """The same time on another clock, so that travel neither skips nor doubles a run. An hourly one goes on."""
+        """Keeps the time of day in a new zone, so that travel neither skips nor doubles a run."""
         return instant if self._is_hourly else datetime.fromtimestamp(instant, old).replace(tzinfo=new).timestamp()
 
     def _next(self, after: float, zone: tzinfo) -> float:
-        """A time that the clocks skip comes just after they do. One that they repeat comes once, unless hourly."""
-        wall = datetime.fromtimestamp(after, zone).replace(tzinfo=UTC)
+        """When clocks change, a skipped time comes just after, and a repeated one once (twice if hourly)."""
+        local = datetime.fromtimestamp(after, zone).replace(tzinfo=UTC)
         found: list[float] = []
-        for each in self._walls(wall - LONGEST_SHIFT):
+        for each in self._local_times(local - LONGEST_SHIFT):
             first, second = (each.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1))
             if found and first > min(found) + LONGEST_SHIFT.total_seconds():
                 break
@@ -61,21 +61,21 @@ class Schedule:
             found += [instant for instant in ([first, second] if repeats else [first]) if instant > after]
         return min(found)
 
-    def _walls(self, start: datetime) -> Iterator[datetime]:
-        while found := self._wall.get_next_fire_time(None, start):
+    def _local_times(self, start: datetime) -> Iterator[datetime]:
+        while found := self._trigger.get_next_fire_time(None, start):
             yield found
             start = found + timedelta(seconds=1)
 
     def _ever_comes(self) -> bool:
-        # A leap year has every day there is, and this spares a search to the year 9999.
-        self._wall.end_date = datetime(2029, 1, 1, tzinfo=UTC)
-        comes = any(islice(self._walls(datetime(2028, 1, 1, tzinfo=UTC)), 1))
-        self._wall.end_date = None
+        # Searching one leap year, which has every date, spares a search up to the year 9999.
+        self._trigger.end_date = datetime(2029, 1, 1, tzinfo=UTC)
+        comes = any(islice(self._local_times(datetime(2028, 1, 1, tzinfo=UTC)), 1))
+        self._trigger.end_date = None
         return comes
 
 
 def _weekdays(field: str) -> str:
-    """By name, since APScheduler counts from Monday where cron counts from Sunday."""
+    """Spells the days out by name, since APScheduler counts from Monday and cron from Sunday."""
 
     def number(day: str) -> int:
         return int(day) if day.isdecimal() else WEEKDAYS.index(day)

@@ -1,4 +1,4 @@
-"""`{{ trigger.text }}` and `{{ steps.1 }}`. Plain substitution, made once, so that what is put in stays text."""
+"""Fills in `{{ trigger.text }}` and `{{ steps.1 }}` in one pass, so that what is put in stays text."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ def names_in(value: Any) -> list[str]:
 
 
 def step_named(name: str) -> int | None:
-    """Counted from 1."""
+    """Returns the number of the step that a placeholder names, counted from 1."""
     found = _STEP.fullmatch(name)
     return int(found[1]) if found else None
 

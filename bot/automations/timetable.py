@@ -5,6 +5,7 @@ from functools import partial
 from zoneinfo import ZoneInfo
 
 from bot.automations import schedule
+from bot.automations.program import trigger_of
 from bot.automations.schedule import Schedule
 from bot.automations.triggers import Triggers
 from bot.errors import Problem
@@ -22,7 +23,7 @@ class Timetable:
         self._triggers = triggers
 
     async def fire_due(self) -> None:
-        """However many times were missed, it runs once."""
+        """A schedule that has missed several times runs only once."""
         now = schedule.now()
         for automation in await self._db.read(lambda tx: tx.all(Automation, Automation.next_at <= now)):
             try:
@@ -36,21 +37,21 @@ class Timetable:
                 await self._db.write(partial(_move, automation, zone))
 
     async def follow_time_zones(self) -> None:
-        """For an author who has gone east, whose time comes before the stored one."""
+        """When an author travels east, their time comes before the stored one, so `fire_due` would be late."""
         for automation in await self._db.read(lambda tx: tx.all(Automation, Automation.next_at.is_not(None))):
             author = self._directory.staff.known.get(automation.author)
             if author and str(author.zone) != automation.zone:
                 await self._db.write(partial(_move, automation, author.zone))
 
     def wind_back(self, tx: Transaction) -> None:
-        """After the clock has gone back. A time that has run already does not run again, since it keys its firing."""
+        """Call this when the clock has gone back. A firing's key holds its time, so none runs twice."""
         now = schedule.now()
         for automation in tx.all(Automation, Automation.next_at > now):
             [next_at] = _schedule(automation).next_times(now, ZoneInfo(automation.zone))
-            tx.update(Automation, *_as_read(automation), Automation.next_at > next_at, next_at=next_at)
+            tx.update(Automation, *_is_unchanged(automation), Automation.next_at > next_at, next_at=next_at)
 
     def _fire(self, automation: Automation, next_at: float, tx: Transaction) -> None:
-        if tx.update(Automation, *_as_read(automation), next_at=next_at):
+        if tx.update(Automation, *_is_unchanged(automation), next_at=next_at):
             self._triggers.set_off_or_tell(automation, f"{automation.version}:{automation.next_at}", {}, 0, tx)
 
 
@@ -63,12 +64,12 @@ def skip_missed(tx: Transaction) -> None:
 
 def _move(automation: Automation, zone: tzinfo, tx: Transaction) -> None:
     next_at = _schedule(automation).moved(automation.next_at or 0, ZoneInfo(automation.zone), zone)
-    tx.update(Automation, *_as_read(automation), next_at=next_at, zone=str(zone))
+    tx.update(Automation, *_is_unchanged(automation), next_at=next_at, zone=str(zone))
 
 
 def _schedule(automation: Automation) -> Schedule:
-    return Schedule(automation.program["when"]["schedule"])
+    return Schedule(trigger_of(automation).schedule or "")
 
 
-def _as_read(automation: Automation) -> tuple[Condition, ...]:
+def _is_unchanged(automation: Automation) -> tuple[Condition, ...]:
     return Automation.version == automation.version, Automation.next_at == automation.next_at

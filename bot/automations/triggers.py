@@ -1,11 +1,11 @@
-"""What sets an automation off. Each of these only stores a firing and queues it."""
+"""The events that set an automation off. Each only stores a firing and queues its job."""
 
 import time
-from collections.abc import Callable
 from functools import partial
 
 from bot.access.access import People
 from bot.automations.failures import Failures
+from bot.automations.program import trigger_of
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
 from bot.slack.markup import unescape
@@ -36,24 +36,22 @@ class Triggers:
 
     async def message(self, channel: str, raw: Json) -> None:
         text = fold(unescape("\n".join(voice.text for voice in parse_message(raw).voices)))
-
-        def is_for(when: Json) -> bool:
-            return bool(when["channel"] == channel) and fold(when.get("contains", "")) in text
-
-        await self._set_off_all("message", is_for, f"{channel}:{raw['ts']}", {"message": raw})
+        for automation in await self._listening("message"):
+            when = trigger_of(automation).message
+            if when and when.channel == channel and fold(when.contains) in text:
+                await self._fire(automation, f"{channel}:{raw['ts']}", {"message": raw})
 
     async def reaction(self, channel: str, ts: str, emoji: str, user: str) -> None:
-        """Once for a message and an emoji, however many people add it."""
+        """It fires once for each message and emoji, however many people add that emoji."""
         emoji = emoji.partition("::")[0]
-
-        def is_for(when: Json) -> bool:
-            return bool(when["channel"] == channel) and when.get("emoji", emoji) == emoji
-
-        await self._set_off_all("reaction", is_for, f"{channel}:{ts}:{emoji}", {"ts": ts, "emoji": emoji, "user": user})
+        for automation in await self._listening("reaction"):
+            when = trigger_of(automation).reaction
+            if when and when.channel == channel and when.emoji in ("", emoji):
+                await self._fire(automation, f"{channel}:{ts}:{emoji}", {"ts": ts, "emoji": emoji, "user": user})
 
     async def webhook(self, automation: Automation, delivery: str, body: str) -> None:
         """Raises `TooOften`."""
-        if refusal := await self._db.write(partial(self.set_off_or_tell, automation, delivery, {"body": body}, 0)):
+        if refusal := await self._fire(automation, delivery, {"body": body}):
             raise refusal
 
     async def card_raised(self, card_id: str) -> None:
@@ -70,27 +68,21 @@ class Triggers:
             author = await self._people.directory.people.get(automation.author)
             may_hear = automation.author == run.principal or (author is not None and author.is_admin)
             if may_hear and not (cause and cause.automation == automation.id):
-                await self._db.write(
-                    partial(self.set_off_or_tell, automation, call.turn, event, cause.depth + 1 if cause else 0)
-                )
+                await self._fire(automation, call.turn, event, cause.depth + 1 if cause else 0)
 
     def set_off(self, tx: Transaction, automation: Automation, key: str, event: Json, depth: int) -> None:
-        """Raises `Problem` if it is off, and `TooOften`."""
-        key, of_it = f"{automation.id}:{key}", Firing.automation == automation.id
+        """Raises `Problem` if the automation is off, and `TooOften` if it has reached a limit."""
+        name, key, of_it = automation.name, f"{automation.id}:{key}", Firing.automation == automation.id
         if tx.first(Firing, Firing.key == key):
             return
         if not tx.first(Automation, Automation.version == automation.version, Automation.approved.is_not(None)):
-            raise Problem(
-                f"{automation.name} is off. Its author turns it on with /behalf automation enable {automation.name}"
-            )
+            raise Problem(f"{name} is off. Its author turns it on with /behalf automation enable {name}")
         if depth > DEEPEST:
-            raise TooOften(
-                f"{DEEPEST} automations had set each other off in a row, so I didn't start {automation.name}."
-            )
+            raise TooOften(f"{DEEPEST} automations had set each other off in a row, so I didn't start {name}.")
         if tx.count(Firing, of_it, Firing.started_at > time.time() - 3600) >= PER_HOUR:
-            raise TooOften(f"{automation.name} has run {PER_HOUR} times in an hour, which is the limit.")
+            raise TooOften(f"{name} has run {PER_HOUR} times in an hour, which is the limit.")
         if tx.count(Firing, of_it, Firing.status == FiringStatus.RUNNING) >= UNDER_WAY:
-            raise TooOften(f"{automation.name} has {UNDER_WAY} runs under way or waiting, which is the limit.")
+            raise TooOften(f"{name} has {UNDER_WAY} runs under way or waiting, which is the limit.")
         firing = Firing(key=key, automation=automation.id, version=automation.version, depth=depth, event=event)
         tx.insert(firing)
         self._jobs.enqueue(tx, Job.FIRE, firing.id, lane=firing.conversation)
@@ -98,7 +90,7 @@ class Triggers:
     def set_off_or_tell(
         self, automation: Automation, key: str, event: Json, depth: int, tx: Transaction
     ) -> Problem | None:
-        """Gives the refusal in place of raising it, so that the notice to the author commits."""
+        """Returns the refusal instead of raising it, so that the notice to the author is committed."""
         try:
             self.set_off(tx, automation, key, event, depth)
         except Problem as refusal:
@@ -107,10 +99,8 @@ class Triggers:
             return refusal
         return None
 
-    async def _set_off_all(self, kind: str, is_for: Callable[[Json], bool], key: str, event: Json) -> None:
-        for automation in await self._listening(kind):
-            if is_for(automation.program["when"][kind]):
-                await self._db.write(partial(self.set_off_or_tell, automation, key, event, 0))
+    async def _fire(self, automation: Automation, key: str, event: Json, depth: int = 0) -> Problem | None:
+        return await self._db.write(partial(self.set_off_or_tell, automation, key, event, depth))
 
     async def _listening(self, kind: str) -> list[Automation]:
         return (await self._people.policies.current()).listening_for(kind)

@@ -1,4 +1,4 @@
-"""Which huddles Behalf attends: only where it is mentioned, or in a channel that has huddles on."""
+"""Behalf attends a huddle only when it is mentioned there, or the channel has huddles turned on."""
 
 import time
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from storage.database import Database
 from storage.huddles import Huddle, HuddleChannel, LiveLine
 from storage.transaction import Transaction
 
-# Each look costs one of the 50 thread reads that Slack allows a minute.
+# Each poll uses one of the 50 thread reads that Slack allows a minute.
 POLL_SECONDS = 20
 POLL_AFTER_END_SECONDS = 10
 
@@ -25,24 +25,16 @@ class Attendance:
         self._name = names[0]
 
     def attend(self, tx: Transaction, channel: str, thread: str, room: Room, *, inviter: str | None) -> bool:
-        """False if Behalf attends it already."""
+        """Returns False if Behalf is attending this huddle already."""
         conversation = thread_conversation(channel, thread)
         if tx.get(Huddle, conversation):
             if inviter:
                 tx.update(Huddle, Huddle.conversation == conversation, invited=True)
             return False
-        contact = inviter or room.host
-        poll_at = time.time() + (0 if room.ended else POLL_SECONDS)
-        tx.insert(
-            Huddle(
-                conversation=conversation,
-                channel=channel,
-                thread=thread,
-                contact=contact,
-                invited=inviter is not None,
-                poll_at=poll_at,
-            )
-        )
+        contact, invited = inviter or room.host, inviter is not None
+        huddle = Huddle(conversation=conversation, channel=channel, thread=thread, contact=contact, invited=invited)
+        huddle.poll_at = time.time() + (0 if room.ended else POLL_SECONDS)
+        tx.insert(huddle)
         text = (
             f"I'm attending this huddle. Say “{self._name}, …” and I'll do it with your own access. "
             "I act after the huddle ends, from Slack's transcript, unless a recorder gives me a live feed. "
@@ -54,13 +46,13 @@ class Attendance:
         return True
 
     async def room_seen(self, channel: str, thread: str, room: Room) -> None:
-        """A huddle has begun, changed or ended."""
+        """Handles Slack's news that a huddle has begun, changed or ended."""
         conversation = thread_conversation(channel, thread)
 
         def wanted(tx: Transaction) -> bool:
             if tx.get(Huddle, conversation):
                 return room.ended is not None
-            # The events of its start may have been lost, but an old huddle's message changes too.
+            # An ended huddle counts, as earlier events may be lost, unless it began before huddles were on.
             switch = tx.get(HuddleChannel, channel)
             return switch is not None and (room.ended is None or room.started >= int(switch.since))
 
@@ -80,7 +72,7 @@ class Attendance:
             await self._db.write(lambda tx: self._jobs.enqueue(tx, Job.NOTES, conversation, lane=conversation))
 
     def wind_back(self, tx: Transaction) -> None:
-        """After the clock has gone back, so that no huddle waits for it to catch up."""
+        """Call this when the clock has gone back, so that no huddle waits for it to catch up."""
         now = time.time()
         tx.update(Huddle, Huddle.poll_at > now, poll_at=now)
         tx.update(Huddle, Huddle.listen_at > now, listen_at=now)
@@ -88,7 +80,7 @@ class Attendance:
         tx.update(LiveLine, LiveLine.received_at > now, received_at=now)
 
     async def queue_due(self) -> None:
-        """The fallback for lost events, and the clock of the live feed."""
+        """Queues the polls that make up for lost events, and the live feed's next looks."""
 
         def due(tx: Transaction) -> list[Huddle]:
             return tx.all(Huddle, (Huddle.poll_at <= time.time()) | (Huddle.listen_at <= time.time()))
@@ -101,9 +93,8 @@ class Attendance:
                     tx.update(Huddle, is_this, listen_at=None)
                     self._jobs.enqueue(tx, Job.LISTEN, huddle.conversation, lane=huddle.conversation)
                 if huddle.poll_at and huddle.poll_at <= now:
-                    tx.update(
-                        Huddle, is_this, poll_at=now + (POLL_AFTER_END_SECONDS if huddle.ended_at else POLL_SECONDS)
-                    )
+                    pause = POLL_AFTER_END_SECONDS if huddle.ended_at else POLL_SECONDS
+                    tx.update(Huddle, is_this, poll_at=now + pause)
                     self._jobs.enqueue(tx, Job.POLL, huddle.conversation, lane=huddle.conversation)
 
         if await self._db.read(due):

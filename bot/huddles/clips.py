@@ -16,7 +16,7 @@ NOT_TRANSCRIBED = "Slack didn't transcribe that clip, so I can't tell what it sa
 
 
 async def clip_words(api: SlackApi, file_id: str) -> Quote:
-    """The words, and whose clip it is. A clip can arrive before its transcription, so this waits."""
+    """Returns the words and who recorded them. A clip can arrive before its transcription, so this waits."""
     deadline, pause = time.monotonic() + WAIT_SECONDS, 0.5
     while True:
         file = await file_info(api, file_id)

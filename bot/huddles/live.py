@@ -10,7 +10,7 @@ from bot.errors import Problem
 from bot.huddles.addressing import Heard, find_requests
 from bot.huddles.lines import Line
 from bot.huddles.requests import SpokenRequests
-from bot.huddles.talk import Talk, by_name
+from bot.huddles.talk import Talk, by_name, thread_of
 from bot.slack.api import SlackApi, SlackUnavailable
 from bot.slack.directory import Directory
 from bot.slack.threads import read_root
@@ -20,7 +20,7 @@ from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
-# Time for the rest of the sentence, or for "actually, don't".
+# A request waits this long for the rest of the sentence, or for "actually, don't".
 QUIET_SECONDS = 2.5
 LONGEST_WAIT_SECONDS = 10
 RECENT_SECONDS = 60
@@ -43,15 +43,13 @@ class Utterance:
     at: float | None
 
 
+@dataclass(frozen=True)
 class LiveFeed:
-    def __init__(
-        self, db: Database, api: SlackApi, directory: Directory, requests: SpokenRequests, names: Sequence[str]
-    ) -> None:
-        self._db = db
-        self._api = api
-        self._directory = directory
-        self._requests = requests
-        self._names = names
+    db: Database
+    api: SlackApi
+    directory: Directory
+    requests: SpokenRequests
+    names: Sequence[str]
 
     async def receive(self, said: Utterance) -> None:
         """Store a line. A delivery that was stored before changes nothing."""
@@ -65,75 +63,66 @@ class LiveFeed:
                 return False
             in_time = huddle.ended_at is None
             at = time.time() - huddle.attended_at if said.at is None else said.at
-            # A late line's id is kept, or the recorder's retry would land in the next huddle.
+            # A late line's id is still stored, or the recorder's retry would land in the next huddle.
             text = said.text if in_time else ""
-            tx.insert(
-                LiveLine(
-                    delivery=said.delivery, huddle=huddle.conversation, user=said.user, name=said.name, text=text, at=at
-                )
-            )
+            thread = huddle.conversation
+            tx.insert(LiveLine(delivery=said.delivery, huddle=thread, user=said.user, name=said.name, text=text, at=at))
             if in_time:
-                _listen_in(tx, huddle, QUIET_SECONDS)
+                _listen_again_in(tx, huddle, QUIET_SECONDS)
             return in_time
 
-        if not await self._db.write(store):
+        if not await self.db.write(store):
             raise NotAttending("Behalf attends no huddle there now. Mention it in the huddle's thread first.")
 
     async def listen(self, conversation: str) -> None:
-        """Take the requests whose speaker has finished. Safe to repeat."""
+        """Take the requests whose speakers have finished. This is safe to repeat."""
         key, since = f"live:{conversation}", time.time() - RECENT_SECONDS
 
         def recent(tx: Transaction) -> tuple[Huddle | None, list[LiveLine], set[str]]:
-            is_here = LiveLine.huddle == conversation
+            is_here, newest_first = LiveLine.huddle == conversation, [LiveLine.received_at.desc()]
             lines = tx.all(LiveLine, is_here, LiveLine.received_at >= since)
-            older = tx.all(
-                LiveLine,
-                is_here,
-                LiveLine.received_at < since,
-                order_by=[LiveLine.received_at.desc()],
-                limit=CONTEXT_LINES,
-            )
+            older = tx.all(LiveLine, is_here, LiveLine.received_at < since, order_by=newest_first, limit=CONTEXT_LINES)
             taken = {each.key for each in tx.all(Spoken, Spoken.conversation == conversation)}
-            # The oldest lines have lost the words before them, and were judged when they had them.
+            # The oldest lines now lack the words before them, so the earlier verdict on them stands.
             if len(older) == CONTEXT_LINES:
                 taken.update(f"{key}:{line.delivery}" for line in older[-EDGE_LINES:])
             lines += older
             return tx.get(Huddle, conversation), sorted(lines, key=lambda line: (line.at, line.received_at)), taken
 
-        huddle, stored, taken = await self._db.read(recent)
+        huddle, stored, taken = await self.db.read(recent)
 
         def fresh(among: list[LiveLine]) -> list[Heard]:
             lines = [Line(each.delivery, _speaker(each), each.text, each.at) for each in among]
-            return [each for each in find_requests(lines, self._names) if f"{key}:{each.key}" not in taken]
+            return [each for each in find_requests(lines, self.names) if f"{key}:{each.key}" not in taken]
 
         if huddle is None or not fresh(stored):
             return
         try:
-            root = await read_root(self._api, huddle.channel, huddle.thread)
+            root = await read_root(self.api, huddle.channel, huddle.thread)
             participants = root.room.participants if root and root.room else frozenset()
-            present = await self._directory.people_by_id(participants, thorough=True)
+            present = await self.directory.people_by_id(participants, thorough=True)
         except SlackUnavailable as error:
             log.warning("A live feed will be looked at again: %s", error.cause)
-            await self._db.write(lambda tx: _listen_in(tx, huddle, QUIET_SECONDS))
+            await self.db.write(lambda tx: _listen_again_in(tx, huddle, QUIET_SECONDS))
             return
 
         stored = [line for line in stored if line.user is None or line.user in participants]
         heard = fresh(stored)
         finished = list(takewhile(lambda each: _has_finished(each, stored), heard))
         people = by_name((_speaker(line) for line in stored if line.user is None), present.values()) | present
-        talk = Talk.in_huddle(huddle, key, TranscriptKind.LIVE, people, proven=present)
-        where = await self._directory.label_of(huddle.channel)
+        talk = Talk(key, TranscriptKind.LIVE, conversation, thread_of(huddle), people, frozenset(present))
+        where = await self.directory.label_of(huddle.channel)
 
         def take(tx: Transaction) -> None:
-            self._requests.take(tx, talk, finished, where=where)
+            self.requests.take(tx, talk, finished, where=where)
             if len(finished) < len(heard):
-                _listen_in(tx, huddle, 1)
+                _listen_again_in(tx, huddle, 1)
 
-        await self._db.write(take)
+        await self.db.write(take)
 
 
 def _speaker(line: LiveLine) -> str:
-    """A name begins with a space, so that none can pass for a user id."""
+    """Returns the user id, or else the name after a space, so that no name can pass for an id."""
     return line.user or f" {line.name}"
 
 
@@ -143,6 +132,6 @@ def _has_finished(heard: Heard, lines: list[LiveLine]) -> bool:
     return now >= min(max(arrivals, default=0) + QUIET_SECONDS, min(arrivals, default=0) + LONGEST_WAIT_SECONDS)
 
 
-def _listen_in(tx: Transaction, huddle: Huddle, seconds: float) -> None:
+def _listen_again_in(tx: Transaction, huddle: Huddle, seconds: float) -> None:
     is_this = Huddle.conversation == huddle.conversation
     tx.update(Huddle, is_this, Huddle.listen_at.is_(None), listen_at=time.time() + seconds)

@@ -44,119 +44,115 @@ ONE_AT_A_TIME = "Send me one transcript at a time, so that I know the order of i
 
 
 @dataclass(frozen=True)
-class Sent:
+class SentTranscript:
     """A transcript, and whatever came with it."""
 
     lines: list[Said]
     words: str
-    """The sender's own."""
+    """What the sender wrote with it."""
     files: tuple[SlackFile, ...]
     heading: str = ""
-    """What an uploaded file holds above its talk."""
+    """The text that an uploaded file has above its first spoken line."""
 
 
+@dataclass(frozen=True)
 class Pasted:
-    def __init__(
-        self, db: Database, api: SlackApi, outbox: Outbox, requests: SpokenRequests, names: Sequence[str]
-    ) -> None:
-        self._db = db
-        self._api = api
-        self._outbox = outbox
-        self._requests = requests
-        self._names = names
+    db: Database
+    api: SlackApi
+    outbox: Outbox
+    requests: SpokenRequests
+    names: Sequence[str]
 
-    async def find(self, run: Run, access: Access) -> Sent | None:
+    async def find(self, run: Run, access: Access) -> SentTranscript | None:
         text = await access.directory.as_typed(run.text)
         try:
             pasted = parse_transcript(text)
         except Problem:
-            await self._flag(run)
+            await self._mark_as_transcript(run)
             raise
-        found = [Sent(pasted.lines, pasted.around, run.files)] if pasted else []
+        found = [SentTranscript(pasted.lines, pasted.around, run.files)] if pasted else []
         for file in run.files:
             found += filter(None, [await self._upload(run, file, text.strip())])
         if found:
-            await self._flag(run)
+            await self._mark_as_transcript(run)
         if len(found) > 1:
             raise Problem(ONE_AT_A_TIME)
         return found[0] if found else None
 
-    async def take(self, run: Run, access: Access, sent: Sent) -> bool:
-        """False if the sender wrote something with it. That is then the request, and the model's to answer."""
+    async def take(self, run: Run, access: Access, sent: SentTranscript) -> bool:
+        """Runs its requests. If the sender wrote something with it, returns False and leaves that to the model."""
         heard = await self._heard(sent.lines)
         if sent.words:
-            await self._hold(run, access, sent, heard)
+            await self._use_as_material(run, access, sent, heard)
             return False
         if len(heard) > REQUEST_LIMIT:
             raise Problem(_too_many(heard))
         if heard and access.person.is_member:
             await self._tell_of_wait(run, access)
-        start = await self._starting(run, access, sent.lines, heard)
-        origin = frozenset([transcript_in(await place_of_thread(run, access))])
+        start = await self._starter(run, access, sent.lines, heard)
+        sources = frozenset([transcript_in(await place_of_thread(run, access))])
 
         def commit(tx: Transaction) -> None:
             if not change_open_run(tx, run.id, status=RunStatus.DONE):
                 return
             if news := start(tx):
-                self._outbox.post(tx, Address.where_asked(run), blocks.paragraph(news))
+                self.outbox.post(tx, Address.where_asked(run), blocks.paragraph(news))
             if left_out := _left_out(run, sent):
-                self._outbox.post(tx, Address.where_asked(run), left_out, sources=origin)
+                self.outbox.post(tx, Address.where_asked(run), left_out, sources=sources)
 
-        await self._db.write(commit)
+        await self.db.write(commit)
         return True
 
     async def run_them(self, access: Access, about: Json) -> Change:
-        """As if the transcript had been sent alone."""
-        run = await self._db.read(lambda tx: tx.one(Run, about["run"]))
+        """Handles Run them, which does the same as sending the transcript alone."""
+        run = await self.db.read(lambda tx: tx.one(Run, about["run"]))
         if not await access.may_read([await place_of_thread(run, access)]):
             raise Problem("I may no longer read that conversation for you, so nothing in its transcript has run.")
         lines = [Said(*each) for each in about["lines"]]
-        start = await self._starting(run, access, lines, await self._heard(lines))
+        start = await self._starter(run, access, lines, await self._heard(lines))
         return lambda tx: start(tx) or "I'm running them."
 
     async def _tell_of_wait(self, run: Run, access: Access) -> None:
-        """Only the whole list shows that a name is one person's."""
+        """Tells the sender of the wait for the list of people, which is needed to match names to speakers."""
         listing, notice_id = access.directory.staff.listing, f"{run.id}-listing"
         content = blocks.paragraph(f"{STILL_LISTING}. I'll run this transcript once I can tell who spoke.")
 
         def tell(tx: Transaction) -> None:
             if not tx.get(Notice, notice_id):
-                self._outbox.post(tx, Address.where_asked(run), content, notice_id=notice_id)
+                self.outbox.post(tx, Address.where_asked(run), content, notice_id=notice_id)
 
         await listing.briefly()
         if not listing.is_whole:
-            await self._db.write(tell)
+            await self.db.write(tell)
 
     async def _heard(self, lines: list[Said]) -> list[Heard]:
         numbered = [Line(str(number), *said) for number, said in enumerate(lines)]
-        heard = await asyncio.to_thread(find_requests, numbered, self._names)
+        heard = await asyncio.to_thread(find_requests, numbered, self.names)
         return list({key: replace(each, key=key) for each in heard if (key := _fingerprint(each))}.values())
 
-    async def _starting(
+    async def _starter(
         self, run: Run, access: Access, lines: list[Said], heard: list[Heard]
     ) -> Callable[[Transaction], str]:
-        """What queues the requests, and returns whatever their report will not say."""
+        """Returns a write that queues the requests, and gives any news that their report will not hold."""
         if not heard:
-            return lambda _tx: f"I read that transcript, and found nothing addressed to “{self._names[0]}”."
+            return lambda _tx: f"I read that transcript, and found nothing addressed to “{self.names[0]}”."
         sender = access.person
         people = by_name((line.speaker for line in lines), await _nameable(run, access))
         own = own_names(people, sender)
         people |= dict.fromkeys(own, sender)
-        key = f"pasted:{sender.id}"
-        talk = Talk(
-            key, TranscriptKind.PASTED, run.conversation, run.channel, run.thread, sender.id, people, own, sender
-        )
+        key, to = f"pasted:{sender.id}", Address(sender.id, run.channel, run.thread)
+        talk = Talk(key, TranscriptKind.PASTED, run.conversation, to, people, own, sender)
 
         def start(tx: Transaction) -> str:
-            if not (repeats := len(heard) - self._requests.take(tx, talk, heard)):
+            if not (repeats := len(heard) - self.requests.take(tx, talk, heard)):
                 return ""
             which = "every request" if repeats == len(heard) else f"{repeats} of the {len(heard)} requests"
             return f"I have already dealt with {which} in that transcript. To have one done again, ask me for it."
 
         return start
 
-    async def _hold(self, run: Run, access: Access, sent: Sent, heard: list[Heard]) -> None:
-        """The sender's words become the request, and the transcript its material. What is spoken in it waits."""
+    async def _use_as_material(self, run: Run, access: Access, sent: SentTranscript, heard: list[Heard]) -> None:
+        """Makes the sender's words the request. The requests in the transcript wait for Run them."""
         material, cut = _as_material(sent)
         run.text, run.files = escape(sent.words), sent.files
         run.quotes = (*run.quotes, Quote(None, material, role=Role.TRANSCRIPT))
@@ -166,36 +162,36 @@ class Pasted:
         elif heard:
             offers = [Offer(kind=OfferKind.RUN_THEM, person=run.principal, about={"run": run.id, "lines": sent.lines})]
             content += [*_waiting(heard), *blocks.actions(*map(offer_button, offers))]
-        # The words could be a speaker's last row, so even a typed command among them has read outside content.
+        # The sender's words could really be the transcript's last line, so even a typed command is marked.
         run.sources = frozenset([transcript_in(await place_of_thread(run, access))])
 
         def commit(tx: Transaction) -> None:
             request = {"text": run.text, "files": run.files, "quotes": run.quotes, "sources": run.sources}
             if change_open_run(tx, run.id, kind=RequestKind.WORDS, **request) and content:
-                self._outbox.post(tx, Address.where_asked(run), content, run=run.id, sources=run.sources, offers=offers)
+                self.outbox.post(tx, Address.where_asked(run), content, run=run.id, sources=run.sources, offers=offers)
 
-        await self._db.write(commit)
+        await self.db.write(commit)
 
-    async def _flag(self, run: Run) -> None:
-        """Keeps a transcript that is run, or turned down, out of the conversation's later requests."""
-        await self._db.write(lambda tx: tx.update(Run, Run.id == run.id, kind=RequestKind.TRANSCRIPT))
+    async def _mark_as_transcript(self, run: Run) -> None:
+        """Keeps the transcript, whether run or refused, out of the context of later requests."""
+        await self.db.write(lambda tx: tx.update(Run, Run.id == run.id, kind=RequestKind.TRANSCRIPT))
 
-    async def _upload(self, run: Run, attachment: SlackFile, text: str) -> Sent | None:
+    async def _upload(self, run: Run, attachment: SlackFile, text: str) -> SentTranscript | None:
         name = attachment.name.lower()
         if not name.endswith(TEXT_FILES) and attachment.filetype != "text":
             return None
         try:
-            data = await download(self._api, await file_info(self._api, attachment.id), FILE_BYTES)
+            data = await download(self.api, await file_info(self.api, attachment.id), FILE_BYTES)
             transcript = await read_transcript(data)
         except Problem:
-            # A log or the like must not sink what it came with. It is tried again as an attachment, or named.
+            # An unreadable log must not fail the whole request. It is later read as an attachment, or named.
             if name.endswith(CAPTION_FILES) or not (text or len(run.files) > 1):
                 raise
             return None
         if transcript is None and name.endswith(CAPTION_FILES):
             raise Problem("That file has no lines that I can read. I take WebVTT, SRT and text copied from Slack.")
         others = tuple(each for each in run.files if each is not attachment)
-        return Sent(transcript.lines, text, others, transcript.around) if transcript else None
+        return SentTranscript(transcript.lines, text, others, transcript.around) if transcript else None
 
 
 async def _nameable(run: Run, access: Access) -> list[Person]:
@@ -210,13 +206,13 @@ async def _nameable(run: Run, access: Access) -> list[Person]:
 
 
 def _fingerprint(heard: Heard) -> str:
-    """The same however the transcript was saved, and another for the same words in another meeting."""
+    """Identifies a request whatever the transcript's format, but not across different meetings."""
     spoken = [heard.speaker, heard.said, *(line.text for line in heard.before[-1:])]
     return digest(repr([int(heard.at), *map(words, spoken)]))
 
 
-def _as_material(sent: Sent) -> tuple[str, str]:
-    """The talk as the model gets it, and what to say if that is not all of it."""
+def _as_material(sent: SentTranscript) -> tuple[str, str]:
+    """Returns the transcript as text for the model, and a warning if it had to be cut."""
     rows: list[str] = []
     room = CHARACTERS_FOR_MODEL - len(sent.heading)
     for speaker, turn in groupby(sent.lines, lambda line: line.speaker):
@@ -248,7 +244,7 @@ def _too_many(heard: list[Heard]) -> str:
     return f"That transcript has {len(heard):,} requests, and the limit is {REQUEST_LIMIT}. Nothing in it ran."
 
 
-def _left_out(run: Run, sent: Sent) -> list[Block]:
+def _left_out(run: Run, sent: SentTranscript) -> list[Block]:
     names = [f"“{clip(one_line(file.name), 80)}”" if file.name else "a file" for file in sent.files]
     names += ["what you forwarded"] if run.quotes else []
     advice = "To have me use what comes with a transcript, send it with a message that says what to do."

@@ -17,16 +17,15 @@ EARLIER_REQUESTS = 200
 @dataclass
 class Repeats:
     superseded: list[Spoken] = field(default_factory=list)
-    """Earlier requests that waited for That was me, and now give way to a proven copy."""
+    """Earlier requests that waited for That was me, and are replaced by a copy with a proven speaker."""
     doubted: set[str] = field(default_factory=set)
     """The ids of new requests that may have run already, and so wait for That was me."""
 
 
 def settle_repeats(new: list[Spoken], earlier: list[Spoken]) -> Repeats:
-    """Change the attribution of each new request that repeats one, or may."""
-    standing = [each for each in earlier if each.attribution in (Attribution.RUN, Attribution.UNCONFIRMED)][
-        -EARLIER_REQUESTS:
-    ]
+    """Change the attribution of each new request that repeats an earlier one, or might."""
+    counting = (Attribution.RUN, Attribution.UNCONFIRMED)
+    standing = [each for each in earlier if each.attribution in counting][-EARLIER_REQUESTS:]
     repeats, paired = Repeats(), set[str]()
     for likeness, fresh, old in sorted(_likely_pairs(new, standing), key=lambda pair: -pair[0]):
         if paired & {fresh.id, old.id}:
@@ -39,12 +38,11 @@ def settle_repeats(new: list[Spoken], earlier: list[Spoken]) -> Repeats:
         elif old.attribution is Attribution.RUN:
             repeats.doubted.add(fresh.id)
 
-    # What ran and is not found again was misheard by one side, and could be any of the speaker's others.
+    # If a request ran but has no match here, it was misheard, and could be any of its speaker's new ones.
     not_found = [old for old in standing if old.attribution is Attribution.RUN and old.id not in paired]
     for fresh in new:
-        if fresh.id not in paired and any(
-            o.speaker == fresh.speaker and o.transcript != fresh.transcript for o in not_found
-        ):
+        may_be_it = any(old.speaker == fresh.speaker and old.transcript != fresh.transcript for old in not_found)
+        if may_be_it and fresh.id not in paired:
             repeats.doubted.add(fresh.id)
         if fresh.id in repeats.doubted and fresh.attribution is Attribution.RUN:
             fresh.attribution = Attribution.UNCONFIRMED

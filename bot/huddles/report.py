@@ -19,7 +19,7 @@ QUOTE_CHARACTERS = 400
 
 
 async def write_report(db: Database, outbox: Outbox, report_id: str) -> None:
-    """Its job is queued behind those of the runs, and a spoken run never waits, so they have all ended."""
+    """The runs have all ended by now, since this job is queued behind theirs and none waits for a card."""
 
     def write(tx: Transaction) -> None:
         requests = tx.all(Spoken, Spoken.report == report_id, order_by=[Spoken.id])

@@ -1,4 +1,4 @@
-"""Turns the lines addressed to Behalf into runs, each as its own speaker, or into That was me."""
+"""Runs each spoken request as its speaker, or first asks them to confirm it with That was me."""
 
 import time
 
@@ -24,7 +24,7 @@ from policy.sources import Source
 from storage.base import Json, new_id
 from storage.content import Role
 from storage.database import Database
-from storage.huddles import Attribution, Spoken, TranscriptKind
+from storage.huddles import Attribution, Spoken
 from storage.notices import Offer, OfferKind
 from storage.origins import FromSpeech, ToReport
 from storage.runs import Run, is_dm
@@ -44,12 +44,9 @@ class SpokenRequests:
         self._confirm_all = confirm_all
 
     def take(self, tx: Transaction, talk: Talk, heard: list[Heard], *, where: str = "") -> int:
-        """Queue the runs in spoken order, and behind them the one reply. Returns how many were new."""
-        earlier = (
-            []
-            if is_dm(talk.channel)
-            else tx.all(Spoken, Spoken.conversation == talk.conversation, order_by=[Spoken.id])
-        )
+        """Queue the runs in spoken order, and then their report. Returns how many requests were new."""
+        is_here = Spoken.conversation == talk.conversation
+        earlier = [] if is_dm(talk.to.channel) else tx.all(Spoken, is_here, order_by=[Spoken.id])
         new = _unseen(tx, [self._as_row(talk, each) for each in heard])
         repeats = settle_repeats(new, earlier)
         for old in repeats.superseded:
@@ -68,22 +65,18 @@ class SpokenRequests:
         return news
 
     async def confirm(self, access: Access, about: Json) -> Change:
-        """That was me."""
+        """Handles the button That was me."""
         spoken = await self._db.read(lambda tx: tx.get(Spoken, about["spoken"]))
         if spoken is None:
             raise Problem("That line is too old to run. Ask me again.")
         can_see_it = not is_dm(spoken.channel) and await access.is_in(principals.channel(spoken.channel or ""))
 
         def change(tx: Transaction) -> str:
-            if not tx.update(
-                Spoken,
-                Spoken.id == spoken.id,
-                Spoken.attribution == Attribution.UNCONFIRMED,
-                attribution=Attribution.RUN,
-            ):
+            is_waiting = Spoken.attribution == Attribution.UNCONFIRMED
+            if not tx.update(Spoken, Spoken.id == spoken.id, is_waiting, attribution=Attribution.RUN):
                 return "I had this from another transcript too, and have dealt with it."
             if not can_see_it:
-                # The talk around it is not theirs to read, nor is that place theirs to be answered in.
+                # They cannot see that conversation, so they get none of its other lines, and are answered by DM.
                 spoken.channel = spoken.thread = None
                 spoken.quotes = tuple(quote for quote in spoken.quotes if quote.role is Role.AFTER)
                 spoken.conversation = conversation_of(tx, access.person.id, None, None, time.time())
@@ -111,9 +104,9 @@ class SpokenRequests:
             transcript=talk.transcript,
             attribution=attribution,
             conversation=talk.conversation,
-            channel=talk.channel,
-            thread=talk.thread,
-            contact=talk.contact,
+            channel=talk.to.channel,
+            thread=talk.to.thread,
+            contact=talk.to.person,
             speaker=person.id if person else None,
             name=clip(talk.name_of(heard.speaker), NAME_CHARACTERS),
             by_member=writer is not None and writer.is_member,
@@ -123,19 +116,15 @@ class SpokenRequests:
         )
 
     def _start(self, tx: Transaction, spoken: Spoken) -> None:
-        # A typed command has no model to read the next lines.
+        # No model reads what was said after a typed command, so a retraction is looked for here.
         is_taken_back = looks_typed(spoken.text) and any(map(takes_back, _said_next(spoken)))
         ended = Ended(outcome=blocks.paragraph("Taken back, so I did nothing.")) if is_taken_back else None
         spoken.run = start_run(tx, self._jobs, _request(spoken), ended).id
 
     def _ask_speaker(self, tx: Transaction, spoken: Spoken, talk: Talk, where: str, *, doubted: bool) -> None:
         offer = Offer(kind=OfferKind.CONFIRM, person=spoken.speaker or "", about={"spoken": spoken.id})
-        source = (
-            f"A transcript that {talk.sender} sent me"
-            if talk.transcript is TranscriptKind.PASTED
-            else f"The huddle in {where}"
-        )
-        # All that would carry their authority is shown, whole.
+        source = f"A transcript that {talk.sender} sent me" if talk.sender else f"The huddle in {where}"
+        # The speaker is shown every word that would run with their access.
         line = blocks.revealed("\n".join([spoken.said, *_said_next(spoken)]))
         content = [
             *blocks.paragraph(f"{source} has this under your name:"),
@@ -148,7 +137,7 @@ class SpokenRequests:
 
 
 def _unseen(tx: Transaction, requests: list[Spoken]) -> list[Spoken]:
-    """A request's run is kept for longer than its row."""
+    """Leaves out requests that were taken before. Runs are checked too, as they outlive `Spoken` rows."""
     by_run = {_request(each).key: each.key for each in requests}
     seen = set(tx.connection.scalars(sa.select(Spoken.key).where(Spoken.key.in_(by_run.values()))))
     seen.update(by_run[key] for key in tx.connection.scalars(sa.select(Run.key).where(Run.key.in_(by_run))))

@@ -11,16 +11,16 @@ CLOCK_SECONDS = 5
 
 
 class NoTranscript(Problem):
-    """The message is the cause."""
+    """Its message says why there is no transcript."""
 
     def __init__(self, cause: str, *, settled: bool = True) -> None:
         super().__init__(cause)
         self.settled = settled
-        """False if Slack may only be slow."""
+        """It is False if Slack may only be slow, so that a transcript could still come."""
 
 
 async def slack_transcript(api: SlackApi, channel: str, room: Room, *, announced: bool) -> list[Line]:
-    """The participants' lines in spoken order. `announced`: Slack has said that the notes are ready."""
+    """Returns the participants' lines in order. `announced` means that Slack has said the notes are ready."""
     if room.notes is None:
         raise NoTranscript("Slack made no notes: AI notes were off, or the plan doesn't include them.", settled=False)
     canvas = await _info(api, room.notes)

@@ -1,7 +1,7 @@
-"""A first look at a message, which may be an invitation to a huddle, a voice clip or a transcript."""
+"""Checks each message for an invitation to a huddle, a voice clip or a transcript, before it is run."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from bot.access.access import Access
 from bot.huddles.addressing import without_name
@@ -32,57 +32,48 @@ PLEASANTRIES = set(
 )
 
 
+@dataclass(frozen=True)
 class SpeechInMessages(ReadsMessage):
-    def __init__(
-        self,
-        *,
-        db: Database,
-        api: SlackApi,
-        outbox: Outbox,
-        attendance: Attendance,
-        pasted: Pasted,
-        names: Sequence[str],
-    ) -> None:
-        self._db = db
-        self._api = api
-        self._outbox = outbox
-        self._attendance = attendance
-        self._pasted = pasted
-        self._names = names
+    db: Database
+    api: SlackApi
+    outbox: Outbox
+    attendance: Attendance
+    pasted: Pasted
+    names: Sequence[str]
 
     async def read_message(self, run: Run, access: Access) -> bool:
-        # After an outage or a crash, a transcript may have been set aside already.
+        # If this job is being repeated, the transcript may already have been moved into the run's quotes.
         if has_transcript(run):
             return False
         root = await self._root_of(run)
-        run.files = tuple([await described(self._api, each) for each in run.files])
+        run.files = tuple([await described(self.api, each) for each in run.files])
         clips = [each for each in run.files if each.is_clip]
         above = [] if run.files or root is None else await self._unheard_clips(run, root)
-        transcript = None if clips or above or looks_typed(run.text) else await self._pasted.find(run, access)
+        transcript = None if clips or above or looks_typed(run.text) else await self.pasted.find(run, access)
 
-        # Whoever pastes a transcript after the end has Slack's own, or knows that there is none.
+        # A transcript pasted after the huddle is no invitation: it replaces Slack's own.
         if root and root.room and not (transcript and root.room.ended) and await self._invite(run, root):
             return True
         if clips or above:
             # Words under a clip are the request, and say what to do with it.
             await self._hear(run, clips or above, as_request=bool(clips) or not run.text)
-        return transcript is not None and await self._pasted.take(run, access, transcript)
+        return transcript is not None and await self.pasted.take(run, access, transcript)
 
     async def _root_of(self, run: Run) -> Message | None:
         if run.in_dm or run.channel is None or run.thread is None or run.thread == run.message_ts:
             return None
 
-        # An earlier request in this thread has looked, and Slack allows few thread reads.
+        # Slack allows few thread reads, so rely on what an earlier request in this thread found.
         def known_to_be_no_huddle(tx: Transaction) -> bool:
             earlier = tx.first(Run, Run.conversation == run.conversation, Run.status == RunStatus.DONE)
             return earlier is not None and tx.get(Huddle, run.conversation) is None
 
-        if not _is_invitation(run) and await self._db.read(known_to_be_no_huddle):
+        if not _is_invitation(run) and await self.db.read(known_to_be_no_huddle):
             return None
-        return await read_root(self._api, run.channel, run.thread)
+        return await read_root(self.api, run.channel, run.thread)
 
     async def _invite(self, run: Run, root: Message) -> bool:
-        """True if the mention was an invitation and nothing more."""
+        """Attends the huddle. Returns True if the mention was an invitation and nothing more."""
         room = root.room
         # Talk in an old huddle's thread must not set off what was said in it long ago.
         if room is None or (room.ended and run.said_at > room.ended + LONGEST_HUDDLE_SECONDS):
@@ -90,28 +81,28 @@ class SpeechInMessages(ReadsMessage):
         is_bare = _is_invitation(run)
 
         def commit(tx: Transaction) -> None:
-            is_new = self._attendance.attend(tx, run.channel or "", root.ts, room, inviter=run.principal)
+            is_new = self.attendance.attend(tx, run.channel or "", root.ts, room, inviter=run.principal)
             if is_bare and change_open_run(tx, run.id, status=RunStatus.DONE) and not is_new:
                 to = Address.where_asked(run)
-                self._outbox.post(tx, to, blocks.paragraph("I'm attending this huddle already."))
+                self.outbox.post(tx, to, blocks.paragraph("I'm attending this huddle already."))
 
-        await self._db.write(commit)
+        await self.db.write(commit)
         return is_bare
 
     async def _unheard_clips(self, run: Run, root: Message) -> list[SlackFile]:
-        """The asker's own, on the thread's first message."""
+        """Returns the asker's own clips on the thread's first message, unless a run has heard them."""
         clips = [each for each in root.files if each.is_clip and root.by_person and root.user == run.principal]
         was_heard = (Run.conversation == run.conversation) & (Run.surface == Surface.VOICE)
-        is_new = bool(clips) and await self._db.read(lambda tx: tx.first(Run, was_heard) is None)
+        is_new = bool(clips) and await self.db.read(lambda tx: tx.first(Run, was_heard) is None)
         return clips if is_new else []
 
     async def _hear(self, run: Run, clips: list[SlackFile], *, as_request: bool) -> None:
         """A clip that someone else recorded is their words, whoever sends it on."""
         own = []
         for clip in clips:
-            spoken = await clip_words(self._api, clip.id)
+            spoken = await clip_words(self.api, clip.id)
             if as_request and spoken.user == run.principal:
-                own.append(escape(without_name(spoken.text, self._names)))
+                own.append(escape(without_name(spoken.text, self.names)))
             else:
                 run.quotes += (replace(spoken, text=escape(spoken.text)),)
         run.text = "\n".join(filter(None, [run.text, *own]))

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
 
 from bot.huddles.addressing import Heard
 from bot.slack.identity import Person
 from bot.slack.markup import escape
+from bot.slack.outbox import Address
 from storage.content import Quote, Role
 from storage.documents import words
 from storage.huddles import Huddle, TranscriptKind
@@ -23,34 +23,18 @@ _FOR_VISITORS = {"guest", "guests", "client", "customer", "partner", "visitor", 
 
 @dataclass(frozen=True)
 class Talk:
+    """One transcript: where its requests are answered, and who its speakers are."""
+
     key: str
     transcript: TranscriptKind
     conversation: str
-    channel: str | None
-    thread: str | None
-    contact: str
-    """Whose DM gets the reply if the thread cannot take it."""
+    to: Address
     people: dict[str, Person]
-    """Whom each speaker of the lines seems to be."""
+    """For each speaker in the transcript, the person that they seem to be."""
     proven: frozenset[str]
-    """The speakers for whom that is more than a name."""
+    """The speakers whose identity is proven, and does not rest on a name alone."""
     sender: Person | None = None
-    """Who pasted it."""
-
-    @classmethod
-    def in_huddle(
-        cls, huddle: Huddle, key: str, transcript: TranscriptKind, people: dict[str, Person], *, proven: Iterable[str]
-    ) -> Self:
-        return cls(
-            key,
-            transcript,
-            huddle.conversation,
-            huddle.channel,
-            huddle.thread,
-            huddle.contact,
-            people,
-            frozenset(proven),
-        )
+    """The person who pasted the transcript, if it was pasted."""
 
     def name_of(self, speaker: str) -> str:
         person = self.people.get(speaker)
@@ -61,7 +45,7 @@ class Talk:
         asker = self.people.get(heard.speaker)
         quotes = []
         for line in heard.before:
-            # To anyone but its sender, all of a pasted transcript is the sender's writing.
+            # The sender could have edited any line, so in another's request every line counts as the sender's.
             author = self.sender if self.sender not in (None, asker) else self.people.get(line.speaker)
             name = self.name_of(line.speaker)
             if (author and (author.is_member or author == asker)) or _asks_about(heard.text, name):
@@ -69,12 +53,16 @@ class Talk:
         return quotes + [Quote(asker.id if asker else None, escape(text), role=Role.AFTER) for text in heard.after]
 
 
+def thread_of(huddle: Huddle) -> Address:
+    return Address(huddle.contact, huddle.channel, huddle.thread)
+
+
 def _asks_about(request: str, name: str) -> bool:
     return bool(_ABOUT_SPEECH.search(request)) and not {*words(name), *_FOR_VISITORS}.isdisjoint(words(request))
 
 
 def by_name(names: Iterable[str], people: Iterable[Person]) -> dict[str, Person]:
-    """The names that fit exactly one of these people."""
+    """Matches names to people, and leaves out any name that does not fit exactly one."""
     whole: defaultdict[frozenset[str], set[Person]] = defaultdict(set)
     part: defaultdict[frozenset[str], set[Person]] = defaultdict(set)
     for person in people:
@@ -87,7 +75,7 @@ def by_name(names: Iterable[str], people: Iterable[Person]) -> dict[str, Person]
 
 
 def own_names(people: dict[str, Person], sender: Person) -> frozenset[str]:
-    """The sender's whole name or handle, unless a second speaker could be them too."""
+    """Returns the speakers who bear the sender's full name or handle, unless another could be the sender."""
     fitting = {name for name, person in people.items() if person.id == sender.id}
     spellings = {frozenset(words(name)) for name in fitting}
     whole = {frozenset(words(name)) for name in (sender.name, sender.display_name, sender.handle)}

@@ -29,7 +29,7 @@ PROSE = ("title", "subject", "body", "text", "content", "query")
 @dataclass(frozen=True)
 class Explanation:
     decision: Decision
-    """Before any approval, and before auto mode's reviewer."""
+    """The decision before any approval, and before auto mode's reviewer is asked."""
     facts: Facts
     fault: str | None = None
     """Why the gate would turn the input down. The decision then rests on as much of it as makes sense."""
@@ -50,37 +50,37 @@ async def explain(
     after: Mark | None = None,
     for_onlooker: bool = False,
 ) -> Explanation:
-    """`call` is a typed command, and `after` the mark of what was read before it. Raises `Problem` if it is none.
+    """Explains the typed command `call`, supposing that something marked `after` was read first.
 
-    For an onlooker the answer does not depend on what the projects hold, so that it tells nothing of that.
+    An onlooker's answer never depends on what the projects hold, so that it reveals nothing of them.
     """
     service = service_of(access.person.id) or (agent if access.policy.agent(agent).service else None)
     is_itself = agent == service_of(access.person.id) and surface in (Surface.AUTOMATION, Surface.API)
     if service and not is_itself:
         raise Problem(f"{service} is a service agent. It acts only as agent:{service}, in automation or in api.")
     text = call.strip()
-    # A site's audience is the world, so that only the mark counts.
+    # Everyone may read a site, so only the mark of this source affects the decision.
     supposed = frozenset([Source("site", "", "as you suppose", after)] if after else [])
     is_private = surface in (Surface.DM, Surface.INLINE) or is_dm(channel)
     situation = Situation(agent, surface, None if is_private else channel, text, supposed)
     catalog = judge.catalog(access.policy)
     name, given = parse_typed(text, catalog) or (next(iter(text.split()), ""), None)
     if name not in catalog:
-        # For its words about a tool that does not exist.
+        # This raises the gate's own refusal of a tool that does not exist.
         await judge.weigh(access, situation, name, {})
     if given is None:
         raise Problem(f"Write the input as key=value words. Usage: {catalog[name].usage}")
 
-    trial = _Trial(judge, access, situation, catalog[name])
+    supposed_call = _SupposedCall(judge, access, situation, catalog[name])
     try:
-        explained = await trial.weigh(given, for_onlooker=for_onlooker)
+        explained = await supposed_call.weigh(given, for_onlooker=for_onlooker)
     except Problem as problem:
-        explained = replace(await trial.sketch(given), fault=str(problem))
+        explained = replace(await supposed_call.sketch(given), fault=str(problem))
     return await _unless_nobody_could_approve(access, explained)
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _SupposedCall:
     judge: Judge
     access: Access
     situation: Situation
@@ -95,42 +95,46 @@ class _Trial:
         situation = replace(self.situation, is_command=not for_onlooker)
         judged = await self.judge.weigh(self.access, situation, self.tool.name, given)
         if for_onlooker and judged.facts.named_targets is not None:
-            return await self._aimed(judged.facts, judged.facts.named_targets)
-        return Explanation(judged.decision, judged.facts)
+            return await self._decided_on(judged.facts, judged.facts.named_targets)
+        return _explanation(judged.facts)
 
     async def sketch(self, given: Json) -> Explanation:
-        """For input that is incomplete or wrong: by the resources that it does name."""
+        """Decides input that is incomplete or wrong by the resources that it does name."""
         with suppress(Problem):
             if self.tool.in_app:
                 policy = self.access.policy
                 row = next(row for row in policy.app_tools if row.name == self.tool.name)
                 targets = targets_of(policy.connections[row.connection], definitions.accepted(row), given)
-                return await self._aimed(self._unplanned(), targets.resources)
+                return await self._decided_on(self._facts_without_input(), targets.resources)
             required = self.tool.schema["required"]
             outline = {name: "…" for name in PROSE if name in required}
             outline |= {name: value for name, value in given.items() if value and name in (*required, "project")}
             return await self.weigh(outline, for_onlooker=True)
-        return await self._aimed(self._unplanned(), ())
+        return await self._decided_on(self._facts_without_input(), ())
 
     def _names_a_task(self, given: Json) -> bool:
         return self.tool.facts.connection == WORKSPACE and "task" in given.keys() & self.tool.schema["properties"]
 
     async def _by_project_of(self, task: str) -> Explanation:
-        """Planning would tell whether the task exists."""
+        """Decides by the task's project alone, since planning the call would reveal whether the task exists."""
         level = Level.EDIT if self.tool.facts.is_change else Level.READ
         try:
             project = await self.access.project(project_name(task).rpartition("-")[0] or task, level)
         except NoAccess as denial:
-            return await self._aimed(replace(self._unplanned(), lacks_access=str(denial)), ())
-        return await self._aimed(self._unplanned(), (Resource("project", project.name),))
+            return await self._decided_on(replace(self._facts_without_input(), lacks_access=str(denial)), ())
+        return await self._decided_on(self._facts_without_input(), (Resource("project", project.name),))
 
-    def _unplanned(self) -> Facts:
+    def _facts_without_input(self) -> Facts:
         read = tuple(SourceFacts(source.label, source.mark) for source in self.situation.sources)
         return replace(standing_facts(self.access, self.situation, self.tool), sources=read)
 
-    async def _aimed(self, facts: Facts, targets: tuple[Resource, ...]) -> Explanation:
-        facts = await with_targets(facts, self.access, targets)
-        return Explanation(decide(facts), facts)
+    async def _decided_on(self, facts: Facts, targets: tuple[Resource, ...]) -> Explanation:
+        return _explanation(await with_targets(facts, self.access, targets))
+
+
+def _explanation(facts: Facts) -> Explanation:
+    """The reason quotes a rule as it is stored, with no channel's name, since an onlooker may not see that name."""
+    return Explanation(decide(replace(facts, channel_names=())), facts)
 
 
 async def _unless_nobody_could_approve(access: Access, explained: Explanation) -> Explanation:

@@ -1,4 +1,4 @@
-"""Decides recorded calls again, under a rule more or less."""
+"""Decides recorded calls again, with one rule added or removed."""
 
 import time
 from collections.abc import Callable
@@ -30,7 +30,7 @@ REVIEW, FINDS_LESS = "review", "run, finding less"
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class ChangedDecision:
     """It holds only what admins may see of a call."""
 
     tool: str
@@ -45,9 +45,9 @@ class Change:
 @dataclass
 class Scan(Generic[T]):
     calls: dict[str, T | None] = field(default_factory=dict)
-    """What was made of each call, newest first."""
+    """The scan's finding for each call, newest first."""
     skipped: set[str] = field(default_factory=set)
-    """Those whose facts are no longer kept."""
+    """The calls whose facts are no longer kept."""
     since: float = 0
     is_whole: bool = True
 
@@ -56,10 +56,10 @@ class Scan(Generic[T]):
         return [each for each in self.calls.values() if each is not None]
 
 
-async def with_rule(db: Database, actor: Actor, rule: Rule) -> Scan[Change]:
+async def with_rule(db: Database, actor: Actor, rule: Rule) -> Scan[ChangedDecision]:
     actor.require_admin()
     is_listed = principals.split(rule.who)[0] in ("group", "channel")
-    # The facts say nothing of a group that no rule named at the time, so its members are today's.
+    # Old facts hold only the groups that rules named at the time, so today's members are used.
     members = await Audiences(actor.directory).members(rule.who) if is_listed else None
     proposed = replace(rule, who=ANYONE) if is_listed else rule
     closed = await _closed_to(actor, rule)
@@ -77,7 +77,7 @@ async def with_rule(db: Database, actor: Actor, rule: Rule) -> Scan[Change]:
     return await scan_decisions(db, partial(_change, after))
 
 
-async def without_rule(db: Database, actor: Actor, rule: Rule) -> Scan[Change]:
+async def without_rule(db: Database, actor: Actor, rule: Rule) -> Scan[ChangedDecision]:
     actor.require_admin()
 
     def after(facts: Facts) -> str | None:
@@ -92,14 +92,14 @@ def is_on_titles(rule: Rule) -> bool:
 
 
 async def _closed_to(actor: Actor, rule: Rule) -> set[str]:
-    """The projects left out for a rule on titles, or an admin could guess theirs letter by letter."""
+    """A rule on titles skips projects that the admin cannot read, or they could guess titles with it."""
     if actor.access is None or not is_on_titles(rule):
         return set()
     return actor.policy.projects.keys() - {project.name for project in await actor.access.readable_projects()}
 
 
 def _without_what_it_hides(facts: Facts, rule: Rule) -> Facts:
-    """A search is not refused for what it could find. It leaves that out."""
+    """A search is not refused because of a rule on something that it could find. It leaves that thing out."""
     named = facts.named_targets
     hides = rule.effect is Effect.NEVER or (rule.effect is Effect.ASK and not facts.can_ask and not named)
     if named is None or not hides:
@@ -113,15 +113,15 @@ def _outcome(facts: Facts, recorded: Facts) -> str:
     return REVIEW if is_open else decide(facts).verdict
 
 
-def _change(after: Callable[[Facts], str | None], record: Record, facts: Facts) -> Change | None:
+def _change(after: Callable[[Facts], str | None], record: Record, facts: Facts) -> ChangedDecision | None:
     outcome = after(facts)
     if outcome is None or outcome == (before := decide(facts).verdict):
         return None
-    return Change(record.what, before, outcome, record.who, record.at, facts.surface, record.channel)
+    return ChangedDecision(record.what, before, outcome, record.who, record.at, facts.surface, record.channel)
 
 
 async def scan_decisions(db: Database, look: Callable[[Record, Facts], T | None], *where: Condition) -> Scan[T]:
-    """A page at a time, so that neither the event loop nor a reader of the database is held for long."""
+    """Reads a page at a time, so that neither the event loop nor a database connection is held for long."""
     scan: Scan[T] = Scan()
     decisions = [Record.event == "decision", Record.outcome.in_(list(Verdict)), *where]
 
@@ -135,7 +135,7 @@ async def scan_decisions(db: Database, look: Callable[[Record, Facts], T | None]
                 scan.skipped.add(call)
                 scan.calls.pop(call, None)
             else:
-                # An approved call is decided twice. The decision that raised its card comes last here, and stays.
+                # An approved call is decided twice. Its first decision is read last here, and so is kept.
                 scan.calls[call] = look(record, facts)
         return page
 

@@ -11,7 +11,6 @@ from bot.admin.actor import Actor
 from bot.admin.agents import checked_text
 from bot.errors import Problem
 from bot.gate import reviewer
-from bot.gate.reviewer import Reviewer
 from bot.insight.replay import scan_decisions
 from bot.models.meter import Bill, Meter
 from policy.decision import Row
@@ -36,16 +35,16 @@ class Review(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trial:
+class GuidanceTrial:
     reviews: Counter[Review]
     tokens: int
     cost: float
     trouble: str
-    """Why some have no answer."""
+    """Why the reviewer gave no answer for some calls, if that happened."""
 
 
-async def with_guidance(db: Database, meter: Meter, actor: Actor, agent: str, guidance: str) -> Trial:
-    """The real reviewer, at the actor's cost, on the latest changes that it could pass in auto mode."""
+async def with_guidance(db: Database, meter: Meter, actor: Actor, agent: str, guidance: str) -> GuidanceTrial:
+    """Asks the real reviewer, at the actor's cost, about the latest changes that it could pass."""
     actor.require_admin()
     guidance = checked_text(guidance)
     if meter.models.of(actor.policy.agent(agent)) is None:
@@ -54,21 +53,19 @@ async def with_guidance(db: Database, meter: Meter, actor: Actor, agent: str, gu
     cases = await db.read(lambda tx: list(_with_text(tx, scan.found[:REVIEWS_AT_MOST])))
     if not cases:
         raise Problem(f"The agent {agent} has made no change that the reviewer could pass, and whose text is kept.")
-    # The guidance is a question about other people's words, so who asked it must be known.
+    # Guidance could be used to probe other people's requests, so who tried it is recorded.
     asked = Record(event="policy", who=actor.id, what=f"replay guidance {agent}", outcome="done", why=guidance)
     await db.write(lambda tx: tx.insert(asked))
 
-    # One for each, since the agent's limits are for one request.
+    # Each review has its own bill, since the agent's limits are for one request.
     bills = [Bill(actor.id, agent) for _ in cases]
     answers: dict[str, bool] = {}
-    troubles, turns = [], asyncio.Semaphore(REVIEWS_AT_ONCE)
+    troubles, turns, ask = [], asyncio.Semaphore(REVIEWS_AT_ONCE), reviewer.Reviewer(meter).review
 
     async def review(call: Call, request: str, bill: Bill) -> None:
         try:
             async with turns:
-                answers[call.id] = await Reviewer(meter).review(
-                    actor.policy, bill, guidance, request, call.tool, call.input
-                )
+                answers[call.id] = await ask(actor.policy, bill, guidance, request, call.tool, call.input)
         except Problem as problem:
             troubles.append(str(problem))
 
@@ -77,7 +74,7 @@ async def with_guidance(db: Database, meter: Meter, actor: Actor, agent: str, gu
             await asyncio.gather(
                 *(review(call, text, bill) for (call, text, _), bill in zip(cases, bills, strict=True))
             )
-    return Trial(
+    return GuidanceTrial(
         Counter(Review(call.tool, happened, answers.get(call.id)) for call, _, happened in cases),
         sum(bill.tokens for bill in bills),
         sum(bill.cost for bill in bills),
@@ -93,7 +90,7 @@ def _if_reviewable(record: Record, facts: Facts) -> str | None:
 
 
 def _with_text(tx: Transaction, call_ids: list[str]) -> Iterator[tuple[Call, str, str]]:
-    """Each call with its request, and with what became of it."""
+    """Yields each call whose text is still kept, with its request and how it ended."""
     for call in tx.all(Call, Call.id.in_(call_ids)):
         run = tx.one(Run, call.run)
         if not run.expired:

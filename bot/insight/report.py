@@ -27,15 +27,15 @@ ENOUGH_CARDS = 5
 NEARLY_ALWAYS = 0.9
 
 
-class Cause(NamedTuple):
+class WhyAsked(NamedTuple):
     row: Row
     tool: str
     agent: str
     rule: Rule | None
-    """An admin's rule that still stands."""
+    """The admin's rule that asked, if it still exists."""
     by_rule: bool
     read: tuple[str, ...]
-    """For row 7, the connections or the kinds of source. Never a source's own name."""
+    """For row 7, the connections or kinds of source that were read. It never holds a source's name."""
     bots: tuple[str, ...]
     """For row 7, the bots whose messages were read, by their accounts' ids."""
     widens_audience: bool
@@ -48,9 +48,9 @@ class Remedy(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    endings: dict[Cause, Counter[CardState]]
-    """Most frequent first."""
-    remedies: dict[Cause, Remedy]
+    endings: dict[WhyAsked, Counter[CardState]]
+    """How the cards of each cause ended, with the most frequent cause first."""
+    remedies: dict[WhyAsked, Remedy]
     is_whole: bool
 
 
@@ -63,23 +63,21 @@ async def report(db: Database, actor: Actor, catalog: Catalog, since: float) -> 
     at_stake: defaultdict[Remedy, Counter[CardState]] = defaultdict(Counter)
     for cause, remedy in remedies.items():
         at_stake[remedy] += endings[cause]
-    return Report(
-        dict(sorted(endings.items(), key=lambda item: -item[1].total())),
-        {
-            cause: remedy
-            for cause, remedy in remedies.items()
-            if _is_reflex(endings[cause]) and _is_reflex(at_stake[remedy])
-        },
-        sum(each.total() for each in endings.values()) < CARDS_AT_MOST,
-    )
+    advised = {
+        cause: remedy
+        for cause, remedy in remedies.items()
+        if _is_nearly_always_approved(endings[cause]) and _is_nearly_always_approved(at_stake[remedy])
+    }
+    is_whole = sum(each.total() for each in endings.values()) < CARDS_AT_MOST
+    return Report(dict(sorted(endings.items(), key=lambda item: -item[1].total())), advised, is_whole)
 
 
-def _is_reflex(endings: Counter[CardState]) -> bool:
+def _is_nearly_always_approved(endings: Counter[CardState]) -> bool:
     ended = sum(endings[state] for state in (CardState.APPROVED, CardState.DENIED, CardState.EXPIRED))
     return ended >= ENOUGH_CARDS and endings[CardState.APPROVED] >= NEARLY_ALWAYS * ended
 
 
-def _count(tx: Transaction, policy: Policy, since: float) -> dict[Cause, Counter[CardState]]:
+def _count(tx: Transaction, policy: Policy, since: float) -> dict[WhyAsked, Counter[CardState]]:
     columns = (Card.call, Card.run, Card.row, Card.rule, Card.state, Card.widens_audience, Card.sources)
     newest = sa.select(*columns).order_by(Card.id.desc()).limit(CARDS_AT_MOST).subquery()
     query = (
@@ -89,10 +87,10 @@ def _count(tx: Transaction, policy: Policy, since: float) -> dict[Cause, Counter
         .where(Run.said_at >= since)
     )
     rules = {rule.id: rule for rule in policy.rules if not rule.personal}
-    endings: defaultdict[Cause, Counter[CardState]] = defaultdict(Counter)
+    endings: defaultdict[WhyAsked, Counter[CardState]] = defaultdict(Counter)
     for card in tx.connection.execute(query.execution_options(yield_per=500)):
         read = _what_made_it_ask(policy, card) if card.row == Row.INFLUENCED else []
-        cause = Cause(
+        cause = WhyAsked(
             row=Row(card.row),
             tool=card.tool,
             agent=card.agent,
@@ -107,7 +105,7 @@ def _count(tx: Transaction, policy: Policy, since: float) -> dict[Cause, Counter
 
 
 def _what_made_it_ask(policy: Policy, card: sa.Row[Any]) -> list[Source]:
-    """Of several reasons, the one that would still ask today."""
+    """Returns the sources that made a card ask, preferring those that would still do so today."""
     read = card.sources
     untrusted = [each for each in read if policy.mark_of(each) is Mark.OUTSIDE]
     colleagues = [each for each in read if policy.mark_of(each) is Mark.COLLEAGUE and card.connection != WORKSPACE]
@@ -124,8 +122,8 @@ def _kind_of(source: Source) -> str:
     return "attached files, or the words of guests or apps"
 
 
-def _remedy(policy: Policy, catalog: Catalog, accounts: dict[str, Person], cause: Cause) -> Remedy | None:
-    """`None` if no setting lifts it, or if it has been lifted since."""
+def _remedy(policy: Policy, catalog: Catalog, accounts: dict[str, Person], cause: WhyAsked) -> Remedy | None:
+    """Returns the command that would stop these cards, or `None` if none would or it has been run since."""
     if cause.widens_audience:
         return None
     if cause.by_rule:
@@ -149,8 +147,8 @@ def _remedy(policy: Policy, catalog: Catalog, accounts: dict[str, Person], cause
     return Remedy(f"{command}{agent}", risk)
 
 
-def _trust(policy: Policy, accounts: dict[str, Person], cause: Cause, *, in_workspace: bool) -> Remedy | None:
-    """Only where trusting one connection or one bot would end these cards."""
+def _trust(policy: Policy, accounts: dict[str, Person], cause: WhyAsked, *, in_workspace: bool) -> Remedy | None:
+    """Suggests trust only where trusting a single connection or bot would stop these cards."""
     if len(cause.read) + len(cause.bots) != 1:
         return None
     if cause.bots:

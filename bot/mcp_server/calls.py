@@ -27,6 +27,7 @@ WAIT_SECONDS = 50
 FIRST_LOOK_SECONDS = 0.02
 LONGEST_PAUSE_SECONDS = 0.5
 ACTS_ON = {WORKSPACE: ("project", "doc"), "slack": ("channel",)}
+OVER_MCP = Situation(DEFAULT_AGENT, Surface.MCP)
 IN_SLACK = "The person can ask Behalf for it in a Slack DM."
 LEFT_OUT = "Some results are left out, since reading them needs approval."
 IN_DOUBT = "It may have gone through, or may yet: check before calling it again."
@@ -38,12 +39,12 @@ class Bearer:
 
     access: Access
     conversation: str
-    """It names the client or the key."""
+    """The conversation of its runs, whose name identifies the client or the key."""
     allowlist: list[str] | None
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CallResult:
     text: str
     failed: bool = True
 
@@ -55,11 +56,11 @@ class Calls:
         self._toolbox = toolbox
 
     def offered(self, access: Access, allowlist: list[str] | None = None) -> list[Tool]:
-        """The tools that can run here for this person. It guards nothing: the gate does."""
+        """Lists the tools that could run for this person. This is no guard: the gate decides each call."""
         tools = self._toolbox.catalog(access.policy).values()
         return [tool for tool in tools if (allowlist is None or tool.name in allowlist) and _can_run(access, tool)]
 
-    async def call(self, bearer: Bearer, name: str, given: Json) -> Outcome:
+    async def call(self, bearer: Bearer, name: str, given: Json) -> CallResult:
         # The input stays out of the run's text, which would count as the person's own words.
         request = Request(
             key=f"mcp:{new_id()}",
@@ -79,11 +80,13 @@ class Calls:
         try:
             run = await self._db.write(store)
         except Outage as outage:
-            # A commit whose answer was lost may have been made.
+            # The commit may have gone through even though the database's reply was lost.
             with suppress(Outage):
                 if not await self._db.read(lambda tx: run_with_key(tx, request.key)):
-                    return Outcome("Behalf can't store anything just now, so nothing was done. Try again in a moment.")
-            return Outcome(f"{outage} {IN_DOUBT}")
+                    return CallResult(
+                        "Behalf can't store anything just now, so nothing was done. Try again in a moment."
+                    )
+            return CallResult(f"{outage} {IN_DOUBT}")
         pause, deadline = FIRST_LOOK_SECONDS, time.monotonic() + WAIT_SECONDS
         while time.monotonic() < deadline:
             await asyncio.sleep(pause)
@@ -91,15 +94,15 @@ class Calls:
                 if outcome := await self._db.read(lambda tx: _outcome(tx, tx.one(Run, run.id))):
                     return outcome
             pause = min(pause * 1.5, LONGEST_PAUSE_SECONDS)
-        return Outcome(f"This has not finished after {WAIT_SECONDS} seconds. {IN_DOUBT}")
+        return CallResult(f"This has not finished after {WAIT_SECONDS} seconds. {IN_DOUBT}")
 
 
 def _can_run(access: Access, tool: Tool) -> bool:
-    verdict = outlook(access, Situation(DEFAULT_AGENT, Surface.MCP), tool).verdict
+    verdict = outlook(access, OVER_MCP, tool).verdict
     if verdict is not Verdict.ASK:
         return verdict is Verdict.RUN
     # It would ask, unless an `allow` rule covers what the call acts on.
-    own_count = standing_facts(access, Situation(DEFAULT_AGENT, Surface.MCP), tool).own_rules_count
+    own_count = standing_facts(access, OVER_MCP, tool).own_rules_count
     allowing = (rule for rule in access.policy.rules if rule.effect is Effect.ALLOW)
     return any(
         rule.applies(access.principal, tool.facts) and rule.pattern.kind in ACTS_ON.get(tool.facts.connection, ())
@@ -108,13 +111,13 @@ def _can_run(access: Access, tool: Tool) -> bool:
     )
 
 
-def _outcome(tx: Transaction, run: Run) -> Outcome | None:
-    """Only a run that is done has passed the check of what the person may still read."""
+def _outcome(tx: Transaction, run: Run) -> CallResult | None:
+    """Uses the run's answer, not the call's result: only the answer is checked against current access."""
     if run.is_open:
         return None
     [call] = tx.all(Call, Call.run == run.id)
     if run.status is not RunStatus.DONE:
         doubt = f" {IN_DOUBT}" if call.changed or (call.is_open and call.is_change) else ""
-        return Outcome(run.answer or f"The request was stopped.{doubt}")
+        return CallResult(run.answer or f"The request was stopped.{doubt}")
     lines = [run.answer, IN_SLACK if call.needs_dm else "", LEFT_OUT if call.withheld else ""]
-    return Outcome("\n".join(filter(None, lines)), failed=call.state is not CallState.DONE)
+    return CallResult("\n".join(filter(None, lines)), failed=call.state is not CallState.DONE)

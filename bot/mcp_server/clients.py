@@ -29,14 +29,13 @@ class Clients:
 
     def add(self, tx: Transaction, client: Client) -> None:
         tx.insert(client)
-        _record(
-            tx, "add", client, client.person, f"“{client.name}” at {client.redirect_uri}: {', '.join(client.tools)}"
-        )
+        what = f"“{client.name}” at {client.redirect_uri}: {', '.join(client.tools)}"
+        _record(tx, "add", client, client.person, what)
         undo: list[Span] = [" If that wasn't you, or to end it: ", blocks.code(f"/behalf client revoke {client.id}")]
         self._tell(tx, client, "You allowed ", *described(client), *undo)
 
     async def visible_to(self, actor: Actor) -> list[Client]:
-        """Their own or, for an admin, everyone's."""
+        """Returns the person's own clients or, for an admin, everyone's."""
         theirs = [] if actor.is_admin else [Client.person == actor.id]
         live = Client.expires_at > time.time()
         return await self._db.read(lambda tx: tx.all(Client, live, *theirs, order_by=[Client.added_at]))
@@ -51,7 +50,7 @@ class Clients:
         return client
 
     def end(self, tx: Transaction, client: Client, why: str, *, by: str | None = None, tell: bool = False) -> None:
-        """All its tokens go with it, and its calls that have not started never do."""
+        """Deletes the client and its tokens, and stops its calls that have not started."""
         if not tx.delete(Client, Client.id == client.id):
             return
         _record(tx, "revoke", client, by or client.person, why)
@@ -61,13 +60,13 @@ class Clients:
             self._tell(tx, client, blocks.code(client.name), f" can no longer act for you. {why}")
 
     async def revoke_lapsed(self, person: Person) -> None:
-        """Those of someone who has left, so that getting the account back revives none."""
+        """Ends the clients of someone who has left, so that restoring the account does not revive them."""
         if not person.has_authority:
             for client in await self._db.read(lambda tx: tx.all(Client, Client.person == person.id)):
                 await self._db.write(partial(self.end, client=client, why="Its person has left."))
 
     async def sweep(self) -> None:
-        """Remove what has expired, and catch any leaving whose event was lost."""
+        """Remove what has expired, and the clients of anyone whose departure Slack's events missed."""
 
         def expire(tx: Transaction) -> set[str]:
             for client in tx.all(Client, Client.expires_at <= time.time()):
@@ -79,7 +78,7 @@ class Clients:
         directory, holders = self._people.directory, await self._db.write(expire)
         with suppress(Problem):
             for listed in filter(None, map((await directory.roster()).get, holders)):
-                # The roster can be old, so it only says whom to ask about.
+                # The roster can be out of date, so Slack is asked again before a client is ended.
                 if not listed.has_authority and (
                     person := await directory.people.get(listed.id, since=time.monotonic())
                 ):
@@ -90,12 +89,11 @@ class Clients:
 
 
 def described(client: Client) -> list[Span]:
-    """Its name and address are a stranger's text, so they are set as code, which is never a link."""
+    """A stranger chose its name and address, so they are shown as code, which is never a link."""
     tools = some(client.tools, at_most=40)
     return [blocks.code(client.name), ", at ", blocks.code(client.redirect_uri), f", to use {tools}."]
 
 
 def _record(tx: Transaction, verb: str, client: Client, by: str, why: str) -> None:
-    tx.insert(
-        Record(event="account", who=by, what=f"{verb} client {client.id} of {client.person}", outcome="done", why=why)
-    )
+    what = f"{verb} client {client.id} of {client.person}"
+    tx.insert(Record(event="account", who=by, what=what, outcome="done", why=why))

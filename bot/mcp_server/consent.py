@@ -1,4 +1,4 @@
-"""From a program's request to a person's consent. A browser can be anyone's, so Slack must say whose it is.
+"""Asks a person to consent to a program's request. Slack proves whose browser it is.
 
 The browser shows a code. The person types it in Slack and is given a link, which works only in that same browser.
 So someone who talks a colleague into typing their code gains nothing: the link opens in the colleague's browser.
@@ -26,7 +26,7 @@ from storage.transaction import Transaction
 CONSENT_PATH = "/consent/{request}"
 REQUEST_SECONDS = 10 * 60
 REQUESTS_AT_MOST = 1000
-# No vowels, so that it spells nothing, and no digits to mistake for letters.
+# A code has no vowels, so that it spells no word, and no digits that could be taken for letters.
 CODE_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
 CODE_LENGTH = 8
 GONE = "This request has expired, or has been answered. Start again from your AI tool."
@@ -58,7 +58,7 @@ class Consent:
         self._clients = clients
 
     async def begin(self, registration: str, params: Json) -> str:
-        """The path of its page."""
+        """Stores the request, and returns the path of its consent page."""
         code = "".join(secrets.choice(CODE_LETTERS) for _ in range(CODE_LENGTH))
         request = ConsentRequest(
             registration=registration, params=params, code=code, expires_at=time.time() + REQUEST_SECONDS
@@ -77,12 +77,12 @@ class Consent:
 
     async def question(self, request_id: str, browser: str) -> Question:
         """A request belongs to the first browser that opens it."""
-        if (await self._db.read(lambda tx: _live(tx, request_id))).browser is None:
+        if (await self._db.read(lambda tx: _open_request(tx, request_id))).browser is None:
             unclaimed = (ConsentRequest.id == request_id, ConsentRequest.browser.is_(None))
             await self._db.write(lambda tx: tx.update(ConsentRequest, *unclaimed, browser=digest(browser)))
 
         def read(tx: Transaction) -> tuple[ConsentRequest, str, str | None]:
-            request = _live(tx, request_id, browser)
+            request = _open_request(tx, request_id, browser)
             person = request.person if request.proven else None
             return request, tx.one(Registration, request.registration).name, person
 
@@ -93,7 +93,7 @@ class Consent:
         return Question(request, name, access.person, self._calls.offered(access))
 
     async def take_code(self, access: Access, typed: str) -> tuple[Question, str]:
-        """The question, and the path of the link that proves who they are. Only the first to type a code can use it."""
+        """Returns the question and the link that proves who they are. A code belongs to the first to type it."""
         code, person, proof = re.sub(r"[\s.-]", "", typed).upper(), access.person.id, new_token()
 
         def claim(tx: Transaction) -> tuple[ConsentRequest, str]:
@@ -109,17 +109,17 @@ class Consent:
         return Question(request, name, access.person, self._calls.offered(access)), link
 
     async def prove(self, request_id: str, browser: str, proof: str) -> None:
-        """It proves them for this request alone. A browser known for longer would outlast a revocation."""
+        """The proof holds for this request alone, since a remembered browser would outlast a revocation."""
 
         def store(tx: Transaction) -> None:
-            if _live(tx, request_id, browser).proof != digest(proof):
+            if _open_request(tx, request_id, browser).proof != digest(proof):
                 raise Problem("This link is not the latest. Use the last one that Behalf gave you in Slack.")
             tx.update(ConsentRequest, ConsentRequest.id == request_id, proven=True)
 
         await self._db.write(store)
 
     async def allow(self, question: Question, person: Person, chosen: Collection[str]) -> str:
-        """The authorization code. The tools are listed by name, so that a later grant widens no client."""
+        """Returns the authorization code. Tools are stored by name, so that a later grant widens no client."""
         request, code = question.request, new_token()
         client = Client(
             registration=request.registration,
@@ -145,7 +145,7 @@ class Consent:
         await self._db.write(lambda tx: _close(tx, question.request))
 
 
-def _live(tx: Transaction, request_id: str, browser: str | None = None) -> ConsentRequest:
+def _open_request(tx: Transaction, request_id: str, browser: str | None = None) -> ConsentRequest:
     request = tx.get(ConsentRequest, request_id)
     if request is None or request.expires_at <= time.time():
         raise Problem(GONE)

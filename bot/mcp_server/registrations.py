@@ -1,4 +1,4 @@
-"""Programs register themselves with no account, so what they can store is small, and does not last."""
+"""Programs register with no account, so what they can store is small, and expires."""
 
 import re
 import time
@@ -13,14 +13,14 @@ from storage.transaction import Transaction
 
 UNUSED_AT_MOST = 1000
 UNUSED_SECONDS = 24 * 60 * 60
-# Programs keep their id, and few register anew by themselves when it is gone.
+# A used registration is kept long, since few programs register again when theirs is gone.
 USED_SECONDS = 365 * UNUSED_SECONDS
 NAME_CHARACTERS = 60
 ADDRESSES = 10
 ADDRESS_CHARACTERS = 500
 
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
-_NO_APPS_OWN = re.compile("(java|vb)script|data|file|filesystem|blob|about|view-source|intent|mailto|ftps?|wss?")
+_UNSAFE_SCHEMES = re.compile("(java|vb)script|data|file|filesystem|blob|about|view-source|intent|mailto|ftps?|wss?")
 
 
 def register(tx: Transaction, client_id: str, name: str, about: Json) -> None:
@@ -31,7 +31,7 @@ def register(tx: Transaction, client_id: str, name: str, about: Json) -> None:
             f"Give up to {ADDRESSES} redirect addresses of up to {ADDRESS_CHARACTERS} characters: https, http on "
             "loopback, or an app's own scheme, with no user name and no fragment."
         )
-    # The oldest gives way, so that a flood locks nobody out once it has ended.
+    # The oldest unused one is dropped, so that a flood of registrations locks nobody out afterwards.
     if tx.count(Registration, ~Registration.used) >= UNUSED_AT_MOST:
         [oldest] = tx.all(Registration, ~Registration.used, order_by=[Registration.expires_at], limit=1)
         tx.delete(Registration, Registration.id == oldest.id)
@@ -40,7 +40,7 @@ def register(tx: Transaction, client_id: str, name: str, about: Json) -> None:
 
 
 def keep(tx: Transaction, client: Client) -> None:
-    """For well beyond the client's own life."""
+    """Keeps the client's registration for much longer than the client itself lasts."""
     tx.update(Registration, Registration.id == client.registration, used=True, expires_at=time.time() + USED_SECONDS)
 
 
@@ -51,4 +51,4 @@ def _is_safe(address: str) -> bool:
         return False
     if len(address) > ADDRESS_CHARACTERS or "#" in address or "@" in parts.netloc:
         return False
-    return parts.hostname in LOOPBACK if parts.scheme == "http" else not _NO_APPS_OWN.fullmatch(parts.scheme)
+    return parts.hostname in LOOPBACK if parts.scheme == "http" else not _UNSAFE_SCHEMES.fullmatch(parts.scheme)

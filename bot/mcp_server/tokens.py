@@ -33,11 +33,11 @@ class Tokens:
         self._clients = clients
 
     async def by_code(self, code: str) -> tuple[Client, Access] | None:
-        """Spent or not."""
+        """Finds the client even if this was spent already, so that a second use can be noticed."""
         return await self._find(Client.code == digest(code))
 
     async def by_refresh(self, token: str) -> tuple[Client, Access] | None:
-        """Spent or not."""
+        """Finds the client even if this was spent already, so that a second use can be noticed."""
         return await self._find(Client.family == digest(_family_of(token)))
 
     async def by_access(self, token: str) -> tuple[Client, Access] | None:
@@ -57,7 +57,7 @@ class Tokens:
         client = await self._db.read(lambda tx: tx.first(Client, *where, Client.expires_at > time.time()))
         if client is None:
             return None
-        # Slack is asked anew before a client is ended: another process may have added it on newer facts than ours.
+        # Slack is asked again before a client is ended, since our copy of the person may be out of date.
         for fresh in (False, True):
             with suppress(NoAccess):
                 return client, await self._people.access(client.person, fresh=fresh)

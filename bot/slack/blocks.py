@@ -1,4 +1,4 @@
-"""Block Kit from parts that Slack never parses. A plain string is always inert, so nothing needs escaping."""
+"""Builds Block Kit from elements in which Slack parses no markup, so that nothing needs escaping."""
 
 import re
 import unicodedata
@@ -18,7 +18,7 @@ SECRET = "secret"
 DIVIDER: Block = {"type": "divider"}
 
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
-# Letters and marks that draw nothing, beyond the control and format categories.
+# These characters draw nothing, though they are in neither the control nor the format category.
 _BLANK = re.compile("[\u034f\u115f\u1160\u2028\u2029\u2800\u3164\ufe00-\ufe0d\uffa0\U000e0100-\U000e01ef]")
 _NO_MARKUP = re.compile(r"(?:[^\W_]|(?<=[^\W_])_+(?=[^\W_])|[ ,'()@#🔒-]){1,200}")
 
@@ -67,7 +67,7 @@ def sentence(text: str) -> Block:
 
 
 def secret(text: str) -> Block:
-    """A reply that holds one is shown once, or not at all. It is never stored to be sent later."""
+    """Shows a secret. A reply that holds one is sent at once or not at all, and is never stored."""
     return preformatted(text)[0] | {"block_id": SECRET}
 
 
@@ -85,7 +85,7 @@ def button(label: str, action_id: str, value: str, style: str | None = None) -> 
 
 
 def confirmed(element: Json, title: str, question: str) -> Json:
-    """The same element, which asks before it acts."""
+    """Returns the same element with a dialog that asks for confirmation first."""
     words = {"title": (title, 100), "text": (question, 300), "confirm": ("Yes", 30), "deny": ("Cancel", 30)}
     return element | {"confirm": {name: plain_text(*text) for name, text in words.items()}}
 
@@ -107,7 +107,7 @@ def row(text: str, detail: str = "", *controls: Json) -> list[Block]:
 
 
 def named_row(name: str, detail: str = "", *controls: Json) -> list[Block]:
-    """A row with its name in bold. That takes markup, so a name that Slack could read as any is left plain."""
+    """A row with its name in bold. Bold needs markup, so a name that could be read as markup stays plain."""
     line, *rest = row(name, detail, *controls)
     if _NO_MARKUP.fullmatch(line["text"]["text"]):
         line["text"] = {"type": "mrkdwn", "text": f"*{name}*", "verbatim": True}
@@ -126,13 +126,8 @@ def text_input(label: str, action_id: str) -> Block:
 
 
 def text_box(label: str, action_id: str, hint: str) -> Block:
-    element = {
-        "type": "plain_text_input",
-        "action_id": action_id,
-        "multiline": True,
-        "placeholder": plain_text(hint, 150),
-    }
-    return _input(label, element) | {"optional": True}
+    box = {"type": "plain_text_input", "action_id": action_id, "multiline": True, "placeholder": plain_text(hint, 150)}
+    return _input(label, box) | {"optional": True}
 
 
 def _input(label: str, element: Json) -> Block:
@@ -140,7 +135,7 @@ def _input(label: str, element: Json) -> Block:
 
 
 def fitted(kind: str, spans: Iterable[Span]) -> list[Json]:
-    """Rich text parts of one kind, as many as it takes for each to fit a block."""
+    """Splits the spans into as many rich text parts as it takes for each to fit in a block."""
     parts: list[list[Json]] = []
     room = 0
     for span in spans:
@@ -171,7 +166,7 @@ def batches(
 
 
 def text_of(node: Any) -> str:
-    """What a person reads in a block, or in a list of them, buttons aside."""
+    """Returns the text that a person reads in a block or a list of blocks, leaving out buttons."""
     if isinstance(node, list):
         return "\n".join(filter(None, map(text_of, node)))
     if isinstance(node, str):

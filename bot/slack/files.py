@@ -19,7 +19,7 @@ def parse_file(raw: Json) -> SlackFile:
 
 
 async def described(api: SlackApi, attachment: SlackFile) -> SlackFile:
-    """With its name and kind, if Slack will give them."""
+    """Returns the file with its name and kind filled in, if Slack will give them."""
     if attachment.name or attachment.is_clip:
         return attachment
     try:

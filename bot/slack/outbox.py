@@ -31,7 +31,7 @@ from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
-# An answer that overtook the form's own acknowledgement would be overwritten by it.
+# An answer waits this long, or the form's own acknowledgement could arrive later and overwrite it.
 FORM_SECONDS = 0.5
 UNTIL_RESTART_SECONDS = 24 * 60 * 60
 
@@ -40,7 +40,7 @@ UNTIL_RESTART_SECONDS = 24 * 60 * 60
 class Address:
     person: str
     channel: str | None = None
-    """Empty for the person's DM."""
+    """It is `None` for the person's DM."""
     thread: str | None = None
     ephemeral: bool = False
     view: str | None = None
@@ -58,7 +58,7 @@ class Outbox:
         self._directory = directory
         self._jobs = jobs
         self._server: str | None = None
-        """This process's name, while it sends."""
+        """This server's name. It is `None` until sending has started."""
         self._is_closing = False
         self._workers: dict[str, asyncio.Task[None]] = {}
         self._woken: set[str] = set()
@@ -77,7 +77,7 @@ class Outbox:
         notice_id: str | None = None,
         text: str = "",
     ) -> None:
-        """Store as many messages as the content needs. One with a `notice_id` is revised whole, so is never split."""
+        """Store as many messages as the content needs. Content with a `notice_id` is never split."""
         if to.channel is None and service_of(to.person):
             return
         batches = [content] if notice_id else blocks.batches(content) or [[]]
@@ -109,7 +109,7 @@ class Outbox:
         self._queued(tx, lane, sender, ids)
 
     def post_on_restart(self, tx: Transaction, to: Address, content: list[Block]) -> str:
-        """A notice that goes out only if the process dies before `cancel` is given its id."""
+        """Store a notice that is sent only if the process dies before `cancel` is called with its id."""
         notice_id = new_id()
         self.post(tx, to, content, notice_id=notice_id)
         tx.update(Notice, Notice.id == notice_id, due_at=time.time() + UNTIL_RESTART_SECONDS, sender=self._server)
@@ -132,7 +132,7 @@ class Outbox:
         self._server = server
 
     async def send_due(self) -> None:
-        """Pick up what a crash, a pause, the command line or a dead server has left."""
+        """Send the notices left behind by a crash, a wait, the command line or a dead server."""
         server = self._server
         seated = sa.select(Replica.name)
         is_orphan = Notice.due_at.is_not(None) & (
@@ -166,7 +166,7 @@ class Outbox:
         return earlier.sender if earlier else self._server
 
     def _queued(self, tx: Transaction, lane: str, sender: str | None, ids: list[str]) -> None:
-        # What another server is to send may have been posted by the time this one inherits it.
+        # Only this server's own notices count as never tried, since another server may post the rest.
         if sender == self._server:
             tx.after_commit(partial(self._wake, lane, new=ids))
 
@@ -185,12 +185,12 @@ class Outbox:
                 waiting = await self._db.read_by_key(partial(due_notices, lane=lane, sender=self._server))
                 self._retries.keep_only(lane, waiting)
                 while ready := self._retries.ready(waiting):
-                    # Between threads, one person's flood does not keep the others waiting.
+                    # People take turns, so that one person's flood does not keep other threads waiting.
                     notice = min(ready, key=lambda each: (served[each.person], each.id))
                     served[notice.person] += 1
                     if await self._deliver(notice):
                         waiting.remove(notice)
-                    # Whatever has come since may be next in turn.
+                    # New notices have arrived, and one of them may be next in turn.
                     if lane in self._woken:
                         break
         except DatabaseUnavailable:
@@ -201,7 +201,7 @@ class Outbox:
             del self._workers[lane]
 
     async def _deliver(self, notice: Notice) -> bool:
-        """False if it is to be tried again."""
+        """Returns False if the notice is to be tried again."""
         try:
             await self._show(notice)
         except SlackUnavailable as outage:
@@ -213,7 +213,7 @@ class Outbox:
             await self._give_up(notice, refusal.code)
         else:
             self._retries.sent(notice)
-            # Held until it is stored, or a full disk would have it sent or looked for again and again.
+            # Wait until the success is stored, or a full disk would cause the notice to be sent again.
             await outlasting_outages(partial(self._db.write, partial(store_sent, notice=notice)))
         return True
 
@@ -249,13 +249,13 @@ class Outbox:
             await send(self._api, Update(channel, notice.ts), content, notice.text)
 
     async def _take_buttons_off(self, notice: Notice) -> None:
-        """If Slack refused an update, a bare one may still get through."""
+        """If Slack refused an update, one with no blocks may still get through and remove the buttons."""
         if notice.channel and notice.ts:
             with suppress(SlackRefused, SlackUnavailable):
                 await send(self._api, Update(notice.channel, notice.ts), [], "I've sent the latest on this by DM.")
 
     def _refused(self, notice: Notice, tx: Transaction) -> None:
-        """Try the person's DM. If that is what failed, the run must hear of it."""
+        """Send a refused notice to the person's DM instead. If the DM was refused, tell the notice's run."""
         is_this = Notice.id == notice.id
         if (notice.ts or notice.thread or notice.lane != notice.person) and not service_of(notice.person):
             by_dm = {"channel": None, "thread": None, "ts": None, "ephemeral": False, "lane": notice.person}

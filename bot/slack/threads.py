@@ -9,7 +9,7 @@ from storage.base import Json
 from storage.content import Quote, SlackFile
 
 PEOPLES_SUBTYPES = (None, "file_share", "thread_broadcast", "me_message")
-# Slack's notes of who joined, or changed the topic.
+# These subtypes are Slack's own notes, such as who joined or changed the topic.
 HOUSEKEEPING = ("channel_", "group_", "bot_add", "bot_remove", "pinned_item", "unpinned_item", "reminder_add")
 # An attachment with one of these shows a page or another message, and not its sender's words.
 PREVIEW_KEYS = ("from_url", "original_url", "is_share", "is_msg_unfurl", "is_app_unfurl")
@@ -59,7 +59,7 @@ def parse_message(raw: Json) -> Message:
 
 
 async def read_thread(api: SlackApi, channel: str, thread: str) -> list[Message] | None:
-    """Oldest first, or `None` if Slack will not show it."""
+    """Returns the messages oldest first, or `None` if Slack will not show the thread."""
     try:
         raw = await api.read_all("conversations.replies", "messages", channel=channel, ts=thread)
     except SlackRefused:
@@ -69,7 +69,7 @@ async def read_thread(api: SlackApi, channel: str, thread: str) -> list[Message]
 
 
 async def read_history(api: SlackApi, channel: str, at_least: int) -> list[Message] | None:
-    """The newest that begin a thread or stand alone, oldest first, or `None` if Slack will not show them."""
+    """Returns the latest top-level messages, oldest first, or `None` if Slack will not show them."""
     raw: list[Json] = []
     cursor = None
     for _ in range(HISTORY_PAGES):

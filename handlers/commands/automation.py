@@ -3,7 +3,7 @@ from pathlib import Path
 
 from bot.access.access import People
 from bot.admin.who import parse_who
-from bot.automations.authoring import Authoring, all_visible, visible
+from bot.automations.authoring import Authoring, visible
 from bot.automations.program import Program
 from bot.automations.reading import read_program
 from bot.connections.accounts.links import Links
@@ -47,7 +47,7 @@ async def list_automations(asked: Invocation) -> Reply:
     """Yours or, for an admin, everyone's."""
     asked.words.end()
     spans: list[Span] = []
-    for automation in all_visible(asked.actor):
+    for automation in asked.actor.automations:
         spans += [blocks.bold(automation.name), f": {await _state(asked, automation)}\n"]
     return blocks.paragraph(
         *spans or ["There are none. Ask me in a DM: every weekday at 9, post overdue tasks in #general"]
@@ -121,5 +121,5 @@ def _file(path: str) -> str:
 async def _state(asked: Invocation, automation: Automation) -> str:
     author = await asked.name_of(automation.author)
     because = automation.off_because if automation.author == asked.actor.id else ""
-    kind = Program(**automation.program).when.kind or "started by hand"
+    kind = automation.trigger_kind or "started by hand"
     return f"{'on' if automation.is_on else 'off'}, {kind}, by {author}. {because}".rstrip()

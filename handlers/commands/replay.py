@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from bot.admin import rules
 from bot.admin.rule_warnings import warnings_about
 from bot.insight import replay
-from bot.insight.replay import Change, Scan
+from bot.insight.replay import ChangedDecision, Scan
 from bot.insight.replay_guidance import with_guidance
 from bot.models.meter import Meter
 from bot.slack import blocks
@@ -71,9 +71,9 @@ async def guidance(asked: Invocation, db: Database, meter: Meter) -> Reply:
     ]
 
 
-async def _shown(asked: Invocation, supposing: str, scan: Scan[Change]) -> Reply:
+async def _shown(asked: Invocation, supposing: str, scan: Scan[ChangedDecision]) -> Reply:
     changes = scan.found
-    groups: dict[str, list[Change]] = {}
+    groups: dict[str, list[ChangedDecision]] = {}
     for change in changes:
         groups.setdefault(f"{change.tool}: {change.before} → {change.after}", []).append(change)
     reply = blocks.paragraph(
@@ -91,7 +91,7 @@ async def _shown(asked: Invocation, supposing: str, scan: Scan[Change]) -> Reply
     return [*reply, blocks.small_print(" ".join(note for note, holds in notes.items() if holds))]
 
 
-async def _example(asked: Invocation, change: Change) -> str:
+async def _example(asked: Invocation, change: ChangedDecision) -> str:
     channel = "" if is_dm(change.channel) else f" in {await asked.directory.label_of(change.channel)}"
     who = await asked.name_of(change.who)
     return f"{who}, {_when(asked, change.at)}, {SURFACES[change.surface]}{channel}"

@@ -2,7 +2,7 @@ import time
 
 from bot.admin import rules
 from bot.errors import Mistake
-from bot.insight.report import Cause, report
+from bot.insight.report import WhyAsked, report
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.wording import counted, some
@@ -66,7 +66,7 @@ def _days(asked: Invocation) -> int:
     return int(typed)
 
 
-async def _in_words(asked: Invocation, cause: Cause) -> str:
+async def _in_words(asked: Invocation, cause: WhyAsked) -> str:
     if cause.rule:
         why = f"rule {cause.rule.id}, {await rules.described(asked.directory, cause.rule)}"
     elif cause.by_rule:

@@ -1,5 +1,5 @@
-from bot.api.events import WAITING
 from bot.api.receiver import clear_receiver, load_receiver, new_receiver, set_receiver
+from bot.api.webhook import WAITING
 from bot.connections.vault import Vault
 from bot.network import Network
 from bot.slack import blocks

@@ -35,7 +35,7 @@ def automation_hooks(db: Database, vault: Vault, people: People, triggers: Trigg
         # A name that does not exist reads the same, so that nobody can list them.
         if automation is None or not is_signed(await secret_of(db, vault, automation), body, request):
             return PlainTextResponse(UNSIGNED, 401)
-        if "webhook" not in automation.program.get("when", {}):
+        if automation.trigger_kind != "webhook":
             return PlainTextResponse("This automation's trigger is no longer a webhook.", 409)
         try:
             await triggers.webhook(automation, request.headers["webhook-id"][:200], body.decode(errors="replace"))

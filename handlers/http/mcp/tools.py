@@ -8,7 +8,7 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from bot.mcp_server.calls import IN_DOUBT, Bearer, Calls, Outcome
+from bot.mcp_server.calls import IN_DOUBT, Bearer, CallResult, Calls
 from bot.tools.tool import Tool
 from policy.facts import WORKSPACE
 
@@ -34,7 +34,7 @@ def tool_server(calls: Calls, bearer_of: Callable[[Context], Bearer]) -> Server[
         except Exception:
             # The SDK's own log is turned off, since it quotes people's data.
             log.exception("A call from an outside tool broke off")
-            outcome = Outcome(f"Something went wrong on Behalf's side. {IN_DOUBT}")
+            outcome = CallResult(f"Something went wrong on Behalf's side. {IN_DOUBT}")
         return types.CallToolResult(content=[types.TextContent(text=outcome.text)], is_error=outcome.failed)
 
     return Server(

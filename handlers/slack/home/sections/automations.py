@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bot.admin.actor import Edit
-from bot.automations.authoring import all_visible, visible
+from bot.automations.authoring import visible
 from bot.automations.checking import Checker
 from bot.automations.preview import preview
 from bot.automations.program import Program
@@ -45,10 +45,9 @@ async def listing(visit: Visit) -> list[Block]:
         return blocks.named_row(automation.name, joined(*facts), *_buttons(visit, automation))
 
     def words(each: Automation) -> str:
-        kind = " ".join(each.program.get("when", ()))
-        return f"{each.name} {'on' if each.is_on else 'off'} {kind} {authors[each.author]}"
+        return f"{each.name} {'on' if each.is_on else 'off'} {each.trigger_kind} {authors[each.author]}"
 
-    own_first = sorted(all_visible(visit.actor), key=lambda each: each.author != visit.actor.id)
+    own_first = sorted(visit.actor.automations, key=lambda each: each.author != visit.actor.id)
     if not (own_first or visit.access.person.is_member):
         return []
     authors = {each.author: await visit.name_of(each.author) for each in own_first if visit.location.filter}
