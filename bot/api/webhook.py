@@ -17,6 +17,7 @@ from policy.facts import Surface
 from storage.api import WebhookEvent
 from storage.approvals import Card
 from storage.automations import automation_of
+from storage.base import Json
 from storage.database import Database, DatabaseUnavailable
 from storage.runs import Call, Run
 from storage.transaction import Transaction
@@ -112,24 +113,21 @@ def _waiting_event(tx: Transaction, card_id: str) -> WebhookEvent | None:
         return None
     together = tx.all(Card, Card.run == run.id, Card.id >= card_id, order_by=[Card.id])
     automation = automation_of(tx, run)
-    approvals = [
-        {
-            "id": each.id,
-            "tool": tx.one(Call, each.call).tool,
-            "expires_at": datetime.fromtimestamp(each.expires_at, UTC),
-        }
-        for each in together
-    ]
     data = {
         "run": run.id,
         "surface": run.surface,
         "principal": run.principal,
         "agent": run.agent,
         "automation": automation.name if automation else None,
-        "approvals": approvals,
+        "approvals": [_approval(tx, card) for card in together],
     }
     body = json.dumps({"type": WAITING, "timestamp": datetime.now(UTC), "data": data}, default=datetime.isoformat)
     return WebhookEvent(id=together[-1].id, run=run.id, body=body)
+
+
+def _approval(tx: Transaction, card: Card) -> Json:
+    expires_at = datetime.fromtimestamp(card.expires_at, UTC)
+    return {"id": card.id, "tool": tx.one(Call, card.call).tool, "expires_at": expires_at}
 
 
 def _due(tx: Transaction) -> list[WebhookEvent]:

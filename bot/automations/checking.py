@@ -57,7 +57,7 @@ class Checked:
 
     @property
     def approved(self) -> Approved:
-        steps = [PreviewedStep(targets=s.targets, flows=sorted(s.flows), pinned=s.pinned) for s in self.steps]
+        steps = [PreviewedStep(targets=it.targets, flows=sorted(it.flows), pinned=it.pinned) for it in self.steps]
         return Approved(steps=steps, reply=sorted(self.reply_flows), readers=(self.readers or Readers()).kinds)
 
 

@@ -26,23 +26,23 @@ ALWAYS_THERE = ("date", "time")
 Channel = Annotated[str, Field(min_length=1, max_length=200)]
 
 
-class Strict(BaseModel):
+class ProgramModel(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
 
 
-class OnMessage(Strict):
+class OnMessage(ProgramModel):
     channel: Channel
     contains: str = Field("", max_length=200)
 
 
-class OnReaction(Strict):
+class OnReaction(ProgramModel):
     channel: Channel
     emoji: Annotated[str, AfterValidator(lambda name: name.strip(": ").lower().partition("::")[0])] = Field(
         "", max_length=100
     )
 
 
-class When(Strict):
+class When(ProgramModel):
     schedule: str | None = Field(None, max_length=200)
     message: OnMessage | None = None
     reaction: OnReaction | None = None
@@ -88,7 +88,7 @@ class When(Strict):
         return self.message or self.reaction
 
 
-class Step(Strict):
+class Step(ProgramModel):
     tool: str = Field("", max_length=100)
     input: dict[str, JsonValue] = Field(default_factory=dict)
     agent: str = Field("", max_length=10_000)
@@ -121,7 +121,7 @@ class Step(Strict):
         return not taken.issubset(ALWAYS_THERE)
 
 
-class Program(Strict):
+class Program(ProgramModel):
     name: Annotated[str, AfterValidator(lambda name: "-".join(name.lower().split()))]
     when: When = Field(default_factory=When)
     steps: list[Step] = Field(min_length=1, max_length=STEP_LIMIT)

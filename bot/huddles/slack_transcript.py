@@ -2,7 +2,7 @@
 
 from bot.errors import Problem
 from bot.huddles.lines import Line
-from bot.slack.api import SlackApi, SlackUnavailable
+from bot.slack.api import SlackApi
 from bot.slack.files import file_info
 from bot.slack.rooms import Room
 from storage.base import Json
@@ -49,7 +49,5 @@ async def slack_transcript(api: SlackApi, channel: str, room: Room, *, announced
 async def _info(api: SlackApi, file_id: str, **args: str) -> Json:
     try:
         return await file_info(api, file_id, **args)
-    except SlackUnavailable:
-        raise
     except Problem as refusal:
         raise NoTranscript(f"Slack withholds the transcript. {refusal}", settled=False) from refusal

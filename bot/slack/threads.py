@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.api import SlackApi, SlackRefused, next_cursor
 from bot.slack.files import parse_file
 from bot.slack.rooms import Room, parse_room
 from storage.base import Json
@@ -78,7 +78,7 @@ async def read_history(api: SlackApi, channel: str, at_least: int) -> list[Messa
         except SlackRefused:
             return None
         raw += (each for each in page["messages"] if not each.get("subtype", "").startswith(HOUSEKEEPING))
-        if len(raw) >= at_least or not (cursor := _next_cursor(page)):
+        if len(raw) >= at_least or not (cursor := next_cursor(page)):
             break
     return [parse_message(each) for each in reversed(raw)]
 
@@ -89,7 +89,7 @@ async def read_root(api: SlackApi, channel: str, thread: str) -> Message | None:
     try:
         # Even the first page may be empty.
         while not (page := await api.read("conversations.replies", **args))["messages"]:
-            if not (cursor := _next_cursor(page)):
+            if not (cursor := next_cursor(page)):
                 return None
             args["cursor"] = cursor
     except SlackRefused:
@@ -103,7 +103,3 @@ def _attached(attachment: Json, sender: str | None, *, by_person: bool) -> Quote
         return Quote(attachment.get("author_id"), text)
     is_borrowed = any(attachment.get(key) for key in PREVIEW_KEYS)
     return Quote(None, text, posted_as=None if is_borrowed else sender)
-
-
-def _next_cursor(page: Json) -> str | None:
-    return (page.get("response_metadata") or {}).get("next_cursor")
