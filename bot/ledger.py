@@ -31,7 +31,7 @@ STATES = {
     EndReason.HELD_BACK: CallState.WITHDRAWN,
     EndReason.RUN_ENDED: CallState.WITHDRAWN,
 }
-# The card's own entry records these, and leaves out the approver's note.
+# The card's own entry in the record covers these endings. It leaves out the approver's note.
 BY_CARD = (EndReason.DENIED, EndReason.EXPIRED, EndReason.REPLACED, EndReason.CARD_REFUSED)
 UNPLANNED = "There was nothing to decide: no such tool here, or senseless input."
 REPEATED = "The same call was made earlier in this request, and is not repeated."
@@ -64,7 +64,7 @@ def await_account(tx: Transaction, run: Run, call: Call, connection: str) -> boo
 
 
 def reopen(tx: Transaction, call: Call) -> bool:
-    """The call will be decided anew. It keeps its approval, if it has one."""
+    """Put the call back, to be decided anew. It keeps its approval, if it has one."""
     return _move(tx, call, CallState.WAITING if call.approval else CallState.PROPOSED)
 
 

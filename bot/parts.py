@@ -33,5 +33,5 @@ def as_blocks(parts: Iterable[Part], people: Mapping[str, Person], *, is_markdow
 
 
 def handed_back(calls: Iterable[Call]) -> list[Part]:
-    """What these calls made for the person, which goes with the answer. Their text is only for the model."""
+    """The parts that these calls made for the person, which go with the answer. Text is only for the model."""
     return [part for call in calls for part in call.parts if not isinstance(part, Text)]

@@ -1,4 +1,4 @@
-"""A fixed number of places for costly work, shared so that one person's flood keeps nobody else waiting."""
+"""Limits on how much costly work runs at once, shared so that one person's flood keeps nobody else waiting."""
 
 import asyncio
 from collections import Counter
@@ -10,11 +10,11 @@ from weakref import WeakValueDictionary
 from storage.runs import Run
 
 asker: ContextVar[str] = ContextVar("asker", default="")
-"""Whose request the current task works on. Work outside any request counts as one person's."""
+"""The person whose request the current task works on. All work outside requests counts as one person's."""
 
 
 class Slots:
-    """A person gets another slot only while more are free than they hold: of eight, the first takes four at most."""
+    """A person gets another slot only while more are free than they hold, so nobody gets more than half."""
 
     def __init__(self, count: int) -> None:
         self._count = count
@@ -31,7 +31,7 @@ class Slots:
             self.give_back(ticket)
 
     def ask(self, person: str) -> asyncio.Event:
-        """A ticket, which is set once the slot is theirs. Give it back whether or not that has happened."""
+        """Returns a ticket that is set once a slot is theirs. Give it back even if that never happened."""
         ticket = asyncio.Event()
         self._waiting[ticket] = person
         self._hand_out()
@@ -43,7 +43,7 @@ class Slots:
         self._hand_out()
 
     def _hand_out(self) -> None:
-        """To whoever holds the fewest, and among those to whoever has waited longest."""
+        """Free slots go to whoever holds the fewest, and among those to whoever has waited longest."""
         while self._waiting and (free := self._count - len(self._holders)):
             held = Counter(self._holders.values())
             ticket, person = min(self._waiting.items(), key=lambda each: held[each[1]])
@@ -57,14 +57,14 @@ RUNS_AT_ONCE = 4
 
 
 class RunsPerPerson:
-    """One person's flood of requests waits its turn, and leaves the model and the database to everyone else."""
+    """Runs only a few of one person's requests at once, which leaves the model and the database free for others."""
 
     def __init__(self) -> None:
         self._places: WeakValueDictionary[tuple[str, bool], asyncio.Semaphore] = WeakValueDictionary()
 
     @asynccontextmanager
     async def turn_of(self, run: Run) -> AsyncIterator[bool]:
-        """Yields whether it had to wait. A person's automations and keys do not hold up what they ask in Slack."""
+        """Yields whether it had to wait. A person's automations and keys queue apart from what they ask in Slack."""
         places = self._places.setdefault((run.principal, run.surface.answers_in_slack), asyncio.Semaphore(RUNS_AT_ONCE))
         waited = places.locked()
         async with places:

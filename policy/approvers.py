@@ -11,7 +11,7 @@ DEFAULT_FOR_SERVICES = Approvers((ADMINS,), second_person=True)
 
 
 def required(facts: Facts) -> tuple[Approvers, ...]:
-    """Each of these must admit whoever decides. With none, the asker alone does.
+    """The sets of approvers that must all admit whoever decides. If there are none, only the asker decides.
 
     A rule's approvers take the place of the agent's, but no rule waives the agent's second person.
     """
@@ -28,5 +28,5 @@ def may_last_the_task(facts: Facts, decision: Decision) -> bool:
 
 
 def may_last_for_good(facts: Facts, decision: Decision) -> bool:
-    """Only where the personal rule that it saves would count."""
+    """Always allow is offered only where the personal rule that it saves would take effect."""
     return decision.row is Row.BY_MODE and facts.own_rules_count and not facts.tool.runs_code

@@ -1,4 +1,4 @@
-"""Who may read a text, or will see a place."""
+"""A set of people who may read a text, or who will see an answer."""
 
 from dataclasses import dataclass
 

@@ -61,7 +61,7 @@ class Decision:
     """The cause in words, for people. No code reads it."""
     rule: int | None = None
     needs_dm: bool = False
-    """Refused only because of the place."""
+    """It was refused only because of where it was asked, so it could go on in a DM."""
     widens_audience: bool = False
 
     @property
@@ -189,7 +189,7 @@ def _influenced(facts: Facts) -> Decision | None:
 
 def _wider_audience(facts: Facts) -> Decision | None:
     private = _listed(each.label for each in facts.sources if not each.readable_at_destination)
-    # Where nobody could be steering, a connected app is trusted with a query, as the model's provider is.
+    # Without outside content nobody could be steering, so an app is trusted with a query, as the model's provider is.
     if not private or (facts.is_query and not facts.holds_outside_content):
         return None
     reason = f"I have read {private}, and this reaches people who can't."
@@ -244,7 +244,7 @@ def _is_approved(facts: Facts, decision: Decision) -> bool:
 
 
 def _with_every_warning(decision: Decision, facts: Facts) -> Decision:
-    """An earlier row must not hide rows 7 and 8 from the person who approves."""
+    """Add the warnings of rows 7 and 8, which an earlier row must not hide from the person who approves."""
     for warning in (_influenced(facts), _wider_audience(facts)):
         if warning and warning.row > decision.row:
             reason = f"{decision.reason} {warning.reason}"
@@ -273,7 +273,7 @@ def matching(facts: Facts, effect: Effect) -> list[Rule]:
 
 
 def _first(rules: Iterable[Rule]) -> Rule | None:
-    """The oldest, so that the order in which rules arrive never changes the reason."""
+    """The oldest rule, so that the order in which rules are loaded never changes the reason."""
     return min(rules, key=lambda rule: rule.id, default=None)
 
 

@@ -72,7 +72,7 @@ class ToolFacts:
     """Its effect is seen by other people or the open world, so no reviewer model may pass it."""
     runs_code: bool = False
     also_reads: bool = False
-    """A change that could copy out what it touches, as a move or a SQL statement can."""
+    """It is a change that could copy out what it touches, as a move or a SQL statement can."""
     automates: bool = False
     """It writes or starts an automation, whose steps run on a surface of their own."""
 
@@ -113,7 +113,7 @@ class Rule:
     who: Who
     personal: bool = False
     exact: bool = False
-    """Saved by Always allow: it has no wildcard, and covers nothing within its resource."""
+    """Always allow saved it, so it has no wildcard and covers nothing inside its resource."""
     approvers: Approvers | None = None
 
     def __str__(self) -> str:
@@ -129,7 +129,7 @@ class Rule:
         return self.action in ("any", tool.name, "write" if tool.is_change else "read")
 
     def covers(self, target: Resource) -> bool:
-        """A restriction also covers a call on a whole folder in which something restricted may lie."""
+        """A `never` or `ask` rule also covers a call on a whole folder in which its resource may lie."""
         if self.exact:
             return self.pattern == target
         if self.effect is not Effect.ALLOW and self.pattern.could_match_within(target):
@@ -154,11 +154,11 @@ class Approval:
     """Someone entitled to decide said yes to exactly this call."""
 
     widens_audience: bool = False
-    """The asker gave it, on a card that warned of the wider audience."""
+    """The asker approved, on a card that warned of the wider audience."""
     for_task: bool = False
-    """The yes was to an earlier call of this tool on these resources, and to any more like it."""
+    """It was Allow for this task, pressed for an earlier call of this tool on the same resources."""
     as_written: bool = False
-    """The yes was Turn on, to an automation's step with these targets and flows."""
+    """It was Turn on, pressed for an automation that has a step with these targets and flows."""
 
 
 AS_WRITTEN = Approval(widens_audience=True, as_written=True)
@@ -173,7 +173,7 @@ class Facts:
     rules: tuple[Rule, ...] = ()
     targets: tuple[Resource, ...] = ()
     named_targets: tuple[Resource, ...] | None = None
-    """For a search, those of its targets that its input names. It found the others."""
+    """For a search, the targets that its input names. The other targets are what it found."""
     channel_names: tuple[tuple[str, str], ...] = ()
     """The id and the name of each channel among its targets."""
     lacks_access: str | None = None
@@ -181,9 +181,9 @@ class Facts:
     sources: tuple[SourceFacts, ...] = ()
     fetches_untyped_address: bool = False
     is_query: bool = False
-    """A read in an app or a database, whose input is a flow to it."""
+    """The call is a read in an app or a database, so its input goes there."""
     target_filled_in: bool = False
-    """An automation's trigger, or a result, has said what this step acts on."""
+    """What this step acts on was filled in from the automation's trigger or from a result."""
     mode: Mode = Mode.STANDARD
     connection_on: bool = True
     held: bool = False
@@ -192,7 +192,7 @@ class Facts:
     unattended: bool = False
     allowlist: frozenset[str] | None = None
     approvers: Approvers | None = None
-    """The agent's."""
+    """The agent's approvers. A rule can have its own."""
     reviewer_agrees: bool = False
     approval: Approval | None = None
     destroys: str = ""
@@ -212,7 +212,7 @@ class Facts:
 
     @property
     def may_last_the_task(self) -> bool:
-        """After outside content, the next change's input could be anyone's."""
+        """Once outside content has been read, anyone could have chosen the input of the next change."""
         return not self.always_asks and not (self.tool.is_change and self.holds_outside_content)
 
     @property

@@ -1,4 +1,4 @@
-"""The person acted for, and the WHO by which grants, rules and shares name people."""
+"""The person for whom Behalf acts, and the names by which grants, rules and shares refer to people."""
 
 from dataclasses import dataclass
 from typing import Final, TypeAlias
@@ -38,7 +38,7 @@ class Principal:
     id: str
     within: frozenset[Who]
     unsure: frozenset[Who] = frozenset()
-    """Groups and channels that Slack will not list. They can restrict, but they give nothing."""
+    """Groups and channels that Slack will not list. Their restrictions apply, but their permissions do not."""
 
     def is_in(self, who: Who) -> bool:
         return who in self.within

@@ -13,9 +13,9 @@ import idna
 
 TREE = "/**"
 
-# What phones and word processors put in place of the keyboard's quotes and hyphen.
+# Phones and word processors put these in place of the keyboard's quotes and hyphen.
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”„‐–—", '\'\'"""---')
-# What people put between the parts of a table's name, and around them.
+# People put these between the parts of a table's name, and around them.
 _TABLE_PUNCTUATION = str.maketrans("/\\:", "...", "\"'`[]")
 _HOST = re.compile(r"[a-z0-9_*-]+(?:\.[a-z0-9_*-]+)*|[0-9a-f:.]+")
 _ADDRESS = re.compile(r"(?:[^<>@]*<)?(?:mailto:)?(?:([^\s<>@,;:]*)@)?([^\s<>@]+)>?", re.IGNORECASE)
@@ -37,7 +37,7 @@ class Resource:
 
     @property
     def plain(self) -> "Resource":
-        """As it is compared: `shop/pay` and `"shop"."pay"` are the table `shop.pay`."""
+        """The spelling in which it is compared: `shop/pay` and `"shop"."pay"` are both the table `shop.pay`."""
         if self.kind != "table":
             return self
         return Resource("table", re.sub(r" ?\. ?", ".", self.value.translate(_TABLE_PUNCTUATION)))
@@ -89,7 +89,7 @@ class Resource:
         if self.kind != "file" or not other.is_whole_folder:
             return False
         if other.value == "**":
-            # All of `.`, which is how a hosted repository's root is named.
+            # `**` is the whole of `.`, which is how the root of a hosted repository is named.
             return not self.value.startswith("/")
         parts = self.value.split("/")
         folder = other.value.removesuffix(TREE)
@@ -108,9 +108,9 @@ def resource(kind: str, value: str) -> Resource:
 
 
 def fold(text: str) -> str:
-    """One spelling for names that look the same: case, spacing, curly quotes and invisible characters aside."""
+    """One spelling for names that differ only in case, spacing, curly quotes or invisible characters."""
     visible = "".join(char for char in text if unicodedata.category(char) != "Cf")
-    # Twice, since folding the case can leave a letter apart from its accent.
+    # It is normalised twice, since folding the case can leave a letter apart from its accent.
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold())
     return " ".join(folded.translate(_PLAIN_PUNCTUATION).split())
 

@@ -41,14 +41,14 @@ class Rulebook:
 
 
 class _Wildcards:
-    """Patterns by the text before their first `*` and after their last, with which a match must begin and end."""
+    """An index of patterns by the text before their first `*` and after their last, which any match must share."""
 
     def __init__(self) -> None:
         self._lengths: set[tuple[int, int]] = set()
         self._by_ends: defaultdict[tuple[str, str], list[tuple[str, Rule]]] = defaultdict(list)
 
     def add(self, rule: Rule) -> None:
-        # A `**` can stand for no folder at all, and then takes a slash beside it along.
+        # A `**` can stand for no folder at all, so a slash beside it need not be in the match.
         start, *between, end = rule.pattern.plain.value.split("*")
         start, end = start.rstrip("/"), end.lstrip("/")
         within = max((text.strip("/") for text in between), key=len, default="")

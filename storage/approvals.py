@@ -48,27 +48,27 @@ class Card(Base):
     principal: Mapped[str]
     conversation: Mapped[str]
     notice: Mapped[str] = mapped_column(default_factory=new_id)
-    """The asker's own copy."""
+    """The message that shows the card to the asker."""
 
     fingerprint: Mapped[str]
     topic: Mapped[str]
     """A newer card on the same topic, in the same conversation, replaces this one."""
     scope: Mapped[str]
-    """What Allow for this task would cover."""
+    """Allow for this task would cover the run's calls that have this same scope."""
     targets: Mapped[list[Json]]
-    """What a lasting yes would cover: each resource's `kind` and `value`, and its `label` for people."""
+    """The `kind`, `value` and `label` of each resource that Allow for this task or Always allow would cover."""
     asker: Mapped[str]
     summary: Mapped[str]
     fields: Mapped[Json]
     changes: Mapped[str]
-    """Before and after, for an edit."""
+    """The before and after of an edit."""
     sources: Mapped[Sources]
     reason: Mapped[str]
     row: Mapped[int]
     rule: Mapped[int | None]
     widens_audience: Mapped[bool]
     controls: Mapped[list[str]]
-    """Those that it has beyond Approve and Deny."""
+    """The buttons that it may have beyond Approve and Deny."""
     batch: Mapped[list[str]] = mapped_column(default_factory=list)
     """The cards that its Approve all covers."""
     seen_by: Mapped[list[str]] = mapped_column(default_factory=list)
@@ -77,7 +77,7 @@ class Card(Base):
     required: Mapped[list[Json]]
     """The approval rules that it was raised under. With none, only the asker decides."""
     approvers: Mapped[str]
-    """The same in words."""
+    """The approvers that those rules name, in words."""
     unsent: Mapped[list[str]]
     """The people and channels that get a copy only once the asker agrees."""
     agreed: Mapped[bool] = mapped_column(default=False)
@@ -87,14 +87,14 @@ class Card(Base):
     state: Mapped[CardState] = mapped_column(default=CardState.WAITING)
     decided_by: Mapped[str | None] = mapped_column(default=None)
     decider: Mapped[str] = mapped_column(default="")
-    """Their name, unless they are the asker."""
+    """The name of whoever decided it, unless that was the asker."""
     note: Mapped[str] = mapped_column(default="")
     lasts: Mapped[bool] = mapped_column(default=False)
     """It was approved with Allow for this task."""
 
     @property
     def widened_by_asker(self) -> bool:
-        """Only the asker can agree to a wider audience."""
+        """Whether the asker agreed to its wider audience, which nobody else can do."""
         return self.widens_audience and (self.decided_by == self.principal or self.agreed)
 
     @property
@@ -116,13 +116,13 @@ def run_of_card(tx: Transaction, card_id: str) -> str | None:
 
 
 def sent_together(tx: Transaction, card: Card, places: Iterable[str]) -> list[str]:
-    """Those of its batch that have a copy in one of these places. The others were not shown there."""
+    """The cards in its batch that these recipients have copies of. They were not shown the others."""
     copies = tx.all(Copy, Copy.card.in_(card.batch), Copy.place.in_(list(places))) if card.batch else []
     return sorted({copy.card for copy in copies})
 
 
 def places_for(tx: Transaction, card: Card, person: str) -> list[str]:
-    """Where an approver finds a copy of it."""
+    """The recipients of the copies that this approver can see: themself, and the approvals channel."""
     return [copy.place for copy in tx.all(Copy, *_copies_for(card, person))]
 
 

@@ -87,12 +87,12 @@ def new_id() -> str:
 
 
 def made_at(row_id: str) -> float:
-    """When `new_id` made it, by the clock of that moment."""
+    """The time at which `new_id` made this id."""
     return int(row_id[:14], 16) / 1_000_000
 
 
 def continue_ids_after(row_id: str) -> None:
-    """The clock may have gone back since that id was made."""
+    """Make new ids sort after this one, even if the clock has gone back since it was made."""
     global _last_tick
     with _id_lock:
         _last_tick = max(_last_tick, int(row_id[:14], 16))

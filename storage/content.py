@@ -17,7 +17,7 @@ class Text:
 
 @dataclass(frozen=True)
 class Attachment:
-    """A file that a tool has made. It goes to the model with that result, and to the person with the answer."""
+    """A file that a tool has made. The model gets it with the result, and the person with the answer."""
 
     name: str
     text: str
@@ -26,7 +26,7 @@ class Attachment:
 
 
 Part = Text | Attachment
-"""`bot.parts` says how each kind is shown."""
+"""A new kind of part is declared here, and `bot.parts` says how it is shown."""
 
 
 def sources_of(parts: Iterable[Part]) -> Sources:
@@ -46,13 +46,13 @@ class Quote:
     """Words that come with a message or a request. Their source is worked out when they are read."""
 
     user: str | None
-    """Their author, who decides their mark. Empty for an app or a stranger."""
+    """Their author, who decides their mark. It is `None` for an app or a stranger."""
     text: str
     name: str | None = None
     """The speaker's name in a transcript, if that is all that is known."""
     role: Role = Role.BEFORE
     posted_as: str | None = None
-    """For an app's own words, the account that Slack says it used: its bot's, or a person's whose token it holds."""
+    """If an app posted them, the account that it used: its bot's, or that of a person whose token it holds."""
 
 
 @dataclass(frozen=True)

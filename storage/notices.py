@@ -16,7 +16,7 @@ class Notice(Base):
     __table_args__ = (sa.Index(None, "channel", "ts"), sa.Index(None, "lane", "due_at"))
     id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
     person: Mapped[str]
-    """Whom it is for, and whose DM gets it if the channel cannot."""
+    """The person whom it is for. It goes to their DM if it cannot be posted in the channel."""
     channel: Mapped[str | None]
     thread: Mapped[str | None]
     ephemeral: Mapped[bool]
@@ -29,14 +29,14 @@ class Notice(Base):
     blocks: Mapped[list[Json]]
     run: Mapped[str | None]
     sources: Mapped[Sources]
-    """What its text came from, should it be read back as part of a thread."""
+    """The sources of its text, which a model gets with it if it later reads the thread."""
 
     sender: Mapped[str | None] = mapped_column(default=None)
     """The server that is to send it. While a lane has anything due, it has one sender."""
     ts: Mapped[str | None] = mapped_column(default=None)
     revision: Mapped[int] = mapped_column(default=0)
     due_at: Mapped[float | None] = mapped_column(default=0, index=True)
-    """Empty once Slack shows the latest revision."""
+    """It is `None` once Slack shows the latest revision."""
     created_at: Mapped[float] = mapped_column(default_factory=time.time, index=True)
 
 
@@ -46,7 +46,7 @@ _DUE = (
     .where(Notice.due_at <= sa.bindparam("now"))
     .order_by(Notice.id)
 )
-# A revision made while the notice was on its way is still due.
+# If the notice was revised while it was being sent, it stays due.
 _NEXT_DUE = sa.case((Notice.revision == sa.bindparam("shown"), sa.null()), else_=0.0)
 _STORE_SENT = Notice.__table__.update().where(Notice.id == sa.bindparam("notice_id")).values(due_at=_NEXT_DUE)
 
@@ -88,7 +88,7 @@ class Offer(Base):
 
 
 class GrantRequest(Base):
-    """Someone pressed Ask an admin, and has had no answer yet."""
+    """Someone has pressed Ask an admin, and has had no answer yet."""
 
     __tablename__ = "grant_requests"
     __table_args__ = (sa.UniqueConstraint("person", "agent", "tool"),)
@@ -97,7 +97,7 @@ class GrantRequest(Base):
     agent: Mapped[str]
     tool: Mapped[str]
     notices: Mapped[list[str]] = mapped_column(default_factory=list)
-    """The admins' DMs about it, which all show its answer."""
+    """The DMs that asked the admins. They are all updated with the answer."""
     asked_at: Mapped[float] = mapped_column(default_factory=time.time)
 
 
@@ -112,7 +112,7 @@ class Form(Base):
 
 
 class Welcome(Base):
-    """An admin who has had the checklist."""
+    """An admin who has been sent the set-up checklist."""
 
     __tablename__ = "welcomes"
     person: Mapped[str] = mapped_column(primary_key=True)

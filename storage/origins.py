@@ -56,7 +56,7 @@ class FromControl:
 
 @dataclass(frozen=True)
 class Continuation:
-    """It carries a channel's run on in a DM, with that run's context, calls and spending."""
+    """The run carries on a channel's run in a DM, with that run's context, calls and spending."""
 
     run: str
     kind: Literal["continuation"] = "continuation"
@@ -70,7 +70,7 @@ Origin = Annotated[
 
 @dataclass(frozen=True)
 class ToThread:
-    """Where it was asked: in the run's channel and thread, or else in the asker's DM."""
+    """The answer goes where the request was made: to the run's channel and thread, or else to the asker's DM."""
 
     kind: Literal["thread"] = "thread"
 
@@ -83,7 +83,7 @@ class ToForm:
 
 @dataclass(frozen=True)
 class ToReport:
-    """Into one reply about several spoken requests."""
+    """The answer goes into a huddle's report, which is one reply about several spoken requests."""
 
     kind: Literal["report"] = "report"
 
@@ -93,7 +93,7 @@ class ToCaller:
     """Nothing is posted. The program or automation that started the run reads its answer."""
 
     channel: str | None = None
-    """Where an automation means to post it."""
+    """The channel in which an automation means to post the answer."""
     kind: Literal["caller"] = "caller"
 
 

@@ -18,7 +18,7 @@ NAME_CHARACTERS = 200
 HOUR = 60 * 60
 LISTED_AN_HOUR = 10
 
-# As text, since a partial index serves only a query that repeats its condition without parameters.
+# These are text, since a partial index serves only a query that repeats its condition without parameters.
 SEALED = sa.text("number IS NOT NULL")
 UNSEALED = sa.text("number IS NULL")
 EXPIRING = sa.text("number IS NOT NULL AND text_removed_at IS NULL AND run IS NOT NULL AND event <> 'share'")
@@ -47,29 +47,29 @@ class Record(Base):
     rule: Mapped[int | None] = mapped_column(default=None)
     agent: Mapped[str | None] = mapped_column(default=None)
     row: Mapped[int | None] = mapped_column(default=None)
-    """Of the decision table."""
+    """The row of the decision table."""
     fingerprint: Mapped[str | None] = mapped_column(default=None)
 
     number: Mapped[int | None] = mapped_column(sa.BigInteger, default=None)
-    """Its place in the chain, once it is sealed."""
+    """Its position in the chain, once it is sealed."""
     digest: Mapped[str | None] = mapped_column(default=None)
-    """Of its text. The seal covers this instead, and so outlives the text."""
+    """The digest of its text. The seal covers the digest, and so still verifies after the text is removed."""
     seal: Mapped[str | None] = mapped_column(default=None)
     text_removed_at: Mapped[float | None] = mapped_column(default=None)
     removal_seal: Mapped[str | None] = mapped_column(default=None)
-    """Shows that it was retention which removed the text."""
+    """This proves that it was retention which removed the text."""
 
 
 class ChainEnd(Base):
-    """One row, which whoever seals must lock."""
+    """The end of the chain of seals. There is one row, which must be locked in order to seal an entry."""
 
     __tablename__ = "record_chain"
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     key_check: Mapped[str | None]
-    """Tells the chain's key from any other. The first server to start sets it."""
+    """This tells the chain's key from any other. The first server to start sets it."""
     length: Mapped[int] = mapped_column(sa.BigInteger)
     link: Mapped[str]
-    """What the next seal builds on. No entry holds it, so without the key the chain cannot be wound back."""
+    """The value that the next seal builds on. No entry holds it, so the chain cannot be cut without the key."""
 
 
 class Refusals(Base):
@@ -81,7 +81,7 @@ class Refusals(Base):
     since: Mapped[float]
     total: Mapped[int]
     unlisted: Mapped[Json]
-    """For each `what`, how many are not yet on the record."""
+    """For each `what`, the number of refusals that are not yet on the record."""
 
 
 def record(
@@ -121,12 +121,12 @@ def record(
 
 
 def refusal(who: str, what: str, why: str, channel: str | None = None) -> Record:
-    """Of a command, a button, or a control in App Home."""
+    """An entry for a command, a button or a control in App Home that was refused."""
     return Record(event="policy", who=who, what=what, outcome="refused", why=why, channel=channel)
 
 
 def record_refusal(tx: Transaction, entry: Record, *, listed: int = LISTED_AN_HOUR) -> None:
-    """Anyone can be refused as often as they like, so after their first few in an hour the rest are only counted."""
+    """Anyone can cause refusals at will, so after a person's first few in an hour, the rest are only counted."""
     theirs = (Refusals.who == entry.who, Refusals.event == entry.event)
     so_far = tx.first(Refusals, *theirs)
     if so_far and _is_over(so_far):
@@ -142,7 +142,7 @@ def record_refusal(tx: Transaction, entry: Record, *, listed: int = LISTED_AN_HO
 
 
 def record_counts(tx: Transaction) -> None:
-    """Put on the record all that has only been counted so far."""
+    """Put on the record all the refusals that have only been counted so far."""
     for refusals in tx.all(Refusals):
         _record_count(tx, refusals)
 
@@ -166,7 +166,7 @@ def _record_count(tx: Transaction, refusals: Refusals) -> None:
 
 
 def _is_over(refusals: Refusals) -> bool:
-    """Also if the clock has been set back since."""
+    """Whether its hour has passed, or the clock has been set back by as much."""
     return abs(time.time() - refusals.since) >= HOUR
 
 

@@ -1,4 +1,4 @@
-"""Removes the text of old runs. Their rows stay. The record's text is removed under its seal, in `storage.seal`."""
+"""Removes the text of old runs, and keeps their rows. `storage.seal` does the same for the record."""
 
 import time
 
@@ -19,7 +19,7 @@ PASSING_SECONDS = 24 * 60 * 60
 
 
 def remove_text(tx: Transaction, older_than: float) -> bool:
-    """One batch, so that requests are not kept waiting. True if there may be more."""
+    """Do one batch, so that requests are not kept waiting. Returns True if there may be more."""
     still_open = Run.status.in_(OPEN_STATUSES)
     carried_on = sa.select(Run.parent).where(still_open, Run.parent.is_not(None))
     old = sa.select(Run.id).where(~Run.expired, Run.updated_at < older_than, ~still_open)

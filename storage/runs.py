@@ -1,4 +1,4 @@
-"""A run is rows: its model turns and its calls. The call's row is the ledger."""
+"""A run, its model turns and its calls. Only `bot.ledger` changes a call's state."""
 
 import time
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from storage.transaction import Transaction, select
 
 
 def is_dm(channel: str | None) -> bool:
-    """A group DM's id starts with C or G."""
+    """Whether it is a DM with one person. A group DM is not, and its id starts with C or G."""
     return channel is None or channel.startswith("D")
 
 
@@ -35,9 +35,9 @@ OPEN_STATUSES = (RunStatus.QUEUED, RunStatus.RUNNING, RunStatus.WAITING)
 class RequestKind(StrEnum):
     WORDS = "words"
     COMMAND = "command"
-    """It names its calls, so no model takes part."""
+    """The request names its calls, so no model takes part."""
     TRANSCRIPT = "transcript"
-    """Its text is not its sender's own words."""
+    """The request's text is a transcript, and so is not its sender's own words."""
 
 
 class Run(Base):
@@ -82,11 +82,11 @@ class Run(Base):
     cost: Mapped[float] = mapped_column(default=0)
     seconds: Mapped[float] = mapped_column(default=0)
     working_since = 0.0
-    """Not stored: when, on this process's clock, the present job took it up."""
+    """When the present job took the run up, by this process's clock. It is not stored."""
 
     answer: Mapped[str | None] = mapped_column(default=None)
     outcome: Mapped[list[Json] | None] = mapped_column(default=None)
-    """The blocks that a report shows for it."""
+    """The blocks that a huddle's report shows for it."""
     answered_privately: Mapped[bool] = mapped_column(default=False)
     expects_reply: Mapped[bool] = mapped_column(default=False)
     expired: Mapped[bool] = mapped_column(default=False)
@@ -116,7 +116,7 @@ class Run(Base):
 
     @property
     def read_in(self) -> str | None:
-        """The channel whose people are meant to read the answer. Empty if only the asker is."""
+        """The channel whose people are meant to read the answer, or `None` if only the asker is."""
         if isinstance(self.reply_to, ToCaller):
             return self.reply_to.channel
         return None if self.in_dm else self.channel
@@ -128,17 +128,16 @@ class Run(Base):
 
 
 class Shown(Base):
-    """The message that shows a run's progress."""
 
     __tablename__ = "progress"
     run: Mapped[str] = mapped_column(sa.ForeignKey(Run.id), primary_key=True)
     channel: Mapped[str]
     ts: Mapped[str]
-    """Empty until Slack confirms the post."""
+    """It is empty until Slack confirms the post."""
 
 
 class Turn(Base):
-    """A response that made calls. A typed command is a turn that no model wrote."""
+    """A model's response that made calls. A typed command is stored as a turn too."""
 
     __tablename__ = "turns"
     id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
@@ -171,12 +170,12 @@ class EndReason(StrEnum):
     """It surely did not happen."""
     IN_DOUBT = "in_doubt"
     BAD_INPUT = "bad_input"
-    """There was nothing to decide."""
+    """There was nothing to decide: no such tool, or input that makes no sense."""
     REFUSED = "refused"
     NEEDS_DM = "needs_dm"
     """It was refused only because of where it was asked."""
     REPEAT = "repeat"
-    """The run made the same call before, and this one ends as that did."""
+    """The run made the same call before, and this one takes over that call's state and result."""
     DENIED = "denied"
     EXPIRED = "expired"
     NO_ACCOUNT = "no_account"
@@ -185,13 +184,13 @@ class EndReason(StrEnum):
     CARD_REFUSED = "card_refused"
     """Slack would not show its card."""
     HELD_BACK = "held_back"
-    """It waited behind a call that nobody attended to."""
+    """It waited behind a card or a sign-in that nobody attended to."""
     RUN_ENDED = "run_ended"
 
 
 @dataclass(frozen=True)
 class ApprovedStep:
-    """What Turn on approved of an automation's fixed step."""
+    """What the author approved for an automation's fixed step when they pressed Turn on."""
 
     targets: list[str] | None
     flows: list[str]
@@ -207,7 +206,7 @@ class UndoStep:
     input: Json
     sources: Sources
     left: Json
-    """The thing as the change left it."""
+    """The task as the change left it."""
 
 
 class Call(Base):
@@ -221,12 +220,12 @@ class Call(Base):
     state: Mapped[CallState] = mapped_column(default=CallState.PROPOSED)
     connection: Mapped[str | None] = mapped_column(default=None)
     is_change: Mapped[bool] = mapped_column(default=False)
-    """As its tool was sorted when the call was decided."""
+    """Whether its tool counted as a change when the call was decided."""
     fingerprint: Mapped[str | None] = mapped_column(default=None)
-    """Equal for two calls that would do the same thing."""
+    """It is equal for two calls that would do the same thing."""
     approval: Mapped[str | None] = mapped_column(default=None)
     undoes: Mapped[Json | None] = mapped_column(default=None)
-    """How the thing must still be, if a click on Undo made this call. The click stands for approval."""
+    """If a click on Undo made this call, the task as it must still be. That click counts as approval."""
     as_written: Mapped[ApprovedStep | None] = mapped_column(TypedJson(ApprovedStep), default=None)
 
     reason: Mapped[str | None] = mapped_column(default=None)
@@ -234,11 +233,11 @@ class Call(Base):
 
     end_reason: Mapped[EndReason | None] = mapped_column(default=None)
     parts: Mapped[tuple[Part, ...]] = mapped_column(TypedJson(tuple[Part, ...]), default=())
-    """Its result."""
+    """The parts of its result."""
     warning: Mapped[str | None] = mapped_column(default=None)
-    """What the person is told, whatever the model says."""
+    """A warning that the person is shown, whatever the model says."""
     withheld: Mapped[bool] = mapped_column(default=False)
-    """A list that left out what the person may see but the place may not."""
+    """Its result is a list that left out something which the asker may see but the channel may not."""
     before: Mapped[Json | None] = mapped_column(default=None)
     undo: Mapped[UndoStep | None] = mapped_column(TypedJson(UndoStep), default=None)
 
@@ -271,7 +270,7 @@ _COUNT_TURNS = sa.select(sa.func.count()).select_from(Turn.__table__).where(Turn
 
 
 def change_open_run(tx: Transaction, run_id: str, **values: object) -> bool:
-    """False if the run has ended, as it has once the person says stop."""
+    """Returns False if the run has ended, as it has as soon as the person says stop."""
     return bool(
         tx.connection.execute(_CHANGE_OPEN_RUN, {"run_id": run_id, "updated_at": time.time()} | values).rowcount
     )
@@ -298,7 +297,7 @@ def run_with_key(tx: Transaction, key: str) -> Run | None:
 
 
 def newest_id(tx: Transaction) -> str:
-    """Of the rows whose order is that of their ids: runs and their turns. With none, a new one."""
+    """The newest id of any run or turn, since those are ordered by id. If there is none, this makes one."""
     queries = [
         sa.select(each).where(sa.func.length(each) == ID_CHARACTERS).order_by(each.desc()).limit(1)
         for each in (Run.id, Turn.id)

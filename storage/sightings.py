@@ -1,4 +1,4 @@
-"""What each call showed or left of documents and tasks, so that a later write knows whether it has seen them."""
+"""Which values of documents and tasks each call showed or set, so that a later write knows what its author saw."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class Sighting(Base):
     turn: Mapped[str]
     is_write: Mapped[bool]
     things: Mapped[Json]
-    """The fields of each thing. Names and values are digests, so that no text is kept twice."""
+    """The fields of each document or task. Names and values are stored as digests, so that no text is kept twice."""
 
 
 class Seen(NamedTuple):
@@ -52,7 +52,7 @@ def compare(tx: Transaction, person: str, within: Run | None, call: Call | None,
     if within:
         where.append((Sighting.conversation == within.conversation) | Sighting.run.in_(within.lineage))
     if call:
-        # The result of a read comes only after all the calls of its turn were made.
+        # The model sees a read's result only after its whole turn, so reads of the same turn do not count.
         where.append((Sighting.turn < call.turn) | ((Sighting.turn == call.turn) & Sighting.is_write))
     latest = sa.select(fields, Sighting.is_write).where(*where).order_by(Sighting.id.desc()).limit(REMEMBERED)
     current = _digests(now)

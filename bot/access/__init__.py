@@ -1,1 +1,1 @@
-"""What a person can reach now, and who can see a place."""
+"""What a person can reach now, and who can read a channel or a project."""

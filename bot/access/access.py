@@ -60,7 +60,7 @@ class Access:
         return project.owner == self.person.id or await self._belongs(editors)
 
     async def all_projects(self) -> Iterable[SharedProject]:
-        """For a caller that checks each one, which would otherwise ask Slack about each one's channels."""
+        """Every project, for a caller that checks each one. Slack is asked about all their channels at once."""
         await self.directory.conversations.expect(self.policy.shared_channels)
         return self.policy.projects.values()
 
@@ -125,7 +125,7 @@ class Access:
             case "dm":
                 return frozenset([principals.user(source.value)])
             case "pasted" if source.value:
-                # A transcript that is sent to be run counts as a huddle in a public channel would.
+                # A transcript that is sent to be run has the audience of a huddle in a public channel.
                 return frozenset([EVERYONE, principals.user(source.value)])
             case "pasted" | "webhook":
                 return frozenset([ANYONE])
@@ -134,7 +134,7 @@ class Access:
         return frozenset()
 
     def as_trusted(self, sources: Iterable[Source]) -> Sources:
-        """Trust is looked up at each decision, so that taking it back holds for what was already read."""
+        """The sources, marked by what is trusted now. Withdrawing trust thus applies to what was already read."""
         return frozenset(replace(each, mark=self.policy.mark_of(each)) for each in sources)
 
     def ruled(self, effect: Effect, tool: ToolFacts, resource: Resource) -> bool:
@@ -142,7 +142,7 @@ class Access:
         return any(rule.effect is effect for rule in rules)
 
     def _barred_from(self, source: Source) -> frozenset[Who]:
-        """Those whom an admin's rule keeps from it. A channel or a public page they can read without Behalf."""
+        """The people whom an admin's rule keeps from this source. No rule can hide a channel or a public page."""
         if source.kind in ("channel", "site") and not source.lent_by:
             return frozenset()
         tool = replace(ANY_READ, name=source.lent_by.partition("/")[2])
@@ -156,7 +156,7 @@ class Access:
         blocked = [grant.who for grant in grants if grant.setting is Setting.BLOCK]
         is_holder = any(self.principal.is_in(grant.who) for grant in grants)
         asker = self.alone if is_holder and not any(map(self.principal.might_be_in, blocked)) else frozenset()
-        # An audience cannot leave someone out, and `anyone` as an audience would take in outsiders.
+        # An audience cannot exclude people, so a block leaves only the asker. `anyone` would take in outsiders.
         return asker if blocked else asker | {EVERYONE if grant.who == ANYONE else grant.who for grant in grants}
 
     async def _belongs(self, whos: Collection[Who]) -> bool:
@@ -200,7 +200,7 @@ class People:
             try:
                 is_in = await audiences.has(who, user_id, one_of_many=len(channels) > MANY)
             except SlackRefused:
-                # What ends a key or an automation for good is asked afresh, and must not take this for a no.
+                # A fresh check can end a key or an automation for good, so it must not take Slack's refusal for a no.
                 if fresh:
                     raise
                 is_in = None
@@ -212,7 +212,7 @@ class People:
         return Access(person, principal, policy, self.directory, audiences, since)
 
     async def admins(self) -> list[str]:
-        """Those who are told of what needs an admin. A large company's are not all told."""
+        """The admins to tell when something needs one. In a large company, these are only the first few."""
         staff = self.directory.staff
         while not (admins := await staff.admins()) and not staff.listing.is_whole:
             await staff.listing.next_page()

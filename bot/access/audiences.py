@@ -15,9 +15,9 @@ _EVERY_MEMBER = Audience(everyone=True)
 
 
 class Audiences:
-    """Whoever is not yet known could be a full member or not, so stands among both `members` and `others`.
+    """Compares audiences. A person whose standing is not known yet counts among both `members` and `others`.
 
-    Telling which takes look-ups, so that is done last, and only for those on whom the answer depends.
+    Finding out their standing takes look-ups, so it is done last, and only where the answer depends on it.
     """
 
     def __init__(self, directory: Directory, since: float = 0) -> None:
@@ -25,7 +25,7 @@ class Audiences:
         self._since = since
 
     async def covers(self, readers: frozenset[Who], reached: frozenset[Who]) -> bool:
-        """Whether everyone reached is among the readers. What cannot be established is not."""
+        """Whether everyone reached is among the readers. If that cannot be established, the answer is no."""
         beyond = reached - readers
         if not beyond or THE_WORLD in readers or ANYONE in readers:
             return True
@@ -40,12 +40,12 @@ class Audiences:
         return await self._proves_to_cover(allowed, unnamed)
 
     async def overlap(self, some: frozenset[Who], reached: frozenset[Who]) -> bool:
-        """Whether any of `some` could be among those reached. What cannot be established could."""
+        """Whether any of `some` could be among those reached. If that cannot be ruled out, the answer is yes."""
         first, second = await self._of_all(some, if_unknown=WORLD), await self._of_all(reached, if_unknown=WORLD)
         return first.meets(second) and (await self._told_apart(first)).meets(await self._told_apart(second))
 
     async def include_everyone(self, readers: frozenset[Who]) -> bool:
-        """Every full member can open a public channel without joining it."""
+        """Whether the readers include every full member, as those of a public channel do."""
         if EVERYONE in readers:
             return True
         for kind, slack_id in map(principals.split, readers):
@@ -78,7 +78,7 @@ class Audiences:
         return audience
 
     async def _of_admins(self, *, at_most: bool) -> Audience:
-        """Until everyone has been listed, any full member could be one."""
+        """Until Slack has listed everyone, any full member could be an admin."""
         staff = self._directory.staff
         await staff.so_far()
         is_whole, admins = staff.listing.is_whole, frozenset(await staff.admins())
@@ -107,7 +107,7 @@ class Audiences:
         return not has_unlisted and allowed.covers(await self._told_apart(wanted))
 
     async def _told_apart(self, audience: Audience) -> Audience:
-        """Each known person on their own side only. Bots and those who have left read nothing."""
+        """Leave each known person only in `members` or only in `others`. Bots and leavers are in neither."""
         known = await self._directory.staff.by_standing(audience.members)
         nobody = known[Standing.BOT] | known[Standing.DEACTIVATED]
         return replace(

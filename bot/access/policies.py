@@ -1,4 +1,4 @@
-"""The whole policy in memory, as of one version that every process shares."""
+"""The whole policy, held in memory. A version number in the database tells each process when to reload it."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -52,17 +52,17 @@ class Policy:
     paused: bool
     agents: dict[str, Agent]
     choices: dict[str, str]
-    """The agent of each place that has chosen one."""
+    """The agent that each channel, person or Try it thread has chosen."""
     prices: dict[str, Price]
     connections: dict[str, Connection]
     app_tools: list[AppTool]
     trusted_bots: frozenset[str]
     grants: dict[tuple[str, str, str], tuple[Grant, ...]]
-    """By agent, connection and tool."""
+    """They are keyed by agent, connection and tool."""
     rules: list[Rule]
     rulebook: Rulebook
     all_barred: Principal
-    """Stands for everyone whom an admin's `never` names."""
+    """A made-up principal who is in every group that an admin's `never` rule names."""
     automations: dict[str, Automation]
     projects: dict[str, SharedProject]
     shared_channels: frozenset[str]
@@ -84,7 +84,7 @@ class Policy:
         return [each for each in self.automations.values() if each.is_on and each.trigger_kind == trigger]
 
     def mark_of(self, source: Source) -> Mark:
-        """Its mark, given what is trusted now. A trusted bot's words count for no more than a colleague's."""
+        """The source's mark, given what is trusted now. A trusted bot's words count as a colleague's."""
         if source.connection in self.connections and self.connections[source.connection].trusted:
             return Mark.NONE
         return Mark.COLLEAGUE if source.bot in self.trusted_bots else source.mark
@@ -102,7 +102,7 @@ class Policies:
         return await self._db.read(self.current_in)
 
     def current_in(self, tx: Transaction) -> Policy:
-        # The version is read first, so rows that change meanwhile make this copy stale, never wrong for good.
+        # The version is read first, so if rows change meanwhile, the next call finds this copy stale.
         version = policies.version(tx)
         latest = self._latest
         if latest is None or latest.version != version:

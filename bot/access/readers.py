@@ -1,4 +1,4 @@
-"""Who reads a channel, as a person is told before they let private text go there."""
+"""Who reads a channel, as it is told to a person who is about to let private text go there."""
 
 from pydantic import BaseModel
 

@@ -1,4 +1,4 @@
-"""Someone's words as a line for the model, marked by who they are and audienced by where they were said."""
+"""Turns Slack messages into text for the model. The speaker decides its mark, and the channel its audience."""
 
 import json
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ from storage.database import Database
 from storage.notices import Notice
 
 LINE_CHARACTERS = 12_000
-# All that one message can hold.
+# This is as much as one Slack message can hold.
 TRANSCRIPT_CHARACTERS = 40_000
 
 
@@ -35,7 +35,7 @@ class Speakers:
     people: dict[str, Person]
     place: Source
     talk: str
-    """What a card calls colleagues' words there."""
+    """What a card calls the words of colleagues there."""
 
     @classmethod
     async def of(cls, place: Source, access: Access, quotes: Iterable[Quote], talk: str = "the thread") -> "Speakers":
@@ -43,7 +43,7 @@ class Speakers:
         return cls(access.person, await access.directory.people_by_id(user_ids), place, talk)
 
     def said(self, quote: Quote) -> Text:
-        """Whoever pastes a transcript has not said what is in it, so it is outside content."""
+        """A transcript is outside content, since whoever pastes it has not said what is in it."""
         if quote.role == Role.TRANSCRIPT:
             return Text(quoted(quote.text, len(quote.text)), frozenset([transcript_in(self.place)]))
         speaker, origin = self._speaker_of(quote)
@@ -63,12 +63,12 @@ class Speakers:
         return str(person) if is_theirs else named or "An app or a stranger", self._words_of(person)
 
     def parts_of(self, message: Message) -> list[Text]:
-        """Whoever forwards a message chose its words, so they carry that person's mark too."""
+        """Whoever forwards a message chose its words, so they get that person's mark as well."""
         sender = self._words_of(self.people.get(message.user or "")) if message.by_person else frozenset()
         return [replace(line, sources=line.sources | sender) for line in map(self.said, message.voices)]
 
     def behalf_said(self, notice: Notice) -> Text:
-        # An answer can repeat the words of whomever it was for.
+        # An answer can repeat the words of the person whom it was for, so it gets their mark.
         echoed = self._words_of(self.people.get(notice.person))
         return Text(f"You (Behalf): {quoted(notice.text)}", notice.sources | echoed)
 
@@ -85,10 +85,10 @@ class Speakers:
 async def hear(
     db: Database, access: Access, place: Source, channel: str, messages: list[Message], talk: str = "the thread"
 ) -> list[Heard]:
-    """Those of a channel's messages of which it is known whose words they hold."""
+    """Read a channel's messages for the model. Those whose sources are unknown are left out."""
     is_among_them = (Notice.channel == channel, Notice.ts.in_([each.ts for each in messages]))
     notices = {notice.ts: notice for notice in await db.read(lambda tx: tx.all(Notice, *is_among_them))}
-    # A message of Behalf's whose sources are no longer known is not safe to pass on, and Slack's are noise.
+    # Without its notice, a message of Behalf's has no known sources. Slack's own messages are only noise.
     unheard = (access.directory.installation.bot_user_id, *SYSTEM_USERS)
     theirs = {each.ts: each.voices for each in messages if each.user not in unheard}
     everybody = [quote for voices in theirs.values() for quote in voices]
@@ -109,5 +109,5 @@ def transcript_in(place: Source) -> Source:
 
 
 def quoted(text: str, limit: int = LINE_CHARACTERS) -> str:
-    """As JSON, so that a text cannot pose as a second speaker's line."""
+    """The text as a JSON string, so that it cannot pose as another speaker's line."""
     return json.dumps(clip(text, limit), ensure_ascii=False)

@@ -1,1 +1,1 @@
-"""Cards: raising them, showing them and deciding them."""
+"""Approval cards: raising them, showing them and deciding them."""

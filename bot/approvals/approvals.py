@@ -1,4 +1,4 @@
-"""A waiting approval is only rows. Each step here is part of one transaction, and the first ending wins."""
+"""Raises, redraws and ends cards. A waiting card is only rows, and the first ending to be committed wins."""
 
 import time
 from collections.abc import Iterable
@@ -124,12 +124,12 @@ class Approvals:
             )
 
     def offer_approve_all(self, tx: Transaction, run_id: str) -> None:
-        """On the last of the cards that wait together. It covers exactly those that are there now."""
+        """Put Approve all on the last of a run's waiting cards. It covers exactly those that are there now."""
         waiting = tx.all(Card, Card.run == run_id, Card.state == CardState.WAITING, order_by=[Card.id])
         together = [card for card in waiting if Control.APPROVE_ALL in card.controls and cards.fits(card.fields)]
         for card in together:
             batch = [each.id for each in together] if card is together[-1] and len(together) > 1 else []
-            # A click on an earlier drawing must not cover a card that has come since.
+            # A click on an earlier version of the button must not cover a card that was raised since.
             batch = [each for each in batch if each in card.batch] if card.batch else batch
             if batch != card.batch:
                 card.batch = batch
@@ -137,7 +137,7 @@ class Approvals:
                 self.redraw(tx, card, tx.one(Call, card.call))
 
     async def attend_to_due(self) -> None:
-        """Expiry, and the one reminder before it."""
+        """Expire the cards whose time is up, and send each other card's one reminder when it is due."""
 
         def due(tx: Transaction) -> list[Card]:
             waiting, now = Card.state == CardState.WAITING, time.time()
@@ -159,12 +159,12 @@ class Approvals:
         return tx.all(Card, Card.principal == person, Card.state == CardState.WAITING, order_by=[Card.id])
 
     def end_call(self, tx: Transaction, run: Run, call: Call, reason: EndReason, result: Result) -> None:
-        """End a call that may have a card."""
+        """End a call, and show the outcome on its card if it has one."""
         if ledger.end(tx, run, call, reason, result):
             self.show_outcome(tx, run, call)
 
     def withdraw_open(self, tx: Transaction, run: Run, why: str = RUN_ENDED) -> None:
-        """A change that is already running cannot be taken back, and is left to finish."""
+        """End a run's open calls. A change that is already running cannot be taken back, and is left to finish."""
         is_reading = (Call.state == CallState.RUNNING) & ~Call.is_change
         for call in tx.all(Call, Call.run == run.id, Call.state.in_(NOT_STARTED) | is_reading):
             self.end_call(tx, run, call, EndReason.RUN_ENDED, Result(why))
@@ -181,7 +181,7 @@ class Approvals:
     def end(
         self, tx: Transaction, card: Card, reason: EndReason | None, *, by: Person | None = None, key: Key | None = None
     ) -> None:
-        """With no `reason` the card is approved, and otherwise its call ends too. `key` stands in for a click."""
+        """End the card and its call for `reason`, or approve it if that is `None`. `key` is for the HTTP API."""
         state = CardState(ledger.STATES[reason]) if reason else CardState.APPROVED
         decider = str(by) if by and by.id != card.principal else ""
         ending = {"decided_by": by and by.id, "decider": decider, "note": card.note, "lasts": card.lasts}
@@ -235,7 +235,7 @@ def _address(card: Card, copy: Copy) -> Address:
 
 
 def _quoting(card: Card) -> Sources:
-    """Should a copy be read back as part of a thread, it is someone else's words."""
+    """The sources of a copy. If a model later reads it as part of a thread, it is someone else's words."""
     return card.sources | {cards.AS_READ_BY_OTHERS}
 
 
@@ -244,7 +244,7 @@ def as_fields(given: Json) -> dict[str, str]:
 
 
 def could_be_steered(card: Card, policy: Policy, tx: Transaction) -> bool:
-    """Whether it is for a change, in a request that holds outside content by what is trusted now."""
+    """Whether the card is for a change, in a request that has read outside content which is not trusted now."""
     read = tx.one(Run, card.run).sources
     return tx.one(Call, card.call).is_change and Mark.OUTSIDE in map(policy.mark_of, read)
 

@@ -50,7 +50,7 @@ ENDINGS = {
 
 
 def draw(card: Card, call: Call, *, is_copy: bool = False) -> list[Block]:
-    """An approver's copy never shows a result, which is the asker's."""
+    """An approver's copy never shows the result, which is only for the asker."""
     if card.state is CardState.WAITING:
         return [blocks.header("Run this action?"), *_body(card), *_controls(card, is_copy)]
     if card.state is CardState.WITHDRAWN and call.approval != card.id:
@@ -74,7 +74,7 @@ def fits(fields: Json) -> bool:
 
 
 def input_blocks(fields: Json) -> list[Block]:
-    """A value of several lines stands apart, where it cannot pose as another field."""
+    """A long value, or one of several lines, gets a block of its own, where it cannot pose as another field."""
     values = {_field_name(name): blocks.revealed(value) for name, value in fields.items()}
     short = {name: value for name, value in values.items() if "\n" not in value and len(value) <= 200}
     shown = blocks.preformatted("\n".join(f"{name}: {value}" for name, value in short.items()))
@@ -86,7 +86,7 @@ def input_blocks(fields: Json) -> list[Block]:
 
 
 def _field_name(name: str) -> str:
-    """Some apps take fields of any name, and then the model chooses it."""
+    """Some apps take fields of any name. The model then chooses the name, so an unusual one is quoted."""
     return name if re.fullmatch(r"[\w.-]+", name, re.ASCII) else json.dumps(name)
 
 

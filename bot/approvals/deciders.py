@@ -28,20 +28,20 @@ class NobodyCouldApprove(Problem):
 
 @dataclass(frozen=True)
 class Route:
-    """Where a card goes, beyond the asker."""
+    """Who gets a copy of a card, and when."""
 
     required: Sequence[Approvers] = ()
     approvers: str = ""
     now: list[Who] = field(default_factory=list)
     once_agreed: list[Who] = field(default_factory=list)
     is_agreed: bool = False
-    """A service agent has nobody to agree for it but its approvers."""
+    """A service agent cannot agree to sending copies, so that counts as agreed from the start."""
 
 
 async def route(access: Access, required: Sequence[Approvers], shown: Collection[Source], *, widens: bool) -> Route:
     """Raises `NobodyCouldApprove`."""
     second_person = any(each.second_person for each in required)
-    # Only the asker lifts row 8, so with no second person required, nobody else has a part.
+    # Only the asker can agree to a wider audience, so others get the card only if a second person is required.
     if not required or (widens and not second_person):
         return Route()
     others = sorted(await members_of(access.directory, access.audiences, required, besides=access.person.id))
@@ -63,7 +63,7 @@ async def route(access: Access, required: Sequence[Approvers], shown: Collection
         return Route(required, names, now=[channel], is_agreed=is_service)
     if channel and len(others) > DMS_AT_MOST:
         return Route(required, names, [], [] if is_service else [channel], is_service)
-    # A group can outgrow DMs after it was chosen. The rest find the card in App Home.
+    # A group can grow too large for DMs. Those who get no DM find the card in App Home.
     people = [principals.user(each) for each in others[:DMS_AT_MOST]]
     now = [each for each in people if await may_see(each)]
     later = [channel] if channel else [each for each in people if each not in now]
@@ -73,7 +73,7 @@ async def route(access: Access, required: Sequence[Approvers], shown: Collection
 async def members_of(
     directory: Directory, audiences: Audiences, required: Sequence[Approvers], *, besides: str = ""
 ) -> set[str]:
-    """The full members whom every rule admits. Just after a start it may be only some of them, but it waits for one."""
+    """The full members whom every rule admits. Just after a start this may be only some, but it waits for one."""
     listing = directory.staff.listing
     while True:
         was_whole = listing.is_whole
@@ -92,7 +92,7 @@ async def in_words(directory: Directory, required: Sequence[Approvers]) -> str:
 
 
 async def may_decide(people: People, person: str, asker: str, required: Sequence[Approvers], policy: Policy) -> bool:
-    """Slack is asked anew about an approver."""
+    """Whether this person may decide the asker's card. An approver's standing is checked afresh with Slack."""
     if person == asker:
         return not any(each.second_person for each in required)
     try:
@@ -116,7 +116,7 @@ async def is_for(access: Access, card: Card) -> bool:
 
 
 async def _channel_of(directory: Directory, required: Sequence[Approvers]) -> Who | None:
-    """Since it was chosen, it may have been archived, shared with another organisation, or lost Behalf."""
+    """The approvals channel, unless it has been archived or shared outside, or Behalf has left it."""
     for slack_id in filter(None, (each.channel for each in required)):
         channel = await directory.channels.get(slack_id)
         if channel and channel.has_behalf and not (channel.is_closed or channel.is_shared_outside):
@@ -125,7 +125,7 @@ async def _channel_of(directory: Directory, required: Sequence[Approvers]) -> Wh
 
 
 async def _admitted(directory: Directory, audiences: Audiences, rule: Approvers) -> tuple[set[str], bool]:
-    """The full members who are known so far, and whether they are surely all."""
+    """The full members whom the rule is so far known to admit, and whether there can be no others."""
     staff = directory.staff
     named: set[str] = set()
     for who in rule.who:

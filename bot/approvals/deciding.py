@@ -24,20 +24,20 @@ from storage.runs import Call, EndReason
 from storage.transaction import Transaction
 
 NOTE_CHARACTERS = 2000
-# PostgreSQL cannot compare JSON.
+# PostgreSQL cannot compare JSON, so the column is compared as text.
 _REQUIRED = sa.cast(Card.required, sa.Text)
 
 
 class NotSeenWhole(Exception):
-    """Input too long for a card is never approved unseen."""
+    """The input is too long for the card, and the person has not opened all of it yet."""
 
 
 class AlreadyEnded(Problem):
-    """The first ending wins."""
+    """The card was decided, or ended in another way, before this click."""
 
 
 class Deciding:
-    """Raises `Problem` if a click changes nothing. Whether a call may still run is the gate's question."""
+    """Each method raises `Problem` if the click changes nothing. The gate decides again before a call runs."""
 
     def __init__(self, db: Database, people: People, approvals: Approvals) -> None:
         self._db = db
@@ -45,7 +45,7 @@ class Deciding:
         self._approvals = approvals
 
     async def open(self, card_id: str, person: str) -> tuple[Card, Person]:
-        """The card, for its asker or one of its approvers."""
+        """The card and the person. Raises `NoAccess` unless they are its asker or one of its approvers."""
         card = await self._db.read(lambda tx: tx.get(Card, card_id))
         if card is None:
             raise Problem("I don't know this card, so nothing was run. /behalf approvals shows those that wait.")
@@ -68,7 +68,7 @@ class Deciding:
         if control is Control.ALWAYS_ALLOW and by != card.principal:
             raise Problem("Only the person who asked can allow this for good.")
         if control is Control.ALLOW_FOR_TASK:
-            # The button can be older than the outside content, or than an admin's distrust. It then approves one call.
+            # If the run has read outside content since the button was drawn, the click approves only this call.
             policy = await self._people.policies.current()
             if await self._db.read(lambda tx: could_be_steered(card, policy, tx)):
                 control = Control.APPROVE
@@ -87,7 +87,7 @@ class Deciding:
         await self._while_waiting(card, approve)
 
     async def deny(self, card_id: str, by: str, note: str = "", *, key: Key | None = None) -> None:
-        """The asker can always take back their own request."""
+        """The asker can always deny their own card, even where only a second person could approve it."""
         card, person = await self.open(card_id, by)
         if len(note) > NOTE_CHARACTERS:
             raise Problem(f"A note has up to {NOTE_CHARACTERS:,} characters.")
@@ -99,7 +99,7 @@ class Deciding:
         await self._while_waiting(card, deny)
 
     async def send_to_approvers(self, card_id: str, by: str) -> None:
-        """The asker agrees that people who could not read its sources may see it, and to its wider audience."""
+        """The asker agrees to the call's wider audience, and to approvers seeing what they could not read."""
         card = await self.own(card_id, by)
 
         def send(tx: Transaction, card: Card) -> None:
@@ -128,10 +128,10 @@ class Deciding:
         await self._db.write(mark, urgent=True)
 
     async def waiting_for(self, access: Access) -> list[Card]:
-        """Oldest first: the cards of the person's own requests, and other people's that they may decide."""
+        """The cards of the person's own requests, and others that they may decide, oldest first."""
         of_others = (Card.state == CardState.WAITING, Card.principal != access.person.id, Card.approvers != "")
 
-        # Thousands of cards name only a few sets of approvers, so only the cards for this person's are loaded.
+        # Thousands of cards share a few sets of approvers, so the sets are checked first, and then cards are loaded.
         named = await self._db.read(
             lambda tx: tx.connection.scalars(sa.select(_REQUIRED).where(*of_others).distinct()).all()
         )
@@ -192,7 +192,7 @@ def _is_seen(card: Card, person: str) -> bool:
 
 
 def _save_rules(tx: Transaction, card: Card) -> None:
-    """One for each resource, exactly as it is. A call that names none gets a rule for such calls alone."""
+    """Save an exact `allow` rule for each target. A call with no target gets a rule for calls with none."""
     call, me = tx.one(Call, card.call), principals.user(card.principal)
     policies.next_version(tx)
     for target in card.targets or [{"kind": "connection", "value": call.connection}]:

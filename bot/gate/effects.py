@@ -36,7 +36,7 @@ class Effects:
         self._interrupts = interrupts
 
     async def make(self, run: Run, call: Call, judged: Judgement, effect: Local | Remote | Connected) -> None:
-        """Raises `PolicyChanged` before the claim. After an `Outage` the call has ended, or can be decided anew."""
+        """Raises `PolicyChanged` before the claim. After an `Outage`, the call has ended or can be decided anew."""
         if isinstance(effect, Local):
             await self._db.write(partial(self._apply, run, call, judged, effect))
         elif isinstance(effect, Connected):
@@ -45,7 +45,7 @@ class Effects:
             await self._perform(run, call, judged, effect)
 
     def await_account(self, run: Run, call: Call, lack: NotConnected, tx: Transaction) -> None:
-        """The call waits for a sign-in if its person is there to give one, and otherwise fails."""
+        """The call waits for a sign-in if its person is in Slack to give one, and otherwise fails."""
         is_live = isinstance(run.reply_to, ToThread)
         if not tx.first(Connection, Connection.id == lack.connection.id):
             removed = Result(f"The {lack.connection.name} connection has just been removed.")
@@ -66,7 +66,7 @@ class Effects:
         self._approvals.end_call(tx, run, call, reason, result)
 
     async def _connect(self, run: Run, call: Call, judged: Judgement, effect: Connected) -> None:
-        """The call is not claimed meanwhile, so a crash loses nothing, and a stop or a new policy still holds."""
+        """Connect before claiming the call, so that a crash loses nothing, and a stop or a new policy still holds."""
         async with AsyncExitStack() as connection:
             try:
                 remote = await self._interrupts.unless_stopped(run.id, connection.enter_async_context(effect.connect()))
@@ -133,7 +133,7 @@ class Effects:
         await self._keep(call, lambda claimed, tx: self._approvals.end_call(tx, run, claimed, reason, result))
 
     async def _keep(self, call: Call, settle: Callable[[Call, Transaction], None]) -> None:
-        """Only this process knows what became of a claimed call, so it holds on to that until it can be stored."""
+        """Store a claimed call's outcome. Only this process knows it, so it is held through a database outage."""
 
         def settle_if_running(tx: Transaction) -> None:
             if (stored := tx.one(Call, call.id)).state is CallState.RUNNING:
@@ -143,5 +143,5 @@ class Effects:
             await self._db.write(partial(settle, call))
         except DatabaseUnavailable:
             await outlasting_outages(partial(self._db.write, settle_if_running))
-            # The job starts again from its rows, since `call` may not match them.
+            # `call` may no longer match its row, so the job starts again from the rows.
             raise

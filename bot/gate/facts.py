@@ -16,13 +16,13 @@ from storage.policies import Agent, approvers_from
 
 
 def approvers_of(agent: Agent) -> Approvers | None:
-    """A service agent cannot press a button, so someone else always must."""
+    """The agent's approvers. A service agent cannot press a button, so it always needs a second person."""
     stored = approvers_from(agent.approvers) if agent.approvers else None
     return replace(stored or DEFAULT_FOR_SERVICES, second_person=True) if agent.service else stored
 
 
 def standing_facts(access: Access, situation: Situation, tool: Tool) -> Facts:
-    """What is known before the tool has any input."""
+    """The facts that are known before the tool has any input."""
     policy, its = access.policy, access.policy.agent(situation.agent)
     connection = Resource("connection", tool.facts.connection)
     return Facts(
@@ -61,14 +61,14 @@ async def with_plan(facts: Facts, caller: Caller, plan: Plan) -> Facts:
 
 
 async def with_targets(facts: Facts, access: Access, targets: tuple[Resource, ...]) -> Facts:
-    """With the rules that bear on them, and the names of the channels among them."""
+    """Add the targets, the rules that bear on them, and the names of the channels among them."""
     rules = access.policy.rulebook.bearing_on(facts.principal, facts.tool, [*targets, facts.connection])
     names = [(each.value, await access.directory.label_of(each.value)) for each in targets if each.kind == "channel"]
     return replace(facts, targets=targets, rules=rules, channel_names=tuple(names))
 
 
 def reached_by(access: Access, connection: str, plan: Plan) -> frozenset[Who]:
-    """A connected app may learn what every full member may read, and a trusted one anything."""
+    """Whom the input reaches. An app's query counts as shown to every full member, or to nobody if it is trusted."""
     if plan.query is None:
         return plan.reaches
     if plan.query.is_open_world:
@@ -83,7 +83,7 @@ async def _source_facts(caller: Caller, source: Source, plan: Plan, reaches: fro
 
 
 def _goes_back(caller: Caller, source: Source, plan: Plan) -> bool:
-    """What came from an app or a site may return to it, but not to another part that an admin has mapped."""
+    """Whether the source goes back to the app or site that it came from, and not to another mapped part of it."""
     if source.connection != caller.tool.connection:
         return False
     if not caller.tool.uses_credentials:
@@ -95,7 +95,7 @@ def _goes_back(caller: Caller, source: Source, plan: Plan) -> bool:
 
 
 def outlook(access: Access, situation: Situation, tool: Tool) -> Decision:
-    """The best that any call of this tool could hope for here."""
+    """The best decision that any call of this tool could get here, whatever its input."""
     decision = decide(standing_facts(access, situation, tool))
     # By mode it would ask, but an `allow` rule on the call's target could still let it run.
     if decision.row is Row.BY_MODE and decision.needs_dm:

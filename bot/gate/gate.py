@@ -1,4 +1,4 @@
-"""Refuses a call, puts it on a card, or lets it run, as the judge finds."""
+"""Refuses a call, puts it on a card, or lets it run, according to the judge's decision."""
 
 from dataclasses import replace
 from functools import partial
@@ -84,7 +84,7 @@ class Gate:
             if earlier := next((twin for twin in twins if twin.state in NOT_REPEATED), None):
                 await self._db.write(partial(self._repeat, run, call, earlier))
                 return
-        # Before any card, so that nobody approves what could not run.
+        # A missing account is dealt with before any card, so that nobody approves what could not run.
         connection = judged.access.policy.connections[judged.facts.tool.connection]
         if connection.personal and await self._db.write(partial(self._lacks_account, run, call, connection)):
             return

@@ -44,15 +44,15 @@ class Judgement:
     facts: Facts
     access: Access
     plan: Plan | None = None
-    """Empty only if the call was refused before it could be planned."""
+    """It is `None` only if the call was refused before it could be planned."""
     scope: str = ""
-    """Equal for calls of one tool on the same resources, after reading the same sources."""
+    """It is equal for calls of one tool on the same resources, made after reading the same sources."""
 
     def given(self, facts: Facts) -> "Judgement":
         return replace(self, facts=facts, decision=decide(facts))
 
     def commit(self, tx: Transaction, run: Run, call: Call, state: CallState) -> bool:
-        """Move the call as decided. False if it was stopped or settled meanwhile. Raises `PolicyChanged`."""
+        """Move the call as decided. Returns False if it has been moved meanwhile. Raises `PolicyChanged`."""
         require_policy(tx, self.access.policy.version)
         return ledger.decided(tx, run, call, state, self.decision, self.facts, self.plan)
 
@@ -67,14 +67,14 @@ class Judge:
         return self._toolbox.catalog(policy)
 
     async def judge(self, run: Run, call: Call, approved: Card | None) -> Judgement:
-        """Raises `Problem` where there is nothing to decide: no such tool or person, or senseless input."""
+        """Raises `Problem` if there is nothing to decide: no such tool or person, or input that makes no sense."""
         access = await self._services.people.access(run.principal, fresh=approved is not None)
         judged = await self.weigh(access, Situation.of(run), call.tool, call.input, run, call)
         if call.as_written and judged.plan:
             is_as_written = call.as_written.targets == sorted(map(str, judged.plan.stated_targets))
             judged = judged.given(replace(judged.facts, target_filled_in=not is_as_written))
         facts, plan = judged.facts, judged.plan
-        # Turn on is recorded even where it was not needed, since a replay without some rule may need it.
+        # An automation's approval is recorded even when it is not needed, since a replay with other rules may need it.
         if plan is None or (judged.decision.verdict is Verdict.RUN and not call.as_written):
             return judged
         if approval := await self._approval(run, call, judged, plan, approved):
@@ -93,14 +93,14 @@ class Judge:
         run: Run | None = None,
         call: Call | None = None,
     ) -> Judgement:
-        """The decision before any approval or review. With no run, the call is only supposed."""
+        """The decision before any approval or review. `explain` and previews call this with no run."""
         catalog = self._toolbox.catalog(access.policy)
         tool = catalog.get(name)
         if tool is None:
             raise Problem(_no_such_tool(name, catalog, access, situation))
         facts = standing_facts(access, situation, tool)
         decision, caller = decide(facts), Caller(access, situation, tool.facts, self._services, run, call)
-        # Planning can read, and its complaints would tell an outside tool of what it is shut out from.
+        # Planning can read, and its errors would tell an outside AI tool about things that it may not reach.
         if decision.row is Row.NOT_GRANTED or (caller.is_relayed and decision.row is Row.NOT_HERE):
             return Judgement(decision, facts, access)
 
@@ -115,14 +115,14 @@ class Judge:
     async def _approval(
         self, run: Run, call: Call, judged: Judgement, plan: Plan, approved: Card | None
     ) -> Approval | None:
-        """A yes counts only from someone who may still give it, under the policy as it is now."""
+        """The approval that covers this call, if whoever gave it may still do so under the present policy."""
         required = approvers.required(judged.facts)
 
         async def is_entitled(person: str | None) -> bool:
             return await may_decide(self._services.people, person or "", run.principal, required, judged.access.policy)
 
         if approved and approved.fingerprint == plan.fingerprint(judged.facts.tool.name):
-            # It would overwrite something other than the "before" that was shown.
+            # The call would now overwrite something other than the "before" that the card showed.
             if (plan.destroys or (approved.changes and not approved.lasts)) and approved.changes != plan.changes():
                 return None
             return Approval(approved.widened_by_asker) if await is_entitled(approved.decided_by) else None
@@ -143,7 +143,7 @@ class Judge:
 
 def _scope(tool: Tool, plan: Plan, read: Sources) -> str:
     def is_news(source: Source) -> bool:
-        """What these very calls bring is not: an app's answers, or the pages of one site."""
+        """What these same calls bring, such as an app's answers or one site's pages, does not change the scope."""
         if source.connection != tool.facts.connection:
             return True
         if tool.facts.is_change:

@@ -25,7 +25,7 @@ class JudgedPost:
     facts: Facts
     decision: Decision
     version: int
-    """Of the policy under which it was decided."""
+    """The version of the policy under which it was decided."""
 
     @property
     def may_go(self) -> bool:
@@ -55,7 +55,7 @@ class JudgedPost:
 async def judge_post(
     access: Access, surface: Surface, run: Run, channel: str, approval: Approval, *, in_thread: bool
 ) -> JudgedPost:
-    """Whether the run's answer may be posted for this person, who has said yes with `approval`."""
+    """Decide whether the run's answer may be posted for this person, who has given `approval`."""
     place, read = frozenset([principals.channel(channel)]), access.as_trusted(run.sources)
     facts = replace(
         await post_facts(access, run.agent, surface, channel),
@@ -70,7 +70,7 @@ async def judge_post(
 
 
 async def post_facts(access: Access, agent: str, surface: Surface, channel: str) -> Facts:
-    """Those of a call of `slack_post`, except that an answer needs no grant. Whatever restricts that tool holds."""
+    """The facts of a call of `slack_post`. Whatever restricts that tool holds, but an answer needs no grant."""
     facts = standing_facts(access, Situation(agent, surface), slack_post)
     facts = replace(facts, grants=(*facts.grants, Grant(slack_post.name, principals.user(access.person.id))))
     return await with_targets(facts, access, (Resource("channel", channel),))
@@ -83,7 +83,7 @@ def needs_someone_else(facts: Facts) -> bool:
 
 
 async def _why_shut_out(access: Access, channel_id: str, *, in_thread: bool) -> str | None:
-    # No event tells of archiving or of restricted posting.
+    # Slack sends no event when a channel is archived or restricts posting, so it is asked afresh.
     channel = await access.directory.channels.get(channel_id, since=time.monotonic())
     if channel is None or not await access.is_in(principals.channel(channel_id)):
         return "You are no longer in that channel, so I can't post there for you."

@@ -19,7 +19,7 @@ from storage.transaction import Transaction
 
 REQUESTS_COMPARED = 20
 RESULTS_COMPARED = 50
-# With enough short words or small numbers, anything can be spelled.
+# Anything can be spelled with enough short words or small numbers, so only a few are allowed.
 SHORT_CHARACTERS = 3
 SMALL_NUMBER = 100
 SHORT_PIECES = 3
@@ -28,10 +28,10 @@ PIECES_COMPARED = 1000
 CLIENT_MEMORY_SECONDS = 60 * 60
 PHRASE_WORDS = 4
 PHRASE_CHARACTERS = 6
-# These fields of the workspace's tools take no prose, and repeat what any list has shown.
+# These fields of the workspace's tools hold no prose, and only repeat what a list has shown.
 NAMING = ("project", "task", "assignee", "due", "status")
 
-# Scripts that set no spaces between words are compared by the character. A long run of punctuation can be a code.
+# Scripts with no spaces are compared by the character. A long run of punctuation could be a code, so it counts too.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[^\x00-\x7f]|[\x00-/:-@\[-`{{-\x7f]{{4,}}")
 
@@ -43,7 +43,7 @@ async def is_known(caller: Caller, query: Query) -> bool:
         run = caller.run
         theirs = (Run.conversation == run.conversation, Run.principal == run.principal) if run else (sa.false(),)
         runs = tx.all(Run, *theirs, order_by=[Run.id.desc()], limit=REQUESTS_COMPARED)
-        # Only the app's own words: a refusal can quote the input.
+        # Only finished calls count as the app's own words, since a refusal can quote the input.
         answered = (Call.connection == caller.tool.connection, Call.state == CallState.DONE)
         ledgers = Call.run.in_([each for run in runs for each in run.lineage])
         calls = tx.all(Call, ledgers, *answered, order_by=[Call.id.desc()], limit=RESULTS_COMPARED)
@@ -57,7 +57,7 @@ async def is_known(caller: Caller, query: Query) -> bool:
 
 
 def is_made_of(query: Query, said: list[str], answers: list[str]) -> bool:
-    """Each key and value is one of the tool's own, or is made of whole words from these texts."""
+    """Whether each key and value is in the tool's schema, or is made of whole words from these texts."""
     values = list(_scalars(query.given))
     if len(values) > PIECES_COMPARED:
         return False
@@ -78,16 +78,16 @@ def is_made_of(query: Query, said: list[str], answers: list[str]) -> bool:
         elif not words or _run_on(words) in run_on:
             short += len("".join(words)) <= SHORT_CHARACTERS
         else:
-            # One long answer holds the words for almost any sentence.
+            # One long answer holds the words for almost any sentence, so scattered words count as short pieces.
             short += len(new)
     return short <= SHORT_PIECES
 
 
 async def read_by_client(caller: Caller, run: Run, plan: Plan) -> Sources:
-    """What an outside AI tool has read lately, and this call could be passing on. Only its audience counts.
+    """The sources that an outside AI tool has read lately, and that this call could pass on. They carry no mark.
 
-    Beyond the workspace that is all of it. Within, it is what the input repeats, or one list of a person's tasks
-    would stop every change to a project that others read.
+    For a call beyond the workspace, that is all of them. Within it, only those that the input repeats count.
+    Otherwise one list of a person's tasks would stop every change to a project that others read.
     """
     lately = (
         sa.select(Run.sources)
@@ -107,14 +107,14 @@ async def read_by_client(caller: Caller, run: Run, plan: Plan) -> Sources:
         read = await caller.services.db.read(everything)
     else:
         found = [each for each in await caller.services.db.read(repeated) if each[1]]
-        # A phrase that also stands where these readers may look is no secret.
+        # A phrase is no secret if it also stands in a source that these readers may see.
         in_the_open = [phrases for origin, phrases in found if await caller.access.may_show(origin, plan.reaches)]
         read = {source for origin, phrases in found if phrases.difference(*in_the_open) for source in origin}
     return frozenset(replace(source, mark=Mark.NONE, bot="") for source in read)
 
 
 def phrases_shared(given: Json, result: str) -> set[str]:
-    """Runs of a few words, whole short values, and single words that are long or hold a digit and so could be codes."""
+    """What both hold: runs of a few words, whole short values, and single words that could be codes."""
     read = _words(result)
     run_on, vocabulary, runs = _run_on(read), set(read), set(_phrases(read))
     shared: set[str] = set()

@@ -1,4 +1,4 @@
-"""From a decision to ask, what the card offers and who gets it."""
+"""Draws up the card for a call that needs approval: what it shows, what it offers, and who gets a copy."""
 
 from bot.approvals import deciders
 from bot.approvals.approvals import Question
@@ -12,7 +12,7 @@ from policy.sources import Source
 from storage.approvals import Control
 from storage.runs import Run
 
-# Their names alone can be private.
+# Even the name of a resource of these kinds can be private.
 WITH_READERS = ("project", "doc", "channel")
 
 

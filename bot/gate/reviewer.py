@@ -36,7 +36,7 @@ class Reviewer:
         self._said: dict[tuple[str, str, str], bool] = {}
 
     async def agrees(self, policy: Policy, run: Run, tool: str, given: Json) -> bool:
-        """Doubt or error is a no, and then the person is asked. A call that is decided again is not paid for again."""
+        """Doubt or an error counts as no. The verdict is remembered, so that a retry does not pay for it again."""
         guidance = policy.agent(run.agent).guidance
         key = (run.id, guidance, digest(repr([tool, given])))
         if key not in self._said:

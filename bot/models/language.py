@@ -1,4 +1,4 @@
-"""One turn of the model, through pydantic-ai's providers. It only proposes."""
+"""One turn of the model, through pydantic-ai's providers. The model only proposes calls, and never makes them."""
 
 import asyncio
 import logging
@@ -65,7 +65,7 @@ class LanguageModel:
 
 
 def _keeps_conversations(name: str, url: str | None) -> bool:
-    """OpenAI does unless told not to, as do others who serve its Responses API. The rest may refuse the field."""
+    """Providers of OpenAI's Responses API store conversations unless told not to. Others may refuse the field."""
     if url:
         return f".{urlsplit(url).hostname}".endswith(".api.openai.com")
     provider = name.partition(":")[0].removeprefix("gateway/")

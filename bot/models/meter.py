@@ -36,7 +36,7 @@ class LimitReached(Problem):
 
 @dataclass
 class Bill:
-    """What turns cost that belong to no run. It has a run's limits, and counts toward its person's day."""
+    """Counts turns that belong to no run. A run's limits apply, and the cost counts toward the person's day."""
 
     principal: str
     agent: str
@@ -80,7 +80,7 @@ class Meter:
             async with asyncio.timeout(agent.max_seconds - worked(run)):
                 response = await model.turn(instructions, messages, tools)
         except (TimeoutError, asyncio.CancelledError, Problem) as ending:
-            # A provider charges for a turn that we stop waiting for. Neither a stop nor a shutdown waits out an outage.
+            # A provider charges for an abandoned turn too. A stop or a shutdown cannot wait for the database, though.
             if not isinstance(ending, Problem) or isinstance(ending.__cause__, TimeoutError):
                 with suppress(Outage):
                     await charge(_estimated(prompt), 0, patience=0)
@@ -105,7 +105,7 @@ class Meter:
         cached: tuple[int, int] = (0, 0),
         patience: float = math.inf,
     ) -> None:
-        """At once, so that neither a stop nor a crash makes a turn free. A paid turn is held through an outage."""
+        """Store the cost at once, so that no stop or crash makes a turn free. By default this outlasts an outage."""
         run.steps += 1
         run.tokens += read + written
         if cost := cost_of(policy.prices, self.models, model, read, written, cached):
@@ -138,7 +138,7 @@ def worked(run: Payer) -> float:
 
 
 def spent(run: Payer) -> dict[str, object]:
-    """To store with any change of the run, so that its limits carry across pauses."""
+    """The columns to store with any change of the run, so that its limits hold across pauses."""
     return {"steps": run.steps, "tokens": run.tokens, "cost": run.cost, "seconds": worked(run)}
 
 
@@ -154,7 +154,7 @@ def check_limits(policy: Policy, run: Payer, *, more_steps: int) -> None:
 
 
 def check_time(policy: Policy, run: Payer) -> None:
-    """The one limit that a call can use up, and so the calls of one turn can too."""
+    """Time is the one limit that calls use up, so the gate checks it before each call."""
     if worked(run) >= (seconds := policy.agent(run.agent).max_seconds):
         raise LimitReached(_working_time(seconds))
 

@@ -31,7 +31,7 @@ class Models:
             raise Problem(f"The model {name} {problem} Tell an admin.") from None
 
     def named(self, name: str) -> "LanguageModel":
-        """Raises `Problem`, whose message is to follow the name of whatever names the model."""
+        """Raises `Problem` with the end of a sentence. The caller puts the model's or the setting's name first."""
         if name in self._built:
             return self._built[name]
         provider, _, model = name.partition(":")

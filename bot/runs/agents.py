@@ -11,9 +11,9 @@ from storage.runs import Run, is_dm
 
 
 async def agent_for(db: Database, access: Access, run: Run) -> str:
-    """That of a Try it thread, else the channel's, or in a DM the person's own choice.
+    """The agent of a Try it thread, or else the channel's, or in a DM the person's own choice.
 
-    Raises `Problem` if that one is a draft or is gone. No other steps in, since it may have more tools.
+    Raises `Problem` if it is a draft or has been removed. No other agent steps in, since it may have more tools.
     """
     if run.agent != DEFAULT_AGENT or not run.surface.answers_in_slack or not access.policy.choices:
         return run.agent
@@ -25,7 +25,7 @@ async def agent_for(db: Database, access: Access, run: Run) -> str:
 
 
 def answering_agent(access: Access, channel: str | None) -> str:
-    """Raises `Problem` where none answers."""
+    """The chosen agent's name. Raises `Problem` if it is a draft or has been removed."""
     name = chosen_agent(access, channel)
     agent = access.policy.agents.get(name)
     if agent and (agent.can_be_chosen or service_of(access.person.id)):
@@ -40,7 +40,7 @@ def answering_agent(access: Access, channel: str | None) -> str:
 
 
 def chosen_agent(access: Access, channel: str | None) -> str:
-    """Whether or not it can answer."""
+    """The name of the agent chosen for this channel or DM, whether or not it can answer."""
     if itself := service_of(access.person.id):
         return itself
     place = principals.user(access.person.id) if channel is None or is_dm(channel) else principals.channel(channel)

@@ -16,7 +16,7 @@ _QUESTION = re.compile(r"\?[*_)]*(\s|$)|[？؟]")
 
 
 def conversation_of(tx: Transaction, person: str, channel: str | None, thread: str | None, said_at: float) -> str:
-    """A thread is one. Top-level DM messages continue one until it has been idle for a while."""
+    """A thread is one conversation. Top-level DM messages are one too, until they have been idle for a while."""
     if channel and thread:
         return thread_conversation(channel, thread)
     is_top_level_dm = ((Run.surface == Surface.DM) | (Run.surface == Surface.VOICE)) & Run.thread.is_(None)
@@ -35,12 +35,12 @@ def new_conversation() -> str:
 
 
 def awaits_reply(tx: Transaction, conversation: str, person: str) -> bool:
-    """Whether Behalf's last word to this person was a question."""
+    """Whether Behalf's latest answer to this person asked them a question."""
     latest = latest_run(tx, conversation, person)
     return latest is not None and latest.expects_reply and time.time() - latest.updated_at < REPLY_SECONDS
 
 
 def asks_a_question(answer: str) -> bool:
-    """A list of choices, and a closing sentence, may follow the question."""
+    """Whether it ends with a question, which may be followed by a list of choices and one closing line."""
     prose = [line for line in answer.splitlines() if line.strip() and not _LIST_ITEM.match(line)]
     return any(_QUESTION.search(line) for line in prose[-2:] or [answer])

@@ -1,4 +1,4 @@
-"""Stores a request and queues its run, in one commit and with no call to Slack, so that it can be acknowledged."""
+"""Stores a request and queues its run in one commit. It never calls Slack, which is waiting for the acknowledgement."""
 
 from dataclasses import replace
 from functools import partial
@@ -42,7 +42,7 @@ class Intake:
         self._held: dict[str, Request] = {}
 
     async def receive(self, request: Request) -> None:
-        """If it cannot be stored it is not acknowledged, but is held too, since Slack retries for only minutes."""
+        """If the database is down, the request is held in memory as well, since Slack retries for only minutes."""
         try:
             await self.store_held()
             await self._db.write(partial(self._receive, request), urgent=True)
@@ -68,7 +68,7 @@ class Intake:
                 self._held.pop(request.key, None)
 
     async def receive_if_awaited(self, request: Request) -> None:
-        """For a message in a channel that does not mention Behalf."""
+        """Take a channel message that does not mention Behalf, but only if it answers Behalf's question."""
 
         def awaited(tx: Transaction) -> bool:
             return awaits_reply(tx, request.conversation_in(tx), request.principal)
@@ -81,7 +81,7 @@ class Intake:
             return
         word, in_dm = request.text.strip(" \n.!`*_").lower(), request.surface is Surface.DM
         request, ended = replace(request, conversation=request.conversation_in(tx)), Ended()
-        # These must not wait in the queue, or must not reach the model.
+        # These are answered at once, since they must not wait in the queue or must not reach the model.
         if word == STOP:
             reply, ended = self._stopping.stop_in(tx, request.principal, said=request), Ended(RunStatus.STOPPED)
         elif overtaken_by_stop(tx, request):

@@ -1,4 +1,4 @@
-"""A person's own requests, those still open and then the newest, as App Home and `/behalf runs` list them."""
+"""A person's own requests as App Home and `/behalf runs` list them: the open ones first, and then the newest."""
 
 import sqlalchemy as sa
 
@@ -41,7 +41,7 @@ async def run_rows(db: Database, access: Access, *, start: int, count: int) -> l
 
 
 def _requests_of(person: str) -> list[Condition]:
-    """A bare mention, and the words that only steer the conversation, are stored as runs too."""
+    """A bare mention, `new` and `stop` are stored as runs too, but are not listed."""
     asks_something = sa.func.lower(Run.text).not_in(["", "new", STOP_WORD]) | (Run.steps > 0)
     return [Run.principal == person, asks_something]
 

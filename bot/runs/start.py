@@ -29,24 +29,24 @@ CARRIED_ON = ("kind", "context", "sources", "inherited", "steps", "tokens", "cos
 @dataclass(frozen=True)
 class Request:
     key: str
-    """Unique among runs, so that a request which arrives twice starts one."""
+    """It is unique among runs, so a request that arrives twice starts only one."""
     principal: str
     origin: Origin
     text: str
-    """Escaped as Slack's own would be."""
+    """It is escaped as Slack escapes a message."""
     reply_to: ReplyTo = field(default_factory=origins.ToThread)
     channel: str | None = None
-    """Where it was asked. Empty for the principal's DM."""
+    """The channel in which it was asked, or `None` for the principal's DM."""
     thread: str | None = None
     conversation: str | None = None
-    """If empty, that of its thread or DM."""
+    """If `None`, the request joins the conversation of its thread or DM."""
     said_at: float = field(default_factory=time.time)
     agent: str = DEFAULT_AGENT
     written: str | None = None
     quotes: tuple[Quote, ...] = ()
     files: tuple[SlackFile, ...] = ()
     sources: Sources = frozenset()
-    """Of whatever has been filled into its text or its calls."""
+    """The sources of whatever has been filled into its text or its calls."""
     calls: tuple[Proposal, ...] = ()
     """Its first calls, if no model is to choose them."""
 
@@ -60,11 +60,11 @@ class Request:
 
 @dataclass(frozen=True)
 class Ended:
-    """For a request that is dealt with as it is received, and is stored only as part of its conversation."""
+    """The ending of a request that is dealt with as it is received. Its run is stored, but never queued."""
 
     status: RunStatus = RunStatus.DONE
     question: str | None = None
-    """What Behalf asked in reply."""
+    """The question that Behalf asked in reply, if any."""
     outcome: list[Block] | None = None
 
 

@@ -1,4 +1,4 @@
-"""A run's rows as the messages that a model reads, in which every call has its result."""
+"""A run with its turns and calls, and the messages that a model reads them as."""
 
 import json
 from collections import defaultdict
@@ -40,7 +40,7 @@ class RunState:
     run: Run
     turns: list[Turn]
     calls: list[Call]
-    """Its own, and those of the run that this one continues."""
+    """These include the calls of the run that this one continues."""
 
     @classmethod
     def load(cls, tx: Transaction, run: Run) -> "RunState":
@@ -65,7 +65,7 @@ class RunState:
         return [call for call in self.calls if call.run == self.run.id]
 
     def is_overtaken(self, tx: Transaction) -> bool:
-        """Whether another server has gone on with the run, as one does if this one was frozen or cut off."""
+        """Whether another server has added a turn, which happens if this server was frozen or cut off."""
         return count_turns(tx, self.run.id) != sum(turn.run == self.run.id for turn in self.turns)
 
     def add_proposals(self, tx: Transaction, proposals: Sequence[Proposal]) -> None:
@@ -87,7 +87,7 @@ class RunState:
         calls = []
         for position, part in enumerate(parts):
             if isinstance(part, ToolCallPart):
-                # Some servers give every call the same id, and a result must name just one.
+                # Some servers give every call the same id, but each result must name exactly one call.
                 call_id = new_id() if part.tool_call_id in taken else part.tool_call_id
                 taken.add(call_id)
                 parts[position] = replace(part, tool_call_id=call_id)
@@ -100,7 +100,7 @@ class RunState:
         return calls
 
     def exchange(self) -> list[ModelMessage]:
-        """The request, and each turn with its results."""
+        """The request and each turn, as model messages. Every call has a result, even one that is still open."""
         results: defaultdict[str, list[ToolReturnPart]] = defaultdict(list)
         for call in self.calls:
             waiting = NOT_CONNECTED if call.state is CallState.CONNECTING else STILL_OPEN
@@ -125,7 +125,7 @@ def _storable(given: Json) -> Json:
 
 
 def calling(*proposals: Proposal) -> ModelResponse:
-    """A turn that no model wrote."""
+    """A response that makes these calls, as if a model had written it."""
     return ModelResponse([ToolCallPart(each.tool, _storable(each.input)) for each in proposals])
 
 

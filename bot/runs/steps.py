@@ -1,4 +1,4 @@
-"""Where other packages join a run. Each of these is one step of `Runner.advance`."""
+"""The two steps of `Runner.advance` that other packages supply: huddles one, and automations the other."""
 
 from abc import ABC, abstractmethod
 
@@ -7,20 +7,20 @@ from storage.runs import Run
 
 
 class ReadsMessage(ABC):
-    """Comes before a Slack message is read as a request."""
+    """The step that comes before a Slack message is read as a request."""
 
     @abstractmethod
     async def read_message(self, run: Run, access: Access) -> bool:
-        """True if it has ended the run. Otherwise the run goes on, with whatever this has changed in it."""
+        """Returns True if it has ended the run. Otherwise the run goes on, with any changes made to it here."""
 
 
 class FollowsStep(ABC):
-    """Comes after each job of a run that is an automation's step."""
+    """The step that comes after each job of a run that belongs to an automation."""
 
     @abstractmethod
     async def advance(self, firing_id: str) -> None:
-        """The step may have ended."""
+        """Go on with the automation, if its current run has ended."""
 
     @abstractmethod
     async def give_up(self, firing_id: str) -> None:
-        """An outage has ended the step."""
+        """Fail the automation, because a long outage has ended its current run."""

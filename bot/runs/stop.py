@@ -1,4 +1,4 @@
-"""Stop is written on receipt. No call can be claimed after it, whatever is still in the queue."""
+"""Stops and ends runs. A stop is stored as soon as it is received, and no call can be claimed after that."""
 
 import logging
 from collections.abc import Awaitable
@@ -41,7 +41,7 @@ class Stopping:
         self._directory = directory
 
     def stop_in(self, tx: Transaction, person: str, said: Request | None = None) -> str:
-        """Stop a person's own runs, and return what to tell them. `said` is the message, if it was one."""
+        """Stop a person's own runs, and return what to tell them. `said` is the stop, if it was a message."""
         runs = tx.all(Run, Run.principal == person, Run.status.in_(OPEN_STATUSES), order_by=[Run.id])
         meant = [run for run in runs if said is None or _is_meant(tx, run, said)]
         for run in meant:
@@ -85,7 +85,7 @@ class Stopping:
         return await self._jobs.interrupts.unless_stopped(run_id, work)
 
     async def interrupt_stopped(self, db: Database) -> None:
-        """For a stop that came just before the wait began, or that another process took."""
+        """Cut short the waits of runs that were stopped just before the wait began, or through another process."""
         if waiting := self._jobs.interrupts.waiting:
             for run in await db.read(lambda tx: tx.all(Run, Run.id.in_(waiting), Run.status == RunStatus.STOPPED)):
                 self._jobs.interrupts.interrupt(run.id)
@@ -96,17 +96,17 @@ def overtaken_by_stop(tx: Transaction, request: Request) -> bool:
     if not isinstance(request.origin, FromMessage):
         return False
     later = tx.rows(Run, _STOPPED_LATER, principal=request.principal, channel=request.channel, said_at=request.said_at)
-    # Only a message is dated by Slack's clock.
+    # Only messages are dated by Slack's clock, so only their times can be compared.
     messages = (each for each in later if isinstance(each.origin, FromMessage))
     return any(not _is_reply(each) or each.thread == (request.thread or request.origin.ts) for each in messages)
 
 
 def _is_meant(tx: Transaction, run: Run, stop: Request) -> bool:
-    """A stop in a thread is for that thread, and one in a channel for that channel. In a DM it is for everything."""
+    """A stop in a thread is for that thread, one in a channel for that channel, and one in a DM for everything."""
     # Slack may deliver a stop late, after requests that it was not meant for.
     if run.message_ts is not None and run.said_at >= stop.said_at:
         return False
-    # Writing help has the thread of its message, but was not asked there, so it must not be named there.
+    # Writing help has the thread of its message but was not asked there, so a stop there must not name it.
     began = [] if isinstance(run.origin, FromForm) else [tx.one(Run, each) for each in run.lineage]
     if not _is_reply(stop):
         return is_dm(stop.channel) or any(each.channel == stop.channel for each in began)
@@ -121,7 +121,7 @@ def _is_reply(message: Run | Request) -> bool:
 
 
 def end_run(tx: Transaction, run: Run, status: RunStatus, **values: object) -> bool:
-    """False if it had already ended."""
+    """Returns False if the run had already ended."""
 
     def note() -> None:
         RUNS.labels(run.surface, status).inc()

@@ -42,7 +42,7 @@ def parse_typed(text: str, catalog: Catalog) -> tuple[str, Json] | None:
 
 
 def as_field(tool: Tool, schema: object, typed: str) -> object:
-    """Typed words are text. The field's schema says what they stand for."""
+    """Turn typed text into the kind of value that the field's schema asks for."""
     kinds = _kinds(schema, tool.schema)
     if tool.in_app and kinds and "string" not in kinds:
         with suppress(ValueError, RecursionError):
@@ -62,14 +62,14 @@ def _kinds(schema: object, whole: Json) -> set[str]:
 
 
 def looks_typed(text: str) -> bool:
-    """Whether it has a command's shape, whatever tools there are."""
+    """Whether the text has the shape of a command, whether or not there is such a tool."""
     text = _without_code_marks(text.strip())
     start = _NAME.match(text)
     return start is not None and (start.end() == len(text) or _KEY.match(text, start.end()) is not None)
 
 
 def typed_help(text: str, offered: list[Tool]) -> str:
-    """What to say to anything else when there is no model."""
+    """The reply to anything but a typed command, when no model is set up."""
     first_word = next(iter(text.split()), "")
     hint = did_you_mean(first_word, [tool.name for tool in offered]) if "_" in first_word else ""
     usages = "\n".join(f"• {tool.usage}" for tool in offered[:USAGES_SHOWN]) or "None are granted to you here."
@@ -84,7 +84,7 @@ def _without_code_marks(text: str) -> str:
 
 
 def _pairs(rest: str, tool: Tool) -> Iterator[tuple[str, str]]:
-    # Only a real field may have a space before its `=`, or sums in a text would end it.
+    # Only the tool's own fields may have a space before `=`. Otherwise `a + b = c` in a text would end it.
     fields = "|".join(map(re.escape, tool.schema["properties"])) or "="
     next_key = rf"[,;]?\s(?=[A-Za-z_]\w*=|(?i:{fields}) ?=)"
     at = 0

@@ -37,7 +37,7 @@ class Writing:
         self._models = models
 
     async def open(self, person: str, channel: str, message: Message) -> tuple[str, list[Block]]:
-        """The form's id and its blocks. The message is kept here, since a form can carry only 3,000 characters."""
+        """The form's id and blocks. The message is stored, since a form can carry only 3,000 characters."""
         access = await self._people.access(person)
         if not self._models.name_for(access.policy.agent(chosen_agent(access, None))):
             raise Problem("Writing help needs a model, and none is set up. The operator sets BEHALF_MODEL.")
@@ -46,7 +46,7 @@ class Writing:
         chosen = [Quote(each.user, each.text, role=Role.CHOSEN) for each in message.voices]
         if not chosen:
             raise Problem("That message has no text for me to work on.")
-        # Behalf cannot read other people's DMs, so there it has the message alone.
+        # Behalf cannot read other people's DMs, so in a DM it gets the message without its thread.
         thread = {} if is_dm(channel) else {"channel": channel, "thread": message.thread or message.ts}
         form = Form(person=person, about={"quotes": [vars(each) for each in chosen], **thread})
         await self._db.write(lambda tx: tx.insert(form))

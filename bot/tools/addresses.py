@@ -1,4 +1,4 @@
-"""Web addresses: which site one names, and whether the person typed it. A model's could carry anything out."""
+"""Web addresses: which site one names, and whether the person typed it. One that a model wrote could leak data."""
 
 import re
 from collections.abc import Iterator
@@ -15,12 +15,12 @@ from bot.wording import clip
 from policy.resources import Resource, normal_host, resource
 
 _BETWEEN_WORDS = re.compile(r"[\s`<>\"“”„«»]+|\]\(")
-# As in a typed command: `url=a.example`.
+# This matches the `url=` of a typed command such as `web_fetch url=a.example`.
 _FIELD_NAME = re.compile(r"^\w+=")
 _PARTS = re.compile(r"(https?://)?([^/?#]*)([^?#]*)([^#]*)", re.IGNORECASE)
 _OPENING = "([{'‘*_~（「"
 _CLOSING = ")]}'’*_~.,;:!?…）」。、，"
-# An address can itself end in a few of those.
+# An address can itself end in up to this many closing marks.
 _OWN_PUNCTUATION = 3
 _LONGEST_HOST = 260
 
@@ -39,7 +39,7 @@ def web_address(given: str) -> httpx2.URL:
             raise Problem("I don't fetch an address that has a name or a password before an @.")
         host = _plain_host(url.raw_host.decode())
         url = url.copy_with(host=host, fragment=None)
-        # Rules have a parser of their own, which must find the same host.
+        # Rules parse addresses with another library, which must find the same host.
         if has_valid_port(url) and site_of(url).value == host:
             return url
     except (httpx2.InvalidURL, ValueError):
@@ -52,7 +52,7 @@ def site_of(url: httpx2.URL) -> Resource:
 
 
 def _plain_host(host: str) -> str:
-    """Resolvers also take `0x7f.1` and `2130706433`, which no rule would match. Raises `ValueError` for those."""
+    """Raises `ValueError` for hosts such as `0x7f.1` and `2130706433`, which resolvers take but no rule matches."""
     if ":" in host:
         address = IPv6Address(host)
         if address.scope_id or address.ipv4_mapped:
@@ -65,14 +65,14 @@ def _plain_host(host: str) -> str:
 
 
 def was_typed(url: str, own_words: str) -> bool:
-    """Whether they typed all of this address, but for `http` or `https`, the host's case, a last `/` or a fragment."""
+    """Whether they typed this whole address. The scheme, the host's case, a last `/` and a fragment may differ."""
     wanted = _essence(url)
     readings = (each for word in set(_BETWEEN_WORDS.split(own_words)) for each in _readings(word))
     return wanted is not None and any(_essence(each) == wanted for each in readings if _looks_like_address(each))
 
 
 def _readings(word: str) -> Iterator[str]:
-    """The word with and without the punctuation that could be the sentence's."""
+    """The word with and without the punctuation that could belong to the sentence around it."""
     # A bracket may open an IPv6 address.
     for opened in {word, _FIELD_NAME.sub("", word).lstrip(_OPENING)}:
         shortest = len(opened.rstrip(_CLOSING))
@@ -84,7 +84,7 @@ def _readings(word: str) -> Iterator[str]:
 
 
 def _looks_like_address(word: str) -> bool:
-    """An ordinary word is no host name."""
+    """An address has a dot or a colon before its first slash, which an ordinary word does not."""
     return any(mark in word.rstrip(_CLOSING).partition("/")[0] for mark in ".:")
 
 
@@ -94,7 +94,7 @@ def _essence(address: str) -> tuple[str, str, str] | None:
         return None
     _, host, path, query = found.groups()
     with suppress(ValueError):
-        # Only the host's case is free: a password's is not.
+        # A host's case does not matter, but a password's does.
         host = host if "@" in host else normal_host(host)
     return host, _as_sent(path).removesuffix("/"), _as_sent(query)
 

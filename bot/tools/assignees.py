@@ -1,4 +1,4 @@
-"""Whom a task is for, and telling them if they may read it."""
+"""Finds a task's assignee, and tells them of the task if they may read it."""
 
 from dataclasses import dataclass, replace
 
@@ -41,7 +41,7 @@ class Assignment:
                 f"{self.person.name} has no access to {task.project}, so can't see {task.name} and wasn't told. "
                 f"Its owner can run /behalf project share {task.project} @{self.person.handle} read"
             )
-            # Who can read a project is not for every channel to know.
+            # The warning says who can read the project, which a channel may not be allowed to know.
             about = [] if self.caller.is_private else [project_source(task.project)]
             return replace(result, warning=warning, sources=result.sources.union(about))
         due = f", due {written(task.due)}" if task.due else ""

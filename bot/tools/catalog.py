@@ -8,7 +8,7 @@ from bot.tools.email import email_tool
 from bot.tools.smtp import Mailer
 from bot.tools.tool import Tool
 
-# The model's two tools that have no effect, and so pass no gate.
+# These two tools of the model's have no effect, and so do not pass the gate.
 HANDOVER, FIND = "continue_in_dm", "find_tools"
 RESERVED_NAMES = (HANDOVER, FIND, "automations_draft", "automations_run")
 
@@ -21,7 +21,7 @@ def built_in_tools(mailer: Mailer | None) -> list[Tool]:
 
 
 class Catalog(Mapping[str, Tool]):
-    """Names match in any case, since apps spell theirs in several."""
+    """Tools by name. Names match in any case, since apps differ in how they spell theirs."""
 
     def __init__(self, tools: Iterable[Tool]) -> None:
         self._tools = {tool.name.lower(): tool for tool in tools}
@@ -39,7 +39,7 @@ class Catalog(Mapping[str, Tool]):
         return len(self._tools)
 
     def candidates(self, name: str) -> list[Tool]:
-        """The apps' tools that a name could mean, if only it said through which connection."""
+        """The apps' tools that a name could mean, when it does not say which connection to use."""
         wanted = f"_{name.lower()}"
         fitting = [tool for tool in self.values() if tool.in_app and wanted.endswith(f"_{tool.short_name.lower()}")]
         longest = max((len(tool.short_name) for tool in fitting), default=0)

@@ -61,7 +61,7 @@ async def slack_read(caller: Caller, args: Reading) -> Plan:
     oldest = datetime(day.year, day.month, day.day, tzinfo=asker.zone).timestamp() if day else 0
 
     async def perform() -> Result:
-        # One more than is shown tells whether there are more.
+        # One more message than is shown is fetched, to tell whether there are more.
         found = await (
             read_thread(api, channel.id, thread) if thread else read_history(api, channel.id, args.limit + 1)
         )
@@ -96,7 +96,7 @@ async def slack_post(caller: Caller, args: Posting) -> Plan:
 
     async def perform() -> Result:
         await post_once(caller.services, Post(channel.id, thread), _notice(caller, channel, thread, content))
-        # A private channel's name would be a source, and may not have been in the input.
+        # Naming a private channel would give the result a source, and the input may have held only its id.
         return Result(f"Posted in {channel}." if channel.is_public else "Posted.")
 
     return Plan(
@@ -120,7 +120,7 @@ async def _access_channel(caller: Caller, typed: str) -> Channel:
     elif link := _LINK.search(typed):
         named = link[1]
     channel = await directory.channel_meant(named)
-    # No event tells of archiving or of restricted posting.
+    # Slack sends no event when a channel is archived or restricts posting, so it is asked afresh.
     channel = channel and await directory.channels.get(channel.id, since=time.monotonic())
     if channel is None or not await caller.access.is_among(frozenset([principals.channel(channel.id)])):
         invite = "If it is private, run /invite @Behalf there."
@@ -131,7 +131,7 @@ async def _access_channel(caller: Caller, typed: str) -> Channel:
 
 
 async def _thread_of(caller: Caller, channel: Channel, args: Place) -> str | None:
-    """The ts of its first message. Slack would put a reply to any other in the channel itself."""
+    """The ts of the thread's first message. Slack would put a reply to any other message in the channel itself."""
     link = _LINK.search(args.thread or args.channel)
     ts = f"{link[2]}.{link[3]}" if link and link[2] else args.thread
     if not ts:
@@ -160,7 +160,7 @@ def _shown(caller: Caller, channel: Channel, thread: str | None) -> dict[str, st
 
 
 async def _read_out(caller: Caller, channel: Channel, messages: list[Message], limit: int) -> Result:
-    """The newest that fit, oldest first."""
+    """The newest messages that fit, listed oldest first."""
     access, place = caller.access, _source(channel)
     heard = await hear(caller.services.db, access, place, channel.id, messages[-limit:], talk="messages")
     entries: list[str] = []

@@ -10,7 +10,7 @@ DAYS_AWAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 
 
 def parse_day(text: str, today: date) -> date:
-    """A weekday is the next one, today included. 01/02 is refused, as it means two different days."""
+    """A weekday means the next one, today included. 01/02 is refused, since it could mean either of two days."""
     word = text.lower().removeprefix("this ")
     if word in DAYS_AWAY:
         return today + timedelta(DAYS_AWAY[word])

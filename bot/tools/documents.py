@@ -24,7 +24,7 @@ from storage.policies import Level
 from storage.transaction import Transaction
 
 MATCH_LIMIT = 20
-# Rules on single documents are applied after the query, so it fetches some to spare.
+# Rules on single documents are applied after the query, so it fetches more matches than are shown.
 CANDIDATES = 100
 EXCERPT_WORDS = 40
 
@@ -53,7 +53,7 @@ async def docs_search(caller: Caller, args: Search) -> Plan:
     shown, withheld = await listable(caller, args.project)
 
     def search(tx: Transaction) -> list[tuple[str, Version]]:
-        # Apart, so that matches which cannot be shown here never crowd out those that can.
+        # The groups are searched apart, so that matches which cannot be shown here never crowd out the others.
         groups = ([project.name for project in group] for group in (shown, withheld) if group)
         return [match for names in groups for match in documents.search(tx, names, args.query, CANDIDATES)]
 
@@ -148,7 +148,7 @@ async def docs_write(caller: Caller, args: Writing) -> Plan:
 
 
 async def _ruled_out(caller: Caller, query: str, searched: list[SharedProject], *, found: bool) -> set[Source]:
-    """That a project does not hold some words tells about it too, and a model could learn much by trying many."""
+    """The searched projects count as sources, since a model could learn their text by trying many words."""
     is_own_query = set(documents.words(query)) <= set(documents.words(caller.situation.own_words))
     if caller.situation.is_command or (found and is_own_query):
         return set()

@@ -1,4 +1,4 @@
-"""Before and after, as a card shows an edit. A different "before" gives a different text, and so a new card."""
+"""An edit's before and after, as a card shows them. If "before" changes, so does this text, and a new card asks."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from itertools import islice
 
 from bot.wording import one_line
 
-# Lining two texts up takes time that grows with the square of their lines, or worse.
+# Aligning two texts takes time that grows at least with the square of their lines, so long ones are not aligned.
 ALIGNED_LINES = 150
 SHORT_CHARACTERS = 400
 

@@ -24,7 +24,7 @@ from policy.facts import Kind
 from policy.principals import Who
 from policy.resources import normal_host, resource
 
-# No `%`, `!` or quotes: with those, some servers deliver to an address other than the one that rules see.
+# `%`, `!` and double quotes are refused, since some servers then deliver to an address that rules did not see.
 _MAILBOX = r"[A-Za-z0-9_'+=#&-]+(?:\.[A-Za-z0-9_'+=#&-]+)*"
 _ADDRESS = re.compile(rf"(?:[^<>@\r\n]*<)?({_MAILBOX})@([^\s<>@]+)>?")
 _DOMAIN = re.compile(r"[a-z0-9-]+(?:\.[a-z0-9-]+)*")
@@ -67,7 +67,7 @@ def email_tool(mailer: Mailer) -> Tool:
 
 
 def clean_address(typed: str) -> str:
-    """One bare address with an ASCII domain, so that a look-alike shows as what it is."""
+    """One bare address with an ASCII domain, so that a look-alike domain can be seen for what it is."""
     found = _ADDRESS.fullmatch(typed.strip().removeprefix("mailto:"))
     try:
         domain = normal_host(found[2]) if found else ""
@@ -120,5 +120,5 @@ def _compose(asker: Person, sender: str, to: list[str], subject: str, body: str)
 
 
 def _literal(header: str) -> str:
-    """An encoded word would be decoded on its way out, line breaks and all."""
+    """Break up anything like an encoded word, which mail programs would decode, line breaks included."""
     return header.replace("=?", "= ?") if "?=" in header else header

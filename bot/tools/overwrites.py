@@ -1,4 +1,4 @@
-"""A write knows what it replaces: whether its author has seen that, and how much of it would be lost."""
+"""Checks what a write replaces: whether its author has seen that text, and how much of it would be lost."""
 
 import asyncio
 from collections import Counter
@@ -12,26 +12,26 @@ from storage.base import Json
 from storage.sightings import Seen
 from storage.transaction import Transaction
 
-# In characters. A loss is large from `MUCH` on, or from `SOME` on if that is most of the text,
-# or shortens it by a quarter.
+# These are in characters. A loss is large if it reaches `MUCH`, or if it reaches `SOME` and either is most of
+# the text or shortens it by a quarter.
 FEW, SOME, MUCH = 200, 500, 2000
 
 
 @dataclass(frozen=True)
 class Overwrite:
     thing: str
-    """What its sightings are kept under."""
+    """The name under which its sightings are kept."""
     label: str
     read_with: str | None
-    """The call that shows it whole. Empty if a rule keeps the person from reading it."""
+    """The call that shows it whole, or `None` if a rule keeps the person from reading it."""
     fields: Json
-    """The present values of those that would change."""
+    """The present values of the fields that would change."""
     body: str
-    """The field that holds its long text."""
+    """The name of the field that holds its long text."""
     new: str
-    """What that text becomes."""
+    """The long text after the write."""
     is_own: bool
-    """Whether nobody else has had a hand in that text."""
+    """Whether this person alone wrote the present text."""
 
     @property
     def old(self) -> str:
@@ -47,11 +47,11 @@ def note_seen(tx: Transaction, caller: Caller, things: dict[str, Json]) -> None:
 async def destruction(caller: Caller, write: Overwrite) -> str:
     """Why a person must approve this write, if they must. Raises `Problem` for a conflict that a model can mend."""
     call, is_command, surface = caller.call, caller.situation.is_command, caller.situation.surface
-    # Of the calls that are only supposed, a typed one alone has its real input.
+    # A call that `explain` or a preview supposes has made-up input, unless it was typed.
     if not (call or is_command) or caller.undoes or not write.fields:
         return ""
     by_model = not is_command or caller.is_relayed
-    # A model knows only its own conversation. A person remembers, and means a typed status or date whatever it was.
+    # A model knows only its own conversation, but a person remembers. A typed status or date is always meant.
     fields = {name: value for name, value in write.fields.items() if by_model or name in (write.body, "title")}
     within = caller.run if by_model else None
     seen = await caller.services.db.read(
@@ -71,12 +71,12 @@ async def destruction(caller: Caller, write: Overwrite) -> str:
         # A command or an automation is meant to replace its own last text.
         lost = 0
     elif write.is_own:
-        # One's own text may be reworded freely, but a model that cuts it short is checked.
+        # A person's own text may be reworded freely, so only the drop in its length counts.
         lost = len(write.old) - len(write.new)
     is_cut_short = min(lost, len(write.old) - len(write.new)) > max(SOME, len(write.old) / 4)
     is_large = lost >= MUCH or (lost >= SOME and lost > len(write.old) / 2) or is_cut_short
 
-    # Once there is a card, its reader is the one who must see the difference.
+    # Once there is a card, the approver sees the difference, so the model is not sent back to read.
     if by_model and write.read_with and call and not call.approval:
         mend = f"Read it with {write.read_with}, and then make your change again, keeping what is there."
         if is_stale:
@@ -92,7 +92,7 @@ async def destruction(caller: Caller, write: Overwrite) -> str:
 
 
 def changed_meanwhile(label: str) -> Problem:
-    """For a change that came between the plan and its commit."""
+    """The error for a change that someone made between this call's plan and its commit."""
     return Problem(f"Conflict: {label} has just been changed, so I've left it as it is. Read it, and try again.")
 
 

@@ -22,7 +22,7 @@ async def slack_find_person(caller: Caller, args: PersonQuery) -> Plan:
     """Look a colleague up, for their email address or to tell namesakes apart. Task tools take names directly."""
     among = await visible_people(caller)
     matches = await matching_people(caller.access.directory, args.query, among, partly=True)
-    # Names are known wherever people meet. Contact details are for full members, so they are a source.
+    # Anyone may know a name, but contact details are for full members, so they make the directory a source.
     detailed = caller.is_private and caller.access.person.is_member
     lines = [_line(person, detailed=detailed) for person in matches[:MATCH_LIMIT]]
     if len(matches) > MATCH_LIMIT:
@@ -35,7 +35,7 @@ async def slack_find_person(caller: Caller, args: PersonQuery) -> Plan:
 
 
 async def visible_people(caller: Caller) -> set[str] | None:
-    """`None` for everybody. A guest sees only who is in this place or in a project of theirs."""
+    """The people whom the asker can see, or `None` for all. A guest sees those here and in their projects."""
     access = caller.access
     if access.person.is_member:
         return None
@@ -52,6 +52,6 @@ async def visible_people(caller: Caller) -> set[str] | None:
 def _line(person: Person, *, detailed: bool) -> str:
     details = [f"id {person.id}", *([] if person.is_member else ["guest"])]
     if detailed:
-        # A guest's title is outside content, and not worth a card.
+        # A guest's title is left out, since it is outside content and would make later changes need approval.
         details += filter(None, [person.title if person.is_member else "", person.email, person.time_zone])
     return f"• {person}, {', '.join(details)}"

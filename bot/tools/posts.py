@@ -26,7 +26,7 @@ async def post_once(services: Services, to: Post, notice: Notice) -> None:
         if not tx.get(Notice, notice.id):
             tx.insert(notice)
 
-    # The post is made, and must not be called unknown because the database is away.
+    # The post has been made, so a database outage is waited out, and does not make its outcome unknown.
     await outlasting_outages(partial(services.db.write, keep))
 
 
@@ -43,5 +43,5 @@ async def _send(api: SlackApi, to: Post, content: list[Block], tag: str) -> str 
     with suppress(SlackUnavailable):
         if ts := await outlasting_outages(partial(find_tagged, api, to, tag, since=began), patience=PATIENCE_SECONDS):
             return ts
-    # Slack may yet show a post that it did not turn away, so not finding that one proves nothing.
+    # Unless Slack turned the post away, it may yet appear, so not finding it proves nothing.
     raise OutcomeUnknown("Slack didn't confirm the post.") if failure.in_doubt else failure

@@ -80,7 +80,7 @@ def create(tx: Transaction, name: str, *, owner: str) -> str:
 
 
 async def access_project(caller: Caller, typed: str, level: Level) -> SharedProject:
-    """`here` is the project shared with this channel, so that the prompt need not give its name away."""
+    """`here` means the project shared with this channel, so that the prompt need not give its name away."""
     if project_name(typed) == HERE and not caller.is_private:
         own = own_projects(caller.access, caller.readers)
         if len(own) != 1:

@@ -1,4 +1,4 @@
-"""Hands a message to the mail server, and knows what it cannot know."""
+"""Hands a message to the mail server, and tells a sure failure from an unknown outcome."""
 
 import logging
 from collections.abc import AsyncIterator
@@ -23,7 +23,7 @@ TIMEOUT_SECONDS = 30
 
 @dataclass(frozen=True)
 class Envelope:
-    """The server has taken the sender and the recipients, and waits for the message. Nothing is sent without it."""
+    """An SMTP session in which the server has accepted the recipients. Nothing is sent until `send` is called."""
 
     smtp: aiosmtplib.SMTP
     accepted: list[str]

@@ -30,7 +30,7 @@ from storage.transaction import Transaction
 
 LIST_LIMIT = 100
 TITLE_CHARACTERS = 500
-# More than a Slack message can hold, so that any message can become a task.
+# This is more than a Slack message can hold, so that any message can become a task.
 TEXT_CHARACTERS = 50_000
 NOTES_BEGUN = 200
 FIELDS = ("title", "status", "assignee", "due", "notes")
@@ -208,7 +208,7 @@ def _changing(
 
 
 def _title_and_notes(title: str, notes: str) -> tuple[str, str]:
-    """A title is one short line. What is given as a longer one is kept whole, at the top of the notes."""
+    """A title is one short line. If a longer one is given, it is kept whole at the top of the notes."""
     short = clip(one_line(title), TITLE_CHARACTERS)
     if (len(title) > TITLE_CHARACTERS or "\n" in title) and title not in notes:
         notes = f"{title}\n\n{notes}".rstrip()
@@ -257,7 +257,7 @@ def _still_there(tx: Transaction, caller: Caller, task: Task, replaced: Collecti
 
 
 def _rewritten_by(caller: Caller, task: Task, given: set[str]) -> Json:
-    """While some of the old text remains, a change cannot make a task more trusted."""
+    """The task's new author and mark. While some of the old text remains, a change cannot make it more trusted."""
     author, mark = caller.authorship()
     if "title" in given and ("notes" in given or not task.notes):
         return {"author": author, "mark": mark}

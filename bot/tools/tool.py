@@ -1,4 +1,4 @@
-"""A tool is one value. It plans a call; only the gate carries a plan out."""
+"""What a tool is, and what it is given. A tool only plans a call, and the gate alone carries the plan out."""
 
 import hashlib
 import inspect
@@ -29,7 +29,7 @@ from storage.origins import FromClient, FromStep
 from storage.runs import Call, Run, UndoStep
 from storage.transaction import Transaction
 
-# Under this key pydantic-ai hands over arguments that it could not parse.
+# pydantic-ai hands over arguments that it could not parse under this key.
 UNPARSED = "INVALID_JSON"
 MASK = "••••••••"
 """Stands in for a secret, whatever its length."""
@@ -39,11 +39,11 @@ MASK = "••••••••"
 class Result:
     text: str
     sources: Sources = frozenset()
-    """None for a result that only echoes its input."""
+    """These are empty for a result that only echoes its input."""
     warning: str | None = None
     withheld: bool = False
     failed: bool = False
-    """For a failure in someone else's words, which has sources like any result."""
+    """The call failed, and `text` is someone else's words about it, with sources like any result."""
     before: Json | None = None
     undo: UndoStep | None = None
     more: tuple[Part, ...] = ()
@@ -56,14 +56,14 @@ class Result:
 
 @dataclass(frozen=True)
 class Local:
-    """Commits together with the call's row, so its outcome is never unknown."""
+    """An effect in our own tables. It commits together with the call's row, so its outcome is never unknown."""
 
     apply: Callable[[Transaction], Result]
 
 
 @dataclass(frozen=True)
 class Remote:
-    """Raises `Problem` if it surely did not happen, and `OutcomeUnknown` if it may have.
+    """An effect elsewhere. It raises `Problem` if it surely did not happen, and `OutcomeUnknown` if it may have.
 
     `SlackUnavailable` means that nothing happened, and that the call is to be tried later.
     """
@@ -80,11 +80,11 @@ class Connected:
 
 @dataclass(frozen=True)
 class Query:
-    """What a read tells an app or a database."""
+    """The input that a read sends to an app or a database."""
 
     given: object
     schema: Json = field(default_factory=dict)
-    """The tool as its app describes it, whose names and choices tell that app nothing."""
+    """The tool's schema. The app wrote the names and choices in it, so using them tells the app nothing."""
     is_open_world: bool = False
 
 
@@ -97,20 +97,20 @@ class Plan:
     shown: dict[str, str] = field(default_factory=dict)
     """What a card shows in place of, or beside, fields of `input`."""
     summary_sources: Sources = frozenset()
-    """What the summary tells the person beyond the input. The model is not given it."""
+    """The sources of whatever the summary tells the person beyond the input. The model never sees the summary."""
     targets: tuple[Resource, ...] = ()
     reaches: frozenset[Who] = frozenset()
     topic: str | None = None
     """Two calls with the same targets and topic are drafts of one thing."""
     changes: Callable[[], str] = str
-    """Before and after, worked out only if there is a card. `summary_sources` covers it."""
+    """Works out the before and after, if a card needs them. Their sources are among `summary_sources`."""
     named_targets: tuple[Resource, ...] | None = None
-    """For a search, whose `targets` are what it found and so tell of content: those that its input names."""
+    """The targets that a search's input names. Its `targets` are what it found, which gives content away."""
     fetches_untyped_address: bool = False
     query: Query | None = None
-    """For a read in an app or a database, in place of `reaches`."""
+    """A read in an app or a database sets this in place of `reaches`."""
     pinned: str = ""
-    """Whatever else must still be the same for an approval to hold."""
+    """Anything beyond the input and targets that must stay the same for an approval to hold."""
     destroys: str = ""
     """Why this one call is destructive although its tool is not. It goes on the record, so it quotes nothing."""
 
@@ -119,7 +119,7 @@ class Plan:
         return self.targets if self.named_targets is None else self.named_targets
 
     def fingerprint(self, tool: str) -> str:
-        """Equal for two calls that would do exactly the same."""
+        """It is equal for two calls that would do exactly the same."""
         return self._digest(tool, self.input)
 
     def topic_fingerprint(self, tool: str) -> str:
@@ -132,20 +132,19 @@ class Plan:
 
 
 def as_text(value: object) -> str:
-    """A field's value for a card: JSON wherever plain words could be read in two ways."""
+    """A field's value as a card shows it. It is JSON wherever plain words could be read in two ways."""
     if isinstance(value, list) and value and all(isinstance(each, str) and "," not in each for each in value):
         return ", ".join(value)
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def ready(result: Result) -> Local:
-    """For a read of our own tables, which planning has already made in order to name its targets."""
+    """The effect of a read of our own tables, which planning has already made in order to name its targets."""
     return Local(lambda _tx: result)
 
 
 @dataclass(frozen=True)
 class Services:
-    """What tools work with."""
 
     db: Database
     api: SlackApi
@@ -156,7 +155,7 @@ class Services:
 
 @dataclass(frozen=True)
 class Situation:
-    """What a decision needs to know of a request, which may be only supposed, as in `explain` or a preview."""
+    """What a decision needs to know about a request. `explain` and previews make one up, with no run behind it."""
 
     agent: str
     surface: Surface
@@ -187,7 +186,7 @@ class Caller:
     services: Services
     run: Run | None = None
     call: Call | None = None
-    """Both are empty for a call that is only supposed."""
+    """`run` and `call` are `None` when `explain` or a preview only supposes the call."""
 
     @cached_property
     def sources(self) -> Sources:
@@ -204,7 +203,7 @@ class Caller:
 
     @property
     def is_relayed(self) -> bool:
-        """Whether an outside AI tool makes the call, which may have read anything."""
+        """Whether an outside AI tool makes the call. Behalf cannot know what else such a tool has read."""
         return self.situation.surface is Surface.MCP
 
     @property
@@ -213,7 +212,7 @@ class Caller:
 
     @property
     def behind_its_text(self) -> Sources:
-        """Whatever could have gone into what this call writes."""
+        """The sources of whatever could have gone into the text that this call writes."""
         unseen = Source("dm", self.access.person.id, "an outside AI tool", Mark.OUTSIDE)
         return self.sources | {unseen} if self.is_relayed else self.sources
 
@@ -225,7 +224,7 @@ class Caller:
         return self.access.ruled(Effect.NEVER, self.tool, resource)
 
     async def can_list_here(self, resource: Resource) -> bool:
-        """Whether a list may hold this without being refused, or sent to the DM."""
+        """Whether a list may include this resource without the call being refused, or its answer sent to the DM."""
         if not self.can_ask and self.access.ruled(Effect.ASK, self.tool, resource):
             return False
         return await self.access.may_show([Source(resource.kind, resource.value, "")], self.readers)
@@ -242,7 +241,7 @@ class Caller:
         return Mark.NONE if author == self.access.person.id else mark
 
     def authorship(self) -> tuple[str | None, Mark]:
-        """Text is the person's own only if nobody else's words could have gone into it."""
+        """The author and mark for text that this call writes. It has no author if others' words could be in it."""
         person = self.access.person
         marks = {source.mark for source in self.behind_its_text} - {Mark.NONE}
         is_outside = Mark.OUTSIDE in marks or not person.is_member
@@ -268,7 +267,7 @@ class Tool:
     description: str
     schema: Json
     plan: Callable[[Caller, Json], Awaitable[Plan]]
-    """Raises `NoAccess`, or `Problem` for input that makes no sense."""
+    """It raises `NoAccess`, or `Problem` for input that makes no sense."""
     in_app: bool = False
     held: bool = False
 
@@ -319,7 +318,7 @@ def tool(
 
 
 def _schema(input_type: type[Input]) -> Json:
-    """Titles, defaults and bounds cost tokens on every turn, and some providers reject them."""
+    """The schema without titles, defaults and bounds, which cost tokens and which some providers reject."""
     full = input_type.model_json_schema()
     properties = {
         name: {key: value for key, value in schema.items() if key in ("type", "description", "enum", "items")}

@@ -1,4 +1,4 @@
-"""Reading a page of the web. The rules are asked about every site on the way to it."""
+"""Reads a page of the web. The rules are checked for every site that it redirects through."""
 
 import asyncio
 
@@ -57,7 +57,7 @@ class _Visit:
                 return await self._read(await self._download(buffer))
         except (Problem, reading.Unreadable) as problem:
             text = f"I couldn't read the page. {problem}"
-            # Once a server has answered, a failure can hold its words.
+            # Once a server has answered, the error can hold its words, so the result needs sources.
             if not self._sources:
                 raise Problem(text) from None
             return Result(text, frozenset(self._sources), failed=True)
@@ -133,7 +133,7 @@ def _media_type(response: httpx2.Response) -> str:
 
 
 def _cause(error: Exception) -> str:
-    """In our own words, since a library's can quote the server."""
+    """Why a download failed, in our own words, since a library's message can quote the server."""
     match error:
         case PrivateAddress() | TooLarge():
             return str(error)

@@ -18,7 +18,7 @@ from storage.transaction import Transaction
 
 
 async def continue_in_dm(db: Database, outbox: Outbox, jobs: Jobs, access: Access, about: Json) -> Change:
-    """What the channel refused or withheld is proposed again, with the same context and calls."""
+    """Start a run in the DM that proposes again the calls that were refused or withheld in the channel."""
     began = await unexpired_run(db, about["run"])
     if not await access.may_read(began.sources):
         raise Problem("You can no longer read something that this request used. Ask me again in a DM.")

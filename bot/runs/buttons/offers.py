@@ -32,7 +32,7 @@ Change = Callable[[Transaction], str]
 """Does what was offered, and returns the line that takes the button's place."""
 
 Prepare = Callable[[Access, Json], Awaitable[Change]]
-"""Asks Slack whatever the change needs. If it raises `Problem`, the button still works."""
+"""Asks Slack for whatever the change needs. If it raises `Problem`, the button can be pressed again."""
 
 
 def offer_button(offer: Offer, label: str | None = None) -> Json:
@@ -68,11 +68,11 @@ class Offers:
 
     async def _take(self, offer: Offer, by: str) -> str:
         try:
-            # Like an approved call, a post is decided on what Slack says now.
+            # Sharing is decided on what Slack says now, as an approved call is.
             access = await self._people.access(by, fresh=offer.kind is OfferKind.SHARE)
             change = await self._kinds[offer.kind](access, offer.about)
         except NoAccess:
-            # Without the refusal's words, which can name a resource and would be kept for good.
+            # The refusal's words are left out, since they can name a resource and would be kept for good.
             refused = refusal(by, f"button {offer.kind}", "")
             await self._db.write(lambda tx: record_refusal(tx, refused))
             raise

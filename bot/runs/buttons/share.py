@@ -1,4 +1,4 @@
-"""Share: the asker's own choice to post an answer in a channel, made knowing who reads there."""
+"""The Share button, with which the asker posts a private answer in the channel, knowing who reads there."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ from storage.records import record
 from storage.runs import Run, calls_of
 from storage.transaction import Transaction
 
-# A button that warned of nobody is taken to have meant the person's colleagues.
+# An old button that stored no readers counts as having warned of the person's colleagues.
 COLLEAGUES = Readers(everyone=True)
 
 
@@ -43,7 +43,7 @@ class Share:
         try:
             readers = await readers_in(access, channel)
         except SlackUnavailable:
-            # The answer need not wait for this, since the click looks again and then asks.
+            # The answer need not wait for Slack, since the click checks the readers again and then asks.
             readers = None
         about = {"run": run.id, "readers": (readers or Readers()).model_dump(mode="json")}
         offer = Offer(kind=OfferKind.SHARE, person=access.person.id, about=about)
@@ -52,7 +52,7 @@ class Share:
 
 
 async def share_back(db: Database, people: People, run: Run, *, private: bool) -> Share | None:
-    """For an answer that is given in a DM, to a request that was made in a channel."""
+    """The Share button for an answer that goes by DM, if its request was made in a channel."""
     is_continued = isinstance(run.origin, Continuation)
     began = await db.read(lambda tx: tx.one(Run, run.lineage[0])) if is_continued else run
     if began.in_dm or began.channel is None or not (private or is_continued):
@@ -77,7 +77,7 @@ async def share(db: Database, outbox: Outbox, access: Access, about: Json) -> Ch
     where, readers = await access.directory.label_of(channel), await readers_in(access, channel)
     if readers is None:
         raise Problem(f"Slack won't tell me who reads {where}, so I haven't shared it.")
-    # A caller's answer holds its files already, as text.
+    # An answer that was made for a program already holds its files, as text.
     calls = [] if isinstance(run.reply_to, ToCaller) else await db.read(lambda tx: calls_of(tx, [run.id]))
     answer = [Text(run.answer or "", read), *parts.handed_back(calls)]
     body = parts.as_blocks(answer, access.directory.staff.known, is_markdown=not run.is_command)

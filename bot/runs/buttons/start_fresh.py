@@ -1,4 +1,4 @@
-"""Start fresh: the same request again, without the earlier conversation that made it ask."""
+"""The Start fresh button, which runs a request again without the earlier conversation that made it need approval."""
 
 from bot.approvals.cards import too_late
 from bot.approvals.deciding import Deciding
@@ -34,7 +34,7 @@ async def start_fresh(
         request = Request(
             f"fresh:{old.id}", by, FromControl(), escape(old.text), conversation=new_conversation(), agent=old.agent
         )
-        # A new run knows none of these calls, and could repeat a change or make a denied one with no card.
+        # A new run would not know these calls, so it could repeat a change, or make a denied one with no card.
         if any(call.changed or call.state in SETTLED for call in calls_of(tx, old.lineage)):
             start_run(tx, jobs, request, Ended())
             told = "Starting fresh. Part of that request was already done or denied, so ask me again for the rest."

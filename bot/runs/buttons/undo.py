@@ -1,4 +1,4 @@
-"""Undo, for task changes made by voice. It is ordinary calls through the gate, which the click approves."""
+"""The Undo button, for task changes made by voice. It makes ordinary calls through the gate, approved by the click."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ from storage.transaction import Transaction
 
 
 def undo_offers(run: Run, calls: list[Call]) -> list[Offer]:
-    """A misheard word is the likeliest mistake, so only spoken requests have it."""
+    """Only spoken requests offer Undo, since a misheard word is the likeliest mistake."""
     if run.surface is not Surface.VOICE or not any(call.undo for call in calls):
         return []
     return [Offer(kind=OfferKind.UNDO, person=run.principal, about={"run": run.id})]
@@ -30,7 +30,7 @@ async def undo(jobs: Jobs, access: Access, about: Json) -> Change:
         if not steps:
             raise Problem("That is too old to undo.")
 
-        # In their DM, since a restored title may be more than the channel can read.
+        # It runs in their DM, since the channel may not be allowed to read a restored title.
         calls = tuple(Proposal(step.tool, step.input, undoes=step.left) for step in steps)
         read = frozenset(source for step in steps for source in step.sources)
         request = Request(
@@ -43,7 +43,7 @@ async def undo(jobs: Jobs, access: Access, about: Json) -> Change:
 
 
 def _one_per_task(steps: list[UndoStep]) -> list[UndoStep]:
-    """Back to each task's oldest values, provided that it is as the newest change left it."""
+    """Merge each task's steps into one that restores its oldest values, if it is as the newest change left it."""
     merged: dict[str, UndoStep] = {}
     for step in steps:
         oldest = merged.get(step.input["task"], step)

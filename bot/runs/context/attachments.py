@@ -1,4 +1,4 @@
-"""Attached files as outside content. They are read anew for each request, so a deleted one is gone."""
+"""Reads attached files as outside content. They are read anew for each request, so a deleted one is gone."""
 
 import asyncio
 import mimetypes
@@ -45,7 +45,7 @@ class File:
     """It came with this very request."""
     text: str | None = None
     note: str = WRONG_TYPE
-    """Why it was not read, or not all of it. It quotes nothing."""
+    """Why all or part of it was not read. This never quotes the file."""
 
     @property
     def name(self) -> str:
@@ -63,7 +63,7 @@ class Attachments:
         self._api = api
 
     async def read(self, run: Run, access: Access, files: list[File]) -> Text:
-        """What the model is told of them."""
+        """The files' text for the model. The person is told of any file that was not read whole."""
         latest = {file.attachment.id: file for file in sorted(files, key=lambda file: file.attached_at)}
         newest_first = sorted(latest.values(), key=lambda file: -file.attached_at)
         files = [file for file in newest_first if not file.attachment.is_clip and await access.may_read([file.source])]
@@ -96,7 +96,7 @@ class Attachments:
 
 
 def _format_of(attachment: SlackFile) -> str | None:
-    """What neither Slack nor its name gives a type, such as `app.conf`, is tried as text."""
+    """A file with no type from Slack or from its name, such as `app.conf`, is tried as text."""
     stated = attachment.media_type or UNKNOWN_TYPE
     by_name = mimetypes.guess_type(attachment.name)[0] or ("text/plain" if stated == UNKNOWN_TYPE else "")
     return reading.format_of(stated) or reading.format_of(by_name)
@@ -122,13 +122,13 @@ def _for_model(files: list[File]) -> str:
         else:
             about = f"{quoted(file.name)}, attached {when}. {file.note}".strip()
             lines.append(f"{about}\n{quoted(file.text, CHARACTERS)}")
-    # Even a name is outside content, and a screenshot is not worth a card.
+    # Unread files are not named. Even a name is outside content, which would make later changes need approval.
     lines += (f"({counted(unread.count(cause), 'file')} {cause})" for cause in dict.fromkeys(unread))
     return "\n".join([HEADING, *lines]) if lines else ""
 
 
 def _tell(tx: Transaction, outbox: Outbox, run: Run, files: list[File]) -> None:
-    """Whatever the model says. The notice goes out ahead of the run's card or answer, and once for an earlier file."""
+    """Tell the person what was not read, ahead of the answer. A note about an earlier file is given only once."""
     notice_id = f"{run.id}-files"
     own_runs = sa.select(Run.id + "-files").where(Run.conversation == run.conversation, Run.principal == run.principal)
     told = {notice.id: notice.blocks for notice in tx.all(Notice, Notice.id.in_(own_runs))}

@@ -60,7 +60,7 @@ class Contexts:
         self._attachments = Attachments(db, api, outbox)
 
     async def gather(self, run: Run, access: Access) -> tuple[list[ModelMessage], Sources]:
-        """What the person may not read now is left out."""
+        """The messages that come before the request, and their sources. What the person may not read is left out."""
         pieces, files = await _quoted(run, access), await _files_of(run, access, is_new=True)
         if run.thread is None or run.thread != run.message_ts:
             earlier = await self._db.read(lambda tx: _earlier_runs(tx, run))
@@ -84,7 +84,7 @@ class Contexts:
         await self._attachments.leave_out(run, await _files_of(run, access, is_new=True))
 
     async def _thread(self, run: Run, access: Access, told_already: list[Run]) -> tuple[list[Piece], list[File]]:
-        # A spoken request has the talk around it instead.
+        # A spoken request comes with the talk around it, in place of a thread.
         if run.channel is None or run.thread is None or isinstance(run.origin, FromSpeech):
             return [], []
         thread = await read_thread(self._api, run.channel, run.thread)
@@ -101,7 +101,7 @@ class Contexts:
         )
 
     async def _earlier_files(self, earlier: list[Run], access: Access) -> list[File]:
-        """A request that was continued in a DM left its files where it began."""
+        """The files of earlier requests. For one that was continued in a DM, they are on the run that began it."""
         began = [each.origin.run for each in earlier if isinstance(each.origin, Continuation)]
         runs = earlier + (await self._db.read(lambda tx: tx.all(Run, Run.id.in_(began))) if began else [])
         return [file for run in runs if run.kind is not RequestKind.TRANSCRIPT for file in await _files_of(run, access)]
@@ -124,7 +124,7 @@ async def _quoted(run: Run, access: Access) -> list[Piece]:
 
 
 async def _earlier_transcript(newest_first: list[Run], access: Access) -> list[Piece]:
-    """For a follow-up: the conversation's latest, unless this request brings its own."""
+    """The conversation's latest transcript, for a follow-up that brings none of its own."""
     latest = next((run for run in newest_first if has_transcript(run)), None)
     if latest is None or latest is newest_first[0]:
         return []
@@ -132,20 +132,20 @@ async def _earlier_transcript(newest_first: list[Run], access: Access) -> list[P
 
 
 async def _pasted_into(run: Run, access: Access) -> Sources:
-    """A transcript is still in a request's text if it came with a clip or a command, or the request failed early."""
+    """The source of a transcript left in a request's text, as after a clip, a command or an early failure."""
     if not holds_transcript(as_typed(run.text, {})):
         return frozenset()
     return frozenset([transcript_in(await place_of_thread(run, access))])
 
 
 def _earlier_runs(tx: Transaction, run: Run) -> list[RunState]:
-    """This person's own. Other people's results never enter, and nor does an answer that went by DM."""
+    """This person's earlier runs in the conversation, except those whose answers had to go by DM."""
     earlier = tx.all(
         Run,
         Run.conversation == run.conversation,
         Run.principal == run.principal,
         Run.id < run.id,
-        # One that was turned down still has the whole transcript as its text.
+        # A transcript that was turned down is still whole in its run's text.
         ~((Run.kind == RequestKind.TRANSCRIPT) & (Run.status == RunStatus.FAILED)),
         order_by=[Run.id.desc()],
         limit=EARLIER_RUNS,
@@ -166,7 +166,7 @@ async def _exchange(earlier: RunState, access: Access) -> Piece:
 
 
 def _within_budget(pieces: list[Piece], *, keep_first: bool) -> list[Piece]:
-    """The newest that fit, and a thread's first message, which says what it is about."""
+    """The newest pieces that fit, and a thread's first message, which says what the thread is about."""
     first = pieces[:1] if keep_first else []
     room = CONTEXT_CHARACTERS - sum(piece.size for piece in first)
     newest = []

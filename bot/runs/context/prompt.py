@@ -1,4 +1,4 @@
-"""The instructions and tools that the model is given. Nothing here is a guard: the gate is."""
+"""The instructions and tools that the model is given. Nothing here is a guard, since the gate checks every call."""
 
 from pydantic_ai.tools import ToolDefinition
 
@@ -19,7 +19,7 @@ from storage.runs import Call, Run
 
 NAMED_PROJECTS = 50
 
-# The same for everyone and always first, so that providers can cache it.
+# These are the same for everyone and always come first, so that providers can cache them.
 STANDING_INSTRUCTIONS = """\
 You are Behalf, an assistant in Slack. You act for the person who asks, with their access.
 - Do what they ask with the tools, and say that something is done only when a result says so.
@@ -90,7 +90,7 @@ async def instructions(access: Access, run: Run, destination: Destination) -> st
 
 
 async def _open_projects(access: Access, run: Run) -> list[str]:
-    """These names carry no source, so they are only those that every full member may read."""
+    """The prompt has no sources, so it names only projects that every full member may read."""
     everyone = frozenset([EVERYONE])
     if not access.person.is_member or not await access.audiences.covers(everyone, access.readers_in(run.read_in)):
         return []

@@ -1,4 +1,4 @@
-"""Among hundreds of tools the model is handed the few that fit the request, and a way to find the others."""
+"""When there are hundreds of tools, the model gets the few that fit the request, and a tool to find the others."""
 
 import math
 from collections import Counter
@@ -48,7 +48,7 @@ def _query(call: Call) -> str:
 
 
 def _best(query: str, tools: list[Tool]) -> list[Tool]:
-    """A rare word counts for more than a common one, and a word of the name for more than one of the description."""
+    """Rare words count for more than common ones, and words in a tool's name for more than in its description."""
     query = query[:2000]
     wanted = _stems([*words(query), *words_in(query)])
     texts = [(wanted & _stems(words_in(tool.name)), tool.description[:500].lower()) for tool in tools]

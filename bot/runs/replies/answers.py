@@ -1,4 +1,4 @@
-"""Ends a run: the answer, and what the person is told whatever the model said."""
+"""Ends a run with its answer, and with a receipt that does not depend on what the model said."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,7 @@ from storage.records import record
 from storage.runs import Run, RunStatus, calls_of
 from storage.transaction import Transaction
 
-# Above the largest document, so that one can be read whole.
+# This is more than the largest document, so that an answer can show one whole.
 ANSWER_CHARACTERS = 110_000
 
 
@@ -36,9 +36,9 @@ class Answer:
     status: RunStatus = RunStatus.DONE
     by_model: bool = False
     is_refusal: bool = False
-    """The asker has no authority, or no access."""
+    """The run failed because the asker has no active account, or no access."""
     destination: Destination = Destination.WHERE_ASKED
-    """As it was chosen before the model wrote this."""
+    """The destination that was chosen before the model wrote this."""
 
 
 class Answers:
@@ -71,7 +71,7 @@ class Answers:
             if state.is_overtaken(tx) or not self._end(tx, run, answer, **ending):
                 return
             deliver(tx, self._outbox, Reply(run, calls, body, where, private=private, share=share))
-            # A question that went by DM will be answered there, so the DM's conversation must hold it.
+            # The person will answer in their DM, so the DM's conversation needs a copy of the question.
             if private and asks:
                 start_run(tx, self._jobs, continuing(run, f"question:{run.id}"), Ended(question=text))
 
@@ -90,11 +90,11 @@ class Answers:
         await self._db.write(commit)
 
     async def end_quietly(self, run: Run) -> None:
-        """For a run whose cards already say how it ended."""
+        """End a run without an answer, because its cards already say how it ended."""
         await self._db.write(lambda tx: self._end(tx, run, Answer("")))
 
     async def _destination(self, run: Run, answer: Answer) -> Destination:
-        """It is checked once more, since a channel can gain a reader while the model writes."""
+        """The audience is checked once more, since a channel can gain a reader while the model writes."""
         if not run.sources:
             return answer.destination
         return await destination_of(self._people, await self._people.access(run.principal), run, answer.destination)

@@ -1,4 +1,4 @@
-"""Where a checked answer goes, and with which buttons."""
+"""Posts an answer that has passed the audience check, with the buttons that it needs."""
 
 from dataclasses import dataclass
 
@@ -28,7 +28,7 @@ class Reply:
     body: list[Block]
     where: str = ""
     private: bool = False
-    """It holds more than the channel may read."""
+    """It holds something that the channel may not read, so it goes by DM."""
     share: Share | None = None
 
 
@@ -52,14 +52,14 @@ def _in_place(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
         outbox.post(tx, here, blocks.paragraph("I've answered you in a DM."))
     else:
         _post(tx, outbox, here, reply, [*heard, *reply.body], offers)
-    # Even that there is more is not the channel's to know.
+    # Only the asker is told that results were left out, since even that tells the channel something.
     for rest in _the_rest(reply):
         content = blocks.paragraph(LEFT_OUT) + blocks.actions(offer_button(rest))
         outbox.post(tx, Address.where_asked(run, ephemeral=True), content, offers=[rest])
 
 
 def _for_report(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
-    """The report shows the outcome. Whatever is for the speaker alone, or waits for them, goes by DM."""
+    """The huddle's report shows the outcome. The speaker gets any private answer, and any button, by DM."""
     run, offers, rest = reply.run, _offers(reply), _the_rest(reply)
     outcome = blocks.paragraph("Answered by DM.") if reply.private else reply.body
     if any(offer.kind is OfferKind.CONTINUE for offer in offers) and not run.in_dm:
@@ -72,7 +72,7 @@ def _for_report(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
 
 
 def _to_form(tx: Transaction, outbox: Outbox, reply: Reply, view: str) -> None:
-    """A form can be closed at any moment, so the DM has it too."""
+    """A form can be closed at any moment, so the answer goes to the DM as well."""
     run = reply.run
     outbox.post(tx, Address(run.principal), reply.body, run=run.id, sources=run.sources)
     first, *more = blocks.batches(reply.body, blocks.MESSAGE_CHARACTERS - 100, blocks.MESSAGE_BLOCKS - 1)
@@ -102,7 +102,7 @@ def _offers(reply: Reply) -> list[Offer]:
 
 
 def _the_rest(reply: Reply) -> list[Offer]:
-    """Continue in DM, where it is offered, shows the rest as well."""
+    """Show me the rest is not offered beside Continue in DM, which shows the withheld results too."""
     if any(call.needs_dm for call in reply.calls) or not any(call.withheld for call in reply.calls):
         return []
     return [Offer(kind=OfferKind.REST, person=reply.run.principal, about={"run": reply.run.id})]

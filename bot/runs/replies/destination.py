@@ -22,7 +22,7 @@ class Destination(Enum):
 async def destination_of(
     people: People, access: Access, run: Run, so_far: Destination = Destination.WHERE_ASKED
 ) -> Destination:
-    """It only ever narrows from `so_far`. Raises `Problem` if not even the asker may be shown what was read."""
+    """Once `so_far` is the DM, it stays so. Raises `Problem` if not even the asker may see what was read."""
     if not await access.may_read(run.sources):
         raise Problem(LOST_ACCESS)
     if run.in_dm or not run.sources or so_far is Destination.ASKERS_DM:
@@ -38,7 +38,7 @@ async def _may_show(people: People, access: Access, run: Run) -> bool:
     check = partial(access.may_show, run.sources, access.readers_in(run.read_in))
     with suppress(SlackUnavailable):
         return await outlasting_outages(check, patience=PATIENCE_SECONDS)
-    # If all of Slack is down this raises, and the run waits. One broken channel must not hold it up.
+    # If all of Slack is down, this raises and the run waits. If only one channel fails, the answer goes by DM.
     await people.access(run.principal, fresh=True)
     # The outage may have ended just now.
     with suppress(SlackUnavailable):

@@ -1,4 +1,4 @@
-"""Details: each call's input, decision and result, for the asker alone."""
+"""The Details page, which shows the asker each call's input, decision and result."""
 
 from bot import parts
 from bot.access.access import People
@@ -16,7 +16,6 @@ DETAILS = cards.DETAILS
 
 
 def details_buttons(run: Run, calls: list[Call]) -> list[Json]:
-    """None for a run that made no call."""
     return [blocks.button("Details", DETAILS, run.id)] if calls else []
 
 

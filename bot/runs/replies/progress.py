@@ -1,4 +1,4 @@
-"""A long run shows how far it is, with a Stop button. None of this is retried, and no work waits for it."""
+"""Shows how far a long run has got, with a Stop button. Nothing here is retried, and no work waits for it."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -44,7 +44,7 @@ class Progress:
                 self._tasks.add(task)
                 task.add_done_callback(self._tasks.discard)
 
-        # A run that has waited may have a message already, which must not go on saying so.
+        # A run that was waiting may already have a message that says so, which must be updated at once.
         at_once = self._agent_view or run.status is RunStatus.WAITING
         timer = asyncio.get_running_loop().call_later(0 if at_once else QUIET_SECONDS, start)
         try:
@@ -54,7 +54,7 @@ class Progress:
             finished.set()
 
     async def clear_ended(self) -> None:
-        """No message goes on offering Stop for a run that has ended, even after a crash."""
+        """Remove the progress messages of runs that have ended, including those left behind by a crash."""
         still_open = sa.select(Run.id).where(Run.id == Shown.run, Run.status.in_(OPEN_STATUSES)).exists()
         for shown in await self._db.read(lambda tx: tx.all(Shown, ~still_open, limit=20)):
             if self._api.is_throttled:
@@ -120,14 +120,14 @@ class Progress:
             if shown is None or (ts := await self._timestamp_of(shown)) is None:
                 return await self._post(run, channel, text)
             if not shown.ts:
-                # The update takes off the tag by which it was found.
+                # The update will remove the tag by which the message was found, so its ts is stored first.
                 shown.ts = ts
                 await self._db.write(partial(_keep, shown))
             await send(self._api, Update(channel, ts), _content(run, text))
         return shown
 
     async def _post(self, run: Run, channel: str, text: str) -> Shown:
-        """Stored before it is posted, so that neither a crash nor a lost answer leaves its button for good."""
+        """The row is stored first, so that the message can be removed after a crash or a lost response."""
         shown = Shown(run=run.id, channel=channel, ts="")
         await self._db.write(partial(_keep, shown))
         with suppress(SlackRefused, SlackUnavailable):
@@ -139,7 +139,7 @@ class Progress:
         return (await self._db.read(lambda tx: tx.one(Run, run.id))).status
 
     def _has_room(self, channel: str) -> bool:
-        """Answers and cards come first."""
+        """Progress gives way to answers and cards."""
         return not self._api.is_throttled and not self._outbox.is_busy(channel)
 
 
@@ -149,7 +149,7 @@ def _keep(shown: Shown, tx: Transaction) -> None:
 
 
 def _forget(shown: Shown, tx: Transaction) -> None:
-    """Unless a post that was on its way has been stored since."""
+    """The row stays if its ts has been stored since it was read, because that message is still showing."""
     tx.delete(Shown, Shown.run == shown.run, Shown.ts == shown.ts)
 
 
@@ -158,7 +158,7 @@ def _tag(run: Run) -> str:
 
 
 def _doing(state: RunState) -> str:
-    """A channel is not told which tools are used."""
+    """Only a DM is told which tool is running."""
     run, calls = state.run, state.own_calls
     running = next((call.tool for call in calls if call.state is CallState.RUNNING), None)
     done = sum(not call.is_open for call in calls)

@@ -1,4 +1,4 @@
-"""A model may claim anything, so what was not done, or is in doubt, is stated from the ledger."""
+"""A model may claim anything, so what was not done, or is in doubt, is stated from the stored calls."""
 
 from bot.tools.catalog import HANDOVER
 from bot.wording import clip
@@ -9,12 +9,12 @@ NOTE_CHARACTERS = 800
 
 
 def receipt_for(calls: list[Call], *, cut_short: bool) -> list[str]:
-    """If the run was cut short, no model has told of what it did, so that is stated too."""
+    """The lines under an answer. If the run was cut short, they also state what was done, since no model has."""
     last_done = {call.tool: call.turn for call in calls if call.state is CallState.DONE}
     urgent = warnings(calls)
     notes = []
     for call in calls:
-        # Input that never reached the policy, and that a later turn put right.
+        # Bad input is not worth a line if a later turn used the same tool with success.
         corrected = call.end_reason is EndReason.BAD_INPUT and call.turn < last_done.get(call.tool, "")
         if call.state is CallState.UNKNOWN:
             urgent.append(f"⚠️ {call.result}")
@@ -31,7 +31,7 @@ def warnings(calls: list[Call]) -> list[str]:
 
 
 def trouble_in(run: Run, calls: list[Call]) -> str | None:
-    """Why a step that nobody watches has not done its work, whatever its model says."""
+    """Why an automation's step has not done its work, whatever its model says. `None` if it has."""
     if run.status is not RunStatus.DONE:
         return run.answer or "It did not finish."
     last_done = {call.tool: call.turn for call in calls if call.state is CallState.DONE}
