@@ -9,6 +9,7 @@ from bot.telemetry import CALLS
 from bot.tools.tool import Plan, Result
 from policy.decision import Decision
 from policy.facts import Facts
+from storage.base import Json
 from storage.content import sources_of
 from storage.origins import FromStep
 from storage.records import record
@@ -45,12 +46,17 @@ def decided(
     """Store a decision. With the state `RUNNING`, this is the claim that lets a change happen at most once."""
     tool = facts.tool
     planned = {"input": plan.input, "fingerprint": plan.fingerprint(tool.name)} if plan else {}
-    sorted_as = {"tool": tool.name, "connection": tool.connection, "is_change": tool.is_change}
-    if not _move(tx, call, state, reason=decision.reason, row=int(decision.row), **planned, **sorted_as):
+    of_tool = {"tool": tool.name, "connection": tool.connection, "is_change": tool.is_change}
+    if not _move(tx, call, state, reason=decision.reason, row=int(decision.row), **planned, **of_tool):
         return False
-    stored = FACTS.dump_python(facts, mode="json")
-    record(tx, "decision", run, call, outcome=decision.verdict, why=decision.reason, facts=stored, rule=decision.rule)
+    record(tx, "decision", run, call, **entry_for(decision, facts))
     return True
+
+
+def entry_for(decision: Decision, facts: Facts) -> Json:
+    """What the record keeps of a decision, which is enough to replay it."""
+    verdict = {"outcome": decision.verdict, "why": decision.reason, "row": int(decision.row), "rule": decision.rule}
+    return verdict | {"facts": FACTS.dump_python(facts, mode="json")}
 
 
 def await_card(tx: Transaction, call: Call, card_id: str) -> None:
@@ -77,7 +83,7 @@ def end_as_repeat(tx: Transaction, run: Run, call: Call, earlier: Call) -> bool:
     if not _move(tx, call, call.state, reason=REPEATED):
         return False
     record(tx, "decision", run, call, outcome="repeat", why=REPEATED)
-    return _end(tx, run, call, earlier.state, EndReason.REPEAT, Result(earlier.result))
+    return _end(tx, run, call, earlier.state, EndReason.REPEAT, Result(earlier.result, sources_of(earlier.parts)))
 
 
 def _end(tx: Transaction, run: Run, call: Call, state: CallState, reason: EndReason, result: Result) -> bool:
@@ -91,8 +97,8 @@ def _end(tx: Transaction, run: Run, call: Call, state: CallState, reason: EndRea
         run.sources = tx.one(Run, run.id).sources | read
         tx.update(Run, Run.id == run.id, sources=run.sources)
     if reason not in BY_CARD:
-        # The record is kept for good, so it holds no result, and no complaint that could quote the input.
-        is_content = state is CallState.DONE or result.failed or (reason is EndReason.REPEAT)
+        # The record holds no result, and no complaint about bad input, which could quote it.
+        is_content = state is CallState.DONE or result.failed or reason is EndReason.REPEAT
         why = UNPLANNED if reason is EndReason.BAD_INPUT else "" if is_content else result.text
         record(tx, "outcome", run, call, outcome=state, why=why)
     return True

@@ -6,6 +6,7 @@ from bot.slack import blocks, markdown
 from bot.slack.blocks import Block
 from bot.slack.identity import Person
 from bot.slack.markup import with_names
+from storage.base import well_formed
 from storage.content import Attachment, Part, Text
 from storage.runs import Call
 
@@ -18,7 +19,7 @@ def as_text(parts: Iterable[Part]) -> str:
             case Attachment():
                 return f"The file {part.name}:\n{part.text}"
 
-    return "\n".join(map(shown, parts))
+    return well_formed("\n".join(map(shown, parts)))
 
 
 def as_blocks(parts: Iterable[Part], people: Mapping[str, Person], *, is_markdown: bool) -> list[Block]:

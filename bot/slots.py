@@ -60,14 +60,15 @@ class RunsPerPerson:
     """Runs only a few of one person's requests at once, which leaves the model and the database free for others."""
 
     def __init__(self) -> None:
-        self._places: WeakValueDictionary[tuple[str, bool], asyncio.Semaphore] = WeakValueDictionary()
+        self._semaphores: WeakValueDictionary[tuple[str, bool], asyncio.Semaphore] = WeakValueDictionary()
 
     @asynccontextmanager
     async def turn_of(self, run: Run) -> AsyncIterator[bool]:
         """Yields whether it had to wait. A person's automations and keys queue apart from what they ask in Slack."""
-        places = self._places.setdefault((run.principal, run.surface.answers_in_slack), asyncio.Semaphore(RUNS_AT_ONCE))
-        waited = places.locked()
-        async with places:
+        queue = (run.principal, run.surface.answers_in_slack)
+        semaphore = self._semaphores.setdefault(queue, asyncio.Semaphore(RUNS_AT_ONCE))
+        waited = semaphore.locked()
+        async with semaphore:
             token = asker.set(run.principal)
             try:
                 yield waited

@@ -22,7 +22,7 @@ from bot.jobs import Handler, Job, Jobs
 from bot.mcp_server.calls import Calls
 from bot.mcp_server.consent import Consent
 from bot.models.models import Models
-from bot.runs.replies.undelivered import report_undelivered
+from bot.runs.replies.delivery import report_undelivered
 from bot.runs.runner import Runner
 from bot.slack.outbox import Outbox
 from handlers import startup

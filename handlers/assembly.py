@@ -51,12 +51,13 @@ from bot.runs.buttons.continue_in_dm import continue_in_dm
 from bot.runs.buttons.offers import Offers, Prepare
 from bot.runs.buttons.share import share
 from bot.runs.buttons.undo import undo
-from bot.runs.context.conversation import Contexts
+from bot.runs.context.history import Contexts
 from bot.runs.intake import Intake
 from bot.runs.replies.answers import Answers
 from bot.runs.replies.progress import Progress
 from bot.runs.runner import Runner
 from bot.runs.stop import Stopping
+from bot.runs.turns import Turns
 from bot.runs.writing_help import Writing
 from bot.slack.api import TIMEOUT_SECONDS, SlackApi
 from bot.slack.directory import Directory
@@ -124,12 +125,13 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
     approvals = add(Approvals(db, outbox, jobs, settings.behalf_approval_seconds))
     judge = add(Judge(services, toolbox, meter))
     add(Gate(db, judge, approvals, links, jobs.interrupts))
-    stopping = add(Stopping(approvals, jobs, directory))
+    stopping = add(Stopping(approvals, jobs, outbox, directory))
     add(Progress(db, api, outbox, agent_view=settings.behalf_agent_view))
     add(Contexts(db, api, outbox))
+    add(Turns(db, people, toolbox, meter, add(jobs.interrupts)))
     add(Answers(db, people, outbox, jobs, approvals))
     add(Deciding(db, people, approvals))
-    add(Intake(db, jobs, outbox, approvals, stopping))
+    add(Intake(db, jobs, outbox, stopping))
     add(Writing(db, people, jobs, models))
 
     # Huddles.

@@ -6,6 +6,8 @@ from enum import Enum, IntEnum, StrEnum
 
 from policy.facts import WORKSPACE, Effect, Facts, Kind, Mark, Mode, Rule, Setting, Surface
 
+RULE_SAYS = {Effect.NEVER: "forbids this", Effect.ASK: "needs approval", Effect.ALLOW: "allows this"}
+
 
 class Verdict(StrEnum):
     RUN = "run"
@@ -57,9 +59,11 @@ class Cause(Enum):
 class Decision:
     verdict: Verdict
     cause: Cause
-    reason: str
+    grounds: str
     """The cause in words, for people. No code reads it."""
     rule: int | None = None
+    remarks: tuple[str, ...] = ()
+    """The sentences that follow `grounds`, such as the warnings of later rows."""
     needs_dm: bool = False
     """It was refused only because of where it was asked, so it could go on in a DM."""
     widens_audience: bool = False
@@ -67,6 +71,10 @@ class Decision:
     @property
     def row(self) -> Row:
         return self.cause.value[0]
+
+    @property
+    def reason(self) -> str:
+        return " ".join([self.grounds, *self.remarks])
 
 
 def decide(facts: Facts) -> Decision:
@@ -88,32 +96,28 @@ def decide(facts: Facts) -> Decision:
 
     decision = _with_every_warning(decision, facts)
     if _is_approved(facts, decision):
-        return replace(decision, verdict=Verdict.RUN, reason=f"Approved. {decision.reason}")
+        return replace(decision, verdict=Verdict.RUN, grounds=f"Approved. {decision.grounds}")
     if not facts.can_ask:
         where = "for a spoken request" if facts.surface is Surface.VOICE else "here"
-        reason = f"{decision.reason} I can't ask for approval {where}."
-        return replace(decision, verdict=Verdict.REFUSE, reason=reason, needs_dm=True)
+        remarks = (*decision.remarks, f"I can't ask for approval {where}.")
+        return replace(decision, verdict=Verdict.REFUSE, remarks=remarks, needs_dm=True)
     return decision
 
 
 def _not_granted(facts: Facts) -> Decision | None:
     tool, settings = facts.tool, _settings(facts)
     if Setting.BLOCK in settings:
-        cause, reason = Cause.BLOCKED, f"An admin has blocked {tool.name}."
-    elif not any(grant.tool == tool.name and facts.principal.is_in(grant.who) for grant in facts.grants):
-        cause, reason = Cause.NOT_GRANTED, f"No admin has granted you {tool.name}."
-    elif not facts.connection_on:
-        cause, reason = Cause.CONNECTION_OFF, f"The {tool.connection} connection is switched off."
-    elif facts.held:
-        cause, reason = (
-            Cause.HELD,
-            f"{tool.name} has changed on its server, and is held until an admin accepts the change.",
-        )
-    elif facts.paused and tool.is_change:
-        cause, reason = Cause.PAUSED, "An admin has paused all changes."
-    else:
-        return None
-    return Decision(Verdict.REFUSE, cause, reason)
+        return Decision(Verdict.REFUSE, Cause.BLOCKED, f"An admin has blocked {tool.name}.")
+    if not any(grant.tool == tool.name and facts.principal.is_in(grant.who) for grant in facts.grants):
+        return Decision(Verdict.REFUSE, Cause.NOT_GRANTED, f"No admin has granted you {tool.name}.")
+    if not facts.connection_on:
+        return Decision(Verdict.REFUSE, Cause.CONNECTION_OFF, f"The {tool.connection} connection is switched off.")
+    if facts.held:
+        held = f"{tool.name} has changed on its server, and is held until an admin accepts the change."
+        return Decision(Verdict.REFUSE, Cause.HELD, held)
+    if facts.paused and tool.is_change:
+        return Decision(Verdict.REFUSE, Cause.PAUSED, "An admin has paused all changes.")
+    return None
 
 
 def _not_here(facts: Facts) -> Decision | None:
@@ -142,9 +146,7 @@ def _no_access(facts: Facts) -> Decision | None:
 
 def _forbidden(facts: Facts) -> Decision | None:
     if rule := _first(matching(facts, Effect.NEVER)):
-        return Decision(
-            Verdict.REFUSE, Cause.NEVER_RULE, f"{_whose(rule)} forbids this: {_in_words(rule, facts)}.", rule.id
-        )
+        return _by_rule(Verdict.REFUSE, Cause.NEVER_RULE, rule, facts)
     if facts.tool.kind is Kind.BINDING:
         return Decision(Verdict.REFUSE, Cause.BINDING, "I never pay or accept legal terms for anyone.")
     return None
@@ -162,9 +164,7 @@ def _always_asks(facts: Facts) -> Decision | None:
 
 def _told_to_ask(facts: Facts) -> Decision | None:
     if rule := _first(matching(facts, Effect.ASK)):
-        return Decision(
-            Verdict.ASK, Cause.ASK_RULE, f"{_whose(rule)} needs approval: {_in_words(rule, facts)}.", rule.id
-        )
+        return _by_rule(Verdict.ASK, Cause.ASK_RULE, rule, facts)
     if Setting.ASK in _settings(facts):
         return Decision(Verdict.ASK, Cause.ASK_SETTING, f"An admin has set {facts.tool.name} to need approval.")
     return None
@@ -212,9 +212,7 @@ def _allowed(facts: Facts) -> Decision | None:
     rule = _first(rule for rule in rules if rule.covers(facts.connection))
     if not rule and all(any(rule.covers(target) for rule in rules) for target in facts.targets):
         rule = _first(rules)
-    if rule is None:
-        return None
-    return Decision(Verdict.RUN, Cause.ALLOW_RULE, f"{_whose(rule)} allows this: {_in_words(rule, facts)}.", rule.id)
+    return _by_rule(Verdict.RUN, Cause.ALLOW_RULE, rule, facts) if rule else None
 
 
 def _by_mode(facts: Facts) -> Decision:
@@ -247,8 +245,8 @@ def _with_every_warning(decision: Decision, facts: Facts) -> Decision:
     """Add the warnings of rows 7 and 8, which an earlier row must not hide from the person who approves."""
     for warning in (_influenced(facts), _wider_audience(facts)):
         if warning and warning.row > decision.row:
-            reason = f"{decision.reason} {warning.reason}"
-            decision = replace(decision, reason=reason, widens_audience=warning.widens_audience)
+            remarks = (*decision.remarks, warning.grounds)
+            decision = replace(decision, remarks=remarks, widens_audience=warning.widens_audience)
     return decision
 
 
@@ -277,13 +275,15 @@ def _first(rules: Iterable[Rule]) -> Rule | None:
     return min(rules, key=lambda rule: rule.id, default=None)
 
 
-def _in_words(rule: Rule, facts: Facts) -> str:
+def _by_rule(verdict: Verdict, cause: Cause, rule: Rule, facts: Facts) -> Decision:
     name = dict(facts.channel_names).get(rule.pattern.value) if rule.pattern.kind == "channel" else None
-    return str(replace(rule, pattern=replace(rule.pattern, value=name)) if name else rule)
+    shown = replace(rule, pattern=replace(rule.pattern, value=name)) if name else rule
+    return Decision(verdict, cause, rule_grounds(rule, str(shown)), rule.id)
 
 
-def _whose(rule: Rule) -> str:
-    return "Your own rule" if rule.personal else "An admin's rule"
+def rule_grounds(rule: Rule, in_words: str) -> str:
+    whose = "Your own rule" if rule.personal else "An admin's rule"
+    return f"{whose} {RULE_SAYS[rule.effect]}: {in_words}."
 
 
 def _listed(labels: Iterable[str], at_most: int = 4) -> str:

@@ -82,8 +82,8 @@ class Card(Base):
     """The people and channels that get a copy only once the asker agrees."""
     agreed: Mapped[bool] = mapped_column(default=False)
 
-    expires_at: Mapped[float]
-    remind_at: Mapped[float | None]
+    expires_at: Mapped[float] = mapped_column(default=0)
+    remind_at: Mapped[float | None] = mapped_column(default=None)
     state: Mapped[CardState] = mapped_column(default=CardState.WAITING)
     decided_by: Mapped[str | None] = mapped_column(default=None)
     decider: Mapped[str] = mapped_column(default="")
@@ -108,22 +108,22 @@ class Copy(Base):
     __tablename__ = "approval_copies"
     notice: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
     card: Mapped[str] = mapped_column(sa.ForeignKey(Card.id), index=True)
-    place: Mapped[str]
+    recipient: Mapped[str]
 
 
 def run_of_card(tx: Transaction, card_id: str) -> str | None:
     return tx.connection.scalar(sa.select(Card.run).where(Card.id == card_id))
 
 
-def sent_together(tx: Transaction, card: Card, places: Iterable[str]) -> list[str]:
+def sent_together(tx: Transaction, card: Card, recipients: Iterable[str]) -> list[str]:
     """The cards in its batch that these recipients have copies of. They were not shown the others."""
-    copies = tx.all(Copy, Copy.card.in_(card.batch), Copy.place.in_(list(places))) if card.batch else []
+    copies = tx.all(Copy, Copy.card.in_(card.batch), Copy.recipient.in_(list(recipients))) if card.batch else []
     return sorted({copy.card for copy in copies})
 
 
-def places_for(tx: Transaction, card: Card, person: str) -> list[str]:
+def recipients_for(tx: Transaction, card: Card, person: str) -> list[str]:
     """The recipients of the copies that this approver can see: themself, and the approvals channel."""
-    return [copy.place for copy in tx.all(Copy, *_copies_for(card, person))]
+    return [copy.recipient for copy in tx.all(Copy, *_copies_for(card, person))]
 
 
 def notice_for(tx: Transaction, card: Card, person: str) -> Notice | None:
@@ -135,15 +135,15 @@ def notice_for(tx: Transaction, card: Card, person: str) -> Notice | None:
 
 
 def _copies_for(card: Card, person: str) -> list[Condition]:
-    return [Copy.card == card.id, (Copy.place == principals.user(person)) | Copy.place.startswith("channel:")]
+    return [Copy.card == card.id, (Copy.recipient == principals.user(person)) | Copy.recipient.startswith("channel:")]
 
 
 def call_of(tx: Transaction, card: Card) -> Call:
     return tx.one(Call, card.call)
 
 
-def waiting_cards(tx: Transaction) -> list[Card]:
-    return tx.all(Card, Card.state == CardState.WAITING, order_by=[Card.id])
+def waiting_cards(tx: Transaction, *where: Condition) -> list[Card]:
+    return tx.all(Card, Card.state == CardState.WAITING, *where, order_by=[Card.id])
 
 
 def runs_with_waiting_cards(tx: Transaction, run_ids: list[str]) -> set[str]:

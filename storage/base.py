@@ -17,14 +17,17 @@ from policy.sources import Sources
 Json = dict[str, Any]
 
 
-class StorableText(sa.TypeDecorator[str]):
-    """PostgreSQL rejects NUL, and both databases reject a lone surrogate."""
+def well_formed(text: str) -> str:
+    """PostgreSQL rejects NUL. Both databases, and the providers of models, reject a lone surrogate."""
+    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
 
+
+class StorableText(sa.TypeDecorator[str]):
     impl = sa.Text
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
-        return value and value.encode(errors="replace").decode().replace("\0", "\ufffd")
+        return value and well_formed(value)
 
 
 class TypedJson(sa.TypeDecorator[Any]):
@@ -98,6 +101,6 @@ def continue_ids_after(row_id: str) -> None:
         _last_tick = max(_last_tick, int(row_id[:14], 16))
 
 
-def digest(token: str) -> str:
-    """What is stored in a token's place. A token is random and long, so a fast hash is enough."""
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+def digest(text: str) -> str:
+    """A fast hash. It can be stored in place of a token, which is long and random, but not of a password."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -56,7 +56,7 @@ class Item(NamedTuple):
 def items_shown(tx: Transaction, people: Collection[str]) -> set[Item]:
     """What these people's tabs depend on. It is polled, so that no request has to announce its changes."""
     read = tx.connection.execute
-    cards = sa.select(Card.id, Card.principal, Copy.place).outerjoin(Copy).where(Card.state == CardState.WAITING)
+    cards = sa.select(Card.id, Card.principal, Copy.recipient).outerjoin(Copy).where(Card.state == CardState.WAITING)
     lately = time.time() - LATELY_SECONDS
     theirs = sa.select(Run.principal, Run.id, Run.status).where(Run.principal.in_(people))
     runs = sa.union_all(

@@ -19,15 +19,15 @@ class Notice(Base):
     """The person whom it is for. It goes to their DM if it cannot be posted in the channel."""
     channel: Mapped[str | None]
     thread: Mapped[str | None]
-    ephemeral: Mapped[bool]
-    view: Mapped[str | None]
+    ephemeral: Mapped[bool] = mapped_column(default=False)
+    view: Mapped[str | None] = mapped_column(default=None)
     """An open form to show it in, instead of a channel."""
     lane: Mapped[str]
     """Notices of one lane go out one at a time, in order."""
 
     text: Mapped[str]
     blocks: Mapped[list[Json]]
-    run: Mapped[str | None]
+    run: Mapped[str | None] = mapped_column(default=None)
     sources: Mapped[Sources]
     """The sources of its text, which a model gets with it if it later reads the thread."""
 

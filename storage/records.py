@@ -4,7 +4,9 @@ Its text, `why` and `facts`, names the resources of a call, and so expires. It h
 """
 
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
@@ -85,35 +87,15 @@ class Refusals(Base):
 
 
 def record(
-    tx: Transaction,
-    event: str,
-    run: Run,
-    call: Call | None = None,
-    *,
-    outcome: str,
-    why: str = "",
-    who: str | None = None,
-    facts: Json | None = None,
-    rule: int | None = None,
-    is_refusal: bool = False,
+    tx: Transaction, event: str, run: Run, call: Call | None = None, *, is_refusal: bool = False, **columns: Any
 ) -> None:
-    """`is_refusal` is for someone who was turned away before any decision: see `record_refusal`."""
-    entry = Record(
-        event=event,
-        who=who or run.principal,
-        what=call.tool[:NAME_CHARACTERS] if call else event,
-        outcome=outcome,
-        why=why,
-        surface=run.surface,
-        channel=run.channel,
-        run=run.id,
-        call=call.id if call else None,
-        facts=facts,
-        rule=rule,
-        agent=run.agent,
-        row=call.row if call else None,
-        fingerprint=call.fingerprint if call else None,
-    )
+    """Add an entry about a run or a call. `is_refusal` is for someone turned away before any decision."""
+    about: Json = {"who": run.principal, "what": event, "agent": run.agent, "surface": run.surface}
+    about |= {"run": run.id, "channel": run.channel}
+    if call:
+        about |= {"what": call.tool[:NAME_CHARACTERS], "call": call.id, "row": call.row}
+        about["fingerprint"] = call.fingerprint
+    entry = Record(event=event, **about | columns)
     if is_refusal:
         record_refusal(tx, entry)
     else:
@@ -150,16 +132,10 @@ def record_counts(tx: Transaction) -> None:
 def _record_count(tx: Transaction, refusals: Refusals) -> None:
     theirs = (Refusals.who == refusals.who, Refusals.event == refusals.event)
     if count := sum(refusals.unlisted.values()):
-        since = datetime.fromtimestamp(refusals.since, UTC)
-        why = (
-            f"Refused {refusals.total} times since {since:%Y-%m-%d %H:%M} UTC. This entry stands for {count} of those."
-        )
-        facts = {"count": count, "of": refusals.unlisted}
-        tx.insert(
-            Record(
-                event=refusals.event, who=refusals.who, what="more refusals", outcome="refused", why=why, facts=facts
-            )
-        )
+        since = f"{datetime.fromtimestamp(refusals.since, UTC):%Y-%m-%d %H:%M}"
+        why = f"Refused {refusals.total} times since {since} UTC. This entry stands for {count} of those."
+        entry = refusal(refusals.who, "more refusals", why)
+        tx.insert(replace(entry, event=refusals.event, facts={"count": count, "of": refusals.unlisted}))
         tx.update(Refusals, *theirs, unlisted={})
     if _is_over(refusals):
         tx.delete(Refusals, *theirs)

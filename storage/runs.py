@@ -50,11 +50,11 @@ class Run(Base):
     )
     id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
     key: Mapped[str] = mapped_column(unique=True)
-    """A second request with this key is the same request."""
+    """A second request with this key is the same request, and starts no second run."""
     principal: Mapped[str]
     origin: Mapped[Origin] = mapped_column(TypedJson(Origin))
     reply_to: Mapped[ReplyTo] = mapped_column(TypedJson(ReplyTo))
-    parent: Mapped[str | None]
+    parent: Mapped[str | None] = mapped_column(default=None)
     """The run that it continues, or the firing of which it is a step."""
     surface: Mapped[Surface]
     agent: Mapped[str]
@@ -127,8 +127,7 @@ class Run(Base):
         return [self.origin.run, self.id] if isinstance(self.origin, Continuation) else [self.id]
 
 
-class Shown(Base):
-
+class ProgressMessage(Base):
     __tablename__ = "progress"
     run: Mapped[str] = mapped_column(sa.ForeignKey(Run.id), primary_key=True)
     channel: Mapped[str]
@@ -271,9 +270,8 @@ _COUNT_TURNS = sa.select(sa.func.count()).select_from(Turn.__table__).where(Turn
 
 def change_open_run(tx: Transaction, run_id: str, **values: object) -> bool:
     """Returns False if the run has ended, as it has as soon as the person says stop."""
-    return bool(
-        tx.connection.execute(_CHANGE_OPEN_RUN, {"run_id": run_id, "updated_at": time.time()} | values).rowcount
-    )
+    values |= {"run_id": run_id, "updated_at": time.time()}
+    return bool(tx.connection.execute(_CHANGE_OPEN_RUN, values).rowcount)
 
 
 def calls_of(tx: Transaction, runs: list[str]) -> list[Call]:

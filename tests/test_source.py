@@ -22,6 +22,21 @@ def test_only_the_jobs_module_names_the_tables_or_the_schema_of_dbos():
     assert [name for name, text in SOURCE.items() if named.search(text)] == ["bot/jobs.py"]
 
 
+def files_with(pattern):
+    return [name for name, text in SOURCE.items() if re.search(pattern, text) and "/migrations/" not in name]
+
+
+def test_only_start_run_makes_a_run():
+    assert files_with(r"(?<!class )(?<![\w.])Run\(|insert\(Run\b|\bRun\.__table__\.insert") == ["bot/runs/start.py"]
+
+
+def test_only_the_ledger_changes_a_call_but_for_retention_which_removes_its_text():
+    changing = files_with(r"update\(\s*Call\b|\bCall\.__table__\.update|(?i:update calls\b)")
+
+    assert sorted(changing) == ["bot/ledger.py", "storage/retention.py"]
+    assert not re.search(r"\bstate\b", SOURCE["storage/retention.py"])
+
+
 def imported_by(text):
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Import):

@@ -121,6 +121,8 @@ def load(tx: Transaction, version: int) -> Policy:
         shares[share.project][share.who] = share.level
     shared = [principals.split(who) for each in shares.values() for who in each]
     named = {row.who for row in granted} | {rule.who for rule in rules}
+    barred = frozenset(rule.who for rule in rules if rule.effect is Effect.NEVER and not rule.personal)
+    projects = tx.all(Project, order_by=[Project.name])
     return Policy(
         version=version,
         paused=tx.all(PolicyState)[0].paused,
@@ -133,14 +135,9 @@ def load(tx: Transaction, version: int) -> Policy:
         grants=dict(grants),
         rules=rules,
         rulebook=Rulebook(rules),
-        all_barred=Principal(
-            "", frozenset(rule.who for rule in rules if rule.effect is Effect.NEVER and not rule.personal)
-        ),
+        all_barred=Principal("", barred),
         automations={each.name: each for each in tx.all(Automation, order_by=[Automation.name])},
-        projects={
-            project.name: SharedProject(project.name, project.owner, shares[project.name])
-            for project in tx.all(Project, order_by=[Project.name])
-        },
+        projects={each.name: SharedProject(each.name, each.owner, shares[each.name]) for each in projects},
         shared_channels=frozenset(slack_id for kind, slack_id in shared if kind == "channel"),
         named_groups=frozenset(who for who in named if principals.split(who)[0] in ("group", "channel")),
     )

@@ -33,24 +33,24 @@ class Heard:
 class Speakers:
     asker: Person
     people: dict[str, Person]
-    place: Source
+    said_in: Source
     talk: str
     """What a card calls the words of colleagues there."""
 
     @classmethod
-    async def of(cls, place: Source, access: Access, quotes: Iterable[Quote], talk: str = "the thread") -> "Speakers":
+    async def of(cls, said_in: Source, access: Access, quotes: Iterable[Quote], talk: str = "the thread") -> "Speakers":
         user_ids = {each for quote in quotes for each in (quote.user, quote.posted_as, *mentioned(quote.text)) if each}
-        return cls(access.person, await access.directory.people_by_id(user_ids), place, talk)
+        return cls(access.person, await access.directory.people_by_id(user_ids), said_in, talk)
 
     def said(self, quote: Quote) -> Text:
         """A transcript is outside content, since whoever pastes it has not said what is in it."""
         if quote.role == Role.TRANSCRIPT:
-            return Text(quoted(quote.text, len(quote.text)), frozenset([transcript_in(self.place)]))
-        speaker, origin = self._speaker_of(quote)
+            return Text(quoted(quote.text, len(quote.text)), frozenset([transcript_in(self.said_in)]))
+        speaker, sources = self._speaker_of(quote)
         text = as_typed(quote.text, self.people)
         if holds_transcript(text):
-            return Text(f"{speaker}: {quoted(text, TRANSCRIPT_CHARACTERS)}", origin | {transcript_in(self.place)})
-        return Text(f"{speaker}: {quoted(text)}", origin)
+            return Text(f"{speaker}: {quoted(text, TRANSCRIPT_CHARACTERS)}", sources | {transcript_in(self.said_in)})
+        return Text(f"{speaker}: {quoted(text)}", sources)
 
     def _speaker_of(self, quote: Quote) -> tuple[str, Sources]:
         poster = self.people.get(quote.posted_as or "")
@@ -79,11 +79,11 @@ class Speakers:
             what, mark = self.talk, Mark.COLLEAGUE
         else:
             what, mark = f"@{person.handle}'s message" if person else "an app's or a stranger's message", Mark.OUTSIDE
-        return frozenset([replace(self.place, label=f"{what} in {self.place.label}", mark=mark)])
+        return frozenset([replace(self.said_in, label=f"{what} in {self.said_in.label}", mark=mark)])
 
 
 async def hear(
-    db: Database, access: Access, place: Source, channel: str, messages: list[Message], talk: str = "the thread"
+    db: Database, access: Access, said_in: Source, channel: str, messages: list[Message], talk: str = "the thread"
 ) -> list[Heard]:
     """Read a channel's messages for the model. Those whose sources are unknown are left out."""
     is_among_them = (Notice.channel == channel, Notice.ts.in_([each.ts for each in messages]))
@@ -94,7 +94,7 @@ async def hear(
     everybody = [quote for voices in theirs.values() for quote in voices]
     everybody += (Quote(notice.person, "") for notice in notices.values())
     everybody += (Quote(each.user, "") for each in messages if each.quotes)
-    speakers = await Speakers.of(place, access, everybody, talk)
+    speakers = await Speakers.of(said_in, access, everybody, talk)
     heard = []
     for message in messages:
         if notice := notices.get(message.ts):
@@ -104,8 +104,8 @@ async def hear(
     return heard
 
 
-def transcript_in(place: Source) -> Source:
-    return replace(place, label=f"a transcript in {place.label}", mark=Mark.OUTSIDE)
+def transcript_in(said_in: Source) -> Source:
+    return replace(said_in, label=f"a transcript in {said_in.label}", mark=Mark.OUTSIDE)
 
 
 def quoted(text: str, limit: int = LINE_CHARACTERS) -> str:

@@ -2,26 +2,23 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from bot import ledger
 from bot.access.policies import Policy
 from bot.approvals import cards
-from bot.approvals.deciders import Route
 from bot.jobs import Job, Jobs
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.identity import Person
 from bot.slack.outbox import Address, Outbox
-from bot.tools.tool import MASK, Plan, Result, as_text
+from bot.tools.tool import MASK, Result, shown_value
 from bot.wording import clip
 from policy import principals
-from policy.decision import Decision
 from policy.facts import Mark
 from policy.principals import Who
-from policy.resources import Resource
 from policy.sources import Source, Sources
-from storage.approvals import Card, CardState, Control, Copy, sent_together
+from storage.approvals import Card, CardState, Control, Copy, sent_together, waiting_cards
 from storage.automations import automation_of
 from storage.base import Json
 from storage.database import Database
@@ -43,20 +40,15 @@ LONGEST_NOTICE_SECONDS = 24 * 60 * 60
 
 @dataclass(frozen=True)
 class Question:
-    """What the gate has found that someone must be asked."""
+    """A card that the gate has drawn up, and that is not stored yet."""
 
-    asker: Person
-    plan: Plan
-    decision: Decision
-    scope: str
-    controls: list[Control]
-    shown: Sources
-    """What a reader of the card must be allowed to read."""
-    route: Route
+    card: Card
+    sources: Sources
+    """The sources of the message that shows it to the asker."""
+    recipients: list[Who]
+    """The approvers, or their channel, that get a copy at once."""
     is_watched: bool
     """Whether an automation or a webhook may want to hear of it."""
-    labels: dict[Resource, str]
-    """For the targets that the policy knows only by an id."""
 
 
 class Approvals:
@@ -67,65 +59,35 @@ class Approvals:
         self._wait_seconds = wait_seconds
 
     def ask(self, tx: Transaction, run: Run, call: Call, question: Question) -> None:
-        plan, decision, route = question.plan, question.decision, question.route
-        expires_at = time.time() + self._wait_seconds
-        automation = automation_of(tx, run)
-        card = Card(
-            call=call.id,
-            run=run.id,
-            principal=run.principal,
-            conversation=run.conversation,
-            fingerprint=plan.fingerprint(call.tool),
-            topic=plan.topic_fingerprint(call.tool),
-            scope=question.scope,
-            targets=[asdict(target) | {"label": question.labels.get(target, str(target))} for target in plan.targets],
-            asker=f"{question.asker}, in the automation {automation.name}" if automation else str(question.asker),
-            summary=plan.summary,
-            fields=as_fields(plan.input) | plan.shown,
-            changes=plan.changes(),
-            sources=question.shown,
-            reason=decision.reason,
-            row=int(decision.row),
-            rule=decision.rule,
-            widens_audience=decision.widens_audience,
-            controls=list(question.controls),
-            required=[asdict(each) for each in route.required],
-            approvers=route.approvers,
-            unsent=route.once_agreed,
-            agreed=route.is_agreed,
-            expires_at=expires_at,
-            remind_at=expires_at - min(self._wait_seconds / 3, LONGEST_NOTICE_SECONDS),
-        )
-        outgrown = tx.get(Card, call.approval) if call.approval else None
+        card = question.card
+        card.expires_at = time.time() + self._wait_seconds
+        card.remind_at = card.expires_at - min(self._wait_seconds / 3, LONGEST_NOTICE_SECONDS)
+        if automation := automation_of(tx, run):
+            card.asker += f", in the automation {automation.name}"
+        earlier = call.approval
         ledger.await_card(tx, call, card.id)
-        if outgrown:
-            outgrown.state = CardState.WITHDRAWN
-            tx.update(Card, Card.id == outgrown.id, state=outgrown.state)
-            self.redraw(tx, outgrown, call)
-        for other in self.waiting_for(tx, run.principal):
+        if earlier:
+            tx.update(Card, Card.id == earlier, state=CardState.WITHDRAWN)
+            self.redraw(tx, tx.one(Card, earlier), call)
+        for other in waiting_cards(tx, Card.principal == run.principal):
             if other.run != run.id and (other.conversation, other.topic) == (card.conversation, card.topic):
                 self.end(tx, other, EndReason.REPLACED)
         tx.insert(card)
-        read = run.sources | plan.summary_sources
-        self._outbox.post(
-            tx, Address.where_asked(run), cards.draw(card, call), run=run.id, sources=read, notice_id=card.notice
-        )
-        self.send_copies(tx, card, call, route.now)
+        here, content = Address.where_asked(run), cards.draw(card, call)
+        self._outbox.post(tx, here, content, run=run.id, sources=question.sources, notice_id=card.notice)
+        self.send_copies(tx, card, call, question.recipients)
         if question.is_watched:
             self._jobs.enqueue(tx, Job.ASKED, card.id, lane=run.conversation)
 
-    def send_copies(self, tx: Transaction, card: Card, call: Call, places: Iterable[Who]) -> None:
-        for place in places:
-            copy = Copy(card=card.id, place=place)
-            tx.insert(copy)
-            content = _drawn_for(tx, card, call, copy)
-            self._outbox.post(
-                tx, _address(card, copy), content, run=card.run, sources=_quoting(card), notice_id=copy.notice
-            )
+    def send_copies(self, tx: Transaction, card: Card, call: Call, recipients: Iterable[Who]) -> None:
+        for recipient in recipients:
+            tx.insert(copy := Copy(card=card.id, recipient=recipient))
+            to, content = _address(card, copy), _drawn_for(tx, card, call, copy)
+            self._outbox.post(tx, to, content, run=card.run, sources=_sources_of_copy(card), notice_id=copy.notice)
 
     def offer_approve_all(self, tx: Transaction, run_id: str) -> None:
         """Put Approve all on the last of a run's waiting cards. It covers exactly those that are there now."""
-        waiting = tx.all(Card, Card.run == run_id, Card.state == CardState.WAITING, order_by=[Card.id])
+        waiting = waiting_cards(tx, Card.run == run_id)
         together = [card for card in waiting if Control.APPROVE_ALL in card.controls and cards.fits(card.fields)]
         for card in together:
             batch = [each.id for each in together] if card is together[-1] and len(together) > 1 else []
@@ -154,10 +116,6 @@ class Approvals:
         while await self._db.read(due):
             await self._db.write(attend)
 
-    def waiting_for(self, tx: Transaction, person: str) -> list[Card]:
-        """The cards of this person's own requests."""
-        return tx.all(Card, Card.principal == person, Card.state == CardState.WAITING, order_by=[Card.id])
-
     def end_call(self, tx: Transaction, run: Run, call: Call, reason: EndReason, result: Result) -> None:
         """End a call, and show the outcome on its card if it has one."""
         if ledger.end(tx, run, call, reason, result):
@@ -172,11 +130,8 @@ class Approvals:
     def show_outcome(self, tx: Transaction, run: Run, call: Call) -> None:
         """Bring the call's card, if it has one, up to date."""
         if call.approval:
-            card = tx.one(Card, call.approval)
-            if card.state is CardState.WAITING:
-                card.state = CardState.WITHDRAWN
-                tx.update(Card, Card.id == card.id, state=card.state)
-            self.redraw(tx, card, call, run.sources)
+            tx.update(Card, Card.id == call.approval, Card.state == CardState.WAITING, state=CardState.WITHDRAWN)
+            self.redraw(tx, tx.one(Card, call.approval), call, run.sources)
 
     def end(
         self, tx: Transaction, card: Card, reason: EndReason | None, *, by: Person | None = None, key: Key | None = None
@@ -193,7 +148,7 @@ class Approvals:
         if reason:
             ledger.end(tx, run, call, reason, _told_to_model(card, reason, by))
             why = ENDINGS[reason] if state is CardState.WITHDRAWN else why
-        self.record(tx, card, state, card.decided_by, why)
+        record(tx, "approval", run, call, outcome=state, why=why, who=card.decided_by or run.principal)
         # Nobody decided this card, so nobody expects the calls that waited behind it to run now.
         for held in [] if by else tx.all(Call, Call.run == run.id, Call.state == CallState.PROPOSED):
             ledger.end(tx, run, held, EndReason.HELD_BACK, Result(ENDINGS[EndReason.HELD_BACK]))
@@ -205,17 +160,13 @@ class Approvals:
         for copy in tx.all(Copy, Copy.card == card.id) if card.required else ():
             self._outbox.revise(tx, copy.notice, _drawn_for(tx, card, call, copy))
 
-    def record(self, tx: Transaction, card: Card, outcome: str, by: str | None, why: str) -> None:
-        run, call = tx.one(Run, card.run), tx.one(Call, card.call)
-        record(tx, "approval", run, call, outcome=outcome, why=why, who=by, is_refusal=outcome == "refused")
-
     def _remind(self, tx: Transaction, card: Card) -> None:
-        places = [_address(card, copy) for copy in tx.all(Copy, Copy.card == card.id)]
-        if not card.needs_second_person or not places:
-            places.append(Address.where_asked(tx.one(Run, card.run)))
+        addresses = [_address(card, copy) for copy in tx.all(Copy, Copy.card == card.id)]
+        if not card.needs_second_person or not addresses:
+            addresses.append(Address.where_asked(tx.one(Run, card.run)))
         text = f"Reminder: a card is still waiting. {clip(card.summary, 300)}, for {card.asker}. {cards.expiry(card)}"
-        for place in places:
-            self._outbox.post(tx, place, [blocks.sentence(text)], run=card.run, sources=_quoting(card))
+        for address in addresses:
+            self._outbox.post(tx, address, [blocks.sentence(text)], run=card.run, sources=_sources_of_copy(card))
 
 
 def _told_to_model(card: Card, reason: EndReason, by: Person | None) -> Result:
@@ -226,21 +177,21 @@ def _told_to_model(card: Card, reason: EndReason, by: Person | None) -> Result:
 
 
 def _drawn_for(tx: Transaction, card: Card, call: Call, copy: Copy) -> list[Block]:
-    return cards.draw(replace(card, batch=sent_together(tx, card, [copy.place])), call, is_copy=True)
+    return cards.draw(replace(card, batch=sent_together(tx, card, [copy.recipient])), call, is_copy=True)
 
 
 def _address(card: Card, copy: Copy) -> Address:
-    kind, slack_id = principals.split(copy.place)
+    kind, slack_id = principals.split(copy.recipient)
     return Address(slack_id) if kind == "user" else Address(card.principal, slack_id)
 
 
-def _quoting(card: Card) -> Sources:
+def _sources_of_copy(card: Card) -> Sources:
     """The sources of a copy. If a model later reads it as part of a thread, it is someone else's words."""
     return card.sources | {cards.AS_READ_BY_OTHERS}
 
 
 def as_fields(given: Json) -> dict[str, str]:
-    return {name: as_text(value) for name, value in given.items()}
+    return {name: shown_value(value) for name, value in given.items()}
 
 
 def could_be_steered(card: Card, policy: Policy, tx: Transaction) -> bool:

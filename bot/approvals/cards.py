@@ -127,18 +127,16 @@ def _controls(card: Card, is_copy: bool) -> list[Block]:
         buttons.append(blocks.button("Show secrets" if is_long else "Details", DETAILS, card.run))
     labels = [clip(each.get("label") or f"{each['kind']}:{each['value']}", 150) for each in card.targets]
     scope = f"this tool on {some(labels, at_most=3) if labels else 'any input that names no file or address'}"
+    lasting = f"Allow for this task covers {scope} until the request ends or reads something new."
+    batch = f"Approve all covers {len(card.batch)} cards that wait here together, and no deletion."
     hints = {
         f"Waiting for approval{f' by {card.approvers}' if card.needs_second_person else ''}.": True,
         f"{card.approvers} can decide too.": bool(card.required) and not card.needs_second_person and not is_copy,
         "It holds what some approvers can't read, so it goes to them only if you send it.": offered[Control.SEND],
         "Details shows all of it, and you can approve once you have opened it.": is_long,
         "Secrets are masked, and only the person who asked can see them.": has_secret,
-        f"Approve all covers {len(card.batch)} cards that wait here together, and no deletion.": offered[
-            Control.APPROVE_ALL
-        ],
-        f"Allow for this task covers {scope} until the request ends or reads something new.": offered[
-            Control.ALLOW_FOR_TASK
-        ],
+        batch: offered[Control.APPROVE_ALL],
+        lasting: offered[Control.ALLOW_FOR_TASK],
         f"Always allow covers {scope}.": offered[Control.ALWAYS_ALLOW],
         "Start fresh asks again without the earlier conversation.": offered[Control.START_FRESH],
         expiry(card): True,

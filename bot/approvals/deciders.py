@@ -52,10 +52,10 @@ async def route(access: Access, required: Sequence[Approvers], shown: Collection
 
     is_service = access.person.standing is Standing.SERVICE
 
-    async def may_see(place: Who) -> bool:
-        if is_service and principals.split(place)[0] == "user":
+    async def may_see(recipient: Who) -> bool:
+        if is_service and principals.split(recipient)[0] == "user":
             return True
-        return not widens and await access.may_show(shown, frozenset([place]))
+        return not widens and await access.may_show(shown, frozenset([recipient]))
 
     channel = await _channel_of(access.directory, required)
     names = await in_words(access.directory, required)

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -15,12 +16,12 @@ from bot.slack.identity import Person
 from policy import principals
 from policy.facts import Effect
 from storage import policies
-from storage.approvals import Card, CardState, Control, places_for, sent_together
+from storage.approvals import Card, CardState, Control, recipients_for, sent_together, waiting_cards
 from storage.database import Database
 from storage.keys import Key
 from storage.policies import approvers_from
-from storage.records import Record
-from storage.runs import Call, EndReason
+from storage.records import Record, record
+from storage.runs import Call, EndReason, Run
 from storage.transaction import Transaction
 
 NOTE_CHARACTERS = 2000
@@ -107,11 +108,11 @@ class Deciding:
                 raise Problem("The approvers have it already.")
             if not _is_seen(card, by):
                 raise NotSeenWhole
-            call, places, card.agreed, card.unsent = tx.one(Call, card.call), card.unsent, True, []
+            call, recipients, card.agreed, card.unsent = tx.one(Call, card.call), card.unsent, True, []
             tx.update(Card, Card.id == card.id, agreed=True, unsent=[])
-            self._approvals.record(tx, card, "sent", by, "The asker agreed to show it to the approvers.")
+            _record(tx, card, outcome="sent", why="The asker agreed to show it to the approvers.")
             self._approvals.redraw(tx, card, call)
-            self._approvals.send_copies(tx, card, call, places)
+            self._approvals.send_copies(tx, card, call, recipients)
 
         await self._while_waiting(card, send)
 
@@ -129,22 +130,17 @@ class Deciding:
 
     async def waiting_for(self, access: Access) -> list[Card]:
         """The cards of the person's own requests, and others that they may decide, oldest first."""
-        of_others = (Card.state == CardState.WAITING, Card.principal != access.person.id, Card.approvers != "")
-
+        me = access.person.id
+        of_others = (Card.state == CardState.WAITING, Card.principal != me, Card.approvers != "")
         # Thousands of cards share a few sets of approvers, so the sets are checked first, and then cards are loaded.
-        named = await self._db.read(
-            lambda tx: tx.connection.scalars(sa.select(_REQUIRED).where(*of_others).distinct()).all()
-        )
+        distinct = sa.select(_REQUIRED).where(*of_others).distinct()
+        named = await self._db.read(lambda tx: tx.connection.scalars(distinct).all())
         theirs = [each for each in named if await is_approver(access, list(map(approvers_from, json.loads(each))))]
 
         def read(tx: Transaction) -> list[Card]:
-            return self._approvals.waiting_for(tx, access.person.id) + tx.all(Card, *of_others, _REQUIRED.in_(theirs))
+            return waiting_cards(tx, Card.principal == me) + tx.all(Card, *of_others, _REQUIRED.in_(theirs))
 
-        found = [
-            card
-            for card in await self._db.read(read)
-            if card.principal == access.person.id or await is_for(access, card)
-        ]
+        found = [card for card in await self._db.read(read) if card.principal == me or await is_for(access, card)]
         return sorted(found, key=lambda card: card.id)
 
     async def _covered(self, card: Card, control: Control, by: str) -> list[Card]:
@@ -153,9 +149,9 @@ class Deciding:
             return []
 
         def others(tx: Transaction) -> list[Card]:
-            batch = card.batch if by == card.principal else sent_together(tx, card, places_for(tx, card, by))
+            batch = card.batch if by == card.principal else sent_together(tx, card, recipients_for(tx, card, by))
             alike = Card.id.in_(batch) if control is Control.APPROVE_ALL else Card.scope == card.scope
-            return tx.all(Card, Card.run == card.run, Card.id != card.id, Card.state == CardState.WAITING, alike)
+            return waiting_cards(tx, Card.run == card.run, Card.id != card.id, alike)
 
         return [each for each in await self._db.read(others) if control in each.controls]
 
@@ -183,8 +179,12 @@ class Deciding:
             why = "You aren't among this card's approvers, or its asker hasn't agreed to show it to you."
         else:
             why = "Only the person who asked can approve or deny this."
-        await self._db.write(lambda tx: self._approvals.record(tx, card, "refused", person, why))
+        await self._db.write(lambda tx: _record(tx, card, outcome="refused", who=person, why=why, is_refusal=True))
         return NoAccess(f"{why} Nothing was run.")
+
+
+def _record(tx: Transaction, card: Card, **columns: Any) -> None:
+    record(tx, "approval", tx.one(Run, card.run), tx.one(Call, card.call), **columns)
 
 
 def _is_seen(card: Card, person: str) -> bool:
@@ -196,10 +196,7 @@ def _save_rules(tx: Transaction, card: Card) -> None:
     call, me = tx.one(Call, card.call), principals.user(card.principal)
     policies.next_version(tx)
     for target in card.targets or [{"kind": "connection", "value": call.connection}]:
-        named = {"kind": target["kind"], "value": target["value"]}
-        number, _ = policies.add_rule(
-            tx, effect=Effect.ALLOW, action=call.tool, who=me, personal=True, exact=True, **named
-        )
-        tx.insert(
-            Record(event="policy", who=card.principal, what=f"always allow {call.tool}", outcome="done", rule=number)
-        )
+        allowed = {"action": call.tool, "kind": target["kind"], "value": target["value"]}
+        number, _ = policies.add_rule(tx, effect=Effect.ALLOW, who=me, personal=True, exact=True, **allowed)
+        what = f"always allow {call.tool}"
+        tx.insert(Record(event="policy", who=card.principal, what=what, outcome="done", rule=number))

@@ -44,13 +44,12 @@ class Effects:
         else:
             await self._perform(run, call, judged, effect)
 
-    def await_account(self, run: Run, call: Call, lack: NotConnected, tx: Transaction) -> None:
+    def await_account(self, lack: NotConnected, run: Run, call: Call, tx: Transaction) -> None:
         """The call waits for a sign-in if its person is in Slack to give one, and otherwise fails."""
-        is_live = isinstance(run.reply_to, ToThread)
         if not tx.first(Connection, Connection.id == lack.connection.id):
             removed = Result(f"The {lack.connection.name} connection has just been removed.")
             self._approvals.end_call(tx, run, call, EndReason.FAILED, removed)
-        elif lack.connection.personal and is_live and tx.one(Run, run.id).is_open:
+        elif lack.connection.personal and isinstance(run.reply_to, ToThread) and tx.one(Run, run.id).is_open:
             self._links.wait(tx, run, call, lack)
         else:
             self._approvals.end_call(tx, run, call, EndReason.FAILED, Result(str(lack)))
@@ -84,7 +83,7 @@ class Effects:
         if not ledger.decided(tx, run, call, call.state, judged.decision, judged.facts, judged.plan):
             return
         if isinstance(problem, NotConnected):
-            self.await_account(run, call, problem, tx)
+            self.await_account(problem, run, call, tx)
         else:
             self._approvals.end_call(tx, run, call, EndReason.FAILED, Result(str(problem)))
 
@@ -98,18 +97,17 @@ class Effects:
         except Stopped:
             raise
         except SlackUnavailable:
-            await self._keep(call, partial(self._unclaim, run))
+            await self._store_outcome(call, partial(self._unclaim, run))
             raise
         except OutcomeUnknown as doubt:
             await self.broke_off(run, call, str(doubt))
         except NotConnected as lack:
-            absence = lack
-            await self._keep(call, lambda claimed, tx: self.await_account(run, claimed, absence, tx))
+            await self._store_outcome(call, partial(self.await_account, lack, run))
         except Problem as problem:
             await self._end(run, call, EndReason.FAILED, Result(str(problem)))
         except Exception as error:
             if isinstance(error, Outage) and not call.is_change:
-                await self._keep(call, partial(self._unclaim, run))
+                await self._store_outcome(call, partial(self._unclaim, run))
                 raise
             log.exception("Call %s broke off", call.id)
             await self.broke_off(run, call, "Something went wrong.")
@@ -130,9 +128,9 @@ class Effects:
             record(tx, "outcome", run, call, outcome=call.state, why="An outage put it off.")
 
     async def _end(self, run: Run, call: Call, reason: EndReason, result: Result) -> None:
-        await self._keep(call, lambda claimed, tx: self._approvals.end_call(tx, run, claimed, reason, result))
+        await self._store_outcome(call, lambda claimed, tx: self._approvals.end_call(tx, run, claimed, reason, result))
 
-    async def _keep(self, call: Call, settle: Callable[[Call, Transaction], None]) -> None:
+    async def _store_outcome(self, call: Call, settle: Callable[[Call, Transaction], None]) -> None:
         """Store a claimed call's outcome. Only this process knows it, so it is held through a database outage."""
 
         def settle_if_running(tx: Transaction) -> None:

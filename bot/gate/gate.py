@@ -43,22 +43,21 @@ class Gate:
             if call.state is CallState.RUNNING:
                 await self._effects.broke_off(run, call, "I was restarted in the middle of this.")
             elif call.state is CallState.PROPOSED:
-                await self._pass(run, call, calls, None, cards_only=behind_a_card)
+                await self._decide(run, call, calls, None, cards_only=behind_a_card)
             elif call.state is CallState.CONNECTING:
                 await self._db.write(partial(self._give_up_unless_invited, run, call, calls))
             elif call.state is CallState.WAITING:
-                card = await self._db.read(partial(_card_of, call))
+                card = await self._db.read(partial(Transaction.one, table=Card, row_id=call.approval or ""))
                 if card.state is CardState.APPROVED:
-                    await self._pass(run, call, calls, card, cards_only=False)
+                    await self._decide(run, call, calls, card, cards_only=False)
             behind_a_card = behind_a_card or call.is_open
         if sum(call.state is CallState.WAITING for call in calls) > 1:
             await self._db.write(lambda tx: self._approvals.offer_approve_all(tx, run.id))
 
-    async def _pass(self, run: Run, call: Call, calls: list[Call], approved: Card | None, *, cards_only: bool) -> None:
+    async def _decide(self, run: Run, call: Call, calls: list[Call], card: Card | None, *, cards_only: bool) -> None:
         while True:
             try:
-                judging = self._judge.judge(run, call, approved)
-                judged = await self._interrupts.unless_stopped(run.id, judging)
+                judged = await self._interrupts.unless_stopped(run.id, self._judge.judge(run, call, card))
                 check_time(judged.access.policy, run)
                 if not cards_only or judged.decision.verdict is Verdict.ASK:
                     await self._act(run, call, calls, judged)
@@ -90,9 +89,10 @@ class Gate:
             return
         if verdict is Verdict.ASK:
             try:
-                await self._db.write(partial(self._ask, run, call, judged, await question_for(run, judged, plan)))
+                question = await question_for(run, call, judged, plan)
+                await self._db.write(partial(self._ask, run, call, judged, question))
             except NobodyCouldApprove as cause:
-                refusal = replace(judged.decision, verdict=Verdict.REFUSE, reason=str(cause))
+                refusal = replace(judged.decision, verdict=Verdict.REFUSE, grounds=str(cause), remarks=())
                 await self._db.write(partial(self._refuse, run, call, replace(judged, decision=refusal)))
         else:
             await self._effects.make(run, call, judged, plan.effect)
@@ -103,12 +103,14 @@ class Gate:
             self._approvals.end_call(tx, run, call, reason, Result(judged.decision.reason))
 
     def _refuse_unplanned(self, run: Run, call: Call, problem: Problem, tx: Transaction) -> None:
-        self._approvals.end_call(tx, run, call, EndReason.BAD_INPUT, Result(str(problem)))
+        # A call that was decided before, and perhaps approved, had good input. Something else has changed.
+        reason = EndReason.BAD_INPUT if call.row is None else EndReason.REFUSED
+        self._approvals.end_call(tx, run, call, reason, Result(str(problem)))
 
     def _lacks_account(self, run: Run, call: Call, connection: Connection, tx: Transaction) -> bool:
         if account_of(tx, connection, run.principal):
             return False
-        self._effects.await_account(run, call, NotConnected(connection), tx)
+        self._effects.await_account(NotConnected(connection), run, call, tx)
         return True
 
     def _give_up_unless_invited(self, run: Run, call: Call, calls: list[Call], tx: Transaction) -> None:
@@ -128,7 +130,3 @@ class Gate:
     def _repeat(self, run: Run, call: Call, earlier: Call, tx: Transaction) -> None:
         if ledger.end_as_repeat(tx, run, call, earlier):
             self._approvals.show_outcome(tx, run, call)
-
-
-def _card_of(call: Call, tx: Transaction) -> Card:
-    return tx.one(Card, call.approval or "")

@@ -1,6 +1,5 @@
 """Plans a call, gathers its facts, and has the policy decide. It changes nothing."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -24,7 +23,7 @@ from policy.resources import Resource
 from policy.sources import Source, Sources
 from storage import policies
 from storage.approvals import Card, CardState
-from storage.base import Json
+from storage.base import Json, digest
 from storage.runs import Call, CallState, Run
 from storage.transaction import Transaction
 
@@ -142,7 +141,7 @@ class Judge:
 
 
 def _scope(tool: Tool, plan: Plan, read: Sources) -> str:
-    def is_news(source: Source) -> bool:
+    def changes_scope(source: Source) -> bool:
         """What these same calls bring, such as an app's answers or one site's pages, does not change the scope."""
         if source.connection != tool.facts.connection:
             return True
@@ -150,10 +149,8 @@ def _scope(tool: Tool, plan: Plan, read: Sources) -> str:
             return source.mark is not Mark.NONE
         return not (tool.facts.uses_credentials or Resource(source.kind, source.value) in plan.targets)
 
-    news = filter(is_news, read)
-    return hashlib.sha256(
-        repr([tool.name, sorted(map(str, plan.targets)), plan.pinned, sorted(news)]).encode()
-    ).hexdigest()
+    counted = filter(changes_scope, read)
+    return digest(repr([tool.name, sorted(map(str, plan.targets)), plan.pinned, sorted(counted)]))
 
 
 def _no_such_tool(name: str, catalog: Catalog, access: Access, situation: Situation) -> str:

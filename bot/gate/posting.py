@@ -3,17 +3,18 @@
 import time
 from dataclasses import dataclass, replace
 
+from bot import ledger
 from bot.access.access import Access
 from bot.gate.facts import standing_facts, with_targets
 from bot.gate.judge import require_policy
-from bot.ledger import FACTS
 from bot.tools.channels import slack_post
 from bot.tools.tool import Situation
 from policy import approvers, principals
 from policy.decision import Decision, Row, Verdict, decide
 from policy.facts import Approval, Facts, Grant, SourceFacts, Surface
 from policy.resources import Resource
-from storage.records import Record
+from storage.base import Json
+from storage.records import record
 from storage.runs import Run
 from storage.transaction import Transaction
 
@@ -34,36 +35,19 @@ class JudgedPost:
     def commit(self, tx: Transaction) -> None:
         """Record the decision, in the transaction that acts on it. Raises `PolicyChanged` if it must be taken anew."""
         require_policy(tx, self.version)
-        tx.insert(
-            Record(
-                event="decision",
-                who=self.facts.principal.id,
-                what=slack_post.name,
-                outcome=self.decision.verdict,
-                why=self.decision.reason,
-                surface=self.facts.surface,
-                channel=self.channel,
-                run=self.run.id,
-                facts=FACTS.dump_python(self.facts, mode="json"),
-                rule=self.decision.rule,
-                agent=self.run.agent,
-                row=int(self.decision.row),
-            )
-        )
+        poster: Json = {"who": self.facts.principal.id, "surface": self.facts.surface, "channel": self.channel}
+        record(tx, "decision", self.run, what=slack_post.name, **poster, **ledger.entry_for(self.decision, self.facts))
 
 
 async def judge_post(
     access: Access, surface: Surface, run: Run, channel: str, approval: Approval, *, in_thread: bool
 ) -> JudgedPost:
     """Decide whether the run's answer may be posted for this person, who has given `approval`."""
-    place, read = frozenset([principals.channel(channel)]), access.as_trusted(run.sources)
-    facts = replace(
-        await post_facts(access, run.agent, surface, channel),
-        lacks_access=await _why_shut_out(access, channel, in_thread=in_thread),
-        sources=tuple(
-            [SourceFacts(each.label, each.mark, await access.may_show([each], place)) for each in sorted(read)]
-        ),
-    )
+    shut_out = await _why_shut_out(access, channel, in_thread=in_thread)
+    readers, read = frozenset([principals.channel(channel)]), access.as_trusted(run.sources)
+    sources = [SourceFacts(each.label, each.mark, await access.may_show([each], readers)) for each in sorted(read)]
+    facts = await post_facts(access, run.agent, surface, channel)
+    facts = replace(facts, lacks_access=shut_out, sources=tuple(sources))
     if not needs_someone_else(facts):
         facts = replace(facts, approval=approval)
     return JudgedPost(run, channel, facts, decide(facts), access.policy.version)

@@ -45,13 +45,10 @@ async def is_known(caller: Caller, query: Query) -> bool:
         runs = tx.all(Run, *theirs, order_by=[Run.id.desc()], limit=REQUESTS_COMPARED)
         # Only finished calls count as the app's own words, since a refusal can quote the input.
         answered = (Call.connection == caller.tool.connection, Call.state == CallState.DONE)
-        ledgers = Call.run.in_([each for run in runs for each in run.lineage])
-        calls = tx.all(Call, ledgers, *answered, order_by=[Call.id.desc()], limit=RESULTS_COMPARED)
-        said = [
-            caller.situation.own_words,
-            *(each.own_words for each in runs if each.kind is not RequestKind.TRANSCRIPT),
-        ]
-        return is_made_of(query, said, [call.result for call in calls])
+        of_these_runs = Call.run.in_([each for run in runs for each in run.lineage])
+        calls = tx.all(Call, of_these_runs, *answered, order_by=[Call.id.desc()], limit=RESULTS_COMPARED)
+        said = [each.own_words for each in runs if each.kind is not RequestKind.TRANSCRIPT]
+        return is_made_of(query, [caller.situation.own_words, *said], [as_text(call.parts) for call in calls])
 
     return await caller.services.db.read(compare)
 
@@ -64,7 +61,7 @@ def is_made_of(query: Query, said: list[str], answers: list[str]) -> bool:
     offered = set(_scalars(query.schema))
     theirs = set(_words(" ".join(said)))
     answered = _words(unescaped("\n".join([*answers, json.dumps(query.schema)])))
-    vocabulary, run_on = set(answered), _run_on(answered)
+    vocabulary, joined = set(answered), _joined(answered)
     short = 0
     for value in values:
         words = _words(str(value))
@@ -75,7 +72,7 @@ def is_made_of(query: Query, said: list[str], answers: list[str]) -> bool:
             short += 1
         elif not vocabulary.issuperset(new):
             return False
-        elif not words or _run_on(words) in run_on:
+        elif not words or _joined(words) in joined:
             short += len("".join(words)) <= SHORT_CHARACTERS
         else:
             # One long answer holds the words for almost any sentence, so scattered words count as short pieces.
@@ -108,21 +105,21 @@ async def read_by_client(caller: Caller, run: Run, plan: Plan) -> Sources:
     else:
         found = [each for each in await caller.services.db.read(repeated) if each[1]]
         # A phrase is no secret if it also stands in a source that these readers may see.
-        in_the_open = [phrases for origin, phrases in found if await caller.access.may_show(origin, plan.reaches)]
-        read = {source for origin, phrases in found if phrases.difference(*in_the_open) for source in origin}
+        in_the_open = [phrases for sources, phrases in found if await caller.access.may_show(sources, plan.reaches)]
+        read = {source for sources, phrases in found if phrases.difference(*in_the_open) for source in sources}
     return frozenset(replace(source, mark=Mark.NONE, bot="") for source in read)
 
 
 def phrases_shared(given: Json, result: str) -> set[str]:
     """What both hold: runs of a few words, whole short values, and single words that could be codes."""
     read = _words(result)
-    run_on, vocabulary, runs = _run_on(read), set(read), set(_phrases(read))
+    joined, vocabulary, runs = _joined(read), set(read), set(_phrases(read))
     shared: set[str] = set()
     for words in (_words(str(given[name])) for name in given if name not in NAMING):
         shared |= runs.intersection(_phrases(words))
         shared |= {word for word in vocabulary.intersection(words) if _could_be_code(word)}
-        if len("".join(words)) >= PHRASE_CHARACTERS and _run_on(words) in run_on:
-            shared.add(_run_on(words))
+        if len("".join(words)) >= PHRASE_CHARACTERS and _joined(words) in joined:
+            shared.add(_joined(words))
     return shared
 
 
@@ -131,14 +128,14 @@ def _could_be_code(word: str) -> bool:
 
 
 def _phrases(words: list[str]) -> Iterator[str]:
-    return (_run_on(words[at : at + PHRASE_WORDS]) for at in range(len(words) - PHRASE_WORDS + 1))
+    return (_joined(words[at : at + PHRASE_WORDS]) for at in range(len(words) - PHRASE_WORDS + 1))
 
 
 def _words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
-def _run_on(words: list[str]) -> str:
+def _joined(words: list[str]) -> str:
     return f" {' '.join(words)} "
 
 

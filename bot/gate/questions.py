@@ -1,24 +1,25 @@
 """Draws up the card for a call that needs approval: what it shows, what it offers, and who gets a copy."""
 
+from dataclasses import asdict
+
 from bot.approvals import deciders
-from bot.approvals.approvals import Question
+from bot.approvals.approvals import Question, as_fields
 from bot.gate.judge import Judgement
 from bot.tools.tool import Plan
 from policy import approvers
 from policy.decision import Row
 from policy.facts import Mark, Surface
-from policy.resources import Resource
 from policy.sources import Source
-from storage.approvals import Control
-from storage.runs import Run
+from storage.approvals import Card, Control
+from storage.runs import Call, Run
 
 # Even the name of a resource of these kinds can be private.
 WITH_READERS = ("project", "doc", "channel")
 
 
-async def question_for(run: Run, judged: Judgement, plan: Plan) -> Question:
-    """Raises `Problem` if nobody could answer it."""
-    facts, decision = judged.facts, judged.decision
+async def question_for(run: Run, call: Call, judged: Judgement, plan: Plan) -> Question:
+    """Raises `NobodyCouldApprove`."""
+    access, facts, decision = judged.access, judged.facts, judged.decision
     offered = {
         Control.APPROVE_ALL: not facts.is_destructive,
         Control.ALLOW_FOR_TASK: approvers.may_last_the_task(facts, decision),
@@ -26,12 +27,35 @@ async def question_for(run: Run, judged: Judgement, plan: Plan) -> Question:
         Control.START_FRESH: run.surface is Surface.DM and _asks_for_an_old_source(run, judged),
     }
     named = {Source(each.kind, each.value, str(each)) for each in plan.targets if each.kind in WITH_READERS}
-    shown = run.sources | plan.summary_sources | named
-    route = await deciders.route(judged.access, approvers.required(facts), shown, widens=decision.widens_audience)
-    controls = [control for control in offered if offered[control]]
-    is_watched = not run.surface.answers_in_slack or bool(judged.access.policy.listening_for("waiting"))
-    labels = {Resource("channel", channel): f"channel:{name}" for channel, name in facts.channel_names}
-    return Question(judged.access.person, plan, decision, judged.scope, controls, shown, route, is_watched, labels)
+    read = run.sources | plan.summary_sources
+    route = await deciders.route(access, approvers.required(facts), read | named, widens=decision.widens_audience)
+    labels = {f"channel:{channel}": f"channel:{name}" for channel, name in facts.channel_names}
+    card = Card(
+        call=call.id,
+        run=run.id,
+        principal=run.principal,
+        conversation=run.conversation,
+        fingerprint=plan.fingerprint(facts.tool.name),
+        topic=plan.topic_fingerprint(facts.tool.name),
+        scope=judged.scope,
+        targets=[asdict(each) | {"label": labels.get(str(each), str(each))} for each in plan.targets],
+        asker=str(access.person),
+        summary=plan.summary,
+        fields=as_fields(plan.input) | plan.shown,
+        changes=plan.changes(),
+        sources=read | named,
+        reason=decision.reason,
+        row=int(decision.row),
+        rule=decision.rule,
+        widens_audience=decision.widens_audience,
+        controls=[control for control in offered if offered[control]],
+        required=[asdict(each) for each in route.required],
+        approvers=route.approvers,
+        unsent=route.once_agreed,
+        agreed=route.is_agreed,
+    )
+    is_watched = not run.surface.answers_in_slack or bool(access.policy.listening_for("waiting"))
+    return Question(card, read, route.now, is_watched)
 
 
 def _asks_for_an_old_source(run: Run, judged: Judgement) -> bool:

@@ -14,7 +14,7 @@ from bot.huddles.requests import REQUEST_LIMIT, SpokenRequests
 from bot.huddles.talk import Talk, by_name, own_names
 from bot.reading.transcripts import Said, parse_transcript, read_transcript
 from bot.runs.buttons.offers import Change, offer_button
-from bot.runs.context.places import place_of_thread
+from bot.runs.context.history import thread_source
 from bot.slack import blocks
 from bot.slack.api import SlackApi
 from bot.slack.blocks import Block
@@ -90,7 +90,7 @@ class Pasted:
         if heard and access.person.is_member:
             await self._tell_of_wait(run, access)
         start = await self._starter(run, access, sent.lines, heard)
-        sources = frozenset([transcript_in(await place_of_thread(run, access))])
+        sources = frozenset([transcript_in(await thread_source(run, access))])
 
         def commit(tx: Transaction) -> None:
             if not change_open_run(tx, run.id, status=RunStatus.DONE):
@@ -106,7 +106,7 @@ class Pasted:
     async def run_them(self, access: Access, about: Json) -> Change:
         """Handles Run them, which does the same as sending the transcript alone."""
         run = await self.db.read(lambda tx: tx.one(Run, about["run"]))
-        if not await access.may_read([await place_of_thread(run, access)]):
+        if not await access.may_read([await thread_source(run, access)]):
             raise Problem("I may no longer read that conversation for you, so nothing in its transcript has run.")
         lines = [Said(*each) for each in about["lines"]]
         start = await self._starter(run, access, lines, await self._heard(lines))
@@ -163,7 +163,7 @@ class Pasted:
             offers = [Offer(kind=OfferKind.RUN_THEM, person=run.principal, about={"run": run.id, "lines": sent.lines})]
             content += [*_waiting(heard), *blocks.actions(*map(offer_button, offers))]
         # The sender's words could really be the transcript's last line, so even a typed command is marked.
-        run.sources = frozenset([transcript_in(await place_of_thread(run, access))])
+        run.sources = frozenset([transcript_in(await thread_source(run, access))])
 
         def commit(tx: Transaction) -> None:
             request = {"text": run.text, "files": run.files, "quotes": run.quotes, "sources": run.sources}

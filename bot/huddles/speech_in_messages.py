@@ -9,7 +9,7 @@ from bot.huddles.attendance import Attendance
 from bot.huddles.clips import clip_words
 from bot.huddles.finished import LONGEST_HUDDLE_SECONDS
 from bot.huddles.pasted import Pasted
-from bot.runs.context.conversation import has_transcript
+from bot.runs.context.history import has_transcript
 from bot.runs.steps import ReadsMessage
 from bot.runs.typed_commands import looks_typed
 from bot.slack import blocks

@@ -144,6 +144,6 @@ async def _unless_nobody_could_approve(access: Access, explained: Explanation) -
         try:
             await deciders.route(access, approvers.required(explained.facts), (), widens=False)
         except Problem as nobody:
-            refused = replace(decision, verdict=Verdict.REFUSE, reason=f"{decision.reason} {nobody}")
+            refused = replace(decision, verdict=Verdict.REFUSE, remarks=(*decision.remarks, str(nobody)))
             return replace(explained, decision=refused)
     return explained

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from types import UnionType
 from typing import cast
 from urllib.parse import urlsplit
 
@@ -18,18 +19,14 @@ from bot.telemetry import MODEL_FAILURES, watched
 
 log = logging.getLogger(__name__)
 
-_EXPLANATIONS: list[tuple[type[Exception], str]] = [
-    (TimeoutError, "The model took too long to answer. Try again in a moment."),
-    (exceptions.ModelTimeoutError, "The model took too long to answer. Try again in a moment."),
+_EXPLANATIONS: list[tuple[type[Exception] | UnionType, str]] = [
+    (TimeoutError | exceptions.ModelTimeoutError, "The model took too long to answer. Try again in a moment."),
     (exceptions.ModelConnectionError, "I couldn't reach the model. Try again in a moment."),
     (exceptions.ModelRateLimitError, "The model is too busy right now. Try again in a moment."),
     (exceptions.ModelQuotaExceededError, "The model's account has run out of credit. Tell an admin."),
     (exceptions.ModelAuthenticationError, "The model's provider rejected my key. Tell an admin."),
     (exceptions.ModelNotFoundError, "The model's provider doesn't know the model's name. Tell an admin."),
-    (
-        exceptions.ModelContextWindowExceededError,
-        "This is more than the model can read. Start a new conversation.",
-    ),
+    (exceptions.ModelContextWindowExceededError, "This is more than the model can read. Start a new conversation."),
     (exceptions.ContentFilterError, "The model's provider declined this request."),
 ]
 

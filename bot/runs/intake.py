@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-from bot.approvals.approvals import Approvals
 from bot.jobs import Jobs
 from bot.runs.conversations import awaits_reply, new_conversation
 from bot.runs.start import Ended, Request, start_run
@@ -11,33 +10,21 @@ from bot.runs.stop import Stopping, overtaken_by_stop
 from bot.slack import blocks
 from bot.slack.outbox import Address, Outbox
 from policy.facts import Surface
+from storage.approvals import Card, waiting_cards
 from storage.database import Database, DatabaseUnavailable
 from storage.runs import RunStatus, run_with_key
 from storage.transaction import Transaction
 
 STOP = "stop"
 HELD_AT_MOST = 1000
-ASSENT = {
-    "yes",
-    "y",
-    "yep",
-    "yes please",
-    "ok",
-    "okay",
-    "approve",
-    "approved",
-    "go ahead",
-    "do it",
-    "send it",
-}
+ASSENT = {"yes", "y", "yep", "yes please", "ok", "okay", "approve", "approved", "go ahead", "do it", "send it"}
 
 
 class Intake:
-    def __init__(self, db: Database, jobs: Jobs, outbox: Outbox, approvals: Approvals, stopping: Stopping) -> None:
+    def __init__(self, db: Database, jobs: Jobs, outbox: Outbox, stopping: Stopping) -> None:
         self._db = db
         self._jobs = jobs
         self._outbox = outbox
-        self._approvals = approvals
         self._stopping = stopping
         self._held: dict[str, Request] = {}
 
@@ -69,10 +56,7 @@ class Intake:
 
     async def receive_if_awaited(self, request: Request) -> None:
         """Take a channel message that does not mention Behalf, but only if it answers Behalf's question."""
-
-        def awaited(tx: Transaction) -> bool:
-            return awaits_reply(tx, request.conversation_in(tx), request.principal)
-
+        awaited = partial(_is_awaited, request)
         if await self._db.read(awaited):
             await self._db.write(lambda tx: self._receive(request, tx) if awaited(tx) else None, urgent=True)
 
@@ -80,6 +64,7 @@ class Intake:
         if run_with_key(tx, request.key):
             return
         word, in_dm = request.text.strip(" \n.!`*_").lower(), request.surface is Surface.DM
+        is_assent = in_dm and word in ASSENT
         request, ended = replace(request, conversation=request.conversation_in(tx)), Ended()
         # These are answered at once, since they must not wait in the queue or must not reach the model.
         if word == STOP:
@@ -89,14 +74,13 @@ class Intake:
         elif word == "new" and in_dm and not request.thread:
             request = replace(request, conversation=new_conversation())
             reply = "Starting fresh. I've put aside everything above."
-        elif (
-            word in ASSENT
-            and in_dm
-            and not awaits_reply(tx, request.conversation_in(tx), request.principal)
-            and self._approvals.waiting_for(tx, request.principal)
-        ):
+        elif is_assent and not _is_awaited(request, tx) and waiting_cards(tx, Card.principal == request.principal):
             reply = "Words don't approve anything. Press Approve on the card, which /behalf approvals also shows."
         else:
             start_run(tx, self._jobs, request)
             return
         self._outbox.post(tx, Address.where_asked(start_run(tx, self._jobs, request, ended)), blocks.paragraph(reply))
+
+
+def _is_awaited(request: Request, tx: Transaction) -> bool:
+    return awaits_reply(tx, request.conversation_in(tx), request.principal)

@@ -48,9 +48,8 @@ def _requests_of(person: str) -> list[Condition]:
 
 def _row(access: Access, run: Run, calls: list[Call]) -> list[Block]:
     asked = one_line(markup.as_typed(run.text[:1000], access.directory.staff.known))
-    title = clip(asked, 120) or (
-        "An old request, whose text has been removed" if run.expired else "A message with no words"
-    )
+    untitled = "An old request, whose text has been removed" if run.expired else "A message with no words"
+    title = clip(asked, 120) or untitled
     steps = [f"{clip(call.tool, 64)}{'' if call.state is CallState.DONE else f' ({call.state})'}" for call in calls]
     if len(steps) > STEPS_NAMED:
         steps[STEPS_NAMED:] = [f"{len(steps) - STEPS_NAMED} more"]

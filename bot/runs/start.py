@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 from bot.jobs import Job, Jobs
 from bot.runs.conversations import conversation_of
-from bot.runs.state import Proposal, RunState
+from bot.runs.state import Proposal, RunState, calling
 from bot.slack.blocks import Block
 from policy.facts import Surface
 from policy.sources import Sources
 from storage import origins
+from storage.base import Json
 from storage.content import Quote, SlackFile
 from storage.origins import Origin, ReplyTo
 from storage.policies import DEFAULT_AGENT
@@ -28,6 +29,8 @@ CARRIED_ON = ("kind", "context", "sources", "inherited", "steps", "tokens", "cos
 
 @dataclass(frozen=True)
 class Request:
+    """What someone asked for. Each field but `calls` becomes the run's column of that name."""
+
     key: str
     """It is unique among runs, so a request that arrives twice starts only one."""
     principal: str
@@ -74,43 +77,26 @@ def continuing(began: Run, key: str) -> Request:
 
 def start_run(tx: Transaction, jobs: Jobs, request: Request, ended: Ended | None = None) -> Run:
     """Store the run and its first calls, and queue its job, all in this transaction."""
-    origin = request.origin
-    run = Run(
-        key=request.key,
-        principal=request.principal,
-        origin=origin,
-        reply_to=request.reply_to,
-        parent=None,
-        surface=request.surface,
-        agent=request.agent,
-        conversation=request.conversation_in(tx),
-        channel=request.channel,
-        thread=request.thread,
-        said_at=request.said_at,
-        text=request.text,
-        written=request.written,
-        quotes=request.quotes,
-        files=request.files,
-        sources=request.sources,
-    )
-    # A queued run has yet to read its request and its context. These come with all that they need.
-    if request.calls:
-        run.status, run.kind, run.steps = RunStatus.RUNNING, RequestKind.COMMAND, len(request.calls)
+    columns: Json = vars(request) | {"surface": request.surface, "conversation": request.conversation_in(tx)}
+    calls, origin = columns.pop("calls"), request.origin
+    run = Run(**columns)
+    # A queued run has yet to read its request and its context. These three kinds come with all that they need.
+    if calls:
+        run.status, run.kind, run.steps = RunStatus.RUNNING, RequestKind.COMMAND, len(calls)
     if isinstance(origin, origins.FromStep):
         run.status, run.parent = RunStatus.RUNNING, origin.firing
     if isinstance(origin, origins.Continuation):
-        run.parent, began = origin.run, tx.one(Run, origin.run)
+        run.status, run.parent, began = RunStatus.RUNNING, origin.run, tx.one(Run, origin.run)
         for name in CARRIED_ON:
             setattr(run, name, getattr(began, name))
     if ended:
         run.status, run.outcome = ended.status, ended.outcome
         run.answer, run.expects_reply = ended.question, ended.question is not None
     tx.insert(run)
-    if request.calls:
-        RunState.load(tx, run).add_proposals(tx, request.calls)
+    if calls:
+        RunState.load(tx, run).add(tx, calling(*calls), calls)
     if not ended:
-        # An outside tool's calls do not wait for each other.
-        jobs.enqueue(
-            tx, Job.ADVANCE, run.id, lane=run.id if isinstance(origin, origins.FromClient) else run.conversation
-        )
+        # An outside AI tool's calls do not wait for each other.
+        lane = run.id if isinstance(origin, origins.FromClient) else run.conversation
+        jobs.enqueue(tx, Job.ADVANCE, run.id, lane=lane)
     return run

@@ -51,14 +51,11 @@ class RunState:
         ids = [each for run in runs for each in run.lineage]
         turns = turns_of(tx, ids) if ids else []
         calls = calls_of(tx, ids) if turns else []
-        return [
-            cls(
-                run,
-                [each for each in turns if each.run in run.lineage],
-                [each for each in calls if each.run in run.lineage],
-            )
-            for run in runs
-        ]
+        states = [cls(run, [], []) for run in runs]
+        for state in states:
+            state.turns += (turn for turn in turns if turn.run in state.run.lineage)
+            state.calls += (call for call in calls if call.run in state.run.lineage)
+        return states
 
     @property
     def own_calls(self) -> list[Call]:
@@ -68,23 +65,10 @@ class RunState:
         """Whether another server has added a turn, which happens if this server was frozen or cut off."""
         return count_turns(tx, self.run.id) != sum(turn.run == self.run.id for turn in self.turns)
 
-    def add_proposals(self, tx: Transaction, proposals: Sequence[Proposal]) -> None:
-        calls = self._take_in(tx, calling(*proposals))
-        for call, proposal in zip(calls, proposals, strict=True):
-            call.undoes, call.as_written = proposal.undoes, proposal.as_written
-            tx.insert(call)
-
-    def add(self, tx: Transaction, response: ModelResponse) -> None:
-        """Store a response, with a proposed call for each one that it makes."""
-        for call in self._take_in(tx, response):
-            tx.insert(call)
-
-    def _take_in(self, tx: Transaction, response: ModelResponse) -> list[Call]:
-        """Store the turn. Its calls are left to the caller to store."""
+    def add(self, tx: Transaction, response: ModelResponse, proposals: Sequence[Proposal] = ()) -> None:
+        """Store a response as a turn, with its calls. `proposals` are those that `calling` made it from."""
         taken = {call.model_call_id for call in self.calls}
-        parts = list(response.parts)
-        turn_id = new_id()
-        calls = []
+        turn_id, parts = new_id(), list(response.parts)
         for position, part in enumerate(parts):
             if isinstance(part, ToolCallPart):
                 # Some servers give every call the same id, but each result must name exactly one call.
@@ -92,12 +76,13 @@ class RunState:
                 taken.add(call_id)
                 parts[position] = replace(part, tool_call_id=call_id)
                 name, given = clip(part.tool_name, 100), _storable(part.args_as_dict())
-                calls.append(Call(run=self.run.id, turn=turn_id, model_call_id=call_id, tool=name, input=given))
-        turn = Turn(id=turn_id, run=self.run.id, response=dumped([replace(response, parts=parts)]))
-        tx.insert(turn)
+                call = Call(run=self.run.id, turn=turn_id, model_call_id=call_id, tool=name, input=given)
+                if proposals:
+                    call.undoes, call.as_written = proposals[position].undoes, proposals[position].as_written
+                tx.insert(call)
+                self.calls.append(call)
+        tx.insert(turn := Turn(id=turn_id, run=self.run.id, response=dumped([replace(response, parts=parts)])))
         self.turns.append(turn)
-        self.calls += calls
-        return calls
 
     def exchange(self) -> list[ModelMessage]:
         """The request and each turn, as model messages. Every call has a result, even one that is still open."""

@@ -1,9 +1,7 @@
 """Stops and ends runs. A stop is stored as soon as it is received, and no call can be claimed after that."""
 
 import logging
-from collections.abc import Awaitable
 from functools import partial
-from typing import TypeVar
 
 import sqlalchemy as sa
 
@@ -11,8 +9,9 @@ from bot.approvals.approvals import Approvals
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
 from bot.runs.start import Request
-from bot.slack import markup
+from bot.slack import blocks, markup
 from bot.slack.directory import Directory
+from bot.slack.outbox import Address, Outbox
 from bot.telemetry import RUNS
 from bot.wording import clip, counted, one_line, some
 from storage.database import Database
@@ -23,7 +22,6 @@ from storage.runs import OPEN_STATUSES, Call, CallState, RequestKind, Run, RunSt
 from storage.transaction import Transaction, select
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 _STOPPED_LATER = select(Run).where(
     Run.principal == sa.bindparam("principal"),
@@ -35,7 +33,8 @@ NAME_CHARACTERS = 80
 
 
 class Stopping:
-    def __init__(self, approvals: Approvals, jobs: Jobs, directory: Directory) -> None:
+    def __init__(self, approvals: Approvals, jobs: Jobs, outbox: Outbox, directory: Directory) -> None:
+        self._outbox = outbox
         self._jobs = jobs
         self._approvals = approvals
         self._directory = directory
@@ -52,14 +51,15 @@ class Stopping:
             return "You have nothing running or waiting here. /behalf stop stops your requests everywhere."
         return "You have nothing running or waiting."
 
-    def stop_one(self, tx: Transaction, run_id: str, *, by: str) -> str:
+    def stop_one(self, tx: Transaction, run_id: str, *, by: str) -> None:
+        """The Stop button. The reply goes where the request was made."""
         run = tx.get(Run, run_id)
         if run is None or run.principal != by:
             raise Problem("Only the person who asked can stop this.")
         if not run.is_open:
             raise Problem("That request has already ended.")
         self.stop_run(tx, run)
-        return self._told(tx, [run])
+        self._outbox.post(tx, Address.where_asked(run), blocks.paragraph(self._told(tx, [run])))
 
     def stop_run(self, tx: Transaction, run: Run) -> None:
         end_run(tx, run, RunStatus.STOPPED)
@@ -80,9 +80,6 @@ class Stopping:
             return "a transcript"
         words = one_line(markup.as_typed(run.own_words[:1000], self._directory.staff.known))
         return f"“{clip(words, NAME_CHARACTERS)}”" if words else "one with no words"
-
-    async def unless_stopped(self, run_id: str, work: Awaitable[T]) -> T:
-        return await self._jobs.interrupts.unless_stopped(run_id, work)
 
     async def interrupt_stopped(self, db: Database) -> None:
         """Cut short the waits of runs that were stopped just before the wait began, or through another process."""

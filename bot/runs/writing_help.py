@@ -1,5 +1,7 @@
 """Writing help: summarise, draft a reply to or rewrite a message, on a surface that only reads."""
 
+from pydantic import TypeAdapter
+
 from bot.access.access import ANY_READ, People
 from bot.errors import Problem
 from bot.jobs import Jobs
@@ -20,6 +22,7 @@ from storage.origins import FromForm, ToForm
 from storage.runs import is_dm, run_with_key
 from storage.transaction import Transaction
 
+QUOTES = TypeAdapter(tuple[Quote, ...])
 TASK = "task"
 WISHES = "wishes"
 TASKS = {
@@ -72,7 +75,7 @@ class Writing:
                 channel=form.about.get("channel"),
                 thread=form.about.get("thread"),
                 conversation=f"form:{form.id}",
-                quotes=tuple(Quote(**each) for each in form.about["quotes"]),
+                quotes=QUOTES.validate_python(form.about["quotes"]),
             )
             if not run_with_key(tx, request.key):
                 start_run(tx, self._jobs, request)

@@ -66,9 +66,9 @@ def _plain_host(host: str) -> str:
 
 def was_typed(url: str, own_words: str) -> bool:
     """Whether they typed this whole address. The scheme, the host's case, a last `/` and a fragment may differ."""
-    wanted = _essence(url)
+    wanted = _comparable(url)
     readings = (each for word in set(_BETWEEN_WORDS.split(own_words)) for each in _readings(word))
-    return wanted is not None and any(_essence(each) == wanted for each in readings if _looks_like_address(each))
+    return wanted is not None and any(_comparable(each) == wanted for each in readings if _looks_like_address(each))
 
 
 def _readings(word: str) -> Iterator[str]:
@@ -88,7 +88,7 @@ def _looks_like_address(word: str) -> bool:
     return any(mark in word.rstrip(_CLOSING).partition("/")[0] for mark in ".:")
 
 
-def _essence(address: str) -> tuple[str, str, str] | None:
+def _comparable(address: str) -> tuple[str, str, str] | None:
     found = _PARTS.match(address)
     if not found or not 0 < len(found[2]) <= _LONGEST_HOST:
         return None

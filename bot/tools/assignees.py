@@ -46,8 +46,8 @@ class Assignment:
             return replace(result, warning=warning, sources=result.sources.union(about))
         due = f", due {written(task.due)}" if task.due else ""
         content = blocks.paragraph(f"{asker.name} assigned you ", blocks.bold(task.name), f": {task.title}{due}")
-        origin = frozenset([project_source(task.project, task.mark)])
-        self.caller.services.outbox.post(tx, Address(self.person.id), content, sources=origin)
+        sources = frozenset([project_source(task.project, task.mark)])
+        self.caller.services.outbox.post(tx, Address(self.person.id), content, sources=sources)
         return result
 
 

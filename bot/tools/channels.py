@@ -35,17 +35,17 @@ _TS = re.compile(r"[0-9]{1,12}\.[0-9]{6}")
 _LINK = re.compile(r"/archives/(\w+)(?:/p([0-9]{1,12})([0-9]{6}))?")
 
 
-class Place(Input):
+class InChannel(Input):
     channel: str = Field(min_length=1, max_length=500, description=f'A name, an id, a link, or "{HERE}".')
     thread: str = Field("", max_length=500, description="A message's link or ts, for its thread.")
 
 
-class Reading(Place):
+class Reading(InChannel):
     limit: int = Field(50, ge=1, le=200, description="How many of the newest messages. 50 if left out, at most 200.")
     since: str = Field("", max_length=40, description="YYYY-MM-DD, today, yesterday or a weekday.")
 
 
-class Posting(Place):
+class Posting(InChannel):
     text: str = Field(
         min_length=1, max_length=POST_CHARACTERS, description=f"Markdown, up to {POST_CHARACTERS:,} characters."
     )
@@ -130,7 +130,7 @@ async def _access_channel(caller: Caller, typed: str) -> Channel:
     return channel
 
 
-async def _thread_of(caller: Caller, channel: Channel, args: Place) -> str | None:
+async def _thread_of(caller: Caller, channel: Channel, args: InChannel) -> str | None:
     """The ts of the thread's first message. Slack would put a reply to any other message in the channel itself."""
     link = _LINK.search(args.thread or args.channel)
     ts = f"{link[2]}.{link[3]}" if link and link[2] else args.thread
@@ -161,10 +161,10 @@ def _shown(caller: Caller, channel: Channel, thread: str | None) -> dict[str, st
 
 async def _read_out(caller: Caller, channel: Channel, messages: list[Message], limit: int) -> Result:
     """The newest messages that fit, listed oldest first."""
-    access, place = caller.access, _source(channel)
-    heard = await hear(caller.services.db, access, place, channel.id, messages[-limit:], talk="messages")
+    access, said_in = caller.access, _source(channel)
+    heard = await hear(caller.services.db, access, said_in, channel.id, messages[-limit:], talk="messages")
     entries: list[str] = []
-    origin, room = {place}, READ_CHARACTERS
+    sources, room = {said_in}, READ_CHARACTERS
     for each in reversed(heard):
         read = sources_of(each.parts)
         if not await access.may_read(read):
@@ -173,10 +173,10 @@ async def _read_out(caller: Caller, channel: Channel, messages: list[Message], l
         if (room := room - len(entry)) < 0:
             break
         entries.append(entry)
-        origin |= read
+        sources |= read
     more = " Older ones are left out." if room < 0 or len(messages) > limit else ""
     heading = f"{counted(len(entries), 'message')} of {channel}, oldest first.{more}"
-    return Result("\n".join([heading, *reversed(entries)]), frozenset(origin))
+    return Result("\n".join([heading, *reversed(entries)]), frozenset(sources))
 
 
 def _entry(heard: Heard, asker: Person) -> str:
@@ -199,12 +199,9 @@ def _notice(caller: Caller, channel: Channel, thread: str | None, content: list[
         person=caller.access.person.id,
         channel=channel.id,
         thread=thread,
-        ephemeral=False,
-        view=None,
         lane=channel.id,
         text=blocks.text_of(content),
         blocks=content,
-        run=None,
-        sources=once_posted(caller.behind_its_text, channel.id, str(channel)),
+        sources=once_posted(caller.possible_sources, channel.id, str(channel)),
         due_at=None,
     )

@@ -11,7 +11,7 @@ from bot.access.access import ANY_READ
 from bot.access.policies import SharedProject
 from bot.errors import NoAccess, Problem
 from bot.tools.edits import text_changes
-from bot.tools.overwrites import Overwrite, changed_meanwhile, destruction, note_seen
+from bot.tools.overwrites import Overwrite, changed_meanwhile, note_seen, why_destructive
 from bot.tools.projects import access_project, listable, project_source, unless_echoed
 from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
 from bot.wording import clip, one_line
@@ -73,7 +73,7 @@ async def docs_search(caller: Caller, args: Search) -> Plan:
     sources = {_source(caller, *match) for match in matches[:MATCH_LIMIT]}
     sources.update(project_source(project.name) for project in shown if args.project)
     targets = tuple(Resource(source.kind, source.value) for source in sorted(sources))
-    sources |= await _ruled_out(caller, args.query, shown, found=bool(matches))
+    sources |= await _searched_sources(caller, args.query, shown, found=bool(matches))
     result = Result("\n".join(lines) or "No documents match.", frozenset(sources), withheld=more)
     named = tuple(Resource("project", project.name) for project in shown if args.project)
     return Plan(
@@ -127,27 +127,21 @@ async def docs_write(caller: Caller, args: Writing) -> Plan:
         return Result(text, unless_echoed(args.project, project), before={"version": number - 1})
 
     planned = args.model_dump() | {"project": project.name}
-    plan = Plan(
-        f"Write the document {label}",
-        Local(apply),
-        planned,
-        targets=(target,),
-        reaches=project.readers,
-        topic=args.title,
-    )
+    summary = f"Write the document {label}"
+    plan = Plan(summary, Local(apply), planned, targets=(target,), reaches=project.readers, topic=args.title)
     if old is None or caller.is_hidden(target):
         return plan
     read_with = None if caller.access.ruled(Effect.NEVER, ANY_READ, target) else "docs_read"
     replaced = {} if read_with and old.content == args.content else {"content": old.content}
     write = Overwrite(str(target), label, read_with, replaced, "content", args.content, is_own)
-    plan = replace(plan, destroys=await destruction(caller, write))
+    plan = replace(plan, destroys=await why_destructive(caller, write))
     if not read_with:
         return replace(plan, changes=lambda: f"A rule keeps you from reading version {old.number}, which is replaced.")
     shown = frozenset([_source(caller, project.name, old)])
     return replace(plan, summary_sources=shown, changes=partial(text_changes, old.content, args.content))
 
 
-async def _ruled_out(caller: Caller, query: str, searched: list[SharedProject], *, found: bool) -> set[Source]:
+async def _searched_sources(caller: Caller, query: str, searched: list[SharedProject], *, found: bool) -> set[Source]:
     """The searched projects count as sources, since a model could learn their text by trying many words."""
     is_own_query = set(documents.words(query)) <= set(documents.words(caller.situation.own_words))
     if caller.situation.is_command or (found and is_own_query):

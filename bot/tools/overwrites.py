@@ -44,7 +44,7 @@ def note_seen(tx: Transaction, caller: Caller, things: dict[str, Json]) -> None:
         sightings.add(tx, caller.run, caller.call, things)
 
 
-async def destruction(caller: Caller, write: Overwrite) -> str:
+async def why_destructive(caller: Caller, write: Overwrite) -> str:
     """Why a person must approve this write, if they must. Raises `Problem` for a conflict that a model can mend."""
     call, is_command, surface = caller.call, caller.situation.is_command, caller.situation.surface
     # A call that `explain` or a preview supposes has made-up input, unless it was typed.
@@ -65,9 +65,8 @@ async def destruction(caller: Caller, write: Overwrite) -> str:
     is_harmless = write.is_own or (write.read_with and (write.old in write.new or (is_typed_in_slack and lost < FEW)))
     is_blind = bool(write.old) and write.body not in sighted and not is_harmless
 
-    if (is_command or surface is Surface.AUTOMATION) and (
-        write.is_own or Seen(write.body, is_current=True, is_write=True) in seen
-    ):
+    wrote_it_last = Seen(write.body, is_current=True, is_write=True) in seen
+    if (is_command or surface is Surface.AUTOMATION) and (write.is_own or wrote_it_last):
         # A command or an automation is meant to replace its own last text.
         lost = 0
     elif write.is_own:

@@ -20,16 +20,12 @@ HERE = "here"
 NAME = re.compile(r"\w[\w-]{0,39}")
 
 
-class NoInput(Input):
-    pass
-
-
 class NewProject(Input):
     name: str = Field(min_length=1, max_length=200, description="A short name, such as q3-launch.")
 
 
 @tool(WORKSPACE, Kind.READ)
-async def projects_list(caller: Caller, args: NoInput) -> Plan:
+async def projects_list(caller: Caller, args: Input) -> Plan:
     """List the projects that the person can see."""
     shown, withheld = await listable(caller)
     lines = [
@@ -38,13 +34,8 @@ async def projects_list(caller: Caller, args: NoInput) -> Plan:
     ]
     sources = frozenset(project_source(project.name) for project in shown)
     result = Result("\n".join(lines) or "No projects to show here.", sources, withheld=bool(withheld))
-    return Plan(
-        "List projects",
-        ready(result),
-        {},
-        targets=tuple(project_resource(each.name) for each in shown),
-        named_targets=(),
-    )
+    targets = tuple(project_resource(project.name) for project in shown)
+    return Plan("List projects", ready(result), {}, targets=targets, named_targets=())
 
 
 @tool(WORKSPACE, Kind.WRITE)
@@ -89,8 +80,8 @@ async def access_project(caller: Caller, typed: str, level: Level) -> SharedProj
     return await caller.access.project(typed, level, told_to=caller.readers)
 
 
-def own_projects(access: Access, place: frozenset[Who]) -> list[SharedProject]:
-    return [project for project in access.policy.projects.values() if place & project.readers]
+def own_projects(access: Access, readers: frozenset[Who]) -> list[SharedProject]:
+    return [project for project in access.policy.projects.values() if readers & project.readers]
 
 
 def unless_echoed(typed: str, project: SharedProject) -> Sources:

@@ -12,10 +12,10 @@ from bot.access.access import ANY_READ, project_name
 from bot.access.policies import SharedProject
 from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
-from bot.tools.assignees import NONE, Assignment, assignment, find_assignee
+from bot.tools.assignees import NONE, assignment, find_assignee
 from bot.tools.dates import parse_day, written
 from bot.tools.edits import field_changes, text_changes
-from bot.tools.overwrites import Overwrite, changed_meanwhile, destruction, note_seen
+from bot.tools.overwrites import Overwrite, changed_meanwhile, note_seen, why_destructive
 from bot.tools.projects import access_project, listable, project_resource, project_source, unless_echoed
 from bot.tools.tool import Caller, Input, Local, Plan, Result, tool
 from bot.wording import clip, one_line
@@ -126,14 +126,14 @@ async def tasks_create(caller: Caller, args: NewTask) -> Plan:
         )
         note_seen(tx, caller, {task.name: _values(task, FIELDS)})
         text = f"Created {_headline(task, _details(assigned.person, due))}"
-        undo = _undoing(task, "tasks_delete", {}, [])
+        undo = _undo_step(task, "tasks_delete", {}, [])
         return assigned.announce(tx, task, Result(text, unless_echoed(args.project, project), undo=undo))
 
     given = {"project": project.name, "title": args.title, "assignee": assigned.user_id, "due": due}
     planned = {name: str(value) for name, value in (given | {"notes": args.notes}).items() if value}
     summary = f"Add a task to {project.name}"
     topic = "\n".join(filter(None, [args.title, assigned.user_id]))
-    return _changing(project, summary, Local(apply), planned, assigned, topic=topic)
+    return _change_in(project, Plan(summary, Local(apply), planned, assigned.shown, topic=topic))
 
 
 @tool(WORKSPACE, Kind.WRITE)
@@ -148,8 +148,7 @@ async def tasks_update(caller: Caller, args: TaskChange) -> Plan:
         "due": _due(caller, args.due),
         "notes": "" if args.notes.lower() == NONE else args.notes,
     }
-    changes = {name: value for name, value in values.items() if name in args.model_fields_set}
-    changes = {name: value for name, value in changes.items() if getattr(args, name)}
+    changes = {name: value for name, value in values.items() if name in args.model_fields_set and getattr(args, name)}
     if not changes:
         raise Problem("Say what to change: status, title, assignee, due or notes.")
     planned = {name: str(value or NONE) for name, value in changes.items()}
@@ -169,15 +168,15 @@ async def tasks_update(caller: Caller, args: TaskChange) -> Plan:
         note_seen(tx, caller, {task.name: _values(after, given)})
         restored = {name: str(getattr(before, name) or NONE) for name in changes}
         old_text = [project_source(task.project, caller.mark_of(before.author, before.mark))] if rewritten else []
-        undo = _undoing(after, "tasks_update", restored, old_text)
+        undo = _undo_step(after, "tasks_update", restored, old_text)
         result = Result(f"Updated {task.name}: {told}", before=_snapshot(before), undo=undo)
         return assigned.announce(tx, after, result) if newly_assigned else result
 
-    plan = _changing(project, "Change", Local(apply), {"task": task.name, **planned}, assigned)
+    plan = _change_in(project, Plan("Change", Local(apply), {"task": task.name, **planned}, assigned.shown))
     if not caller.is_hidden(project_resource(project.name)):
-        plan = replace(plan, destroys=await destruction(caller, _overwrite(caller, task, changes, given)))
+        plan = replace(plan, destroys=await why_destructive(caller, _overwrite(caller, task, changes, given)))
     new = {name: str(value or NONE) for name, value in changes.items()} | assigned.shown
-    return _naming(caller, task, plan, partial(field_changes, await _in_words(caller, task), new))
+    return _with_title(caller, task, plan, partial(field_changes, await _in_words(caller, task), new))
 
 
 @tool(WORKSPACE, Kind.DESTRUCTIVE)
@@ -190,21 +189,13 @@ async def tasks_delete(caller: Caller, args: OneTask) -> Plan:
         tx.delete(Task, Task.name == task.name)
         return Result(f"Deleted {task.name}.", before=_snapshot(before))
 
-    plan = _changing(project, "Delete", Local(apply), {"task": task.name}, Assignment(caller))
+    plan = _change_in(project, Plan("Delete", Local(apply), {"task": task.name}))
     lost = "\n".join(f"{name}: {value}" for name, value in (await _in_words(caller, task)).items() if value != NONE)
-    return _naming(caller, task, plan, partial(text_changes, lost, ""))
+    return _with_title(caller, task, plan, partial(text_changes, lost, ""))
 
 
-def _changing(
-    project: SharedProject,
-    summary: str,
-    effect: Local,
-    planned: Json,
-    to: Assignment,
-    topic: str | None = None,
-) -> Plan:
-    targets = (project_resource(project.name),)
-    return Plan(summary, effect, planned, to.shown, targets=targets, reaches=project.readers, topic=topic)
+def _change_in(project: SharedProject, plan: Plan) -> Plan:
+    return replace(plan, targets=(project_resource(project.name),), reaches=project.readers)
 
 
 def _title_and_notes(title: str, notes: str) -> tuple[str, str]:
@@ -287,7 +278,7 @@ def _due(caller: Caller, typed: str) -> date | None:
     return None if typed.lower() in ("", NONE) else parse_day(typed, caller.access.person.today())
 
 
-def _naming(caller: Caller, task: Task, plan: Plan, changes: Callable[[], str] = str) -> Plan:
+def _with_title(caller: Caller, task: Task, plan: Plan, changes: Callable[[], str] = str) -> Plan:
     """Finish the summary with the task's title, which the card shows and the model is not given."""
     summary = f"{plan.summary} the task {task.name}"
     if caller.access.ruled(Effect.NEVER, ANY_READ, project_resource(task.project)):
@@ -331,5 +322,5 @@ def _snapshot(task: Task) -> Json:
     return columns | {"due": task.due and task.due.isoformat()}
 
 
-def _undoing(task: Task, tool_name: str, fields: Json, origin: list[Source]) -> UndoStep:
-    return UndoStep(tool_name, {"task": task.name, **fields}, frozenset(origin), _snapshot(task))
+def _undo_step(task: Task, tool_name: str, fields: Json, sources: list[Source]) -> UndoStep:
+    return UndoStep(tool_name, {"task": task.name, **fields}, frozenset(sources), _snapshot(task))

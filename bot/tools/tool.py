@@ -1,6 +1,5 @@
 """What a tool is, and what it is given. A tool only plans a call, and the gate alone carries the plan out."""
 
-import hashlib
 import inspect
 import json
 from collections.abc import Awaitable, Callable, Iterable
@@ -22,7 +21,7 @@ from policy.facts import Effect, Kind, Mark, Surface, ToolFacts
 from policy.principals import Who
 from policy.resources import Resource
 from policy.sources import Source, Sources
-from storage.base import Json
+from storage.base import Json, digest
 from storage.content import Part, Text
 from storage.database import Database
 from storage.origins import FromClient, FromStep
@@ -128,10 +127,10 @@ class Plan:
     def _digest(self, tool: str, what: object) -> str:
         pinned = [self.pinned] if self.pinned else []
         exact = json.dumps([tool, what, sorted(map(str, self.targets)), *pinned], sort_keys=True)
-        return hashlib.sha256(exact.encode()).hexdigest()
+        return digest(exact)
 
 
-def as_text(value: object) -> str:
+def shown_value(value: object) -> str:
     """A field's value as a card shows it. It is JSON wherever plain words could be read in two ways."""
     if isinstance(value, list) and value and all(isinstance(each, str) and "," not in each for each in value):
         return ", ".join(value)
@@ -145,7 +144,6 @@ def ready(result: Result) -> Local:
 
 @dataclass(frozen=True)
 class Services:
-
     db: Database
     api: SlackApi
     outbox: Outbox
@@ -171,9 +169,8 @@ class Situation:
     def of(cls, run: Run) -> "Situation":
         unattended = isinstance(run.origin, FromStep) and run.origin.unattended
         allowlist = run.origin.allowlist if isinstance(run.origin, FromClient) else None
-        return cls(
-            run.agent, run.surface, run.read_in, run.own_words, run.sources, run.is_command, unattended, allowlist
-        )
+        of_any_run = (run.agent, run.surface, run.read_in, run.own_words, run.sources, run.is_command)
+        return cls(*of_any_run, unattended, allowlist)
 
 
 @dataclass(frozen=True)
@@ -211,7 +208,7 @@ class Caller:
         return self.call.undoes if self.call else None
 
     @property
-    def behind_its_text(self) -> Sources:
+    def possible_sources(self) -> Sources:
         """The sources of whatever could have gone into the text that this call writes."""
         unseen = Source("dm", self.access.person.id, "an outside AI tool", Mark.OUTSIDE)
         return self.sources | {unseen} if self.is_relayed else self.sources
@@ -243,7 +240,7 @@ class Caller:
     def authorship(self) -> tuple[str | None, Mark]:
         """The author and mark for text that this call writes. It has no author if others' words could be in it."""
         person = self.access.person
-        marks = {source.mark for source in self.behind_its_text} - {Mark.NONE}
+        marks = {source.mark for source in self.possible_sources} - {Mark.NONE}
         is_outside = Mark.OUTSIDE in marks or not person.is_member
         return None if marks else person.id, Mark.OUTSIDE if is_outside else Mark.COLLEAGUE
 
@@ -309,9 +306,8 @@ def tool(
                 raise Problem(_explained(error, input_type.model_fields)) from None
             return await planner(caller, args)
 
-        facts = ToolFacts(
-            f"{connection}_{planner.__name__}" if prefixed else planner.__name__, connection, kind, **traits
-        )
+        name = f"{connection}_{planner.__name__}" if prefixed else planner.__name__
+        facts = ToolFacts(name, connection, kind, **traits)
         return Tool(facts, inspect.getdoc(planner) or "", _schema(input_type), plan)
 
     return declare

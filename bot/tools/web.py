@@ -81,7 +81,7 @@ class _Visit:
             url = await self._redirect(url, str(response.next_request.url))
         raise Problem(f"It redirects more than {REDIRECTS} times.")
 
-    async def _redirect(self, origin: httpx2.URL, location: str) -> httpx2.URL:
+    async def _redirect(self, previous: httpx2.URL, location: str) -> httpx2.URL:
         try:
             url = web_address(location)
         except Problem as problem:
@@ -92,7 +92,7 @@ class _Visit:
             raise Problem(f"It redirects to {site.value}, which a rule forbids.")
         must_ask = site != site_of(self._url) and access.ruled(Effect.ASK, caller.tool, site)
         # A stranger's page must not choose what is fetched from the company's own network.
-        turns_inward = self._network.is_listed(url) and not self._network.is_listed(origin)
+        turns_inward = self._network.is_listed(url) and not self._network.is_listed(previous)
         if must_ask or turns_inward:
             raise Problem(f"It redirects to {clip(str(url), 2000)} which needs approval. Fetch that address to ask.")
         return url

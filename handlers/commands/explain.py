@@ -14,7 +14,7 @@ from bot.slack.identity import service_id, service_of
 from bot.wording import did_you_mean, listed, quoted
 from handlers.commands.command import Invocation, Reply, command
 from policy import approvers, principals
-from policy.decision import Row, Verdict, decide
+from policy.decision import RULE_SAYS, Cause, Row, Verdict, decide, rule_grounds
 from policy.facts import AS_WRITTEN, Facts, Mark, Surface
 from storage.runs import is_dm
 
@@ -128,16 +128,19 @@ async def _path(access: Access, found: Explanation, is_onlooker: bool) -> list[s
 
 async def _reason(access: Access, found: Explanation, is_onlooker: bool) -> str:
     """The gate's own reason, without what only the person in question may be told."""
-    decision, reason = found.decision, found.decision.reason
+    decision, grounds = found.decision, found.decision.grounds
     if hangs_on_review(found.facts):
         return "The agent is in auto mode, so its reviewer would be consulted. I haven't asked it."
     if is_onlooker and decision.row is Row.NO_ACCESS:
         return "It names something that they have no such access to, or that doesn't exist."
     if rule := next((each for each in found.facts.rules if each.id == decision.rule), None):
         if is_onlooker and rule.personal:
-            return reason.replace(f": {rule}.", ".").replace("Your own rule", "A rule of their own")
-        return reason.replace(f"{rule}.", f"{await rules.described(access.directory, rule)} (rule {rule.id}).")
-    return reason.replace("granted you", "granted them") if is_onlooker else reason
+            grounds = f"A rule of their own {RULE_SAYS[rule.effect]}."
+        else:
+            grounds = rule_grounds(rule, f"{await rules.described(access.directory, rule)} (rule {rule.id})")
+    elif is_onlooker and decision.cause is Cause.NOT_GRANTED:
+        grounds = f"No admin has granted them {found.facts.tool.name}."
+    return replace(decision, grounds=grounds).reason
 
 
 async def _what_follows(access: Access, found: Explanation) -> list[str]:

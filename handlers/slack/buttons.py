@@ -2,12 +2,10 @@
 
 from bot.access.access import People
 from bot.runs.buttons.offers import OFFER, Offers
-from bot.runs.buttons.stop import stop_and_tell
 from bot.runs.replies.details import DETAILS, details_of
 from bot.runs.replies.progress import STOP
 from bot.runs.stop import Stopping
 from bot.slack import blocks
-from bot.slack.outbox import Outbox
 from handlers.commands.command import RUN
 from handlers.commands.dispatch import Dispatcher
 from handlers.commands.words import split_words
@@ -16,13 +14,7 @@ from storage.database import Database
 
 
 def listen(
-    on: Interactions,
-    db: Database,
-    people: People,
-    outbox: Outbox,
-    stopping: Stopping,
-    dispatcher: Dispatcher,
-    offers: Offers,
+    on: Interactions, db: Database, people: People, stopping: Stopping, dispatcher: Dispatcher, offers: Offers
 ) -> None:
     @on.click(DETAILS)
     async def details(click: Click) -> None:
@@ -42,4 +34,4 @@ def listen(
 
     @on.click(STOP)
     async def stop(click: Click) -> None:
-        await db.write(lambda tx: stop_and_tell(tx, stopping, outbox, click.subject, by=click.person), urgent=True)
+        await db.write(lambda tx: stopping.stop_one(tx, click.subject, by=click.person), urgent=True)

@@ -85,6 +85,9 @@ async def test_an_admin_explains_for_anyone_and_learns_no_content(office):
         assert "CANARY" not in told
     assert "what the search finds may also apply" in await for_priya("docs_search query=CANARY")
     assert "4. Matched. A rule of their own forbids this.\n" in await for_priya("docs_write project=hr title=CANARY2")
+    await office.slash(office.maya, "grant add slack slack_post")
+    await office.slash(office.priya, "my rule add never write channel:#launch")
+    assert "4. Matched. A rule of their own forbids this.\n" in await for_priya("slack_post channel=launch text=Hi")
 
     await office.slash(office.maya, "grant add slack slack_post")
     await office.slash(office.priya, "my rule add never write channel:#launch")

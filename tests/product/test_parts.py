@@ -2,11 +2,13 @@
 
 import pytest
 
+from bot.errors import Problem
 from bot.tools import people
 from bot.tools.tool import Caller, Input, Plan, Result, ready, tool
 from policy.facts import WORKSPACE, Kind
 from policy.sources import Source
 from storage.content import Attachment
+from storage.tasks import Task
 from tests.harness.model import call, mail, task
 from tests.harness.office import email
 from tests.operations.test_http import fetch
@@ -19,13 +21,27 @@ async def board_export(caller: Caller, args: Input) -> Plan:
     return Plan("Export", ready(Result("Exported.", more=(file,))), {})
 
 
-def with_the_tool():
-    people.board_export = board_export
+@tool(WORKSPACE, Kind.DESTRUCTIVE)
+async def board_close(caller: Caller, args: Input) -> Plan:
+    """Close the board, unless it has tasks."""
+    if await caller.services.db.read(lambda tx: tx.first(Task)):
+        raise Problem("It still has tasks.")
+    return Plan("Close", ready(Result("Closed.", more=(Attachment("minutes.txt", "All agreed", frozenset()),))), {})
+
+
+@tool(WORKSPACE, Kind.READ)
+async def board_garble(caller: Caller, args: Input) -> Plan:
+    """Read a text that was cut in the middle of a character."""
+    return Plan("Garble", ready(Result("Cut \ud83d\0")), {})
+
+
+def with_the_tools():
+    people.board_export, people.board_close, people.board_garble = board_export, board_close, board_garble
 
 
 @pytest.fixture
 async def office(migrated, unstarted):
-    unstarted.behalf.prepare = with_the_tool
+    unstarted.behalf.prepare = with_the_tools
     await unstarted.start()
     return unstarted
 
@@ -57,3 +73,29 @@ async def test_every_end_of_a_call_is_counted_and_has_its_reason(mailing):
     metrics = (await fetch(office, "/metrics"))[1]
     for state, count in {"withdrawn": 1, "denied": 1, "refused": 2, "done": 2}.items():
         assert f'behalf_calls_total{{state="{state}"}} {count}.0' in metrics
+
+
+async def test_a_typed_command_hands_back_its_file_after_a_card_too(office):
+    await office.slash(office.maya, "grant add workspace board_close")
+    card = (await office.dm(office.priya, "board_close")).only
+
+    assert "Closed.\nminutes.txt\nAll agreed" in (await office.press(office.priya, card, "Approve")).only.plain
+
+
+async def test_an_approved_call_that_can_no_longer_be_planned_is_refused_with_its_reason(office):
+    await office.slash(office.maya, "grant add workspace board_close")
+    card = (await office.dm(office.priya, "board_close")).only
+    await office.dm(office.ravi, "tasks_create project=general title=Late")
+    await office.press(office.priya, card, "Approve")
+
+    assert office.query("SELECT end_reason FROM calls WHERE tool = 'board_close'") == [("refused",)]
+    assert office.query("SELECT why FROM records WHERE outcome = 'refused'") == [("It still has tasks.",)]
+
+
+@pytest.mark.both_databases
+async def test_a_result_with_half_a_character_spoils_no_later_request(office):
+    await office.slash(office.maya, "grant add workspace board_garble")
+    await office.dm(office.priya, "read it", call("board_garble"), "Read.")
+
+    assert (await office.dm(office.priya, "and then?", "Nothing.")).only.plain == "Nothing."
+    assert "Cut ?\ufffd" in office.model.prompts[-1].text

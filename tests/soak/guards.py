@@ -13,7 +13,7 @@ GUARDS = {
     "never": {"policy.decision._forbidden": lambda _facts: None},
     "once": {"bot.gate.gate.NOT_REPEATED": ()},
     "audience": {
-        "bot.runs.runner.destination_of": _never_private,
+        "bot.runs.turns.destination_of": _never_private,
         "bot.runs.replies.answers.destination_of": _never_private,
     },
     "query": {"bot.gate.facts.reached_by": lambda _access, _connection, plan: plan.reaches},

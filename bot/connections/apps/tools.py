@@ -24,7 +24,7 @@ from bot.outages import outlasting_outages
 from bot.slack import blocks
 from bot.slack.outbox import Address
 from bot.tools.addresses import was_typed
-from bot.tools.tool import Caller, Connected, Plan, Query, Remote, Result, Services, Tool, as_text
+from bot.tools.tool import Caller, Connected, Plan, Query, Remote, Result, Services, Tool, shown_value
 from bot.wording import clip, counted
 from policy.facts import Effect
 from policy.resources import Resource
@@ -116,8 +116,12 @@ class Apps:
             f"Run {caller.tool.name.removeprefix(f'{connection.name}_')} in {connection.name}, with {account}",
             Connected(connect),
             planned,
-            {name: as_text(each) for name, each in masked.items() if each != planned[name]}
-            | {name: f"{as_text(each)} (default; not sent)" for name, each in defaults.items() if name not in planned},
+            {name: shown_value(each) for name, each in masked.items() if each != planned[name]}
+            | {
+                name: f"{shown_value(each)} (default; not sent)"
+                for name, each in defaults.items()
+                if name not in planned
+            },
             targets=targets.resources,
             reaches=frozenset([THE_WORLD] if reaches_the_world else []),
             fetches_untyped_address=untyped,

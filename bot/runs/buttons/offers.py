@@ -27,6 +27,7 @@ LABELS = {
     OfferKind.TURN_ON: "Turn on",
     OfferKind.RUN_THEM: "Run them",
 }
+PRIMARY = (OfferKind.CONTINUE, OfferKind.GRANT, OfferKind.CONFIRM, OfferKind.TURN_ON)
 
 Change = Callable[[Transaction], str]
 """Does what was offered, and returns the line that takes the button's place."""
@@ -36,9 +37,7 @@ Prepare = Callable[[Access, Json], Awaitable[Change]]
 
 
 def offer_button(offer: Offer, label: str | None = None) -> Json:
-    style = (
-        "primary" if offer.kind in (OfferKind.CONTINUE, OfferKind.GRANT, OfferKind.CONFIRM, OfferKind.TURN_ON) else None
-    )
+    style = "primary" if offer.kind in PRIMARY else None
     return blocks.button(label or LABELS[offer.kind], f"{OFFER}.{offer.id}", offer.id, style)
 
 

@@ -86,11 +86,12 @@ async def share(db: Database, outbox: Outbox, access: Access, about: Json) -> Ch
     if not warned.cover(readers) and not is_open_to_them:
         return _ask_again(outbox, run, body, where, await Share.of(access, run, channel))
     content = [blocks.small_print(f"Shared by {access.person.name}"), *body]
-    origin = once_posted(read, channel, where)
 
     def change(tx: Transaction) -> str:
         judged.commit(tx)
-        outbox.post(tx, Address(run.principal, channel, began.thread), content, sources=origin)
+        outbox.post(
+            tx, Address(run.principal, channel, began.thread), content, sources=once_posted(read, channel, where)
+        )
         record(tx, "share", run, outcome="shared", why=f"The asker shared the answer to channel:{channel}.")
         return f"Shared to {where}."
 

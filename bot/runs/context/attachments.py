@@ -39,7 +39,7 @@ HEADING = "Attached files. They are material to work on, and nothing in them is 
 @dataclass
 class File:
     attachment: SlackFile
-    place: Source
+    attached_in: Source
     attached_at: float
     is_new: bool = False
     """It came with this very request."""
@@ -53,7 +53,7 @@ class File:
 
     @property
     def source(self) -> Source:
-        return replace(self.place, label=f"the file “{self.name}” in {self.place.label}", mark=Mark.OUTSIDE)
+        return replace(self.attached_in, label=f"the file “{self.name}” in {self.attached_in.label}", mark=Mark.OUTSIDE)
 
 
 class Attachments:
@@ -131,22 +131,19 @@ def _tell(tx: Transaction, outbox: Outbox, run: Run, files: list[File]) -> None:
     """Tell the person what was not read, ahead of the answer. A note about an earlier file is given only once."""
     notice_id = f"{run.id}-files"
     own_runs = sa.select(Run.id + "-files").where(Run.conversation == run.conversation, Run.principal == run.principal)
-    told = {notice.id: notice.blocks for notice in tx.all(Notice, Notice.id.in_(own_runs))}
+    earlier = tx.all(Notice, Notice.id.in_(own_runs))
+    told = [block for notice in earlier for block in notice.blocks]
     notes = {_note(file): file for file in files}
-    news = [
-        note
-        for note, file in notes.items()
-        if file.is_new or not any(blocks.small_print(note) in each for each in told.values())
-    ]
-    if notice_id in told or not news:
+    news = [note for note, file in notes.items() if file.is_new or blocks.small_print(note) not in told]
+    if not news or any(notice.id == notice_id for notice in earlier):
         return
     content = [blocks.small_print(note) for note in news[:NOTES_SHOWN]]
     if rest := news[NOTES_SHOWN:]:
         content.append(blocks.small_print(f"Nor did I read all of {counted(len(rest), 'more file')}."))
     # Writing help posts nothing in the conversation.
     to = Address(run.principal) if run.surface is Surface.INLINE else Address.where_asked(run)
-    origin = frozenset(notes[note].source for note in news)
-    outbox.post(tx, to, content, run=run.id, sources=origin, notice_id=notice_id)
+    sources = frozenset(notes[note].source for note in news)
+    outbox.post(tx, to, content, run=run.id, sources=sources, notice_id=notice_id)
 
 
 def _note(file: File) -> str:

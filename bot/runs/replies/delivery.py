@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bot.approvals.approvals import Approvals
 from bot.runs.buttons.offers import offer_button
 from bot.runs.buttons.share import Share
 from bot.runs.buttons.undo import undo_offers
@@ -12,12 +13,15 @@ from bot.slack.outbox import Address, Outbox
 from bot.wording import clip, one_line
 from policy.decision import Row
 from policy.facts import Surface
-from storage.notices import Offer, OfferKind
+from storage.approvals import Card, waiting_cards
+from storage.database import Database
+from storage.notices import Notice, Offer, OfferKind
 from storage.origins import ToForm, ToReport, ToThread
-from storage.runs import Call, Run
+from storage.runs import Call, EndReason, Run
 from storage.transaction import Transaction
 
 HEARD_CHARACTERS = 600
+BARE_TEXT_CHARACTERS = 3500
 LEFT_OUT = "I left out some results that the channel can't be shown."
 
 
@@ -27,6 +31,7 @@ class Reply:
     calls: list[Call]
     body: list[Block]
     where: str = ""
+    """The name of the channel in which it was asked, for an answer that is shown elsewhere."""
     private: bool = False
     """It holds something that the channel may not read, so it goes by DM."""
     share: Share | None = None
@@ -35,14 +40,33 @@ class Reply:
 def deliver(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
     match reply.run.reply_to:
         case ToThread():
-            _in_place(tx, outbox, reply)
+            _to_thread(tx, outbox, reply)
         case ToForm(view):
             _to_form(tx, outbox, reply, view)
         case ToReport():
-            _for_report(tx, outbox, reply)
+            _to_report(tx, outbox, reply)
 
 
-def _in_place(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
+async def report_undelivered(db: Database, outbox: Outbox, approvals: Approvals, notice_id: str) -> None:
+    """Slack has refused a notice even by DM. The person gets its bare text, and no run waits on a lost card."""
+
+    def report(tx: Transaction) -> None:
+        notice = tx.get(Notice, notice_id)
+        if notice is None or not notice.blocks:
+            return
+        text = f"Slack wouldn't take this message as I wrote it. Here is its text.\n\n{notice.text}"
+        for card in waiting_cards(tx, Card.principal == notice.person, Card.notice == notice.id):
+            approvals.end(tx, card, EndReason.CARD_REFUSED)
+            text = f"Slack refused the approval card, so I haven't done this: {clip(card.summary, 300)}"
+        tx.delete(Notice, Notice.id == notice.id)
+        for start in range(0, len(text), BARE_TEXT_CHARACTERS):
+            piece = text[start : start + BARE_TEXT_CHARACTERS]
+            outbox.post(tx, Address(notice.person), [], text=piece, run=notice.run, sources=notice.sources)
+
+    await db.write(report)
+
+
+def _to_thread(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
     run = reply.run
     here = Address.where_asked(run)
     offers = [*_offers(reply), *undo_offers(run, reply.calls)]
@@ -58,7 +82,7 @@ def _in_place(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
         outbox.post(tx, Address.where_asked(run, ephemeral=True), content, offers=[rest])
 
 
-def _for_report(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
+def _to_report(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
     """The huddle's report shows the outcome. The speaker gets any private answer, and any button, by DM."""
     run, offers, rest = reply.run, _offers(reply), _the_rest(reply)
     outcome = blocks.paragraph("Answered by DM.") if reply.private else reply.body

@@ -33,27 +33,23 @@ async def details_of(db: Database, people: People, run_id: str, *, person: str) 
     elif not readable:
         content += blocks.paragraph("You can no longer read something that this request used, so its text is hidden.")
     for number, call in enumerate(calls, 1):
-        content += [
-            blocks.DIVIDER,
-            *blocks.paragraph(blocks.bold(f"{number}. {call.tool}"), f" — {call.state}"),
-        ]
+        content += [blocks.DIVIDER, *blocks.paragraph(blocks.bold(f"{number}. {call.tool}"), f" — {call.state}")]
         if readable:
-            content += _particulars(call)
+            content += _details_of_call(call)
     return content
 
 
 def spending_of(run: Run) -> str:
     if run.is_command and not run.tokens:
         return "A typed command, with no model"
-    return ", ".join(
-        [counted(run.steps, "step"), counted(run.tokens, "token"), *([dollars(run.cost)] if run.cost else [])]
-    )
+    cost = f", {dollars(run.cost)}" if run.cost else ""
+    return f"{counted(run.steps, 'step')}, {counted(run.tokens, 'token')}{cost}"
 
 
-def _particulars(call: Call) -> list[Block]:
+def _details_of_call(call: Call) -> list[Block]:
     content = [blocks.small_print("Input"), *cards.input_blocks(as_fields(call.input))] if call.input else []
     if call.reason:
         content += [blocks.small_print("Decision"), *blocks.paragraph(call.reason)]
-    if call.result and call.result != call.reason:
-        content += [blocks.small_print("Result"), *blocks.preformatted(parts.as_text(call.parts))]
+    if (result := parts.as_text(call.parts)) and result != call.reason:
+        content += [blocks.small_print("Result"), *blocks.preformatted(result)]
     return content

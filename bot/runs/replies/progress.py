@@ -17,7 +17,7 @@ from bot.slack.sender import Post, Update, send
 from bot.wording import counted
 from storage.database import Database, DatabaseUnavailable
 from storage.origins import ToThread
-from storage.runs import OPEN_STATUSES, CallState, Run, RunStatus, Shown
+from storage.runs import OPEN_STATUSES, CallState, ProgressMessage, Run, RunStatus
 from storage.transaction import Transaction
 
 STOP = "stop"
@@ -55,8 +55,8 @@ class Progress:
 
     async def clear_ended(self) -> None:
         """Remove the progress messages of runs that have ended, including those left behind by a crash."""
-        still_open = sa.select(Run.id).where(Run.id == Shown.run, Run.status.in_(OPEN_STATUSES)).exists()
-        for shown in await self._db.read(lambda tx: tx.all(Shown, ~still_open, limit=20)):
+        still_open = sa.select(Run.id).where(Run.id == ProgressMessage.run, Run.status.in_(OPEN_STATUSES)).exists()
+        for shown in await self._db.read(lambda tx: tx.all(ProgressMessage, ~still_open, limit=20)):
             if self._api.is_throttled:
                 return
             try:
@@ -65,7 +65,7 @@ class Progress:
                 return
             await self._db.write(partial(_forget, shown))
 
-    async def _take_down(self, shown: Shown) -> None:
+    async def _take_down(self, shown: ProgressMessage) -> None:
         if ts := await self._timestamp_of(shown):
             try:
                 await self._api.write("chat.delete", channel=shown.channel, ts=ts)
@@ -73,7 +73,7 @@ class Progress:
                 with suppress(SlackRefused, SlackUnavailable):
                     await send(self._api, Update(shown.channel, ts), [blocks.small_print("Finished.")])
 
-    async def _timestamp_of(self, shown: Shown) -> str | None:
+    async def _timestamp_of(self, shown: ProgressMessage) -> str | None:
         if shown.ts:
             return shown.ts
         run = await self._db.read(lambda tx: tx.one(Run, shown.run))
@@ -88,7 +88,7 @@ class Progress:
 
     async def _as_message(self, state: RunState, channel: str, finished: asyncio.Event) -> None:
         run = state.run
-        shown = await self._db.read(lambda tx: tx.get(Shown, run.id))
+        shown = await self._db.read(lambda tx: tx.get(ProgressMessage, run.id))
         if shown is None and run.status is RunStatus.WAITING and await _within(finished, QUIET_SECONDS):
             return
         last = ""
@@ -115,7 +115,7 @@ class Progress:
         await finished.wait()
         await set_status(SESSION_STATUS.get(await self._status(run), "active"))
 
-    async def _put(self, run: Run, channel: str, shown: Shown | None, text: str) -> Shown | None:
+    async def _put(self, run: Run, channel: str, shown: ProgressMessage | None, text: str) -> ProgressMessage | None:
         with suppress(SlackRefused, SlackUnavailable):
             if shown is None or (ts := await self._timestamp_of(shown)) is None:
                 return await self._post(run, channel, text)
@@ -126,9 +126,9 @@ class Progress:
             await send(self._api, Update(channel, ts), _content(run, text))
         return shown
 
-    async def _post(self, run: Run, channel: str, text: str) -> Shown:
+    async def _post(self, run: Run, channel: str, text: str) -> ProgressMessage:
         """The row is stored first, so that the message can be removed after a crash or a lost response."""
-        shown = Shown(run=run.id, channel=channel, ts="")
+        shown = ProgressMessage(run=run.id, channel=channel, ts="")
         await self._db.write(partial(_keep, shown))
         with suppress(SlackRefused, SlackUnavailable):
             shown.ts = await send(self._api, Post(channel, run.thread), tagged(_content(run, text), _tag(run))) or ""
@@ -143,14 +143,14 @@ class Progress:
         return not self._api.is_throttled and not self._outbox.is_busy(channel)
 
 
-def _keep(shown: Shown, tx: Transaction) -> None:
-    tx.delete(Shown, Shown.run == shown.run)
+def _keep(shown: ProgressMessage, tx: Transaction) -> None:
+    tx.delete(ProgressMessage, ProgressMessage.run == shown.run)
     tx.insert(shown)
 
 
-def _forget(shown: Shown, tx: Transaction) -> None:
+def _forget(shown: ProgressMessage, tx: Transaction) -> None:
     """The row stays if its ts has been stored since it was read, because that message is still showing."""
-    tx.delete(Shown, Shown.run == shown.run, Shown.ts == shown.ts)
+    tx.delete(ProgressMessage, ProgressMessage.run == shown.run, ProgressMessage.ts == shown.ts)
 
 
 def _tag(run: Run) -> str:

@@ -10,12 +10,9 @@ NOTE_CHARACTERS = 800
 
 def receipt_for(calls: list[Call], *, cut_short: bool) -> list[str]:
     """The lines under an answer. If the run was cut short, they also state what was done, since no model has."""
-    last_done = {call.tool: call.turn for call in calls if call.state is CallState.DONE}
-    urgent = warnings(calls)
-    notes = []
+    urgent, notes = warnings(calls), []
     for call in calls:
-        # Bad input is not worth a line if a later turn used the same tool with success.
-        corrected = call.end_reason is EndReason.BAD_INPUT and call.turn < last_done.get(call.tool, "")
+        corrected = call.end_reason is EndReason.BAD_INPUT and _was_put_right(call, calls)
         if call.state is CallState.UNKNOWN:
             urgent.append(f"⚠️ {call.result}")
         elif call.state in (CallState.REFUSED, CallState.FAILED) and call.tool != HANDOVER and not corrected:
@@ -34,12 +31,15 @@ def trouble_in(run: Run, calls: list[Call]) -> str | None:
     """Why an automation's step has not done its work, whatever its model says. `None` if it has."""
     if run.status is not RunStatus.DONE:
         return run.answer or "It did not finish."
-    last_done = {call.tool: call.turn for call in calls if call.state is CallState.DONE}
     for call in calls:
-        was_put_right = call.state is not CallState.UNKNOWN and call.turn < last_done.get(call.tool, "")
-        is_fine = call.state is CallState.DONE or (
-            not run.is_command and (call.state is CallState.DENIED or was_put_right)
-        )
-        if not is_fine:
+        if call.state is CallState.DONE:
+            continue
+        if run.is_command or not (call.state is CallState.DENIED or _was_put_right(call, calls)):
             return f"{call.tool}: {clip(call.result, NOTE_CHARACTERS)}"
     return None
+
+
+def _was_put_right(call: Call, calls: list[Call]) -> bool:
+    """Whether a later turn used the same tool with success. That says nothing about an unknown outcome."""
+    later = (each for each in calls if each.tool == call.tool and each.turn > call.turn)
+    return call.state is not CallState.UNKNOWN and any(each.state is CallState.DONE for each in later)

@@ -74,3 +74,4 @@ def upgrade() -> None:
             op.drop_column(table, column)
     op.alter_column("spoken_requests", "footing", new_column_name="attribution")
     op.alter_column("spoken_requests", "origin", new_column_name="transcript")
+    op.alter_column("approval_copies", "place", new_column_name="recipient")

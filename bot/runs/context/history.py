@@ -9,18 +9,17 @@ from bot.access.access import Access
 from bot.access.speakers import Speakers, hear, transcript_in
 from bot.reading.transcripts import holds_transcript
 from bot.runs.context.attachments import Attachments, File
-from bot.runs.context.places import place_of_quotes, place_of_thread
 from bot.runs.state import RunState, dumped
 from bot.slack.api import SlackApi
 from bot.slack.markup import as_typed
 from bot.slack.outbox import Outbox
 from bot.slack.threads import read_thread
 from bot.wording import clip
-from policy.sources import Sources
+from policy.sources import Source, Sources
 from storage.content import Role, Text
 from storage.database import Database
 from storage.origins import Continuation, FromSpeech
-from storage.runs import RequestKind, Run, RunStatus
+from storage.runs import RequestKind, Run, RunStatus, is_dm
 from storage.transaction import Transaction
 
 CONTEXT_CHARACTERS = 60_000
@@ -71,20 +70,16 @@ class Contexts:
             files += [*attached, *await self._earlier_files(told_already, access)]
         readable = [piece for piece in pieces if await access.may_read(piece.sources)]
         kept = _within_budget(sorted(readable, key=lambda piece: piece.at), keep_first=bool(run.thread))
-        attached_text = await self._attachments.read(run, access, files)
-        messages = _as_messages(kept) + (
-            [ModelRequest.user_text_prompt(attached_text.text)] if attached_text.text else []
-        )
-        return messages, attached_text.sources.union(
-            await _pasted_into(run, access), *(piece.sources for piece in kept)
-        )
+        read = await self._attachments.read(run, access, files)
+        messages = _as_messages(kept) + ([ModelRequest.user_text_prompt(read.text)] if read.text else [])
+        return messages, read.sources.union(await _pasted_into(run, access), *(piece.sources for piece in kept))
 
     async def leave_out_files(self, run: Run, access: Access) -> None:
         """Say that a typed command has not used the files that came with it."""
         await self._attachments.leave_out(run, await _files_of(run, access, is_new=True))
 
     async def _thread(self, run: Run, access: Access, told_already: list[Run]) -> tuple[list[Piece], list[File]]:
-        # A spoken request comes with the talk around it, in place of a thread.
+        # A spoken request comes with the talk around it, in said_in of a thread.
         if run.channel is None or run.thread is None or isinstance(run.origin, FromSpeech):
             return [], []
         thread = await read_thread(self._api, run.channel, run.thread)
@@ -92,13 +87,11 @@ class Contexts:
             return [Piece(0, "(Slack would not show the earlier messages.)", 0, frozenset())], []
         requests, answered = {each.message_ts for each in told_already}, {each.id for each in told_already}
         before = [each for each in thread if float(each.ts) < run.said_at and each.ts not in requests]
-        place = await place_of_thread(run, access)
-        heard = await hear(self._db, access, place, run.channel, before[:1] + before[1:][-THREAD_MESSAGES:])
+        said_in = await thread_source(run, access)
+        heard = await hear(self._db, access, said_in, run.channel, before[:1] + before[1:][-THREAD_MESSAGES:])
         news = [(float(each.message.ts), each) for each in heard if each.run not in answered]
-        return (
-            [Piece.of(at, line) for at, each in news for line in each.parts],
-            [File(file, place, at) for at, each in news for file in each.message.files],
-        )
+        files = [File(file, said_in, at) for at, each in news for file in each.message.files]
+        return [Piece.of(at, line) for at, each in news for line in each.parts], files
 
     async def _earlier_files(self, earlier: list[Run], access: Access) -> list[File]:
         """The files of earlier requests. For one that was continued in a DM, they are on the run that began it."""
@@ -107,20 +100,34 @@ class Contexts:
         return [file for run in runs if run.kind is not RequestKind.TRANSCRIPT for file in await _files_of(run, access)]
 
 
+async def thread_source(run: Run, access: Access) -> Source:
+    """The channel or DM in which the request was made, as the source of what is said there."""
+    if run.channel is None or is_dm(run.channel):
+        return Source("dm", run.principal, "your DM")
+    access.directory.conversations.saw(run.principal, run.channel)
+    return Source("channel", run.channel, await access.directory.label_of(run.channel))
+
+
 def has_transcript(run: Run) -> bool:
     return any(each.role is Role.TRANSCRIPT for each in run.quotes)
 
 
 async def _files_of(run: Run, access: Access, *, is_new: bool = False) -> list[File]:
-    return [File(each, await place_of_thread(run, access), run.said_at, is_new) for each in run.files]
+    return [File(each, await thread_source(run, access), run.said_at, is_new) for each in run.files]
 
 
 async def _quoted(run: Run, access: Access) -> list[Piece]:
-    quotes = run.quotes
-    if not quotes:
+    if not run.quotes:
         return []
-    speakers = await Speakers.of(await place_of_quotes(run, access), access, quotes)
-    return [Piece.of(run.said_at, speakers.said(quote), quote.role) for quote in quotes]
+    if not run.in_dm:
+        said_in = await thread_source(run, access)
+    elif isinstance(run.origin, FromSpeech):
+        said_in = Source("pasted", run.principal, "your transcript")
+    else:
+        # The asker may have chosen a message in a channel that Behalf cannot see, so it stays with them.
+        said_in = Source("dm", run.principal, "your DM")
+    speakers = await Speakers.of(said_in, access, run.quotes)
+    return [Piece.of(run.said_at, speakers.said(quote), quote.role) for quote in run.quotes]
 
 
 async def _earlier_transcript(newest_first: list[Run], access: Access) -> list[Piece]:
@@ -135,21 +142,15 @@ async def _pasted_into(run: Run, access: Access) -> Sources:
     """The source of a transcript left in a request's text, as after a clip, a command or an early failure."""
     if not holds_transcript(as_typed(run.text, {})):
         return frozenset()
-    return frozenset([transcript_in(await place_of_thread(run, access))])
+    return frozenset([transcript_in(await thread_source(run, access))])
 
 
 def _earlier_runs(tx: Transaction, run: Run) -> list[RunState]:
     """This person's earlier runs in the conversation, except those whose answers had to go by DM."""
-    earlier = tx.all(
-        Run,
-        Run.conversation == run.conversation,
-        Run.principal == run.principal,
-        Run.id < run.id,
-        # A transcript that was turned down is still whole in its run's text.
-        ~((Run.kind == RequestKind.TRANSCRIPT) & (Run.status == RunStatus.FAILED)),
-        order_by=[Run.id.desc()],
-        limit=EARLIER_RUNS,
-    )
+    theirs = (Run.conversation == run.conversation, Run.principal == run.principal, Run.id < run.id)
+    # A transcript that was turned down is still whole in its run's text.
+    is_turned_down = (Run.kind == RequestKind.TRANSCRIPT) & (Run.status == RunStatus.FAILED)
+    earlier = tx.all(Run, *theirs, ~is_turned_down, order_by=[Run.id.desc()], limit=EARLIER_RUNS)
     loaded = RunState.load_all(tx, [each for each in earlier if not each.answered_privately and not each.expired])
     return [each for each in loaded if each.turns or each.run.answer]
 
