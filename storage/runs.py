@@ -286,10 +286,6 @@ def count_turns(tx: Transaction, run_id: str) -> int:
     return int(tx.connection.execute(_COUNT_TURNS, {"run_id": run_id}).scalar_one())
 
 
-def latest_run(tx: Transaction, conversation: str, principal: str) -> Run | None:
-    return tx.first(Run, Run.conversation == conversation, Run.principal == principal, order_by=[Run.id.desc()])
-
-
 def run_with_key(tx: Transaction, key: str) -> Run | None:
     return next(iter(tx.rows(Run, _RUN_WITH_KEY, key=key)), None)
 

@@ -1,7 +1,7 @@
 """One person's access at one moment. The only way to a project is through here."""
 
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from bot.access.audiences import THE_WORLD, Audiences
@@ -57,7 +57,7 @@ class Access:
         if level is Level.READ:
             return await self.is_among(project.readers)
         editors = [who for who, shared in project.shares.items() if shared is Level.EDIT]
-        return project.owner == self.person.id or await self._belongs(editors)
+        return project.owner == self.person.id or await self.is_in(*editors)
 
     async def all_projects(self) -> Iterable[SharedProject]:
         """Every project, for a caller that checks each one. Slack is asked about all their channels at once."""
@@ -79,10 +79,17 @@ class Access:
             return True
         if self.person.is_member and await self.audiences.include_everyone(readers):
             return True
-        return await self._belongs(readers)
+        return await self.is_in(*readers)
 
-    async def is_in(self, who: Who) -> bool:
-        return await self._belongs([who])
+    async def is_in(self, *whos: Who) -> bool:
+        """Whether this person is in any of them."""
+        if any(map(self.principal.is_in, whos)):
+            return True
+        one_of_many = len(self.policy.shared_channels) > MANY
+        for who in whos:
+            if await self.audiences.has(who, self.person.id, one_of_many=one_of_many):
+                return True
+        return False
 
     async def may_read(self, sources: Iterable[Source]) -> bool:
         for source in sources:
@@ -158,15 +165,6 @@ class Access:
         asker = self.alone if is_holder and not any(map(self.principal.might_be_in, blocked)) else frozenset()
         # An audience cannot exclude people, so a block leaves only the asker. `anyone` would take in outsiders.
         return asker if blocked else asker | {EVERYONE if grant.who == ANYONE else grant.who for grant in grants}
-
-    async def _belongs(self, whos: Collection[Who]) -> bool:
-        if any(map(self.principal.is_in, whos)):
-            return True
-        one_of_many = len(self.policy.shared_channels) > MANY
-        for who in whos:
-            if await self.audiences.has(who, self.person.id, one_of_many=one_of_many):
-                return True
-        return False
 
 
 class People:

@@ -13,18 +13,7 @@ from storage import policies
 from storage.automations import Automation
 from storage.connections import AppTool, Connection
 from storage.database import Database
-from storage.policies import (
-    Agent,
-    AgentChoice,
-    GrantedTool,
-    Level,
-    PolicyState,
-    Price,
-    Project,
-    Share,
-    StoredRule,
-    TrustedBot,
-)
+from storage.policies import Agent, AgentChoice, GrantedTool, Level, Price, Project, Share, StoredRule, TrustedBot
 from storage.transaction import Transaction
 
 OPERATOR = "operator"
@@ -125,7 +114,7 @@ def load(tx: Transaction, version: int) -> Policy:
     projects = tx.all(Project, order_by=[Project.name])
     return Policy(
         version=version,
-        paused=tx.all(PolicyState)[0].paused,
+        paused=tx.all(policies.PolicyState)[0].paused,
         agents={agent.name: agent for agent in tx.all(Agent, order_by=[Agent.name])},
         choices={choice.place: choice.agent for choice in tx.all(AgentChoice)},
         prices={price.model: price for price in tx.all(Price)},

@@ -22,7 +22,7 @@ TRANSCRIPT_CHARACTERS = 40_000
 
 
 @dataclass(frozen=True)
-class Heard:
+class SourcedMessage:
     message: Message
     parts: list[Text]
     run: str | None = None
@@ -84,7 +84,7 @@ class Speakers:
 
 async def hear(
     db: Database, access: Access, said_in: Source, channel: str, messages: list[Message], talk: str = "the thread"
-) -> list[Heard]:
+) -> list[SourcedMessage]:
     """Read a channel's messages for the model. Those whose sources are unknown are left out."""
     is_among_them = (Notice.channel == channel, Notice.ts.in_([each.ts for each in messages]))
     notices = {notice.ts: notice for notice in await db.read(lambda tx: tx.all(Notice, *is_among_them))}
@@ -98,9 +98,9 @@ async def hear(
     heard = []
     for message in messages:
         if notice := notices.get(message.ts):
-            heard.append(Heard(message, [speakers.behalf_said(notice)], notice.run))
+            heard.append(SourcedMessage(message, [speakers.behalf_said(notice)], notice.run))
         elif message.ts in theirs:
-            heard.append(Heard(message, speakers.parts_of(message)))
+            heard.append(SourcedMessage(message, speakers.parts_of(message)))
     return heard
 
 

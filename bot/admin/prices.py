@@ -3,9 +3,8 @@
 import re
 
 from bot.admin.actor import Actor, Edit
-from bot.errors import Mistake, Problem
+from bot.errors import Mistake
 from bot.models.models import Models
-from bot.models.prices import has_price, no_price
 from bot.wording import dollars
 from storage.policies import DEFAULT_AGENT, Agent, Price, needs_price
 from storage.transaction import Transaction
@@ -49,5 +48,5 @@ def remove_price(actor: Actor, models: Models, model: str) -> Edit:
 def check_priced(tx: Transaction, models: Models, agent: Agent) -> None:
     name = models.name_for(agent)
     prices = {price.model: price for price in tx.all(Price)}
-    if name and needs_price(agent, tx.one(Agent, DEFAULT_AGENT)) and not has_price(prices, models, name):
-        raise Problem(no_price(name))
+    if name and needs_price(agent, tx.one(Agent, DEFAULT_AGENT)):
+        models.require_price(prices, name)

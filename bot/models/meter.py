@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 
 from bot.access.policies import Policy
 from bot.errors import Problem
-from bot.models.models import Models
-from bot.models.prices import cost_of, has_price, no_price
+from bot.models.models import Models, Tokens
 from bot.outages import outlasting_outages
 from bot.wording import dollars
 from storage import spending
@@ -67,8 +66,8 @@ class Meter:
         model = self.models.of(agent)
         if model is None:
             raise Problem("No model is set up any more, so I can't finish this.")
-        if needs_price(agent, policy.agent(DEFAULT_AGENT)) and not has_price(policy.prices, self.models, model.name):
-            raise Problem(no_price(model.name))
+        if needs_price(agent, policy.agent(DEFAULT_AGENT)):
+            self.models.require_price(policy.prices, model.name)
         check_limits(policy, run, more_steps=1)
         daily = policy.daily_limit(agent)
         if daily and await self._db.read(lambda tx: spending.today(tx, run.principal)) >= daily:
@@ -83,32 +82,23 @@ class Meter:
             # A provider charges for an abandoned turn too. A stop or a shutdown cannot wait for the database, though.
             if not isinstance(ending, Problem) or isinstance(ending.__cause__, TimeoutError):
                 with suppress(Outage):
-                    await charge(_estimated(prompt), 0, patience=0)
+                    await charge(Tokens(_estimated(prompt), 0), patience=0)
             if isinstance(ending, TimeoutError):
                 raise LimitReached(_working_time(agent.max_seconds)) from None
             raise
 
         if (usage := response.usage).total_tokens:
-            await charge(usage.input_tokens, usage.output_tokens, (usage.cache_read_tokens, usage.cache_write_tokens))
+            await charge(Tokens(*(getattr(usage, name) for name in Tokens._fields)))
         else:
             # A server that reports no usage must not switch the limits off.
-            await charge(_estimated(prompt), _estimated(response.parts))
+            await charge(Tokens(_estimated(prompt), _estimated(response.parts)))
         return response
 
-    async def _charge(
-        self,
-        policy: Policy,
-        run: Payer,
-        model: str,
-        read: int,
-        written: int,
-        cached: tuple[int, int] = (0, 0),
-        patience: float = math.inf,
-    ) -> None:
+    async def _charge(self, policy: Policy, run: Payer, model: str, tokens: Tokens, patience: float = math.inf) -> None:
         """Store the cost at once, so that no stop or crash makes a turn free. By default this outlasts an outage."""
         run.steps += 1
-        run.tokens += read + written
-        if cost := cost_of(policy.prices, self.models, model, read, written, cached):
+        run.tokens += tokens.input_tokens + tokens.output_tokens
+        if cost := self.models.cost_of(policy.prices, model, tokens):
             run.cost += cost
             charge_id = new_id()
 

@@ -1,14 +1,24 @@
-"""The operator's model, and any other that an agent names. Each is built when first needed."""
+"""The operator's model, and any other that an agent names. Each is built when first needed, and may have a price."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from bot.errors import Problem
 from bot.wording import one_line
-from storage.policies import Agent
+from storage.policies import Agent, Price
 
 if TYPE_CHECKING:
     from bot.models.language import LanguageModel
+
+MILLION = 1_000_000
+
+
+class Tokens(NamedTuple):
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
 
 
 @dataclass(frozen=True)
@@ -48,3 +58,23 @@ class Models:
         except (UserError, ImportError, ValueError) as error:
             raise Problem(f"can't be used. {one_line(str(error)).partition(' or pass it')[0]}") from None
         return self._built[name]
+
+    def cost_of(self, prices: Mapping[str, Price], name: str, tokens: Tokens) -> float | None:
+        """The cost in US dollars, by an admin's price or else by genai-prices. It is `None` if neither has one."""
+        if price := prices.get(name):
+            return (tokens.input_tokens * price.input + tokens.output_tokens * price.output) / MILLION
+        # On a server of the operator's own, a familiar name says nothing about the price.
+        if self.url:
+            return None
+        from genai_prices import Usage, calc_price
+
+        provider, _, model = name.partition(":")
+        try:
+            return float(calc_price(Usage(**tokens._asdict()), model, provider_id=provider).total_price)
+        except (LookupError, ValueError):
+            return None
+
+    def require_price(self, prices: Mapping[str, Price], name: str) -> None:
+        if self.cost_of(prices, name, Tokens(1, 1)) is None:
+            mend = f"An admin runs /behalf price set {name} INPUT OUTPUT"
+            raise Problem(f"I don't know the price of {name}, so a cost limit could not hold. {mend}")

@@ -5,7 +5,7 @@ import time
 
 from policy.facts import Surface
 from storage.base import new_id
-from storage.runs import Run, latest_run
+from storage.runs import Run
 from storage.transaction import Transaction
 
 IDLE_SECONDS = 30 * 60
@@ -36,7 +36,7 @@ def new_conversation() -> str:
 
 def awaits_reply(tx: Transaction, conversation: str, person: str) -> bool:
     """Whether Behalf's latest answer to this person asked them a question."""
-    latest = latest_run(tx, conversation, person)
+    latest = tx.first(Run, Run.conversation == conversation, Run.principal == person, order_by=[Run.id.desc()])
     return latest is not None and latest.expects_reply and time.time() - latest.updated_at < REPLY_SECONDS
 
 

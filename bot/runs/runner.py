@@ -96,13 +96,13 @@ class Runner:
     async def _work(self, state: RunState, paid: PaidTurn | None) -> Answer | None:
         """Go on until there is an answer. Returns `None` if the run waits, or has ended without one."""
         run = state.run
-        unless_stopped = partial(self.interrupts.unless_stopped, run.id)
         if paid:
             if answer := await self.turns.act_on(state, paid, (await self.people.access(run.principal)).policy):
                 return answer
         elif run.status is RunStatus.QUEUED:
             access = await self.people.access(run.principal)
             run.agent = await agent_for(self.db, access, run)
+            unless_stopped = partial(self.interrupts.unless_stopped, run.id)
             if isinstance(run.origin, FromMessage) and await unless_stopped(self.huddles.read_message(run, access)):
                 return None
             if answer := await self._read_request(state, access):

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 
 from pydantic import Field
 
-from bot.access.speakers import Heard, hear
+from bot.access.speakers import SourcedMessage, hear
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks, markdown
 from bot.slack.blocks import Block
@@ -179,7 +179,7 @@ async def _read_out(caller: Caller, channel: Channel, messages: list[Message], l
     return Result("\n".join([heading, *reversed(entries)]), frozenset(sources))
 
 
-def _entry(heard: Heard, asker: Person) -> str:
+def _entry(heard: SourcedMessage, asker: Person) -> str:
     message = heard.message
     about = [f"{datetime.fromtimestamp(float(message.ts), asker.zone):%a %Y-%m-%d %H:%M}", f"ts {message.ts}"]
     about += [f"{message.replies:,} in its thread"] if message.replies else []
