@@ -42,7 +42,8 @@ def health_routes(db: Database, slack_socket: SocketModeClient | None) -> list[R
         except OUT_OF_REACH:
             return TAKES_NO_WRITES
         # A nearly full disk can take the probe, and still refuse the work that is being tried again.
-        return TAKES_NO_WRITES if time.monotonic() - db.write_failed_at <= LONGEST_PAUSE_SECONDS + 1 else None
+        has_just_failed = time.monotonic() - db.write_failed_at <= LONGEST_PAUSE_SECONDS + 1
+        return TAKES_NO_WRITES if db.is_sqlite and has_just_failed else None
 
     async def healthz(_request: Request) -> Response:
         return PlainTextResponse("ok")

@@ -20,7 +20,7 @@ async def test_approvals_lists_only_ones_own_cards_and_stop_withdraws_them(offic
     assert "rival" not in as_operator.output
 
     assert await office.slash(office.maya, "stop") == "You have nothing running or waiting."
-    assert "Stopped 1 request." in await office.slash(office.priya, "stop")
+    assert "Stopped 1 request: “email_send to=bo@rival.example" in await office.slash(office.priya, "stop")
     await office.idle()
     assert "Approve" not in card.buttons
     assert await office.slash(office.priya, "approvals") == "Nothing is waiting for approval."

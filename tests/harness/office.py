@@ -118,10 +118,11 @@ class Office:
     @asynccontextmanager
     async def watching(self):
         """Collects what Behalf posts, up to the moment when it is idle again."""
-        seen, replies = len(self.slack.bot_messages), Replies()
+        # Not by position, which shifts when an earlier progress message is taken down.
+        seen, replies = {id(each): each for each in self.slack.bot_messages}, Replies()
         yield replies
         await self.idle()
-        replies += (each for each in self.slack.bot_messages[seen:] if _is_reply(each))
+        replies += (each for each in self.slack.bot_messages if id(each) not in seen and _is_reply(each))
 
 
 def _is_reply(message):

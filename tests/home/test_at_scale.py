@@ -28,7 +28,8 @@ async def test_500_tools_1000_rules_and_120_agents_with_long_names(office, open_
     def offer(number, **more):
         """Those that come first by name fill a sheet with the longest descriptions."""
         description = WIDE * 3000 if number < 60 else "Short."
-        open_app.offer(f"t{number:03}_{'x' * 80}", **{"description": description, "read_only": number % 2 == 0} | more)
+        usual = {"description": description, "read_only": number % 2 == 0, "destructive": False}
+        open_app.offer(f"t{number:03}_{'x' * 80}", **usual | more)
 
     for number in range(500):
         offer(number)

@@ -85,7 +85,7 @@ async def test_every_failure_of_the_model_ends_in_a_plain_message(unstarted):
         (call("tasks_create", project="general"), "title is missing"),
         (call("tasks_create", project="general", title=["a"]), "title should be a valid string"),
         (task("nul\0"), "NUL"),
-        (task("x" * 501), "the limit is 500 characters"),
+        (task("x", notes="x" * 50_001), "the limit is 50,000 characters"),
         ([("tasks_create", "{not json")], "weren't valid JSON"),
         ([("tasks_create", "[1, 2]")], "weren't valid JSON"),
         ([("tasks_create", json.dumps({"project": "general", "title": "\ud800"}))], "weren't valid JSON"),

@@ -95,7 +95,7 @@ async def test_both_outlast_a_restart_of_the_database(office, second, postgres_c
     try:
         is_down.set()
         await office.slack.until(
-            lambda: "job will be tried again" in office.behalf.log.read_text() + second.log.read_text()
+            lambda: "work will be tried again" in office.behalf.log.read_text() + second.log.read_text()
         )
     finally:
         await asyncio.to_thread(postgres_cluster.start)
@@ -121,7 +121,7 @@ async def test_an_outcome_that_arrives_while_the_database_is_away_is_kept(office
         await asyncio.to_thread(postgres_cluster.stop)
         try:
             held.release()
-            await office.slack.until(lambda: "job will be tried again" in office.behalf.log.read_text())
+            await office.slack.until(lambda: "work will be tried again" in office.behalf.log.read_text())
         finally:
             await asyncio.to_thread(postgres_cluster.start)
 
@@ -139,7 +139,7 @@ async def test_a_mail_that_is_accepted_while_the_database_is_away_counts_as_sent
     await asyncio.to_thread(postgres_cluster.stop)
     try:
         office.slack.mailbox.release()
-        await office.slack.until(lambda: "job will be tried again" in office.behalf.log.read_text())
+        await office.slack.until(lambda: "work will be tried again" in office.behalf.log.read_text())
     finally:
         await asyncio.to_thread(postgres_cluster.start)
 
@@ -195,7 +195,7 @@ async def test_a_call_that_is_claimed_but_not_yet_made_waits_for_the_database(mi
         await asyncio.to_thread(postgres_cluster.stop)
         try:
             is_down.set()
-            await office.slack.until(lambda: "job will be tried again" in office.behalf.log.read_text())
+            await office.slack.until(lambda: "work will be tried again" in office.behalf.log.read_text())
         finally:
             await asyncio.to_thread(postgres_cluster.start)
         await office.idle()

@@ -11,7 +11,8 @@ from bot.access.audiences import THE_WORLD
 from bot.errors import Problem
 from bot.network import Network
 from bot.tools import web
-from policy.facts import Mark
+from bot.tools.tool import Situation
+from policy.facts import Mark, Surface
 from policy.sources import Source
 from tests.web.pdfs import pdf
 from tests.web.site import Site, certified, loopback
@@ -33,7 +34,8 @@ async def plan(url, own_words="", **more):
         return access
 
     services = SimpleNamespace(network=Network(["listed.test"], resolve), people=SimpleNamespace(access=access_of))
-    caller = SimpleNamespace(access=access, services=services, tool=web.web_fetch.facts, own_words=own_words)
+    situation = Situation("default", Surface.DM, own_words=own_words)
+    caller = SimpleNamespace(access=access, services=services, tool=web.web_fetch.facts, situation=situation)
     return await web.web_fetch.plan(caller, {"url": url, **more})
 
 
