@@ -21,8 +21,6 @@ from bot.runs.state import Proposal, RunState, calling, dumped
 from bot.runs.steps import FollowsStep, ReadsMessage
 from bot.runs.turns import PaidTurn, Turns
 from bot.runs.typed_commands import EXAMPLE, parse_typed, typed_help
-from bot.slack.api import SlackApi
-from bot.slack.working import working_on
 from bot.slots import RunsPerPerson
 from storage.approvals import Card
 from storage.database import Database, Outage
@@ -41,7 +39,6 @@ WAITED_TOO_LONG = (
 @dataclass
 class Runner:
     db: Database
-    api: SlackApi
     people: People
     toolbox: Toolbox
     models: Models
@@ -73,10 +70,8 @@ class Runner:
     async def _advance(self, state: RunState) -> None:
         paid = self.turns.recall(state)
         run = state.run
-        # A crash may have left the reaction on the message. Adding it again at once makes sure that it is removed.
-        reaction = working_on(self.api, run.channel, run.message_ts, at_once=run.status is RunStatus.RUNNING)
         start_clock(run)
-        async with reaction, self.progress.showing(state):
+        async with self.progress.showing(state):
             try:
                 try:
                     answer = await self._work(state, paid)

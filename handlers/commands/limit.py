@@ -1,4 +1,4 @@
-from bot.admin import prices
+from bot.admin import limits, prices
 from bot.admin.limits import LIMITS
 from bot.models.models import Models
 from bot.slack import blocks
@@ -31,3 +31,15 @@ async def set_price(asked: Invocation) -> Reply:
     model = asked.words.take("MODEL")
     read, written = (prices.parse_dollars(asked.words.take(name)) for name in ("INPUT", "OUTPUT"))
     return await asked.commit(prices.set_price(asked.actor, model, read, written))
+
+
+@command("pause", for_admins=True)
+async def pause(asked: Invocation) -> Reply:
+    """Stop every change at once, approved ones too."""
+    return await asked.commit(limits.pause(asked.actor, paused=True))
+
+
+@command("resume", for_admins=True)
+async def resume(asked: Invocation) -> Reply:
+    """Let changes run again."""
+    return await asked.commit(limits.pause(asked.actor, paused=False))

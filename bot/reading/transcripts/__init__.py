@@ -29,7 +29,8 @@ _MEANT_AS_COPIED = re.compile(r"\*{0,2}@[^\[]{0,500}\[")
 # Slack's title, and under it the notice that a machine wrote the rest. Any other heading is taken as the sender's.
 _SLACKS_HEADING = re.compile(
     r"\b(?:Transcript of|Huddle [Tt]ranscript)\b.{0,200}\n{1,4}.{0,80}"
-    r"\b(?:generated|by (?:Slack )?AI|AI notes|(?:made|created|transcribed) automatically|automatically (?:created|transcribed))\b"
+    r"\b(?:generated|by (?:Slack )?AI|AI notes|(?:made|created|transcribed) automatically"
+    r"|automatically (?:created|transcribed))\b"
     r".{0,200}$",
     re.MULTILINE,
 )

@@ -1,7 +1,7 @@
 """Shows how far a long run has got, with a Stop button. Nothing here is retried, and no work waits for it."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
@@ -23,6 +23,9 @@ from storage.transaction import Transaction
 STOP = "stop"
 QUIET_SECONDS = 3
 UPDATE_SECONDS = 2
+REACTION = "eyes"
+# A quick answer needs no reaction, which saves two calls against Slack's rate limit.
+REACTION_SECONDS = 0.4
 SESSION_STATUS = {RunStatus.WAITING: "suspended"}
 
 
@@ -36,21 +39,21 @@ class Progress:
 
     @asynccontextmanager
     async def showing(self, state: RunState) -> AsyncIterator[None]:
+        """Shows a reaction on the request's message, and then a message of its own."""
         run, finished = state.run, asyncio.Event()
-
-        def start() -> None:
-            if run.channel and run.is_open and isinstance(run.reply_to, ToThread):
-                task = asyncio.create_task(self._show(state, run.channel, finished))
-                self._tasks.add(task)
-                task.add_done_callback(self._tasks.discard)
-
+        # A crash may have left the reaction there. Adding it again at once makes sure that it is removed.
+        react_after = 0 if run.status is RunStatus.RUNNING else REACTION_SECONDS
         # A run that was waiting may already have a message that says so, which must be updated at once.
-        at_once = self._agent_view or run.status is RunStatus.WAITING
-        timer = asyncio.get_running_loop().call_later(0 if at_once else QUIET_SECONDS, start)
+        show_after = 0 if self._agent_view or run.status is RunStatus.WAITING else QUIET_SECONDS
+        timers = [
+            self._start_after(react_after, partial(self._react, run, finished)),
+            self._start_after(show_after, partial(self._show, state, finished)),
+        ]
         try:
             yield
         finally:
-            timer.cancel()
+            for timer in timers:
+                timer.cancel()
             finished.set()
 
     async def clear_ended(self) -> None:
@@ -79,7 +82,23 @@ class Progress:
         run = await self._db.read(lambda tx: tx.one(Run, shown.run))
         return await find_tagged(self._api, Post(shown.channel, run.thread), _tag(run), since=run.said_at)
 
-    async def _show(self, state: RunState, channel: str, finished: asyncio.Event) -> None:
+    def _start_after(self, seconds: float, work: Callable[[], Coroutine[None, None, None]]) -> asyncio.TimerHandle:
+        def start() -> None:
+            task = asyncio.create_task(work())
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+
+        return asyncio.get_running_loop().call_later(seconds, start)
+
+    async def _react(self, run: Run, finished: asyncio.Event) -> None:
+        for method in ("reactions.add", "reactions.remove") if run.message_ts else ():
+            with suppress(SlackRefused, SlackUnavailable):
+                await self._api.write(method, channel=run.channel, timestamp=run.message_ts, name=REACTION)
+            await finished.wait()
+
+    async def _show(self, state: RunState, finished: asyncio.Event) -> None:
+        if not ((channel := state.run.channel) and state.run.is_open and isinstance(state.run.reply_to, ToThread)):
+            return
         with suppress(DatabaseUnavailable):
             if self._agent_view and state.run.thread:
                 await self._as_session(state.run, finished)
