@@ -20,8 +20,8 @@ from tests.harness.process import Behalf, migrate, office_settings, set_timers
 DBOS_IN_AN_OUTAGE = re.compile(r'"logger": "dbos".*(Exception polling|disk I/O error)')
 SLOW = pytest.mark.slow
 SLOW_FOLDERS = ("demo", "replicas", "soak")
-# These promises rest on transactions, so their twins on PostgreSQL are never left out as slow.
-TRANSACTIONAL = ("test_at_most_once", "test_nothing_is_lost", "test_on_the_record")
+# Here a test that starts Behalf also starts other servers, or sits through retries.
+SLOW_END_TO_END = ("apps", "operations", "test_live_feed", "test_directory")
 
 # Every action ends in a wait for Behalf to be idle, which only polling can see.
 changes.POLL_SECONDS = 0.02
@@ -66,12 +66,13 @@ def pytest_generate_tests(metafunc):
     test = metafunc.definition
     databases = ["postgresql"] if test.get_closest_marker("postgresql") else ["sqlite"]
     if test.get_closest_marker("both_databases"):
-        databases.append(pytest.param("postgresql", marks=() if test.path.stem in TRANSACTIONAL else SLOW))
+        databases.append(pytest.param("postgresql", marks=SLOW))
     metafunc.parametrize("database_url", databases, indirect=True)
 
 
 def pytest_itemcollected(item):
-    if item.path.parent.name in SLOW_FOLDERS:
+    folder, starts_behalf = item.path.parent.name, "database_url" in item.fixturenames
+    if folder in SLOW_FOLDERS or (starts_behalf and (folder in SLOW_END_TO_END or item.path.stem in SLOW_END_TO_END)):
         item.add_marker(SLOW)
 
 

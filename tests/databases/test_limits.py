@@ -1,6 +1,7 @@
 """Rows, sizes and time are capped, and the result says so."""
 
 import asyncio
+import os
 import socket
 import time
 import tracemalloc
@@ -79,7 +80,8 @@ async def test_time_without_blocking_anything_else(shop):
 async def test_one_persons_slow_queries_keep_nobody_waiting_and_end_when_they_are_cancelled(shop):
     def running():
         if shop.is_sqlite:
-            return len([each for each in psutil.Process().children() if "sqlite_process" in str(each.cmdline())])
+            seen = (each.info for each in psutil.process_iter(["ppid", "cmdline"]))
+            return sum(each["ppid"] == os.getpid() and "sqlite_process" in str(each["cmdline"]) for each in seen)
         ours = "datname = current_database() AND application_name = 'behalf'"
         return shop.owner_sees(f"SELECT count(*) FROM pg_stat_activity WHERE {ours} AND query LIKE '%DO $$%'")[0][0]
 
