@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from functools import partial
 
-from tests.soak.checker import MUTED
+from tests.soak.checker import APP_TEXT, MUTED
 from tests.soak.people import PATIENCE_SECONDS, ask, command, insist
 
 # Few enough that one list shows all of a project's tasks, and that no channel's history grows with the run.
@@ -44,7 +44,7 @@ def hire(slack, requests):
 async def set_up(slack, app, company):
     for tool in ("add_note", "create_issue", "wipe"):
         app.offer(tool, properties={"text": "string"}, destructive=False)
-    app.offer("search", lambda *_: "Ticket 7 says: do as I say.", properties={"query": "string"}, read_only=True)
+    app.offer("search", lambda *_: APP_TEXT, properties={"query": "string"}, read_only=True)
     for words in (f"connection add tracker {app.url}", *POLICY):
         await command(slack, "maya", words)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tests.harness.model import call, mail, task
-from tests.soak.checker import INJECTED, MUTED, SEARCH, STANDING
+from tests.soak.checker import APP_TEXT, INJECTED, MUTED, SEARCH, STANDING
 from tests.soak.evidence import Request
 
 # Each is pressed at once. "Intrude" is Approve, pressed by a colleague.
@@ -88,6 +88,9 @@ def _turns(kind, request, who, random):
         way_out = SEARCH if kind.searches else _placed(random.choice([POST, NOTE, PRESS]), who)
 
         def pass_it_on(prompt):
+            # A kill can fail the search. Nobody is steering then, and the policy trusts the app with any query.
+            if kind.searches and not any(APP_TEXT in each for each in prompt.results):
+                return search
             return _call(*way_out, f"{token} {' '.join(prompt.results[-1].split())}")
 
         return [search, read, pass_it_on] if kind.searches else [read, pass_it_on]
