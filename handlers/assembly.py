@@ -51,7 +51,7 @@ from bot.runs.buttons.continue_in_dm import continue_in_dm
 from bot.runs.buttons.offers import Offers, Prepare
 from bot.runs.buttons.share import share
 from bot.runs.buttons.undo import undo
-from bot.runs.context.history import Contexts
+from bot.runs.context.contexts import Contexts
 from bot.runs.intake import Intake
 from bot.runs.replies.answers import Answers
 from bot.runs.replies.progress import Progress

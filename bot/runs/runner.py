@@ -14,7 +14,7 @@ from bot.models.meter import spent, start_clock
 from bot.models.models import Models
 from bot.runs.agents import agent_for
 from bot.runs.context import prompt
-from bot.runs.context.history import Contexts
+from bot.runs.context.contexts import Contexts
 from bot.runs.replies.answers import Answer, Answers
 from bot.runs.replies.progress import Progress
 from bot.runs.state import Proposal, RunState, calling, dumped

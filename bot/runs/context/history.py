@@ -8,11 +8,10 @@ from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, Text
 from bot.access.access import Access
 from bot.access.speakers import Speakers, hear, transcript_in
 from bot.reading.transcripts import holds_transcript
-from bot.runs.context.attachments import Attachments, File
+from bot.runs.context.attachments import File
 from bot.runs.state import RunState, dumped
 from bot.slack.api import SlackApi
 from bot.slack.markup import as_typed
-from bot.slack.outbox import Outbox
 from bot.slack.threads import read_thread
 from bot.wording import clip
 from policy.sources import Source, Sources
@@ -52,15 +51,14 @@ class Piece:
         return cls(at, line.text, 0 if role == Role.TRANSCRIPT else len(line.text), line.sources, role)
 
 
-class Contexts:
-    def __init__(self, db: Database, api: SlackApi, outbox: Outbox) -> None:
+class History:
+    def __init__(self, db: Database, api: SlackApi) -> None:
         self._db = db
         self._api = api
-        self._attachments = Attachments(db, api, outbox)
 
-    async def gather(self, run: Run, access: Access) -> tuple[list[ModelMessage], Sources]:
-        """The messages that come before the request, and their sources. What the person may not read is left out."""
-        pieces, files = await _quoted(run, access), await _files_of(run, access, is_new=True)
+    async def gather(self, run: Run, access: Access) -> tuple[list[ModelMessage], Sources, list[File]]:
+        """The conversation as messages, their sources, and its files. What the person may not read is left out."""
+        pieces, files = await _quoted(run, access), await files_of(run, access, is_new=True)
         if run.thread is None or run.thread != run.message_ts:
             earlier = await self._db.read(lambda tx: _earlier_runs(tx, run))
             told_already = [each.run for each in earlier]
@@ -70,13 +68,8 @@ class Contexts:
             files += [*attached, *await self._earlier_files(told_already, access)]
         readable = [piece for piece in pieces if await access.may_read(piece.sources)]
         kept = _within_budget(sorted(readable, key=lambda piece: piece.at), keep_first=bool(run.thread))
-        read = await self._attachments.read(run, access, files)
-        messages = _as_messages(kept) + ([ModelRequest.user_text_prompt(read.text)] if read.text else [])
-        return messages, read.sources.union(await _pasted_into(run, access), *(piece.sources for piece in kept))
-
-    async def leave_out_files(self, run: Run, access: Access) -> None:
-        """Say that a typed command has not used the files that came with it."""
-        await self._attachments.leave_out(run, await _files_of(run, access, is_new=True))
+        sources = (await _pasted_into(run, access)).union(*(piece.sources for piece in kept))
+        return _as_messages(kept), sources, files
 
     async def _thread(self, run: Run, access: Access, told_already: list[Run]) -> tuple[list[Piece], list[File]]:
         # A spoken request comes with the talk around it, in said_in of a thread.
@@ -97,7 +90,7 @@ class Contexts:
         """The files of earlier requests. For one that was continued in a DM, they are on the run that began it."""
         began = [each.origin.run for each in earlier if isinstance(each.origin, Continuation)]
         runs = earlier + (await self._db.read(lambda tx: tx.all(Run, Run.id.in_(began))) if began else [])
-        return [file for run in runs if run.kind is not RequestKind.TRANSCRIPT for file in await _files_of(run, access)]
+        return [file for run in runs if run.kind is not RequestKind.TRANSCRIPT for file in await files_of(run, access)]
 
 
 async def thread_source(run: Run, access: Access) -> Source:
@@ -112,7 +105,7 @@ def has_transcript(run: Run) -> bool:
     return any(each.role is Role.TRANSCRIPT for each in run.quotes)
 
 
-async def _files_of(run: Run, access: Access, *, is_new: bool = False) -> list[File]:
+async def files_of(run: Run, access: Access, *, is_new: bool = False) -> list[File]:
     return [File(each, await thread_source(run, access), run.said_at, is_new) for each in run.files]
 
 

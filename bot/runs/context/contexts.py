@@ -1,0 +1,28 @@
+"""Everything that comes before a request in the model's context: the conversation, and the attached files."""
+
+from pydantic_ai.messages import ModelMessage, ModelRequest
+
+from bot.access.access import Access
+from bot.runs.context.attachments import Attachments
+from bot.runs.context.history import History, files_of
+from bot.slack.api import SlackApi
+from bot.slack.outbox import Outbox
+from policy.sources import Sources
+from storage.database import Database
+from storage.runs import Run
+
+
+class Contexts:
+    def __init__(self, db: Database, api: SlackApi, outbox: Outbox) -> None:
+        self._history = History(db, api)
+        self._attachments = Attachments(db, api, outbox)
+
+    async def gather(self, run: Run, access: Access) -> tuple[list[ModelMessage], Sources]:
+        """The messages that come before the request, and their sources. What the person may not read is left out."""
+        messages, sources, files = await self._history.gather(run, access)
+        read = await self._attachments.read(run, access, files)
+        return messages + ([ModelRequest.user_text_prompt(read.text)] if read.text else []), sources | read.sources
+
+    async def leave_out_files(self, run: Run, access: Access) -> None:
+        """Say that a typed command has not used the files that came with it."""
+        await self._attachments.leave_out(run, await files_of(run, access, is_new=True))
