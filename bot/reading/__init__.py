@@ -1,62 +1,57 @@
-"""Bytes that anyone may have made, as text. A process of their own reads them, so they cost the server little."""
+"""Files that anyone may have made, as text and pictures. A capped process of its own reads each one."""
 
 import asyncio
+import io
 import json
 import os
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+from bot.reading.converter.formats import claimed_format
+from bot.reading.converter.result import Image, Reading, Unreadable
 from bot.slots import Slots, asker
 
+__all__ = ["FILE_BYTES", "Image", "Reading", "Unreadable", "can_read", "convert"]
+
+FILE_BYTES = 50 * 2**20
 SECONDS = 30
 CPU_SECONDS = 15
-MEMORY_BYTES = 512 * 2**20
+MEMORY_BYTES = 2**30
 TOO_HARD = "It takes too much time or memory to read."
 
-_PROGRAM = Path(__file__).with_name("converter.py")
-_FORMATS = {"application/pdf": "pdf", "text/html": "html", "application/xhtml+xml": "html"}
-_TEXT_SUBTYPES = {"json", "ndjson", "xml", "csv", "yaml", "toml", "sql", "javascript", "sh"}
+_COMMAND = (sys.executable, "-E", "-s", "-m", "converter")
 _CONVERTERS = Slots(3)
 
 
-class Unreadable(Exception):
-    """Its message is for the person, and quotes nothing of the data."""
+def can_read(name: str, media_type: str) -> bool:
+    """Whether a file is worth downloading. Video, sound and archives are not."""
+    return claimed_format(name, media_type) is not None
 
 
-@dataclass(frozen=True)
-class Reading:
-    text: str
-    is_cut: bool
-    caveat: str
-    """Why the text may be wrong or have gaps. It quotes nothing."""
-
-
-def format_of(media_type: str) -> str | None:
-    """`None` for a type that cannot be read."""
-    family, _, subtype = media_type.partition("/")
-    is_text = family == "application" and subtype.rpartition("+")[2].removeprefix("x-") in _TEXT_SUBTYPES
-    return _FORMATS.get(media_type) or ("text" if is_text or family == "text" else None)
-
-
-async def read(data: bytes, form: str, *, length: int, start: int = 0, charset: str = "", address: str = "") -> Reading:
-    """`length` characters from `start`, with links relative to `address`. Raises `Unreadable`."""
-    job = {"form": form, "start": start, "end": start + length, "charset": charset, "address": address}
-    limits = {"cpu_seconds": CPU_SECONDS, "memory_bytes": MEMORY_BYTES}
+async def convert(
+    data: bytes, *, name: str = "", media_type: str = "", charset: str = "", address: str = "", first_page: int = 1
+) -> Reading:
+    """The whole text, and pictures from `first_page` on. Links are relative to `address`. Raises `Unreadable`."""
+    if len(data) > FILE_BYTES:
+        raise Unreadable(f"It is over {FILE_BYTES // 2**20} MB.")
+    file = {"name": name, "media_type": media_type, "charset": charset, "address": address, "first_page": first_page}
+    job = {"file": file, "cpu_seconds": CPU_SECONDS, "memory_bytes": MEMORY_BYTES}
     async with _CONVERTERS.taken(asker.get()):
-        answer = json.loads(await _convert(json.dumps(job | limits).encode() + b"\n" + data))
-    if "problem" in answer:
-        raise Unreadable(answer["problem"])
-    return Reading(**answer)
+        output = io.BytesIO(await _run_converter(json.dumps(job).encode() + b"\n" + data))
+    head = json.loads(output.readline())
+    if "problem" in head:
+        raise Unreadable(head["problem"])
+    pictures = tuple(Image(output.read(size), kind, label) for size, kind, label in head["pictures"])
+    return Reading(output.read().decode(), pictures, head["shape"], head["caveat"])
 
 
-async def _convert(given: bytes) -> bytes:
+async def _run_converter(given: bytes) -> bytes:
     pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
     # Some builds of Python do not start without it.
     environment = {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-I", _PROGRAM, stdin=pipe, stdout=pipe, stderr=nowhere, env=environment
+        *_COMMAND, cwd=Path(__file__).parent, stdin=pipe, stdout=pipe, stderr=nowhere, env=environment
     )
     try:
         with suppress(TimeoutError):
@@ -70,3 +65,13 @@ async def _convert(given: bytes) -> bytes:
             with suppress(ProcessLookupError):
                 process.kill()
             await process.wait()
+
+
+def format_of(media_type: str) -> str | None:
+    is_unknown = media_type in ("", "application/octet-stream") or media_type.startswith("image/")
+    return media_type if not is_unknown and can_read("", media_type) else None
+
+
+async def read(data: bytes, form: str, *, length: int, start: int = 0, charset: str = "", address: str = "") -> Reading:
+    found = await convert(data, media_type=form, charset=charset, address=address)
+    return Reading(found.text[start : start + length], (), found.shape, found.caveat, len(found.text) > start + length)

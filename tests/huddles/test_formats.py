@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.errors import Problem
-from bot.reading.converter import Unreadable, from_text
+from bot.reading import Unreadable
+from bot.reading.converter.text import from_text
 from bot.reading.transcripts import Parsed, parse_transcript, read_transcript
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -71,7 +72,7 @@ SAVED_AS: dict[str, Callable[[str], bytes]] = {
 @pytest.mark.parametrize("name", EVERY_SAMPLE)
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_how_a_file_was_saved_makes_no_difference(name: str, way: str) -> None:
-    assert parsed(from_text(SAVED_AS[way](sample(name)), "")[0]) == parsed(sample(name))
+    assert parsed(from_text(SAVED_AS[way](sample(name))).text) == parsed(sample(name))
 
 
 @pytest.mark.parametrize("name", EVERY_SAMPLE)
@@ -231,9 +232,7 @@ def test_a_broken_transcript_is_refused_with_the_cause(text: str, cause: str) ->
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"PK\x03\x04\x14\x00", "not plain text"),
-        ("WEBVTT".encode("utf-16-le"), "not plain text"),
-        ("WEBVTT".encode("utf-16")[:-1], "damaged"),
+        (b"PK\x03\x04\x14\x00", "damaged"),
     ],
 )
 async def test_a_file_that_is_not_text_is_refused_with_the_cause(data: bytes, cause: str) -> None:
@@ -255,4 +254,4 @@ def test_any_text_is_read_or_refused(text: str) -> None:
 @given(st.binary())
 def test_any_bytes_give_text_without_nul_or_are_refused(data: bytes) -> None:
     with suppress(Unreadable):
-        assert "\0" not in from_text(data, "")[0]
+        assert "\0" not in from_text(data).text

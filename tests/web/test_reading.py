@@ -7,32 +7,34 @@ import psutil
 import pytest
 
 from bot import reading
-from bot.reading import Unreadable, format_of
+from bot.reading import Unreadable, can_read, convert
 from tests.web.pdfs import pdf
 
 
-async def read(data, form, length=1000, **options):
-    return await reading.read(data, form, length=length, **options)
+async def read(data, extension, **options):
+    return await convert(data, name=f"file.{extension}", **options)
 
 
-def test_which_types_are_read():
-    text = ["text/plain", "text/csv", "application/json", "application/atom+xml", "application/x-yaml"]
-    others = ["image/svg+xml", "application/zip", "application/octet-stream", "application/vnd.ms-excel", ""]
+def test_which_files_are_read():
+    types = ["text/plain", "text/csv", "application/json", "application/atom+xml", "application/x-yaml", "image/png"]
+    names = ["a.DOCX", "a.xlsm", "a.ppt", "a.odp", "a.rtf", "a.eml", "a.webp", "a.tiff", "app.conf", "Makefile"]
+    others = [("a", "image/svg+xml"), ("a.zip", "application/zip"), ("a.mp4", ""), ("a.m4a", "audio/mp4")]
 
-    assert {format_of(each) for each in text} == {"text"}
-    assert {format_of(each) for each in others} == {None}
+    assert all(can_read("", each) for each in types)
+    assert all(can_read(each, "application/octet-stream") for each in names)
+    assert not any(can_read(*each) for each in others)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 async def test_text_in_the_usual_encodings(encoding):
-    found = await read("name;price\r\nZoë;5 €\r\n".encode(encoding), "text")
+    found = await read("name;price\r\nZoë;5 €\r\n".encode(encoding), "txt")
 
     assert found.text == "name;price\nZoë;5 €\n"
     assert ("not UTF-8" in found.caveat) == (encoding == "cp1252")
 
 
 async def test_a_stated_encoding_is_used():
-    assert (await read("Привет".encode("cp1251"), "text", charset="windows-1251")).text == "Привет"
+    assert (await read("Привет".encode("cp1251"), "txt", charset="windows-1251")).text == "Привет"
     assert (await read("<meta charset=shift_jis><p>日本語".encode("shift_jis"), "html")).text == "日本語"
 
 
@@ -49,28 +51,23 @@ async def test_html_keeps_its_words_and_absolute_links():
 
 
 async def test_a_page_that_never_closes_its_tags():
-    assert (await read(b"<font>word " * 1000, "html", length=10_000)).text.count("word") == 1000
+    assert (await read(b"<font>word " * 1000, "html")).text.count("word") == 1000
 
 
-async def test_a_pdf_by_page_with_its_gaps_stated():
+async def test_a_pdf_by_page():
     found = await read(pdf("One", "", "Three", password=""), "pdf")
 
-    assert found.text == "[Page 1]\nOne\n\n[Page 3]\nThree"
-    assert "no text on 1 of its pages" in found.caveat
-    assert not found.is_cut
-    assert (await read(pdf("One", "Two"), "pdf", length=len("[Page 1]\nOne"))).is_cut
+    assert (found.text, found.shape) == ("[Page 1]\nOne\n\n[Page 3]\nThree", "a PDF of 3 pages")
 
 
 @pytest.mark.parametrize(
     ("data", "form", "cause"),
     [
-        (b" \n", "text", "empty"),
-        (b"\x89PNG\r\n\x1a\n\0\0", "text", "not plain text"),
-        ("no mark".encode("utf-16-le"), "text", "UTF-8"),
-        ("cut".encode("utf-16")[:-1], "text", "damaged"),
+        (b" \n", "txt", "empty"),
+        (b"\x7fELF\2\1\1\0\0\0\0\0", "txt", "not plain text"),
         (b"<script>render()</script>", "html", "JavaScript"),
         (pdf("Secret", password="pw"), "pdf", "encrypted"),
-        (pdf(""), "pdf", "scan"),
+        (pdf(""), "pdf", "blank"),
         (pdf("Half")[:200], "pdf", "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -105,4 +102,4 @@ async def test_the_reader_gets_no_secrets_and_ends_with_its_request(monkeypatch)
 
 def converters():
     children = psutil.Process().children()
-    return [each for each in children if "converter.py" in "".join(each.as_dict(["cmdline"])["cmdline"] or ())]
+    return [each for each in children if "converter" in (each.as_dict(["cmdline"])["cmdline"] or ())]

@@ -50,7 +50,7 @@ class Parsed:
 async def read_transcript(data: bytes) -> Parsed | None:
     """As `parse_transcript`, for a file."""
     try:
-        found = await reading.read(data, "text", length=len(data))
+        found = await reading.convert(data)
     except reading.Unreadable as cause:
         raise Problem(f"I can't read that file. {cause}") from None
     return await asyncio.to_thread(parse_transcript, found.text, is_file=True)
