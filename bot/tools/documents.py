@@ -14,6 +14,7 @@ from bot.tools.edits import text_changes
 from bot.tools.overwrites import Overwrite, changed_meanwhile, note_seen, why_destructive
 from bot.tools.projects import access_project, listable, project_source, unless_echoed
 from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
+from bot.tools.withholding import listing
 from bot.wording import clip, one_line
 from policy.facts import WORKSPACE, Effect, Kind
 from policy.resources import Resource, resource
@@ -74,7 +75,8 @@ async def docs_search(caller: Caller, args: Search) -> Plan:
     sources.update(project_source(project.name) for project in shown if args.project)
     targets = tuple(Resource(source.kind, source.value) for source in sorted(sources))
     sources |= await _searched_sources(caller, args.query, shown, found=bool(matches))
-    result = Result("\n".join(lines) or "No documents match.", frozenset(sources), withheld=more)
+    text = listing(caller, lines, "No documents match.", withholds=not args.project)
+    result = Result(text, frozenset(sources), withheld=more)
     named = tuple(Resource("project", project.name) for project in shown if args.project)
     return Plan(
         "Search documents", ready(result), args.model_dump(exclude_defaults=True), targets=targets, named_targets=named

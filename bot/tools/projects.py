@@ -8,6 +8,7 @@ from bot.access.access import Access, project_name
 from bot.access.policies import SharedProject
 from bot.errors import NoAccess, Problem
 from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
+from bot.tools.withholding import listing
 from policy.facts import WORKSPACE, Kind, Mark
 from policy.principals import Who
 from policy.resources import Resource
@@ -33,7 +34,7 @@ async def projects_list(caller: Caller, args: Input) -> Plan:
         for project in shown
     ]
     sources = frozenset(project_source(project.name) for project in shown)
-    result = Result("\n".join(lines) or "No projects to show here.", sources, withheld=bool(withheld))
+    result = Result(listing(caller, lines, "No projects to show here."), sources, withheld=bool(withheld))
     targets = tuple(project_resource(project.name) for project in shown)
     return Plan("List projects", ready(result), {}, targets=targets, named_targets=())
 

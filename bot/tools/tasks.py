@@ -18,6 +18,7 @@ from bot.tools.edits import field_changes, text_changes
 from bot.tools.overwrites import Overwrite, changed_meanwhile, note_seen, why_destructive
 from bot.tools.projects import access_project, listable, project_resource, project_source, unless_echoed
 from bot.tools.tool import Caller, Input, Local, Plan, Result, tool
+from bot.tools.withholding import listing
 from bot.wording import clip, one_line
 from policy.facts import WORKSPACE, Effect, Kind, Mark
 from policy.sources import Source
@@ -99,7 +100,8 @@ async def tasks_list(caller: Caller, args: TaskQuery) -> Plan:
     sources = {project_source(task.project, caller.mark_of(task.author, task.mark)) for task in found}
     # "No tasks" also tells something about a project that was asked for by name.
     sources.update(project_source(project.name) for project in shown if named_project)
-    result = Result("\n".join(lines) or "No tasks match.", frozenset(sources), withheld=bool(more))
+    text = listing(caller, lines, "No tasks match.", withholds=not named_project)
+    result = Result(text, frozenset(sources), withheld=bool(more))
     targets = tuple(map(project_resource, sorted({source.value for source in sources})))
     named = tuple(project_resource(project.name) for project in shown if named_project)
     seen = {task.name: _values(task, FIELDS[:-1] if task.name in cut else FIELDS) for task in found[:LIST_LIMIT]}
