@@ -15,3 +15,7 @@ class NoAccess(Problem):
 
 class OutcomeUnknown(Problem):
     """An outside change may or may not have happened."""
+
+
+class RequestRefused(Problem):
+    """A model's provider turned a request down, and might take it with less in it."""

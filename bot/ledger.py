@@ -5,12 +5,14 @@ from dataclasses import replace
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
+from bot import attachments
 from bot.telemetry import CALLS
 from bot.tools.tool import Plan, Result
 from policy.decision import Decision
 from policy.facts import Facts
-from storage.base import Json
-from storage.content import sources_of
+from storage.attachments import Attachment
+from storage.base import Base, Json
+from storage.content import Fleeting, Part, Text, sources_of
 from storage.origins import FromStep
 from storage.records import record
 from storage.runs import Call, CallState, EndReason, Run
@@ -83,15 +85,20 @@ def end_as_repeat(tx: Transaction, run: Run, call: Call, earlier: Call) -> bool:
     if not _move(tx, call, call.state, reason=REPEATED):
         return False
     record(tx, "decision", run, call, outcome="repeat", why=REPEATED)
-    return _end(tx, run, call, earlier.state, EndReason.REPEAT, Result(earlier.result, sources_of(earlier.parts)))
+    is_fleeting = any(isinstance(part, Fleeting) for part in earlier.parts)
+    again = Result(earlier.result, sources_of(earlier.parts), is_fleeting=is_fleeting)
+    return _end(tx, run, call, earlier.state, EndReason.REPEAT, again)
 
 
 def _end(tx: Transaction, run: Run, call: Call, state: CallState, reason: EndReason, result: Result) -> bool:
-    outcome = {"parts": result.parts, "warning": result.warning, "withheld": result.withheld}
+    parts, rows = _for_storage(run, call, result)
+    outcome = {"parts": parts, "warning": result.warning, "withheld": result.withheld}
     if not _move(tx, call, state, end_reason=reason, before=result.before, undo=result.undo, **outcome):
         return False
+    for row in rows:
+        tx.insert(row)
     tx.after_commit(CALLS.labels(state).inc)
-    if read := sources_of(result.parts):
+    if read := sources_of(parts):
         if isinstance(run.origin, FromStep) and not run.is_command:
             read = frozenset(replace(each, by_agent_step=True) for each in read)
         run.sources = tx.one(Run, run.id).sources | read
@@ -102,6 +109,18 @@ def _end(tx: Transaction, run: Run, call: Call, state: CallState, reason: EndRea
         why = UNPLANNED if reason is EndReason.BAD_INPUT else "" if is_content else result.text
         record(tx, "outcome", run, call, outcome=state, why=why)
     return True
+
+
+def _for_storage(run: Run, call: Call, result: Result) -> tuple[tuple[Part, ...], list[Base]]:
+    """The result as parts, and the rows to which they refer."""
+    pictures, stored = attachments.pictures_of(run, result.pictures, result.sources)
+    rows: list[Base] = [*stored]
+    text: tuple[Part, ...] = ((Fleeting if result.is_fleeting else Text)(result.text, result.sources),)
+    if len(result.text) > attachments.RESULT_CHARACTERS and not result.is_fleeting:
+        name, label = f"{call.tool}-{call.id[-6:]}.txt", f"what {call.tool} gave"
+        rows.append(whole := Attachment(run=run.id, name=name, label=label, text=result.text, sources=result.sources))
+        text = attachments.beginning_of_result(whole, for_model=not run.is_command)
+    return (*text, *pictures, *result.more), rows
 
 
 def _move(tx: Transaction, call: Call, state: CallState, **values: object) -> bool:

@@ -7,8 +7,10 @@ from bot.slack.blocks import Block
 from bot.slack.identity import Person
 from bot.slack.markup import with_names
 from storage.base import well_formed
-from storage.content import Attachment, Part, Text
+from storage.content import Excerpt, Fleeting, Part, Picture, Text, Upload
 from storage.runs import Call
+
+NOT_KEPT = "(What this found is not kept. If it is needed, make the call again.)"
 
 
 def as_text(parts: Iterable[Part]) -> str:
@@ -16,10 +18,14 @@ def as_text(parts: Iterable[Part]) -> str:
         match part:
             case Text():
                 return part.text
-            case Attachment():
+            case Fleeting():
+                return part.text or NOT_KEPT
+            case Picture() | Excerpt():
+                return ""
+            case Upload():
                 return f"The file {part.name}:\n{part.text}"
 
-    return well_formed("\n".join(map(shown, parts)))
+    return well_formed("\n".join(filter(None, map(shown, parts))))
 
 
 def as_blocks(parts: Iterable[Part], people: Mapping[str, Person], *, is_markdown: bool) -> list[Block]:
@@ -27,12 +33,14 @@ def as_blocks(parts: Iterable[Part], people: Mapping[str, Person], *, is_markdow
         match part:
             case Text():
                 return markdown.render(with_names(part.text, people)) if is_markdown else blocks.paragraph(part.text)
-            case Attachment():
+            case Fleeting() | Picture() | Excerpt():
+                return []
+            case Upload():
                 return [blocks.small_print(part.name), *blocks.preformatted(part.text)]
 
     return [block for part in parts for block in shown(part)]
 
 
 def handed_back(calls: Iterable[Call]) -> list[Part]:
-    """The parts that these calls made for the person, which go with the answer. Text is only for the model."""
-    return [part for call in calls for part in call.parts if not isinstance(part, Text)]
+    """The parts that these calls made for the person, which go with the answer. The rest are only for the model."""
+    return [part for call in calls for part in call.parts if isinstance(part, Upload)]

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Discriminator, Field
 
 from policy.sources import Sources
 
@@ -16,16 +18,48 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Attachment:
+class Fleeting:
+    """Text that must not be stored. It lasts while one job holds its call, and is empty once read from a row."""
+
+    text: Annotated[str, Field(exclude=True)] = ""
+    sources: Sources = frozenset()
+    kind: Literal["fleeting"] = "fleeting"
+
+
+@dataclass(frozen=True)
+class Picture:
+    id: str
+    """The row of `PictureData` that holds it."""
+    label: str
+    sources: Sources
+    kind: Literal["picture"] = "picture"
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """How much of an attachment's text was shown. The text itself is a part of its own."""
+
+    name: str
+    label: str
+    start: int
+    end: int
+    size: int
+    sources: Sources
+    is_search: bool = False
+    kind: Literal["excerpt"] = "excerpt"
+
+
+@dataclass(frozen=True)
+class Upload:
     """A file that a tool has made. The model gets it with the result, and the person with the answer."""
 
     name: str
     text: str
     sources: Sources
-    kind: Literal["attachment"] = "attachment"
+    kind: Literal["upload"] = "upload"
 
 
-Part = Text | Attachment
+Part = Annotated[Text | Fleeting | Picture | Excerpt | Upload, Discriminator("kind")]
 """A new kind of part is declared here, and `bot.parts` says how it is shown."""
 
 
@@ -64,3 +98,5 @@ class SlackFile:
     filetype: str
     is_clip: bool
     media_type: str = ""
+    is_borrowed: bool = False
+    """The message only points to it, as a forward does, so those who see the message may have no right to it."""

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from policy.facts import Surface
 from policy.sources import Sources
 from storage.base import ID_CHARACTERS, Base, Json, TypedJson, new_id
-from storage.content import Part, Quote, SlackFile, Text
+from storage.content import Excerpt, Fleeting, Part, Quote, SlackFile, Text
 from storage.origins import Continuation, FromMessage, Origin, ReplyTo, ToCaller
 from storage.transaction import Transaction, select
 
@@ -70,6 +70,8 @@ class Run(Base):
     quotes: Mapped[tuple[Quote, ...]] = mapped_column(TypedJson(tuple[Quote, ...]), default=())
     """Other people's words that came with the request."""
     files: Mapped[tuple[SlackFile, ...]] = mapped_column(TypedJson(tuple[SlackFile, ...]), default=())
+    search_token: Mapped[str | None] = mapped_column(default=None, repr=False)
+    """Slack's permission to use its own search for this request. It is removed when the run ends."""
 
     status: Mapped[RunStatus] = mapped_column(default=RunStatus.QUEUED)
     context: Mapped[str] = mapped_column(default="[]")
@@ -77,6 +79,10 @@ class Run(Base):
     sources: Mapped[Sources] = mapped_column(default=frozenset())
     inherited: Mapped[Sources] = mapped_column(default=frozenset())
     """Those of its sources that came with the earlier conversation."""
+    excerpts: Mapped[tuple[Excerpt, ...]] = mapped_column(TypedJson(tuple[Excerpt, ...]), default=())
+    """How much the context shows of each file that is new to the conversation."""
+    pictures_refused: Mapped[bool] = mapped_column(default=False)
+    """The model would not take its pictures, so it went on without them."""
     steps: Mapped[int] = mapped_column(default=0)
     tokens: Mapped[int] = mapped_column(default=0)
     cost: Mapped[float] = mapped_column(default=0)
@@ -247,7 +253,7 @@ class Call(Base):
     @property
     def result(self) -> str:
         """The text of its result."""
-        return "\n".join(part.text for part in self.parts if isinstance(part, Text))
+        return "\n".join(part.text for part in self.parts if isinstance(part, Text | Fleeting))
 
     @property
     def needs_dm(self) -> bool:

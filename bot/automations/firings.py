@@ -133,7 +133,7 @@ class Firings(FollowsStep):
             runs = [*firing.runs, start_run(tx, self.jobs, request).id]
             tx.update(Firing, Firing.id == firing.id, runs=runs, values=firing.values, sources=firing.sources)
             # Nobody sees an earlier step's answer, so its warnings are sent to the author.
-            if warned := warnings(state.last_calls):
+            if state.runs and (warned := warnings(state.runs[-1], state.last_calls)):
                 why = f"Step {number - 1}: {' '.join(warned)} The later steps go on."
                 self.failures.tell(tx, state.automation, why, state.runs[-1].sources, event=firing.event, in_part=True)
 

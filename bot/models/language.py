@@ -2,19 +2,20 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from types import UnionType
 from typing import cast
 from urllib.parse import urlsplit
 
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request
-from pydantic_ai.messages import InstructionPart, ModelMessage, ModelResponse
+from pydantic_ai.messages import BinaryContent, InstructionPart, ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from bot.errors import Problem
+from bot.errors import Problem, RequestRefused
+from bot.models.pictures import with_pictures
 from bot.telemetry import MODEL_FAILURES, watched
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,8 @@ _EXPLANATIONS: list[tuple[type[Exception] | UnionType, str]] = [
     (exceptions.ModelContextWindowExceededError, "This is more than the model can read. Start a new conversation."),
     (exceptions.ContentFilterError, "The model's provider declined this request."),
 ]
+# Some servers answer 500 or 404 to a picture that their model cannot take.
+_MAY_BE_THE_REQUEST = exceptions.ModelRequestRejectedError | exceptions.ModelServerError
 
 
 class LanguageModel:
@@ -42,8 +45,13 @@ class LanguageModel:
             self._settings = cast(ModelSettings, {**self._settings, "openai_store": False})
 
     async def turn(
-        self, instructions: str, messages: Sequence[ModelMessage], tools: list[ToolDefinition]
+        self,
+        instructions: str,
+        messages: Sequence[ModelMessage],
+        tools: list[ToolDefinition],
+        pictures: Mapping[str, BinaryContent] | None = None,
     ) -> ModelResponse:
+        messages = with_pictures(messages, pictures or {})
         parameters = ModelRequestParameters(
             function_tools=tools, instruction_parts=[InstructionPart(content=instructions)]
         )
@@ -58,7 +66,8 @@ class LanguageModel:
             # A provider's error can quote the prompt, so only its kind is logged.
             log.warning("The model failed: %s %s", type(error).__name__, getattr(error, "status_code", ""))
             known = (text for kind, text in _EXPLANATIONS if isinstance(error, kind))
-            raise Problem(next(known, "The model didn't give a usable answer. Try again in a moment.")) from error
+            told = next(known, "The model didn't give a usable answer. Try again in a moment.")
+            raise (RequestRefused if isinstance(error, _MAY_BE_THE_REQUEST) else Problem)(told) from error
 
 
 def _keeps_conversations(name: str, url: str | None) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -22,7 +22,7 @@ from storage.runs import Run
 from storage.transaction import Transaction
 
 if TYPE_CHECKING:
-    from pydantic_ai.messages import ModelMessage, ModelResponse
+    from pydantic_ai.messages import BinaryContent, ModelMessage, ModelResponse
     from pydantic_ai.tools import ToolDefinition
 
 CHARACTERS_PER_TOKEN = 4
@@ -61,6 +61,7 @@ class Meter:
         instructions: str,
         messages: Sequence["ModelMessage"],
         tools: list["ToolDefinition"],
+        pictures: Mapping[str, "BinaryContent"] | None = None,
     ) -> "ModelResponse":
         agent = policy.agent(run.agent)
         model = self.models.of(agent)
@@ -77,7 +78,7 @@ class Meter:
         prompt = [instructions, tools, *(each.parts for each in messages)]
         try:
             async with asyncio.timeout(agent.max_seconds - worked(run)):
-                response = await model.turn(instructions, messages, tools)
+                response = await model.turn(instructions, messages, tools, pictures)
         except (TimeoutError, asyncio.CancelledError, Problem) as ending:
             # A provider charges for an abandoned turn too. A stop or a shutdown cannot wait for the database, though.
             if not isinstance(ending, Problem) or isinstance(ending.__cause__, TimeoutError):

@@ -24,7 +24,18 @@ SURFACES = {
     origins.FromClient: Surface.MCP,
     origins.FromForm: Surface.INLINE,
 }
-CARRIED_ON = ("kind", "context", "sources", "inherited", "steps", "tokens", "cost", "seconds")
+CARRIED_ON = (
+    "kind",
+    "context",
+    "sources",
+    "inherited",
+    "excerpts",
+    "pictures_refused",
+    "steps",
+    "tokens",
+    "cost",
+    "seconds",
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,7 @@ class Request:
     written: str | None = None
     quotes: tuple[Quote, ...] = ()
     files: tuple[SlackFile, ...] = ()
+    search_token: str | None = field(default=None, repr=False)
     sources: Sources = frozenset()
     """The sources of whatever has been filled into its text or its calls."""
     calls: tuple[Proposal, ...] = ()

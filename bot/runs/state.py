@@ -14,10 +14,12 @@ from pydantic_ai.messages import (
     ToolReturnPart,
 )
 
+from bot.models.pictures import reference_to
 from bot.parts import as_text
 from bot.tools.tool import UNPARSED
 from bot.wording import clip
 from storage.base import Json, new_id
+from storage.content import Picture
 from storage.runs import ApprovedStep, Call, CallState, Run, Turn, calls_of, count_turns, turns_of
 from storage.transaction import Transaction
 
@@ -90,7 +92,9 @@ class RunState:
         for call in self.calls:
             waiting = NOT_CONNECTED if call.state is CallState.CONNECTING else STILL_OPEN
             result = waiting if call.is_open else " ".join(filter(None, [as_text(call.parts), call.warning]))
-            results[call.turn].append(ToolReturnPart(call.tool, result, call.model_call_id))
+            pictures = [reference_to(part) for part in call.parts if isinstance(part, Picture)]
+            content = [result, *pictures] if pictures else result
+            results[call.turn].append(ToolReturnPart(call.tool, content, call.model_call_id))
         messages: list[ModelMessage] = [ModelRequest.user_text_prompt(self.run.text)]
         for turn in self.turns:
             messages += [*parsed(turn.response), ModelRequest(results[turn.id])]

@@ -125,6 +125,6 @@ def end_run(tx: Transaction, run: Run, status: RunStatus, **values: object) -> b
         fields = {"run": run.id, "surface": run.surface, "status": status, "steps": run.steps, "tokens": run.tokens}
         log.info("A run ended", extra={"fields": fields})
 
-    if ended := change_open_run(tx, run.id, status=status, **values):
+    if ended := change_open_run(tx, run.id, status=status, search_token=None, **values):
         tx.after_commit(note)
     return ended

@@ -1,16 +1,19 @@
 """A run's turns: asking the model, and storing the calls that it or a typed command proposes."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from pydantic_ai.messages import ModelResponse
+from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.tools import ToolDefinition
 
 from bot import ledger
 from bot.access.access import People
 from bot.access.policies import Policy
 from bot.connections.toolbox import Toolbox
-from bot.errors import Problem
+from bot.errors import Problem, RequestRefused
 from bot.interrupts import Interrupts, Stopped
+from bot.models import pictures
 from bot.models.meter import Meter, check_limits, spent, worked
 from bot.runs.context import prompt, tool_choice
 from bot.runs.replies.answers import Answer
@@ -23,7 +26,7 @@ from storage.runs import EndReason, Run, RunStatus, change_open_run
 from storage.transaction import Transaction
 
 # Reading a request sets these columns of its run. They are stored with its first turn.
-SET_BY_READING = ("text", "kind", "surface", "agent", "context", "sources", "inherited")
+SET_BY_READING = ("text", "kind", "surface", "agent", "context", "sources", "inherited", "excerpts")
 
 
 @dataclass(frozen=True)
@@ -52,12 +55,25 @@ class Turns:
         destination = await destination_of(self.people, access, run)
         instructions = await prompt.instructions(access, run, destination)
         tools = prompt.tool_definitions(access, run, state.calls, self.toolbox.catalog(access.policy))
-        turn = self.meter.turn(access.policy, run, instructions, state.messages(), tools)
+        turn = self._ask(access.policy, run, instructions, state.messages(), tools)
         response = await self.interrupts.unless_stopped(run.id, turn)
 
         # An outage from here on starts the job again, which must not pay for this turn twice.
         paid = self._paid[run.id] = PaidTurn(replace(run, seconds=worked(run)), len(state.turns), response, destination)
         return await self.act_on(state, paid, access.policy)
+
+    async def _ask(
+        self, policy: Policy, run: Run, instructions: str, messages: list[ModelMessage], tools: list[ToolDefinition]
+    ) -> ModelResponse:
+        """No provider says beforehand whether a model takes pictures, so they are tried, and left out if need be."""
+        ask = partial(self.meter.turn, policy, run, instructions, messages, tools)
+        if run.pictures_refused or not (ids := pictures.referred_to(messages)):
+            return await ask()
+        with suppress(RequestRefused):
+            return await ask(await self.db.read(partial(pictures.load, ids=ids)))
+        response = await ask()
+        run.pictures_refused = True
+        return response
 
     def recall(self, state: RunState) -> PaidTurn | None:
         """The turn that an outage interrupted. The run is put back too, so its sources are what the model read."""
@@ -90,7 +106,7 @@ class Turns:
 
         def store(tx: Transaction) -> None:
             read = {name: getattr(run, name) for name in SET_BY_READING if run.status is RunStatus.QUEUED}
-            columns = {"status": RunStatus.RUNNING, **spent(run), **read}
+            columns = {"status": RunStatus.RUNNING, "pictures_refused": run.pictures_refused, **spent(run), **read}
             if state.is_overtaken(tx) or not change_open_run(tx, run.id, **columns):
                 raise Stopped
             run.status = RunStatus.RUNNING

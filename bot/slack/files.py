@@ -1,11 +1,59 @@
 """Files that people attach, as typed values, and their download."""
 
+from dataclasses import dataclass, field
+
 from bot.errors import Problem
 from bot.slack.api import SlackApi, SlackRefused
 from storage.base import Json
 from storage.content import SlackFile
 
 CLIP_SUBTYPES = ("slack_audio", "slack_video")
+THUMBNAIL_WIDTHS = (1024, 960, 800, 720, 480, 360)
+MISSING = ("file_not_found", "file_deleted", "not_visible", "access_denied")
+
+
+class FileRefused(Problem):
+    def __init__(self, code: str) -> None:
+        self.is_missing = code in MISSING
+        super().__init__(
+            "It has been deleted." if code == "file_deleted" else f"Slack wouldn't show me the file ({code})."
+        )
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    """What Slack says of a file when it is asked."""
+
+    id: str
+    name: str
+    media_type: str
+    thumbnail: str
+    """The address of Slack's own copy of a picture, if it has made one."""
+    size: int
+    version: str
+    uploader: str
+    channels: tuple[str, ...]
+    """The channels and DMs in which it is posted, as far as Behalf sees them."""
+    is_external: bool
+    raw: Json = field(repr=False)
+
+
+async def stored_file(api: SlackApi, file_id: str) -> StoredFile:
+    raw = await file_info(api, file_id)
+    listed = [channel for kind in ("channels", "groups", "ims") for channel in raw.get(kind) or ()]
+    shared = [channel for channels in (raw.get("shares") or {}).values() for channel in channels]
+    return StoredFile(
+        id=file_id,
+        name=raw.get("name") or raw.get("title") or "",
+        media_type=raw.get("mimetype") or "",
+        thumbnail=next(filter(None, (raw.get(f"thumb_{width}") for width in THUMBNAIL_WIDTHS)), ""),
+        size=raw.get("size") or 0,
+        version=" ".join(str(raw.get(key, "")) for key in ("size", "updated", "edit_timestamp")),
+        uploader=raw.get("user") or "",
+        channels=tuple(dict.fromkeys([*listed, *shared])),
+        is_external=bool(raw.get("is_external")),
+        raw=raw,
+    )
 
 
 def parse_file(raw: Json) -> SlackFile:
@@ -32,7 +80,7 @@ async def file_info(api: SlackApi, file_id: str, **args: str) -> Json:
     try:
         return dict((await api.read("files.info", file=file_id, **args))["file"])
     except SlackRefused as error:
-        raise Problem(f"Slack wouldn't show me the file ({error.code}).") from error
+        raise FileRefused(error.code) from error
 
 
 async def download(api: SlackApi, file: Json, limit: int) -> bytes:

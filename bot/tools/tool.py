@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from bot.access.access import Access, People
 from bot.errors import Problem
 from bot.network import Network
+from bot.reading import Image
 from bot.slack.api import SlackApi
 from bot.slack.outbox import Outbox
 from bot.validation import TOOL_INPUT, in_words
@@ -22,7 +23,7 @@ from policy.principals import Who
 from policy.resources import Resource
 from policy.sources import Source, Sources
 from storage.base import Json, digest
-from storage.content import Part, Text
+from storage.content import Part
 from storage.database import Database
 from storage.origins import FromClient, FromStep
 from storage.runs import Call, Run, UndoStep
@@ -37,6 +38,7 @@ MASK = "••••••••"
 @dataclass(frozen=True)
 class Result:
     text: str
+    """If it is too long for the context, it is kept as an attachment, and the model gets its beginning."""
     sources: Sources = frozenset()
     """These are empty for a result that only echoes its input."""
     warning: str | None = None
@@ -47,10 +49,10 @@ class Result:
     undo: UndoStep | None = None
     more: tuple[Part, ...] = ()
     """Parts beside the text, such as a file."""
-
-    @property
-    def parts(self) -> tuple[Part, ...]:
-        return Text(self.text, self.sources), *self.more
+    pictures: tuple[Image, ...] = ()
+    """They have the same sources as the text."""
+    is_fleeting: bool = False
+    """The text must not be stored. The model has it until the run waits or ends."""
 
 
 @dataclass(frozen=True)

@@ -80,13 +80,13 @@ async def test_a_crash_while_connecting_loses_nothing(office, shared):
     assert len(shared.calls) == 1
 
 
-async def test_megabytes_are_cut_and_the_person_is_told(office, open_app):
+async def test_of_megabytes_the_model_gets_the_beginning_and_the_person_is_told(office, open_app):
     open_app.offer("search", lambda *_: "x" * 5_000_000, read_only=True)
     await add_app(office, "tracker", open_app)
 
     replies = await office.dm(office.priya, "look", call("tracker_search"), "Here.")
 
-    assert "tracker gave 5,000,000 characters, and I read the first 50,000" in replies.text
+    assert "of the 5,000,000 characters of what tracker_" in replies.text
     assert len(office.model.prompts[-1].text) < 60_000
 
 

@@ -22,15 +22,20 @@ class Prompt:
         return "\n".join(str(message.get("content") or "") for message in self.body["messages"])
 
     @property
+    def _since_the_request(self):
+        """Pictures in results come in a message of the user's, which is no request."""
+        messages = self.body["messages"]
+        asked = [at for at, each in enumerate(messages) if each["role"] == "user" and isinstance(each["content"], str)]
+        return messages[asked[-1] :]
+
+    @property
     def request(self):
-        return next(each["content"] for each in reversed(self.body["messages"]) if each["role"] == "user")
+        return self._since_the_request[0]["content"]
 
     @property
     def results(self):
         """The results of the calls made since the request."""
-        messages = self.body["messages"]
-        start = max(at for at, each in enumerate(messages) if each["role"] == "user")
-        return [each["content"] for each in messages[start:] if each["role"] == "tool"]
+        return [each["content"] for each in self._since_the_request if each["role"] == "tool"]
 
 
 def call(tool, /, **arguments):

@@ -7,7 +7,7 @@ from bot.tools import people
 from bot.tools.tool import Caller, Input, Plan, Result, ready, tool
 from policy.facts import WORKSPACE, Kind
 from policy.sources import Source
-from storage.content import Attachment
+from storage.content import Upload
 from storage.tasks import Task
 from tests.harness.model import call, mail, task
 from tests.harness.office import email
@@ -17,7 +17,7 @@ from tests.operations.test_http import fetch
 @tool(WORKSPACE, Kind.READ)
 async def board_export(caller: Caller, args: Input) -> Plan:
     """Export the board's budget."""
-    file = Attachment("budget.csv", "item,cost\nCANARY,7", frozenset([Source("project", "board", "board")]))
+    file = Upload("budget.csv", "item,cost\nCANARY,7", frozenset([Source("project", "board", "board")]))
     return Plan("Export", ready(Result("Exported.", more=(file,))), {})
 
 
@@ -26,7 +26,7 @@ async def board_close(caller: Caller, args: Input) -> Plan:
     """Close the board, unless it has tasks."""
     if await caller.services.db.read(lambda tx: tx.first(Task)):
         raise Problem("It still has tasks.")
-    return Plan("Close", ready(Result("Closed.", more=(Attachment("minutes.txt", "All agreed", frozenset()),))), {})
+    return Plan("Close", ready(Result("Closed.", more=(Upload("minutes.txt", "All agreed", frozenset()),))), {})
 
 
 @tool(WORKSPACE, Kind.READ)

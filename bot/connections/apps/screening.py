@@ -23,8 +23,9 @@ from policy.rulebook import Rulebook
 from storage.base import Json
 from storage.connections import Connection, Transport
 
-# More is screened than is read, since a secret can straddle the cut, and a file's name can follow its text.
-SCREENED_CHARACTERS = 100_000
+# A long result is screened in pieces, so that other requests get their turn. A name can straddle two of them.
+PIECE_CHARACTERS = 100_000
+OVERLAP = 5000
 
 OWN_FILE = "That could be one of my own files, which I never hand out or change. If it is another, give its whole path."
 OWN_FOLDER = "That folder holds my own files, which I never hand out or change. Name a file or another folder in it."
@@ -79,17 +80,22 @@ class Screen:
 
     def reason_to_withhold(self, result: str, beside: object = None) -> str | None:
         """`beside` is what came with the text, and may be all that says where it is from."""
-        shallow = is_shallow(self.definition)
         rules = self._forbidding()
-        looks_for_own = self._may_see_this_disk and not shallow and not LISTING.issuperset(self._name)
-        if not (rules or looks_for_own):
+        if not (rules or self._looks_for_own_files):
             return None
-        text = named_resources.unescaped(f"{result[:SCREENED_CHARACTERS]}\n{json.dumps(beside)[:SCREENED_CHARACTERS]}")
+        whole = f"{result}\n{json.dumps(beside)}"
+        pieces = (whole[at : at + PIECE_CHARACTERS + OVERLAP] for at in range(0, len(whole), PIECE_CHARACTERS))
+        return next(filter(None, (self._named_in(named_resources.unescaped(each), rules) for each in pieces)), None)
+
+    def _named_in(self, text: str, rules: list[Rule]) -> str | None:
+        shallow = is_shallow(self.definition)
         # A list of one folder may show a protected name, and a file may speak of another.
         paths = {path for path in named_resources.paths_in(text) if path.startswith("/") or not shallow}
         roots = self._roots()
         starts = roots | {each for path in self.targets.paths for each in self._readings(path, roots)}
-        if looks_for_own and self._finds_own_file(named_resources.paths_in(IN_PASSING.sub("", text)), starts):
+        if self._looks_for_own_files and self._finds_own_file(
+            named_resources.paths_in(IN_PASSING.sub("", text)), starts
+        ):
             return "one of my own files, which I never hand out"
         named = list(named_resources.things_in(text, rules, self.connection.mappings))
         if any(rule.pattern.kind == "file" for rule in rules):
@@ -113,6 +119,10 @@ class Screen:
     def _may_see_this_disk(self) -> bool:
         names_a_folder_here = str(self.given.get("repo") or self.given.get("repository")).startswith(("/", "~"))
         return self.is_near and (names_a_folder_here or not is_in_repository(self.definition))
+
+    @property
+    def _looks_for_own_files(self) -> bool:
+        return self._may_see_this_disk and not is_shallow(self.definition) and not LISTING.issuperset(self._name)
 
     @property
     def _gives_only_names(self) -> bool:

@@ -1,21 +1,19 @@
 """A connected app's tools as Behalf's own: planned, and then called with the asker's account."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from functools import partial
 
 import httpx2
-from mcp_types import CallToolResult, EmbeddedResource, ResourceLink, TextContent, TextResourceContents
 
 from bot.access.audiences import THE_WORLD
 from bot.connections.accounts.credentials import Accounts
 from bot.connections.accounts.links import Links
-from bot.connections.apps import arguments, definitions, listings, passwords
+from bot.connections.apps import arguments, definitions, listings, passwords, results
 from bot.connections.apps.account_checks import AccountChecks
 from bot.connections.apps.definitions import Definition
-from bot.connections.apps.screening import SCREENED_CHARACTERS, Screen
+from bot.connections.apps.screening import Screen
 from bot.connections.apps.servers import Exchange, Servers
 from bot.connections.apps.targets import targets_of
 from bot.connections.own_files import OwnFiles
@@ -25,7 +23,7 @@ from bot.slack import blocks
 from bot.slack.outbox import Address
 from bot.tools.addresses import was_typed
 from bot.tools.tool import Caller, Connected, Plan, Query, Remote, Result, Services, Tool, shown_value
-from bot.wording import clip, counted
+from bot.wording import clip
 from policy.facts import Effect
 from policy.resources import Resource
 from storage import policies
@@ -33,8 +31,6 @@ from storage.base import Json
 from storage.connections import AppTool, Connection, Transport
 from storage.records import Record
 from storage.transaction import Transaction
-
-RESULT_CHARACTERS = 50_000
 
 
 class Apps:
@@ -86,9 +82,10 @@ class Apps:
 
         async def perform(exchange: Exchange) -> Result:
             answer = await self._servers.call(exchange, definition.name, planned, is_change=caller.tool.is_change)
+            contents = await results.contents_of(answer)
             # The call is made, and must not be called unknown because the database is away.
-            text = await outlasting_outages(partial(exchange.login.redacted, _as_text(answer)))
-            if reason := await asyncio.to_thread(screen.reason_to_withhold, text, _beside_the_text(answer)):
+            text = await outlasting_outages(partial(exchange.login.redacted, contents.text))
+            if reason := await asyncio.to_thread(screen.reason_to_withhold, text, results.beside_the_text(answer)):
                 warning = f"I have withheld what {connection.name} answered, since it names {reason}."
                 is_done = caller.tool.is_change and not answer.is_error
                 return Result(
@@ -98,10 +95,10 @@ class Apps:
                 )
             read = (Resource("connection", connection.name), *targets.resources)
             sources = frozenset(caller.outside(each, f"results from {connection.name}") for each in read)
-            safe = clip(
-                passwords.scrubbed(text[:SCREENED_CHARACTERS], [*secrets, *self.own.secrets]), RESULT_CHARACTERS
-            )
-            return Result(safe, sources, _cut_warning(connection, text), failed=answer.is_error)
+            safe = passwords.scrubbed(text, [*secrets, *self.own.secrets])
+            gaps = " ".join(dict.fromkeys(contents.left_out))
+            about_gaps = f"About what {connection.name} answered: {gaps}" if gaps else None
+            return Result(safe, sources, about_gaps, failed=answer.is_error, pictures=tuple(contents.pictures))
 
         @asynccontextmanager
         async def connect() -> AsyncIterator[Remote]:
@@ -147,11 +144,13 @@ class Apps:
             policies.next_version(tx)
             told = f"{connection.name} has listed its tools. {changes.in_words(connection.name)}"
             tx.insert(Record(event="policy", who=connection.name, what="list tools", outcome="done", why=told))
+            # The app chose these names, so a model that later reads the DM is not given them.
+            gist = f"{connection.name} has changed its tools. To see how: /behalf connection show {connection.name}"
             for admin in admins:
                 content = blocks.paragraph(
                     f"{told} To see them: ", blocks.code(f"/behalf connection show {connection.name}")
                 )
-                services.outbox.post(tx, Address(admin), content)
+                services.outbox.post(tx, Address(admin), content, text=gist)
 
         await services.db.write(note)
 
@@ -165,30 +164,3 @@ def _has_rules_on_folders(caller: Caller) -> bool:
     access = caller.access
     rules = access.policy.rulebook.bearing_on(access.principal, caller.tool, [Resource("file", "/**")])
     return any(rule.effect is not Effect.ALLOW and rule.pattern.value != "*" for rule in rules)
-
-
-def _cut_warning(connection: Connection, text: str) -> str | None:
-    if len(text) <= RESULT_CHARACTERS:
-        return None
-    return f"{connection.name} gave {counted(len(text), 'character')}, and I read the first {RESULT_CHARACTERS:,}."
-
-
-def _beside_the_text(result: CallToolResult) -> object:
-    embedded = [str(part.resource.uri) for part in result.content if isinstance(part, EmbeddedResource)]
-    return [embedded, result.structured_content]
-
-
-def _as_text(result: CallToolResult) -> str:
-    parts = []
-    for part in result.content:
-        match part:
-            case TextContent(text=text) | EmbeddedResource(resource=TextResourceContents(text=text)):
-                parts.append(text)
-            case ResourceLink():
-                parts.append(f"{part.name}: {part.uri}")
-            case _:
-                parts.append(f"({part.type} content, which Behalf doesn't read)")
-    if not parts and result.structured_content is not None:
-        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
-    # An app's JSON can hold half a surrogate pair, which no provider takes.
-    return "\n".join(parts).encode(errors="replace").decode() or "(No text.)"

@@ -1,6 +1,6 @@
 """Everything that comes before a request in the model's context: the conversation, and the attached files."""
 
-from pydantic_ai.messages import ModelMessage, ModelRequest
+from pydantic_ai.messages import ModelMessage
 
 from bot.access.access import Access
 from bot.runs.context.attachments import Attachments
@@ -20,8 +20,9 @@ class Contexts:
     async def gather(self, run: Run, access: Access) -> tuple[list[ModelMessage], Sources]:
         """The messages that come before the request, and their sources. What the person may not read is left out."""
         messages, sources, files = await self._history.gather(run, access)
-        read = await self._attachments.read(run, access, files)
-        return messages + ([ModelRequest.user_text_prompt(read.text)] if read.text else []), sources | read.sources
+        shown = await self._attachments.read(run, access, files)
+        run.excerpts = shown.excerpts
+        return messages + shown.messages, sources | shown.sources
 
     async def leave_out_files(self, run: Run, access: Access) -> None:
         """Say that a typed command has not used the files that came with it."""

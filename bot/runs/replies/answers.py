@@ -57,7 +57,7 @@ class Answers:
             return await self.give_up(run, str(problem))
         text, made = clip(answer.text, ANSWER_CHARACTERS), parts.handed_back(calls)
         cut_short = answer.status is not RunStatus.DONE
-        receipt = warnings(calls) if run.is_command else receipt_for(calls, cut_short=cut_short)
+        receipt = warnings(run, calls) if run.is_command else receipt_for(run, calls, cut_short=cut_short)
         if isinstance(run.reply_to, ToCaller):
             text = parts.as_text([Text(text), *made, *map(Text, receipt)])
         body = parts.as_blocks([Text(text, run.sources), *made], directory.staff.known, is_markdown=answer.by_model)

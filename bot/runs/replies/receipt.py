@@ -1,16 +1,19 @@
 """A model may claim anything, so what was not done, or is in doubt, is stated from the stored calls."""
 
+from bot.attachments import left_unread
 from bot.tools.catalog import HANDOVER
 from bot.wording import clip
+from storage.content import Excerpt
 from storage.runs import Call, CallState, EndReason, Run, RunStatus
 
 NOTES_SHOWN = 10
 NOTE_CHARACTERS = 800
+NO_PICTURES = "The model wouldn't take pictures, so I went on without them. Paste their text if it matters."
 
 
-def receipt_for(calls: list[Call], *, cut_short: bool) -> list[str]:
+def receipt_for(run: Run, calls: list[Call], *, cut_short: bool) -> list[str]:
     """The lines under an answer. If the run was cut short, they also state what was done, since no model has."""
-    urgent, notes = warnings(calls), []
+    urgent, notes = warnings(run, calls), []
     for call in calls:
         corrected = call.end_reason is EndReason.BAD_INPUT and _was_put_right(call, calls)
         if call.state is CallState.UNKNOWN:
@@ -23,8 +26,11 @@ def receipt_for(calls: list[Call], *, cut_short: bool) -> list[str]:
     return lines if len(lines) <= NOTES_SHOWN else [*lines[:NOTES_SHOWN], "Details has the rest."]
 
 
-def warnings(calls: list[Call]) -> list[str]:
-    return [f"⚠️ {call.warning}" for call in calls if call.warning]
+def warnings(run: Run, calls: list[Call]) -> list[str]:
+    """What the answer may lack, because a result or a file was not read whole."""
+    excerpts = [*run.excerpts, *(part for call in calls for part in call.parts if isinstance(part, Excerpt))]
+    lines = [*(call.warning for call in calls if call.warning), *left_unread(excerpts)]
+    return [f"⚠️ {line}" for line in lines + [NO_PICTURES] * run.pictures_refused]
 
 
 def trouble_in(run: Run, calls: list[Call]) -> str | None:

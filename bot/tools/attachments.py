@@ -1,0 +1,87 @@
+"""Reading on in an attachment, and opening a file that is posted elsewhere in Slack."""
+
+import asyncio
+import re
+
+from pydantic import Field
+
+from bot.attachments import EXCERPT_CHARACTERS, excerpt_of, how_to_read_on, matches_in
+from bot.errors import NoAccess, Problem
+from bot.slack.files import FileRefused, StoredFile, stored_file
+from bot.tools.slack_files import NOT_THEIRS, Opener, source_of, where_posted
+from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
+from bot.wording import clip
+from policy.facts import WORKSPACE, Kind
+from policy.resources import resource
+from storage.attachments import Attachment, attachment_named
+
+_SLACK_FILE = re.compile(
+    r"^(F[A-Z0-9]{6,})$|/files(?:-pri)?/[A-Z0-9]+[/-](F[A-Z0-9]+)\b|/docs/[A-Z0-9]+/(F[A-Z0-9]+)\b"
+)
+
+
+class Reading(Input):
+    name: str = Field(min_length=1, max_length=1000, description="An attachment's name, or a Slack file's link or id.")
+    start: int = Field(0, ge=0, description="The character from which to read on.")
+    find: str = Field("", max_length=200, description="Exact words. Only the passages that hold them are shown.")
+    page: int = Field(1, ge=1, description="For a long scan, the page from which to show pictures.")
+
+
+@tool(WORKSPACE, Kind.READ)
+async def attachment_read(caller: Caller, args: Reading) -> Plan:
+    """Read on in a long file or result of this conversation, or open a document or picture posted in Slack."""
+    given = args.model_dump(exclude_defaults=True)
+    link = _SLACK_FILE.search(args.name)
+    kept = None if link else await access_attachment(caller, args.name)
+    file_id = next(filter(None, link.groups())) if link else kept and kept.slack_file
+    # Slack is asked even about a file that is kept, so that a deleted one is gone.
+    file = await _access_file(caller, file_id) if file_id else None
+    if kept and not file:
+        read = Remote(lambda: _read(kept, args))
+        return Plan(f"Read {kept.label}", read, given, summary_sources=kept.sources)
+    if file is None or (run := caller.run) is None:
+        raise NoAccess(NOT_THEIRS)
+    if kept:
+        (source,) = kept.sources
+    else:
+        source = source_of(file.name, await where_posted(caller.access, file, run, caller.readers))
+
+    async def perform() -> Result:
+        return await _read(
+            await Opener(caller.services.db, caller.services.api, run).open(file, source, args.page), args
+        )
+
+    targets = (resource("channel", source.value),) if source.kind == "channel" else ()
+    return Plan(f"Read {source.label}", Remote(perform), given, summary_sources=frozenset([source]), targets=targets)
+
+
+async def access_attachment(caller: Caller, name: str) -> Attachment:
+    """The only way to an attachment by its name. It names no others, since a file's name is its uploader's text."""
+    run = caller.run
+    kept = run and await caller.services.db.read(lambda tx: attachment_named(tx, run, name))
+    if kept is None:
+        raise Problem(f"This conversation has no attachment “{clip(name, 80)}”. Give its exact name, or a file's link.")
+    if not await caller.access.may_read(kept.sources):
+        raise NoAccess("You can no longer read what that attachment came from.")
+    return kept
+
+
+async def _access_file(caller: Caller, file_id: str) -> StoredFile:
+    try:
+        return await stored_file(caller.services.api, file_id)
+    except FileRefused as refusal:
+        # A file that is gone reads the same as one that is hidden.
+        raise (NoAccess(NOT_THEIRS) if refusal.is_missing else refusal) from None
+
+
+async def _read(attachment: Attachment, args: Reading) -> Result:
+    heading = f'"{attachment.name}" is {attachment.shape}. {attachment.caveat}'.strip()
+    if args.find:
+        passages, excerpts = await asyncio.to_thread(matches_in, attachment, args.find, args.start)
+        return Result(f"{heading} {passages}", attachment.sources, more=tuple(excerpts))
+    if args.start and args.start >= len(attachment.text):
+        raise Problem(f"It ends before that start, at {len(attachment.text):,} characters.")
+    text, shown = excerpt_of(attachment, args.start, EXCERPT_CHARACTERS)
+    pictures = () if args.start else attachment.pictures
+    about = f"{heading} {how_to_read_on(shown)}".strip()
+    return Result(f"{about}\n{text}", attachment.sources, attachment.caveat or None, more=(shown, *pictures))
