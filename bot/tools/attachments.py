@@ -58,7 +58,7 @@ async def attachment_read(caller: Caller, args: Reading) -> Plan:
 async def access_attachment(caller: Caller, name: str) -> Attachment:
     """The only way to an attachment by its name. It names no others, since a file's name is its uploader's text."""
     run = caller.run
-    kept = run and await caller.services.db.read(lambda tx: attachment_named(tx, run, name))
+    kept = await caller.services.db.read(lambda tx: attachment_named(tx, run, name)) if run else None
     if kept is None:
         raise Problem(f"This conversation has no attachment “{clip(name, 80)}”. Give its exact name, or a file's link.")
     if not await caller.access.may_read(kept.sources):

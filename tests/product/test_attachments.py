@@ -205,7 +205,7 @@ async def test_files_past_the_newest_ten_are_named_and_can_be_opened(office):
     told = await office.dm(office.priya, "more", call("attachment_read", name=old.id), files=more)
 
     assert f"opens them by id: {old.id}" in office.model.prompts[-1].text
-    assert "I couldn't read “old.txt”. I open only the newest 10" in told.text and "CANARY" in told.text
+    assert "I opened only the newest 10 files" in told.text and "CANARY" in told.text
 
 
 async def test_a_file_that_is_announced_by_its_id_alone_is_read(office):
