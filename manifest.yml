@@ -38,7 +38,8 @@ oauth_config:
       - channels:read # know who can see a channel
       - groups:read
       - mpim:read
-      - files:read # huddle transcripts, voice clips and uploaded transcripts
+      - files:read # documents, pictures, voice clips and transcripts
+      - search:read.public # search public channels
       - users:read # tell members from guests and outsiders
       - users:read.email # Reply-To, and finding a colleague's address
       - usergroups:read # shares, grants and rules for a group

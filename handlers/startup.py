@@ -44,6 +44,10 @@ def manifest(*, agent_view: bool = False) -> Any:
     return app
 
 
+def wanted_scopes(settings: Settings) -> list[str]:
+    return list(manifest(agent_view=settings.behalf_agent_view)["oauth_config"]["scopes"]["bot"])
+
+
 def database_at(settings: Settings) -> tuple[str, Database]:
     """Returns the name of the setting that points at the database, and the database, which is not yet connected."""
     if settings.behalf_database_url:

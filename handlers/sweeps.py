@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from bot.admin.keys import Keys
+from bot.admin.new_tools import NewTools
 from bot.api.webhook import Webhook
 from bot.approvals.approvals import Approvals
 from bot.automations.failures import Failures
@@ -94,6 +95,7 @@ async def sweeping(registry: Registry, retention_days: float) -> AsyncIterator[N
         (partial(db.write, record_counts), TIDY_SECONDS),
         (relist_people, RELIST_SECONDS),
         (registry[Keys].revoke_all_lapsed, RELIST_SECONDS),
+        (registry[NewTools].announce, RELIST_SECONDS),
         (registry[Clients].sweep, RELIST_SECONDS),
         (partial(registry[Servers].end_unused_programs, db), DUE_SECONDS),
         (remove_old_text, TIDY_SECONDS),

@@ -167,7 +167,7 @@ def revision_of(connection: sa.Connection) -> str | None:
 
 def upgrade(connection: sa.Connection, revision: str) -> None:
     config = _alembic()
-    config.attributes["connection"] = connection
+    config.attributes.update(connection=connection, was_empty=revision_of(connection) is None)
     command.upgrade(config, revision)
 
 

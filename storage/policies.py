@@ -81,6 +81,13 @@ class GrantedTool(Base):
     setting: Mapped[Setting] = mapped_column(default=Setting.UNSET)
 
 
+class KnownTool(Base):
+    """A built-in tool that the installation began with, or that its admins have been told of."""
+
+    __tablename__ = "known_tools"
+    name: Mapped[str] = mapped_column(primary_key=True)
+
+
 class StoredRule(Base):
     __tablename__ = "rules"
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)

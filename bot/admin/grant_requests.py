@@ -1,4 +1,4 @@
-"""The Ask an admin button, an admin's answer from the DM or App Home, and the checklist's Grant button."""
+"""The Ask an admin button, an admin's answer from the DM or App Home, and every other Grant button."""
 
 from bot.access.access import Access, People
 from bot.admin import grants
@@ -54,7 +54,11 @@ class GrantRequests:
         actor = await self._afresh(access)
         if "request" in about:
             return await self.answer(actor, GrantRequest(**about["request"]), granted=True)
-        return await grants.add(actor, self._toolbox.catalog(actor.policy), grants.Selection(**about))
+        catalog = self._toolbox.catalog(actor.policy)
+        edits = [
+            await grants.add(actor, catalog, grants.Selection(**each)) for each in about.get("selections", [about])
+        ]
+        return lambda tx: " ".join(edit(tx) for edit in edits)
 
     async def decline(self, access: Access, about: Json) -> Change:
         return await self.answer(await self._afresh(access), GrantRequest(**about["request"]), granted=False)

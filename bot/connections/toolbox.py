@@ -32,8 +32,10 @@ class Toolbox:
         if self._latest is None or self._latest[0] != policy.version:
             databases = [each for each in policy.connections.values() if each.transport is Transport.DATABASE]
             offered = [row for row in policy.app_tools if row.latest and row.connection in policy.connections]
+            # An app's tool that had a name before a built-in one did keeps it, even while the app does not offer it.
+            taken = {row.name.lower() for row in policy.app_tools}
             tools = [
-                *self.built_in,
+                *(tool for tool in self.built_in if tool.name not in taken),
                 *(tool for each in databases for tool in database_tools(each, self._vault)),
                 *(self._apps.tool(policy.connections[row.connection], row) for row in offered),
             ]
