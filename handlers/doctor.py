@@ -1,5 +1,6 @@
 """`behalf doctor`: tries each thing that Behalf depends on, and says how to mend each fault."""
 
+import asyncio
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
@@ -18,6 +19,8 @@ from bot.connections.toolbox import Toolbox
 from bot.errors import Problem
 from bot.huddles.addressing import find_requests
 from bot.huddles.slack_transcript import NoTranscript, slack_transcript
+from bot.reading import Unreadable, convert
+from bot.slack import scopes
 from bot.slack.directory import Directory
 from bot.slack.threads import read_root
 from bot.tools.smtp import is_encrypted
@@ -29,6 +32,18 @@ from handlers.settings import Settings, load_settings
 from handlers.tracing import tracing
 from storage.connections import Connection, Transport
 from storage.database import Database, Outage
+
+# Each of these is read by another library. A PDF page with no text on it is drawn as a picture.
+SAMPLE_FILES = {
+    "document.rtf": rb"{\rtf1 Behalf}",
+    "notes.txt": b"Behalf",
+    "picture.gif": b"GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2D\1\0;",
+    "scan.pdf": b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+    b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+    b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 72 72]/Contents 4 0 R>>endobj\n"
+    b"4 0 obj<</Length 14>>stream\n9 9 50 50 re f\nendstream endobj\n"
+    b"trailer<</Root 1 0 R>>\nstartxref\n0\n%%EOF",
+}
 
 
 @dataclass(frozen=True)
@@ -53,6 +68,7 @@ async def examine(huddle: str | None) -> AsyncIterator[Finding]:
         "Database": _database,
         "Model": _model,
         "Mail": _mail,
+        "Files": _files,
     }
     if settings.behalf_traces:
         checks["Traces"] = _traces
@@ -105,14 +121,13 @@ async def _connection(connection: Connection, db: Database, accounts: Accounts, 
 async def _bot_token(settings: Settings, session: aiohttp.ClientSession) -> str:
     api = startup.slack_api(settings, session)
     directory = Directory(api, await startup.identify(settings, api))
-    header = (await api.client.auth_test()).headers.get("x-oauth-scopes")
-    if header is None:
+    missing = await scopes.lacking(api, startup.wanted_scopes(settings))
+    if missing is None:
         return "Slack accepts the token, but did not say which scopes it has."
-    held = set(header.replace(",", " ").split())
-    needed = startup.manifest(agent_view=settings.behalf_agent_view)["oauth_config"]["scopes"]["bot"]
-    if missing := [scope for scope in needed if scope not in held]:
+    if missing:
         command = "behalf manifest --agent-view" if settings.behalf_agent_view else "behalf manifest"
-        raise StartupError(f"The token lacks {listed(missing)}. Update the app from `{command}`, and reinstall it.")
+        mend = f"The token lacks {listed(missing)}. Update the app from `{command}`, and reinstall it."
+        raise StartupError("\n        ".join([mend, *map(scopes.with_use, missing)]))
     for user_id in sorted(settings.behalf_admins):
         person = await directory.people.get(user_id)
         if person is None or not person.is_member:
@@ -154,6 +169,22 @@ async def _mail(settings: Settings, _session: aiohttp.ClientSession) -> str:
             return f"The server accepts a connection, {how}. Nothing was sent."
     except Problem as problem:
         raise StartupError(f"{str(problem).partition('. ')[0]}. Check BEHALF_SMTP_URL.") from None
+
+
+async def _files(_settings: Settings, _session: aiohttp.ClientSession) -> str:
+    async def is_read(name: str, data: bytes) -> bool:
+        with suppress(Unreadable, OSError):
+            found = await convert(data, name=name)
+            return "Behalf" in found.text or bool(found.pictures)
+        return False
+
+    read = await asyncio.gather(*(is_read(name, data) for name, data in SAMPLE_FILES.items()))
+    if failed := [name for name, is_ok in zip(SAMPLE_FILES, read, strict=True) if not is_ok]:
+        raise StartupError(
+            f"The reader failed on the sample {listed(failed)}. Install Behalf again with its dependencies, "
+            "and check that it may start a process with 1 GB of memory."
+        )
+    return "The reader reads a document, a text, a picture and a scanned PDF."
 
 
 async def _traces(_settings: Settings, _session: aiohttp.ClientSession) -> str:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from bot import reading
+from bot.slack.scopes import NEEDED_TO
 from handlers.startup import manifest
 from sandbox import Sandbox
 
@@ -19,7 +21,7 @@ async def test_all_is_well_beside_a_running_server(office):
 
     assert faults_in(finished) == []
     subjects = [line.partition(":")[0].removeprefix("ok    ") for line in finished.output.splitlines()]
-    assert subjects == ["Bot token and scopes", "Events", "Database", "Model", "Mail"]
+    assert subjects == ["Bot token and scopes", "Events", "Database", "Model", "Mail", "Files"]
     assert (office.slack.mail, office.slack.bot_messages) == ([], [])
 
 
@@ -56,6 +58,23 @@ async def test_a_missing_scope(unstarted):
     assert faults_in(finished) == [
         "Bot token and scopes: The token lacks im:write. Update the app from `behalf manifest`, and reinstall it."
     ]
+    assert "im:write, needed to start a DM\n" in finished.output
+
+
+def test_every_scope_says_what_it_is_for():
+    assert set(NEEDED_TO) == set(manifest(agent_view=True)["oauth_config"]["scopes"]["bot"])
+
+
+def starve_the_reader():
+    reading.MEMORY_BYTES = 2**20
+
+
+async def test_a_reader_that_cannot_run_here(unstarted):
+    unstarted.behalf.prepare = starve_the_reader
+
+    [fault] = faults_in(await unstarted.behalf.run("doctor"))
+
+    assert fault.startswith("Files: The reader failed on the sample document.rtf")
 
 
 async def test_the_agent_view_needs_its_own_scope(unstarted):

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.tools.catalog import built_in_tools
+from handlers.startup import manifest
 from tests.harness.app import FakeApp
 from tests.upgrade import fixture
 
@@ -52,15 +53,21 @@ async def test_a_new_installation_has_its_tools_from_its_first_command_and_one_t
     assert news(office) == []
 
 
+def released_app():
+    app = manifest()
+    app["oauth_config"]["scopes"]["bot"].remove("search:read.public")
+    return app
+
+
 @pytest.mark.both_databases
-async def test_the_released_database_gains_nothing_until_an_admin_clicks(unstarted, database_url, tmp_path):
+@pytest.mark.parametrize("app_manifest", [released_app()], ids=[""])
+async def test_the_released_database_gains_nothing_until_an_admin_clicks(unstarted, tmp_path):
     office = unstarted
     stored = fixture.load(office.db.engine.name, office.slack)
     (tmp_path / "secret.key").write_text(stored["known"]["secret_key"])
     fixture.write_backup(stored, tmp_path / "saved")
     assert (await office.behalf.run("restore", "saved")).code == 0
     before = granted(office)
-    office.slack.app.scopes.remove("search:read.public")
 
     await office.start()
     message = await told(office)
@@ -128,5 +135,5 @@ async def test_an_apps_tool_keeps_its_name_and_its_grants(office):
         }
         await office.slash(office.maya, "grant add workspace all")
         assert "found in the app" in (await office.dm(office.priya, "docs_search")).text
-        assert (await office.dm(office.ravi, "docs_search")).buttons == ["Ask an admin"]
+        assert (await office.dm(office.ravi, "docs_search")).with_button("Ask an admin")
         assert len(app.calls) == 1
