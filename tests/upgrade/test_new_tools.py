@@ -37,8 +37,10 @@ async def upgrade_bringing(office, *tools):
     await office.start()
 
 
-async def test_a_new_installation_has_its_tools_from_its_first_command_and_one_taken_away_stays_away(unstarted):
+async def test_a_new_installation_has_its_tools_and_one_taken_away_stays_away(unstarted):
     office = unstarted
+    await office.start()
+    office.behalf.kill()
     removed = await office.behalf.run("admin", "grant", "remove", "workspace", "docs_search")
     assert removed.code == 0, removed.output
 

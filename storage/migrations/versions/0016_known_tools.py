@@ -3,8 +3,8 @@
 import sqlalchemy as sa
 from alembic import context, op
 
-revision = "0017"
-down_revision = "0014"
+revision = "0016"
+down_revision = "0015"
 
 EARLIER_TOOLS = (
     "automations_draft automations_run docs_read docs_search docs_write email_send projects_create projects_list "
