@@ -11,6 +11,7 @@ from bot.access.policies import Policies
 from bot.admin.connecting import Connecting
 from bot.admin.grant_requests import GrantRequests
 from bot.admin.keys import Keys
+from bot.admin.new_tools import grant_standard_tools
 from bot.admin.onboarding import Onboarding
 from bot.api.webhook import Webhook
 from bot.approvals.approvals import Approvals
@@ -88,6 +89,7 @@ async def assembled(settings: Settings, *, to_serve: bool = False) -> AsyncItera
             directory = Directory(api, await startup.identify(settings, api), patient=not to_serve)
             registry = _build(settings, db, api, directory)
             registry.add(session)
+            await registry.call(grant_standard_tools)
             # If they were read later, old events would cast doubt on what has been listed since.
             await registry[People].changes.catch_up()
             try:
