@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from bot.reading import Image
 from policy.sources import Sources
-from storage.attachments import Attachment, PictureData
+from storage.attachments import Attachment, Blob
 from storage.content import Excerpt, Picture, Text
 from storage.runs import Run
 
@@ -17,9 +17,9 @@ AROUND_A_MATCH = 300
 MATCHES_SHOWN = 30
 
 
-def pictures_of(run: Run, images: Iterable[Image], sources: Sources) -> tuple[tuple[Picture, ...], list[PictureData]]:
+def pictures_of(run: Run, images: Iterable[Image], sources: Sources) -> tuple[tuple[Picture, ...], list[Blob]]:
     """The pictures as parts, and the rows that must be stored with them."""
-    rows = [(each.label, PictureData(run=run.id, media_type=each.media_type, data=each.data)) for each in images]
+    rows = [(each.label, Blob(run=run.id, media_type=each.media_type, data=each.data)) for each in images]
     return tuple(Picture(row.id, label, sources) for label, row in rows), [row for _, row in rows]
 
 

@@ -34,10 +34,10 @@ class Attachment(Base):
     text: Mapped[str]
 
 
-class PictureData(Base):
-    """The bytes of a `Picture`. They are kept apart, since only a model's turn needs them."""
+class Blob(Base):
+    """The bytes of a picture or a file. They are kept apart, since most reads do not need them."""
 
-    __tablename__ = "pictures"
+    __tablename__ = "blobs"
     id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
     run: Mapped[str] = mapped_column(sa.ForeignKey(Run.id, ondelete="CASCADE"), index=True)
     media_type: Mapped[str]

@@ -29,7 +29,7 @@ class Fleeting:
 @dataclass(frozen=True)
 class Picture:
     id: str
-    """The row of `PictureData` that holds it."""
+    """The row of `Blob` that holds it."""
     label: str
     sources: Sources
     kind: Literal["picture"] = "picture"

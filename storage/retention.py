@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from storage import spending
 from storage.api import Attempt, WebhookEvent
 from storage.approvals import Card
-from storage.attachments import Attachment, PictureData
+from storage.attachments import Attachment, Blob
 from storage.automations import Firing, FiringStatus
 from storage.huddles import LiveLine, Spoken
 from storage.notices import Form, Notice
@@ -44,7 +44,7 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
     )
     tx.delete(Turn, Turn.run.in_(runs))
     tx.delete(Attachment, Attachment.run.in_(runs))
-    tx.delete(PictureData, PictureData.run.in_(runs))
+    tx.delete(Blob, Blob.run.in_(runs))
     tx.delete(Sighting, Sighting.run.in_(runs))
     tx.update(
         Call,

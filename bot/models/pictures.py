@@ -13,7 +13,7 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
-from storage.attachments import PictureData
+from storage.attachments import Blob
 from storage.content import Picture
 from storage.transaction import Transaction
 
@@ -38,7 +38,7 @@ def referred_to(messages: Sequence[ModelMessage]) -> list[str]:
 
 
 def load(tx: Transaction, ids: list[str]) -> dict[str, BinaryContent]:
-    rows = tx.all(PictureData, PictureData.id.in_(ids))
+    rows = tx.all(Blob, Blob.id.in_(ids))
     return {row.id: BinaryContent(row.data, media_type=row.media_type) for row in rows}
 
 

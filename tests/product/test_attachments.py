@@ -124,12 +124,13 @@ async def test_a_long_file_is_read_to_its_end_and_a_follow_up_searches_it_with_n
     shown = office.model.prompts[-1].text.replace("\\n", "\n")
     assert re.findall(r"line (\d+): all is well\n", shown) == [str(number) for number in range(6000)]
 
+    downloads = len(office.slack.downloads)
     search = call("attachment_read", name="log.txt", find="LINE  5432:")
     told = await office.dm(office.priya, "and later?", search, "Fine.")
 
     assert "stand in it 1 time." in (found := office.model.prompts[-1].results[0]) and "line 5433" in found
     assert len(found) < 2000 and "and searched the rest" in told.only.plain
-    assert len(office.slack.downloads) == 1
+    assert len(office.slack.downloads) == downloads
 
 
 async def test_an_attachment_stays_in_its_conversation_and_goes_with_its_file_or_its_text(office):
@@ -147,7 +148,7 @@ async def test_an_attachment_stays_in_its_conversation_and_goes_with_its_file_or
 
     await office.dm(office.priya, "a picture", files=[upload(office, "shot.png", picture())])
     await office.db.write(lambda tx: remove_text(tx, time.time() + 1))
-    assert office.query("SELECT id FROM attachments UNION SELECT id FROM pictures") == []
+    assert office.query("SELECT id FROM attachments UNION SELECT id FROM blobs") == []
 
 
 async def test_a_file_is_opened_by_its_link_only_with_the_askers_access_and_keeps_its_audience(office):

@@ -26,15 +26,15 @@ def upgrade() -> None:
     )
     op.create_index("ix_attachments_run", "attachments", ["run"])
     op.create_table(
-        "pictures",
+        "blobs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("run", sa.Text(), nullable=False),
         sa.Column("media_type", sa.Text(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(["run"], ["runs.id"], name="fk_pictures_run", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id", name="pk_pictures"),
+        sa.ForeignKeyConstraint(["run"], ["runs.id"], name="fk_blobs_run", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_blobs"),
     )
-    op.create_index("ix_pictures_run", "pictures", ["run"])
+    op.create_index("ix_blobs_run", "blobs", ["run"])
     op.add_column("runs", sa.Column("search_token", sa.Text()))
     op.add_column("runs", sa.Column("excerpts", sa.JSON(), nullable=False, server_default="[]"))
     op.add_column("runs", sa.Column("pictures_refused", sa.Boolean(), nullable=False, server_default=sa.false()))
