@@ -10,13 +10,11 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from policy.facts import Mark
 from policy.resources import fold
+from storage import search_terms
 from storage.base import Base, new_id
 from storage.policies import Project
+from storage.search_terms import Term
 from storage.transaction import Transaction
-
-# Some characters decompose into many, and PostgreSQL indexes at most a megabyte.
-INDEXED_CHARACTERS = 200_000
-STEM_CHARACTERS = 5
 
 # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
 _LETTER = r"[^\W_\u3040-\u30ff\u3400-\u9fff]"
@@ -50,16 +48,8 @@ _index = sa.table("document_index", sa.column("document"), sa.column("words"), s
 
 
 def words(text: str) -> list[str]:
-    """Both databases index these words, so that they agree on case, accents and punctuation."""
+    """The words without case, accents or punctuation, for comparing names and sentences."""
     return _WORD.findall(_plain(text))
-
-
-def first_hit(text: str, query: str) -> int:
-    """Which of `text.split()` first holds a word that begins like one of the query's, or 0."""
-    stems = "|".join(word[:STEM_CHARACTERS] for word in words(query))
-    plain = _plain(text)
-    hit = re.search(rf"(?<!{_LETTER})(?:{stems})", plain)
-    return len(plain[: hit.start() + 1].split()) - 1 if hit and stems else 0
 
 
 def titled(tx: Transaction, project: str, title: str) -> Document | None:
@@ -111,7 +101,8 @@ def save(
 
 
 def build_index(tx: Transaction) -> None:
-    """Indexes documents that were copied in, since neither database can read the other's index."""
+    """Index every document anew, as after a copy, since neither database can read the other's index."""
+    tx.connection.execute(_index.delete())
     latest = sa.select(Version.document, Version.title, Version.content).join(
         Document, (Version.document == Document.id) & (Version.number == Document.latest)
     )
@@ -120,22 +111,23 @@ def build_index(tx: Transaction) -> None:
             _add_to_index(tx, document, title, content)
 
 
-def search(tx: Transaction, projects: Collection[str], query: str, limit: int) -> list[tuple[str, Version]]:
-    """The project and latest version of documents that hold every word, best first. With no words, all."""
+def search(tx: Transaction, projects: Collection[str], terms: list[Term], limit: int) -> list[tuple[str, Version]]:
+    """The project and latest version of documents that hold every term, best first. With no terms, all."""
     found = (
         sa.select(Document.project, Version.__table__)
         .join(Version, (Version.document == Document.id) & (Version.number == Document.latest))
         .where(Document.project.in_(projects))
     )
-    if wanted := words(query):
+    if terms:
         found = found.join(_index, _index.c.document == Document.id)
         if _is_sqlite(tx):
-            phrases = " ".join(f'"{word}"' for word in wanted)
+            phrases = " ".join(f'"{term.text}"{"*" * term.is_prefix}' for term in terms)
             found = found.where(_index.c.words.op("MATCH")(phrases)).order_by(_index.c.rank)
         else:
-            terms = sa.func.plainto_tsquery("english", " ".join(wanted))
-            found = found.where(_index.c.words.op("@@")(terms))
-            found = found.order_by(sa.func.ts_rank(_index.c.words, terms).desc())
+            every = " & ".join(f"'{term.text}'{':*' * term.is_prefix}" for term in terms)
+            query = sa.func.to_tsquery("english", every)
+            found = found.where(_index.c.words.op("@@")(query))
+            found = found.order_by(sa.func.ts_rank(_index.c.words, query).desc())
     rows = tx.connection.execute(found.order_by(Version.saved_at.desc()).limit(limit)).mappings()
     return [(row.pop("project"), Version(**row)) for row in map(dict, rows)]
 
@@ -147,7 +139,7 @@ def _plain(text: str) -> str:
 
 
 def _add_to_index(tx: Transaction, document: str, title: str, content: str) -> None:
-    text = " ".join(words(f"{title} {content}"))[:INDEXED_CHARACTERS]
+    text = search_terms.indexed(f"{title} {content}")
     indexed = text if _is_sqlite(tx) else sa.func.to_tsvector("english", text)
     tx.connection.execute(_index.insert().values(document=document, words=indexed))
 

@@ -19,19 +19,24 @@ from bot.wording import clip, one_line
 from policy.facts import WORKSPACE, Effect, Kind
 from policy.resources import Resource, resource
 from policy.sources import Source
-from storage import documents
+from storage import documents, search_terms
 from storage.documents import Version
 from storage.policies import Level
+from storage.search_terms import Term
 from storage.transaction import Transaction
 
 MATCH_LIMIT = 20
 # Rules on single documents are applied after the query, so it fetches more matches than are shown.
 CANDIDATES = 100
-EXCERPT_WORDS = 40
+EXCERPT_CHARACTERS = 300
+BEFORE_THE_HIT = 70
+ONLY_SIMILAR = "No document has exactly these words. These have similar ones."
 
 
 class Search(Input):
-    query: str = Field(max_length=500, description="A few words, all of which must occur. * lists the newest.")
+    query: str = Field(
+        max_length=500, description="A few words or their beginnings, all of which must occur. * lists the newest."
+    )
     project: str = Field("", max_length=200, description="Leave out for all projects.")
 
 
@@ -52,23 +57,30 @@ class Writing(OneDocument):
 async def docs_search(caller: Caller, args: Search) -> Plan:
     """Search the titles and text of documents."""
     shown, withheld = await listable(caller, args.project)
+    exact, loose = (search_terms.wanted(args.query, loosely=loosely) for loosely in (False, True))
 
-    def search(tx: Transaction) -> list[tuple[str, Version]]:
-        # The groups are searched apart, so that matches which cannot be shown here never crowd out the others.
-        groups = ([project.name for project in group] for group in (shown, withheld) if group)
-        return [match for names in groups for match in documents.search(tx, names, args.query, CANDIDATES)]
+    async def search(projects: list[SharedProject], terms: list[Term]) -> tuple[list[tuple[str, Version]], bool]:
+        """The matches that can be shown here, and whether there are others that only the person may see."""
+        names = [project.name for project in projects]
+        found = (
+            await caller.services.db.read(lambda tx: documents.search(tx, names, terms, CANDIDATES)) if names else []
+        )
+        visible = [(name, version) for name, version in found if not caller.is_hidden(_resource(name, version.title))]
+        here = [
+            (name, version)
+            for name, version in visible
+            if args.project or await caller.can_list_here(_resource(name, version.title))
+        ]
+        return here, len(here) < len(visible)
 
-    matches: list[tuple[str, Version]] = []
-    more = False
-    for project, version in await caller.services.db.read(search):
-        found = _resource(project, version.title)
-        if caller.is_hidden(found):
-            continue
-        if args.project or await caller.can_list_here(found):
-            matches.append((project, version))
-        else:
-            more = True
+    # The groups are searched apart, so that matches which cannot be shown here never crowd out the others.
+    matches, more = await search(shown, exact)
+    if is_loose := not matches and loose != exact:
+        matches, more = await search(shown, loose)
+    more = more or any(await search(withheld, loose if is_loose else exact))
     lines = await asyncio.to_thread(_lines, matches[:MATCH_LIMIT], args.query)
+    if lines and is_loose:
+        lines.insert(0, ONLY_SIMILAR)
     if len(matches) > MATCH_LIMIT:
         lines.append(f"These are the best {MATCH_LIMIT}. Add a word to narrow the search.")
     sources = {_source(caller, *match) for match in matches[:MATCH_LIMIT]}
@@ -167,7 +179,10 @@ def _lines(matches: list[tuple[str, Version]], query: str) -> list[str]:
 
 
 def _excerpt(content: str, query: str) -> str:
-    start = max(documents.first_hit(content, query) - EXCERPT_WORDS // 4, 0)
-    end = start + EXCERPT_WORDS
-    text = content.split(maxsplit=end)
-    return clip(f"{'…' if start else ''}{' '.join(text[start:end])}{'…' if end < len(text) else ''}", 400)
+    text = one_line(content)
+    hit = search_terms.first_hit(text, query)
+    start = max(hit - BEFORE_THE_HIT, 0)
+    # It begins with a whole word, in a script that has spaces.
+    if start and (space := text.find(" ", start, hit)) >= 0:
+        start = space + 1
+    return f"{'…' if start else ''}{clip(text[start:], EXCERPT_CHARACTERS)}"

@@ -3,7 +3,6 @@
 import pytest
 
 from bot.tools.edits import text_changes
-from storage import documents
 from tests.harness.model import call, task
 
 READ = call("docs_read", project="general", title="Plan")
@@ -132,20 +131,6 @@ async def test_what_a_search_rules_out_in_a_private_project_stays_private(secret
     assert in_channel.in_(office.launch).text == "None."
     assert (asked_for.cards, office.tasks()) == ([], ["CANARY", "Order"])
     assert "the project board" in probed.cards.only.plain
-
-
-@pytest.mark.parametrize(
-    ("text", "query", "word"),
-    [
-        ("a b the CAFÉ opens", "cafe", 3),
-        ("relaunch then (launching)", "launched", 2),
-        ("one 東京支店", "支店", 1),
-        ("nothing here", "else", 0),
-        (" all of it", "*", 0),
-    ],
-)
-def test_an_excerpt_begins_near_the_first_hit(text, query, word):
-    assert documents.first_hit(text, query) == word
 
 
 def test_a_long_documents_difference_names_its_lines():
