@@ -16,6 +16,7 @@ from bot.interrupts import Interrupts, Stopped
 from bot.models import pictures
 from bot.models.meter import Meter, check_limits, spent, worked
 from bot.runs.context import prompt, tool_choice
+from bot.runs.context.steps_left import with_steps_left
 from bot.runs.replies.answers import Answer
 from bot.runs.replies.destination import Destination, destination_of
 from bot.runs.state import RunState
@@ -53,9 +54,9 @@ class Turns:
         run = state.run
         access = await self.people.access(run.principal)
         destination = await destination_of(self.people, access, run)
-        instructions = await prompt.instructions(access, run, destination)
-        tools = prompt.tool_definitions(access, run, state.calls, self.toolbox.catalog(access.policy))
-        turn = self._ask(access.policy, run, instructions, state.messages(), tools)
+        given = await prompt.build(self.db, access, state, destination, self.toolbox.catalog(access.policy))
+        messages = with_steps_left(state.messages(), access.policy.agent(run.agent).max_steps - run.steps)
+        turn = self._ask(access.policy, run, given.instructions, messages, given.tools)
         response = await self.interrupts.unless_stopped(run.id, turn)
 
         # An outage from here on starts the job again, which must not pay for this turn twice.

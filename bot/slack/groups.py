@@ -1,5 +1,7 @@
 """User groups. One call lists them all, with their members."""
 
+import asyncio
+import math
 import time
 from dataclasses import dataclass
 
@@ -13,11 +15,15 @@ NO_SUCH_GROUP = ("no_such_subteam", "subteam_not_found", "plan_upgrade_required"
 NO_SHORT_CUT = ("unknown_method", "invalid_arguments", "invalid_arg_name")
 # This is half of the lists that Slack allows in a minute.
 LISTS = 10
+# Where groups only describe a person, an older list will do, and Slack is not waited for long.
+DESCRIBING_SECONDS = 600
+PATIENCE_SECONDS = 1
 
 
 @dataclass(frozen=True)
 class Group:
     handle: str
+    name: str
     members: frozenset[str] | None
     """`None` if the list did not name them all."""
 
@@ -28,6 +34,8 @@ class Groups:
         self._all = Cache(self._fetch_all)
         self._members = Cache(self._fetch_members)
         self._changed_at: dict[str, float] = {}
+        self._latest: dict[str, Group] = {}
+        self._listed_at = -math.inf
 
     async def members(self, group_id: str, *, since: float = 0) -> frozenset[str] | None:
         """`None` if Slack has no such group."""
@@ -40,14 +48,25 @@ class Groups:
             return group.members
         return await self._members.get(group_id, since=since)
 
+    async def by_id(self) -> dict[str, Group]:
+        return await self._all.get(since=max(self._changed_at.values(), default=0))
+
     async def handles(self) -> dict[str, str]:
-        groups = await self._all.get(since=max(self._changed_at.values(), default=0))
-        return {group_id: group.handle for group_id, group in groups.items()}
+        return {group_id: group.handle for group_id, group in (await self.by_id()).items()}
+
+    async def of_person(self, user_id: str) -> list[str]:
+        """The handles of their groups, as last listed. This never fails, and is no ground for authority."""
+        changed_at = max(self._changed_at.values(), default=-math.inf)
+        if self._listed_at < max(changed_at, time.monotonic() - DESCRIBING_SECONDS):
+            self._listed_at = time.monotonic()
+            await asyncio.wait([self._all.ask("", since=changed_at)], timeout=PATIENCE_SECONDS)
+        return sorted(group.handle for group in self._latest.values() if user_id in (group.members or ()))
 
     def changed(self, group_id: str) -> None:
         self._changed_at[group_id] = time.monotonic()
 
     async def _fetch_all(self, _key: str) -> dict[str, Group]:
+        self._listed_at = time.monotonic()
         try:
             found = await read_unless(NO_SUCH_GROUP, self._api.read("usergroups.list", include_users="true"))
         except SlackRefused as refusal:
@@ -55,7 +74,8 @@ class Groups:
                 raise
             # Each group's members are then asked for apart.
             found = await read_unless((*NO_SUCH_GROUP, *NO_SHORT_CUT), self._api.read("usergroups.list"))
-        return {group["id"]: _parse(group) for group in found["usergroups"]} if found else {}
+        self._latest = {group["id"]: _parse(group) for group in found["usergroups"]} if found else {}
+        return self._latest
 
     async def _fetch_members(self, group_id: str) -> frozenset[str] | None:
         found = await read_unless(NO_SUCH_GROUP, self._api.read("usergroups.users.list", usergroup=group_id))
@@ -65,4 +85,4 @@ class Groups:
 def _parse(group: Json) -> Group:
     members = frozenset(group.get("users") or ())
     is_whole = len(members) >= int(group["user_count"]) if "user_count" in group else "users" in group
-    return Group(group["handle"], members if is_whole else None)
+    return Group(group["handle"], group.get("name") or "", members if is_whole else None)

@@ -24,6 +24,7 @@ class Person:
     outsider: bool = False
     bot: bool = False
     deleted: bool = False
+    title: str = ""
     role: str = "member"  # A caption for the page; the app never sees it.
 
     @property
@@ -31,7 +32,7 @@ class Person:
         return OTHER_TEAM_ID if self.outsider else TEAM_ID
 
     def to_wire(self, *, with_email: bool) -> Json:
-        profile = {"real_name": self.real_name, "display_name": self.name, "team": self.team_id}
+        profile = {"real_name": self.real_name, "display_name": self.name, "title": self.title, "team": self.team_id}
         if with_email and self.email and not self.outsider:
             profile["email"] = self.email
         offset = datetime.now(ZoneInfo(self.tz)).utcoffset()

@@ -11,7 +11,7 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.runs.context.prompt import STANDING_INSTRUCTIONS
+from bot.runs.context.instructions import STANDING_INSTRUCTIONS
 from bot.tools.catalog import built_in_tools
 
 

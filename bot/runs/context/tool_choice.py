@@ -1,63 +1,108 @@
-"""When there are hundreds of tools, the model gets the few that fit the request, and a tool to find the others."""
+"""With hundreds of tools, the model is shown every name, and the definitions of the few that seem to fit.
+
+Matching words only saves the model a turn. It is the model that judges which tool is meant, in whatever language.
+"""
 
 import math
+import re
 from collections import Counter
 
 from bot.connections.apps.definitions import words_in
-from bot.tools.catalog import FIND
+from bot.tools.catalog import FIND, Catalog
 from bot.tools.tool import Tool
 from bot.wording import clip, counted, one_line
 from storage.documents import words
 from storage.runs import Call
 
+DESCRIPTION = "Get the definitions of apps' tools that you were only told the names of. Then call them."
 SCHEMA: dict[str, object] = {
     "type": "object",
-    "properties": {"query": {"type": "string", "description": "A few words, such as: github create issue"}},
+    "properties": {"query": {"type": "string", "description": "Tools' names, an app's name, or a few words."}},
     "required": ["query"],
 }
 
 ALL_UP_TO = 30
 MATCHES = 8
+NAMED = 20
 SEARCHES_KEPT = 3
 NAME_WEIGHT = 3
+QUERY_CHARACTERS = 2000
+WHOLE_NAMES_UP_TO = 200
+# This holds about a thousand names.
+INDEX_CHARACTERS = 24_000
+
+
+def are_many(offered: list[Tool]) -> bool:
+    return sum(tool.in_app for tool in offered) > ALL_UP_TO
 
 
 def at_hand(offered: list[Tool], request: str, calls: list[Call]) -> list[Tool]:
-    of_apps = [tool for tool in offered if tool.in_app]
-    if len(of_apps) <= ALL_UP_TO:
-        return offered
-    queries = [request, *[_query(call) for call in calls if call.tool == FIND][-SEARCHES_KEPT:]]
-    wanted = {call.tool for call in calls} | {tool.name for query in queries for tool in _best(query, of_apps)}
-    return [tool for tool in offered if not tool.in_app or tool.name in wanted]
+    """The apps' tools to define, when there are many. Those that a later turn adds come last."""
+    of_apps = Catalog(tool for tool in offered if tool.in_app)
+    searches = [call for call in calls if call.tool == FIND][-SEARCHES_KEPT:]
+    chosen = _best(request, list(of_apps.values()))
+    for call in calls:
+        if call in searches:
+            chosen += _asked_for(_query(call), list(of_apps.values()))
+        elif call.tool in of_apps:
+            chosen.append(of_apps[call.tool])
+    return list({tool.name: tool for tool in chosen}.values())
 
 
-def description(offered: list[Tool]) -> str:
-    counts = Counter(tool.facts.connection for tool in offered if tool.in_app)
-    apps = ", ".join(f"{name} ({counted(count, 'tool')})" for name, count in counts.items())
-    return f"You have been handed only some of the tools of {apps}. Search for others here, and then call them."
+def index(tools: list[Tool]) -> str:
+    """The names of the apps' tools, a line for each app. If they are too many, the largest apps are only counted."""
+    apps = Catalog(tool for tool in tools if tool.in_app).by_connection
+    is_whole = sum(map(len, apps.values())) <= WHOLE_NAMES_UP_TO
+    lines = {app: _names(app, its, is_whole=is_whole) for app, its in apps.items()}
+    room = INDEX_CHARACTERS
+    for app in sorted(lines, key=lambda app: len(lines[app])):
+        room -= len(lines[app])
+        if room < 0:
+            lines[app] = f"{app}: {counted(len(apps[app]), 'tool')}, which {FIND} lists for the query {app}"
+    return "\n".join(lines.values())
 
 
 def found(call: Call, offered: list[Tool]) -> str:
-    best = _best(_query(call), [tool for tool in offered if tool.in_app])
-    lines = [f"• {tool.name}: {clip(one_line(tool.description), 200)}" for tool in best]
-    return "\n".join(["You can now call:", *lines]) if lines else "No tool matches. Try other words, or the app's name."
+    query, of_apps = _query(call), [tool for tool in offered if tool.in_app]
+    app = query.strip().lower()
+    if its := [tool for tool in of_apps if tool.facts.connection == app]:
+        return f"Ask for the ones that you need by name.\n{_names(app, its, is_whole=False)}"
+    if lines := [f"• {tool.name}: {clip(one_line(tool.description), 200)}" for tool in _asked_for(query, of_apps)]:
+        return "\n".join(["You can now call:", *lines])
+    return "No tool has those words. Give a name from your instructions, or an app's name to list its tools."
+
+
+def _names(app: str, tools: list[Tool], *, is_whole: bool) -> str:
+    if is_whole:
+        return f"{app}: {' '.join(tool.name for tool in tools)}"
+    return f"{app} (put {app}_ before each): {' '.join(tool.short_name for tool in tools)}"
 
 
 def _query(call: Call) -> str:
     return str(call.input.get("query", ""))
 
 
+def _asked_for(query: str, tools: list[Tool]) -> list[Tool]:
+    """The tools that the query names whole, or else those that fit its words."""
+    said = _names_in(query)
+    return [tool for tool in tools if tool.name.lower() in said][:NAMED] or _best(query, tools)
+
+
+def _names_in(query: str) -> set[str]:
+    return set(re.findall(r"[a-z0-9_-]+", query[:QUERY_CHARACTERS].lower()))
+
+
 def _best(query: str, tools: list[Tool]) -> list[Tool]:
     """Rare words count for more than common ones, and words in a tool's name for more than in its description."""
-    query = query[:2000]
-    wanted = _stems([*words(query), *words_in(query)])
+    query = query[:QUERY_CHARACTERS]
+    wanted, said = _stems([*words(query), *words_in(query)]), _names_in(query)
     texts = [(wanted & _stems(words_in(tool.name)), tool.description[:500].lower()) for tool in tools]
     hits = [(named, {stem for stem in wanted if len(stem) > 2 and stem in text}) for named, text in texts]
     spread = Counter(stem for named, described in hits for stem in named | described)
     weights = {stem: math.log(1 + len(tools) / count) for stem, count in spread.items()}
     scores = {
         tool.name: math.inf
-        if tool.name in query
+        if said & {tool.name.lower(), tool.short_name.lower()}
         else sum(weights[stem] * (NAME_WEIGHT if stem in named else 1) for stem in named | described)
         for tool, (named, described) in zip(tools, hits, strict=True)
     }
