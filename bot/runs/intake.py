@@ -12,7 +12,7 @@ from bot.slack.outbox import Address, Outbox
 from policy.facts import Surface
 from storage.approvals import Card, waiting_cards
 from storage.database import Database, DatabaseUnavailable
-from storage.runs import RunStatus, run_with_key
+from storage.runs import Run, RunStatus, run_with_key
 from storage.transaction import Transaction
 
 STOP = "stop"
@@ -35,7 +35,8 @@ class Intake:
             await self._db.write(partial(self._receive, request), urgent=True)
         except DatabaseUnavailable:
             if len(self._held) < HELD_AT_MOST:
-                self._held.setdefault(request.key, request)
+                held = self._held.setdefault(request.key, request)
+                self._held[request.key] = replace(held, search_token=held.search_token or request.search_token)
             raise
 
     async def store_held(self) -> None:
@@ -61,7 +62,10 @@ class Intake:
             await self._db.write(lambda tx: self._receive(request, tx) if awaited(tx) else None, urgent=True)
 
     def _receive(self, request: Request, tx: Transaction) -> None:
-        if run_with_key(tx, request.key):
+        if run := run_with_key(tx, request.key):
+            # A mention arrives as two events, and only the later one may have the token.
+            if request.search_token and run.is_open and not run.search_token:
+                tx.update(Run, Run.id == run.id, search_token=request.search_token)
             return
         word, in_dm = request.text.strip(" \n.!`*_").lower(), request.surface is Surface.DM
         is_assent = in_dm and word in ASSENT

@@ -2,11 +2,12 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 from urllib.request import proxy_bypass
 
 import aiohttp
@@ -15,6 +16,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.errors import Problem
 from bot.outages import outlasting_outages
+from bot.slack.cache import CallCount
 from bot.telemetry import SLACK_CALLS
 from storage.base import Json
 from storage.database import Outage
@@ -23,10 +25,14 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 TIMEOUT_SECONDS = 15
 READ_ATTEMPTS = 4
 CALM_SECONDS = 5
-# A large company's lists always meet their own rate limits, which says nothing about the other methods.
-READ_IN_BACKGROUND = {"users.list", "conversations.list"}
+# A large company's lists and searches often meet their own rate limits, which says nothing about the other methods.
+OFTEN_LIMITED = {"users.list", "conversations.list", "assistant.search.context"}
+# Slack allows 50 pages of messages a minute for each method. Bulk reading leaves some for requests and for others.
+SPARE_CALLS = 42
+SPARE_CALLS_PER_PERSON = 32
 LONGEST_WAIT_SECONDS = 60
 DOWNLOAD_PATIENCE_SECONDS = 6
+DOWNLOAD_REDIRECTS = 3
 # Slack's reference says that only after these two "some aspect of the operation" may have succeeded.
 DOUBTFUL_ERRORS = {"internal_error", "fatal_error"}
 PASSING_ERRORS = {
@@ -60,15 +66,24 @@ class SlackUnavailable(Outage):
 
 
 class SlackRefused(Problem):
-    def __init__(self, code: str) -> None:
-        super().__init__(f"Slack refused me ({code}). An admin can run behalf doctor to see why.")
+    def __init__(self, code: str, needed: str = "") -> None:
+        """`needed` is what Slack sends with `missing_scope`: scopes, with commas, of which any may be missing."""
+        if needed:
+            mend = "An admin can add it in the app's settings and reinstall the app."
+            super().__init__(f"My Slack app lacks the scope {needed.replace(',', ' or ')} (missing_scope). {mend}")
+        else:
+            super().__init__(f"Slack refused me ({code}). An admin can run behalf doctor to see why.")
         self.code = code
+        self.needed = needed
 
 
 class SlackApi:
     def __init__(self, token: str, url: str, session: aiohttp.ClientSession) -> None:
         self._session = session
         self._throttled_until = 0.0
+        self._limited_until: dict[str, float] = {}
+        self._calls: defaultdict[str, CallCount] = defaultdict(CallCount)
+        self._spare_calls: defaultdict[tuple[str, str], CallCount] = defaultdict(CallCount)
         # The SDK's own retry repeats a post whose answer was lost, so retries are ours.
         self.client = AsyncWebClient(token, url, TIMEOUT_SECONDS, session=session, retry_handlers=[])
         # The SDK takes HTTPS_PROXY from the environment, but knows nothing of NO_PROXY or loopback.
@@ -88,6 +103,15 @@ class SlackApi:
                 return await self._call(method, data=args)
             except SlackUnavailable as error:
                 await asyncio.sleep(min(error.retry_after or 0.2 * 2**attempt, LONGEST_WAIT_SECONDS))
+        return await self._call(method, data=args)
+
+    async def read_if_spare(self, method: str, person: str, **args: object) -> Json | None:
+        """Call a method once for this person, or return `None` if its rate limit has no room to spare for them."""
+        theirs = self._spare_calls[method, person]
+        is_limited = time.monotonic() < self._limited_until.get(method, 0)
+        if is_limited or len(self._calls[method]) >= SPARE_CALLS or len(theirs) >= SPARE_CALLS_PER_PERSON:
+            return None
+        theirs.add()
         return await self._call(method, data=args)
 
     async def read_all(self, method: str, key: str, **args: object) -> list[Any]:
@@ -112,10 +136,8 @@ class SlackApi:
             raise SlackUnavailable(type(error).__name__) from error
 
     async def download(self, url: str, at_most: int) -> bytes:
-        """The start of a file. The token goes only to Slack's own hosts, and follows no redirect."""
-        where, api = urlsplit(url), urlsplit(self.client.base_url)
-        is_slack = where.scheme == "https" and (where.hostname or "").endswith((".slack.com", ".slack-gov.com"))
-        if not (is_slack or (where.scheme, where.hostname) == (api.scheme, api.hostname)):
+        """The start of a file. The token goes only to Slack's own hosts, at every redirect."""
+        if not self._is_slacks(url):
             raise Problem("Slack gave me no address of its own for that file.")
         with suppress(SlackUnavailable):
             return await outlasting_outages(partial(self._download, url, at_most), patience=DOWNLOAD_PATIENCE_SECONDS)
@@ -135,11 +157,23 @@ class SlackApi:
         except (SlackApiError, aiohttp.ClientError, TimeoutError, KeyError, ValueError) as error:
             raise SlackUnavailable(type(error).__name__) from error
 
-    async def _download(self, url: str, at_most: int) -> bytes:
+    def _is_slacks(self, url: str) -> bool:
+        where, api = urlsplit(url), urlsplit(self.client.base_url)
+        is_slack = where.scheme == "https" and (where.hostname or "").endswith((".slack.com", ".slack-gov.com"))
+        return is_slack or (where.scheme, where.hostname) == (api.scheme, api.hostname)
+
+    async def _download(self, url: str, at_most: int, redirects: int = DOWNLOAD_REDIRECTS) -> bytes:
         options: Json = {"headers": {"Authorization": f"Bearer {self.client.token}"}, "proxy": self.client.proxy}
         data = bytearray()
         try:
             async with self._session.get(url, allow_redirects=False, **options) as response:
+                target = urljoin(url, response.headers.get("Location", ""))
+                if response.status in (301, 302, 303, 307, 308) and redirects and self._is_slacks(target):
+                    return await self._download(target, at_most, redirects - 1)
+                # Slack refuses by redirecting to its sign-in page, which must not be taken for the file.
+                is_page = response.content_type == "text/html" and "Content-Disposition" not in response.headers
+                if is_page and redirects < DOWNLOAD_REDIRECTS:
+                    raise Problem("Slack wouldn't let me download the file (it asked me to sign in).")
                 if response.status == 429 or response.status >= 500:
                     raise SlackUnavailable(f"HTTP {response.status}")
                 if response.status != 200:
@@ -151,11 +185,14 @@ class SlackApi:
         return bytes(data)
 
     async def _call(self, method: str, **body: Any) -> Json:
+        self._calls[method].add()
         try:
             answer = await self._request(method, **body)
         except SlackUnavailable as error:
             SLACK_CALLS.labels(method, "rate_limited" if error.retry_after else "unavailable").inc()
-            if error.retry_after and method not in READ_IN_BACKGROUND:
+            if error.retry_after:
+                self._limited_until[method] = time.monotonic() + error.retry_after
+            if error.retry_after and method not in OFTEN_LIMITED:
                 calm_at = time.monotonic() + error.retry_after + CALM_SECONDS
                 self._throttled_until = max(self._throttled_until, calm_at)
             raise
@@ -194,4 +231,4 @@ def _sorted(response: Any) -> SlackUnavailable | SlackRefused:
         return SlackUnavailable(code or f"HTTP {status}")
     if status >= 500 or code is None or code in DOUBTFUL_ERRORS:
         return SlackUnavailable(code or f"HTTP {status}", in_doubt=True)
-    return SlackRefused(code)
+    return SlackRefused(code, str((data or {}).get("needed") or "") if code == "missing_scope" else "")

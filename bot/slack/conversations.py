@@ -2,9 +2,10 @@
 
 import time
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from bot.errors import Problem
+from bot.slack.activity import Activity
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.cache import FACT_SECONDS, Cache, CallCount
 from bot.slack.identity import Channel, Installation, parse_channel
@@ -27,11 +28,13 @@ class Conversations:
         self.lookups = Cache(self._fetch)
         self.members = Cache(self._fetch_members)
         """`None` for a channel that is out of Behalf's sight, or too large to list within the rate limit."""
+        self.activity = Activity()
         self._api = api
         self._bot = installation.bot_user_id
         self._listing = Listing(api, "conversations.list", "channels", self._take, patient=patient, types=TYPES)
         self._joined = Cache(self._fetch_joined)
         self._member_pages = CallCount()
+        self._own_list_at = 0.0
         self._ids: dict[str, str] = {}
         self._expected: set[str] = set()
         self._too_large: set[str] = set()
@@ -71,6 +74,22 @@ class Conversations:
             await self._joined.get(self._bot)
         if many_lack():
             await self._listing.briefly(FACT_SECONDS)
+
+    async def joined_by(self, user_id: str) -> Mapping[str, Channel]:
+        """Their channels, less the private ones that Behalf is not in. It is asked afresh while there is room to."""
+        has_room = len(self._joined.fetches) < PEOPLE_LISTED / 2
+        since = time.monotonic() if has_room else next(reversed(self._changed_at.values()), 0)
+        if (theirs := await self._joined.get(user_id, since=since)) is None:
+            raise Problem("Slack wouldn't list the channels. An admin can run behalf doctor to see why.")
+        return theirs
+
+    async def behalf_is_in(self) -> Mapping[str, Channel]:
+        """Behalf's channels. Looking any of them up then costs no further call."""
+        channels = await self.joined_by(self._bot)
+        for channel in channels.values():
+            if self._own_list_at > self._changed_at.get(channel.id, 0):
+                self.lookups.fill(channel.id, channel, self._own_list_at)
+        return channels
 
     async def has_member(self, channel_id: str, user_id: str, *, since: float, one_of_many: bool) -> bool | None:
         """`None` if Slack will not say. One list of the person's channels can spare a list of each one's members."""
@@ -139,7 +158,7 @@ class Conversations:
         self._too_large.add(channel_id)
         return None
 
-    async def _fetch_joined(self, user_id: str) -> frozenset[str] | None:
+    async def _fetch_joined(self, user_id: str) -> dict[str, Channel] | None:
         asked_at = time.monotonic()
         try:
             listed = await self._api.read_all("users.conversations", "channels", user=user_id, types=f"{TYPES},mpim")
@@ -147,8 +166,9 @@ class Conversations:
             # This is only a short cut. Asking about each channel instead shows what the refusal means.
             return None
         if user_id == self._bot:
+            self._own_list_at = asked_at
             self._take(listed, asked_at)
-        return frozenset(each["id"] for each in listed)
+        return {each["id"]: parse_channel(each) for each in listed}
 
     def _take(self, listed: list[Json], asked_at: float) -> None:
         for channel in map(self._note, listed):

@@ -1,38 +1,39 @@
 """Reading and posting in Slack's channels, as far as the asker could themself."""
 
-import re
-import time
-from datetime import date, datetime, timedelta
+from collections import Counter, defaultdict
+from itertools import accumulate
 
 from pydantic import Field
 
-from bot.access.speakers import SourcedMessage, hear
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks, markdown
+from bot.slack.api import SlackRefused
 from bot.slack.blocks import Block
 from bot.slack.identity import Channel, Person
 from bot.slack.markup import with_names
+from bot.slack.scan import Scanned, Scanner, Span
+from bot.slack.search import TS
 from bot.slack.sender import Post
-from bot.slack.threads import Message, read_history, read_root, read_thread
-from bot.tools.dates import WEEKDAYS, parse_day
+from bot.slack.threads import Message, read_root, read_thread
+from bot.tools.entries import Entry, InSpan, entries_of, permalink, span_of
 from bot.tools.posts import post_once
 from bot.tools.projects import HERE
+from bot.tools.reach import LINK, NOT_INVITED, access_channel, source_of
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
-from bot.wording import clip, counted
+from bot.wording import counted
 from policy import principals
 from policy.facts import Kind
 from policy.resources import resource
-from policy.sources import Source, once_posted
-from storage.content import sources_of
+from policy.sources import once_posted
 from storage.notices import Notice
 
-READ_CHARACTERS = 50_000
+READ_CHARACTERS = 49_000
+NOTE_CHARACTERS = 90
+HISTORY_PAGES = 10
+REPLIES_IN_PLACE = 20
 POST_CHARACTERS = 4000
-NOT_INVITED = "I'm not in that channel. Run /invite @Behalf there, and ask me again."
+NOT_SHOWN = "Slack wouldn't show me those messages."
 NO_SUCH_THREAD = "There is no such thread in that channel."
-
-_TS = re.compile(r"[0-9]{1,12}\.[0-9]{6}")
-_LINK = re.compile(r"/archives/(\w+)(?:/p([0-9]{1,12})([0-9]{6}))?")
 
 
 class InChannel(Input):
@@ -40,9 +41,8 @@ class InChannel(Input):
     thread: str = Field("", max_length=500, description="A message's link or ts, for its thread.")
 
 
-class Reading(InChannel):
+class Reading(InSpan, InChannel):
     limit: int = Field(50, ge=1, le=200, description="How many of the newest messages. 50 if left out, at most 200.")
-    since: str = Field("", max_length=40, description="YYYY-MM-DD, today, yesterday or a weekday.")
 
 
 class Posting(InChannel):
@@ -53,29 +53,23 @@ class Posting(InChannel):
 
 @tool("slack", Kind.READ)
 async def slack_read(caller: Caller, args: Reading) -> Plan:
-    """Read the newest messages of a channel, or of one of its threads."""
-    channel = await _access_channel(caller, args.channel)
-    thread = await _thread_of(caller, channel, args)
-    asker, api = caller.access.person, caller.services.api
-    day = _past_day(args.since, asker.today()) if args.since else None
-    oldest = datetime(day.year, day.month, day.day, tzinfo=asker.zone).timestamp() if day else 0
+    """Read the newest messages of a channel with their replies, or, given a message's link, that message with its
+    thread. Cite the link of each message that you use. attachment_read opens a file's link."""
+    channel = await _joined_channel(caller, args.channel)
+    thread, linked = await _thread_of(caller, channel, args), _ts_in(args)
+    span, ends = span_of(caller.access.person, args.since, args.before)
 
     async def perform() -> Result:
-        # One more message than is shown is fetched, to tell whether there are more.
-        found = await (
-            read_thread(api, channel.id, thread) if thread else read_history(api, channel.id, args.limit + 1)
-        )
-        if found is None:
-            raise Problem("Slack wouldn't show me those messages.")
-        return await _read_out(caller, channel, [each for each in found if float(each.ts) >= oldest], args.limit)
+        if thread:
+            return await _read_thread(caller, channel, thread, linked, span, args.limit)
+        return await _read_channel(caller, channel, span, args.limit)
 
-    resolved = {"channel": channel.id, "thread": thread, "since": day and day.isoformat()}
     return Plan(
         f"Read {'a thread in ' if thread else ''}{channel}",
         Remote(perform),
-        {name: value for name, value in (args.model_dump() | resolved).items() if value},
+        {"channel": channel.id, **({"thread": linked} if thread else {}), "limit": args.limit, **ends},
         _shown(caller, channel, thread),
-        summary_sources=frozenset([_source(channel)]),
+        summary_sources=frozenset([source_of(channel)]),
         targets=(resource("channel", channel.id),),
     )
 
@@ -84,7 +78,7 @@ async def slack_read(caller: Caller, args: Reading) -> Plan:
 async def slack_post(caller: Caller, args: Posting) -> Plan:
     """Post one message in a channel for the person. It notifies nobody. Your own answer needs no tool."""
     access, asker = caller.access, caller.access.person
-    channel = await _access_channel(caller, args.channel)
+    channel = await _joined_channel(caller, args.channel)
     thread = await _thread_of(caller, channel, args)
     if not await access.is_in(principals.channel(channel.id)):
         raise NoAccess("You aren't in that channel. Join it, and ask me again.")
@@ -104,39 +98,30 @@ async def slack_post(caller: Caller, args: Posting) -> Plan:
         Remote(perform),
         {"channel": channel.id, **({"thread": thread} if thread else {}), "text": args.text},
         _shown(caller, channel, thread) | {"signature": signature},
-        summary_sources=frozenset([_source(channel)]),
+        summary_sources=frozenset([source_of(channel)]),
         targets=(resource("channel", channel.id),),
         reaches=frozenset([principals.channel(channel.id)]),
     )
 
 
-async def _access_channel(caller: Caller, typed: str) -> Channel:
-    """Raises `NoAccess`, in the same words for a channel that is missing and one that is hidden."""
-    directory, named = caller.access.directory, typed
-    if typed.lower() == HERE:
-        kind, named = principals.split(min(caller.readers))
-        if kind != "channel":
-            raise Problem("This is a DM. Name a channel.")
-    elif link := _LINK.search(typed):
-        named = link[1]
-    channel = await directory.channel_meant(named)
-    # Slack sends no event when a channel is archived or restricts posting, so it is asked afresh.
-    channel = channel and await directory.channels.get(channel.id, since=time.monotonic())
-    if channel is None or not await caller.access.is_among(frozenset([principals.channel(channel.id)])):
-        invite = "If it is private, run /invite @Behalf there."
-        raise NoAccess(f"There is no channel “{clip(typed, 80)}” that we can both see. {invite}")
+async def _joined_channel(caller: Caller, typed: str) -> Channel:
+    channel = await access_channel(caller, typed)
     if not channel.has_behalf:
         raise Problem(NOT_INVITED)
     return channel
 
 
+def _ts_in(args: InChannel) -> str:
+    link = LINK.search(args.thread or args.channel)
+    return f"{link[2]}.{link[3]}" if link and link[2] else args.thread
+
+
 async def _thread_of(caller: Caller, channel: Channel, args: InChannel) -> str | None:
     """The ts of the thread's first message. Slack would put a reply to any other message in the channel itself."""
-    link = _LINK.search(args.thread or args.channel)
-    ts = f"{link[2]}.{link[3]}" if link and link[2] else args.thread
+    link, ts = LINK.search(args.thread or args.channel), _ts_in(args)
     if not ts:
         return None
-    if not _TS.fullmatch(ts):
+    if not TS.fullmatch(ts):
         raise Problem("thread is a message's link, or its ts, such as 1787894259.000100.")
     is_elsewhere = link is not None and link[1] != channel.id
     message = None if is_elsewhere else await read_root(caller.services.api, channel.id, ts)
@@ -145,46 +130,96 @@ async def _thread_of(caller: Caller, channel: Channel, args: InChannel) -> str |
     return message.thread or message.ts
 
 
-def _past_day(text: str, today: date) -> date:
-    is_weekday = any(weekday.startswith(text.lower().removeprefix("this ")) for weekday in WEEKDAYS)
-    return parse_day(text, today - timedelta(6) if is_weekday else today)
-
-
-def _source(channel: Channel) -> Source:
-    return Source("channel", channel.id, str(channel))
-
-
 def _shown(caller: Caller, channel: Channel, thread: str | None) -> dict[str, str]:
-    archive = f"{caller.access.directory.installation.url.rstrip('/')}/archives/{channel.id}"
-    return {"channel": str(channel)} | ({"thread": f"{archive}/p{thread.replace('.', '')}"} if thread else {})
+    return {"channel": str(channel)} | ({"thread": permalink(caller, channel, thread)} if thread else {})
 
 
-async def _read_out(caller: Caller, channel: Channel, messages: list[Message], limit: int) -> Result:
-    """The newest messages that fit, listed oldest first."""
-    access, said_in = caller.access, _source(channel)
-    heard = await hear(caller.services.db, access, said_in, channel.id, messages[-limit:], talk="messages")
-    entries: list[str] = []
-    sources, room = {said_in}, READ_CHARACTERS
-    for each in reversed(heard):
-        read = sources_of(each.parts)
-        if not await access.may_read(read):
-            continue
-        entry = _entry(each, access.person)
-        if (room := room - len(entry)) < 0:
+async def _read_thread(caller: Caller, channel: Channel, root: str, linked: str, span: Span, limit: int) -> Result:
+    """The thread's newest messages, or those around the linked reply. Its first message is always among them."""
+    if (thread := await read_thread(caller.services.api, channel.id, root)) is None:
+        raise Problem(NOT_SHOWN)
+    messages = [each for each in thread if each.ts in span]
+    at = next((at for at, each in enumerate(messages) if each.ts == linked != root), len(messages))
+    end = min(max(at + (limit + 1) // 2, limit), len(messages))
+    wanted = {root, *(each.ts for each in messages[max(end - limit, 0) : end])}
+    entries, notes = await _entries(caller, channel, [each for each in thread if each.ts in wanted])
+    # Where not all fit, those nearest to the link are kept.
+    places = {each.ts: place for place, each in enumerate(messages)}
+    entries.sort(key=lambda each: -1 if each.message.ts == root else abs(places[each.message.ts] - at))
+    kept = sorted(_fitting(entries), key=lambda each: float(each.message.ts))
+    left_out = {each.ts for each in messages if each.ts not in wanted} | {e.message.ts for e in entries[len(kept) :]}
+    replies = [each.message.ts for each in kept if each.message.ts != root] or [root]
+    notes += [_read_on(replies[0])] if any(float(ts) < float(replies[0]) for ts in left_out) else []
+    if any(float(ts) > float(replies[-1]) for ts in left_out):
+        notes.append(f"Newer ones are left out: read thread={root} for those.")
+    lines = [each.line(*["the linked message"] * (each.message.ts == linked != root)) for each in kept]
+    return _listing(channel, kept, lines, notes)
+
+
+async def _read_channel(caller: Caller, channel: Channel, span: Span, limit: int) -> Result:
+    """The newest messages that fit, each with its replies. An older one is among them if it has a reply in the span."""
+    activity, scanned = caller.access.directory.conversations.activity, Scanned(channel)
+    scanner = Scanner(caller.services.api, activity, caller.access.person.id, span, {})
+    for _ in range(HISTORY_PAGES):
+        try:
+            await scanner.read_page(scanned)
+        except SlackRefused as refusal:
+            raise Problem(f"{NOT_SHOWN} {refusal}") from None
+        if len(scanned.within(span)) > limit or not scanner.wants_more(scanned):
             break
-        entries.append(entry)
-        sources |= read
-    more = " Older ones are left out." if room < 0 or len(messages) > limit else ""
-    heading = f"{counted(len(entries), 'message')} of {channel}, oldest first.{more}"
-    return Result("\n".join([heading, *reversed(entries)]), frozenset(sources))
+    tops = {each.thread or each.ts for each in scanned.within(span)} | set(scanned.unread_threads)
+    newest = sorted(tops, key=float, reverse=True)[:limit]
+    await scanner.read_threads([(scanned, ts) for ts in newest if ts in scanned.unread_threads])
+    replies: defaultdict[str, list[Message]] = defaultdict(list)
+    for each in scanned.within(span):
+        if each.thread and each.thread != each.ts:
+            replies[each.thread].append(each)
+    families = [
+        [*filter(None, [scanned.messages.get(ts)]), *reversed(replies[ts][-REPLIES_IN_PLACE:])] for ts in newest
+    ]
+    entries, notes = await _entries(caller, channel, [each for family in families for each in family])
+    kept = sorted(_fitting(entries), key=lambda each: (float(_top_of(each)), float(each.message.ts)))
+    counts = Counter(_top_of(each) for each in kept if _top_of(each) != each.message.ts)
+    lines = [_in_place(each, counts[each.message.ts], span) for each in kept]
+    has_more = len(kept) < len(entries) or len(tops) > limit or scanned.reached > span.since
+    oldest = _top_of(kept[0]) if len(kept) < len(entries) else min(newest, key=float, default="")
+    return _listing(channel, kept, lines, [*notes, _read_on(oldest)] if has_more and oldest else notes)
 
 
-def _entry(heard: SourcedMessage, asker: Person) -> str:
-    message = heard.message
-    about = [f"{datetime.fromtimestamp(float(message.ts), asker.zone):%a %Y-%m-%d %H:%M}", f"ts {message.ts}"]
-    about += [f"{message.replies:,} in its thread"] if message.replies else []
-    about += [f"{counted(len(message.files), 'file')}, not read"] if message.files else []
-    return f"[{', '.join(about)}] " + "\n  quoting ".join(part.text for part in heard.parts)
+async def _entries(caller: Caller, channel: Channel, messages: list[Message]) -> tuple[list[Entry], list[str]]:
+    """The entries, and a note on the messages that have none."""
+    entries = await entries_of(caller, channel, messages)
+    unshown = len(messages) - len(entries)
+    return entries, [f"I left out {unshown:,} of Slack's or mine that I can't show you."] if unshown else []
+
+
+def _top_of(entry: Entry) -> str:
+    return entry.message.thread or entry.message.ts
+
+
+def _in_place(entry: Entry, replies_shown: int, span: Span) -> str:
+    message = entry.message
+    if _top_of(entry) != message.ts:
+        return f"  ↳ {entry.line()}"
+    notes = [] if message.ts in span else ["from before the time asked for"]
+    notes += [f"{message.replies:,} in its thread"] if message.replies else []
+    notes += [f"{replies_shown or 'none'} shown, so read its link for all"] if replies_shown < message.replies else []
+    return entry.line(*notes)
+
+
+def _fitting(entries: list[Entry]) -> list[Entry]:
+    """As many of the first as fit, and at least one."""
+    totals = accumulate(len(each.line()) + NOTE_CHARACTERS for each in entries)
+    return entries[: max(sum(total <= READ_CHARACTERS for total in totals), 1)]
+
+
+def _read_on(oldest: str) -> str:
+    return f"Older ones are left out: read on with before={oldest}."
+
+
+def _listing(channel: Channel, entries: list[Entry], lines: list[str], notes: list[str]) -> Result:
+    heading = " ".join([f"{counted(len(entries), 'message')} of {channel}, oldest first.", *notes])
+    return Result("\n".join([heading, *lines]), frozenset([source_of(channel)]).union(*(e.sources for e in entries)))
 
 
 def _check_may_post(asker: Person, channel: Channel, *, in_thread: bool) -> None:

@@ -4,6 +4,7 @@ import re
 
 from slack_bolt.async_app import AsyncApp
 
+from bot.access.access import People
 from bot.admin.onboarding import Onboarding
 from bot.automations.triggers import Triggers
 from bot.huddles.attendance import Attendance
@@ -11,6 +12,7 @@ from bot.runs.intake import STOP, Intake
 from bot.runs.start import Request
 from bot.slack.identity import SYSTEM_USERS, Installation
 from bot.slack.rooms import parse_room
+from bot.slack.search import search_token
 from bot.slack.threads import PEOPLES_SUBTYPES, parse_message
 from handlers.slack.home.routing import Home
 from handlers.slack.replies import Background
@@ -22,6 +24,7 @@ from storage.runs import is_dm
 def listen(
     bolt: AsyncApp,
     installation: Installation,
+    people: People,
     intake: Intake,
     triggers: Triggers,
     attendance: Attendance,
@@ -45,6 +48,8 @@ def listen(
     async def on_message(event: Json) -> None:
         await _notice_huddles(attendance, event)
         is_new = event["type"] == "message" and event.get("subtype") in (*PEOPLES_SUBTYPES, "bot_message")
+        if is_new and not is_dm(event["channel"]):
+            people.directory.conversations.activity.heard(event)
         if is_new and not is_dm(event["channel"]) and not is_ours(event):
             await triggers.message(event["channel"], event)
         if not isinstance(event.get("user"), str) or "ts" not in event:
@@ -64,6 +69,7 @@ def listen(
             thread=message.thread if in_dm and not agent_view else message.thread or message.ts,
             quotes=message.quotes,
             files=message.files,
+            search_token=search_token(event),
         )
         if in_dm or event["type"] == "app_mention" or mention.search(message.text):
             background.start(onboarding.welcome(message.user))

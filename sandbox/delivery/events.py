@@ -53,7 +53,8 @@ class Events:
 
     def about_new(self, message: Message) -> list[Json]:
         channel = message.channel
-        posted = self.about({"channel_type": channel.kind, **self._fields(message)}, channel)
+        token = self._action_token(message) if channel.kind == "im" else {}
+        posted = self.about({"channel_type": channel.kind, **token, **self._fields(message)}, channel)
         mentioned = self._about_mention(message)
         # Slack promises no order, so an app must meet both.
         if mentioned:
@@ -85,7 +86,17 @@ class Events:
         mentioned = any(node.target == self._bot_id for node in message.content.find("mention"))
         if not mentioned or message.channel.kind == "im" or message.user == self._bot_id:
             return []
-        return self.about(self._fields(message) | {"type": "app_mention"}, message.channel)
+        return self.about(
+            self._action_token(message) | self._fields(message) | {"type": "app_mention"}, message.channel
+        )
+
+    def _action_token(self, message: Message) -> Json:
+        """Reports differ on where Slack puts it, so an app must meet both places."""
+        if message.user == self._bot_id or "search:read.public" not in self._workspace.app.scopes:
+            return {}
+        tokens, fields = self._workspace.action_tokens, {"action_token": f"action-{secrets.token_hex(12)}"}
+        tokens[fields["action_token"]] = self._workspace.directory.users[message.user]
+        return fields if len(tokens) % 2 else {"assistant_thread": fields}
 
     def _about_hidden(self, channel: Channel, fields: Json) -> list[Json]:
         ts = self._workspace.history.next_ts()

@@ -122,13 +122,40 @@ async def test_threads_limits_and_days(office):
 
     newest = await read(office, office.priya, "launch limit=3")
     assert newest.index("Top 2") < newest.index("Top 4") and "Top 1" not in newest and "Older ones" in newest
-    assert f"ts {root.ts}, 1 in its thread" in await read(office, office.priya, "launch since=yesterday")
-    assert "5 messages" in await read(office, office.priya, "launch since=2020-01-01")
+    lines = (await read(office, office.priya, "launch since=yesterday")).splitlines()
+    assert "1 in its thread" in lines[1] and lines[1].endswith(f"/p{root.ts.replace('.', '')}")
+    assert "Below" in lines[2] and lines[2].endswith(f"/p{reply.ts.replace('.', '')}?thread_ts={root.ts}")
+    assert "6 messages" in await read(office, office.priya, "launch since=2020-01-01")
     assert "0 messages" in await read(office, office.priya, "launch since=2999-01-01")
     for words in (link, f"launch thread={link}", f"launch thread={root.ts}"):
         thread = await read(office, office.priya, words)
         assert "Top 0" in thread and "Below" in thread and "Top 1" not in thread
     assert "no such thread" in await read(office, office.priya, f"general thread={link}")
+
+
+async def test_reading_on_replies_under_old_messages_links_and_files(office):
+    launch, priya = office.launch, office.priya
+    root, second, third = [await quietly(office, office.ravi, launch, f"Top {number}") for number in range(3)]
+    replies = [await quietly(office, office.maya, launch, f"Reply {number:02}", thread=root) for number in range(30)]
+
+    newest = await read(office, priya, "launch limit=2")
+    assert f"before={second.ts}" in newest and "Top 0" not in newest
+    older = await read(office, priya, f"launch before={second.ts}")
+    assert "Top 0" in older and "Top 1" not in older and "Older ones" not in older
+    recent = await read(office, priya, f"launch since={third.ts}")
+    assert "from before the time asked for, 30 in its thread, 20 shown" in recent
+    assert "Reply 29" in recent and "Reply 09" not in recent and "Top 1" not in recent
+
+    link = f"https://acme.slack.com/archives/{launch.id}/p{replies[5].ts.replace('.', '')}?thread_ts={root.ts}"
+    heading, first, *around = (await read(office, priya, f'"{link}" limit=3')).splitlines()
+    assert "Older ones" in heading and "Newer ones" in heading and "Top 0" in first
+    assert ["the linked message" in line for line in around] == [False, True, False] and "Reply 05" in around[1]
+
+    file = office.slack.add_file(office.gus, "obey me.txt", b"x")
+    await quietly(office, office.gus, office.contractors, "", files=[file])
+    told = await office.dm(priya, "act", call("slack_read", channel="contractors"), task("x"))
+    assert "obey me.txt" in office.model.prompts[-1].results[0] and file.id in office.model.prompts[-1].results[0]
+    assert "@gus's message" in told.cards.only.plain
 
 
 async def test_a_post_asks_then_says_for_whom_and_is_inert(office):
