@@ -8,7 +8,7 @@ from functools import partial
 from aiohttp import ClientSession
 from slack_bolt.async_app import AsyncApp
 
-from bot.admin.new_tools import NewTools, grant_standard_tools
+from bot.admin.new_tools import NewTools
 from bot.api.webhook import Webhook
 from bot.approvals.approvals import Approvals
 from bot.automations.firings import Firings
@@ -60,7 +60,6 @@ async def running(settings: Settings) -> AsyncIterator[Registry]:
         stack.enter_context(tracing(is_on=settings.behalf_traces))
         registry = await stack.enter_async_context(assembled(settings, to_serve=True))
         db, jobs, outbox = registry[Database], registry[Jobs], registry[Outbox]
-        await registry.call(grant_standard_tools)
         registry.add(registry.call(NewTools, wanted_scopes=startup.wanted_scopes(settings)))
         model = startup.open_model(settings, registry[Models])
         await startup.check_event_source(settings, registry[ClientSession])

@@ -141,7 +141,7 @@ def _about_narrow_rules(policy: Policy, connections: set[str]) -> list[Block]:
     if not (numbers := [str(rule.id) for rule in narrow if not rule.personal]):
         return []
     return blocks.paragraph(
-        f"Check these rules first, with /behalf rule list: {some(numbers)}. Each names one tool, so it won't bind "
+        f"Check these rules first, with /behalf rule list: {some(numbers)}. Each names one tool, so it may not bind "
         "the new ones. A rule that says read, write or any will."
     )
 

@@ -5,6 +5,7 @@ import pytest
 from bot.slack import blocks
 from tests.commands.probes import outcome
 from tests.harness.model import call, mail
+from tests.harness.tools import built_in
 from tests.home.tab import Tab
 
 
@@ -109,7 +110,9 @@ async def test_grants_by_group_and_by_tool(office):
     await home.choose("Not granted", near="docs_read")
 
     await home.press("‹ Grants")
-    assert "3 of 4 reads · 7 of 7 writes · 7 allow · 1 block" in home.text
+    changes = [tool.is_change for tool in built_in() if tool.connection == "workspace"]
+    reads, writes = changes.count(False), changes.count(True)
+    assert f"{reads - 1} of {reads} reads · {writes} of {writes} writes · {writes} allow · 1 block" in home.text
     await home.press("Edit", near="workspace for everyone")
     await home.press("Remove this grant")
     assert home.text.count("workspace for") == 1

@@ -74,9 +74,10 @@ async def test_a_wrong_file_names_its_line_and_changes_nothing(operator, unstart
 @pytest.mark.both_databases
 async def test_a_rehearsal_leaves_nothing_and_a_change_meanwhile_refuses_the_file(operator, unstarted, example):
     before, proposal = await operator.export(), await operator.propose(example)
+    state = unstarted.query("SELECT version, last_rule FROM policy_state")
 
     await operator.db.write(proposal.rehearse)
-    assert unstarted.query("SELECT version, last_rule FROM policy_state") == [(0, 0)]
+    assert unstarted.query("SELECT version, last_rule FROM policy_state") == state
     await operator.admin("pause")
 
     with pytest.raises(Problem, match="meanwhile"):

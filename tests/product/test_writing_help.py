@@ -3,6 +3,7 @@
 import pytest
 
 from tests.harness.model import hang, leak, task
+from tests.harness.tools import granted_at_first
 
 
 async def write(office, person, message, what, wishes=""):
@@ -35,14 +36,8 @@ async def test_it_only_reads(mailing):
 
     form, replies = await write(office, office.priya, message, "Rewrite")
 
-    assert set(office.model.prompts[0].tools) == {
-        "projects_list",
-        "tasks_list",
-        "docs_search",
-        "docs_read",
-        "slack_find_person",
-        "slack_read",
-    }
+    reads = {tool.name for tool in granted_at_first() if not tool.is_change}
+    assert set(office.model.prompts[0].tools) == reads > {"docs_read", "slack_read"}
     assert "Writing help only reads" in form.plain
     assert (office.tasks(), replies.buttons) == ([], [])
 

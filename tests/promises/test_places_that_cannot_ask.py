@@ -3,6 +3,7 @@
 import pytest
 
 from tests.harness.model import call, mail, task
+from tests.harness.tools import granted_at_first
 
 
 async def test_a_mention_hides_the_tools_that_ask_and_names_them(mailing):
@@ -14,9 +15,12 @@ async def test_a_mention_hides_the_tools_that_ask_and_names_them(mailing):
     await office.mention(office.priya, office.launch, "hello")
 
     in_dm, in_channel = (prompt.tools for prompt in office.model.prompts)
-    assert in_dm.keys() - in_channel.keys() == {"email_send", "tasks_delete", "docs_write"}
+    asking = {"email_send", "tasks_delete", "docs_write"} | {
+        tool.name for tool in granted_at_first() if tool.always_asks
+    }
+    assert in_dm.keys() - in_channel.keys() == asking
     assert in_channel.keys() - in_dm.keys() == {"continue_in_dm"}
-    assert "docs_write, tasks_delete or email_send" in in_channel["continue_in_dm"]["description"]
+    assert [name for name in asking if name not in in_channel["continue_in_dm"]["description"]] == []
     assert "projects_create" not in in_dm
 
 

@@ -2,14 +2,13 @@
 
 import pytest
 
-from bot.tools.catalog import built_in_tools
 from handlers.startup import manifest
 from tests.harness.app import FakeApp
+from tests.harness.tools import NOT_GRANTED_AT_FIRST, built_in, granted_at_first
 from tests.upgrade import fixture
 
 NEWS = "I've been upgraded"
 BUTTON = "Grant the new tools"
-LEFT_TO_ADMINS = {"slack_post", "slack_dm", "web_fetch", "email_send"}
 
 
 def granted(office):
@@ -37,20 +36,16 @@ async def upgrade_bringing(office, *tools):
     await office.start()
 
 
-async def test_a_new_installation_has_its_tools_and_one_taken_away_stays_away(unstarted):
+async def test_a_new_installation_has_its_tools_from_its_first_command_and_one_taken_away_stays_away(unstarted):
     office = unstarted
-    await office.start()
-    office.behalf.kill()
     removed = await office.behalf.run("admin", "grant", "remove", "workspace", "docs_search")
     assert removed.code == 0, removed.output
 
     await office.start()
 
-    tools = {tool for _, tool, who in granted(office) if who == "anyone"}
-    assert {tool.name for tool in built_in_tools(None)} - tools == {"docs_search"} | (
-        LEFT_TO_ADMINS & {tool.name for tool in built_in_tools(None)}
-    )
-    assert tools & LEFT_TO_ADMINS == set()
+    assert granted(office) == {
+        (tool.connection, tool.name, "anyone") for tool in granted_at_first() if tool.name != "docs_search"
+    }
     await office.dm(office.maya, "tasks_list")
     assert news(office) == []
 
@@ -75,7 +70,7 @@ async def test_the_released_database_gains_nothing_until_an_admin_clicks(unstart
     message = await told(office)
 
     had = {tool for _, tool, _ in before} | {"slack_post", "web_fetch"}
-    new = {tool.name for tool in built_in_tools(None)} - had
+    new = {tool.name for tool in built_in()} - had
     assert granted(office) == before
     assert [name for name in new if f"• {name}: " not in message.plain] == []
     assert [name for name in had if f"• {name}: " in message.plain] == []
@@ -84,8 +79,7 @@ async def test_the_released_database_gains_nothing_until_an_admin_clicks(unstart
     await office.restart()
     await office.press(office.maya, message, BUTTON)
 
-    assert {tool for _, tool, _ in granted(office) - before} >= new - LEFT_TO_ADMINS
-    assert {tool for _, tool, _ in granted(office) - before} & LEFT_TO_ADMINS == set()
+    assert {tool for _, tool, _ in granted(office) - before} == new - NOT_GRANTED_AT_FIRST
     assert await told(office) is message
 
 

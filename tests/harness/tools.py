@@ -1,0 +1,15 @@
+"""The built-in tools, so that a test need not be edited for each one that is added."""
+
+from bot.automations.tools import automation_tools
+from bot.tools.catalog import built_in_tools
+
+NOT_GRANTED_AT_FIRST = {"slack_post", "slack_dm", "web_fetch", "email_send"}
+
+
+def built_in():
+    """The facts of each, but for `email_send`, which needs a mail server."""
+    return [tool.facts for tool in (*built_in_tools(None), *automation_tools(None, None))]
+
+
+def granted_at_first():
+    return [tool for tool in built_in() if tool.name not in NOT_GRANTED_AT_FIRST]
