@@ -18,6 +18,7 @@ from bot.tools.tool import Services
 from bot.wording import clip, did_you_mean
 from policy.facts import WORKSPACE, Effect, Kind, ToolFacts
 from policy.resources import Resource
+from policy.sources import Source, Sources
 from storage.automations import Approved, Automation, Firing, FiringStatus
 from storage.base import Json, new_id
 from storage.notices import Offer, OfferKind
@@ -36,11 +37,11 @@ class Authoring:
         self._checker = checker
         self._stopping = stopping
 
-    async def draft(self, author: Access, program: Program) -> Edit:
-        """Saves a new or edited automation turned off, and sends its author the preview."""
+    async def draft(self, author: Access, program: Program, read: Sources = frozenset()) -> Edit:
+        """Saves an automation turned off, and sends its author the preview. `read` is what a model wrote it from."""
         checked = await self._checker.check(author, program)
         name, me = program.name, author.person
-        show = await self._preview_sender(author, checked)
+        show = await self._preview_sender(author, checked, read)
 
         def change(tx: Transaction) -> str:
             # A slash command or a form does not pass the gate, so the rule is checked here too.
@@ -63,7 +64,8 @@ class Authoring:
                     # The admin may have reused the name by accident, and no other copy of the program is kept.
                     news = f"{me} has edited your automation {name}. It is off, and is now theirs. Yours was:"
                     was = blocks.preformatted(blocks.revealed(Program(**earlier.program).as_yaml()).rstrip())
-                    self._outbox.post(tx, Address(earlier.author), [*blocks.paragraph(news), *was])
+                    content = [*blocks.paragraph(news), *was]
+                    self._outbox.post(tx, Address(earlier.author), content, sources=_stored_program(earlier))
             show(tx)
             return f"Saved {name}{replaced}. It is off until its author presses Turn on, in the DM that I have sent."
 
@@ -75,7 +77,8 @@ class Authoring:
             raise NoAccess(f"Only its author can turn {name} on. Editing it makes it yours.")
         if automation.is_on:
             raise Problem(f"{name} is on already.")
-        show = await self._preview_sender(author, await self._checker.check(author, Program(**automation.program)))
+        checked = await self._checker.check(author, Program(**automation.program))
+        show = await self._preview_sender(author, checked, _stored_program(automation))
 
         def change(tx: Transaction) -> str:
             show(tx)
@@ -130,7 +133,7 @@ class Authoring:
             for run in tx.all(Run, Run.id.in_(firing.runs), Run.status.in_(OPEN_STATUSES)):
                 self._stopping.stop_run(tx, run)
 
-    async def _preview_sender(self, author: Access, checked: Checked) -> Callable[[Transaction], None]:
+    async def _preview_sender(self, author: Access, checked: Checked, read: Sources) -> Callable[[Transaction], None]:
         """Returns a function that posts the preview, with Turn on for the version stored at that time."""
         name, content, approved = checked.program.name, await preview(author, checked), checked.approved.model_dump()
 
@@ -141,7 +144,7 @@ class Authoring:
                 "Turning on approves its fixed steps as written, and these flows. Any edit turns it off."
             )
             whole = [blocks.header(f"Turn on {name}?"), *content, note, *blocks.actions(offer_button(offer))]
-            self._outbox.post(tx, Address(author.person.id), whole, offers=[offer])
+            self._outbox.post(tx, Address(author.person.id), whole, sources=read, offers=[offer])
 
         return show
 
@@ -152,3 +155,8 @@ def visible(actor: Actor, name: str) -> Automation:
     if name not in known:
         raise NoAccess(f"There is no automation “{clip(name, 60)}” of yours.{did_you_mean(name, known)}")
     return known[name]
+
+
+def _stored_program(automation: Automation) -> Sources:
+    """A stored program does not say what it was written from, so its text stays with its author."""
+    return frozenset([Source("dm", automation.author, f"your automation {automation.name}")])

@@ -47,7 +47,7 @@ def automation_tools(authoring: Authoring, triggers: Triggers) -> list[Tool]:
     async def automations_draft(caller: Caller, args: Draft) -> Plan:
         """Set up work that recurs or that an event starts, or replace one of that name. The person then turns it on."""
         program = read_program(args.program)
-        save = await authoring.draft(caller.access, program)
+        save = await authoring.draft(caller.access, program, caller.possible_sources)
         return Plan(
             f"Save the automation {program.name}, turned off",
             Local(lambda tx: Result(save(tx))),

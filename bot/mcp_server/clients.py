@@ -32,7 +32,8 @@ class Clients:
         what = f"“{client.name}” at {client.redirect_uri}: {', '.join(client.tools)}"
         _record(tx, "add", client, client.person, what)
         undo: list[Span] = [" If that wasn't you, or to end it: ", blocks.code(f"/behalf client revoke {client.id}")]
-        self._tell(tx, client, "You allowed ", *described(client), *undo)
+        gist = f"You allowed an outside AI tool to act for you. To end that: /behalf client revoke {client.id}"
+        self._tell(tx, client, gist, "You allowed ", *described(client), *undo)
 
     async def visible_to(self, actor: Actor) -> list[Client]:
         """Returns the person's own clients or, for an admin, everyone's."""
@@ -57,7 +58,8 @@ class Clients:
         for run in tx.all(Run, Run.conversation == client.conversation, Run.status.in_(OPEN_STATUSES)):
             self._stopping.stop_run(tx, run)
         if tell:
-            self._tell(tx, client, blocks.code(client.name), f" can no longer act for you. {why}")
+            news = f" can no longer act for you. {why}"
+            self._tell(tx, client, f"An outside AI tool{news}", blocks.code(client.name), news)
 
     async def revoke_lapsed(self, person: Person) -> None:
         """Ends the clients of someone who has left, so that restoring the account does not revive them."""
@@ -84,8 +86,9 @@ class Clients:
                 ):
                     await self.revoke_lapsed(person)
 
-    def _tell(self, tx: Transaction, client: Client, *spans: Span) -> None:
-        self._outbox.post(tx, Address(client.person), blocks.paragraph(*spans))
+    def _tell(self, tx: Transaction, client: Client, gist: str, *spans: Span) -> None:
+        """A client chooses its own name, so a model that later reads the DM gets only the gist, which lacks it."""
+        self._outbox.post(tx, Address(client.person), blocks.paragraph(*spans), text=gist)
 
 
 def described(client: Client) -> list[Span]:

@@ -10,20 +10,24 @@ from storage.transaction import Transaction
 
 IDLE_SECONDS = 30 * 60
 REPLY_SECONDS = 24 * 60 * 60
+AFRESH = "fresh:"
 
 _LIST_ITEM = re.compile(r"\s*([-*•]|\d+[.)])\s")
 _QUESTION = re.compile(r"\?[*_)]*(\s|$)|[？؟]")
 
 
 def conversation_of(tx: Transaction, person: str, channel: str | None, thread: str | None, said_at: float) -> str:
-    """A thread is one conversation. Top-level DM messages are one too, until they have been idle for a while."""
+    """A thread is one conversation. Top-level DM messages are one too, until they have been idle for a while.
+
+    A conversation is not idle while its last request still waits, since that card is what the person is looking at.
+    """
     if channel and thread:
         return thread_conversation(channel, thread)
     is_top_level_dm = ((Run.surface == Surface.DM) | (Run.surface == Surface.VOICE)) & Run.thread.is_(None)
     latest = tx.first(Run, Run.principal == person, is_top_level_dm, order_by=[Run.id.desc()])
-    if latest and said_at - max(latest.said_at, latest.updated_at) < IDLE_SECONDS:
+    if latest and (latest.is_open or said_at - max(latest.said_at, latest.updated_at) < IDLE_SECONDS):
         return latest.conversation
-    return new_conversation()
+    return f"dm:{new_id()}"
 
 
 def thread_conversation(channel: str, thread: str) -> str:
@@ -31,7 +35,12 @@ def thread_conversation(channel: str, thread: str) -> str:
 
 
 def new_conversation() -> str:
-    return f"dm:{new_id()}"
+    """A conversation for someone who has asked to put aside everything above."""
+    return f"{AFRESH}{new_id()}"
+
+
+def began_afresh(conversation: str) -> bool:
+    return conversation.startswith(AFRESH)
 
 
 def awaits_reply(tx: Transaction, conversation: str, person: str) -> bool:

@@ -12,6 +12,8 @@ from bot.slack.api import SlackApi, SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.outbox import Address, Outbox
 from bot.slack.sender import Destination, send
+from policy.facts import Mark
+from policy.sources import Source
 from storage.database import Database
 
 log = logging.getLogger(__name__)
@@ -61,7 +63,9 @@ class Replies:
                 await send(self._api, to, content)
                 return
         content = [blocks.sentence(SECRET_LOST) if each.get("block_id") == blocks.SECRET else each for each in content]
-        await self._db.write(lambda tx: self._outbox.post(tx, Address(person), content))
+        # A command's reply can quote anything that the person may read, and does not say where that came from.
+        unknown = frozenset([Source("dm", person, "the reply to a command", Mark.OUTSIDE)])
+        await self._db.write(lambda tx: self._outbox.post(tx, Address(person), content, sources=unknown))
 
     async def done_in_time(self, work: asyncio.Task[Any], person: str, doing: str) -> bool:
         """Waits as long as Slack allows. Work that is late goes on, and the person is told if a crash cuts it off."""

@@ -1,0 +1,183 @@
+"""An earlier request as the model reads it: what was asked, every call with its outcome, and what became of it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponse,
+    ModelResponsePart,
+    TextPart,
+    ToolCallPart,
+    ToolReturnPart,
+)
+
+from bot.runs.context.pieces import Piece
+from bot.runs.state import RunState
+from policy.facts import Surface
+from storage.approvals import Card, CardState
+from storage.base import Json
+from storage.runs import Call, CallState, Run, RunStatus, call_states, run_with_key
+from storage.transaction import Transaction
+
+EXCHANGES_CHARACTERS = 45_000
+CALLS_CHARACTERS = 12_000
+SHORTEST_CHARACTERS = 1500
+# This stands for a part's tool name, id and punctuation.
+PART_CHARACTERS = 30
+# This is as much as one Slack message can hold.
+UNCUT = 40_000
+CALL_LIMITS = (8000, 3000, 800, 240)
+# Each pair limits the request and the answer, and then each input and result.
+TIGHT_LIMITS = ((20_000, 240), (12_000, 240), (3000, 240), (600, 120))
+
+HOW_TO_CHANGE = (
+    "Words approve nothing. If they want it changed, make the call again with the new input. "
+    "The new card replaces this one if it has the same target and subject or title. Otherwise tell them to deny this."
+)
+NO_ANSWER = {RunStatus.WAITING: "(No reply yet, since this still waits.)", RunStatus.STOPPED: "(This was stopped.)"}
+
+
+@dataclass(frozen=True)
+class Exchange:
+    state: RunState
+    at: float
+    """The time at which it stands in the conversation."""
+    cards: dict[str, Card]
+    sequel: str
+    """What a button did with it later."""
+
+    @property
+    def run(self) -> Run:
+        return self.state.run
+
+    def within(self, room: int) -> Piece:
+        """The whole exchange if that fits. However much is shortened, every call stays, so none is made again."""
+        messages = self._whole()
+        results = {part.tool_call_id: _text_of(part) for part in _parts(messages) if isinstance(part, ToolReturnPart)}
+        modest = min(room, CALLS_CHARACTERS + len(self.run.text) + len(self._answer))
+        # Inputs and results give way first, since a follow-up needs the request and the answer more.
+        steps = [(modest, UNCUT, each) for each in CALL_LIMITS] + [(room, *limits) for limits in TIGHT_LIMITS]
+        for allowed, words, each in steps:
+            if _size(messages) <= allowed:
+                break
+            request = ModelRequest.user_text_prompt(shortened(self.run.text, words))
+            messages = [request, *self._calls_in_short(results, each), self._ending(shortened(self._answer, words))]
+        return Piece(self.at, messages, _size(messages), self.run.sources, is_essential=True)
+
+    @property
+    def _answer(self) -> str:
+        return self.run.answer or NO_ANSWER.get(self.run.status, "(No reply in words.)")
+
+    def _whole(self) -> list[ModelMessage]:
+        calls, messages = {call.model_call_id: call for call in self.state.calls}, self.state.exchange()
+        for message in messages:
+            if isinstance(message, ModelRequest):
+                message.parts = [
+                    self._with_card(part, calls[part.tool_call_id]) if isinstance(part, ToolReturnPart) else part
+                    for part in message.parts
+                ]
+        return [*messages, self._ending(self._answer)]
+
+    def _calls_in_short(self, results: dict[str, str], limit: int) -> Iterator[ModelMessage]:
+        for turn in self.state.turns:
+            made, returned = [], []
+            for call in (call for call in self.state.calls if call.turn == turn.id):
+                result = results[call.model_call_id]
+                outcome = result if call.is_open else f"({call.state.capitalize()}.) {shortened(result, limit)}"
+                made.append(ToolCallPart(call.tool, _short_input(call.input, limit), call.model_call_id))
+                returned.append(ToolReturnPart(call.tool, outcome, call.model_call_id))
+            yield from (ModelResponse(made), ModelRequest(returned))
+
+    def _ending(self, answer: str) -> ModelResponse:
+        by_dm = "(This answer went to their DM, since not everyone in the channel where they asked may read it.)"
+        lines = [answer, by_dm if self.run.answered_privately else "", self.sequel]
+        return ModelResponse([TextPart("\n".join(filter(None, lines)))])
+
+    def _with_card(self, result: ToolReturnPart, call: Call) -> ToolReturnPart:
+        """The result, with whom its call waits for, or who decided its card."""
+        card = self.cards.get(call.approval or "")
+        if call.state is CallState.RUNNING:
+            return replace(result, content="It is under way, so don't make it again.")
+        if call.state is CallState.PROPOSED:
+            return replace(result, content="Not run yet: it waits for the calls before it.")
+        if card and card.state is CardState.WAITING:
+            return replace(result, content=f"Not run yet: {_waits_for(card)} {HOW_TO_CHANGE}")
+        if card and card.decided_by:
+            decided = f"(Its card was {card.state} by {card.decider or 'the person'}.)"
+            content = result.content
+            return replace(result, content=[*content, decided] if isinstance(content, list) else f"{content} {decided}")
+        return result
+
+
+def load_exchanges(tx: Transaction, runs: list[Run], shown_at: dict[str, float] | None = None) -> list[Exchange]:
+    """Runs that did and said nothing have no exchange. `shown_at` places those that were asked somewhere else."""
+    loaded = RunState.load_all(tx, [run for run in runs if not run.expired])
+    states = [state for state in loaded if state.turns or state.run.answer]
+    asked = [call.approval for state in states for call in state.calls if call.approval]
+    cards = {card.id: card for card in tx.all(Card, Card.id.in_(asked))} if asked else {}
+    return [
+        Exchange(each, (shown_at or {}).get(each.run.id, each.run.said_at), cards, _sequel(tx, each)) for each in states
+    ]
+
+
+def as_pieces(exchanges: list[Exchange]) -> list[Piece]:
+    """A piece for each, in the same order. The newest get the most room, but leave some for every older one."""
+    room, pieces = EXCHANGES_CHARACTERS, {}
+    for older, exchange in reversed(list(enumerate(sorted(exchanges, key=lambda each: each.at)))):
+        piece = pieces[exchange.run.id] = exchange.within(room - older * SHORTEST_CHARACTERS)
+        room -= piece.size
+    return [pieces[exchange.run.id] for exchange in exchanges]
+
+
+def shortened(text: str, limit: int) -> str:
+    """The text's start and its end, where a result has its warning, with a note of how much is missing."""
+    start, end = limit * 2 // 3, limit // 3
+    short = f"{text[:start]}[… shortened here: {len(text) - start - end:,} characters left out …]{text[-end:]}"
+    return short if len(text) > limit and len(short) < len(text) else text
+
+
+def _short_input(given: Json, limit: int) -> Json:
+    """Each field is shortened by itself, so that a long body does not hide the title or the recipient."""
+    texts = {
+        name: each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for name, each in given.items()
+    }
+    return {name: shortened(text, limit) if len(text) > limit else given[name] for name, text in texts.items()}
+
+
+def _parts(messages: list[ModelMessage]) -> list[ModelRequestPart | ModelResponsePart]:
+    return [part for message in messages for part in message.parts]
+
+
+def _size(messages: list[ModelMessage]) -> int:
+    texts = (each.args if isinstance(each, ToolCallPart) else getattr(each, "content", "") for each in _parts(messages))
+    return sum(len(str(text)) + PART_CHARACTERS for text in texts)
+
+
+def _text_of(result: ToolReturnPart) -> str:
+    items = result.content if isinstance(result.content, list) else [result.content]
+    return " ".join(item if isinstance(item, str) else "[A picture is left out.]" for item in items)
+
+
+def _waits_for(card: Card) -> str:
+    if not card.needs_second_person:
+        others = f", which {card.approvers} can decide too" if card.required else ""
+        return f"it is waiting for the person to press Approve or Deny on a card{others}."
+    unsent = " Some of them get it only once the person presses Send to approvers." if card.unsent else ""
+    return f"its card is waiting for approval by {card.approvers}, and the person can't approve it.{unsent}"
+
+
+def _sequel(tx: Transaction, state: RunState) -> str:
+    """It says nothing of what the later run read, since a channel may be listening."""
+    run = state.run
+    if run.surface is Surface.VOICE and (undo := run_with_key(tx, f"undo:{run.id}")):
+        worked = all(ending is CallState.DONE for _, _, ending in call_states(tx, [undo.id]))
+        outcome = "which took its task changes back" if worked else "but not every change was taken back"
+        return f"(They later pressed Undo on this, {outcome}.)"
+    was_offered = any(call.needs_dm or call.withheld for call in state.own_calls)
+    if was_offered and run_with_key(tx, f"continue:{run.id}"):
+        return "(They later carried this on in their DM, where the rest may have been done. Don't do it again here.)"
+    return ""
