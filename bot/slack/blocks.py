@@ -175,6 +175,9 @@ def text_of(node: Any) -> str:
         return "".join(map(text_of, node["elements"]))
     if node["type"] == "actions":
         return ""
+    if node["type"] == "rich_text_list" and node["style"] == "ordered":
+        items = enumerate(node["elements"], node.get("offset", 0) + 1)
+        return "\n".join(f"{'  ' * node.get('indent', 0)}{number}. {text_of(item)}" for number, item in items)
     return text_of(node.get("elements") or node.get("text") or node.get("url") or "")
 
 

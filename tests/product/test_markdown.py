@@ -26,7 +26,7 @@ def test_styles_nest():
 def test_a_numbered_list_counts_on_after_a_nested_one():
     shape = [(p["style"], p["indent"], p.get("offset"), blocks.text_of(p)) for p in parts("1. a\n2. b\n   - c\n3. d")]
 
-    assert shape == [("ordered", 0, 0, "a\nb"), ("bullet", 1, None, "c"), ("ordered", 0, 2, "d")]
+    assert shape == [("ordered", 0, 0, "1. a\n2. b"), ("bullet", 1, None, "c"), ("ordered", 0, 2, "3. d")]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The model sees what stands above a request on the person's screen, and is told of whatever it does not see."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -37,7 +38,9 @@ async def test_the_notices_since_the_last_conversation_are_seen_until_the_person
     assert "assigned you general-2: Logo" in seen(office) and "Older messages are left out" in seen(office)
     assert "Ancient" not in seen(office) and "teal" not in seen(office).lower()
     assert "Updated general-2" in told.text and not told.cards
-    assert not {"conversations.history", "conversations.replies"} & {each.method for each in office.slack.calls[reads:]}
+    assert not {"conversations.history", "conversations.replies"} & {
+        method for method, *_ in office.slack.calls[reads:]
+    }
 
     await assign(office, "Banner")
     await office.dm(office.ravi, "and this one")
@@ -101,15 +104,16 @@ async def test_a_private_answer_is_followed_up_wherever_the_asker_replies_and_st
 async def test_a_dm_thread_has_what_led_to_its_message_and_a_follow_up_has_what_was_forwarded(office):
     forwarded = [{"is_share": True, "author_id": office.ravi.id, "text": "The pricing page has a typo"}]
     await office.dm(office.priya, "look at this", "A typo.", attachments=forwarded)
-    answer = (await office.dm(office.priya, "file it", task("Typo"), "Filed.")).only
+    answer = (await office.dm(office.priya, "file it", call("projects_list"), "Filed.")).only
     request = office.last_said
     assert "The pricing page has a typo" in seen(office)
     await office.dm(office.priya, "something later")
 
     for root in (answer, request):
         await office.dm(office.priya, "assign it to me", thread=root)
-        expected = ("The pricing page has a typo", "file it", "Created general-1", "Filed.")
-        assert [seen(office).count(each) for each in expected] == [1] * 4
+        expected = ("The pricing page has a typo", "file it", "Filed.")
+        assert [seen(office).count(each) for each in expected] == [1] * 3
+        assert "projects_list" in json.dumps(office.model.prompts[-1].body["messages"])
         assert "something later" not in seen(office) and "left out" not in seen(office)
 
 
@@ -139,7 +143,7 @@ async def test_a_waiting_card_is_seen_with_whom_it_waits_for_and_then_with_its_e
     second = await office.dm(office.priya, "change Monday to Tuesday", mail(body="Tuesday"), "Done.")
 
     assert "Monday xx" in json.dumps(office.model.prompts[-1].body)
-    assert "waiting for approval by @maya" in seen(office)
+    assert "waiting for approval by Maya" in seen(office)
     assert not first.cards
     await office.dm(office.maya, "what does this card say?")
     assert "Tuesday" in seen(office) and "invite dana" not in seen(office)
@@ -168,9 +172,10 @@ async def test_an_approver_is_told_only_what_the_card_showed_and_is_free_of_it_o
 
 async def test_a_later_undo_is_seen(office):
     report = (await hold(office, (office.priya, new_task("Extra")))).only
+    root = SimpleNamespace(ts=report.thread_ts)
     await office.press(office.priya, report, "Undo")
 
-    await office.mention(office.priya, report.channel, "is it there?", thread=report.thread_ts)
+    await office.mention(office.priya, report.channel, "is it there?", thread=root)
 
     assert "pressed Undo on this, which took its task changes back" in seen(office)
 
