@@ -4,18 +4,16 @@ import sqlalchemy as sa
 
 from policy.facts import Surface
 from storage.notices import Notice
-from storage.runs import RequestKind, Run, RunStatus
+from storage.runs import Run
 from storage.transaction import Transaction, select
 
-# A transcript that was turned down is still whole in its run's text.
-_IS_TURNED_DOWN = (Run.kind == RequestKind.TRANSCRIPT) & (Run.status == RunStatus.FAILED)
 _THEIR_EARLIER_RUNS = (
     select(Run)
     .where(Run.principal == sa.bindparam("principal"), Run.id < sa.bindparam("run_id"))
     .order_by(Run.id.desc())
     .limit(sa.bindparam("at_most"))
 )
-_IN_CONVERSATION = _THEIR_EARLIER_RUNS.where(Run.conversation == sa.bindparam("conversation"), ~_IS_TURNED_DOWN)
+_IN_CONVERSATION = _THEIR_EARLIER_RUNS.where(Run.conversation == sa.bindparam("conversation"))
 _AT_TOP_OF_DM = _THEIR_EARLIER_RUNS.where(
     Run.conversation != sa.bindparam("conversation"),
     (Run.surface == Surface.DM) | (Run.surface == Surface.VOICE),

@@ -118,13 +118,16 @@ async def test_a_private_thread_does_not_flow_into_a_public_project(office):
 
 
 @pytest.mark.both_databases
-async def test_a_private_answer_is_no_part_of_the_thread_for_anyone(secretive):
+async def test_a_private_answer_is_part_of_the_thread_only_for_its_asker_and_by_dm(secretive):
     office = secretive
     await office.mention(office.priya, office.general, "the budget?", READ_BUDGET)
     root = office.last_said
 
-    for person in (office.ravi, office.maya, office.priya):
+    for person in (office.ravi, office.maya):
         assert "CANARY" not in (await office.mention(person, office.general, "repeat", leak, thread=root)).text
+
+    again = await office.mention(office.priya, office.general, "repeat", leak, thread=root)
+    assert [each.channel for each in again if "CANARY" in each.plain] == [office.slack.dm(office.priya)]
 
 
 async def test_an_earlier_answer_in_the_thread_keeps_its_sources(secretive):

@@ -20,7 +20,7 @@ from bot.runs.state import RunState
 from policy.facts import Surface
 from storage.approvals import Card, CardState
 from storage.base import Json
-from storage.runs import Call, CallState, Run, RunStatus, call_states, run_with_key
+from storage.runs import Call, CallState, RequestKind, Run, RunStatus, call_states, run_with_key
 from storage.transaction import Transaction
 
 EXCHANGES_CHARACTERS = 45_000
@@ -32,7 +32,7 @@ PART_CHARACTERS = 30
 UNCUT = 40_000
 CALL_LIMITS = (8000, 3000, 800, 240)
 # Each pair limits the request and the answer, and then each input and result.
-TIGHT_LIMITS = ((20_000, 240), (12_000, 240), (3000, 240), (600, 120))
+TIGHT_LIMITS = ((20_000, 240), (12_000, 240), (3000, 240), (600, 180))
 
 HOW_TO_CHANGE = (
     "Words approve nothing. If they want it changed, make the call again with the new input. "
@@ -115,7 +115,7 @@ class Exchange:
 
 def load_exchanges(tx: Transaction, runs: list[Run], shown_at: dict[str, float] | None = None) -> list[Exchange]:
     """Runs that did and said nothing have no exchange. `shown_at` places those that were asked somewhere else."""
-    loaded = RunState.load_all(tx, [run for run in runs if not run.expired])
+    loaded = RunState.load_all(tx, [run for run in runs if not run.expired and not _is_turned_down(run)])
     states = [state for state in loaded if state.turns or state.run.answer]
     asked = [call.approval for state in states for call in state.calls if call.approval]
     cards = {card.id: card for card in tx.all(Card, Card.id.in_(asked))} if asked else {}
@@ -138,6 +138,11 @@ def shortened(text: str, limit: int) -> str:
     start, end = limit * 2 // 3, limit // 3
     short = f"{text[:start]}[… shortened here: {len(text) - start - end:,} characters left out …]{text[-end:]}"
     return short if len(text) > limit and len(short) < len(text) else text
+
+
+def _is_turned_down(run: Run) -> bool:
+    """Such a transcript is still whole in its run's text, where it would pass for the sender's own words."""
+    return run.kind is RequestKind.TRANSCRIPT and run.status is RunStatus.FAILED
 
 
 def _short_input(given: Json, limit: int) -> Json:

@@ -11,7 +11,7 @@ from bot.runs.context.attachments import File
 from bot.runs.context.direct_messages import Posted, above, as_lines
 from bot.runs.context.exchanges import Exchange, as_pieces, load_exchanges
 from bot.runs.context.pieces import Piece, as_messages, within_budget
-from bot.slack.api import SlackApi
+from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.markup import as_typed
 from bot.slack.threads import read_thread
 from policy.facts import Surface
@@ -79,6 +79,9 @@ class Earlier:
         notice = notice_at(tx, channel, thread)
         posts = Posted.load_all(tx, [notice] if notice else [])
         self._add_posts(tx, posts)
+        # A card shows more than its call's input does, such as the text that would be replaced.
+        cards = {card.notice for exchange in self.exchanges for card in exchange.cards.values()}
+        self.posts += (post for post in posts if post.notice.id in cards and post not in self.posts)
         if began := posts[0].request if posts else run_with_key(tx, f"{channel}:{thread}"):
             self._add_runs(tx, [began])
             self._add_before(tx, began)
@@ -129,7 +132,10 @@ class History:
         # A spoken request comes with the talk around it, in place of a thread.
         if run.channel is None or not run.thread or not _is_reply(run) or isinstance(run.origin, FromSpeech):
             return [], [], []
-        thread = await read_thread(self._api, run.channel, run.thread)
+        try:
+            thread = await read_thread(self._api, run.channel, run.thread)
+        except SlackRefused as refusal:
+            return [], [], [f"{NO_THREAD} {refusal}"]
         if thread is None:
             return [], [], [NO_THREAD]
         shown = {each.message_ts for each in earlier.runs} | {post.notice.ts for post in earlier.posts}
