@@ -65,13 +65,3 @@ async def _run_converter(given: bytes) -> bytes:
             with suppress(ProcessLookupError):
                 process.kill()
             await process.wait()
-
-
-def format_of(media_type: str) -> str | None:
-    is_unknown = media_type in ("", "application/octet-stream") or media_type.startswith("image/")
-    return media_type if not is_unknown and can_read("", media_type) else None
-
-
-async def read(data: bytes, form: str, *, length: int, start: int = 0, charset: str = "", address: str = "") -> Reading:
-    found = await convert(data, media_type=form, charset=charset, address=address)
-    return Reading(found.text[start : start + length], (), found.shape, found.caveat, len(found.text) > start + length)

@@ -19,23 +19,23 @@ from policy.sources import Source
 WEB = "web"
 SECONDS = 20
 REDIRECTS = 5
-PAGE_CHARACTERS = 50_000
 LABEL_CHARACTERS = 150
 
 
 class Page(Input):
     url: str = Field(min_length=1, max_length=4000, description="Exactly as the person gave it, if they did.")
-    start: int = Field(0, ge=0, le=5_000_000, description="To read on where an earlier result was cut.")
+    start: int = Field(0, ge=0, description="How many characters of its text to skip.")
+    first_page: int = Field(1, ge=1, description="To see scanned pages that an earlier result left out.")
 
 
 @tool(WEB, Kind.READ)
 async def web_fetch(caller: Caller, args: Page) -> Plan:
-    """Read a web page, or a text, JSON, CSV, XML or PDF file, by its address."""
+    """Read a web page, or a text, PDF, Office or picture file, by its address."""
     url = web_address(args.url)
     is_typed = was_typed(str(url), caller.situation.own_words)
     return Plan(
         f"Fetch a page from {site_of(url).value}",
-        Remote(_Visit(caller, url, args.start).perform),
+        Remote(_Visit(caller, url, args).perform),
         args.model_dump(exclude_defaults=True) | {"url": str(url)},
         targets=(site_of(url),),
         reaches=frozenset() if is_typed else frozenset([THE_WORLD]),
@@ -44,11 +44,11 @@ async def web_fetch(caller: Caller, args: Page) -> Plan:
 
 
 class _Visit:
-    def __init__(self, caller: Caller, url: httpx2.URL, start: int) -> None:
+    def __init__(self, caller: Caller, url: httpx2.URL, args: Page) -> None:
         self._caller = caller
         self._network = caller.services.network
         self._url = url
-        self._start = start
+        self._args = args
         self._sources: set[Source] = set()
 
     async def perform(self) -> Result:
@@ -98,20 +98,19 @@ class _Visit:
         return url
 
     async def _read(self, response: httpx2.Response) -> Result:
-        page = await reading.read(
+        page = await reading.convert(
             response.content,
-            reading.format_of(_media_type(response)) or "",
-            start=self._start,
-            length=PAGE_CHARACTERS,
+            name=response.url.path,
+            media_type=_media_type(response),
             charset=response.charset_encoding or "",
             address=str(response.url),
+            first_page=self._args.first_page,
         )
-        if not page.text:
+        rest = page.text[self._args.start :]
+        if not rest and not page.pictures:
             raise Problem("Its text ends before that start.")
-        end = self._start + PAGE_CHARACTERS
-        cut = f"The page is cut after {end:,} characters. start={end} reads on." if page.is_cut else ""
-        text = f"From {clip(str(response.url), 2000)}\n\n{page.text}"
-        return Result(text, frozenset(self._sources), warning=f"{cut} {page.caveat}".strip() or None)
+        text = f"From {clip(str(response.url), 2000)}\n\n{rest or f'It is {page.shape}.'}"
+        return Result(text, frozenset(self._sources), warning=page.caveat or None, pictures=page.pictures)
 
     def _source(self, url: httpx2.URL) -> Source:
         site, label = site_of(url), f"the page {clip(str(url), LABEL_CHARACTERS)}"
@@ -124,8 +123,8 @@ def _check_readable(response: httpx2.Response) -> None:
     if not response.is_success:
         phrase = httpx2.codes.get_reason_phrase(response.status_code)
         raise Problem(f"The site answered {f'{response.status_code} {phrase}'.strip()}.")
-    if not reading.format_of(media_type := _media_type(response)):
-        raise Problem(f"It is {clip(media_type, 80)}, and I read only HTML, text, JSON, CSV, XML and PDF.")
+    if not reading.can_read(response.url.path, media_type := _media_type(response)):
+        raise Problem(f"It is {clip(media_type, 80)}, and I read only pages, text, documents and pictures.")
 
 
 def _media_type(response: httpx2.Response) -> str:

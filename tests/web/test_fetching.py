@@ -14,7 +14,8 @@ from bot.tools import web
 from bot.tools.tool import Situation
 from policy.facts import Mark, Surface
 from policy.sources import Source
-from tests.web.pdfs import pdf
+from tests.web.documents import docx, picture
+from tests.web.pdfs import pdf, with_scans
 from tests.web.site import Site, certified, loopback
 
 
@@ -72,8 +73,9 @@ async def test_every_site_on_the_way_is_a_source_and_no_cookie_outlives_the_call
         ("application/json", b'{"a": "<b>"}', '{"a": "<b>"}'),
         ("Text/CSV; charset=iso-8859-2", "a,Łódź".encode("iso-8859-2"), "a,Łódź"),
         ("application/pdf", pdf("Hello"), "Hello"),
+        ("application/octet-stream", docx("Words"), "Words"),
     ],
-    ids=["json", "csv", "pdf"],
+    ids=["json", "csv", "pdf", "docx"],
 )
 async def test_other_readable_types(site, content_type, body, text):
     site.serve("/", body, content_type)
@@ -81,20 +83,31 @@ async def test_other_readable_types(site, content_type, body, text):
     assert (await fetch(site)).text.endswith(text)
 
 
-async def test_a_long_page_is_cut_and_can_be_read_on(site):
-    site.serve("/", "x" * 50_000 + "REST", "text/plain")
+async def test_a_long_page_comes_whole_from_the_start_that_is_asked_for(site):
+    site.serve("/", text := "x" * 50_000 + "REST", "text/plain")
 
-    first, rest = await fetch(site), await fetch(site, start=50_000)
+    whole, rest, beyond = [await fetch(site, start=start) for start in (0, 50_000, 60_000)]
 
-    assert "REST" not in first.text and "start=50000" in first.warning
-    assert rest.text.endswith("\nREST") and rest.warning is None
+    assert whole.text.endswith(f"\n{text}") and whole.warning is None
+    assert rest.text.endswith("\nREST")
+    assert beyond.failed and "ends before" in beyond.text
+
+
+async def test_pictures_and_scans_come_as_pictures(site):
+    site.serve("/shot", picture(), "image/png")
+    site.serve("/scan", with_scans(pdf("", ""), 1, 2), "application/pdf")
+
+    shot, scan = await fetch(site, "/shot"), await fetch(site, "/scan", first_page=2)
+
+    assert shot.text.endswith("It is a picture.") and [each.media_type for each in shot.pictures] == ["image/png"]
+    assert [each.label for each in scan.pictures] == ["page 2"] and "left out page 1" in scan.warning
 
 
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
         ({"status": 503, "body": "ORDERS"}, "503 Service Unavailable"),
-        ({"content_type": "image/png"}, "It is image/png"),
+        ({"content_type": "video/mp4"}, "It is video/mp4"),
         ({"body": b"not gzip", "Content_Encoding": "gzip"}, "made no sense"),
         ({"status": 302, "Location": "/"}, "more than 5 times"),
         ({"status": 302, "Location": "http://a.test:x/"}, "302 Found"),

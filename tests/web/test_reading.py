@@ -77,6 +77,17 @@ async def test_what_cannot_be_read_names_the_cause(data, form, cause):
         await read(data, form)
 
 
+async def test_the_limits_on_a_file_and_on_its_text():
+    row = "x" * 998 + "\n"
+
+    found = await read(row.encode() * 21_000, "csv")
+
+    assert (len(found.text), found.text[-1]) == (20_000_000 // len(row) * len(row), "\n")
+    assert found.caveat == "It is cut: I read only its first 20 million characters."
+    with pytest.raises(Unreadable, match="over 50 MB"):
+        await read(bytes(reading.FILE_BYTES + 1), "csv")
+
+
 @pytest.mark.parametrize(("limit", "value"), [("SECONDS", 0.3), ("CPU_SECONDS", 1), ("MEMORY_BYTES", 64 * 2**20)])
 async def test_each_limit_ends_a_hard_document_and_leaves_no_process(monkeypatch, limit, value):
     monkeypatch.setattr(reading, limit, value)

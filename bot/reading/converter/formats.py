@@ -75,13 +75,15 @@ def claimed_format(name: str, media_type: str) -> Format | None:
 def read(file: File) -> Reading:
     if not file.data.removeprefix(b"\xef\xbb\xbf").strip():
         raise Unreadable(EMPTY)
-    form = _beginning(_SIGNATURES, file.data) or claimed_format(file.name, file.media_type) or Format.TEXT
+    form = _beginning(_SIGNATURES, file.data) or claimed_format(file.name, file.media_type)
+    if form is None:
+        raise Unreadable("It is not a document, a picture or text.")
     try:
         return _read_as(form, file)
     except (Unreadable, MemoryError, RecursionError):
         raise
-    except Exception:
-        # Parsers fail on broken input in every way, and their messages quote it.
+    except BaseException:
+        # Parsers fail on broken input in every way, Rust's with a panic, and their messages quote it.
         raise Unreadable(f"It is damaged, or is not really {form.value}.") from None
 
 

@@ -1,20 +1,28 @@
 """Documents and presentations of Office, OpenDocument and RTF as Markdown, with their pictures."""
 
 import io
+import re
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
 
 import anydoc
 
-from .result import EMPTY, ILLUSTRATIONS, LOCKED, Image, Reading, Unreadable
+from .packages import margins, marked, with_slides_numbered
+from .result import EMPTY, ILLUSTRATIONS, LOCKED, Image, Reading, Unreadable, sentences
 
 UNPACKED_BYTES = 400 * 2**20
 UNPACKS_HUGELY = "It unpacks to far more than I can read."
+OLD_FORMAT = (
+    "In this old format I miss headers, footers and comments, and read text that a tracked change deletes. "
+    "If that matters, send it as .docx."
+)
 SHAPES = {"ppt": "a presentation", "pptx": "a presentation", "odp": "a presentation", "epub": "a book"}
 
 # The name of the stream in which Office keeps a file that has a password.
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+_RTF_MARGINS = re.compile(rb"\\(header[lrf]?|footer[lrf]?|annotation|deleted)\b")
+_SLIDE_COMMENTS = re.compile("ppt/comments/.")
 
 
 def from_office(data: bytes) -> Reading:
@@ -30,6 +38,8 @@ def from_office(data: bytes) -> Reading:
         from .workbooks import from_workbook
 
         return from_workbook(data, package)
+    if package and form in ("pptx", "odp", "odt"):
+        data = marked(package)
     try:
         text = anydoc.to_markdown_bytes(data, form, ocr="reject").strip()
         assets = anydoc.to_document(data, form).assets
@@ -37,10 +47,18 @@ def from_office(data: bytes) -> Reading:
         raise Unreadable(LOCKED) from None
     except anydoc.ResourceLimitError:
         raise Unreadable(UNPACKS_HUGELY) from None
+    if form in ("pptx", "odp"):
+        text = with_slides_numbered(text)
+    elif package:
+        text = "\n\n".join([text, *margins(package)]).strip()
     pictures, unseen = _pictures(assets)
     if not text and not pictures:
         raise Unreadable(EMPTY)
-    caveat = f"I left out {unseen:,} of its pictures and embedded objects." if unseen else ""
+    caveat = sentences(
+        f"I left out {unseen:,} of its pictures and embedded objects." if unseen else "",
+        OLD_FORMAT if form == "doc" or (form == "rtf" and _RTF_MARGINS.search(data)) else "",
+        "I left out its comments." if package and any(map(_SLIDE_COMMENTS.match, package.namelist())) else "",
+    )
     return Reading(text, pictures, SHAPES.get(form or "", "a document"), caveat)
 
 

@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from itertools import islice
 from typing import Any
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
@@ -25,6 +26,7 @@ STAMP_CHARACTERS = 400
 """A scan may carry this much text, such as a stamp or a scanner's footer."""
 PICTURED_SHARE = 0.08
 """Pictures that cover less of a page are taken for logos."""
+DRAWING_PATHS = 15
 LABEL_POINTS = 220
 
 
@@ -42,8 +44,7 @@ def from_pdf(data: bytes, first_page: int) -> Reading:
             words = page.get_textpage()
             text = words.get_text_bounded().replace("\r\n", "\n").replace("\x02", "-\n").strip()
             is_pictured = _pictured_share(page) > PICTURED_SHARE
-            is_drawn = raw.FPDFPage_CountObjects(page) > 0
-            if (is_drawn and not text) or (is_pictured and len(text) < STAMP_CHARACTERS):
+            if len(text) < STAMP_CHARACTERS and (is_pictured or _is_drawing(page, text)):
                 scans.append(number)
             elif is_pictured:
                 illustrated.append(number)
@@ -63,6 +64,13 @@ def from_pdf(data: bytes, first_page: int) -> Reading:
     )
     pictures = tuple(_rendered(document, number) for number in sorted(shown))
     return Reading("\n\n".join(texts), pictures, f"a PDF of {counted(len(document), 'page')}", caveat)
+
+
+def _is_drawing(page: Any, text: str) -> bool:
+    """Whether it shows what is neither text nor picture, such as a diagram or letters saved as outlines."""
+    if not text:
+        return bool(raw.FPDFPage_CountObjects(page))
+    return len(list(islice(page.get_objects([raw.FPDF_PAGEOBJ_PATH]), DRAWING_PATHS))) == DRAWING_PATHS
 
 
 def _pictured_share(page: Any) -> float:
@@ -100,7 +108,11 @@ def _field(form: Any, field: Any, words: Any) -> Iterator[str]:
         return
     name = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, field)
     name = name or _string(raw.FPDFAnnot_GetFormFieldName, form, field)
-    value = _string(raw.FPDFAnnot_GetFormFieldValue, form, field) or "(empty)"
+    # A list stores a code for each choice, and shows a label.
+    options = range(raw.FPDFAnnot_GetOptionCount(form, field))
+    chosen = [index for index in options if raw.FPDFAnnot_IsOptionSelected(form, field, index)]
+    value = ", ".join(_string(raw.FPDFAnnot_GetOptionLabel, form, field, index) for index in chosen)
+    value = value or _string(raw.FPDFAnnot_GetFormFieldValue, form, field) or "(empty)"
     raw.FPDFAnnot_GetRect(field, box := raw.FS_RECTF())
     # A field's own name is often as poor as "Text7", so the words on its line are given too.
     before = words.get_text_bounded(box.left - LABEL_POINTS, box.bottom, box.left, box.top)

@@ -31,7 +31,6 @@ class Reading:
     """What the file is, such as "a PDF of 12 pages". It quotes nothing."""
     caveat: str
     """What was left out, or may be wrong. It quotes nothing."""
-    is_cut: bool = False
 
 
 def counted(number: int, noun: str) -> str:
