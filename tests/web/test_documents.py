@@ -175,6 +175,7 @@ def unpacking_hugely():
     [
         (LOCKED_OFFICE, "a.xlsx", "encrypted"),
         (docx("Half")[:500], "a.docx", "damaged"),
+        (rb"{\rtf1\ansi It breaks o", "a.rtf", "damaged"),
         (docx(), "a.docx", "empty"),
         (xlsx({"Q1": []}), "a.xlsx", "empty"),
         (unpacking_hugely(), "a.docx", "unpacks"),

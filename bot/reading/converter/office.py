@@ -38,6 +38,9 @@ def from_office(data: bytes) -> Reading:
         from .workbooks import from_workbook
 
         return from_workbook(data, package)
+    # anydoc would skip a broken part, or read an RTF file up to where it breaks off, and not say so.
+    if (package and package.testzip()) or (form == "rtf" and not data.rstrip(b"\0\t\r\n ").endswith(b"}")):
+        raise Unreadable("It is damaged.")
     if package and form in ("pptx", "odp", "odt"):
         data = marked(package)
     try:

@@ -17,10 +17,10 @@ def from_text(data: bytes, charset: str = "") -> Reading:
     stated = _known(charset)
     encoding = stated or _detected(data)
     text = data.decode(encoding, errors="replace")
-    text = text.removeprefix("\ufeff").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
     # Fixed-width exports and logs hold a stray NUL here and there.
     if sum(map(text.count, BINARY)) > len(text) // 50:
         raise Unreadable(f"It is not plain text, or has an encoding that I can't tell. {AS_UTF8}")
+    text = text.removeprefix("\ufeff").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
     caveat = ""
     if damaged := text.count("\ufffd"):
         caveat = f"It has {counted(damaged, 'damaged character')}, shown as \ufffd."
