@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
+from functools import partial
 from typing import Self, TypeVar
 
 from aiohttp import web
@@ -13,6 +14,7 @@ from sandbox.acts.huddling import Huddling
 from sandbox.acts.interactions import Interactions
 from sandbox.acts.membership import Membership
 from sandbox.acts.menus import Menus
+from sandbox.acts.sharing import Sharing
 from sandbox.acts.talking import Talking
 from sandbox.api.downloads import LOGIN_PATH, Downloads, serve_login
 from sandbox.api.faults import Faults
@@ -22,7 +24,7 @@ from sandbox.delivery.courier import Courier
 from sandbox.delivery.events import Events
 from sandbox.mailbox import Mailbox
 from sandbox.screen.controls import Controls
-from sandbox.screen.files import serve_file
+from sandbox.screen.files import serve_file, serve_picture
 from sandbox.screen.live import LiveUpdates
 from sandbox.screen.picture import Picture
 from sandbox.server import HOST, Server
@@ -63,6 +65,7 @@ class Sandbox:
         response_urls = ResponseUrls(workspace, events, faults)
         downloads = Downloads(workspace, faults)
         talking = Talking(workspace, events)
+        sharing = Sharing(workspace, events, talking)
         huddling = Huddling(workspace, events, talking)
         membership = Membership(workspace, events)
         interactions = Interactions(workspace, courier, response_urls)
@@ -79,6 +82,7 @@ class Sandbox:
                 web.get("/files/{file}/{part:content|captions}/{name}", downloads.serve),
                 web.get(LOGIN_PATH, serve_login),
                 web.get("/link", courier.sockets.serve),
+                web.get("/pictures/{file}", partial(serve_picture, workspace.files)),
                 web.get("/live", self._live.serve),
                 web.post("/act/{act}", controls.serve),
                 web.get("/{name:.*}", serve_file),
@@ -107,6 +111,10 @@ class Sandbox:
 
         # What people do.
         self.say = talking.say
+        self.forward = sharing.forward
+        self.paste_cells = sharing.paste_cells
+        self.preview_link = sharing.preview_link
+        self.send_email = sharing.send_email
         self.edit = talking.edit
         self.react = talking.react
         self.open_home = talking.open_home

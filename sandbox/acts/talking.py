@@ -37,7 +37,7 @@ class Talking:
     ) -> Message:
         """`raw` skips Slack's encoding of typed text; `deliver=False` loses the events on their way.
 
-        A dict among `files` reaches the app as it is, with no file behind it.
+        A dict among `files` reaches the app as it is, with no file behind it. So do `blocks` and `attachments`.
         """
         if channel.kind == "im":
             self._workspace.check_access(person)

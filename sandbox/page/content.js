@@ -19,6 +19,7 @@ const TAGS = {
   heading: "h3",
   italic: "em",
   item: "li",
+  label: "span.label",
   literal: "span",
   paragraph: "p",
   quote: "blockquote",

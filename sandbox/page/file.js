@@ -1,4 +1,4 @@
-// Draws a file or a voice clip that is attached to a message.
+// Draws a file, a picture, an email or a voice clip that is attached to a message.
 
 import { clock, element } from "./dom.js";
 import { icon } from "./icons.js";
@@ -6,7 +6,29 @@ import { icon } from "./icons.js";
 const BARS = 28;
 const UNTRANSCRIBED = { processing: "Transcribing…", failed: "No transcript" };
 
-export const drawFile = (file) => (file.clip ? drawClip(file.clip) : drawDocument(file));
+export function drawFile(file) {
+  if (file.clip) return drawClip(file.clip);
+  if (file.email) return drawEmail(file);
+  return file.picture ? drawPicture(file) : drawDocument(file);
+}
+
+/** A damaged picture is drawn as any other file. */
+function drawPicture(file) {
+  const { name, picture } = file;
+  const image = element("img", { src: picture, alt: name, onerror: () => figure.replaceWith(drawDocument(file)) });
+  const figure = element("div.picture", { role: "group", "aria-label": `File: ${name}` }, element("small", {}, name), image);
+  return figure;
+}
+
+const drawEmail = ({ name, email }) =>
+  element(
+    "div.card.file",
+    { role: "group", "aria-label": `Email: ${name}` },
+    element("span.file-icon", {}, icon("mail")),
+    element("div", {}, element("strong", {}, name), element("small", {}, `From ${email.from}`)),
+    element("p", {}, email.body),
+    email.attached.map((each) => element("p", {}, `📎 ${each}`)),
+  );
 
 const drawDocument = ({ name, caption }) =>
   element(

@@ -1,8 +1,10 @@
-"""Serves the page's own files."""
+"""Serves the page's own files, and the pictures that people upload."""
 
 from pathlib import Path
 
 from aiohttp import web
+
+from sandbox.workspace.files import Files
 
 PAGE = Path(__file__).parents[1] / "page"
 
@@ -22,3 +24,10 @@ async def serve_file(request: web.Request) -> web.FileResponse:
         raise web.HTTPNotFound
     content_type = f"{CONTENT_TYPES[path.suffix]}; charset=utf-8"
     return web.FileResponse(path, headers={"Content-Type": content_type, **HEADERS})
+
+
+async def serve_picture(files: Files, request: web.Request) -> web.Response:
+    file = files.find(request.match_info["file"])
+    if file is None or not file.is_picture:
+        raise web.HTTPNotFound
+    return web.Response(body=file.data, content_type=file.mimetype, headers=HEADERS)

@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from sandbox.content.attachments import read_attachment, read_posted
 from sandbox.content.tree import Node
 from sandbox.delivery.courier import Courier
 from sandbox.mailbox import Mail, Mailbox
@@ -84,12 +85,18 @@ class Picture:
             "visibleTo": message.visible_to,
             "edits": message.edits,
             "reactions": [{"name": emoji, "count": len(givers)} for emoji, givers in message.reactions.items()],
-            "content": _node(message.content),
+            "content": _node(self._content(message)),
             "states": {person.id: states for person in readers if (states := self._states(message, person))},
             "files": [_file(file) for file in message.files if isinstance(file, File)],
             "huddle": _huddle(huddle) if huddle else None,
             "session": {"status": message.session.status, "title": message.session.title} if message.session else None,
         }
+
+    def _content(self, message: Message) -> Node:
+        names, posted = self._workspace.directory, message.extra_fields
+        own = read_posted(posted["blocks"], names) if posted.get("blocks") else message.content
+        attachments = [read_attachment(each, names) for each in posted.get("attachments", ())]
+        return Node("blocks", [own, *attachments]) if attachments else own
 
     def _view(self, view: View) -> Json:
         return {
@@ -125,10 +132,22 @@ def _user(user: Person) -> Json:
 def _file(file: File) -> Json:
     if isinstance(file, Clip):
         return {"clip": {"text": file.text, "status": file.status, "seconds": file.seconds}}
+    if file.is_picture:
+        return {"name": file.name, "picture": f"/pictures/{file.id}", "caption": f"{len(file.data):,} bytes"}
+    if file.filetype == "email":
+        return {"name": file.name, "email": _email(file.extra_fields)}
     if file.external_url:
         return {"name": file.name, "caption": "Kept outside Slack"}
     is_canvas = file.extra_fields.get("is_huddle_canvas")
     return {"name": file.name, "caption": "Canvas" if is_canvas else f"{len(file.data):,} bytes"}
+
+
+def _email(fields: Json) -> Json:
+    return {
+        "from": ", ".join(each["original"] for each in fields.get("from", ())),
+        "body": fields.get("plain_text", ""),
+        "attached": [each["filename"] for each in fields.get("attachments", ())],
+    }
 
 
 def _huddle(huddle: Huddle) -> Json:

@@ -13,6 +13,7 @@ from sandbox.workspace.channel import Channel
 PREVIEW_LENGTH = 100
 CUE_LENGTH = 40
 CUE_SECONDS = 3
+PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 ClipStatus = Literal["processing", "complete", "failed"]
 
@@ -33,6 +34,10 @@ class File:
     shared_in: set[Channel] = field(default_factory=set)
     extra_fields: Json = field(default_factory=dict)
     created: int = field(default_factory=lambda: int(time.time()))
+
+    @property
+    def is_picture(self) -> bool:
+        return self.mimetype in PICTURE_TYPES and not self.external_url
 
     def to_wire(self) -> Json:
         fields = {

@@ -19,6 +19,10 @@ TYPES = {
     ".csv": ("csv", "text/csv"),
     ".pdf": ("pdf", "application/pdf"),
     ".png": ("png", "image/png"),
+    ".jpg": ("jpg", "image/jpeg"),
+    ".jpeg": ("jpg", "image/jpeg"),
+    ".gif": ("gif", "image/gif"),
+    ".webp": ("webp", "image/webp"),
 }
 UNKNOWN_TYPE = ("binary", "application/octet-stream")
 
@@ -55,6 +59,9 @@ class Files:
         file = kind(id=file_id, user=person.id, address=f"{self._app.origin}/files/{file_id}", **fields)
         self._by_id[file_id] = file
         return file
+
+    def find(self, file_id: str) -> File | None:
+        return self._by_id.get(file_id)
 
     def seen_by(self, person: Person, file_id: str) -> File | None:
         """The file, if it is shared in a conversation that the person is in."""

@@ -96,6 +96,10 @@ class Message(Shown):
             fields["thread_ts"] = self.thread_ts
         if self.edited_ts:
             fields["edited"] = {"user": self.user, "ts": self.edited_ts}
+        if self.reactions:
+            fields["reactions"] = [
+                {"name": emoji, "users": list(givers), "count": len(givers)} for emoji, givers in self.reactions.items()
+            ]
         return fields | self.extra_fields
 
     def __repr__(self) -> str:
