@@ -75,6 +75,17 @@ class Role(StrEnum):
     TRANSCRIPT = "transcript"
 
 
+class Shape(StrEnum):
+    """How a message shows some words."""
+
+    WORDS = "words"
+    FORWARD = "forward"
+    CELLS = "cells"
+    """A table that was pasted from a spreadsheet."""
+    PREVIEW = "preview"
+    EMAIL = "email"
+
+
 @dataclass(frozen=True)
 class Quote:
     """Words that come with a message or a request. Their source is worked out when they are read."""
@@ -87,6 +98,7 @@ class Quote:
     role: Role = Role.BEFORE
     posted_as: str | None = None
     """If an app posted them, the account that it used: its bot's, or that of a person whose token it holds."""
+    shape: Shape = Shape.WORDS
 
 
 @dataclass(frozen=True)

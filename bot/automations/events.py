@@ -39,7 +39,7 @@ async def values_of(db: Database, api: SlackApi, author: Access, when: When, eve
     if message is None:
         raise Problem("Slack wouldn't show me the message that was reacted to.")
     link = _link(author.directory, channel, message.ts)
-    text, sources = await _words_of(db, author, channel, message)
+    text, sources = await _words_of(db, author, channel, message.as_sent())
     if message.files:
         text = f"{text}\n(With {counted(len(message.files), 'file')}, at {link})".strip()
     user = await _handle(author, event.get("user") or message.user)

@@ -35,8 +35,10 @@ class Triggers:
         self._failures = failures
 
     async def message(self, channel: str, raw: Json) -> None:
-        text = fold(unescape("\n".join(voice.text for voice in parse_message(raw).voices)))
-        for automation in await self._listening("message"):
+        if not (listening := await self._listening("message")):
+            return
+        text = fold(unescape(parse_message(raw).as_sent().searchable))
+        for automation in listening:
             when = trigger_of(automation).message
             if when and when.channel == channel and fold(when.contains) in text:
                 await self._fire(automation, f"{channel}:{raw['ts']}", {"message": raw})

@@ -97,11 +97,11 @@ class SpeechInMessages(ReadsMessage):
         return clips if is_new else []
 
     async def _hear(self, run: Run, clips: list[SlackFile], *, as_request: bool) -> None:
-        """A clip that someone else recorded is their words, whoever sends it on."""
+        """A clip that someone else recorded is their words, whoever sends it on. A forwarded one is no request."""
         own = []
         for clip in clips:
             spoken = await clip_words(self.api, clip.id)
-            if as_request and spoken.user == run.principal:
+            if as_request and not clip.is_borrowed and spoken.user == run.principal:
                 own.append(escape(without_name(spoken.text, self.names)))
             else:
                 run.quotes += (replace(spoken, text=escape(spoken.text)),)

@@ -1,5 +1,7 @@
 """Writing help: summarise, draft a reply to or rewrite a message, on a surface that only reads."""
 
+from dataclasses import replace
+
 from pydantic import TypeAdapter
 
 from bot.access.access import ANY_READ, People
@@ -46,7 +48,7 @@ class Writing:
             raise Problem("Writing help needs a model, and none is set up. The operator sets BEHALF_MODEL.")
         if access.ruled(Effect.NEVER, ANY_READ, resource("channel", channel)):
             raise Problem("A rule forbids me to read this channel for you.")
-        chosen = [Quote(each.user, each.text, role=Role.CHOSEN) for each in message.voices]
+        chosen = [replace(each, role=Role.CHOSEN, posted_as=None) for each in message.voices]
         if not chosen:
             raise Problem("That message has no text for me to work on.")
         # Behalf cannot read other people's DMs, so in a DM it gets the message without its thread.
