@@ -30,7 +30,7 @@ class Sharing:
     ) -> Message:
         """Its files are not shared again, so they open only for those who can see them where they are."""
         original, place = message.to_wire(), message.channel
-        attachment = {
+        attachment: Json = {
             "is_share": True,
             "is_msg_unfurl": True,
             "author_id": message.user,
