@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bot.access.access import People
 from handlers.commands.dispatch import Dispatcher
+from handlers.demo.screenshot import checkout_error
 from policy.facts import Mark
 from sandbox import Sandbox
 from storage import documents, tasks
@@ -59,6 +60,9 @@ async def set_up_company(slack: Sandbox, db: Database, people: People, dispatche
     await db.write(lambda tx: _fill(tx, ids, today))
     for channel, name, text in SMALL_TALK:
         await slack.say(slack.people[name], slack.channels[channel], text, deliver=False)
+    ravi = slack.people["ravi"]
+    file = slack.add_file(ravi, "checkout.png", checkout_error())
+    await slack.say(ravi, slack.channels["launch"], "A customer just sent me this.", files=[file], deliver=False)
 
 
 def _fill(tx: Transaction, ids: dict[str, str], today: date) -> None:

@@ -1,5 +1,6 @@
 """Suggested messages, and a huddle, that show the promises in two minutes."""
 
+from handlers.demo import screenshot
 from sandbox import Suggestion
 
 
@@ -19,6 +20,22 @@ def tour(*, has_model: bool) -> list[Suggestion]:
             "launch",
             'tasks_create project=launch title="Brief the sales team" assignee=Ravi due=friday',
             "add a launch task for Ravi to brief the sales team, due Friday",
+        ),
+        step(
+            "It sees what you see",
+            "Behalf opens Ravi's screenshot. With a model, it tells Priya what the error says.",
+            "priya",
+            "launch",
+            f"attachment_read name={screenshot.FILE_ID}",
+            "what is the error in Ravi's screenshot above?",
+        ),
+        step(
+            "Search Slack",
+            "Each hit has its link. Ravi is not in #leadership, so what was said there is not among them.",
+            "ravi",
+            "dm",
+            "slack_search query=board",
+            "What has been said in Slack about the board?",
         ),
         step(
             "No borrowed access",

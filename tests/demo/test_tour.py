@@ -21,9 +21,11 @@ async def test_the_whole_tour(tmp_path):
     async with running_demo(tmp_path) as demo, visiting(demo.url) as visitor:
         await expect(visitor.banner).to_contain_text("this demo runs typed commands")
         listed = visitor.tour.get_by_role("listitem")
-        await expect(listed).to_have_count(11)
+        await expect(listed).to_have_count(13)
         for step in (
             an_editor_adds_a_task,
+            a_screenshot_is_opened,
+            a_search_keeps_to_the_askers_channels,
             a_reader_cannot,
             email_waits_for_approval,
             deleting_moves_to_a_dm,
@@ -39,7 +41,7 @@ async def test_the_whole_tour(tmp_path):
             # Whichever note is open, every step is in sight.
             await expect(listed.first).to_be_in_viewport(ratio=1)
             await expect(listed.last).to_be_in_viewport(ratio=1)
-        await expect(visitor.tour).to_contain_text("11 of 11")
+        await expect(visitor.tour).to_contain_text("13 of 13")
 
 
 async def test_with_a_model_the_tour_and_its_huddle_are_in_plain_english(tmp_path):
@@ -100,6 +102,18 @@ async def an_editor_adds_a_task(visitor):
 async def a_connected_app_is_behind_the_same_gate(visitor):
     await visitor.take_step("A connected app")
     await expect(visitor.answer("The export button")).to_be_visible(timeout=20_000)
+
+
+async def a_screenshot_is_opened(visitor):
+    await visitor.take_step("It sees what you see")
+    await expect(visitor.answer_in_thread('"checkout.png" is a picture')).to_contain_text("only to a model")
+
+
+async def a_search_keeps_to_the_askers_channels(visitor):
+    await visitor.take_step("Search Slack")
+    hits = visitor.answer("the board's papers")
+    await expect(hits).to_contain_text("/archives/")
+    await expect(hits).not_to_contain_text("between us")
 
 
 async def a_reader_cannot(visitor):

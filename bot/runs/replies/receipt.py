@@ -3,7 +3,7 @@
 from bot.attachments import left_unread
 from bot.tools.catalog import HANDOVER
 from bot.wording import clip
-from storage.content import Excerpt
+from storage.content import Excerpt, Picture
 from storage.runs import Call, CallState, EndReason, Run, RunStatus
 
 NOTES_SHOWN = 10
@@ -28,9 +28,14 @@ def receipt_for(run: Run, calls: list[Call], *, cut_short: bool) -> list[str]:
 
 def warnings(run: Run, calls: list[Call]) -> list[str]:
     """What the answer may lack, because a result or a file was not read whole."""
-    excerpts = [*run.excerpts, *(part for call in calls for part in call.parts if isinstance(part, Excerpt))]
+    parts = [part for call in calls for part in call.parts]
+    excerpts = [*run.excerpts, *(part for part in parts if isinstance(part, Excerpt))]
     lines = [*(call.warning for call in calls if call.warning), *left_unread(excerpts)]
-    return [f"⚠️ {line}" for line in lines + [NO_PICTURES] * run.pictures_refused]
+    if run.pictures_refused:
+        lines.append(NO_PICTURES)
+    if run.is_command and any(isinstance(part, Picture) for part in parts):
+        lines.append("Pictures are shown only to a model, so this answer leaves them out.")
+    return [f"⚠️ {line}" for line in lines]
 
 
 def trouble_in(run: Run, calls: list[Call]) -> str | None:
