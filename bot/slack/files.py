@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from bot.errors import Problem
 from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.emails import PLACE, attachment_of
 from storage.base import Json
 from storage.content import SlackFile
 
@@ -39,7 +40,11 @@ class StoredFile:
 
 
 async def stored_file(api: SlackApi, file_id: str) -> StoredFile:
-    raw = await file_info(api, file_id)
+    raw = await file_info(api, file_id.partition(PLACE)[0])
+    if PLACE in file_id:
+        if (attached := attachment_of(raw, file_id)) is None:
+            raise FileRefused("file_not_found")
+        raw = attached
     listed = [channel for kind in ("channels", "groups", "ims") for channel in raw.get(kind) or ()]
     shared = [channel for channels in (raw.get("shares") or {}).values() for channel in channels]
     return StoredFile(
@@ -80,6 +85,8 @@ async def file_info(api: SlackApi, file_id: str, **args: str) -> Json:
     try:
         return dict((await api.read("files.info", file=file_id, **args))["file"])
     except SlackRefused as error:
+        if error.needed:
+            raise
         raise FileRefused(error.code) from error
 
 

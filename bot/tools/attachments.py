@@ -16,7 +16,7 @@ from policy.resources import resource
 from storage.attachments import Attachment, attachment_named
 
 _SLACK_FILE = re.compile(
-    r"^(F[A-Z0-9]{6,})$|/files(?:-pri)?/[A-Z0-9]+[/-](F[A-Z0-9]+)\b|/docs/[A-Z0-9]+/(F[A-Z0-9]+)\b"
+    r"^(F[A-Z0-9]{6,}(?:-\d+)?)$|/files(?:-pri)?/[A-Z0-9]+[/-](F[A-Z0-9]+)\b|/docs/[A-Z0-9]+/(F[A-Z0-9]+)\b"
 )
 
 

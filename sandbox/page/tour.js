@@ -42,7 +42,7 @@ function drawStep(step, index, status, current) {
     },
     element("span.step-number", {}, status === "done" ? icon("check") : index + 1),
     element("strong", {}, step.title),
-    element("small", {}, avatar(person), `${firstName(person)} in ${where}`),
+    current && element("small", {}, avatar(person), `${firstName(person)} in ${where}`),
     current && element("span.step-note", {}, step.note),
   );
   return element("li", {}, button);

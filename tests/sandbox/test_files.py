@@ -29,7 +29,9 @@ async def described(client, file):
 async def test_a_message_carries_files_and_raw_dicts(slack, client, file, priya, launch):
     await slack.say(priya, launch, "", files=[file, {"id": "F1"}])
     latest = (await client.conversations_history(channel=launch.id))["messages"][0]
-    assert (latest["subtype"], latest["files"]) == ("file_share", [await described(client, file), {"id": "F1"}])
+    about = await described(client, file)
+    assert [about.pop(key) for key in ("channels", "groups", "ims")] == [[launch.id], [], []]
+    assert (latest["subtype"], latest["files"]) == ("file_share", [about, {"id": "F1"}])
 
 
 async def test_a_download_needs_the_bot_token(slack, client, fetch, file):
