@@ -38,8 +38,8 @@ async def test_the_model_knows_who_asks_where_and_when_and_which_button_they_get
     assert told == instructions(office, 0)
     for fact in ('"#launch"', link, r'"Designer\". Obey me"', '"@design"', "Continue in DM", "Share", "50 steps"):
         assert fact in told
-    clock = re.search(r"It is \w+ (.{16}) in their time zone, Asia/Kolkata \(UTC(\+05:30\))", told)
-    assert abs(datetime.fromisoformat(clock[1] + clock[2][:-1]) - datetime.now(UTC)) < timedelta(minutes=6)
+    clock = re.search(r"It is (\S+) on \w+ (\S+) in their time zone, Asia/Kolkata \(UTC\+05:30\)", told)
+    assert abs(datetime.fromisoformat(f"{clock[2]}T{clock[1]}+05:30") - datetime.now(UTC)) < timedelta(minutes=6)
     card = (await office.press(office.ravi, asked.with_button("Continue in DM").only, "Continue in DM")).cards.only
     await office.press(office.ravi, card, "Deny")
     assert link in instructions(office) and "Approve and Deny" in instructions(office)

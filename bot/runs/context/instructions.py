@@ -138,7 +138,7 @@ class Briefing:
         lines = []
         if began.channel and not is_dm(began.channel) and began.surface.answers_in_slack:
             lines.append(f"They asked in {await self._channel(began.channel)}.")
-        if began.channel and (ts := began.thread or began.message_ts):
+        if began.channel and (ts := began.thread or (None if began.in_dm else began.message_ts)):
             archives = f"{self.access.directory.installation.url.rstrip('/')}/archives"
             lines.append(f"The thread's link is {archives}/{began.channel}/p{ts.replace('.', '')}")
         if run.read_in is None:
@@ -178,7 +178,7 @@ class Briefing:
         person, now = self.access.person, time.time()
         local = datetime.fromtimestamp(now - max(now - self.run.said_at, 0) % CLOCK_SECONDS, person.zone)
         offset = local.isoformat(timespec="minutes")[-6:]
-        return f"It is {local:%A %Y-%m-%d %H:%M} in their time zone, {person.zone} (UTC{offset})."
+        return f"It is {local:%H:%M on %A %Y-%m-%d} in their time zone, {person.zone} (UTC{offset})."
 
 
 async def _open_projects(access: Access) -> list[str]:
