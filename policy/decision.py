@@ -130,6 +130,8 @@ def _not_here(facts: Facts) -> Decision | None:
         reason = "Outside AI tools can't use a connection's credentials."
     elif surface is Surface.MCP and tool.automates:
         reason = "Outside AI tools can't write or start automations."
+    elif surface is Surface.MCP and tool.keeps_notes:
+        reason = "Outside AI tools can't change notes."
     elif facts.allowlist is not None and tool.name not in facts.allowlist:
         reason = f"This client isn't allowed {tool.name}."
     else:

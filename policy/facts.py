@@ -75,6 +75,7 @@ class ToolFacts:
     """It is a change that could copy out what it touches, as a move or a SQL statement can."""
     automates: bool = False
     """It writes or starts an automation, whose steps run on a surface of their own."""
+    keeps_notes: bool = False
 
     @property
     def is_change(self) -> bool:

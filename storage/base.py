@@ -94,6 +94,11 @@ def made_at(row_id: str) -> float:
     return int(row_id[:14], 16) / 1_000_000
 
 
+def first_id_at(moment: float) -> str:
+    """What sorts after every id that was made before this time, and before all later ones."""
+    return f"{max(int(moment * 1_000_000), 0):014x}"
+
+
 def continue_ids_after(row_id: str) -> None:
     """Make new ids sort after this one, even if the clock has gone back since it was made."""
     global _last_tick

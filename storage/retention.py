@@ -4,7 +4,7 @@ import time
 
 import sqlalchemy as sa
 
-from storage import spending
+from storage import notes, spending
 from storage.api import Attempt, WebhookEvent
 from storage.approvals import Card
 from storage.attachments import Attachment, Blob
@@ -72,6 +72,7 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
     passing = max(older_than, time.time() - PASSING_SECONDS)
     tx.delete(LiveLine, LiveLine.received_at < passing)
     spending.forget_earlier_days(tx)
+    notes.remove_forgotten(tx, older_than)
     tx.delete(Form, Form.opened_at < passing)
 
     open_runs = sa.select(Run.id).where(still_open)

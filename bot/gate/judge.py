@@ -9,7 +9,7 @@ from bot.access.policies import Policy
 from bot.approvals.deciders import may_decide
 from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
-from bot.gate import reviewer
+from bot.gate import provenance, reviewer
 from bot.gate.facts import outlook, standing_facts, with_plan
 from bot.gate.reviewer import Reviewer
 from bot.models.meter import Meter
@@ -108,6 +108,9 @@ class Judge:
         except NoAccess as denial:
             facts = replace(facts, lacks_access=str(denial))
             return Judgement(decide(facts), facts, access)
+        if noted := await provenance.notes_repeated(caller, plan, tool.schema):
+            caller = replace(caller, situation=replace(situation, sources=situation.sources | noted))
+            plan = replace(plan, summary_sources=plan.summary_sources | noted)
         facts = await with_plan(facts, caller, plan)
         return Judgement(decide(facts), facts, access, plan, _scope(tool, plan, caller.sources))
 

@@ -1,19 +1,24 @@
 """Where the text in a call's input came from, found by comparing it with what was said and read before."""
 
+import asyncio
 import json
-import re
 import time
 from collections.abc import Iterator
 from dataclasses import replace
 
 import sqlalchemy as sa
 
+from bot.access.notes import holder_for
 from bot.connections.apps.named_resources import unescaped
 from bot.parts import as_text
+from bot.tools.note_text import repeats
+from bot.tools.notes import own_notes
+from bot.tools.phrases import PHRASE_CHARACTERS, as_phrase, could_be_code, phrases_of, words_of
 from bot.tools.tool import Caller, Plan, Query
 from policy.facts import WORKSPACE, Mark
 from policy.sources import Source, Sources
 from storage.base import Json
+from storage.notes import known_to
 from storage.runs import Call, CallState, RequestKind, Run
 from storage.transaction import Transaction
 
@@ -26,14 +31,8 @@ SHORT_PIECES = 3
 PIECES_COMPARED = 1000
 
 CLIENT_MEMORY_SECONDS = 60 * 60
-PHRASE_WORDS = 4
-PHRASE_CHARACTERS = 6
 # These fields of the workspace's tools hold no prose, and only repeat what a list has shown.
 NAMING = ("project", "task", "assignee", "due", "status")
-
-# Scripts with no spaces are compared by the character. A long run of punctuation could be a code, so it counts too.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[^\x00-\x7f]|[\x00-/:-@\[-`{{-\x7f]{{4,}}")
 
 
 async def is_known(caller: Caller, query: Query) -> bool:
@@ -59,12 +58,12 @@ def is_made_of(query: Query, said: list[str], answers: list[str]) -> bool:
     if len(values) > PIECES_COMPARED:
         return False
     offered = set(_scalars(query.schema))
-    theirs = set(_words(" ".join(said)))
-    answered = _words(unescaped("\n".join([*answers, json.dumps(query.schema)])))
-    vocabulary, joined = set(answered), _joined(answered)
+    theirs = set(words_of(" ".join(said)))
+    answered = words_of(unescaped("\n".join([*answers, json.dumps(query.schema)])))
+    vocabulary, joined = set(answered), as_phrase(answered)
     short = 0
     for value in values:
-        words = _words(str(value))
+        words = words_of(str(value))
         new = [word for word in words if word not in theirs]
         if (isinstance(value, str) and value in offered) or (words and not new):
             continue
@@ -72,7 +71,7 @@ def is_made_of(query: Query, said: list[str], answers: list[str]) -> bool:
             short += 1
         elif not vocabulary.issuperset(new):
             return False
-        elif not words or _joined(words) in joined:
+        elif not words or as_phrase(words) in joined:
             short += len("".join(words)) <= SHORT_CHARACTERS
         else:
             # One long answer holds the words for almost any sentence, so scattered words count as short pieces.
@@ -110,33 +109,37 @@ async def read_by_client(caller: Caller, run: Run, plan: Plan) -> Sources:
     return frozenset(replace(source, mark=Mark.NONE, bot="") for source in read)
 
 
+async def notes_repeated(caller: Caller, plan: Plan, schema: Json) -> Sources:
+    """The source of the asker's own notes, if the call could pass on what they say.
+
+    They are in every DM, so if they always counted, no change that others can see would run without a card.
+    """
+    run = caller.run
+    holder = holder_for(run) if run and (plan.reaches or plan.query or caller.tool.is_change) else None
+    if run is None or holder is None or holder not in caller.access.alone:
+        return frozenset()
+    # Forgotten notes count too, or a model could forget a note and then pass it on.
+    notes = await caller.services.db.read_by_key(lambda tx: known_to(tx, run.conversation, holder))
+    if not notes:
+        return frozenset()
+    naming, offered = NAMING if caller.tool.connection == WORKSPACE else (), set(_scalars(schema))
+    given = {name: value for name, value in plan.input.items() if name not in naming}
+    text = " ".join(str(value) for value in _scalars(given) if value not in offered)
+    is_repeated = await asyncio.to_thread(repeats, text, [note.text for note in notes], run.own_words)
+    return frozenset([own_notes(caller)] if is_repeated else [])
+
+
 def phrases_shared(given: Json, result: str) -> set[str]:
     """What both hold: runs of a few words, whole short values, and single words that could be codes."""
-    read = _words(result)
-    joined, vocabulary, runs = _joined(read), set(read), set(_phrases(read))
+    read = words_of(result)
+    joined, vocabulary, runs = as_phrase(read), set(read), set(phrases_of(read))
     shared: set[str] = set()
-    for words in (_words(str(given[name])) for name in given if name not in NAMING):
-        shared |= runs.intersection(_phrases(words))
-        shared |= {word for word in vocabulary.intersection(words) if _could_be_code(word)}
-        if len("".join(words)) >= PHRASE_CHARACTERS and _joined(words) in joined:
-            shared.add(_joined(words))
+    for words in (words_of(str(given[name])) for name in given if name not in NAMING):
+        shared |= runs.intersection(phrases_of(words))
+        shared |= {word for word in vocabulary.intersection(words) if could_be_code(word)}
+        if len("".join(words)) >= PHRASE_CHARACTERS and as_phrase(words) in joined:
+            shared.add(as_phrase(words))
     return shared
-
-
-def _could_be_code(word: str) -> bool:
-    return len(word) >= PHRASE_CHARACTERS * (2 if word.isalpha() else 1) and word.isalnum()
-
-
-def _phrases(words: list[str]) -> Iterator[str]:
-    return (_joined(words[at : at + PHRASE_WORDS]) for at in range(len(words) - PHRASE_WORDS + 1))
-
-
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
-
-
-def _joined(words: list[str]) -> str:
-    return f" {' '.join(words)} "
 
 
 def _scalars(value: object) -> Iterator[str | float]:

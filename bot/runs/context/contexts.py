@@ -1,10 +1,11 @@
-"""Everything that comes before a request in the model's context: the conversation, and the attached files."""
+"""Everything that comes before a request in the model's context: the notes, the conversation and the attached files."""
 
 from pydantic_ai.messages import ModelMessage
 
 from bot.access.access import Access
 from bot.runs.context.attachments import Attachments
 from bot.runs.context.history import History, files_of
+from bot.runs.context.notes import with_notes
 from bot.slack.api import SlackApi
 from bot.slack.outbox import Outbox
 from policy.sources import Sources
@@ -14,6 +15,7 @@ from storage.runs import Run
 
 class Contexts:
     def __init__(self, db: Database, api: SlackApi, outbox: Outbox) -> None:
+        self._db = db
         self._history = History(db, api)
         self._attachments = Attachments(db, api, outbox)
 
@@ -22,6 +24,10 @@ class Contexts:
         messages, sources, files = await self._history.gather(run, access)
         shown = await self._attachments.read(run, access, files)
         run.excerpts = shown.excerpts
+        # A bare mention with nothing before it gets a greeting, for which notes are no reason to ask the model.
+        if run.text or messages or shown.messages:
+            messages, noted = await with_notes(self._db, run, access, messages)
+            sources |= noted
         return messages + shown.messages, sources | shown.sources
 
     async def leave_out_files(self, run: Run, access: Access) -> None:
