@@ -99,7 +99,8 @@ def _news(policy: Policy, new: list[Tool], lacking: list[str]) -> tuple[list[Blo
     usable = [tool for tool in new if tool.name not in owners]
     granted = [tool for tool in usable if policy.grants_of(DEFAULT_AGENT, tool.facts)]
     standard = [tool for tool in usable if tool not in granted and is_standard(tool)]
-    content = blocks.paragraph(blocks.bold("I've been upgraded, and have new tools."), " I grant none by myself.")
+    how = " I grant none by myself. You can pick among them at any time under Grants in my Home tab."
+    content = blocks.paragraph(blocks.bold("I've been upgraded, and have new tools."), how)
     wanted = []
     for who, whom in ((ANYONE, "everyone, guests too"), (EVERYONE, "all full members")):
         tools = [tool for tool in standard if _audience(policy, tool.facts.connection) == who]

@@ -210,7 +210,7 @@ class Outbox:
                 return False
             await self._give_up(notice, outage.cause)
         except SlackRefused as refusal:
-            await self._give_up(notice, refusal.code)
+            await self._give_up(notice, str(refusal) if refusal.needed else refusal.code)
         else:
             self._retries.sent(notice)
             # Wait until the success is stored, or a full disk would cause the notice to be sent again.

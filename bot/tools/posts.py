@@ -35,7 +35,8 @@ async def _send(api: SlackApi, to: Post, content: list[Block], tag: str) -> str 
     try:
         return await send(api, to, tagged(content, tag))
     except SlackRefused as refusal:
-        raise Problem(f"Slack wouldn't let me post there ({refusal.code}). Nothing was posted.") from None
+        why = str(refusal) if refusal.needed else f"Slack wouldn't let me post there ({refusal.code})."
+        raise Problem(f"{why} Nothing was posted.") from None
     except SlackUnavailable as error:
         if error.retry_after:
             raise

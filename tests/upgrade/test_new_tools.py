@@ -1,9 +1,16 @@
 """A new installation has the standard tools. An upgraded one gets them only from an admin, who is told once."""
 
+import asyncio
+import os
+
 import pytest
 
+from bot.admin.new_tools import NewTools
+from handlers.assembly import assembled
+from handlers.settings import load_settings
 from handlers.startup import manifest
 from tests.harness.app import FakeApp
+from tests.harness.process import without_settings
 from tests.harness.tools import NOT_GRANTED_AT_FIRST, built_in, granted_at_first
 from tests.upgrade import fixture
 
@@ -133,3 +140,17 @@ async def test_an_apps_tool_keeps_its_name_and_its_grants(office):
         assert "found in the app" in (await office.dm(office.priya, "docs_search")).text
         assert (await office.dm(office.ravi, "docs_search")).with_button("Ask an admin")
         assert len(app.calls) == 1
+
+
+@pytest.mark.both_databases
+async def test_two_servers_that_start_together_tell_each_admin_once(migrated, unstarted, monkeypatch):
+    for name in os.environ.keys() - without_settings(os.environ).keys():
+        monkeypatch.delenv(name)
+    settings = load_settings(**{name.lower(): value for name, value in unstarted.behalf.env.items()})
+    async with assembled(settings) as one, assembled(settings) as other:
+        unstarted.query("DELETE FROM known_tools WHERE name = 'docs_search'")
+        servers = [each.call(NewTools, wanted_scopes=[]) for each in (one, other)]
+
+        await asyncio.gather(*(each.announce() for each in servers))
+
+    assert unstarted.query("SELECT person FROM notices") == [(unstarted.maya.id,)]
