@@ -127,7 +127,7 @@ class Office:
 
 def _is_reply(message):
     """Progress shows or not, as the machine is slow or fast."""
-    return CHECKLIST not in message.plain and "Stop" not in message.buttons
+    return CHECKLIST not in message.plain.partition("\n")[0] and "Stop" not in message.buttons
 
 
 def email(subject="Hello", to="dana@press.example", body="Hi Dana"):
