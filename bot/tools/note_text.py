@@ -64,11 +64,13 @@ class _Searched:
         words = words_of(fold(text))
         self._phrases = {*phrases_of(words, 1), *phrases_of(words, 2), *phrases_of(words, TELLING_WORDS)}
         self._letters = "".join(words)
+        self._starts = {self._letters[at : at + PHRASE_CHARACTERS] for at in range(len(self._letters))}
 
     def holds(self, piece: str) -> bool:
         """A long word is also found when it is spelt out, or run together with others."""
         word = piece.strip()
-        return piece in self._phrases or (len(word) >= PHRASE_CHARACTERS and word in self._letters)
+        could_be_there = len(word) >= PHRASE_CHARACTERS and word[:PHRASE_CHARACTERS] in self._starts
+        return piece in self._phrases or (could_be_there and word in self._letters)
 
 
 def _telling_pieces(note: str) -> Iterator[str]:

@@ -9,6 +9,7 @@ from storage import retention
 from storage.transaction import Transaction
 from tests.harness.model import call, leak, task
 from tests.home.tab import Tab
+from tests.product.test_writing_help import write
 from tests.promises.scenes import READ_BUDGET
 
 SECRET = "I am interviewing at Globex"
@@ -66,6 +67,9 @@ async def test_a_personal_note_is_shown_to_nobody_else(office):
     assert "Globex" not in await shown_in_dm(office, office.maya)
     assert "Globex" not in await shown_in(office, priya, office.launch)
     assert "Globex" not in (await Tab.opened(office, office.maya)).text
+    draft = await office.slack.say(priya, office.launch, "my draft")
+    await write(office, priya, draft, "Rewrite")
+    assert SECRET in office.model.prompts[-1].text
     guess = await office.mention(priya, office.launch, "guess", call("notes_forget", note="interviewing"))
     assert "no such note" in guess.text
 
