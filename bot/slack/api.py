@@ -105,11 +105,14 @@ class SlackApi:
                 await asyncio.sleep(min(error.retry_after or 0.2 * 2**attempt, LONGEST_WAIT_SECONDS))
         return await self._call(method, data=args)
 
-    async def read_if_spare(self, method: str, person: str, **args: object) -> Json | None:
-        """Call a method once for this person, or return `None` if its rate limit has no room to spare for them."""
+    async def read_if_spare(self, method: str, person: str, *, is_assured: bool = False, **args: object) -> Json | None:
+        """Call a method once for this person, or return `None` if its rate limit has no room to spare for them.
+
+        A call that `is_assured` is left unmade only while Slack itself has told us to wait.
+        """
         theirs = self._spare_calls[method, person]
-        is_limited = time.monotonic() < self._limited_until.get(method, 0)
-        if is_limited or len(self._calls[method]) >= SPARE_CALLS or len(theirs) >= SPARE_CALLS_PER_PERSON:
+        has_room = len(self._calls[method]) < SPARE_CALLS and len(theirs) < SPARE_CALLS_PER_PERSON
+        if time.monotonic() < self._limited_until.get(method, 0) or not (has_room or is_assured):
             return None
         theirs.add()
         return await self._call(method, data=args)

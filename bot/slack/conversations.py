@@ -87,6 +87,9 @@ class Conversations:
         """Behalf's channels. Looking any of them up then costs no further call."""
         channels = await self.joined_by(self._bot)
         for channel in channels.values():
+            if (known := self.lookups.peek(channel.id)) and known.is_public != channel.is_public:
+                # Slack sends no event when a channel is made private.
+                self.changed(channel.id)
             if self._own_list_at > self._changed_at.get(channel.id, 0):
                 self.lookups.fill(channel.id, channel, self._own_list_at)
         return channels
@@ -107,7 +110,7 @@ class Conversations:
         return channel_id in theirs or (False if await self._is_in_sight(channel_id, since) else None)
 
     def saw(self, user_id: str, channel_id: str) -> None:
-        """They have just written there, so a list without them is out of date."""
+        """They have just been seen there, so a list without them is out of date."""
         members, theirs = self.members.peek(channel_id), self._joined.peek(user_id)
         if members is not None and user_id not in members:
             self.changed(channel_id)

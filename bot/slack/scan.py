@@ -20,6 +20,10 @@ PAGE_SIZE = 999
 # One scan takes no more than these, so that the person's next request can still read something.
 DEEPER_PAGES = 20
 THREADS = 24
+# A request, and a later look at one channel, get this many pages of each kind even when the minute's share is spent.
+FEW_PAGES = 8
+FEW_FOR_ONE_CHANNEL = 2
+HISTORY, REPLIES = "conversations.history", "conversations.replies"
 
 
 @dataclass(frozen=True)
@@ -74,9 +78,12 @@ class Scanner:
         self._person = person
         self._span = span
         self._pages = pages
+        self._assured = {method: FEW_PAGES - sum(key[0] == method for key in pages) for method in (HISTORY, REPLIES)}
 
     async def scan(self, channels: list[Channel], is_promising: Callable[[Message], bool]) -> list[Scanned]:
         """Read each channel's newest page in the order given, then older pages, and then the threads."""
+        if len(channels) == 1:
+            self._assured = {method: max(left, FEW_FOR_ONE_CHANNEL) for method, left in self._assured.items()}
         scans, until = [Scanned(each) for each in channels], time.monotonic() + HISTORY_SECONDS
         going_on = await _each(partial(self._turn_page, each, until) for each in scans)
         deeper, pages_left = [each for each, goes_on in zip(scans, going_on, strict=True) if goes_on], DEEPER_PAGES
@@ -104,14 +111,14 @@ class Scanner:
 
     async def read_page(self, scanned: Scanned) -> None:
         """Read the channel's next page as any request would, waiting for Slack if need be."""
-        self._take(scanned, _parse(await self._api.read("conversations.history", **self._history_args(scanned))))
+        self._take(scanned, _parse(await self._api.read(HISTORY, **self._history_args(scanned))))
 
     async def read_threads(self, threads: list[tuple[Scanned, str]]) -> None:
         until = time.monotonic() + THREAD_SECONDS
         await _each(partial(self._read_thread, scanned, root, until) for scanned, root in threads[:THREADS])
 
     async def _turn_page(self, scanned: Scanned, until: float) -> bool:
-        page = await self._spare_page("conversations.history", self._history_args(scanned), until)
+        page = await self._spare_page(HISTORY, self._history_args(scanned), until)
         if page:
             self._take(scanned, page)
         return page is not None
@@ -133,7 +140,7 @@ class Scanner:
     async def _read_thread(self, scanned: Scanned, root: str, until: float) -> bool:
         oldest = f"{self._span.since - 1:.6f}" if self._span.since > 1 else None
         args: Json = {"channel": scanned.channel.id, "ts": root, "oldest": oldest, "limit": PAGE_SIZE}
-        while page := await self._spare_page("conversations.replies", args, until, scanned.unread_threads[root]):
+        while page := await self._spare_page(REPLIES, args, until, scanned.unread_threads[root]):
             scanned.messages |= {each.ts: each for each in page.messages}
             if not page.cursor:
                 del scanned.unread_threads[root]
@@ -147,9 +154,11 @@ class Scanner:
         for _attempt in range(2):
             if key in self._pages or time.monotonic() >= until:
                 break
+            self._assured[method] -= 1
+            is_assured = self._assured[method] >= 0
             try:
                 async with asyncio.timeout(until - time.monotonic()):
-                    raw = await self._api.read_if_spare(method, self._person, **args)
+                    raw = await self._api.read_if_spare(method, self._person, is_assured=is_assured, **args)
             except TimeoutError:
                 break
             except SlackRefused as refusal:

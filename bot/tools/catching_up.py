@@ -74,12 +74,12 @@ class CatchingUp:
     async def _tell_mentions(self, new: list[Found]) -> None:
         """Those by name come first, and then those of a group of theirs or of a whole channel."""
         by_name = [each for each in (*await self._ask_slack(), *new) if self._names_asker(each[1])]
-        groups = {group for _, message in new for group in _GROUP.findall(_markup_of(message))}
+        groups = {group for _, message in new for group in _GROUP.findall(message.searchable)}
         theirs = {each for each in groups if await self._caller.access.is_in(principals.group(each))}
         wider = [
             each
             for each in new
-            if _EVERYONE.search(text := _markup_of(each[1])) or not theirs.isdisjoint(_GROUP.findall(text))
+            if _EVERYONE.search(text := each[1].searchable) or not theirs.isdisjoint(_GROUP.findall(text))
         ]
         entries = await self._finder.entries([*_newest_first(by_name), *_newest_first(wider)][: 3 * MENTIONS])
         more = f" These are the first {MENTIONS}: for others, search for @{self._asker.handle}." * (
@@ -114,11 +114,7 @@ class CatchingUp:
             self._lines.append(f"Nothing new: {', '.join(quiet)}.")
 
     def _names_asker(self, message: Message) -> bool:
-        return self._asker.id in mentioned(_markup_of(message))
-
-
-def _markup_of(message: Message) -> str:
-    return "\n".join(each.text for each in message.voices)
+        return self._asker.id in mentioned(message.searchable)
 
 
 def _newest_first(found: list[Found]) -> list[Found]:

@@ -1,5 +1,6 @@
 """Reading and posting in Slack's channels, as far as the asker could themself."""
 
+import math
 from collections import Counter, defaultdict
 from itertools import accumulate
 
@@ -16,6 +17,7 @@ from bot.slack.search import TS
 from bot.slack.sender import Post
 from bot.slack.threads import Message, read_root, read_thread
 from bot.tools.entries import Entry, InSpan, entries_of, permalink, span_of
+from bot.tools.finding import pages_of
 from bot.tools.posts import post_once
 from bot.tools.projects import HERE
 from bot.tools.reach import LINK, NOT_INVITED, access_channel, source_of
@@ -62,7 +64,9 @@ async def slack_read(caller: Caller, args: Reading) -> Plan:
     async def perform() -> Result:
         if thread:
             return await _read_thread(caller, channel, thread, linked, span, args.limit)
-        return await _read_channel(caller, channel, span, args.limit)
+        # Whoever reads on from a message wants the older ones with all their replies, however late those came.
+        of_replies = Span(span.since) if TS.fullmatch(ends.get("before", "")) else span
+        return await _read_channel(caller, channel, span, of_replies, args.limit)
 
     return Plan(
         f"Read {'a thread in ' if thread else ''}{channel}",
@@ -156,10 +160,10 @@ async def _read_thread(caller: Caller, channel: Channel, root: str, linked: str,
     return _listing(channel, kept, lines, notes)
 
 
-async def _read_channel(caller: Caller, channel: Channel, span: Span, limit: int) -> Result:
+async def _read_channel(caller: Caller, channel: Channel, span: Span, of_replies: Span, limit: int) -> Result:
     """The newest messages that fit, each with its replies. An older one is among them if it has a reply in the span."""
     activity, scanned = caller.access.directory.conversations.activity, Scanned(channel)
-    scanner = Scanner(caller.services.api, activity, caller.access.person.id, span, {})
+    scanner = Scanner(caller.services.api, activity, caller.access.person.id, span, pages_of(caller.run))
     for _ in range(HISTORY_PAGES):
         try:
             await scanner.read_page(scanned)
@@ -171,7 +175,7 @@ async def _read_channel(caller: Caller, channel: Channel, span: Span, limit: int
     newest = sorted(tops, key=float, reverse=True)[:limit]
     await scanner.read_threads([(scanned, ts) for ts in newest if ts in scanned.unread_threads])
     replies: defaultdict[str, list[Message]] = defaultdict(list)
-    for each in scanned.within(span):
+    for each in scanned.within(of_replies):
         if each.thread and each.thread != each.ts:
             replies[each.thread].append(each)
     families = [
@@ -182,8 +186,12 @@ async def _read_channel(caller: Caller, channel: Channel, span: Span, limit: int
     counts = Counter(_top_of(each) for each in kept if _top_of(each) != each.message.ts)
     lines = [_in_place(each, counts[each.message.ts], span) for each in kept]
     has_more = len(kept) < len(entries) or len(tops) > limit or scanned.reached > span.since
-    oldest = _top_of(kept[0]) if len(kept) < len(entries) else min(newest, key=float, default="")
-    return _listing(channel, kept, lines, [*notes, _read_on(oldest)] if has_more and oldest else notes)
+    last = _top_of(kept[0]) if len(kept) < len(entries) else min(newest, key=float, default="0")
+    # An old message that is here for its new reply says nothing of how far the history was read.
+    oldest = max(float(last), scanned.reached)
+    return _listing(
+        channel, kept, lines, [*notes, _read_on(f"{oldest:.6f}")] if has_more and oldest < math.inf else notes
+    )
 
 
 async def _entries(caller: Caller, channel: Channel, messages: list[Message]) -> tuple[list[Entry], list[str]]:

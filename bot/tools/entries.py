@@ -65,11 +65,9 @@ async def entries_of(caller: Caller, channel: Channel, messages: list[Message]) 
     entries = []
     for each in heard:
         message = each.message
-        # A file's name is its uploader's text, so it gets their mark.
-        uploader = message.user if message.by_person else None
-        files = [uploaders.said(Quote(uploader, _named(caller, message, file))) for file in message.files]
+        files = [uploaders.said(_named(caller, message, file)) for file in message.files]
         sources = sources_of([*each.parts, *files]) | {said_in}
-        said = "\n  quoting ".join(part.text for part in each.parts)
+        said = "\n  ".join(part.text for part in each.parts)
         said += "".join(f"\n  file from {part.text}" for part in files)
         if said and await access.may_read(sources):
             when, link = on_clock(float(message.ts), access.person), permalink(caller, channel, message.ts)
@@ -110,10 +108,12 @@ def _moment(text: str, asker: Person) -> tuple[float, str]:
     return min(max(at, 1), math.ldexp(1, 37)), written
 
 
-def _named(caller: Caller, message: Message, file: SlackFile) -> str:
+def _named(caller: Caller, message: Message, file: SlackFile) -> Quote:
+    """A file's name is its uploader's text, so it gets their mark. Who uploaded a forwarded file is not known."""
+    uploader = message.user if message.by_person and not file.is_borrowed else None
     slug = re.sub(r"[^\w.-]+", "_", file.name, flags=re.ASCII)[-40:] or "file"
     link = f"{_workspace(caller)}/files/{message.user}/{file.id}/{slug}" if message.user else file.id
-    return f"{escape(clip(file.name, 200))} {link}".strip()
+    return Quote(uploader, f"{escape(clip(file.name, 200))} {link}".strip())
 
 
 def _workspace(caller: Caller) -> str:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from bot.slack.api import SlackRefused, SlackUnavailable
 from bot.slack.identity import Channel
 from bot.slack.markup import as_typed
-from bot.slack.scan import Pages, Scanned, Scanner, Span
+from bot.slack.scan import REPLIES, Pages, Scanned, Scanner, Span
 from bot.slack.search import Hit, ScopeMissing, SearchUnavailable, search_public
 from bot.slack.threads import Message, parse_message
 from bot.tools.entries import Entry, entries_of, on_clock
@@ -20,6 +20,7 @@ from bot.tools.withholding import listing
 from bot.wording import counted, some
 from policy.facts import Effect
 from policy.sources import Source
+from storage.base import Json
 from storage.origins import FromMessage
 from storage.runs import Run
 
@@ -40,9 +41,8 @@ class Finder:
         self._reach = reach
         self._span = span
         self._asker = caller.access.person
-        self._from_slack: set[tuple[str, str]] = set()
         activity = caller.access.directory.conversations.activity
-        self._scanner = Scanner(caller.services.api, activity, self._asker.id, span, _pages_of(caller.run))
+        self._scanner = Scanner(caller.services.api, activity, self._asker.id, span, pages_of(caller.run))
 
     async def ask_slack(self, query: str) -> list[Found] | None:
         """`None` if Slack's own search is not to be had. It is not trusted to keep to public channels, or to rules."""
@@ -55,13 +55,10 @@ class Finder:
             return None
         channels = {each: await self._public_channel(each) for each in {hit.channel for hit in hits}}
         allowed = [(channel, hit) for hit in hits if (channel := channels[hit.channel])]
-        self._from_slack.update((hit.channel, hit.message.ts) for _, hit in allowed)
         return await asyncio.gather(*(self._made_whole(*each) for each in allowed))
 
     async def scan(self, channels: list[Channel], is_promising: Callable[[Message], bool]) -> None:
         self.scans = await self._scanner.scan(channels, is_promising)
-        for each in self.scans:
-            self._from_slack.difference_update((each.channel.id, ts) for ts in each.messages)
 
     def scanned(self) -> list[Found]:
         return [(each.channel, message) for each in self.scans for message in each.within(self._span)]
@@ -144,26 +141,24 @@ class Finder:
         if channel.has_behalf and not (message.by_person or is_ours):
             with suppress(SlackRefused, SlackUnavailable, TimeoutError):
                 async with asyncio.timeout(WHOLE_SECONDS):
-                    args = {"channel": channel.id, "ts": message.ts, "limit": 1}
-                    page = await self._caller.services.api.read_if_spare(
-                        "conversations.replies", self._asker.id, **args
-                    )
+                    args: Json = {"channel": channel.id, "ts": message.ts, "limit": 1}
+                    page = await self._caller.services.api.read_if_spare(REPLIES, self._asker.id, **args)
         whole = (parse_message(each) for each in (page or {}).get("messages") or () if each["ts"] == message.ts)
         return channel, next(whole, message)
 
     def _storable(self, entry: Entry) -> Entry:
         """A typed command's result is stored as its answer, so there a hit of Slack's own search is only a link."""
-        is_kept = self._caller.situation.is_command and (entry.channel.id, entry.message.ts) in self._from_slack
-        return replace(entry, said="Open it:") if is_kept else entry
+        channel, ts = entry.channel, entry.message.ts
+        was_scanned = any(each.channel.id == channel.id and ts in each.messages for each in self.scans)
+        return replace(entry, said="Open it:") if self._caller.situation.is_command and not was_scanned else entry
 
 
 def text_of(caller: Caller, message: Message) -> str:
     """All that a person sees of the message, with names for its mentions."""
-    said = "\n".join([*(each.text for each in message.voices), *(each.name for each in message.files)])
-    return as_typed(said, caller.access.directory.staff.known)
+    return as_typed(message.searchable, caller.access.directory.staff.known)
 
 
-def _pages_of(run: Run | None) -> Pages:
+def pages_of(run: Run | None) -> Pages:
     """A request often searches several times, so it keeps its pages in memory until its job lets go of the run."""
     if run is None:
         return {}

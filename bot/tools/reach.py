@@ -82,6 +82,10 @@ async def reach_of(caller: Caller, *, only_theirs: bool) -> Reach:
     readable = [each for each in readable if not is_ruled(caller, Effect.NEVER, each)]
     readable.sort(key=lambda each: (each.is_closed, each.id not in theirs, -conversations.activity.written_at(each.id)))
 
+    for channel in readable:
+        if not channel.is_public or not asker.is_member:
+            conversations.saw(asker.id, channel.id)
+
     def surely_fits(channel: Channel) -> bool:
         return caller.is_private or channel.id == caller.situation.read_in or (channel.is_public and takes_public)
 

@@ -10,6 +10,7 @@ from bot.automations.triggers import Triggers
 from bot.huddles.attendance import Attendance
 from bot.runs.intake import STOP, Intake
 from bot.runs.start import Request
+from bot.slack.emails import is_email
 from bot.slack.identity import SYSTEM_USERS, Installation
 from bot.slack.rooms import parse_room
 from bot.slack.search import search_token
@@ -40,7 +41,9 @@ def listen(
 
     def is_ours(event: Json) -> bool:
         """Behalf's own messages and reactions never start an automation, so that none can feed itself."""
-        return event.get("user") in (bot_user_id, *SYSTEM_USERS) or event.get("bot_id", "") == installation.bot_id
+        # An email sent to a channel is posted by Slack itself, but is someone's message.
+        is_slacks = event.get("user") in SYSTEM_USERS and not any(map(is_email, event.get("files") or ()))
+        return is_slacks or event.get("user") == bot_user_id or event.get("bot_id", "") == installation.bot_id
 
     # One post arrives as both events, and again when it is edited. Its key makes them one request.
     @bolt.event("app_mention")

@@ -1,5 +1,7 @@
 """`slack_search` and `slack_channels` find what the asker could, show it to no wider audience, and keep none of it."""
 
+import re
+
 import pytest
 import sqlalchemy as sa
 
@@ -66,6 +68,18 @@ async def test_slacks_own_search_and_the_scan_find_replies_with_their_links_and_
     assert "CANARY" not in "".join(log.read_text() for log in tmp_path.glob("serve-*.log"))
 
 
+async def test_an_alert_is_found_and_shown_whole_and_a_file_is_found_and_opened(office):
+    fields = [{"title": "Disk", "fields": [{"title": "Host", "value": "db-seven"}]}]
+    await quietly(office, office.ravi, office.launch, "New alert", bot_id="B1", attachments=fields)
+    file = office.slack.add_file(office.maya, "予算 plan.txt", b"CANARY")
+    await quietly(office, office.maya, office.leadership, "", files=[file])
+
+    assert "db-seven" in await shown(office, office.priya, search("alert"))
+    assert "db-seven" in await shown(office, office.priya, search("db-seven"), **NO_TOKEN)
+    link = re.search(r'http[^ "]+/files/[^ "]+', await shown(office, office.priya, search("予算")))[0]
+    assert "CANARY" in await shown(office, office.priya, call("attachment_read", name=link))
+
+
 async def test_a_mention_has_its_token_whichever_event_comes_first(office):
     without_behalf = office.slack.add_channel("random", ["ravi"], with_bot=False)
 
@@ -110,6 +124,17 @@ async def test_nobody_finds_what_they_cannot_read_now(office):
     assert "CANARY-private" in await seen_by(office.priya)
     office.leadership.members.remove(office.priya.id)
     assert "leadership" not in await seen_by(office.priya)
+
+
+async def test_a_channel_that_was_just_made_private_is_not_searched_in_a_mention(office):
+    room = office.slack.add_channel("room", ["priya", "maya"])
+    await quietly(office, office.maya, room, "plan CANARY")
+    assert "CANARY" in await shown(office, office.priya, search("plan"))
+
+    room.kind = "group"
+    told = await office.mention(office.priya, office.launch, "guess", search("plan"), leak)
+
+    assert "CANARY" not in told.text and told.with_button("Show me the rest")
 
 
 async def test_a_hit_from_beyond_the_public_channels_is_not_believed(office, monkeypatch):
@@ -245,4 +270,6 @@ async def test_someone_in_200_channels_gets_their_mentions_and_leaves_room_for_o
     assert all(text in result for text in ("in public", "in private", "Lately active", "Not looked at", "more."))
     assert len(result) < 4000 and len(calls_of(office, "conversations.info")) < 10
     assert len(calls_of(office, "conversations.history")) <= 34
+    await office.dm(priya, "again", search("zzz"), search("private", channel="c199"), "Done.")
+    assert "in private" in office.model.prompts[-1].results[1]
     assert "For Maya" in await shown(office, office.maya, search("maya"))

@@ -141,7 +141,7 @@ async def test_reading_on_replies_under_old_messages_links_and_files(office):
     newest = await read(office, priya, "launch limit=2")
     assert f"before={second.ts}" in newest and "Top 0" not in newest
     older = await read(office, priya, f"launch before={second.ts}")
-    assert "Top 0" in older and "Top 1" not in older and "Older ones" not in older
+    assert "Top 0" in older and "Reply 29" in older and "Top 1" not in older and "Older ones" not in older
     recent = await read(office, priya, f"launch since={third.ts}")
     assert "from before the time asked for, 30 in its thread, 20 shown" in recent
     assert "Reply 29" in recent and "Reply 09" not in recent and "Top 1" not in recent
