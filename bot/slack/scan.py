@@ -15,6 +15,7 @@ from storage.base import Json
 
 HISTORY_SECONDS = 8
 THREAD_SECONDS = 6
+MESSAGE_SECONDS = 3
 AT_ONCE = 6
 PAGE_SIZE = 999
 # One scan takes no more than these, so that the person's next request can still read something.
@@ -112,6 +113,14 @@ class Scanner:
     async def read_page(self, scanned: Scanned) -> None:
         """Read the channel's next page as any request would, waiting for Slack if need be."""
         self._take(scanned, _parse(await self._api.read(HISTORY, **self._history_args(scanned))))
+
+    async def read_one(self, channel: Channel, ts: str) -> Message | None:
+        args: Json = {"channel": channel.id, "ts": ts, "limit": 1}
+        until = time.monotonic() + MESSAGE_SECONDS
+        # Even the first page may be empty.
+        while (page := await self._spare_page(REPLIES, args, until)) and page.cursor and not page.messages:
+            args["cursor"] = page.cursor
+        return next((each for each in page.messages if each.ts == ts), None) if page else None
 
     async def read_threads(self, threads: list[tuple[Scanned, str]]) -> None:
         until = time.monotonic() + THREAD_SECONDS

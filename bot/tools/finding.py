@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from bot.slack.api import SlackRefused, SlackUnavailable
+from bot.slack.api import SlackRefused
 from bot.slack.identity import Channel
 from bot.slack.markup import as_typed
-from bot.slack.scan import REPLIES, Pages, Scanned, Scanner, Span
+from bot.slack.scan import Pages, Scanned, Scanner, Span
 from bot.slack.search import Hit, ScopeMissing, SearchUnavailable, search_public
-from bot.slack.threads import Message, parse_message
+from bot.slack.threads import Message
 from bot.tools.entries import Entry, entries_of, on_clock
 from bot.tools.reach import Reach, is_ruled
 from bot.tools.tool import Caller, Result
@@ -20,14 +20,12 @@ from bot.tools.withholding import listing
 from bot.wording import counted, some
 from policy.facts import Effect
 from policy.sources import Source
-from storage.base import Json
 from storage.origins import FromMessage
 from storage.runs import Run
 
 Found = tuple[Channel, Message]
 
 NAMES_SHOWN = 40
-WHOLE_SECONDS = 3
 
 _pages_by_run: dict[int, Pages] = {}
 
@@ -41,6 +39,7 @@ class Finder:
         self._reach = reach
         self._span = span
         self._asker = caller.access.person
+        self._read_whole: set[tuple[str, str]] = set()
         activity = caller.access.directory.conversations.activity
         self._scanner = Scanner(caller.services.api, activity, self._asker.id, span, pages_of(caller.run))
 
@@ -135,22 +134,21 @@ class Finder:
         return None if any(is_ruled(self._caller, each, channel) for each in (Effect.NEVER, Effect.ASK)) else channel
 
     async def _made_whole(self, channel: Channel, hit: Hit) -> Found:
-        """An app's message is often all attachments, which Slack's search leaves out, so it is read if it can be."""
-        message, page = hit.message, None
-        is_ours = message.user == self._caller.access.directory.installation.bot_user_id
-        if channel.has_behalf and not (message.by_person or is_ours):
-            with suppress(SlackRefused, SlackUnavailable, TimeoutError):
-                async with asyncio.timeout(WHOLE_SECONDS):
-                    args: Json = {"channel": channel.id, "ts": message.ts, "limit": 1}
-                    page = await self._caller.services.api.read_if_spare(REPLIES, self._asker.id, **args)
-        whole = (parse_message(each) for each in (page or {}).get("messages") or () if each["ts"] == message.ts)
-        return channel, next(whole, message)
+        """A hit is read from its channel if it will be stored, or is an app's, whose attachments Slack leaves out."""
+        message, whole = hit.message, None
+        if channel.has_behalf and (self._caller.situation.is_command or not message.by_person):
+            whole = await self._scanner.read_one(channel, message.ts)
+        if whole:
+            self._read_whole.add((channel.id, whole.ts))
+        return channel, whole or message
 
     def _storable(self, entry: Entry) -> Entry:
-        """A typed command's result is stored as its answer, so there a hit of Slack's own search is only a link."""
-        channel, ts = entry.channel, entry.message.ts
-        was_scanned = any(each.channel.id == channel.id and ts in each.messages for each in self.scans)
-        return replace(entry, said="Open it:") if self._caller.situation.is_command and not was_scanned else entry
+        """A typed command's result is stored as its answer, so what only Slack's search has shown is only a link."""
+        channel, ts = entry.channel.id, entry.message.ts
+        was_scanned = any(each.channel.id == channel and ts in each.messages for each in self.scans)
+        if not self._caller.situation.is_command or was_scanned or (channel, ts) in self._read_whole:
+            return entry
+        return replace(entry, said="Open it:" if entry.channel.has_behalf else "I'm not in that channel, so open it:")
 
 
 def text_of(caller: Caller, message: Message) -> str:

@@ -63,6 +63,8 @@ async def test_slacks_own_search_and_the_scan_find_replies_with_their_links_and_
     assert "No messages" in await shown(office, priya, search("venue", before=public.ts))
     typed = (await office.dm(priya, "slack_search query=hall")).text
     assert path_of(public) in typed and "CANARY" not in typed
+    await quietly(office, office.ravi, office.launch, "The caterer is booked")
+    assert "is booked" in (await office.dm(priya, "slack_search query=caterer")).text
 
     assert "CANARY" not in dump(office) and "action-" not in dump(office)
     assert "CANARY" not in "".join(log.read_text() for log in tmp_path.glob("serve-*.log"))
@@ -80,13 +82,20 @@ async def test_an_alert_is_found_and_shown_whole_and_a_file_is_found_and_opened(
     assert "CANARY" in await shown(office, office.priya, call("attachment_read", name=link))
 
 
-async def test_a_mention_has_its_token_whichever_event_comes_first(office):
-    without_behalf = office.slack.add_channel("random", ["ravi"], with_bot=False)
+async def test_a_mention_has_its_token_even_if_only_a_later_event_brings_it(office):
+    hit = await quietly(office, office.ravi, office.slack.add_channel("random", ["ravi"], with_bot=False), "The venue")
 
-    for word in ("venue", "caterer"):
-        hit = await quietly(office, office.ravi, without_behalf, f"The {word} is booked")
-        told = (await office.mention(office.priya, office.launch, f"find the {word}", search(word))).in_(office.launch)
-        assert "1 hit." in told.text and path_of(hit) in told.text
+    async def after_another_event(_prompt):
+        [request] = office.slack.messages(office.launch)[:1]
+        for name in NO_TOKEN:
+            del request.extra_fields[name]
+        await office.slack.edit(request, "@Behalf find it")
+        return search("venue")
+
+    await office.mention(office.priya, office.launch, "find it", search("venue"), after_another_event, **NO_TOKEN)
+
+    without, with_token = office.model.prompts[-1].results
+    assert "No messages match" in without and path_of(hit) in with_token
 
 
 async def test_whatever_slack_refuses_the_scan_takes_over(office):
