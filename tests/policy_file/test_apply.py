@@ -3,6 +3,7 @@ import pytest
 from bot.admin.agent_settings import INSTRUCTIONS
 from bot.errors import Problem
 from storage.policies import GrantedTool, StoredRule, next_version
+from tests.harness.tools import built_in
 
 
 @pytest.fixture
@@ -146,6 +147,7 @@ async def test_a_section_says_all_there_is_and_an_absent_one_is_left_alone(opera
 
 async def test_grants_for_members_and_for_guests_are_apart_and_the_narrower_name_holds(operator, unstarted):
     for_guests = "connection: slack, for: anyone, tools: slack_read"
+    others = [tool for tool in built_in() if tool.connection == "slack" and tool.name != "slack_read"]
 
     async def settings(*grants):
         await operator.apply(granting(*grants))
@@ -156,8 +158,7 @@ async def test_grants_for_members_and_for_guests_are_apart_and_the_narrower_name
     ) == {
         ("anyone", "slack_read", "unset"),
         ("everyone", "slack_read", "ask"),
-        ("everyone", "slack_post", "block"),
-        ("everyone", "slack_find_person", "allow"),
+        *(("everyone", tool.name, "block" if tool.is_change else "allow") for tool in others),
     }
     assert await settings(for_guests) == {("anyone", "slack_read", "unset")}
 
