@@ -41,7 +41,7 @@ class Search(InSpan):
 @tool("slack", Kind.READ)
 async def slack_search(caller: Caller, args: Search) -> Plan:
     """Search the Slack messages and thread replies that the person can read. Cite the link of each hit that you use,
-    and tell them what was not searched. slack_read opens a link with its thread."""
+    and say what was not searched. The answer to a hit is often in its thread, which slack_read opens by the link."""
     channel = await access_channel(caller, args.channel) if args.channel else None
     named = reach_of_named(caller, channel) if channel else None
     author = await _author(caller, args.author) if args.author else None
