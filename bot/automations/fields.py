@@ -1,6 +1,6 @@
 """Tells a fixed step's text fields from those that choose its target, and gives samples for a preview."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from bot.automations import templates
@@ -9,6 +9,7 @@ from bot.connections.apps.definitions import words_in
 from bot.errors import Problem
 from bot.runs.typed_commands import as_field
 from bot.tools.tool import Tool
+from bot.wording import one_line
 from storage.base import Json
 
 SAMPLE = "filled-in-later"
@@ -17,6 +18,10 @@ SAMPLES = {"assignee": "none", "due": "today", "status": "open"}
 CONTENT = frozenset(
     words_in("assignee body comment content description due message notes status subject summary text title")
 )
+HEADLINES = ("title", "subject", "summary")
+# Most trackers take no longer a title, though few say so in their schemas.
+HEADLINE_CHARACTERS = 250
+MESSAGE_TEXT = f"{templates.TRIGGER}text"
 
 
 def fills_a_target(tool: Tool, given: Json) -> bool:
@@ -41,6 +46,24 @@ def with_samples(tool: Tool, given: Json) -> Json:
         for name, value in given.items()
         if not (name in optional and templates.names_in(value))
     }
+
+
+def filled_to_fit(tool: Tool, given: Json, look_up: Callable[[str], str], link: str) -> Json:
+    """Fills in a step's input. A message that is too long for a field is cut there, and ends with its `link`."""
+
+    def fitted(name: str, template: Any) -> Any:
+        whole, schema = templates.filled(template, look_up), tool.schema["properties"].get(name)
+        if not isinstance(whole, str) or MESSAGE_TEXT not in templates.names_in(template):
+            return whole
+        limit = schema.get("maxLength") if isinstance(schema, dict) else None
+        if tool.in_app and name in HEADLINES:
+            whole, limit = one_line(whole), limit or HEADLINE_CHARACTERS
+        rest = f"… {link}"
+        if not isinstance(limit, int) or not len(rest) < limit < len(whole):
+            return whole
+        return whole[: limit - len(rest)] + rest
+
+    return {name: fitted(name, template) for name, template in given.items()}
 
 
 def as_schema_has_it(tool: Tool, schema: Any, value: Any) -> Any:

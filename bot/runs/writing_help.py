@@ -17,7 +17,7 @@ from bot.slack.threads import Message
 from bot.wording import clip
 from policy.facts import Effect
 from policy.resources import resource
-from storage.content import Quote, Role
+from storage.content import Quote, Role, SlackFile
 from storage.database import Database
 from storage.notices import Form
 from storage.origins import FromForm, ToForm
@@ -25,6 +25,7 @@ from storage.runs import is_dm, run_with_key
 from storage.transaction import Transaction
 
 QUOTES = TypeAdapter(tuple[Quote, ...])
+FILES = TypeAdapter(tuple[SlackFile, ...])
 TASK = "task"
 WISHES = "wishes"
 TASKS = {
@@ -48,12 +49,15 @@ class Writing:
             raise Problem("Writing help needs a model, and none is set up. The operator sets BEHALF_MODEL.")
         if access.ruled(Effect.NEVER, ANY_READ, resource("channel", channel)):
             raise Problem("A rule forbids me to read this channel for you.")
-        chosen = [replace(each, role=Role.CHOSEN, posted_as=None) for each in message.voices]
+        names = [Quote(None, f"[Attached: {escape(each.name)}]") for each in message.files]
+        chosen = [replace(each, role=Role.CHOSEN, posted_as=None) for each in (*message.voices, *names)]
         if not chosen:
             raise Problem("That message has no text for me to work on.")
         # Behalf cannot read other people's DMs, so in a DM it gets the message without its thread.
         thread = {} if is_dm(channel) else {"channel": channel, "thread": message.thread or message.ts}
-        form = Form(person=person, about={"quotes": [vars(each) for each in chosen], **thread})
+        # A thread brings its own files. Those of a DM are opened only if Behalf can see them too.
+        files = [] if thread else [vars(replace(each, is_borrowed=True)) for each in message.files]
+        form = Form(person=person, about={"quotes": [vars(each) for each in chosen], "files": files, **thread})
         await self._db.write(lambda tx: tx.insert(form))
         excerpt = await access.directory.as_typed(chosen[0].text)
         return form.id, [
@@ -78,6 +82,7 @@ class Writing:
                 thread=form.about.get("thread"),
                 conversation=f"form:{form.id}",
                 quotes=QUOTES.validate_python(form.about["quotes"]),
+                files=FILES.validate_python(form.about.get("files", ())),
             )
             if not run_with_key(tx, request.key):
                 start_run(tx, self._jobs, request)

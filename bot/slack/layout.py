@@ -24,6 +24,7 @@ UNSEEN = re.compile(
 MENTIONS = {"user": "<@{user_id}>", "channel": "<#{channel_id}>", "usergroup": "<!subteam^{usergroup_id}>"}
 NO_PREVIEW = "[no preview available]"
 
+_BAR = re.compile(r"(<[^<>]*>)|\|")
 _ESCAPED_MENTION = re.compile(r"&lt;([@#!][\w^]+(?:\|[^&\n]*)?)&gt;")
 _FILE_IN_ADDRESS = re.compile(r"[/-](F[A-Z0-9]{6,})(?:/|$)")
 _WORD = re.compile(r"[^\W_]+")
@@ -150,7 +151,7 @@ class Layout:
         """Empty cells keep their place, and no cell can pose as two."""
         cells = (self.read(cell) for cell in (row if isinstance(row, list) else [row]))
         # The bar inside a link's markup is no part of the cell's words.
-        safe = (re.sub(r"\|(?![^<>]*>)", r"\\|", " ".join(cell.splitlines())) for cell in cells)
+        safe = (_BAR.sub(lambda found: found[1] or r"\|", " ".join(cell.splitlines())) for cell in cells)
         return f"| {' | '.join(safe)} |"
 
     def _control(self, node: Json) -> str:

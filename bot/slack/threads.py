@@ -13,7 +13,6 @@ from storage.content import Quote, Shape, SlackFile
 PEOPLES_SUBTYPES = (None, "file_share", "thread_broadcast", "me_message")
 # These subtypes are Slack's own notes, such as who joined or changed the topic.
 HOUSEKEEPING = ("channel_", "group_", "bot_add", "bot_remove", "pinned_item", "unpinned_item", "reminder_add")
-HISTORY_PAGES = 10
 
 
 @dataclass(frozen=True)
@@ -102,25 +101,13 @@ async def read_thread(api: SlackApi, channel: str, thread: str) -> list[Message]
     """Returns the messages oldest first, or `None` if Slack will not show the thread."""
     try:
         raw = await api.read_all("conversations.replies", "messages", channel=channel, ts=thread)
-    except SlackRefused:
+    except SlackRefused as refusal:
+        # A missing scope is an admin's to mend, so the person is told which.
+        if refusal.needed:
+            raise
         return None
     # Slack repeats the thread's first message on every page.
     return list({each["ts"]: parse_message(each) for each in raw}.values())
-
-
-async def read_history(api: SlackApi, channel: str, at_least: int) -> list[Message] | None:
-    """Returns the latest top-level messages, oldest first, or `None` if Slack will not show them."""
-    raw: list[Json] = []
-    cursor = None
-    for _ in range(HISTORY_PAGES):
-        try:
-            page = await api.read("conversations.history", channel=channel, limit=200, cursor=cursor)
-        except SlackRefused:
-            return None
-        raw += (each for each in page["messages"] if not each.get("subtype", "").startswith(HOUSEKEEPING))
-        if len(raw) >= at_least or not (cursor := next_cursor(page)):
-            break
-    return [parse_message(each) for each in reversed(raw)]
 
 
 async def read_root(api: SlackApi, channel: str, thread: str) -> Message | None:
