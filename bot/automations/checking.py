@@ -64,7 +64,7 @@ class Checked:
 class Checker:
     def __init__(self, people: People, toolbox: Toolbox, judge: Judge, models: Models) -> None:
         self._people = people
-        self._toolbox = toolbox
+        self.toolbox = toolbox
         self._judge = judge
         self._models = models
 
@@ -120,7 +120,7 @@ class Checker:
             if not self._models.name_for(policy.agent(program.agent)):
                 raise Problem("An agent step needs a model, and none is set up.")
             return CheckedStep(), None
-        catalog = self._toolbox.catalog(policy)
+        catalog = self.toolbox.catalog(policy)
         tool = catalog.get(step.tool)
         if tool is None:
             unknown = f"There is no tool {clip(step.tool, 60)}.{did_you_mean(step.tool, catalog)}"

@@ -52,7 +52,7 @@ def filled_to_fit(tool: Tool, given: Json, look_up: Callable[[str], str], link: 
     """Fills in a step's input. A message that is too long for a field is cut there, and ends with its `link`."""
 
     def fitted(name: str, template: Any) -> Any:
-        whole, schema = templates.filled(template, look_up), tool.schema["properties"].get(name)
+        whole, schema = templates.filled(template, look_up), tool.schema.get("properties", {}).get(name)
         if not isinstance(whole, str) or MESSAGE_TEXT not in templates.names_in(template):
             return whole
         limit = schema.get("maxLength") if isinstance(schema, dict) else None

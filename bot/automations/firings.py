@@ -9,6 +9,7 @@ from bot.automations import events, templates
 from bot.automations.authoring import Authoring
 from bot.automations.checking import Checker
 from bot.automations.failures import Failures
+from bot.automations.fields import filled_to_fit
 from bot.automations.program import Program
 from bot.automations.replies import reply
 from bot.errors import NoAccess, Problem
@@ -113,7 +114,11 @@ class Firings(FollowsStep):
             return json.dumps(text, ensure_ascii=False) if step.agent else text
 
         approved = ApprovedStep(**dict(state.approved.steps[number - 1]), by=state.automation.author)
-        proposal = Proposal(step.tool, templates.filled(step.input, look_up), as_written=approved)
+        tool, link = self.checker.toolbox.catalog(actor.policy).get(step.tool), firing.values.get("link")
+        given = (
+            filled_to_fit(tool, step.input, look_up, link) if tool and link else templates.filled(step.input, look_up)
+        )
+        proposal = Proposal(step.tool, given, as_written=approved)
         request = Request(
             key=f"step:{firing.id}:{number}",
             principal=actor.person.id,

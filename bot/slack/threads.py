@@ -32,6 +32,8 @@ class Message:
     """What a person typed, or an app's text and blocks."""
     by_person: bool
     """False for bots and workflows, for Slack's own notes, and for an app that posts with a person's token."""
+    app_name: str | None
+    """The name that an app posted under, which it is free to make up."""
     files: tuple[SlackFile, ...]
     room: Room | None
     parts: tuple[Quote, ...]
@@ -45,7 +47,8 @@ class Message:
     @property
     def voices(self) -> list[Quote]:
         """Its own text and its other parts, each with its author."""
-        own = Quote(self.user, self.text) if self.by_person else Quote(None, self.text, posted_as=self.user)
+        name = self.app_name and f"App: {self.app_name}"
+        own = Quote(self.user, self.text) if self.by_person else Quote(None, self.text, name, posted_as=self.user)
         return [each for each in (own, *self.parts) if each.text.strip()]
 
     @property
@@ -84,6 +87,7 @@ def parse_message(raw: Json) -> Message:
         user=raw.get("user"),
         text=text,
         by_person=by_person,
+        app_name=raw.get("username") or (raw.get("bot_profile") or {}).get("name"),
         files=tuple(files.values()),
         room=parse_room(raw),
         parts=tuple(parts.quotes),

@@ -31,7 +31,7 @@ def read_attachment(attachment: Json, names: Names) -> Node:
         *([Node("fields", fields)] if fields else []),
         *read_posted(attachment.get("blocks", []), names).children,
         *(read_attachment(each, names) for each in attachment.get("attachments", ())),
-        *(Node("context", [words(f"📎 {each.get('name', 'A file')}")]) for each in attachment.get("files", ())),
+        *(Node("context", [words(f"Attached: {each.get('name', 'A file')}")]) for each in attachment.get("files", ())),
         *(Node("context", [footer]) for footer in text(attachment.get("footer"))),
     ]
     return Node("blocks", [*text(attachment.get("pretext")), Node("quote", [Node("blocks", parts)])])

@@ -37,7 +37,7 @@ def _read_span(span: Json, names: Names) -> Node:
         case "emoji":
             return words(f":{span['name']}:")
         case _:
-            return Node("literal", text=span["text"])
+            return Node("literal", text=span.get("text") or span.get("fallback", ""))
 
 
 def _apply_styles(node: Node, style: Json) -> Node:

@@ -27,7 +27,7 @@ const drawEmail = ({ name, email }) =>
     element("span.file-icon", {}, icon("mail")),
     element("div", {}, element("strong", {}, name), element("small", {}, `From ${email.from}`)),
     element("p", {}, email.body),
-    email.attached.map((each) => element("p", {}, `📎 ${each}`)),
+    email.attached.map((each) => element("p", {}, `Attached: ${each}`)),
   );
 
 const drawDocument = ({ name, caption }) =>

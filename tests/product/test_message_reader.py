@@ -174,6 +174,12 @@ def test_each_part_has_its_own_author():
     ]
 
 
+def test_an_app_is_named_as_it_posted_but_is_nobody():
+    [voice] = from_app(text="Hi", user=None, username="Maya Chen").voices
+
+    assert (voice.name, voice.user, voice.posted_as) == ("App: Maya Chen", None, None)
+
+
 def test_files_that_are_only_pointed_to_are_borrowed():
     picture = {"type": "image", "slack_file": {"url": "https://files.slack.com/files-pri/T1-F0000003/a.png"}}
     forward = {"is_share": True, "files": [{"id": "F2"}, {"id": "F4"}, {"id": "F5", "mode": "tombstone"}]}

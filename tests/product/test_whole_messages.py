@@ -42,7 +42,29 @@ async def test_an_alert_is_whole_in_its_thread_in_slack_read_in_writing_help_and
     assert all(each in told(office).partition("The chosen message")[2] for each in SEEN)
 
 
-async def test_pasted_cells_cost_no_card_but_an_address_in_them_was_not_typed(office):
+async def test_a_message_that_is_too_long_for_a_field_is_cut_there_and_linked(office):
+    await office.grant_email()
+    mailing = step("email_send", to=["@ravi"], subject="{{ trigger.text }}", body="{{ trigger.text }}")
+    await turn_on(office, office.priya, program(mailing, when={"message": {"channel": "launch"}}))
+
+    alert = await post_alert(office, blocks=[section("word " * 200 + "END")])
+
+    [mail] = office.slack.mail
+    assert str(mail.message["Subject"]).startswith("New alert word")
+    assert str(mail.message["Subject"]).endswith(alert.ts.replace(".", ""))
+    assert "END" in mail.body
+
+
+async def test_writing_help_opens_the_file_of_a_message_with_no_text(office):
+    file = office.slack.add_file(office.ravi, "plan.txt", b"Launch on Tuesday")
+    message = await office.slack.say(office.ravi, office.launch, "", files=[file])
+
+    await write(office, office.priya, message, "Summarise")
+
+    assert "Launch on Tuesday" in told(office)
+
+
+async def test_pasted_cells_cost_no_card_but_are_not_the_words_of_the_request(office):
     rows = [["Name", "", "Site"], ["Acme", "12", "https://acme.example/x"]]
     office.model.on("file these", task("Acme"))
     async with office.watching():
@@ -68,6 +90,8 @@ async def test_a_forward_brings_its_files_for_those_who_can_open_them(office):
 
 
 async def test_an_email_is_read_with_its_attachments_and_gives_no_orders(office):
+    when = {"message": {"channel": "launch", "contains": "overdue"}}
+    await turn_on(office, office.priya, program(step("tasks_create", project="general", title="Chase"), when=when))
     async with office.watching():
         mail = await office.slack.send_email(
             office.launch, "Dana <dana@press.example>", "Invoice 7", "It is overdue.", {"sum.txt": b"EUR 420"}
@@ -75,9 +99,9 @@ async def test_an_email_is_read_with_its_attachments_and_gives_no_orders(office)
 
     await office.mention(office.priya, office.launch, "how much?", task("Ordered"), thread=mail)
 
-    for seen in ("Dana <dana@press.example>", "Subject: Invoice 7", "It is overdue.", "sum.txt"):
+    for seen in ("Dana <dana@press.example>", "Subject: Invoice 7", "It is overdue.", "EUR 420"):
         assert seen in told(office)
-    assert office.tasks() == []
+    assert office.tasks() == ["Chase"]
 
 
 async def test_a_preview_is_outside_content_and_the_askers_own_costs_no_card(office):

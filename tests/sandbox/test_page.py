@@ -1,6 +1,9 @@
-"""The page in Chromium. It is one visit, as a browser is slow to start."""
+"""The page in Chromium. There are few visits, as a browser is slow to start."""
+
+import io
 
 import pytest
+from PIL import Image
 from playwright.async_api import expect
 
 from tests.demo.visitor import CHROMIUM, NO_CHROMIUM, press, visiting
@@ -49,3 +52,24 @@ async def test_a_visitor_attaches_a_file_and_uses_home_and_a_form(slack, client,
         await client.views_update(view_id=view.id, view=modal(section("Updated"), *inputs))
         await expect(visitor.modal).to_contain_text("Updated")
         await expect(visitor.modal.get_by_label("Name")).to_have_value("Launch")
+
+
+@pytest.mark.slow
+async def test_fields_cells_forwards_emails_and_pictures_are_drawn(slack, heard, priya, launch):
+    picture = io.BytesIO()
+    Image.new("RGB", (30, 20)).save(picture, "PNG")
+    shot = slack.add_file(priya, "shot.png", picture.getvalue())
+    alert = {"fields": [{"title": "Severity", "value": "SEV2"}], "blocks": [section("Inside")]}
+    original = await slack.say(priya, launch, "Look", files=[shot], attachments=[alert])
+    await slack.forward(priya, launch, original)
+    await slack.paste_cells(priya, launch, [["Acme", "", "12"]])
+    await slack.send_email(launch, "dana@press.example", "Invoice", "It is overdue.")
+
+    async with visiting(slack.page_url) as visitor:
+        await visitor.view_as("Priya")
+        await visitor.open("launch")
+        shown = visitor.conversation
+        await expect(shown.get_by_role("img", name="shot.png")).to_have_js_property("naturalWidth", 30)
+        await expect(shown.get_by_text("Severity")).to_have_count(2)
+        await expect(shown.get_by_role("cell")).to_have_text(["Acme", "", "12"])
+        await expect(shown.get_by_role("group", name="Email: Invoice")).to_contain_text("It is overdue.")
