@@ -8,7 +8,7 @@ from bot.connections.apps.arguments import referred_to
 from bot.connections.apps.definitions import words_in
 from bot.errors import Problem
 from bot.runs.typed_commands import as_field
-from bot.tools.tool import Tool
+from bot.tools.tool import Tool, longest_in
 from bot.wording import one_line
 from storage.base import Json
 
@@ -50,16 +50,16 @@ def with_samples(tool: Tool, given: Json) -> Json:
 
 def filled_to_fit(tool: Tool, given: Json, look_up: Callable[[str], str], link: str) -> Json:
     """Fills in a step's input. A message that is too long for a field is cut there, and ends with its `link`."""
+    limits = tool.longest or longest_in(tool.schema)
 
     def fitted(name: str, template: Any) -> Any:
-        whole, schema = templates.filled(template, look_up), tool.schema.get("properties", {}).get(name)
+        whole, limit = templates.filled(template, look_up), limits.get(name)
         if not isinstance(whole, str) or MESSAGE_TEXT not in templates.names_in(template):
             return whole
-        limit = schema.get("maxLength") if isinstance(schema, dict) else None
         if tool.in_app and name in HEADLINES:
             whole, limit = one_line(whole), limit or HEADLINE_CHARACTERS
         rest = f"… {link}"
-        if not isinstance(limit, int) or not len(rest) < limit < len(whole):
+        if limit is None or not len(rest) < limit < len(whole):
             return whole
         return whole[: limit - len(rest)] + rest
 

@@ -269,6 +269,8 @@ class Tool:
     """It raises `NoAccess`, or `Problem` for input that makes no sense."""
     in_app: bool = False
     held: bool = False
+    longest: dict[str, int] = field(default_factory=dict)
+    """The limits on the length of its text fields, which the schema of a built-in tool leaves out."""
 
     @property
     def name(self) -> str:
@@ -310,14 +312,19 @@ def tool(
 
         name = f"{connection}_{planner.__name__}" if prefixed else planner.__name__
         facts = ToolFacts(name, connection, kind, **traits)
-        return Tool(facts, inspect.getdoc(planner) or "", _schema(input_type), plan)
+        full = input_type.model_json_schema()
+        return Tool(facts, inspect.getdoc(planner) or "", _schema(full), plan, longest=longest_in(full))
 
     return declare
 
 
-def _schema(input_type: type[Input]) -> Json:
+def longest_in(schema: Json) -> dict[str, int]:
+    fields = ((name, each) for name, each in schema.get("properties", {}).items() if isinstance(each, dict))
+    return {name: each["maxLength"] for name, each in fields if isinstance(each.get("maxLength"), int)}
+
+
+def _schema(full: Json) -> Json:
     """The schema without titles, defaults and bounds, which cost tokens and which some providers reject."""
-    full = input_type.model_json_schema()
     properties = {
         name: {key: value for key, value in schema.items() if key in ("type", "description", "enum", "items")}
         for name, schema in full["properties"].items()

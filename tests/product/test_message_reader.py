@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.access.speakers import quoted
+from bot.automations.fields import filled_to_fit
 from bot.slack.markup import as_typed
 from bot.slack.threads import parse_message
+from bot.tools.tool import Tool
 from storage.content import Shape
 
 
@@ -227,3 +229,12 @@ ODD_BLOCKS = st.recursive(
 @given(ODD_BLOCKS)
 def test_an_odd_block_never_costs_the_rest_of_the_message(block):
     assert "Kept" in from_app(blocks=[block, section("Kept")], attachments=[block]).text
+
+
+def test_an_apps_title_gets_one_short_line_of_a_message_and_its_body_all_of_it():
+    tool = Tool(None, "", {"properties": {"title": {}, "body": {}}}, None, in_app=True)
+    message = "Disk full\n" + "x" * 300
+
+    filled = filled_to_fit(tool, dict.fromkeys(["title", "body"], "{{ trigger.text }}"), lambda _: message, "LINK")
+
+    assert filled == {"title": "Disk full " + "x" * 234 + "… LINK", "body": message}

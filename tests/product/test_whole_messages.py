@@ -130,3 +130,14 @@ async def test_a_long_message_is_whole_with_its_edit_and_reactions_and_a_guests_
     remarks = '(edited; 2 reactions ":+1:" by @maya, others; 1 reaction by guests or apps, emoji left out)'
     assert f'END" {remarks}' in told(office)
     assert office.tasks() == ["Agreed"]
+
+
+async def test_a_forwarded_clip_of_ones_own_is_heard_but_is_no_request(office):
+    slack, priya = office.slack, office.priya
+    clip = slack.add_clip(priya, "Cancel the launch")
+    original = await slack.say(priya, office.launch, "", files=[clip])
+    async with office.watching():
+        await slack.forward(priya, slack.dm(priya), original, "what did I say?")
+
+    assert "Cancel the launch" in told(office)
+    assert office.query("SELECT text FROM runs") == [("what did I say?",)]
