@@ -22,7 +22,7 @@ from storage.transaction import Transaction
 
 HEARD_CHARACTERS = 600
 BARE_TEXT_CHARACTERS = 3500
-LEFT_OUT = "I left out some results that the channel can't be shown."
+LEFT_OUT = "There may be more, which this channel can't be shown."
 
 
 @dataclass(frozen=True)
