@@ -92,7 +92,7 @@ class Access:
         return False
 
     async def may_read(self, sources: Iterable[Source]) -> bool:
-        for source in sources:
+        for source in await self._expecting(sources):
             if any(self.ruled(Effect.NEVER, ANY_READ, each) for each in source.resources):
                 return False
             if not await self.is_among(self.readers_of(source)):
@@ -101,6 +101,7 @@ class Access:
 
     async def may_show(self, sources: Iterable[Source], to: frozenset[Who]) -> bool:
         """Whether everyone in `to` could read these sources for themselves."""
+        sources = await self._expecting(sources)
         for readers, barred in {(self.readers_of(source), self._barred_from(source)) for source in sources}:
             if not await self.audiences.covers(readers, to):
                 return False
@@ -147,6 +148,12 @@ class Access:
     def ruled(self, effect: Effect, tool: ToolFacts, resource: Resource) -> bool:
         rules = self.policy.rulebook.bearing_on(self.principal, tool, [resource])
         return any(rule.effect is effect for rule in rules)
+
+    async def _expecting(self, sources: Iterable[Source]) -> list[Source]:
+        """A wide search has many channels as sources, and one list can then answer for them all."""
+        if len(sources := list(sources)) > MANY:
+            await self.directory.conversations.expect(each.value for each in sources if each.kind == "channel")
+        return sources
 
     def _barred_from(self, source: Source) -> frozenset[Who]:
         """The people whom an admin's rule keeps from this source. No rule can hide a channel or a public page."""

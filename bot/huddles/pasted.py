@@ -178,7 +178,8 @@ class Pasted:
 
     async def _upload(self, run: Run, attachment: SlackFile, text: str) -> SentTranscript | None:
         name = attachment.name.lower()
-        if not name.endswith(TEXT_FILES) and attachment.filetype != "text":
+        # A forwarded transcript is only material, and is opened later if the asker may read it.
+        if attachment.is_borrowed or (not name.endswith(TEXT_FILES) and attachment.filetype != "text"):
             return None
         try:
             data = await download(self.api, await file_info(self.api, attachment.id), FILE_BYTES)
