@@ -127,9 +127,11 @@ async def _thread_of(caller: Caller, channel: Channel, args: InChannel) -> str |
         return None
     if not TS.fullmatch(ts):
         raise Problem("thread is a message's link, or its ts, such as 1787894259.000100.")
-    is_elsewhere = link is not None and link[1] != channel.id
-    message = None if is_elsewhere else await read_root(caller.services.api, channel.id, ts)
-    if message is None:
+    if link is not None and link[1] != channel.id:
+        raise Problem(NO_SUCH_THREAD)
+    if (message := await read_root(caller.services.api, channel.id, ts)) is None:
+        # If the cause is a missing scope, this raises the sentence that names it.
+        await read_thread(caller.services.api, channel.id, ts)
         raise Problem(NO_SUCH_THREAD)
     return message.thread or message.ts
 
