@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 
 from bot.slack.identity import Person, Standing
 
 _SPECIAL = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _MENTION = re.compile(r"<@([UW][A-Z0-9_]+)(?:\|[^<>]*)?>")
+_DATE = re.compile(r"!date\^([0-9]{1,11})\^")
 
 
 def mentioned(text: str) -> set[str]:
@@ -24,6 +26,9 @@ def as_typed(text: str, people: Mapping[str, Person]) -> str:
             return f"@{person.handle}" if person and person.standing is not Standing.OUTSIDER else target
         if target.startswith("#"):
             return f"#{label}" if label else target
+        if date := _DATE.match(target):
+            # Slack shows the time itself. The label is only for clients that cannot, and may say anything.
+            return f"{datetime.fromtimestamp(int(date[1]), UTC):%F %R} UTC"
         if target.startswith("!"):
             return label or f"@{target[1:]}"
         return _address(target, label)

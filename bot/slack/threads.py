@@ -49,7 +49,12 @@ class Message:
         """Its own text and its other parts, each with its author."""
         name = self.app_name and f"App: {self.app_name}"
         own = Quote(self.user, self.text) if self.by_person else Quote(None, self.text, name, posted_as=self.user)
-        return [each for each in (own, *self.parts) if each.text.strip()]
+        # An app's attachments are its own words too, and an alert often has no others.
+        parts = (
+            replace(each, name=name) if not self.by_person and each.shape is Shape.WORDS else each
+            for each in self.parts
+        )
+        return [each for each in (own, *parts) if each.text.strip()]
 
     @property
     def quotes(self) -> tuple[Quote, ...]:

@@ -26,6 +26,7 @@ HITS = 20
 CANDIDATES = 3 * HITS
 HIT_CHARACTERS = 700
 NEAR_ENOUGH = 0.4
+ONLY_WORDS = "Slack's own search shows neither the files nor the replies of a message. slack_read shows both."
 
 
 class Search(InSpan):
@@ -96,6 +97,8 @@ class Searching:
         heading = self._heading(len(hits), len(scanned))
         hits = (hits or scanned)[:HITS]
         lines = [heading, *map(self._line, hits), self._where(by_slack=by_slack is not None)]
+        if by_slack is not None and not self.caller.situation.is_command:
+            lines.append(ONLY_WORDS)
         return finder.result(lines, self._searched(found=bool(hits)).union(*(each.sources for each in hits)))
 
     async def _ask_slack(self) -> list[Found] | None:

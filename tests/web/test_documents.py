@@ -73,7 +73,10 @@ def test_word_with_its_header_comments_and_pictures():
 def test_slides_are_numbered_and_keep_their_notes():
     found = read(File(pptx(("Goals", "Smile"), ("Risks", "Be brief")), "a.pptx"))
 
-    assert found.text == "[Slide 1]\n\nGoals\n\n> Smile\n\n[Slide 2]\n\nRisks\n\n> Be brief"
+    assert (
+        found.text
+        == "[Slide 1]\n\nGoals\n\n[Speaker's notes]\n> Smile\n\n[Slide 2]\n\nRisks\n\n[Speaker's notes]\n> Be brief"
+    )
 
 
 def test_a_workbook_is_csv_for_each_sheet():

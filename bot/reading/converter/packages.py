@@ -39,6 +39,8 @@ def _bracketed(comment: re.Match[bytes]) -> bytes:
 
 def with_slides_numbered(text: str) -> str:
     numbers = count(1)
+    # anydoc writes a speaker's notes as a quotation, which would pass for words on the slide.
+    text = re.sub(r"(?m)(?:^>.*\n?)+", r"[Speaker's notes]\n\g<0>", text)
     return re.sub(f"(?m)^.*{_MARK}.*$", lambda _: f"[Slide {next(numbers)}]", text)
 
 

@@ -1,7 +1,7 @@
 """The conversation's files, as the model first sees them: each one's name, shape, beginning and pictures."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import sqlalchemy as sa
@@ -15,6 +15,7 @@ from bot.models.pictures import PICTURES_IN_A_TURN, reference_to
 from bot.slack import blocks
 from bot.slack.api import SlackApi
 from bot.slack.files import stored_file
+from bot.slack.identity import Person
 from bot.slack.outbox import Address, Outbox
 from bot.tools.slack_files import Opener, name_of, source_of, where_posted
 from bot.wording import counted
@@ -42,6 +43,8 @@ class File:
     attachment: SlackFile
     attached_in: Source
     attached_at: float
+    sender: str | None
+    """Who sent the message that holds it. `None` for an app."""
     is_new: bool = False
     """It came with this very request."""
     opened: Attachment | None = None
@@ -59,6 +62,12 @@ class File:
     @property
     def when(self) -> str:
         return "with the request below" if self.is_new else "earlier"
+
+    def how_it_came(self, people: Mapping[str, Person]) -> str:
+        """Files are shown apart from their messages, so this is all that tells one person's from another's."""
+        sender = None if self.is_new else people.get(self.sender or "")
+        verb = "forwarded" if self.attachment.is_borrowed else "attached"
+        return f"{verb} {self.when} by {sender}" if sender else f"{verb} {self.when}"
 
 
 @dataclass
@@ -90,7 +99,8 @@ class Attachments:
         limits = [ONLY_NEWEST_FILES] * (len(files) > FILES) + [ONLY_NEWEST_PICTURES] * (pictures > PICTURES_IN_A_TURN)
         if noted or limits:
             await self._db.write(lambda tx: _tell(tx, self._outbox, run, noted, limits))
-        return _for_model(run, files)
+        senders = {file.sender for file in files if file.sender and file.opened and not file.is_new}
+        return _for_model(run, files, await access.directory.people_by_id(senders))
 
     async def leave_out(self, run: Run, files: list[File]) -> None:
         if unused := [replace(file, note=NOT_FOR_COMMANDS) for file in files]:
@@ -111,14 +121,14 @@ class Attachments:
             file.note = str(cause)
 
 
-def _for_model(run: Run, files: list[File]) -> ShownFiles:
+def _for_model(run: Run, files: list[File], people: Mapping[str, Person]) -> ShownFiles:
     """`files` are the newest first. They are shown the oldest first, as they stand on the screen."""
     opened = [(file, file.opened) for file in sorted(files, key=lambda file: file.attached_at) if file.opened]
     excerpts = _share_room([attachment for _, attachment in opened])
     content: list[str | ImageUrl] = [HEADING]
     for file, attachment in opened:
         text, shown = excerpts[attachment.id]
-        about = [f"{quoted(attachment.name)}, {attachment.shape}, attached {file.when}.", file.note]
+        about = [f"{quoted(attachment.name)}, {attachment.shape}, {file.how_it_came(people)}.", file.note]
         content.append(" ".join(filter(None, [*about, how_to_read_on(shown)])))
         content += [quoted(text, len(text))] if text else []
         for picture in attachment.pictures:

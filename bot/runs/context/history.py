@@ -143,7 +143,11 @@ class History:
         said_in, chosen = await thread_source(run, access), before[:1] + before[1:][-THREAD_MESSAGES:]
         heard, told = await hear(self._db, access, said_in, run.channel, chosen), earlier.told
         news = [(float(each.message.ts), each) for each in heard if each.run not in told]
-        files = [File(file, said_in, at) for at, each in news for file in each.message.files]
+        files = [
+            File(file, said_in, at, each.message.user if each.message.by_person else None)
+            for at, each in news
+            for file in each.message.files
+        ]
         # The first message says what the thread is about.
         said = [
             Piece.of(at, line, is_essential=each.message.ts == run.thread) for at, each in news for line in each.parts
@@ -171,7 +175,7 @@ def has_transcript(run: Run) -> bool:
 
 
 async def files_of(run: Run, access: Access, *, is_new: bool = False) -> list[File]:
-    return [File(each, await thread_source(run, access), run.said_at, is_new) for each in run.files]
+    return [File(each, await thread_source(run, access), run.said_at, run.principal, is_new) for each in run.files]
 
 
 async def _quoted(run: Run, access: Access) -> list[Piece]:
@@ -184,7 +188,7 @@ async def _quoted(run: Run, access: Access) -> list[Piece]:
     else:
         # The asker may have chosen a message in a channel that Behalf cannot see, so it stays with them.
         said_in = Source("dm", run.principal, "your DM")
-    speakers = await Speakers.of(said_in, access, run.quotes)
+    speakers = await Speakers.of(said_in, access, run.quotes, "a colleague's words" if run.in_dm else "the thread")
     return [Piece.of(run.said_at, speakers.said(quote), quote.role) for quote in run.quotes]
 
 
