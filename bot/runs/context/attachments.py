@@ -113,7 +113,8 @@ class Attachments:
             if not file.attachment.is_borrowed:
                 # In a shared channel, a message gives only the file's id.
                 file.attachment = replace(file.attachment, name=stored.name)
-            elif stored.channels:
+            elif stored.channels or not access.person.is_member:
+                # Slack names no channel for a file of a public one that Behalf is not in, which only members may open.
                 posted_in = await where_posted(access, stored, run, access.readers_in(run.read_in))
             file.opened = await Opener(self._db, self._api, run).open(stored, source_of(stored.name, posted_in))
             file.note = file.opened.caveat
