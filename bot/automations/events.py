@@ -38,7 +38,7 @@ async def values_of(db: Database, api: SlackApi, author: Access, when: When, eve
     message = parse_message(event["message"]) if "message" in event else await read_root(api, channel, event["ts"])
     if message is None:
         raise Problem("Slack wouldn't show me the message that was reacted to.")
-    link = _link(author.directory, channel, message.ts)
+    link = author.directory.installation.permalink(channel, message.ts)
     text, sources = await _words_of(db, author, channel, message.as_sent())
     if message.files:
         text = f"{text}\n(With {counted(len(message.files), 'file')}, at {link})".strip()
@@ -50,7 +50,7 @@ async def values_of(db: Database, api: SlackApi, author: Access, when: When, eve
 def link_to(directory: Directory, automation: Automation, event: Json) -> str | None:
     """Returns a link to the message that set the automation off, if a message did."""
     watched, ts = trigger_of(automation).watched, event.get("message", event).get("ts")
-    return _link(directory, watched.channel, ts) if watched and ts else None
+    return directory.installation.permalink(watched.channel, ts) if watched and ts else None
 
 
 def value_named(values: Json, name: str) -> str:
@@ -67,10 +67,6 @@ def value_named(values: Json, name: str) -> str:
             return text.encode(errors="replace").decode()
         return ""
     return str(value)
-
-
-def _link(directory: Directory, channel: str, ts: str) -> str:
-    return f"{directory.installation.url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
 
 
 async def _words_of(db: Database, author: Access, channel: str, message: Message) -> tuple[str, Sources]:

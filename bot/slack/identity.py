@@ -23,6 +23,12 @@ class Installation:
     named_admins: frozenset[str]
     bot_id: str | None = None
 
+    def link_to(self, path: str) -> str:
+        return f"{self.url.rstrip('/')}/{path}"
+
+    def permalink(self, channel_id: str, ts: str) -> str:
+        return self.link_to(f"archives/{channel_id}/p{ts.replace('.', '')}")
+
 
 class Standing(Enum):
     MEMBER = auto()

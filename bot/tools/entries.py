@@ -77,7 +77,7 @@ async def entries_of(caller: Caller, channel: Channel, messages: list[Message]) 
 
 
 def permalink(caller: Caller, channel: Channel, ts: str) -> str:
-    return f"{_workspace(caller)}/archives/{channel.id}/p{ts.replace('.', '')}"
+    return caller.access.directory.installation.permalink(channel.id, ts)
 
 
 def on_clock(at: float, reader: Person) -> str:
@@ -112,9 +112,6 @@ def _named(caller: Caller, message: Message, file: SlackFile) -> Quote:
     """A file's name is its uploader's text, so it gets their mark. Who uploaded a forwarded file is not known."""
     uploader = message.user if message.by_person and not file.is_borrowed else None
     slug = re.sub(r"[^\w.-]+", "_", file.name, flags=re.ASCII)[-40:] or "file"
-    link = f"{_workspace(caller)}/files/{message.user}/{file.id}/{slug}" if message.user else file.id
+    installation = caller.access.directory.installation
+    link = installation.link_to(f"files/{message.user}/{file.id}/{slug}") if message.user else file.id
     return Quote(uploader, f"{escape(clip(file.name, 200))} {link}".strip())
-
-
-def _workspace(caller: Caller) -> str:
-    return caller.access.directory.installation.url.rstrip("/")

@@ -139,8 +139,7 @@ class Briefing:
         if began.channel and not is_dm(began.channel) and began.surface.answers_in_slack:
             lines.append(f"They asked in {await self._channel(began.channel)}.")
         if began.channel and (ts := began.thread or (None if began.in_dm else began.message_ts)):
-            archives = f"{self.access.directory.installation.url.rstrip('/')}/archives"
-            lines.append(f"The thread's link is {archives}/{began.channel}/p{ts.replace('.', '')}")
+            lines.append(f"The thread's link is {self.access.directory.installation.permalink(began.channel, ts)}")
         if run.read_in is None:
             return [*lines, "You are in a DM." if run.in_dm else "Only they get your answer."]
         if not run.surface.answers_in_slack:
