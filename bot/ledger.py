@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from pydantic import TypeAdapter
 
 from bot import attachments
+from bot.parts import as_text
 from bot.telemetry import CALLS
 from bot.tools.tool import Plan, Result
 from policy.decision import Decision
@@ -86,7 +87,9 @@ def end_as_repeat(tx: Transaction, run: Run, call: Call, earlier: Call) -> bool:
         return False
     record(tx, "decision", run, call, outcome="repeat", why=REPEATED)
     is_fleeting = any(isinstance(part, Fleeting) for part in earlier.parts)
-    again = Result(earlier.result, sources_of(earlier.parts), is_fleeting=is_fleeting)
+    again = Result(
+        as_text(earlier.parts) if is_fleeting else earlier.result, sources_of(earlier.parts), is_fleeting=is_fleeting
+    )
     return _end(tx, run, call, earlier.state, EndReason.REPEAT, again)
 
 
@@ -116,7 +119,7 @@ def _for_storage(run: Run, call: Call, result: Result) -> tuple[tuple[Part, ...]
     pictures, stored = attachments.pictures_of(run, result.pictures, result.sources)
     rows: list[Base] = [*stored]
     text: tuple[Part, ...] = ((Fleeting if result.is_fleeting else Text)(result.text, result.sources),)
-    if len(result.text) > attachments.RESULT_CHARACTERS and not result.is_fleeting:
+    if len(result.text) > attachments.RESULT_CHARACTERS and not (result.is_shown_whole or result.is_fleeting):
         name, label = f"{call.tool}-{call.id[-6:]}.txt", f"what {call.tool} gave"
         rows.append(whole := Attachment(run=run.id, name=name, label=label, text=result.text, sources=result.sources))
         text = attachments.beginning_of_result(whole, for_model=not run.is_command)

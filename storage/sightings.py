@@ -30,6 +30,7 @@ class Seen(NamedTuple):
     field: str
     is_current: bool
     is_write: bool
+    run: str
 
 
 def add(tx: Transaction, run: Run, call: Call, things: dict[str, Json]) -> None:
@@ -54,11 +55,13 @@ def compare(tx: Transaction, person: str, within: Run | None, call: Call | None,
     if call:
         # The model sees a read's result only after its whole turn, so reads of the same turn do not count.
         where.append((Sighting.turn < call.turn) | ((Sighting.turn == call.turn) & Sighting.is_write))
-    latest = sa.select(fields, Sighting.is_write).where(*where).order_by(Sighting.id.desc()).limit(REMEMBERED)
+    latest = (
+        sa.select(fields, Sighting.is_write, Sighting.run).where(*where).order_by(Sighting.id.desc()).limit(REMEMBERED)
+    )
     current = _digests(now)
     return [
-        Seen(name, seen[name] == current[name], is_write)
-        for seen, is_write in tx.connection.execute(latest)
+        Seen(name, seen[name] == current[name], is_write, run)
+        for seen, is_write, run in tx.connection.execute(latest)
         for name in seen.keys() & current.keys()
     ]
 

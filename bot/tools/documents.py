@@ -111,7 +111,8 @@ async def docs_read(caller: Caller, args: Reading) -> Plan:
         if version.number == document.latest:
             note_seen(tx, caller, {str(target): {"content": version.content}})
         heading = f"“{version.title}” in {project.name}, version {version.number} of {document.latest}:"
-        return Result(f"{heading}\n\n{version.content}", frozenset([_source(caller, project.name, version)]))
+        sources = frozenset([_source(caller, project.name, version)])
+        return Result(f"{heading}\n\n{version.content}", sources, is_shown_whole=True)
 
     planned = args.model_dump(exclude_defaults=True) | {"project": project.name}
     summary = f"Read “{args.title}” in {project.name}"

@@ -1,15 +1,17 @@
 """Checks what a write replaces: whether its author has seen that text, and how much of it would be lost."""
 
 import asyncio
+import json
 from collections import Counter
 from dataclasses import dataclass
 
 from bot.errors import Problem
 from bot.tools.tool import Caller
+from bot.wording import one_line
 from policy.facts import Surface
 from storage import documents, sightings
 from storage.base import Json
-from storage.sightings import Seen
+from storage.runs import Run
 from storage.transaction import Transaction
 
 # These are in characters. A loss is large if it reaches `MUCH`, or if it reaches `SOME` and either is most of
@@ -59,13 +61,18 @@ async def why_destructive(caller: Caller, write: Overwrite) -> str:
     )
     sighted = {each.field for each in seen}
     is_stale = bool(sighted - {each.field for each in seen if each.is_current})
+    if within and not is_command and surface is not Surface.AUTOMATION:
+        # An earlier request may be shortened or left out by now, and then the model no longer has what it saw there.
+        is_seen_now = any(each.field == write.body and each.run in within.lineage for each in seen)
+        if not is_seen_now and not _stands_in_context(write.old, within):
+            sighted.discard(write.body)
 
     lost = await asyncio.to_thread(_lost, write.old, write.new) if write.old else 0
     is_typed_in_slack = is_command and surface.answers_in_slack
     is_harmless = write.is_own or (write.read_with and (write.old in write.new or (is_typed_in_slack and lost < FEW)))
     is_blind = bool(write.old) and write.body not in sighted and not is_harmless
 
-    wrote_it_last = Seen(write.body, is_current=True, is_write=True) in seen
+    wrote_it_last = any(each.field == write.body and each.is_current and each.is_write for each in seen)
     if (is_command or surface is Surface.AUTOMATION) and (write.is_own or wrote_it_last):
         # A command or an automation is meant to replace its own last text.
         lost = 0
@@ -93,6 +100,13 @@ async def why_destructive(caller: Caller, write: Overwrite) -> str:
 def changed_meanwhile(label: str) -> Problem:
     """The error for a change that someone made between this call's plan and its commit."""
     return Problem(f"Conflict: {label} has just been changed, so I've left it as it is. Read it, and try again.")
+
+
+def _stands_in_context(text: str, run: Run) -> bool:
+    """The context is stored as JSON, and a call's input is JSON within that. A list shows notes on one line."""
+    as_inputs = (json.dumps(text.strip(), ensure_ascii=is_ascii)[1:-1] for is_ascii in (False, True))
+    forms = (text.strip(), one_line(text), *as_inputs)
+    return any(json.dumps(each, ensure_ascii=False)[1:-1] in run.context for each in forms)
 
 
 def _lost(old: str, new: str) -> int:

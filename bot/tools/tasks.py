@@ -101,7 +101,7 @@ async def tasks_list(caller: Caller, args: TaskQuery) -> Plan:
     # "No tasks" also tells something about a project that was asked for by name.
     sources.update(project_source(project.name) for project in shown if named_project)
     text = listing(caller, lines, "No tasks match.", withholds=not named_project)
-    result = Result(text, frozenset(sources), withheld=bool(more))
+    result = Result(text, frozenset(sources), withheld=bool(more), is_shown_whole=True)
     targets = tuple(map(project_resource, sorted({source.value for source in sources})))
     named = tuple(project_resource(project.name) for project in shown if named_project)
     seen = {task.name: _values(task, FIELDS[:-1] if task.name in cut else FIELDS) for task in found[:LIST_LIMIT]}

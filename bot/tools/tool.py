@@ -51,6 +51,8 @@ class Result:
     """Parts beside the text, such as a file."""
     pictures: tuple[Image, ...] = ()
     """They have the same sources as the text."""
+    is_shown_whole: bool = False
+    """The text never becomes an attachment. Whoever may write it back must see all of it, or the rest would be lost."""
     is_fleeting: bool = False
     """The text must not be stored. The model has it until the run waits or ends."""
 

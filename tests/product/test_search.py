@@ -282,3 +282,13 @@ async def test_someone_in_200_channels_gets_their_mentions_and_leaves_room_for_o
     await office.dm(priya, "again", search("zzz"), search("private", channel="c199"), "Done.")
     assert "in private" in office.model.prompts[-1].results[1]
     assert "For Maya" in await shown(office, office.maya, search("maya"))
+
+
+async def test_the_card_of_an_approved_search_keeps_none_of_its_hits(office):
+    await quietly(office, office.ravi, office.launch, "The venue is CANARY-hall")
+    await office.slash(office.maya, "rule add ask slack_search channel:#launch")
+    card = (await office.dm(office.priya, "look", search("venue", channel="launch"), "Done.")).cards.only
+
+    await office.press(office.priya, card, "Approve")
+
+    assert "CANARY" in office.model.prompts[-1].results[0] and "CANARY" not in dump(office)
