@@ -13,4 +13,5 @@ def declared_in(package: ModuleType, kind: type[T]) -> list[T]:
     values = (value for name in names for value in vars(importlib.import_module(name)).values())
     # A module may also make a list of them from a table.
     listed = (each for value in values for each in (value if isinstance(value, list) else [value]))
-    return [each for each in listed if isinstance(each, kind)]
+    # One that a module imports from another counts once.
+    return list({id(each): each for each in listed if isinstance(each, kind)}.values())

@@ -64,6 +64,10 @@ def attachment_named(tx: Transaction, run: Run, name: str) -> Attachment | None:
     return tx.first(Attachment, reach, Attachment.name == name, order_by=[Attachment.id.desc()])
 
 
+def attachment_from(tx: Transaction, run: Run, slack_file: str) -> Attachment | None:
+    return tx.first(Attachment, within_reach_of(run), Attachment.slack_file == slack_file)
+
+
 def free_name(tx: Transaction, run: Run, wanted: str) -> str:
     """A name that is taken gets a number, as `notes-2.txt`."""
     taken, path = set(names_for(tx, run)), PurePosixPath(wanted)

@@ -2,22 +2,23 @@
 
 import asyncio
 import re
+from functools import partial
 
 from pydantic import Field
 
 from bot.attachments import EXCERPT_CHARACTERS, excerpt_of, how_to_read_on, matches_in
 from bot.errors import NoAccess, Problem
 from bot.slack.files import FileRefused, StoredFile, stored_file
+from bot.tools.channels import slack_read
 from bot.tools.slack_files import NOT_THEIRS, Opener, source_of, where_posted
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from bot.wording import clip
-from policy.facts import WORKSPACE, Kind
+from policy.facts import WORKSPACE, Effect, Kind
 from policy.resources import resource
-from storage.attachments import Attachment, attachment_named
+from storage.attachments import Attachment, attachment_from, attachment_named
 
-_SLACK_FILE = re.compile(
-    r"^(F[A-Z0-9]{6,}(?:-\d+)?)$|/files(?:-pri)?/[A-Z0-9]+[/-](F[A-Z0-9]+)\b|/docs/[A-Z0-9]+/(F[A-Z0-9]+)\b"
-)
+# An email's attachment has its place in the email after the id.
+_SLACK_FILE = re.compile(r"(?:^(?=[A-Z0-9_-]+$)|/(?:files|files-pri|files-tmb|docs)/\w+[/-])(F\w+(?:-\d+\b)?)")
 
 
 class Reading(Input):
@@ -32,36 +33,48 @@ async def attachment_read(caller: Caller, args: Reading) -> Plan:
     """Read on in a long file or result of this conversation, or open a document or picture posted in Slack."""
     given = args.model_dump(exclude_defaults=True)
     link = _SLACK_FILE.search(args.name)
-    kept = None if link else await access_attachment(caller, args.name)
-    file_id = next(filter(None, link.groups())) if link else kept and kept.slack_file
+    # A name such as FEEDBACK looks like an id, so the conversation's own names come first.
+    kept = await _kept(caller, args.name) if link else await access_attachment(caller, args.name)
+    file_id = kept.slack_file if kept else link and link[1]
     # Slack is asked even about a file that is kept, so that a deleted one is gone.
     file = await _access_file(caller, file_id) if file_id else None
     if kept and not file:
-        read = Remote(lambda: _read(kept, args))
+        read = Remote(partial(_read, kept, args))
         return Plan(f"Read {kept.label}", read, given, summary_sources=kept.sources)
     if file is None or (run := caller.run) is None:
         raise NoAccess(NOT_THEIRS)
+    if not kept and not file.channels:
+        # Slack may not say where a file is posted, but this conversation knows where its own files were.
+        kept = await caller.services.db.read(lambda tx: attachment_from(tx, run, file.id))
+        kept = kept and await _kept(caller, kept.name)
     if kept:
         (source,) = kept.sources
     else:
         source = source_of(file.name, await where_posted(caller.access, file, run, caller.readers))
+    targets = (resource("channel", source.value),) if source.kind == "channel" else ()
+    # The files of the channel where they ask are shown anyway. Those of others must be no way around a rule.
+    if source.value != run.channel and any(caller.access.ruled(Effect.NEVER, slack_read.facts, it) for it in targets):
+        raise NoAccess("A rule keeps you from reading that file's channel through me.")
 
     async def perform() -> Result:
         return await _read(
             await Opener(caller.services.db, caller.services.api, run).open(file, source, args.page), args
         )
 
-    targets = (resource("channel", source.value),) if source.kind == "channel" else ()
     return Plan(f"Read {source.label}", Remote(perform), given, summary_sources=frozenset([source]), targets=targets)
 
 
 async def access_attachment(caller: Caller, name: str) -> Attachment:
     """The only way to an attachment by its name. It names no others, since a file's name is its uploader's text."""
+    if (kept := await _kept(caller, name)) is None:
+        raise Problem(f"This conversation has no attachment “{clip(name, 80)}”. Give its exact name, or a file's link.")
+    return kept
+
+
+async def _kept(caller: Caller, name: str) -> Attachment | None:
     run = caller.run
     kept = await caller.services.db.read(lambda tx: attachment_named(tx, run, name)) if run else None
-    if kept is None:
-        raise Problem(f"This conversation has no attachment “{clip(name, 80)}”. Give its exact name, or a file's link.")
-    if not await caller.access.may_read(kept.sources):
+    if kept and not await caller.access.may_read(kept.sources):
         raise NoAccess("You can no longer read what that attachment came from.")
     return kept
 

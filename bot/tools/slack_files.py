@@ -15,7 +15,7 @@ from bot.wording import clip, one_line
 from policy.facts import Mark
 from policy.principals import Who
 from policy.sources import Source
-from storage.attachments import Attachment, free_name, within_reach_of
+from storage.attachments import Attachment, attachment_from, free_name, within_reach_of
 from storage.database import Database
 from storage.runs import Run, is_dm
 from storage.transaction import Transaction
@@ -86,7 +86,7 @@ class Opener:
         sources = frozenset([source])
         pictures, rows = pictures_of(self.run, read.pictures, sources)
         # The name of an edited file means its new text from now on.
-        earlier = tx.first(Attachment, within_reach_of(self.run), Attachment.slack_file == file.id)
+        earlier = attachment_from(tx, self.run, file.id)
         attachment = Attachment(
             run=self.run.id,
             name=earlier.name if earlier else free_name(tx, self.run, name_of(file.name)),
