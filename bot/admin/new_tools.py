@@ -17,7 +17,6 @@ from bot.tools.tool import Tool
 from bot.wording import one_line, some
 from policy.facts import WORKSPACE, Effect, Setting
 from policy.principals import ANYONE, EVERYONE, Who
-from storage import policies
 from storage.database import Database
 from storage.notices import Offer, OfferKind
 from storage.policies import DEFAULT_AGENT, GrantedTool, KnownTool
@@ -39,7 +38,6 @@ async def grant_standard_tools(db: Database, toolbox: Toolbox) -> None:
     def grant(tx: Transaction) -> None:
         if not is_new(tx):
             return
-        policies.next_version(tx)
         seeded = {row.tool for row in tx.all(GrantedTool)}
         for tool in toolbox.built_in:
             tx.insert(KnownTool(name=tool.name))

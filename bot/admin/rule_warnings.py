@@ -28,7 +28,7 @@ RULES_NAMED = 3
 # Each rule of a policy file is compared with all before it, while every other write waits.
 COMPARED_AT_ONCE = 1000
 
-# The kinds of resource that built-in tools name, by the prefix of the tool. Any other tool could name anything.
+# The kinds of resource that built-in tools name, by the first prefix of the tool that fits.
 KINDS_NAMED = {
     "projects_": ("project",),
     "tasks_": ("project",),
@@ -38,6 +38,7 @@ KINDS_NAMED = {
     "slack_": ("channel",),
     "email_": ("email",),
     "web_": ("site",),
+    "": ("channel",),
 }
 # Any argument of an app's tool can turn out to be one of these.
 KINDS_IN_APPS = ("file", "site", "email")
@@ -148,7 +149,7 @@ def _could_name(policy: Policy, tool: Tool, pattern: Resource) -> bool:
         return kind == "table"
     if connection.is_app:
         return kind in KINDS_IN_APPS or kind in connection.mappings.values()
-    return next((kind in kinds for start, kinds in KINDS_NAMED.items() if tool.name.startswith(start)), True)
+    return next(kind in kinds for start, kinds in KINDS_NAMED.items() if tool.name.startswith(start))
 
 
 async def _unknown_name(actor: Actor, rule: Rule) -> str | None:

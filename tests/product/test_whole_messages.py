@@ -2,6 +2,7 @@
 
 from tests.automations.scenes import program, step, turn_on
 from tests.harness.model import call, task
+from tests.huddles.scenes import new_task, zoom
 from tests.product.test_message_reader import section
 from tests.product.test_writing_help import write
 
@@ -141,3 +142,13 @@ async def test_a_forwarded_clip_of_ones_own_is_heard_but_is_no_request(office):
 
     assert "Cancel the launch" in told(office)
     assert office.query("SELECT text FROM runs") == [("what did I say?",)]
+
+
+async def test_a_forwarded_transcript_is_read_and_runs_nothing(office):
+    slack, priya = office.slack, office.priya
+    file = slack.add_file(priya, "call.vtt", zoom((priya.real_name, new_task("Spoken"))))
+    original = await slack.say(priya, office.launch, "", files=[file])
+    async with office.watching():
+        await slack.forward(priya, slack.dm(priya), original, "")
+
+    assert "Spoken" in told(office) and office.tasks() == []
