@@ -11,9 +11,9 @@ from bot.telemetry import CALLS
 from bot.tools.tool import Plan, Result
 from policy.decision import Decision
 from policy.facts import Facts
-from storage.attachments import Attachment
+from storage.attachments import Attachment, Blob
 from storage.base import Base, Json
-from storage.content import Fleeting, Part, Text, sources_of
+from storage.content import Fleeting, Part, Text, Upload, sources_of
 from storage.origins import FromStep
 from storage.records import record
 from storage.runs import Call, CallState, EndReason, Run
@@ -123,7 +123,14 @@ def _for_storage(run: Run, call: Call, result: Result) -> tuple[tuple[Part, ...]
         name, label = f"{call.tool}-{call.id[-6:]}.txt", f"what {call.tool} gave"
         rows.append(whole := Attachment(run=run.id, name=name, label=label, text=result.text, sources=result.sources))
         text = attachments.beginning_of_result(whole, for_model=not run.is_command)
-    return (*text, *pictures, *result.more), rows
+    uploads = []
+    for file in result.files:
+        blob = None if file.data is None else Blob(run=run.id, media_type="", data=file.data)
+        about: Json = {"name": file.name, "label": f"“{file.name}”", "shape": file.shape, "text": file.text}
+        made = Attachment(run=run.id, sources=result.sources, blob=blob.id if blob else None, **about)
+        rows += [blob, made] if blob else [made]
+        uploads += [Upload(made.id, made.name, made.sources)] if file.goes_with_answer else []
+    return (*text, *pictures, *uploads, *result.more), rows
 
 
 def _move(tx: Transaction, call: Call, state: CallState, **values: object) -> bool:

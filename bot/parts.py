@@ -23,7 +23,7 @@ def as_text(parts: Iterable[Part]) -> str:
             case Picture() | Excerpt():
                 return ""
             case Upload():
-                return f"The file {part.name}:\n{part.text}"
+                return f"(The file {part.name} goes with the answer.)"
 
     return well_formed("\n".join(filter(None, map(shown, parts))))
 
@@ -33,10 +33,8 @@ def as_blocks(parts: Iterable[Part], people: Mapping[str, Person], *, is_markdow
         match part:
             case Text():
                 return markdown.render(with_names(part.text, people)) if is_markdown else blocks.paragraph(part.text)
-            case Fleeting() | Picture() | Excerpt():
+            case Fleeting() | Picture() | Excerpt() | Upload():
                 return []
-            case Upload():
-                return [blocks.small_print(part.name), *blocks.preformatted(part.text)]
 
     return [block for part in parts for block in shown(part)]
 

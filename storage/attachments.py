@@ -14,13 +14,13 @@ from storage.transaction import Transaction
 
 
 class Attachment(Base):
-    """An uploaded file, or a result that is too long for the context."""
+    """An uploaded file, a result that is too long for the context, or a file that a tool made."""
 
     __tablename__ = "attachments"
     id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
     run: Mapped[str] = mapped_column(sa.ForeignKey(Run.id, ondelete="CASCADE"), index=True)
     name: Mapped[str]
-    """Tools know it by this, so no two in a conversation share it."""
+    """Tools know it by this. If a tool makes a file of the same name again, the name means the newest."""
     label: Mapped[str]
     """What people are told that it is."""
     shape: Mapped[str] = mapped_column(default="text")
@@ -30,6 +30,8 @@ class Attachment(Base):
     slack_file: Mapped[str | None] = mapped_column(default=None)
     version: Mapped[str] = mapped_column(default="")
     """It changes when the Slack file is edited."""
+    blob: Mapped[str | None] = mapped_column(default=None)
+    """The bytes of a file that a tool made, unless they are just its text."""
     pictures: Mapped[tuple[Picture, ...]] = mapped_column(TypedJson(tuple[Picture, ...]), default=())
     text: Mapped[str]
 

@@ -51,10 +51,10 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Upload:
-    """A file that a tool has made. The model gets it with the result, and the person with the answer."""
+    """An attachment that goes to the person with the answer."""
 
+    attachment: str
     name: str
-    text: str
     sources: Sources
     kind: Literal["upload"] = "upload"
 

@@ -36,6 +36,19 @@ MASK = "••••••••"
 
 
 @dataclass(frozen=True)
+class NewFile:
+    """A file that a tool makes. It becomes an attachment, which the result's text should name."""
+
+    name: str
+    text: str
+    """What a model is given when it reads the file."""
+    data: bytes | None = None
+    """Its bytes, unless they are that text in UTF-8."""
+    shape: str = "text"
+    goes_with_answer: bool = False
+
+
+@dataclass(frozen=True)
 class Result:
     text: str
     """If it is too long for the context, it is kept as an attachment, and the model gets its beginning."""
@@ -48,9 +61,10 @@ class Result:
     before: Json | None = None
     undo: UndoStep | None = None
     more: tuple[Part, ...] = ()
-    """Parts beside the text, such as a file."""
+    """Parts beside the text, such as a chart."""
     pictures: tuple[Image, ...] = ()
-    """They have the same sources as the text."""
+    files: tuple[NewFile, ...] = ()
+    """Pictures and files have the same sources as the text."""
     is_shown_whole: bool = False
     """The text never becomes an attachment. Whoever may write it back must see all of it, or the rest would be lost."""
     is_fleeting: bool = False

@@ -19,6 +19,7 @@ def upgrade() -> None:
         sa.Column("sources", sa.JSON(), nullable=False),
         sa.Column("slack_file", sa.Text()),
         sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("blob", sa.Text()),
         sa.Column("pictures", sa.JSON(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["run"], ["runs.id"], name="fk_attachments_run", ondelete="CASCADE"),
