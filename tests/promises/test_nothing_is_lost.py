@@ -107,7 +107,7 @@ async def test_text_that_a_database_rejects_is_still_answered(office):
 async def test_a_failure_says_what_was_done_before_it(office):
     told = await office.dm(office.priya, "add it", task("Kept"), 500)
 
-    assert "Done before that: Created general-1: Kept" in told.text
+    assert "✓ Created general-1: Kept" in told.text
 
 
 async def test_a_card_is_tried_again_while_slack_stumbles(mailing):
@@ -190,7 +190,7 @@ async def test_a_run_with_one_replaced_card_still_answers_for_the_rest(mailing):
     told = await office.press(office.priya, cards[1], "Approve")
 
     assert "replaced part of this one" in told.text
-    assert "Done before that: Sent to" in told.text
+    assert "✓ Sent to" in told.text
 
 
 async def test_a_refusal_is_stated_although_another_call_of_that_tool_ran(office):

@@ -12,7 +12,7 @@ from bot.runs.buttons.share import share_back
 from bot.runs.conversations import asks_a_question
 from bot.runs.replies.delivery import Reply, deliver
 from bot.runs.replies.destination import Destination, destination_of
-from bot.runs.replies.receipt import receipt_for, warnings
+from bot.runs.replies.receipt import receipt_for
 from bot.runs.start import Ended, continuing, start_run
 from bot.runs.state import RunState
 from bot.runs.stop import end_run
@@ -57,7 +57,7 @@ class Answers:
             return await self.give_up(run, str(problem))
         text, made = clip(answer.text, ANSWER_CHARACTERS), parts.handed_back(calls)
         cut_short = answer.status is not RunStatus.DONE
-        receipt = warnings(run, calls) if run.is_command else receipt_for(run, calls, cut_short=cut_short)
+        receipt = await receipt_for(self._db, run, calls, cut_short=cut_short)
         if isinstance(run.reply_to, ToCaller):
             text = parts.as_text([Text(text), *made, *map(Text, receipt)])
         body = parts.as_blocks([Text(text, run.sources), *made], directory.staff.known, is_markdown=answer.by_model)

@@ -1,18 +1,80 @@
-"""A model may claim anything, so what was not done, or is in doubt, is stated from the stored calls."""
+"""A model may claim anything, so Behalf states from the ledger what changed, what did not, and what is in doubt."""
+
+from collections import Counter
+
+import sqlalchemy as sa
 
 from bot.attachments import left_unread
+from bot.connections.apps.definitions import words_in
 from bot.tools.catalog import HANDOVER
-from bot.wording import clip
+from bot.wording import clip, counted, one_line
+from policy.facts import WORKSPACE
 from storage.content import Excerpt, Picture
+from storage.database import Database
+from storage.origins import ToCaller
 from storage.runs import Call, CallState, EndReason, Run, RunStatus
 
 NOTES_SHOWN = 10
 NOTE_CHARACTERS = 800
+CHANGE_CHARACTERS = 250
+# More changes than `NOTES_SHOWN` are run together in short form, so many to a block.
+CHANGES_SHOWN, CHANGES_IN_A_BLOCK, SHORT_CHARACTERS = 100, 15, 100
+NOTHING_CHANGED = "Nothing was changed by this request."
 NO_PICTURES = "The model wouldn't take pictures, so I went on without them. Paste their text if it matters."
+# The result of a change in these is a sentence of Behalf's own. Any other is an app's text.
+OWN_CONNECTIONS = (WORKSPACE, "slack", "email")
+
+_EARLIER_CHANGE = (
+    sa.select(Call.id)
+    .join(Run, Run.id == Call.run)
+    .where((Run.conversation == sa.bindparam("conversation")) | (Run.id == sa.bindparam("parent")))
+    # Even that a colleague's private request changed something is not for the thread to know.
+    .where((Run.principal == sa.bindparam("principal")) | ~Run.answered_privately)
+    .where(Call.is_change, (Call.state == CallState.DONE) | (Call.state == CallState.UNKNOWN))
+    .limit(1)
+)
 
 
-def receipt_for(run: Run, calls: list[Call], *, cut_short: bool) -> list[str]:
-    """The lines under an answer. If the run was cut short, they also state what was done, since no model has."""
+async def receipt_for(db: Database, run: Run, calls: list[Call], *, cut_short: bool) -> list[str]:
+    """The lines under an answer. A typed command's answer is its results, so it needs only the warnings."""
+    if run.is_command:
+        return warnings(run, calls)
+    # A program goes on to use the answer's text, and can read the calls for itself.
+    if isinstance(run.reply_to, ToCaller) and not cut_short:
+        return _troubles(run, calls)
+    is_worth_saying = not any(call.changed for call in calls) and await _could_seem_changed(db, run, calls)
+    return [*changes_in(calls), *_troubles(run, calls), *[NOTHING_CHANGED] * is_worth_saying]
+
+
+def changes_in(calls: list[Call]) -> list[str]:
+    done = [call for call in calls if call.is_change and call.state is CallState.DONE]
+    told = [text + (f" ({times} times)" if times > 1 else "") for text, times in Counter(map(_change, done)).items()]
+    if len(told) <= NOTES_SHOWN:
+        return [f"✓ {clip(text, CHANGE_CHARACTERS)}" for text in told]
+    short = [clip(text, SHORT_CHARACTERS) for text in told[:CHANGES_SHOWN]]
+    rest = [f"Details has the other {len(told) - len(short):,}."] * (len(told) > len(short))
+    groups = (short[at : at + CHANGES_IN_A_BLOCK] for at in range(0, len(short), CHANGES_IN_A_BLOCK))
+    return [f"✓ I made {counted(len(done), 'change')}:", *map(" · ".join, groups), *rest]
+
+
+def _change(call: Call) -> str:
+    if call.connection in OWN_CONNECTIONS:
+        return one_line(call.result)
+    action = " ".join(words_in(call.tool.removeprefix(f"{call.connection}_")))
+    return f"Done in {call.connection}: {action}"
+
+
+async def _could_seem_changed(db: Database, run: Run, calls: list[Call]) -> bool:
+    """A model is likeliest to claim a change after one was turned down, or in a conversation that has made some."""
+    if any(call.is_change and call.approval for call in calls):
+        return True
+    if run.context == "[]" and run.parent is None:
+        return False
+    about = {"conversation": run.conversation, "parent": run.parent, "principal": run.principal}
+    return await db.read(lambda tx: tx.connection.scalar(_EARLIER_CHANGE, about)) is not None
+
+
+def _troubles(run: Run, calls: list[Call]) -> list[str]:
     urgent, notes = warnings(run, calls), []
     for call in calls:
         corrected = call.end_reason is EndReason.BAD_INPUT and _was_put_right(call, calls)
@@ -20,8 +82,6 @@ def receipt_for(run: Run, calls: list[Call], *, cut_short: bool) -> list[str]:
             urgent.append(f"⚠️ {call.result}")
         elif call.state in (CallState.REFUSED, CallState.FAILED) and call.tool != HANDOVER and not corrected:
             notes.append(f"Not done: {call.tool}. {clip(call.result, NOTE_CHARACTERS)}")
-        elif cut_short and call.changed:
-            urgent.append(f"Done before that: {clip(call.result, NOTE_CHARACTERS)}")
     lines = list(dict.fromkeys(urgent + notes))
     return lines if len(lines) <= NOTES_SHOWN else [*lines[:NOTES_SHOWN], "Details has the rest."]
 
