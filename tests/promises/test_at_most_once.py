@@ -48,7 +48,8 @@ async def test_a_model_that_repeats_a_change_gets_the_first_outcome(mailing):
 
     assert office.tasks() == ["Once"]
     assert len(office.slack.mail) == 1
-    assert (answer.text.count("Created general-1"), answer.text.count("Sent to")) == (3, 3)
+    said, _, receipt = answer.text.partition("✓")
+    assert [text.count(done) for text in (said, receipt) for done in ("Created general-1", "Sent to")] == [3, 3, 1, 1]
 
 
 @pytest.mark.both_databases

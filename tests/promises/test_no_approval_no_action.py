@@ -22,7 +22,7 @@ async def test_mail_leaves_only_on_approve_and_names_the_asker(mailing):
     assert sent.message["From"] == "Priya Nair via Behalf <behalf@acme.example>"
     assert sent.message["Reply-To"] == office.priya.email
     assert sent.body.startswith("Hi Dana")
-    assert answer.only.plain == "It's sent."
+    assert answer.only.plain == "It's sent.\n✓ Sent to dana@press.example."
     assert "Approved — done" in card.plain
     assert card.buttons == []
 

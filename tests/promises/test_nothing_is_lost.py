@@ -18,7 +18,7 @@ async def test_a_card_outlives_a_kill(mailing):
     answer = await office.press(office.priya, card, "Approve")
 
     assert len(office.slack.mail) == 1
-    assert answer.only.plain == "It's sent."
+    assert answer.only.plain == "It's sent.\n✓ Sent to dana@press.example."
 
 
 @pytest.mark.both_databases

@@ -15,7 +15,7 @@ from handlers.startup import manifest
 from sandbox import Sandbox
 from tests.harness.app import FakeApp
 from tests.harness.office import Office
-from tests.harness.process import Behalf, free_port
+from tests.harness.process import Behalf, free_port, office_settings
 from tests.soak import guards, mix, witness
 from tests.soak.company import hire, set_up
 from tests.soak.faults import Faults
@@ -114,16 +114,5 @@ def _vacuum(database_url):
 
 
 def _settings(slack, model, database_url, folder):
-    return {
-        "SLACK_BOT_TOKEN": slack.bot_token,
-        "SLACK_APP_TOKEN": slack.app_token,
-        "SLACK_API_URL": slack.api_url,
-        "BEHALF_MODEL": "scripted",
-        "BEHALF_MODEL_URL": model.url,
-        "BEHALF_DATA_DIR": folder,
-        "BEHALF_DATABASE_URL": None if database_url.startswith("sqlite") else database_url,
-        "BEHALF_PORT": free_port(),
-        "BEHALF_PRIVATE_HOSTS": "127.0.0.1",
-        "BEHALF_SMTP_URL": slack.smtp_url,
-        "BEHALF_EMAIL_FROM": "behalf@acme.example",
-    }
+    own = {"BEHALF_PORT": free_port(), "BEHALF_PRIVATE_HOSTS": "127.0.0.1", "BEHALF_LOG_ERROR_TEXT": None}
+    return office_settings(slack, model, folder, database_url) | own
