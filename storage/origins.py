@@ -56,9 +56,11 @@ class FromControl:
 
 @dataclass(frozen=True)
 class Continuation:
-    """The run carries on a channel's run in a DM, with that run's context, calls and spending."""
+    """The run carries another on, in a DM or after a limit, with that run's context, calls and cost."""
 
     run: str
+    earlier: tuple[str, ...] = ()
+    """The runs which that one carried on in its turn, oldest first."""
     kind: Literal["continuation"] = "continuation"
 
 
