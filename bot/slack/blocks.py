@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
+from bot.slack import monospace
 from bot.wording import clip
 from storage.base import Json
 
@@ -14,6 +16,10 @@ Span: TypeAlias = str | Json
 BLOCK_CHARACTERS = 2900
 MESSAGE_CHARACTERS = 11_000
 MESSAGE_BLOCKS = 48
+TABLE_CHARACTERS = 10_000
+DRAWN = {"table": "tables", "data_table": "tables", "data_visualization": "charts"}
+"""The blocks that Slack may refuse to draw, each with the family whose number in a message is limited."""
+MOST_DRAWN = {"tables": 1, "charts": 2}
 SECRET = "secret"
 DIVIDER: Block = {"type": "divider"}
 
@@ -152,17 +158,25 @@ def fitted(kind: str, spans: Iterable[Span]) -> list[Json]:
 def batches(
     blocks: Iterable[Json], characters: int = MESSAGE_CHARACTERS, count: int = MESSAGE_BLOCKS
 ) -> list[list[Json]]:
-    """Split between blocks, so that each batch fits a message."""
+    """Split between blocks, so that each batch fits a message, even with its tables and charts in plain form."""
+    limits = {"characters": characters, "blocks": count, **MOST_DRAWN}
     result: list[list[Json]] = []
-    room = -1
+    used: Counter[str] = Counter()
     for block in blocks:
-        size = len(text_of(block))
-        if size > room or len(result[-1]) == count:
+        needs = {"characters": len(text_of(block)), "blocks": 1}
+        if family := DRAWN.get(block["type"]):
+            needs |= {family: 1, "blocks": len(plain_form(block))}
+        if not result or any(used[what] + amount > limits[what] for what, amount in needs.items()):
             result.append([])
-            room = characters
+            used.clear()
         result[-1].append(block)
-        room -= size
+        used.update(needs)
     return result
+
+
+def plain_form(drawn: Block) -> list[Block]:
+    """A table or a chart in blocks that Slack takes everywhere."""
+    return preformatted(text_of(drawn))
 
 
 def text_of(node: Any) -> str:
@@ -175,6 +189,10 @@ def text_of(node: Any) -> str:
         return "".join(map(text_of, node["elements"]))
     if node["type"] == "actions":
         return ""
+    if node["type"] == "data_visualization":
+        return f"{node['title']}\n{_bars(node['chart'])}"
+    if "rows" in node:
+        return monospace.table([[text_of(cell) for cell in row] for row in node["rows"]], TABLE_CHARACTERS)
     if node["type"] == "rich_text_list" and node["style"] == "ordered":
         items = enumerate(node["elements"], node.get("offset", 0) + 1)
         return "\n".join(f"{'  ' * node.get('indent', 0)}{number}. {text_of(item)}" for number, item in items)
@@ -187,7 +205,13 @@ def unlinked(node: Any) -> Any:
         return [unlinked(each) for each in node]
     if node["type"] == "link":
         return code(node["url"])
-    return node | {"elements": unlinked(node["elements"])} if "elements" in node else node
+    return node | {key: unlinked(node[key]) for key in ("elements", "rows") if key in node}
+
+
+def _bars(chart: Json) -> str:
+    series = chart.get("series") or [{"name": "", "data": chart["segments"]}]
+    labels = [point["label"] for point in series[0]["data"]]
+    return monospace.bars(labels, {each["name"]: [point["value"] for point in each["data"]] for each in series})
 
 
 def _cut(element: Json) -> Iterator[Json]:
