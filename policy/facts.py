@@ -85,6 +85,11 @@ class ToolFacts:
     def always_asks(self) -> bool:
         return self.kind is Kind.DESTRUCTIVE or self.sends_email
 
+    @property
+    def restricted_like(self) -> str:
+        """The tool whose restrictions bind this one too. Whoever restricts `docs_write` means any way to write."""
+        return "docs_write" if self.writes_documents else self.name
+
 
 @dataclass(frozen=True, slots=True)
 class Grant:
@@ -126,6 +131,8 @@ class Rule:
 
     def concerns(self, tool: ToolFacts) -> bool:
         if self.action == "read" and tool.also_reads and self.effect is not Effect.ALLOW:
+            return True
+        if self.action == tool.restricted_like and self.effect is not Effect.ALLOW:
             return True
         return self.action in ("any", tool.name, "write" if tool.is_change else "read")
 

@@ -211,7 +211,7 @@ class UndoStep:
     input: Json
     sources: Sources
     left: Json
-    """The task as the change left it."""
+    """What the change left, by which its tool tells whether there has been a later one."""
 
 
 class Call(Base):
@@ -230,7 +230,7 @@ class Call(Base):
     """It is equal for two calls that would do the same thing."""
     approval: Mapped[str | None] = mapped_column(default=None)
     undoes: Mapped[Json | None] = mapped_column(default=None)
-    """If a click on Undo made this call, the task as it must still be. That click counts as approval."""
+    """If a click on Undo made this call, its step's `left`. That click counts as approval."""
     as_written: Mapped[ApprovedStep | None] = mapped_column(TypedJson(ApprovedStep), default=None)
 
     reason: Mapped[str | None] = mapped_column(default=None)

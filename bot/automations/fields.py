@@ -95,4 +95,6 @@ def _is_content(tool: Tool, name: str) -> bool:
     if word == "query":
         # Unless the tool is a search, a query may well be SQL or GraphQL.
         return not tool.facts.is_change and not {"search", "find"}.isdisjoint(words_in(tool.short_name))
-    return word in CONTENT and not (name == "title" and tool.name in ("docs_read", "docs_write"))
+    if tool.name == "docs_edit" and name == "new":
+        return True
+    return word in CONTENT and not (name == "title" and tool.name in ("docs_read", "docs_write", "docs_edit"))

@@ -91,5 +91,16 @@ def _without(offer: Offer, content: list[Block], note: str) -> list[Block]:
     for block in content:
         buttons = block["elements"] if block["type"] == "actions" else []
         others = [button for button in buttons if button["value"] != offer.id]
-        revised += [block] if others == buttons else [blocks.small_print(note), *blocks.actions(*others)]
+        revised += [block] if others == buttons else [_note_for(offer, note), *blocks.actions(*others)]
     return revised
+
+
+def revise_note(tx: Transaction, outbox: Outbox, offer: Offer, note: str) -> None:
+    """Change the line that took a used button's place."""
+    content = tx.one(Notice, offer.notice).blocks
+    revised = [_note_for(offer, note) if block.get("block_id") == offer.id else block for block in content]
+    outbox.revise(tx, offer.notice, revised)
+
+
+def _note_for(offer: Offer, note: str) -> Block:
+    return blocks.small_print(note) | {"block_id": offer.id}
