@@ -60,6 +60,11 @@ def version(tx: Transaction, document: Document, number: int) -> Version | None:
     return tx.first(Version, Version.document == document.id, Version.number == number)
 
 
+def numbered(tx: Transaction, document: str, number: int) -> Version:
+    """A version that is known to exist."""
+    return tx.all(Version, Version.document == document, Version.number == number)[0]
+
+
 def latest(tx: Transaction, project: str, title: str) -> Version | None:
     document = titled(tx, project, title)
     return version(tx, document, document.latest) if document else None
@@ -98,6 +103,12 @@ def save(
     )
     _add_to_index(tx, document.id, title, content)
     return document.latest
+
+
+def remove(tx: Transaction, document: str) -> None:
+    tx.connection.execute(_index.delete().where(_index.c.document == document))
+    tx.delete(Version, Version.document == document)
+    tx.delete(Document, Document.id == document)
 
 
 def build_index(tx: Transaction) -> None:

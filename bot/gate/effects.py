@@ -59,7 +59,8 @@ class Effects:
             return
         try:
             with tx.connection.begin_nested():
-                reason, result = EndReason.RAN, effect.apply(tx)
+                result = effect.apply(tx)
+            reason = EndReason.FAILED if result.failed else EndReason.RAN
         except Problem as problem:
             reason, result = EndReason.FAILED, Result(str(problem))
         self._approvals.end_call(tx, run, call, reason, result)

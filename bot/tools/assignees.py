@@ -1,9 +1,12 @@
-"""Finds a task's assignee, and tells them of the task if they may read it."""
+"""Finds a task's assignee, and tells them what happens to the task if they may read it."""
 
+import time
 from dataclasses import dataclass, replace
 
 from bot.access.policies import SharedProject
+from bot.errors import NoAccess
 from bot.slack import blocks
+from bot.slack.blocks import Span
 from bot.slack.identity import Person
 from bot.slack.names import one_person
 from bot.slack.outbox import Address
@@ -11,10 +14,13 @@ from bot.tools.dates import written
 from bot.tools.people import visible_people
 from bot.tools.projects import project_source
 from bot.tools.tool import Caller, Result
+from storage.notices import Notice
 from storage.tasks import Task
 from storage.transaction import Transaction
 
 NONE = "none"
+# An edited message notifies nobody, so news is added only to a recent one.
+FOLD_SECONDS = 10 * 60
 
 
 @dataclass(frozen=True)
@@ -45,10 +51,35 @@ class Assignment:
             about = [] if self.caller.is_private else [project_source(task.project)]
             return replace(result, warning=warning, sources=result.sources.union(about))
         due = f", due {written(task.due)}" if task.due else ""
-        content = blocks.paragraph(f"{asker.name} assigned you ", blocks.bold(task.name), f": {task.title}{due}")
-        sources = frozenset([project_source(task.project, task.mark)])
-        self.caller.services.outbox.post(tx, Address(self.person.id), content, sources=sources)
+        self._send(
+            tx, self.person, task, [f"{asker.name} assigned you ", blocks.bold(task.name), f": {task.title}{due}"]
+        )
         return result
+
+    def tell(self, tx: Transaction, task: Task, verb: str, ending: str = "") -> None:
+        """Tell the assignee what the asker has done to their task."""
+        asker = self.caller.access.person
+        if self.person and self.person.id != asker.id and self.can_read:
+            line: list[Span] = [f"{asker.name} {verb} your task ", blocks.bold(task.name), f" “{task.title}”{ending}."]
+            self._send(tx, self.person, task, line)
+
+    def _send(self, tx: Transaction, person: Person, task: Task, line: list[Span]) -> None:
+        """One request's news for one person is one message, which grows for as long as it has room."""
+        outbox, run = self.caller.services.outbox, self.caller.run
+        sources, tag = frozenset([project_source(task.project, task.mark)]), f"tasks.{run and run.id}"
+
+        def tagged(*spans: Span) -> list[blocks.Block]:
+            first, *rest = blocks.paragraph(*spans)
+            return [first | {"block_id": tag}, *rest]
+
+        recent = (Notice.lane == person.id, Notice.created_at > time.time() - FOLD_SECONDS)
+        notices = tx.all(Notice, *recent, order_by=[Notice.id.desc()], limit=10)
+        if last := next((each for each in notices if each.blocks and each.blocks[0].get("block_id") == tag), None):
+            so_far = (span for block in last.blocks for part in block["elements"] for span in part["elements"])
+            longer = tagged(*so_far, "\n", *line)
+            if len(blocks.batches(longer)) == 1:
+                return outbox.revise(tx, last.id, longer, sources)
+        return outbox.post(tx, Address(person.id), tagged(*line), sources=sources)
 
 
 async def find_assignee(caller: Caller, typed: str) -> Person | None:
@@ -66,3 +97,14 @@ async def assignment(caller: Caller, typed: str, project: SharedProject) -> Assi
         return Assignment(caller)
     theirs = await caller.services.people.access(person.id, policy=caller.access.policy)
     return Assignment(caller, person, await theirs.may_read([project_source(project.name)]))
+
+
+async def present_assignment(caller: Caller, task: Task) -> Assignment:
+    """Whom a change to this task concerns. Someone who has left is told nothing."""
+    if task.assignee is None:
+        return Assignment(caller)
+    try:
+        theirs = await caller.services.people.access(task.assignee, policy=caller.access.policy)
+    except NoAccess:
+        return Assignment(caller)
+    return Assignment(caller, theirs.person, await theirs.may_read([project_source(task.project)]))

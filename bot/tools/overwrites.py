@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from bot.errors import Problem
 from bot.tools.tool import Caller
 from bot.wording import one_line
-from policy.facts import Surface
+from policy.facts import Mark, Surface
 from storage import documents, sightings
 from storage.base import Json
 from storage.runs import Run
@@ -17,6 +17,8 @@ from storage.transaction import Transaction
 # These are in characters. A loss is large if it reaches `MUCH`, or if it reaches `SOME` and either is most of
 # the text or shortens it by a quarter.
 FEW, SOME, MUCH = 200, 500, 2000
+
+Authorship = tuple[str | None, Mark]
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,7 @@ async def why_destructive(caller: Caller, write: Overwrite) -> str:
     elif write.is_own:
         # A person's own text may be reworded freely, so only the drop in its length counts.
         lost = len(write.old) - len(write.new)
-    is_cut_short = min(lost, len(write.old) - len(write.new)) > max(SOME, len(write.old) / 4)
-    is_large = lost >= MUCH or (lost >= SOME and lost > len(write.old) / 2) or is_cut_short
+    is_large = _is_large(lost, write.old, write.new)
 
     # Once there is a card, the approver sees the difference, so the model is not sent back to read.
     if by_model and write.read_with and call and not call.approval:
@@ -92,9 +93,25 @@ async def why_destructive(caller: Caller, write: Overwrite) -> str:
     reasons = {
         "It has changed since you last saw it.": is_stale,
         "This replaces text that you haven't seen.": is_blind,
-        f"This removes about {lost:,} of its {len(write.old):,} characters.": is_large and write.read_with,
+        _removes(lost, write.old): is_large and write.read_with,
     }
     return " ".join(reason for reason in reasons if reasons[reason])
+
+
+def large_loss(old: str, new: str, *, is_own: bool) -> str:
+    """Why a person must approve an edit, if they must. An edit quotes what it replaces, so only its size matters."""
+    lost = len(old) - len(new) if is_own else _lost(old, new)
+    return _removes(lost, old) if _is_large(lost, old, new) else ""
+
+
+def blended(one: Authorship, other: Authorship) -> Authorship:
+    """The author and mark of text that holds words of both. It is never more trusted than either."""
+    return one[0] if one[0] == other[0] else None, Mark.OUTSIDE if Mark.OUTSIDE in (one[1], other[1]) else one[1]
+
+
+def changed_since(label: str) -> Problem:
+    """The error for an Undo that would destroy later work."""
+    return Problem(f"{label} has been changed since, so I've left it as it is.")
 
 
 def changed_meanwhile(label: str) -> Problem:
@@ -107,6 +124,15 @@ def _stands_in_context(text: str, run: Run) -> bool:
     as_inputs = (json.dumps(text.strip(), ensure_ascii=is_ascii)[1:-1] for is_ascii in (False, True))
     forms = (text.strip(), one_line(text), *as_inputs)
     return any(json.dumps(each, ensure_ascii=False)[1:-1] in run.context for each in forms)
+
+
+def _is_large(lost: int, old: str, new: str) -> bool:
+    is_cut_short = min(lost, len(old) - len(new)) > max(SOME, len(old) / 4)
+    return lost >= MUCH or (lost >= SOME and lost > len(old) / 2) or is_cut_short
+
+
+def _removes(lost: int, old: str) -> str:
+    return f"This removes about {lost:,} of its {len(old):,} characters."
 
 
 def _lost(old: str, new: str) -> int:

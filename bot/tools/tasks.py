@@ -12,16 +12,17 @@ from bot.access.access import ANY_READ, project_name
 from bot.access.policies import SharedProject
 from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
-from bot.tools.assignees import NONE, assignment, find_assignee
+from bot.tools.assignees import NONE, Assignment, assignment, find_assignee, present_assignment
 from bot.tools.dates import parse_day, written
 from bot.tools.edits import field_changes, text_changes
-from bot.tools.overwrites import Overwrite, changed_meanwhile, note_seen, why_destructive
+from bot.tools.overwrites import Overwrite, blended, changed_meanwhile, changed_since, note_seen, why_destructive
 from bot.tools.projects import access_project, listable, project_resource, project_source, unless_echoed
 from bot.tools.tool import Caller, Input, Local, Plan, Result, tool
 from bot.tools.withholding import listing
 from bot.wording import clip, one_line
 from policy.facts import WORKSPACE, Effect, Kind, Mark
-from policy.sources import Source
+from policy.principals import EVERYONE
+from policy.sources import Source, Sources
 from storage import tasks
 from storage.base import Json
 from storage.policies import Level
@@ -35,6 +36,8 @@ TITLE_CHARACTERS = 500
 TEXT_CHARACTERS = 50_000
 NOTES_BEGUN = 200
 FIELDS = ("title", "status", "assignee", "due", "notes")
+TEXT_FIELDS = frozenset(["title", "notes"])
+TITLE_QUOTED = 80
 UNFINISHED = (TaskStatus.OPEN, TaskStatus.IN_PROGRESS)
 
 _AS_TYPED = BeforeValidator(lambda status: "_".join(str(status).lower().replace("-", " ").split()))
@@ -117,6 +120,8 @@ async def tasks_list(caller: Caller, args: TaskQuery) -> Plan:
 async def tasks_create(caller: Caller, args: NewTask) -> Plan:
     """Create a new task. Use this when asked to add, make or file a task."""
     project = await access_project(caller, args.project, Level.EDIT)
+    if caller.undoes:
+        return await _bringing_back(caller, project, args, caller.undoes)
     assigned = await assignment(caller, args.assignee, project)
     due = _due(caller, args.due)
     author, mark = caller.authorship()
@@ -128,7 +133,7 @@ async def tasks_create(caller: Caller, args: NewTask) -> Plan:
         )
         note_seen(tx, caller, {task.name: _values(task, FIELDS)})
         text = f"Created {_headline(task, _details(assigned.person, due))}"
-        undo = _undo_step(task, "tasks_delete", {}, [])
+        undo = UndoStep("tasks_delete", {"task": task.name}, frozenset(), _snapshot(task))
         return assigned.announce(tx, task, Result(text, unless_echoed(args.project, project), undo=undo))
 
     given = {"project": project.name, "title": args.title, "assignee": assigned.user_id, "due": due}
@@ -159,22 +164,31 @@ async def tasks_update(caller: Caller, args: TaskChange) -> Plan:
         changes["title"], notes = _title_and_notes(args.title, changes.get("notes", task.notes))
         if notes != changes.get("notes", task.notes):
             changes["notes"] = notes
+    concerns_assignee = any(changes[name] != getattr(task, name) for name in given & {"due", "assignee"})
+    present = await present_assignment(caller, task) if concerns_assignee else Assignment(caller)
+    named, sources = (task.name, frozenset[Source]()) if args.title else await _named(caller, task)
 
     def apply(tx: Transaction) -> Result:
-        before = _still_there(tx, caller, task, changes)
-        rewritten = _rewritten_by(caller, before, given) if given & {"title", "notes"} else {}
+        before = _still_there(tx, caller, task, [*changes, *["assignee"] * concerns_assignee], changes)
+        rewritten = _rewritten_by(caller, before, given) if given & TEXT_FIELDS else {}
         tx.update(Task, Task.name == task.name, **changes, **rewritten)
-        newly_assigned = assigned.user_id not in (None, before.assignee)
-        told = ", ".join(f"{name} {clip(value, 100)}" for name, value in (planned | assigned.shown).items())
         after = tx.one(Task, task.name)
         note_seen(tx, caller, {task.name: _values(after, given)})
-        restored = {name: str(getattr(before, name) or NONE) for name in changes}
-        old_text = [project_source(task.project, caller.mark_of(before.author, before.mark))] if rewritten else []
-        undo = _undo_step(after, "tasks_update", restored, old_text)
-        result = Result(f"Updated {task.name}: {told}", before=_snapshot(before), undo=undo)
-        return assigned.announce(tx, after, result) if newly_assigned else result
+        if after.assignee != before.assignee:
+            present.tell(tx, after, *(("gave", f" to {assigned.person.name}") if assigned.person else ("unassigned",)))
+        elif after.due != before.due:
+            present.tell(
+                tx, after, *(("moved", f" to {written(after.due)}") if after.due else ("took the due date off",))
+            )
+        told = ", ".join(_as_told(name, after, assigned) for name in FIELDS if name in given)
+        result = Result(
+            f"Updated {named}: {told}", sources, before=_snapshot(before), undo=_undo_of(caller, before, after)
+        )
+        return result if after.assignee == before.assignee else assigned.announce(tx, after, result)
 
-    plan = _change_in(project, Plan("Change", Local(apply), {"task": task.name, **planned}, assigned.shown))
+    plan = Plan("Change", Local(apply), {"task": task.name, **planned}, assigned.shown)
+    # Two steps of one Undo can set the same value, and neither repeats the other.
+    plan = _change_in(project, replace(plan, pinned=str(caller.undoes or "")))
     if not caller.is_hidden(project_resource(project.name)):
         plan = replace(plan, destroys=await why_destructive(caller, _overwrite(caller, task, changes, given)))
     new = {name: str(value or NONE) for name, value in changes.items()} | assigned.shown
@@ -183,17 +197,78 @@ async def tasks_update(caller: Caller, args: TaskChange) -> Plan:
 
 @tool(WORKSPACE, Kind.DESTRUCTIVE)
 async def tasks_delete(caller: Caller, args: OneTask) -> Plan:
-    """Delete a task for good. To finish one, set its status to done instead."""
+    """Delete a task. To finish one, set its status to done instead."""
     project, task = await _editable(caller, args.task)
+    present = await present_assignment(caller, task)
+    named, sources = await _named(caller, task)
 
     def apply(tx: Transaction) -> Result:
-        before = _still_there(tx, caller, task, FIELDS)
+        before = _still_there(tx, caller, task, FIELDS, FIELDS)
         tx.delete(Task, Task.name == task.name)
-        return Result(f"Deleted {task.name}.", before=_snapshot(before))
+        present.tell(tx, before, "deleted")
+        return Result(f"Deleted {named}.", sources, before=_snapshot(before), undo=_undo_of(caller, before, None))
 
     plan = _change_in(project, Plan("Delete", Local(apply), {"task": task.name}))
     lost = "\n".join(f"{name}: {value}" for name, value in (await _in_words(caller, task)).items() if value != NONE)
     return _with_title(caller, task, plan, partial(text_changes, lost, ""))
+
+
+async def _bringing_back(caller: Caller, project: SharedProject, args: NewTask, deleted: Json) -> Plan:
+    """Undo a deletion. The task gets its own name back, with its status and its marks."""
+    due = deleted["due"] and date.fromisoformat(deleted["due"])
+    columns: Json = deleted | {"due": due, "status": TaskStatus(deleted["status"]), "mark": Mark(deleted["mark"])}
+    task = Task(**columns)
+    present = await present_assignment(caller, task)
+
+    def apply(tx: Transaction) -> Result:
+        tx.insert(task)
+        present.tell(tx, task, "brought back")
+        return Result(f"Brought back {_titled(task)}.")
+
+    planned = args.model_dump(exclude_defaults=True)
+    return _change_in(project, Plan(f"Bring back the task {task.name}", Local(apply), planned, pinned=task.name))
+
+
+async def _named(caller: Caller, task: Task) -> tuple[str, Sources]:
+    """What a result calls the task, and the sources of that.
+
+    Showing its title is a read. So it is left out if it would send the answer to the DM, or make later calls ask.
+    """
+    source, situation = _text_source(caller, task), caller.situation
+    if not (situation.surface.answers_in_slack and _may_read(caller, task)):
+        return task.name, frozenset()
+    is_free = source in situation.sources or (
+        source.mark is not Mark.OUTSIDE
+        and await caller.access.may_show(
+            [source], caller.readers | frozenset([] if situation.is_command else [EVERYONE])
+        )
+    )
+    return (_titled(task), frozenset([source])) if is_free else (task.name, frozenset())
+
+
+def _titled(task: Task) -> str:
+    return f"{task.name} “{clip(task.title, TITLE_QUOTED)}”"
+
+
+def _as_told(name: str, task: Task, assigned: Assignment) -> str:
+    match name:
+        case "title":
+            return f"title “{clip(task.title, TITLE_QUOTED)}”"
+        case "status":
+            return f"status {task.status.replace('_', ' ')}"
+        case "assignee":
+            return f"for {assigned.person.name}" if assigned.person else "unassigned"
+        case "due":
+            return f"due {written(task.due)}" if task.due else "no due date"
+    return "new notes" if task.notes else "no notes"
+
+
+def _text_source(caller: Caller, task: Task) -> Source:
+    return project_source(task.project, caller.mark_of(task.author, task.mark))
+
+
+def _may_read(caller: Caller, task: Task) -> bool:
+    return not caller.access.ruled(Effect.NEVER, ANY_READ, project_resource(task.project))
 
 
 def _change_in(project: SharedProject, plan: Plan) -> Plan:
@@ -212,11 +287,10 @@ def _title_and_notes(title: str, notes: str) -> tuple[str, str]:
 
 def _overwrite(caller: Caller, task: Task, changes: Json, given: set[str]) -> Overwrite:
     replaced = [name for name in given if getattr(task, name) != changes[name]]
-    may_read = not caller.access.ruled(Effect.NEVER, ANY_READ, project_resource(task.project))
     return Overwrite(
         thing=task.name,
         label=task.name,
-        read_with=f"tasks_list task={task.name}" if may_read else None,
+        read_with=f"tasks_list task={task.name}" if _may_read(caller, task) else None,
         fields=_values(task, replaced),
         body="notes",
         new=changes.get("notes", ""),
@@ -238,13 +312,17 @@ async def _visible(caller: Caller, typed: str) -> Task:
     return task
 
 
-def _still_there(tx: Transaction, caller: Caller, task: Task, replaced: Collection[str]) -> Task:
+def _still_there(
+    tx: Transaction, caller: Caller, task: Task, relied_on: Collection[str], changed: Collection[str]
+) -> Task:
     current = tx.get(Task, task.name)
     if current is None:
         raise Problem(f"{task.name} has just been deleted.")
-    if caller.undoes not in (None, _snapshot(current)):
-        raise Problem(f"{task.name} has been changed since, so I've left it as it is.")
-    if _values(current, replaced) != _values(task, replaced):
+    # The title and notes share their marks, so Undo restores either only if both are as they were left.
+    undone = TEXT_FIELDS.union(changed) if TEXT_FIELDS.intersection(changed) else changed
+    if caller.undoes and any(caller.undoes[name] != _snapshot(current)[name] for name in undone):
+        raise changed_since(task.name)
+    if _values(current, relied_on) != _values(task, relied_on):
         raise changed_meanwhile(task.name)
     return current
 
@@ -252,12 +330,11 @@ def _still_there(tx: Transaction, caller: Caller, task: Task, replaced: Collecti
 def _rewritten_by(caller: Caller, task: Task, given: set[str]) -> Json:
     """The task's new author and mark. While some of the old text remains, a change cannot make it more trusted."""
     author, mark = caller.authorship()
-    if "title" in given and ("notes" in given or not task.notes):
-        return {"author": author, "mark": mark}
-    return {
-        "author": author if author == task.author else None,
-        "mark": Mark.OUTSIDE if task.mark is Mark.OUTSIDE else mark,
-    }
+    if caller.undoes and (earlier := caller.undoes.get("written_by")):
+        author, mark = earlier[0], Mark(earlier[1])
+    elif "title" not in given or (task.notes and "notes" not in given):
+        author, mark = blended((author, mark), (task.author, task.mark))
+    return {"author": author, "mark": mark}
 
 
 async def _filter(caller: Caller, args: TaskQuery, today: date) -> TaskFilter:
@@ -283,9 +360,9 @@ def _due(caller: Caller, typed: str) -> date | None:
 def _with_title(caller: Caller, task: Task, plan: Plan, changes: Callable[[], str] = str) -> Plan:
     """Finish the summary with the task's title, which the card shows and the model is not given."""
     summary = f"{plan.summary} the task {task.name}"
-    if caller.access.ruled(Effect.NEVER, ANY_READ, project_resource(task.project)):
+    if not _may_read(caller, task):
         return replace(plan, summary=summary)
-    source = project_source(task.project, caller.mark_of(task.author, task.mark))
+    source = _text_source(caller, task)
     return replace(plan, summary=f"{summary}, “{task.title}”", summary_sources=frozenset([source]), changes=changes)
 
 
@@ -324,5 +401,19 @@ def _snapshot(task: Task) -> Json:
     return columns | {"due": task.due and task.due.isoformat()}
 
 
-def _undo_step(task: Task, tool_name: str, fields: Json, sources: list[Source]) -> UndoStep:
-    return UndoStep(tool_name, {"task": task.name, **fields}, frozenset(sources), _snapshot(task))
+def _undo_of(caller: Caller, before: Task, after: Task | None) -> UndoStep | None:
+    """The call that takes back an update or a deletion. It shows the earlier values, so it needs the right to read."""
+    changed = [name for name in FIELDS if after is None or getattr(before, name) != getattr(after, name)]
+    if not changed or not _may_read(caller, before):
+        return None
+    source = _text_source(caller, before) if TEXT_FIELDS.intersection(changed) else project_source(before.project)
+    if after is None:
+        given = {
+            name: str(value)
+            for name in ("project", "title", "assignee", "due", "notes")
+            if (value := getattr(before, name))
+        }
+        return UndoStep("tasks_create", given, frozenset([source]), _snapshot(before))
+    given = {"task": before.name} | {name: str(getattr(before, name) or NONE) for name in changed}
+    left = _snapshot(after) | {"written_by": [before.author, before.mark]}
+    return UndoStep("tasks_update", given, frozenset([source]), left)

@@ -69,7 +69,7 @@ async def test_a_guests_own_words_are_not_outside_content_to_them(site):
         office.gus, "finish it", call("tasks_list"), call("tasks_update", task="site-1", status="done")
     )
 
-    assert "Updated site-1: status done" in replies.only.plain
+    assert "Updated site-1 “Mine”: status done" in replies.only.plain
 
 
 async def test_a_guests_title_on_a_card_stays_outside_content(office):
