@@ -39,6 +39,7 @@ oauth_config:
       - groups:read
       - mpim:read
       - files:read # documents, pictures, voice clips and transcripts
+      - files:write # hand back tables and long documents as files
       - search:read.public # search public channels
       - users:read # tell members from guests and outsiders
       - users:read.email # Reply-To, and finding a colleague's address

@@ -19,12 +19,13 @@ from sandbox.acts.talking import Talking
 from sandbox.api.downloads import LOGIN_PATH, Downloads, serve_login
 from sandbox.api.faults import Faults
 from sandbox.api.response_urls import ResponseUrls
+from sandbox.api.uploads import serve_upload
 from sandbox.api.web_api import WebApi
 from sandbox.delivery.courier import Courier
 from sandbox.delivery.events import Events
 from sandbox.mailbox import Mailbox
 from sandbox.screen.controls import Controls
-from sandbox.screen.files import serve_file, serve_picture
+from sandbox.screen.files import serve_download, serve_file, serve_picture
 from sandbox.screen.live import LiveUpdates
 from sandbox.screen.picture import Picture
 from sandbox.server import HOST, Server
@@ -80,6 +81,8 @@ class Sandbox:
                 web.route("*", "/api/{method}", WebApi(workspace, events, courier.sockets, faults).serve),
                 web.post("/respond/{key}", response_urls.serve),
                 web.get("/files/{file}/{part:content|captions}/{name}", downloads.serve),
+                web.post("/upload/{key}", partial(serve_upload, workspace.files, faults)),
+                web.get("/downloads/{file}", partial(serve_download, workspace.files)),
                 web.get(LOGIN_PATH, serve_login),
                 web.get("/link", courier.sockets.serve),
                 web.get("/pictures/{file}", partial(serve_picture, workspace.files)),

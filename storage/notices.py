@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
 from policy.sources import Sources
-from storage.base import Base, Json, new_id
+from storage.base import Base, Json, TypedJson, new_id
+from storage.content import Upload
 from storage.transaction import Transaction, select
 
 
@@ -30,6 +31,10 @@ class Notice(Base):
     run: Mapped[str | None] = mapped_column(default=None)
     sources: Mapped[Sources]
     """The sources of its text, which a model gets with it if it later reads the thread."""
+    file: Mapped[Upload | None] = mapped_column(TypedJson(Upload), default=None)
+    """If it has one, it is shown as this file, and not as its blocks."""
+    slack_file: Mapped[str | None] = mapped_column(default=None, index=True)
+    """Slack's id for the file, from the moment that its bytes are uploaded."""
 
     sender: Mapped[str | None] = mapped_column(default=None)
     """The server that is to send it. While a lane has anything due, it has one sender."""

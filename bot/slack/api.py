@@ -6,6 +6,7 @@ from collections import defaultdict
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import partial
+from io import BytesIO
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 from urllib.request import proxy_bypass
@@ -33,6 +34,7 @@ SPARE_CALLS_PER_PERSON = 32
 LONGEST_WAIT_SECONDS = 60
 DOWNLOAD_PATIENCE_SECONDS = 6
 DOWNLOAD_REDIRECTS = 3
+UPLOAD_SECONDS = 120
 # Slack's reference says that only after these two "some aspect of the operation" may have succeeded.
 DOUBTFUL_ERRORS = {"internal_error", "fatal_error"}
 PASSING_ERRORS = {
@@ -63,6 +65,10 @@ class SlackUnavailable(Outage):
         super().__init__("Slack didn't answer me. Try again in a moment.", cause, retry_after)
         self.in_doubt = in_doubt
         """Whether a write may have taken effect. Otherwise Slack turned it away, or was never reached."""
+
+
+class UploadFailed(SlackUnavailable):
+    """Slack's API answers, but the host that takes a file's bytes does not."""
 
 
 class SlackRefused(Problem):
@@ -130,6 +136,24 @@ class SlackApi:
     async def write(self, method: str, **args: object) -> Json:
         """Call a method once."""
         return await self._call(method, json=args)
+
+    async def write_form(self, method: str, **args: object) -> Json:
+        """Call a method once that takes no JSON."""
+        return await self._call(method, data=args)
+
+    async def upload(self, url: str, data: bytes) -> None:
+        """The address is its own permission, so the token is not sent."""
+        if not self._is_slacks(url):
+            raise Problem("Slack gave me no address of its own to upload it to.")
+        options: Json = {"proxy": self.client.proxy, "timeout": aiohttp.ClientTimeout(UPLOAD_SECONDS, sock_connect=10)}
+        try:
+            async with self._session.post(url, data=BytesIO(data), allow_redirects=False, **options) as response:
+                if response.status == 429 or response.status >= 500:
+                    raise UploadFailed(f"HTTP {response.status}")
+                if response.status != 200:
+                    raise SlackRefused(f"HTTP {response.status}")
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise UploadFailed(type(error).__name__) from error
 
     async def respond(self, response_url: str, payload: Json) -> None:
         try:

@@ -11,6 +11,7 @@ from functools import partial
 
 import sqlalchemy as sa
 
+from bot.errors import Problem
 from bot.jobs import Job, Jobs
 from bot.outages import outlasting_outages
 from bot.slack import blocks
@@ -21,8 +22,10 @@ from bot.slack.identity import service_of
 from bot.slack.lost_posts import find_tagged, tagged
 from bot.slack.retries import Retries
 from bot.slack.sender import WRITING_HELP, Modal, Post, Update, Whisper, send
+from bot.slack.uploads import CLOSED_PLACE, Uploads
 from policy.sources import Sources
 from storage.base import Json, new_id
+from storage.content import Upload
 from storage.database import Database, DatabaseUnavailable
 from storage.notices import Notice, Offer, due_notices, store_sent
 from storage.replicas import Replica
@@ -64,6 +67,7 @@ class Outbox:
         self._woken: set[str] = set()
         self._never_tried: set[str] = set()
         self._retries = Retries()
+        self._uploads = Uploads(db, api)
 
     def post(
         self,
@@ -76,12 +80,16 @@ class Outbox:
         offers: Sequence[Offer] = (),
         notice_id: str | None = None,
         text: str = "",
+        files: Sequence[Upload] = (),
     ) -> None:
-        """Store as many messages as the content needs. Content with a `notice_id` is never split."""
+        """Store as many messages as the content needs, then one for each file. With a `notice_id` it is never split."""
         if to.channel is None and service_of(to.person):
             return
         batches = [content] if notice_id else blocks.batches(content) or [[]]
         ids = [*(new_id() for _ in batches[1:]), notice_id or new_id()]
+        batches += (blocks.paragraph(f"(The file “{file.name}”.)") for file in files)
+        file_of = {new_id(): file for file in files}
+        ids += file_of
         lane = to.channel or to.person
         sender = self._sender_of(tx, lane)
         for batch_id, batch in zip(ids, batches, strict=True):
@@ -99,6 +107,7 @@ class Outbox:
                     blocks=batch,
                     run=run,
                     sources=sources,
+                    file=file_of.get(batch_id),
                 )
             )
         for offer in offers:
@@ -208,19 +217,38 @@ class Outbox:
             if (pause := self._retries.failed(notice, outage)) is not None:
                 asyncio.get_running_loop().call_later(pause, self._wake, notice.lane)
                 return False
-            await self._give_up(notice, outage.cause)
-        except SlackRefused as refusal:
-            await self._give_up(notice, str(refusal) if refusal.needed else refusal.code)
+            await self._give_up(notice, SlackRefused(outage.cause))
+        except Problem as refusal:
+            await self._give_up(notice, refusal)
         else:
             self._retries.sent(notice)
             # Wait until the success is stored, or a full disk would cause the notice to be sent again.
             await outlasting_outages(partial(self._db.write, partial(store_sent, notice=notice)))
         return True
 
-    async def _give_up(self, notice: Notice, cause: str) -> None:
-        log.warning("Slack refused notice %s: %s", notice.id, cause)
-        await self._take_buttons_off(notice)
-        await self._db.write(partial(self._refused, notice))
+    async def _give_up(self, notice: Notice, why: Problem) -> None:
+        code = why.code if isinstance(why, SlackRefused) and not why.needed else ""
+        log.warning("Slack refused notice %s: %s", notice.id, code or why)
+        if notice.file is None:
+            await self._take_buttons_off(notice)
+            await self._db.write(partial(self._refused, notice))
+        elif (
+            code.startswith(CLOSED_PLACE)
+            and notice.lane != notice.person
+            and not is_dm(notice.lane)
+            and not service_of(notice.person)
+        ):
+            told = blocks.small_print(f"Slack wouldn't let me post the file “{notice.file.name}” in the channel.")
+            await self._db.write(partial(self._replace, notice, Address(notice.person), [told], [notice.file]))
+        else:
+            here = Address(notice.person, None if notice.lane == notice.person else notice.channel, notice.thread)
+            text = await self._uploads.as_text(notice.file, why)
+            await self._db.write(partial(self._replace, notice, here, text, []))
+
+    def _replace(self, notice: Notice, to: Address, content: list[Block], files: list[Upload], tx: Transaction) -> None:
+        # The row stays, since it holds the file's sources if Slack should show the file after all.
+        if tx.update(Notice, Notice.id == notice.id, Notice.due_at.is_not(None), due_at=None):
+            self.post(tx, to, content, run=notice.run, sources=notice.sources, files=files)
 
     async def _show(self, notice: Notice) -> None:
         if notice.view:
@@ -233,6 +261,9 @@ class Outbox:
         content = tagged(notice.blocks, f"{notice.id}.{notice.revision}")
         first_try = notice.id in self._never_tried
         self._never_tried.discard(notice.id)
+        if notice.file:
+            notice.ts = await self._uploads.show(notice, notice.file, Post(channel, notice.thread))
+            return
         if notice.ephemeral:
             await send(self._api, Whisper(channel, notice.thread, notice.person), content, notice.text)
             return

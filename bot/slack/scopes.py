@@ -16,6 +16,7 @@ NEEDED_TO = {
     "chat:write": "answer",
     "commands": "take /behalf commands and offer writing help",
     "files:read": "read files, pictures and transcripts",
+    "files:write": "send files, such as a table or a long document",
     "groups:history": "read messages in private channels",
     "groups:read": "know who can see a private channel",
     "im:history": "hear DMs",

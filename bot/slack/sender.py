@@ -1,13 +1,16 @@
 """The one send function. Whatever Behalf shows in Slack leaves through it."""
 
+import json
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 from bot.slack import blocks
 from bot.slack.api import SlackApi
 from bot.slack.blocks import Block
 from bot.slack.markup import escape
+from bot.slack.plain_forms import drawn_or_plain
 from storage.base import Json
 
 WRITING_HELP = "Writing help"
@@ -63,11 +66,33 @@ class HomeTab:
     """What it shows. Slack hands this back with every click on it."""
 
 
-Destination: TypeAlias = Post | Update | Whisper | Respond | Modal | HomeTab
+@dataclass(frozen=True)
+class FileShare:
+    """A message that is one uploaded file. It has no words, since a share cannot forbid Slack to unfurl them."""
+
+    channel: str
+    thread: str | None
+    file: str
+    title: str
+
+
+Destination: TypeAlias = Post | Update | Whisper | Respond | Modal | HomeTab | FileShare
+
+
+async def upload(api: SlackApi, name: str, data: bytes) -> str:
+    """Hand Slack a file's bytes, and return its id. Nobody sees it until it is sent as a `FileShare`."""
+    ticket = await api.write_form("files.getUploadURLExternal", filename=name, length=len(data))
+    await api.upload(ticket["upload_url"], data)
+    return str(ticket["file_id"])
 
 
 async def send(api: SlackApi, to: Destination, content: list[Block], text: str = "") -> str | None:
     """Send once, and return the timestamp of a new post. `text` stands in where there are no blocks."""
+    attempt = partial(_send, api, to, text=text)
+    return await drawn_or_plain(api, content, attempt, can_draw=isinstance(to, Post | Update | Whisper))
+
+
+async def _send(api: SlackApi, to: Destination, content: list[Block], text: str) -> str | None:
     text = text or blocks.text_of(content)
     if not isinstance(to, Post | Respond):
         # Only those two can forbid Slack to fetch addresses, so nothing else may hold a link.
@@ -96,6 +121,9 @@ async def send(api: SlackApi, to: Destination, content: list[Block], text: str =
         case HomeTab(person, page):
             view = {"type": "home", "blocks": content, "private_metadata": page}
             await api.write("views.publish", user_id=person, view=view)
+        case FileShare(channel, thread, file, title):
+            files = json.dumps([{"id": file, "title": title}])
+            await api.write_form("files.completeUploadExternal", files=files, channel_id=channel, **_in(thread))
     return None
 
 

@@ -9,13 +9,13 @@ from bot.access.access import Access
 from bot.attachments import pictures_of
 from bot.errors import NoAccess, Problem
 from bot.slack.api import SlackApi
-from bot.slack.files import StoredFile, download, fetch, stored_file
+from bot.slack.files import StoredFile, download, fetch
 from bot.slots import Slots, asker
 from bot.wording import clip, one_line
 from policy.facts import Mark
 from policy.principals import Who
 from policy.sources import Source
-from storage.attachments import Attachment, Blob, attachment_from, free_name, within_reach_of
+from storage.attachments import Attachment, attachment_from, free_name, within_reach_of
 from storage.database import Database
 from storage.runs import Run, is_dm
 from storage.transaction import Transaction
@@ -102,12 +102,3 @@ class Opener:
         for row in (*rows, attachment):
             tx.insert(row)
         return attachment
-
-
-async def bytes_of(db: Database, api: SlackApi, attachment: Attachment) -> bytes:
-    """The attachment as a file. One that came from Slack is downloaded again. Raises `Problem`."""
-    if attachment.slack_file:
-        return await download(api, (await stored_file(api, attachment.slack_file)).raw, reading.FILE_BYTES)
-    if blob := attachment.blob:
-        return (await db.read(lambda tx: tx.one(Blob, blob))).data
-    return attachment.text.encode()

@@ -14,6 +14,7 @@ from sandbox.wire import Json
 Filter = Callable[[Json], object]
 
 DOWNLOAD = "download"
+UPLOAD = "upload"
 EVERY_METHOD = "*"
 
 
@@ -51,7 +52,7 @@ class Fault:
             return Dropped()
         if self.status == 429:
             return too_many_requests(self.retry_after)
-        if self.method == DOWNLOAD and self.status == 200:  # Only the Web API reports a failure with a 200.
+        if self.method in (DOWNLOAD, UPLOAD) and self.status == 200:  # Only the Web API reports a failure with a 200.
             return web.Response(status=500)
         return web.json_response({"ok": False, "error": self.error}, status=self.status)
 

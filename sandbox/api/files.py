@@ -1,7 +1,11 @@
 """The `files.*` methods."""
 
+import asyncio
+import json
+
 from sandbox.api.call import Call
-from sandbox.wire import Json, Refusal
+from sandbox.wire import Json, Refusal, Violation
+from sandbox.workspace.channel import Channel
 from sandbox.workspace.file import File
 
 
@@ -16,6 +20,41 @@ def info(call: Call) -> Json:
             if huddle.transcript is file and huddle.notes == "transcript":
                 fields["huddle_transcription"] = huddle.transcription
     return {"file": fields}
+
+
+def get_upload_url(call: Call) -> Json:
+    name, length = call.required("filename"), call.required("length")
+    if not call.workspace.settings.uploads:
+        raise Refusal("file_uploads_disabled")
+    if not length.isdecimal() or not int(length):
+        raise Violation("invalid_arguments", "length must be a number above 0")
+    file, address = call.workspace.files.begin_upload(call.bot, name, int(length))
+    return {"upload_url": address, "file_id": file.id}
+
+
+def complete_upload(call: Call) -> Json:
+    """It names no message, since the share follows later."""
+    listed = call.args["files"] if isinstance(call.args.get("files"), list) else json.loads(call.required("files"))
+    channel = call.joined_channel("channel_id") if call.args.get("channel_id") else None
+    if channel and channel.read_only:
+        raise Refusal("restricted_action_read_only_channel")
+    files = [file for each in listed if (file := call.workspace.files.end_upload(each["id"]))]
+    if len(files) < len(listed):
+        raise Refusal("file_not_found")
+    if channel and (delay := call.workspace.settings.share_delay):
+        asyncio.get_running_loop().call_later(delay, _share, call, channel, files)
+    elif channel:
+        _share(call, channel, files)
+    return {"files": [{"id": file.id, "title": file.name} for file in files]}
+
+
+def _share(call: Call, channel: Channel, files: list[File]) -> None:
+    comment, thread = call.args.get("initial_comment", ""), call.args.get("thread_ts")
+    message = call.workspace.history.add(call.bot, channel, comment, thread_ts=thread)
+    for file in files:
+        message.attach(file)
+        file.extra_fields["shares"] = {"private" if channel.private else "public": {channel.id: [{"ts": message.ts}]}}
+    call.events.send(call.events.about_new(message))
 
 
 def _where_posted(call: Call, file: File) -> Json:

@@ -13,6 +13,7 @@ class Endpoint:
     scope: str | None = None
     rate: Rate | None = None
     takes_app_token: bool = False
+    takes_json: bool = True
 
 
 # One a second in each channel, with room for a short burst.
@@ -35,6 +36,8 @@ METHODS = {
     "conversations.history": Endpoint(conversations.history, rate=per_minute(50)),
     "conversations.replies": Endpoint(conversations.replies, rate=per_minute(50)),
     "files.info": Endpoint(files.info, "files:read", per_minute(100)),
+    "files.getUploadURLExternal": Endpoint(files.get_upload_url, "files:write", per_minute(100), takes_json=False),
+    "files.completeUploadExternal": Endpoint(files.complete_upload, "files:write", per_minute(100)),
     "users.info": Endpoint(users.info, "users:read", per_minute(100)),
     "users.list": Endpoint(users.list_all, "users:read", per_minute(20)),
     "users.lookupByEmail": Endpoint(users.by_email, "users:read.email", per_minute(50)),

@@ -28,6 +28,8 @@ class WebApi:
         except Refusal as refusal:
             return web.json_response(refusal.body)
         token = args.pop("token", "") or request.headers.get("Authorization", "").removeprefix("Bearer ")
+        if request.content_type == "application/json" and method in METHODS and not METHODS[method].takes_json:
+            args = dict(request.query)  # Slack ignores the body, and then misses the arguments.
         return await self._faults.around(method, args, lambda: self._answer(method, args, token))
 
     def _answer(self, method: str, args: Json, token: str) -> web.Response:

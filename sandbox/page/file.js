@@ -30,12 +30,13 @@ const drawEmail = ({ name, email }) =>
     email.attached.map((each) => element("p", {}, `Attached: ${each}`)),
   );
 
-const drawDocument = ({ name, caption }) =>
+const drawDocument = ({ name, caption, download }) =>
   element(
     "div.card.file",
     { role: "group", "aria-label": `File: ${name}` },
     element("span.file-icon", {}, icon("file")),
     element("div", {}, element("strong", {}, name), element("small", {}, caption)),
+    download && element("p", {}, element("a", { href: download, download: name }, "Download")),
   );
 
 const drawClip = ({ text, status, seconds }) =>

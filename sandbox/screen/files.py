@@ -1,6 +1,7 @@
-"""Serves the page's own files, and the pictures that people upload."""
+"""Serves the page's own files, and the pictures and other files that are uploaded."""
 
 from pathlib import Path
+from urllib.parse import quote
 
 from aiohttp import web
 
@@ -31,3 +32,12 @@ async def serve_picture(files: Files, request: web.Request) -> web.Response:
     if file is None or not file.is_picture:
         raise web.HTTPNotFound
     return web.Response(body=file.data, content_type=file.mimetype, headers=HEADERS)
+
+
+async def serve_download(files: Files, request: web.Request) -> web.Response:
+    """The browser saves it and never draws it, since a file could be a page with scripts."""
+    file = files.find(request.match_info["file"])
+    if file is None or not file.downloadable:
+        raise web.HTTPNotFound
+    saved_as = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}"}
+    return web.Response(body=file.data, content_type="application/octet-stream", headers=HEADERS | saved_as)

@@ -4,10 +4,9 @@ import pytest
 
 from bot.errors import Problem
 from bot.tools import people
-from bot.tools.tool import Caller, Input, Plan, Result, ready, tool
+from bot.tools.tool import Caller, Input, NewFile, Plan, Result, ready, tool
 from policy.facts import WORKSPACE, Kind
 from policy.sources import Source
-from storage.content import Upload
 from storage.tasks import Task
 from tests.harness.model import call, mail, task
 from tests.harness.office import email
@@ -17,8 +16,10 @@ from tests.operations.test_http import fetch
 @tool(WORKSPACE, Kind.READ)
 async def board_export(caller: Caller, args: Input) -> Plan:
     """Export the board's budget."""
-    file = Upload("budget.csv", "item,cost\nCANARY,7", frozenset([Source("project", "board", "board")]))
-    return Plan("Export", ready(Result("Exported.", more=(file,))), {})
+    file = NewFile("budget.csv", "item,cost\nCANARY,7", goes_with_answer=True)
+    return Plan(
+        "Export", ready(Result("Exported.", frozenset([Source("project", "board", "board")]), files=(file,))), {}
+    )
 
 
 @tool(WORKSPACE, Kind.DESTRUCTIVE)
@@ -26,7 +27,8 @@ async def board_close(caller: Caller, args: Input) -> Plan:
     """Close the board, unless it has tasks."""
     if await caller.services.db.read(lambda tx: tx.first(Task)):
         raise Problem("It still has tasks.")
-    return Plan("Close", ready(Result("Closed.", more=(Upload("minutes.txt", "All agreed", frozenset()),))), {})
+    minutes = NewFile("minutes.txt", "All agreed", goes_with_answer=True)
+    return Plan("Close", ready(Result("Closed.", files=(minutes,))), {})
 
 
 @tool(WORKSPACE, Kind.READ)
@@ -53,12 +55,15 @@ async def test_a_tools_file_reaches_the_model_and_the_person_with_its_own_audien
 
     replies = await office.mention(office.priya, office.launch, "export it", call("board_export"), "Here it is.")
 
-    assert office.model.prompts[-1].results == ["Exported.\nThe file budget.csv:\nitem,cost\nCANARY,7"]
+    assert office.model.prompts[-1].results == ["Exported.\n(The file budget.csv goes with the answer.)"]
     assert "in a DM." in office.model.prompts[-1].text and "in a DM." not in office.model.prompts[0].text
     assert replies.in_(office.launch).only.plain == "I've answered you in a DM."
-    answer = replies.in_(office.slack.dm(office.priya)).only
-    assert "Here it is.\nbudget.csv\nitem,cost\nCANARY,7" in answer.plain
-    assert "CANARY,7" in (await office.press(office.priya, answer, "Share in #launch")).in_(office.launch).text
+    answer, file = replies.in_(office.slack.dm(office.priya))
+    assert "Here it is." in answer.plain and "all of this answer, and the whole of “budget.csv”." in answer.plain
+    assert [(each.name, each.data) for each in file.files] == [("budget.csv", b"item,cost\nCANARY,7")]
+    shared, file = (await office.press(office.priya, answer, "Share in #launch")).in_(office.launch)
+    assert file.thread_ts == shared.thread_ts == office.last_said.ts
+    assert [each.data for each in file.files] == [b"item,cost\nCANARY,7"]
 
 
 async def test_every_end_of_a_call_is_counted_and_has_its_reason(mailing):
@@ -79,7 +84,8 @@ async def test_a_typed_command_hands_back_its_file_after_a_card_too(office):
     await office.slash(office.maya, "grant add workspace board_close")
     card = (await office.dm(office.priya, "board_close")).only
 
-    assert "Closed.\nminutes.txt\nAll agreed" in (await office.press(office.priya, card, "Approve")).only.plain
+    answer, file = await office.press(office.priya, card, "Approve")
+    assert "Closed." in answer.plain and file.files[0].data == b"All agreed"
 
 
 async def test_an_approved_call_that_can_no_longer_be_planned_is_refused_with_its_reason(office):

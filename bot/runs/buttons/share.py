@@ -1,26 +1,27 @@
 """The Share button, with which the asker posts a private answer in the channel, knowing who reads there."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot import parts
 from bot.access.access import Access, People
 from bot.access.readers import Readers, readers_in, who_reads
 from bot.errors import Problem
 from bot.gate.posting import judge_post
+from bot.runs.answer_files import Contents
 from bot.runs.buttons.offers import Change, offer_button, unexpired_run
 from bot.slack import blocks
 from bot.slack.api import SlackUnavailable
 from bot.slack.blocks import Block
 from bot.slack.outbox import Address, Outbox
+from bot.wording import listed
 from policy import principals
 from policy.decision import Verdict
 from policy.facts import Approval, Surface
 from policy.sources import once_posted
 from storage.base import Json
-from storage.content import Text
 from storage.database import Database
 from storage.notices import Offer, OfferKind
-from storage.origins import Continuation, ToCaller
+from storage.origins import Continuation
 from storage.records import record
 from storage.runs import Run, calls_of
 from storage.transaction import Transaction
@@ -38,7 +39,7 @@ class Share:
     warning: Block
 
     @classmethod
-    async def of(cls, access: Access, run: Run, channel: str) -> "Share":
+    async def of(cls, access: Access, run: Run, channel: str, files: Sequence[str] = ()) -> "Share":
         where = await access.directory.label_of(channel)
         try:
             readers = await readers_in(access, channel)
@@ -47,17 +48,18 @@ class Share:
             readers = None
         about = {"run": run.id, "readers": (readers or Readers()).model_dump(mode="json")}
         offer = Offer(kind=OfferKind.SHARE, person=access.person.id, about=about)
-        warning = blocks.small_print(f"⚠️ {who_reads(where, readers)} Sharing shows them all of this answer.")
+        too = f", and the whole of {listed(f'“{name}”' for name in files)}" if files else ""
+        warning = blocks.small_print(f"⚠️ {who_reads(where, readers)} Sharing shows them all of this answer{too}.")
         return cls(offer, offer_button(offer, f"Share in {where}"), warning)
 
 
-async def share_back(db: Database, people: People, run: Run, *, private: bool) -> Share | None:
+async def share_back(db: Database, people: People, run: Run, files: Sequence[str], *, private: bool) -> Share | None:
     """The Share button for an answer that goes by DM, if its request was made in a channel."""
     is_continued = isinstance(run.origin, Continuation)
     began = await db.read(lambda tx: tx.one(Run, run.lineage[0])) if is_continued else run
-    if began.in_dm or began.channel is None or not (private or is_continued):
+    if began.in_dm or began.channel is None or not (private or run.in_dm):
         return None
-    return await Share.of(await people.access(run.principal), run, began.channel)
+    return await Share.of(await people.access(run.principal), run, began.channel, files)
 
 
 async def share(db: Database, outbox: Outbox, access: Access, about: Json) -> Change:
@@ -77,21 +79,19 @@ async def share(db: Database, outbox: Outbox, access: Access, about: Json) -> Ch
     where, readers = await access.directory.label_of(channel), await readers_in(access, channel)
     if readers is None:
         raise Problem(f"Slack won't tell me who reads {where}, so I haven't shared it.")
-    # An answer that was made for a program already holds its files, as text.
-    calls = [] if isinstance(run.reply_to, ToCaller) else await db.read(lambda tx: calls_of(tx, [run.id]))
-    answer = [Text(run.answer or "", read), *parts.handed_back(calls)]
-    body = parts.as_blocks(answer, access.directory.staff.known, is_markdown=not run.is_command)
+    calls = await db.read(lambda tx: calls_of(tx, [run.id]))
+    contents = Contents.of_ended(run, calls, access.directory.staff.known)
+    body = contents.body
     warned = Readers(**about["readers"]) if "readers" in about else COLLEAGUES
     is_open_to_them = bool(read) and await access.may_show(read, frozenset([principals.channel(channel)]))
     if not warned.cover(readers) and not is_open_to_them:
-        return _ask_again(outbox, run, body, where, await Share.of(access, run, channel))
+        return _ask_again(outbox, run, body, where, await Share.of(access, run, channel, contents.file_names))
     content = [blocks.small_print(f"Shared by {access.person.name}"), *body]
 
     def change(tx: Transaction) -> str:
         judged.commit(tx)
-        outbox.post(
-            tx, Address(run.principal, channel, began.thread), content, sources=once_posted(read, channel, where)
-        )
+        to = Address(run.principal, channel, began.thread)
+        outbox.post(tx, to, content, sources=once_posted(read, channel, where), files=contents.files(tx))
         record(tx, "share", run, outcome="shared", why=f"The asker shared the answer to channel:{channel}.")
         return f"Shared to {where}."
 

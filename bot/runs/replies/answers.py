@@ -1,6 +1,6 @@
 """Ends a run with its answer, and with a receipt that does not depend on what the model said."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot import parts
 from bot.access.access import People
@@ -8,6 +8,7 @@ from bot.approvals.approvals import Approvals
 from bot.errors import Problem
 from bot.jobs import Jobs
 from bot.models.meter import spent
+from bot.runs.answer_files import Contents, files_as_text
 from bot.runs.buttons.share import share_back
 from bot.runs.conversations import asks_a_question
 from bot.runs.replies.delivery import Reply, deliver
@@ -19,11 +20,12 @@ from bot.runs.stop import end_run
 from bot.slack import blocks
 from bot.slack.outbox import Outbox
 from bot.wording import clip, listed
-from storage.content import Text
+from storage.content import Text, Upload
 from storage.database import Database
-from storage.origins import ToCaller, ToReport
+from storage.notices import Offer
+from storage.origins import FromStep, ToCaller, ToReport
 from storage.records import record
-from storage.runs import Run, RunStatus, calls_of
+from storage.runs import Call, Run, RunStatus, calls_of
 from storage.transaction import Transaction
 
 # This is more than the largest document, so that an answer can show one whole.
@@ -39,6 +41,8 @@ class Answer:
     """The run failed because the asker has no active account, or no access."""
     destination: Destination = Destination.WHERE_ASKED
     """The destination that was chosen before the model wrote this."""
+    offers: tuple[Offer, ...] = ()
+    """Buttons that its ending calls for, such as Continue."""
 
 
 class Answers:
@@ -55,22 +59,31 @@ class Answers:
             private = await self._destination(run, answer) is Destination.ASKERS_DM
         except Problem as problem:
             return await self.give_up(run, str(problem))
-        text, made = clip(answer.text, ANSWER_CHARACTERS), parts.handed_back(calls)
+        text = clip(answer.text, ANSWER_CHARACTERS)
+        contents = Contents(run, answer.text, calls, directory.staff.known, is_markdown=answer.by_model)
         cut_short = answer.status is not RunStatus.DONE
-        receipt = await receipt_for(self._db, run, calls, cut_short=cut_short)
-        if isinstance(run.reply_to, ToCaller):
-            text = parts.as_text([Text(text), *made, *map(Text, receipt)])
-        body = parts.as_blocks([Text(text, run.sources), *made], directory.staff.known, is_markdown=answer.by_model)
-        body += map(blocks.small_print, receipt)
+        for_program = isinstance(run.reply_to, ToCaller)
+        # A job that was continued has one receipt, for all its changes.
+        earlier = [call for call in state.calls if call.run != run.id and call.changed]
+        whole_job = [*earlier, *(calls if for_program else contents.calls_as_shown)]
+        receipt = await receipt_for(self._db, run, whole_job, cut_short=cut_short)
+        if for_program:
+            text = parts.as_text(map(Text, [text, *await self._made_as_text(run, calls), *receipt]))
+            contents = replace(contents, text=parts.as_text(map(Text, [answer.text, *receipt])))
+        body = [] if for_program else [*contents.body, *map(blocks.small_print, receipt)]
         where = await directory.label_of(run.channel) if private or isinstance(run.reply_to, ToReport) else ""
-        asks = answer.by_model and asks_a_question(text)
-        share = None if cut_short else await share_back(self._db, self._people, run, private=private)
+        asks = answer.by_model and not answer.offers and asks_a_question(text)
+        share = (
+            None if cut_short else await share_back(self._db, self._people, run, contents.file_names, private=private)
+        )
 
         def commit(tx: Transaction) -> None:
             ending = {"answer": text, "answered_privately": private, "expects_reply": asks and not private}
             if state.is_overtaken(tx) or not self._end(tx, run, answer, **ending):
                 return
-            deliver(tx, self._outbox, Reply(run, calls, body, where, private=private, share=share))
+            # An automation posts its answer later, but a very long one must be kept whole now.
+            files = contents.files(tx)
+            deliver(tx, self._outbox, Reply(run, calls, body, where, private, share, answer.offers, files))
             # The person will answer in their DM, so the DM's conversation needs a copy of the question.
             if private and asks:
                 start_run(tx, self._jobs, continuing(run, f"question:{run.id}"), Ended(question=text))
@@ -93,6 +106,14 @@ class Answers:
         """End a run without an answer, because its cards already say how it ended."""
         await self._db.write(lambda tx: self._end(tx, run, Answer("")))
 
+    async def _made_as_text(self, run: Run, calls: list[Call]) -> list[str]:
+        """What the calls hand back, for a program. An automation's reply shows it as any answer does."""
+        made = parts.handed_back(calls)
+        if not made or isinstance(run.origin, FromStep):
+            return []
+        files = await self._db.read(lambda tx: files_as_text(tx, run, calls, ANSWER_CHARACTERS))
+        return [parts.as_text(part for part in made if not isinstance(part, Upload)), *files]
+
     async def _destination(self, run: Run, answer: Answer) -> Destination:
         """The audience is checked once more, since a channel can gain a reader while the model writes."""
         if not run.sources:
@@ -104,6 +125,8 @@ class Answers:
         if not end_run(tx, run, ending.status, **read, **spent(run), **values):
             return False
         if ending.status is RunStatus.FAILED:
-            record(tx, "request", run, outcome=ending.status, why=clip(ending.text, 200), is_refusal=ending.is_refusal)
+            # What the run found follows the first line, and is not for the record.
+            why = clip(ending.text.partition("\n")[0], 200)
+            record(tx, "request", run, outcome=ending.status, why=why, is_refusal=ending.is_refusal)
             self._approvals.withdraw_open(tx, run)
         return True

@@ -1,5 +1,6 @@
 """Posts an answer that has passed the audience check, with the buttons that it needs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.approvals.approvals import Approvals
@@ -10,10 +11,11 @@ from bot.runs.replies.details import details_buttons
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.outbox import Address, Outbox
-from bot.wording import clip, one_line
+from bot.wording import clip, counted, one_line
 from policy.decision import Row
 from policy.facts import Surface
 from storage.approvals import Card, waiting_cards
+from storage.content import Upload
 from storage.database import Database
 from storage.notices import Notice, Offer, OfferKind
 from storage.origins import ToForm, ToReport, ToThread
@@ -35,6 +37,8 @@ class Reply:
     private: bool = False
     """It holds something that the channel may not read, so it goes by DM."""
     share: Share | None = None
+    offers: tuple[Offer, ...] = ()
+    files: Sequence[Upload] = ()
 
 
 def deliver(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
@@ -83,13 +87,15 @@ def _to_thread(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
 
 
 def _to_report(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
-    """The huddle's report shows the outcome. The speaker gets any private answer, and any button, by DM."""
+    """The huddle's report shows the outcome. The speaker gets any private answer, file or button by DM."""
     run, offers, rest = reply.run, _offers(reply), _the_rest(reply)
     outcome = blocks.paragraph("Answered by DM.") if reply.private else reply.body
     if any(offer.kind is OfferKind.CONTINUE for offer in offers) and not run.in_dm:
         outcome = [*outcome, blocks.small_print("Not done yet. The speaker can carry on with it in their DM.")]
+    if reply.files and not reply.private:
+        outcome = [*outcome, blocks.small_print(f"The speaker has {counted(len(reply.files), 'file')} by DM.")]
     tx.update(Run, Run.id == run.id, outcome=outcome)
-    if reply.private or offers or rest:
+    if reply.private or offers or rest or reply.files:
         intro = _why_private(reply) if reply.private else blocks.small_print(f"From what you said in {reply.where}:")
         left_out = [blocks.small_print(LEFT_OUT)] if rest else []
         _post(tx, outbox, Address(run.principal), reply, [intro, *_heard(run), *reply.body, *left_out], offers + rest)
@@ -98,9 +104,9 @@ def _to_report(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
 def _to_form(tx: Transaction, outbox: Outbox, reply: Reply, view: str) -> None:
     """A form can be closed at any moment, so the answer goes to the DM as well."""
     run = reply.run
-    outbox.post(tx, Address(run.principal), reply.body, run=run.id, sources=run.sources)
+    outbox.post(tx, Address(run.principal), reply.body, run=run.id, sources=run.sources, files=reply.files)
     first, *more = blocks.batches(reply.body, blocks.MESSAGE_CHARACTERS - 100, blocks.MESSAGE_BLOCKS - 1)
-    note = blocks.small_print("The rest is in our DM." if more else "This is also in our DM.")
+    note = blocks.small_print("The rest is in our DM." if more or reply.files else "This is also in our DM.")
     outbox.post(tx, Address(run.principal, view=view), [*first, note], run=run.id, sources=run.sources)
 
 
@@ -111,12 +117,12 @@ def _post(
     if share := reply.share:
         content, buttons, offers = [*content, share.warning], [*buttons, share.button], [*offers, share.offer]
     content = [*content, *blocks.actions(*buttons, *details_buttons(run, reply.calls))]
-    outbox.post(tx, to, content, run=run.id, sources=run.sources, offers=offers)
+    outbox.post(tx, to, content, run=run.id, sources=run.sources, offers=offers, files=reply.files)
 
 
 def _offers(reply: Reply) -> list[Offer]:
     run = reply.run
-    offers = []
+    offers = list(reply.offers)
     if any(call.needs_dm for call in reply.calls):
         offers.append(Offer(kind=OfferKind.CONTINUE, person=run.principal, about={"run": run.id}))
     if ungranted := next((call for call in reply.calls if call.row == Row.NOT_GRANTED), None):
