@@ -59,7 +59,29 @@ class Upload:
     kind: Literal["upload"] = "upload"
 
 
-Part = Annotated[Text | Fleeting | Picture | Excerpt | Upload, Discriminator("kind")]
+ChartForm = Literal["bar", "line", "area", "pie"]
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    values: tuple[float, ...]
+    """There is one for each of its chart's labels."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A chart that goes to the person with the answer."""
+
+    form: ChartForm
+    title: str
+    labels: tuple[str, ...]
+    series: tuple[Series, ...]
+    sources: Sources
+    kind: Literal["chart"] = "chart"
+
+
+Part = Annotated[Text | Fleeting | Picture | Excerpt | Upload | Chart, Discriminator("kind")]
 """A new kind of part is declared here, and `bot.parts` says how it is shown."""
 
 

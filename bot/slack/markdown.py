@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block.table import escapedSplit
 from markdown_it.tree import SyntaxTreeNode
 
-from bot.slack import blocks
+from bot.slack import blocks, tables
 from bot.slack.blocks import Block
 from storage.base import Json
 
@@ -15,22 +16,47 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
 _ADDRESS = re.compile(r"(https?://[!#-;=?-_a-z~]{0,2000}[A-Za-z0-9/=_#-])")
 _DEEPEST_INDENT = 6
-_WIDEST_COLUMN = 60
 _MOST_BLOCKS = 400
+# Each of Slack's tables takes a message of its own, so any beyond these are set in monospace.
+_MOST_TABLES = 12
+_LINE_BREAK = re.compile(r"<br ?/?>")
 
 
-def render(markdown: str) -> list[Block]:
+def render(markdown: str, *, draws_tables: bool = False) -> list[Block]:
     """Markdown that would flood a channel with messages, or nests without end, is shown as written."""
     try:
-        content = [
-            blocks.rich_text(*_with_lists_joined(batch))
-            for node in SyntaxTreeNode(_PARSER.parse(markdown)).children
-            for batch in blocks.batches(_parts(node, indent=0), blocks.BLOCK_CHARACTERS)
-        ]
+        root = SyntaxTreeNode(_PARSER.parse(markdown))
+        _keep_ragged_tables(root, markdown)
+        content = list(_blocks(root, _MOST_TABLES if draws_tables else 0))
     except RecursionError:
         content = []
-    fits = 0 < len(content) <= _MOST_BLOCKS and len(blocks.text_of(content)) <= 2 * len(markdown) + 10_000
+    prose = [block for block in content if block["type"] not in blocks.DRAWN]
+    fits = 0 < len(content) <= _MOST_BLOCKS and len(blocks.text_of(prose)) <= 2 * len(markdown) + 10_000
     return content if fits else blocks.paragraph(markdown)
+
+
+def _blocks(root: SyntaxTreeNode, tables_left: int) -> Iterator[Block]:
+    for node in root.children:
+        is_table = node.type == "table" and "written" not in node.meta
+        may_draw = is_table and len(node.children[-1].children) < tables_left * tables.DATA_TABLE_ROWS
+        drawn = tables.as_blocks(_cells(node)) if may_draw else []
+        if 0 < len(drawn) <= tables_left:
+            tables_left -= len(drawn)
+            yield from drawn
+        else:
+            for batch in blocks.batches(_parts(node, indent=0), blocks.BLOCK_CHARACTERS):
+                yield blocks.rich_text(*_with_lists_joined(batch))
+
+
+def _keep_ragged_tables(root: SyntaxTreeNode, markdown: str) -> None:
+    """Markdown drops the cells that a row has beyond its header's, so such a table is shown as it was written."""
+    lines = re.split(r"\r\n?|\n", markdown)
+    for node in root.walk():
+        if node.type == "table" and node.map:
+            written, columns = lines[slice(*node.map)], len(node.children[0].children[0].children)
+            rows = (escapedSplit(line.lstrip("> \t").removeprefix("|")) for line in written[2:])
+            if any(cell.strip() for row in rows for cell in row[columns:]):
+                node.meta["written"] = "\n".join(written)
 
 
 def _parts(node: SyntaxTreeNode, indent: int) -> Iterator[Json]:
@@ -42,7 +68,9 @@ def _parts(node: SyntaxTreeNode, indent: int) -> Iterator[Json]:
         case "fence" | "code_block":
             yield from blocks.fitted("rich_text_preformatted", [node.content.removesuffix("\n")])
         case "table":
-            yield from blocks.fitted("rich_text_preformatted", [_aligned(node)])
+            yield from blocks.fitted(
+                "rich_text_preformatted", [node.meta.get("written") or tables.as_text(_cells(node))]
+            )
         case "bullet_list" | "ordered_list":
             yield from _list_items(node, indent)
         case "blockquote":
@@ -108,8 +136,12 @@ def _text(node: SyntaxTreeNode) -> str:
     return "".join(map(blocks.text_of, _spans(node)))
 
 
-def _aligned(table: SyntaxTreeNode) -> str:
-    rows = [[_text(cell) for cell in row.children] for section in table.children for row in section.children]
-    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["─" * width for width in widths])
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+def _cells(table: SyntaxTreeNode) -> list[list[tables.Cell]]:
+    rows = (row for section in table.children for row in section.children)
+    return [[list(map(_with_line_breaks, _spans(cell))) for cell in row.children] for row in rows]
+
+
+def _with_line_breaks(span: Json) -> Json:
+    """A cell has no other way to break a line than HTML's."""
+    is_prose = span["type"] == "text" and "code" not in span.get("style", ())
+    return span | {"text": _LINE_BREAK.sub("\n", span["text"])} if is_prose else span

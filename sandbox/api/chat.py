@@ -17,7 +17,7 @@ def post_message(call: Call) -> Json:
     message = call.workspace.history.add(
         call.bot,
         channel,
-        *checked_message(call.args),
+        *_content(call),
         thread_ts=call.args.get("thread_ts"),
         unfurl=unfurls(call.args),
         link_names=_links_names(call),
@@ -38,7 +38,7 @@ def post_ephemeral(call: Call) -> Json:
     message = call.workspace.history.add(
         call.bot,
         channel,
-        *checked_message(call.args),
+        *_content(call),
         thread_ts=call.args.get("thread_ts"),
         visible_to=person.id,
         link_names=_links_names(call),
@@ -52,7 +52,7 @@ def update(call: Call) -> Json:
         raise Refusal("cant_update_message")
     if message.channel.archived:
         raise Refusal("is_inactive")
-    text, blocks = checked_message(call.args, is_update=True)
+    text, blocks = _content(call, is_update=True)
     previous = message.to_wire()
     call.workspace.history.revise(message, text or message.text, blocks, link_names=_links_names(call))
     call.events.send(call.events.about_edit(message, previous))
@@ -93,3 +93,11 @@ def _check_may_post(call: Call, channel: Channel) -> None:
 
 def _links_names(call: Call) -> bool:
     return call.flag("link_names") or call.args.get("parse") == "full"
+
+
+def _content(call: Call, *, is_update: bool = False) -> tuple[str, list[Json]]:
+    text, blocks = checked_message(call.args, is_update=is_update)
+    for block in blocks:
+        if block["type"] in call.workspace.settings.refused_blocks:
+            raise Refusal("invalid_blocks", f"unsupported type: {block['type']}")
+    return text, blocks

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sandbox.content import data_blocks
 from sandbox.content.element_kit import ACCESSORY, ACTION_ELEMENT, FLAG, ID, INPUT_ELEMENT, any_text, plain_text
 from sandbox.content.references import BROADCASTS
 from sandbox.content.shapes import Misshapen, array, by_type, instance, one_of, record, string
@@ -60,8 +61,11 @@ SHARED_BLOCKS = {
     ),
 }
 MARKDOWN_BLOCK = record({"text": string()}, block_id=ID)
+DATA_BLOCKS = data_blocks.shapes(SHARED_BLOCKS["rich_text"])
 
-MESSAGE_BLOCKS = array(by_type(**SHARED_BLOCKS, markdown=MARKDOWN_BLOCK), 50, fewest=0, unique="block_id")
+MESSAGE_BLOCKS = array(
+    by_type(**SHARED_BLOCKS, **DATA_BLOCKS, markdown=MARKDOWN_BLOCK), 50, fewest=0, unique="block_id"
+)
 VIEW_BLOCKS = array(by_type(**SHARED_BLOCKS), 100, fewest=0, unique="block_id")
 VIEW_FIELDS = {"callback_id": ID, "external_id": ID, "private_metadata": string(3000, shortest=0)}
 VIEWS = {

@@ -3,6 +3,7 @@
 import secrets
 from copy import deepcopy
 
+from sandbox.content.data_blocks import read_chart, read_table
 from sandbox.content.elements import Element, elements_in
 from sandbox.content.markdown import read_markdown
 from sandbox.content.mrkdwn import Mrkdwn
@@ -39,6 +40,10 @@ def _read_block(block: Json, names: Names) -> Node:
             return read_markdown(block["text"], names)
         case "rich_text":
             return read_rich_text(block, names)
+        case "table" | "data_table":
+            return read_table(block, names)
+        case "data_visualization":
+            return read_chart(block)
         case "input":
             return _read_input(block, names)
         case _:

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from sandbox.content.block_kit import MESSAGE_BLOCKS, VIEWS
+from sandbox.content.data_blocks import TABLES, check_counts, text_length
 from sandbox.content.shapes import Misshapen
 from sandbox.wire import Json, Violation
 
@@ -28,11 +29,13 @@ def checked_message(args: Json, *, is_update: bool = False) -> tuple[str, list[J
         raise Violation("msg_too_long", f"text has the size {size}, over {most}")
     try:
         MESSAGE_BLOCKS(blocks, "/blocks")
+        check_counts(blocks)
     except Misshapen as problem:
         raise Violation("invalid_blocks", str(problem)) from None
     if (size := sum(len(block["text"]) for block in blocks if block["type"] == "markdown")) > LONGEST_MARKDOWN:
         raise Violation("invalid_blocks", f"markdown has {size} characters, over {LONGEST_MARKDOWN}")
-    if (size := _text_length(blocks)) > LONGEST_BLOCK_TEXT:
+    # A table has a limit of its own.
+    if (size := text_length([block for block in blocks if block["type"] not in TABLES])) > LONGEST_BLOCK_TEXT:
         raise Violation("msg_blocks_too_long", f"blocks have {size} characters, over {LONGEST_BLOCK_TEXT}")
     return text, blocks
 
@@ -47,12 +50,3 @@ def checked_view(view: Any, kind: str) -> Json:
     if kind == "modal" and "submit" not in view and any(block["type"] == "input" for block in view["blocks"]):
         raise Violation("invalid_arguments", "a modal with an input block must define submit")
     return dict(view)
-
-
-def _text_length(value: Any) -> int:
-    if isinstance(value, list):
-        return sum(map(_text_length, value))
-    if isinstance(value, dict):
-        own = value.get("text")
-        return (len(own) if isinstance(own, str) else 0) + _text_length(list(value.values()))
-    return 0

@@ -1,10 +1,12 @@
 // Draws the tree that the server reads from a message's text or blocks.
 
 import { isSafe } from "./address.js";
+import { drawChart } from "./chart.js";
 import { element } from "./dom.js";
 import { drawElement, idOf } from "./elements.js";
 import { withEmoji } from "./emoji.js";
 import { place } from "./store.js";
+import { drawDataTable } from "./table.js";
 
 const TAGS = {
   actions: "div.actions",
@@ -26,7 +28,6 @@ const TAGS = {
   row: "tr",
   section: "div.section",
   strike: "s",
-  table: "table",
 };
 
 /** `holder` is the message or view, as `drawElement` needs it. */
@@ -46,11 +47,15 @@ export function drawContent(node, holder) {
       return drawLink(node.target, children);
     case "element":
       return drawElement(node, holder);
+    case "chart":
+      return drawChart(node);
+    case "table":
+      return node.pageSize ? drawDataTable(node, children) : element("table", {}, children);
     case "bullets":
     case "numbers":
       return drawList(node, children);
     default:
-      return element(TAGS[node.kind], {}, node.text, children);
+      return element(TAGS[node.kind], { "data-align": node.align }, node.text, children);
   }
 }
 

@@ -38,7 +38,8 @@ def test_a_numbered_list_counts_on_after_a_nested_one():
         ("[click](javascript:alert(1))", "[click](javascript:alert(1))"),
         ("<dana@press.example>", "dana@press.example"),
         ("tasks_create and docs_read", "tasks_create and docs_read"),
-        ("| a |\n|---|\n| 1 | 2 |", "a\n─\n1"),
+        ("| a |\n|---|\n| 1 | 2 |", "| a |\n|---|\n| 1 | 2 |"),
+        ("> | a |\n> |---|\n> | 1<br>x \\| y | |", "a\n───────\n1 x | y"),
     ],
 )
 def test_what_is_shown(markdown, shown):

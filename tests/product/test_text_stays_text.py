@@ -60,7 +60,7 @@ async def test_code_tables_and_long_answers_arrive_intact(office):
 
     lines = [line for line in answer.text.splitlines() if line]
     assert len(answer) > 1
-    assert lines == [*code.splitlines(), "Task       Due", "─────────  ───", "Logo       Fri", "Press kit  Mon", *prose]
+    assert lines == [*code.splitlines(), "Task | Due", "Logo | Fri", "Press kit | Mon", *prose]
 
 
 async def test_no_name_or_subject_becomes_a_mail_header(office):
