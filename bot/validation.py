@@ -6,9 +6,14 @@ Each kind of input has a table of sentences, by the type of the error. A sentenc
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pydantic import BeforeValidator
+
 from bot.wording import clip, did_you_mean
 
 Sentences = Mapping[str, str]
+
+ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+"""Marks a list for which a model may give just its one item."""
 
 OTHER = "other"
 HTTP_REQUEST = {OTHER: "{name}: {message}."}

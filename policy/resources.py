@@ -12,6 +12,8 @@ from urllib.parse import urlsplit
 import idna
 
 TREE = "/**"
+PERSON = "person"
+"""The kind of a DM's recipient, who is named by their handle. An admin may also map an app's argument to it."""
 
 # Phones and word processors put these in place of the keyboard's quotes and hyphen.
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”„‐–—", '\'\'"""---')

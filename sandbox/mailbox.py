@@ -26,6 +26,18 @@ class Mail:
         part = self.message.get_body(("plain", "html"))
         return str(part.get_content()).replace("\r\n", "\n") if part else ""
 
+    @property
+    def bcc(self) -> list[str]:
+        """Those who got it although no header names them."""
+        headers = [*self.message.get_all("To", []), *self.message.get_all("Cc", [])]
+        named = {address.addr_spec for header in headers for address in header.addresses}
+        return [each for each in self.recipients if each not in named]
+
+    @property
+    def attachments(self) -> list[tuple[str, bytes]]:
+        parts = ((part.get_filename(""), part.get_payload(decode=True)) for part in self.message.iter_attachments())
+        return [(name, data) for name, data in parts if isinstance(data, bytes)]
+
 
 class Mailbox:
     """Addresses in `refuse` are turned down at RCPT. `addressed` has every address that was given there."""

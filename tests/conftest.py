@@ -157,7 +157,8 @@ async def unstarted(request, database_url, tmp_path, app_manifest):
         tracebacks = [line for line in logs.splitlines() if "Traceback" in line]
         assert [line for line in tracebacks if not DBOS_IN_AN_OUTAGE.search(line)] == []
         assert slack.violations == []
-        assert [each.plain for each in slack.bot_messages if each.unfurled or each.pings] == []
+        assert [each.plain for each in slack.bot_messages if each.unfurled] == []
+        assert [each.pings for each in slack.bot_messages if each.pings] == office.expected_pings
 
 
 @pytest.fixture

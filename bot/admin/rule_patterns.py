@@ -11,9 +11,9 @@ from bot.access.access import project_name
 from bot.access.policies import Policy
 from bot.connections.apps.targets import NOTHING
 from bot.errors import Mistake, Problem
-from bot.wording import clip, did_you_mean, listed, quoted
+from bot.wording import as_seen, clip, did_you_mean, listed, quoted
 from policy.facts import Effect
-from policy.resources import NORMALISERS, Resource, resource
+from policy.resources import NORMALISERS, PERSON, Resource, resource
 
 PATTERN_CHARACTERS = 500
 
@@ -35,7 +35,7 @@ def kind_and_value(policy: Policy, typed: str) -> tuple[str, str]:
     kind, colon, value = _unquoted(typed).partition(":")
     kind, value = kind.strip().lower(), _unquoted(value)
     mapped = {each for connection in policy.connections.values() for each in connection.mappings.values()}
-    known = list(dict.fromkeys([*NORMALISERS, *sorted(mapped - {NOTHING})]))
+    known = list(dict.fromkeys([*NORMALISERS, PERSON, *sorted(mapped - {NOTHING})]))
     if not colon or kind not in known:
         kinds = [f"{each}:" for each in known]
         raise Mistake(
@@ -65,6 +65,8 @@ def understood(policy: Policy, effect: Effect, kind: str, value: str) -> Resourc
                 return _file(effect, value)
             case "table":
                 return _table(policy, value)
+            case "person":
+                value = as_seen(value).removeprefix("@")
         return _mapped(policy, kind, value)
     except ValueError:
         typed = quoted(f"{kind}:{value}")

@@ -18,7 +18,7 @@ from bot.wording import did_you_mean, listed, some
 from policy import principals
 from policy.facts import Effect, Kind, Rule, ToolFacts, own_rules_count
 from policy.principals import ANYONE, EVERYONE, Who
-from policy.resources import NORMALISERS, Resource, resource
+from policy.resources import NORMALISERS, PERSON, Resource, resource
 from storage.connections import Transport
 from storage.policies import StoredRule
 from storage.transaction import Condition, Transaction
@@ -35,6 +35,7 @@ KINDS_NAMED = {
     "docs_": ("project", "doc"),
     "automations_": ("automation",),
     "slack_find_": (),
+    "slack_dm": (PERSON,),
     "slack_": ("channel",),
     "email_": ("email",),
     "web_": ("site",),
@@ -130,7 +131,7 @@ def refuse_mismatch(policy: Policy, catalog: Catalog, rule: Rule) -> None:
     if could_be_mapped or _could_name(policy, tool, rule.pattern):
         return
     why = f"is not a tool of {rule.pattern.value}" if kind == "connection" else f"never names any {kind}"
-    named = (f"{each}:…" for each in NORMALISERS if _could_name(policy, tool, Resource(each, "")))
+    named = (f"{each}:…" for each in (*NORMALISERS, PERSON) if _could_name(policy, tool, Resource(each, "")))
     choices = listed([*named, f"connection:{tool.facts.connection}"], "or")
     raise Mistake(f"It matches nothing, since {tool.name} {why}. A rule on that tool takes {choices}")
 

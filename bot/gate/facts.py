@@ -42,7 +42,8 @@ def standing_facts(access: Access, situation: Situation, tool: Tool) -> Facts:
 
 
 async def with_plan(facts: Facts, caller: Caller, plan: Plan) -> Facts:
-    access, read = caller.access, caller.sources
+    access = caller.access
+    read = caller.sources | access.as_trusted(plan.encloses)
     if caller.is_relayed and caller.run and plan.reaches:
         read |= await provenance.read_by_client(caller, caller.run, plan)
     reaches = reached_by(access, caller.tool.connection, plan)

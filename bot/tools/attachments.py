@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from dataclasses import dataclass
 from functools import partial
 
 from pydantic import Field
@@ -14,11 +15,22 @@ from bot.tools.slack_files import NOT_THEIRS, Opener, source_of, where_posted
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from bot.wording import clip
 from policy.facts import WORKSPACE, Effect, Kind
-from policy.resources import resource
+from policy.resources import Resource, resource
+from policy.sources import Source
 from storage.attachments import Attachment, attachment_from, attachment_named
+from storage.runs import Run, is_dm
 
 # An email's attachment has its place in the email after the id.
 _SLACK_FILE = re.compile(r"(?:^(?=[A-Z0-9_-]+$)|/(?:files|files-pri|files-tmb|docs)/\w+[/-])(F\w+(?:-\d+\b)?)")
+
+
+@dataclass(frozen=True)
+class PostedFile:
+    """A Slack file that the asker of this run could open themself."""
+
+    file: StoredFile
+    source: Source
+    run: Run
 
 
 class Reading(Input):
@@ -32,15 +44,29 @@ class Reading(Input):
 async def attachment_read(caller: Caller, args: Reading) -> Plan:
     """Read on in a long file or result of this conversation, or open a document or picture posted in Slack."""
     given = args.model_dump(exclude_defaults=True)
-    link = _SLACK_FILE.search(args.name)
+    found = await access_named(caller, args.name)
+    if isinstance(found, Attachment):
+        return Plan(f"Read {found.label}", Remote(partial(_read, found, args)), given, summary_sources=found.sources)
+    source = found.source
+
+    async def perform() -> Result:
+        opener = Opener(caller.services.db, caller.services.api, found.run)
+        return await _read(await opener.open(found.file, source, args.page), args)
+
+    sources = frozenset([source])
+    return Plan(f"Read {source.label}", Remote(perform), given, summary_sources=sources, targets=_channel_of(source))
+
+
+async def access_named(caller: Caller, name: str) -> Attachment | PostedFile:
+    """What an attachment's name, or a Slack file's link or id, stands for, if the asker may read it now."""
+    link = _SLACK_FILE.search(name)
     # A name such as FEEDBACK looks like an id, so the conversation's own names come first.
-    kept = await _kept(caller, args.name) if link else await access_attachment(caller, args.name)
+    kept = await _kept(caller, name) if link else await access_attachment(caller, name)
     file_id = kept.slack_file if kept else link and link[1]
     # Slack is asked even about a file that is kept, so that a deleted one is gone.
     file = await _access_file(caller, file_id) if file_id else None
     if kept and not file:
-        read = Remote(partial(_read, kept, args))
-        return Plan(f"Read {kept.label}", read, given, summary_sources=kept.sources)
+        return kept
     if file is None or (run := caller.run) is None:
         raise NoAccess(NOT_THEIRS)
     if not kept and not file.channels:
@@ -49,19 +75,19 @@ async def attachment_read(caller: Caller, args: Reading) -> Plan:
         kept = kept and await _kept(caller, kept.name)
     if kept:
         (source,) = kept.sources
+    elif is_dm(run.channel) and any(each.id == file.id and not each.is_borrowed for each in run.files):
+        source = source_of(file.name, Source("dm", run.principal, "your DM"))
     else:
         source = source_of(file.name, await where_posted(caller.access, file, run, caller.readers))
-    targets = (resource("channel", source.value),) if source.kind == "channel" else ()
+    is_barred = any(caller.access.ruled(Effect.NEVER, slack_read.facts, each) for each in _channel_of(source))
     # The files of the channel where they ask are shown anyway. Those of others must be no way around a rule.
-    if source.value != run.channel and any(caller.access.ruled(Effect.NEVER, slack_read.facts, it) for it in targets):
+    if is_barred and source.value != run.channel:
         raise NoAccess("A rule keeps you from reading that file's channel through me.")
+    return PostedFile(file, source, run)
 
-    async def perform() -> Result:
-        return await _read(
-            await Opener(caller.services.db, caller.services.api, run).open(file, source, args.page), args
-        )
 
-    return Plan(f"Read {source.label}", Remote(perform), given, summary_sources=frozenset([source]), targets=targets)
+def _channel_of(source: Source) -> tuple[Resource, ...]:
+    return (resource("channel", source.value),) if source.kind == "channel" else ()
 
 
 async def access_attachment(caller: Caller, name: str) -> Attachment:

@@ -3,37 +3,39 @@
 import math
 from collections import Counter, defaultdict
 from itertools import accumulate
+from typing import Annotated
 
 from pydantic import Field
 
 from bot.errors import NoAccess, Problem
-from bot.slack import blocks, markdown
+from bot.slack import blocks
 from bot.slack.api import SlackRefused
 from bot.slack.blocks import Block
 from bot.slack.identity import Channel, Person
-from bot.slack.markup import with_names
 from bot.slack.scan import Scanned, Scanner, Span
 from bot.slack.search import TS
 from bot.slack.sender import Post
 from bot.slack.threads import Message, read_root, read_thread
+from bot.tools import mentions
 from bot.tools.entries import Entry, InSpan, entries_of, permalink, span_of
 from bot.tools.finding import pages_of
-from bot.tools.posts import post_once
+from bot.tools.posts import PostText, check_fits, post_once
 from bot.tools.projects import HERE
 from bot.tools.reach import LINK, NOT_INVITED, access_channel, source_of
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
+from bot.validation import ONE_OR_MORE
 from bot.wording import counted
 from policy import principals
 from policy.facts import Kind
 from policy.resources import resource
 from policy.sources import once_posted
+from storage.base import Json
 from storage.notices import Notice
 
 READ_CHARACTERS = 49_000
 NOTE_CHARACTERS = 90
 HISTORY_PAGES = 10
 REPLIES_IN_PLACE = 20
-POST_CHARACTERS = 4000
 NOT_SHOWN = "Slack wouldn't show me those messages."
 NO_SUCH_THREAD = "There is no such thread in that channel."
 
@@ -48,8 +50,9 @@ class Reading(InSpan, InChannel):
 
 
 class Posting(InChannel):
-    text: str = Field(
-        min_length=1, max_length=POST_CHARACTERS, description=f"Markdown, up to {POST_CHARACTERS:,} characters."
+    text: PostText
+    notify: Annotated[list[Annotated[str, Field(max_length=200)]], ONE_OR_MORE] = Field(
+        [], max_length=mentions.LIMIT, description="People to notify, besides the @handles in the text."
     )
 
 
@@ -80,7 +83,8 @@ async def slack_read(caller: Caller, args: Reading) -> Plan:
 
 @tool("slack", Kind.WRITE, reaches_others=True)
 async def slack_post(caller: Caller, args: Posting) -> Plan:
-    """Post one message in a channel for the person. It notifies nobody. Your own answer needs no tool."""
+    """Post one message in a channel for the person. Each @handle in it notifies that person, but @here, @channel
+    and groups notify nobody. Your own answer needs no tool."""
     access, asker = caller.access, caller.access.person
     channel = await _joined_channel(caller, args.channel)
     thread = await _thread_of(caller, channel, args)
@@ -88,23 +92,30 @@ async def slack_post(caller: Caller, args: Posting) -> Plan:
         raise NoAccess("You aren't in that channel. Join it, and ask me again.")
     _check_may_post(asker, channel, in_thread=bool(thread))
     signature = f"Posted by Behalf for {asker}"
-    content = [blocks.small_print(signature), *markdown.render(with_names(args.text, access.directory.staff.known))]
-    if len(blocks.batches(content)) > 1:
-        raise Problem("That doesn't fit in one message. Use less text, or fewer paragraphs.")
+    named = await mentions.named_in(caller, args.text, args.notify)
+    content = [blocks.small_print(signature), *mentions.render(args.text, named, access.directory.staff.known)]
+    check_fits(content)
 
     async def perform() -> Result:
-        await post_once(caller.services, Post(channel.id, thread), _notice(caller, channel, thread, content))
+        notified, notice = mentions.vouched_for(caller, named), _notice(caller, channel, thread, content)
+        notice.blocks = mentions.notifying(content, notified)
+        await post_once(caller.services, Post(channel.id, thread), notice)
         # Naming a private channel would give the result a source, and the input may have held only its id.
-        return Result(f"Posted in {channel}." if channel.is_public else "Posted.")
+        return mentions.outcome(f"Posted in {channel}." if channel.is_public else "Posted.", named, notified)
 
+    given: Json = {"channel": channel.id, **({"thread": thread} if thread else {}), "text": args.text}
+    shown = _shown(caller, channel, thread) | {"signature": signature}
+    if named:
+        given["notify"], shown["notify"] = [each.id for each in named], ", ".join(map(str, named))
     return Plan(
         f"Post in {'a thread in ' if thread else ''}{channel}",
         Remote(perform),
-        {"channel": channel.id, **({"thread": thread} if thread else {}), "text": args.text},
-        _shown(caller, channel, thread) | {"signature": signature},
+        given,
+        shown,
         summary_sources=frozenset([source_of(channel)]),
         targets=(resource("channel", channel.id),),
         reaches=frozenset([principals.channel(channel.id)]),
+        pinned=mentions.pin(named),
     )
 
 

@@ -4,12 +4,10 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from email.message import EmailMessage
 from ipaddress import ip_address
 from urllib.parse import unquote, urlsplit
 
 import aiosmtplib
-from aiosmtplib.email import flatten_message
 
 from bot.errors import OutcomeUnknown, Problem
 from bot.network import is_about_certificate
@@ -29,9 +27,9 @@ class Envelope:
     accepted: list[str]
     rejected: list[str]
 
-    async def send(self, message: EmailMessage) -> None:
+    async def send(self, message: bytes) -> None:
         try:
-            await self.smtp.data(flatten_message(message, cte_type="7bit"))
+            await self.smtp.data(message)
         except aiosmtplib.SMTPDataError as error:
             raise _refusal(error) from None
         except (aiosmtplib.SMTPException, OSError):

@@ -159,9 +159,12 @@ def _huddle(huddle: Huddle) -> Json:
 
 
 def _mail(mail: Mail) -> Json:
+    headers = [[name, str(mail.message[name])] for name in MAIL_HEADERS if name in mail.message]
+    headers += [["Bcc", ", ".join(mail.bcc)]] if mail.bcc else []
+    headers += [["Attached", f"{name} ({len(data):,} bytes)"] for name, data in mail.attachments]
     return {
         "subject": str(mail.message.get("Subject", "(no subject)")),
-        "headers": [[name, str(mail.message[name])] for name in MAIL_HEADERS if name in mail.message],
+        "headers": headers,
         "body": mail.body,
     }
 

@@ -49,6 +49,8 @@ class Office:
         self.model = model
         self.db = Database(database_url)
         self.last_said = None
+        self.expected_pings = []
+        """For each message of Behalf's that is meant to notify people, their ids. Any other ping fails the test."""
 
     def __getattr__(self, name):
         return self.slack.people.get(name) or self.slack.channels[name]

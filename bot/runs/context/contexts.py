@@ -8,7 +8,9 @@ from bot.runs.context.history import History, files_of
 from bot.runs.context.notes import with_notes
 from bot.slack.api import SlackApi
 from bot.slack.outbox import Outbox
+from bot.tools.email_files import is_meant
 from policy.sources import Sources
+from storage.base import Json
 from storage.database import Database
 from storage.runs import Run
 
@@ -30,6 +32,9 @@ class Contexts:
             sources |= noted
         return messages + shown.messages, sources | shown.sources
 
-    async def leave_out_files(self, run: Run, access: Access) -> None:
-        """Say that a typed command has not used the files that came with it."""
-        await self._attachments.leave_out(run, await files_of(run, access, is_new=True))
+    async def leave_out_files(self, run: Run, access: Access, given: Json | None = None) -> None:
+        """Name the files that came with a typed command, and that its input does not attach."""
+        attached = (given or {}).get("attachments") or ()
+        files = await files_of(run, access, is_new=True)
+        unused = [file for file in files if not any(is_meant(file.attachment, name) for name in attached)]
+        await self._attachments.leave_out(run, unused)
