@@ -83,7 +83,11 @@ def _framed(text: str, signature: str, asker: Person) -> list[Block]:
     """The text is quoted between two lines of Behalf's own, so it cannot pass for a notice or a card."""
     quoted = "\n".join(f"> {line}" for line in text.splitlines())
     how_to_answer = f"To answer, write to @{asker.handle} yourself. A reply here comes to me, and not to {asker.name}."
-    return [*blocks.paragraph(blocks.bold(f"{signature}:")), *markdown.render(quoted), blocks.small_print(how_to_answer)]
+    return [
+        *blocks.paragraph(blocks.bold(f"{signature}:")),
+        *markdown.render(quoted),
+        blocks.small_print(how_to_answer),
+    ]
 
 
 def _once_sent(caller: Caller, to: Person) -> Sources:

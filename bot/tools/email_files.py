@@ -75,7 +75,9 @@ async def _enclosure(caller: Caller, reference: str, room: int) -> Enclosure:
     found, services = await access_named(caller, reference), caller.services
     if isinstance(found, Attachment):
         name, sources = found.name, found.sources
-        origin = f"made by me from {some(sorted({each.label for each in sources}), at_most=4)}" if sources else "made by me"
+        origin = (
+            f"made by me from {some(sorted({each.label for each in sources}), at_most=4)}" if sources else "made by me"
+        )
         data = await bytes_of(services.db, services.api, found)
     else:
         name, sources, origin = found.file.name, frozenset([found.source]), f"which is {found.source.label}"

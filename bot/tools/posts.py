@@ -10,8 +10,8 @@ from pydantic import Field
 from bot.errors import OutcomeUnknown, Problem
 from bot.outages import PATIENCE_SECONDS, outlasting_outages
 from bot.slack import blocks
-from bot.slack.blocks import Block
 from bot.slack.api import SlackApi, SlackRefused, SlackUnavailable
+from bot.slack.blocks import Block
 from bot.slack.lost_posts import find_tagged, tagged
 from bot.slack.sender import Post, send
 from bot.tools.tool import Services

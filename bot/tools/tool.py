@@ -117,6 +117,8 @@ class Plan:
     """The sources of whatever the summary tells the person beyond the input. The model never sees the summary."""
     targets: tuple[Resource, ...] = ()
     reaches: frozenset[Who] = frozenset()
+    encloses: Sources = frozenset()
+    """The sources of the files that the call passes on. They count as read, though the model may not have seen them."""
     topic: str | None = None
     """Two calls with the same targets and topic are drafts of one thing."""
     changes: Callable[[], str] = str

@@ -139,7 +139,8 @@ def _file(file: File) -> Json:
     if file.external_url:
         return {"name": file.name, "caption": "Kept outside Slack"}
     is_canvas = file.extra_fields.get("is_huddle_canvas")
-    return {"name": file.name, "caption": "Canvas" if is_canvas else f"{len(file.data):,} bytes"}
+    caption = "Canvas" if is_canvas else f"{len(file.data):,} bytes"
+    return {"name": file.name, "caption": caption, "download": f"/downloads/{file.id}"}
 
 
 def _email(fields: Json) -> Json:

@@ -10,7 +10,9 @@ from tests.automations.scenes import program, step, turn_on
 from tests.harness.model import call, task
 from tests.product.files import upload
 
-RAVI = parse_person({"id": "U1", "name": "ravi", "real_name": "Ravi Patel"}, Installation("T", None, "B", "", frozenset()))
+RAVI = parse_person(
+    {"id": "U1", "name": "ravi", "real_name": "Ravi Patel"}, Installation("T", None, "B", "", frozenset())
+)
 
 
 def dm(person, text="Hello"):
@@ -117,7 +119,12 @@ async def test_copies_and_files_are_on_the_card_under_the_rules_and_pinned(maili
 
     whole = mail(cc=["@ravi"], bcc=["boss@press.example", "gone@press.example"], attachments=[file.id])
     card = (await office.dm(priya, "mail it", whole)).cards.only
-    for words in ("gone@press.example (hidden from", ".zip (5 bytes)", "outside content", "#leadership, and this reaches"):
+    for words in (
+        "gone@press.example (hidden from",
+        ".zip (5 bytes)",
+        "outside content",
+        "#leadership, and this reaches",
+    ):
         assert words in card.plain
 
     file.data = b"other"
