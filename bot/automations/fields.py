@@ -29,7 +29,9 @@ def fills_a_target(tool: Tool, given: Json) -> bool:
     names = set(_filled_in(given))
     if names and (tool.facts.runs_code or "sql" in names):
         raise Problem(f"{tool.name} runs what it is given, so no text can be filled into it.")
-    return not all(_is_content(tool, name) for name in names)
+    # What a file holds is known only when the step runs, so no preview could approve sending it.
+    sends_files = tool.facts.sends_email and bool(given.get("attachments"))
+    return sends_files or not all(_is_content(tool, name) for name in names)
 
 
 def with_samples(tool: Tool, given: Json) -> Json:

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from bot.access.access import Access
 from bot.access.audiences import THE_WORLD
+from bot.access.policies import Policy
 from bot.gate import provenance
 from bot.tools.tool import Caller, Plan, Situation, Tool
 from policy.approvers import DEFAULT_FOR_SERVICES
 from policy.decision import Decision, Row, Verdict, decide
-from policy.facts import Approvers, Facts, SourceFacts
+from policy.facts import Approvers, Facts, Grant, SourceFacts, ToolFacts
 from policy.principals import EVERYONE, Who
 from policy.resources import NORMALISERS, Resource
 from policy.sources import Source
@@ -29,7 +30,7 @@ def standing_facts(access: Access, situation: Situation, tool: Tool) -> Facts:
         principal=access.principal,
         surface=situation.surface,
         tool=tool.facts,
-        grants=policy.grants_of(situation.agent, tool.facts),
+        grants=_grants(policy, situation.agent, tool.facts),
         rules=policy.rulebook.bearing_on(access.principal, tool.facts, [connection]),
         mode=its.mode,
         approvers=approvers_of(its),
@@ -39,6 +40,11 @@ def standing_facts(access: Access, situation: Situation, tool: Tool) -> Facts:
         connection_on=policy.connections[tool.facts.connection].enabled,
         held=tool.held,
     )
+
+
+def _grants(policy: Policy, agent: str, tool: ToolFacts) -> tuple[Grant, ...]:
+    names = dict.fromkeys([tool.name, tool.restricted_like])
+    return tuple(grant for name in names for grant in policy.grants_of(agent, replace(tool, name=name)))
 
 
 async def with_plan(facts: Facts, caller: Caller, plan: Plan) -> Facts:

@@ -40,8 +40,8 @@ class Email(Input):
     to: _Addresses = Field(min_length=1, description="Email addresses, or colleagues' @handles.")
     subject: Annotated[str, Field(min_length=1, max_length=500), AfterValidator(one_line)]
     body: str = Field(min_length=1, max_length=100_000, description="Plain text.")
-    cc: _Addresses = []
-    bcc: _Addresses = []
+    cc: _Addresses = Field([])
+    bcc: _Addresses = Field([])
     attachments: Annotated[list[Annotated[str, Field(min_length=1, max_length=1000)]], ONE_OR_MORE] = Field(
         [], max_length=10, description="Attachments' names, or Slack files' links. You need not read them first."
     )

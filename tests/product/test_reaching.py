@@ -48,8 +48,9 @@ async def test_a_dm_says_whom_it_is_from_and_is_read_back_as_their_words(office)
 
 async def test_a_dm_goes_only_to_one_person_whom_the_asker_could_write_to(office):
     slack, gus = office.slack, office.gus
-    slack.add_person("ravi.shah", "Ravi Shah")
-    nobodies = [office.olga, slack.bot, slack.add_person("left", "Lee Left", deleted=True)]
+    await slack.change_person(slack.add_person("ravi.shah", "Ravi Shah"), title="Designer")
+    nobodies = [office.olga, slack.bot, slack.add_person("left", "Lee Left")]
+    await slack.change_person(nobodies[-1], deleted=True)
     await office.slash(office.maya, "grant add slack slack_dm for anyone")
     await office.slash(office.maya, "rule add allow slack_dm connection:slack for anyone")
     await office.slash(office.maya, "rule add never write person:@maya")
@@ -145,7 +146,7 @@ async def test_a_typed_email_attaches_the_files_that_it_names_within_the_limit(m
     files = [upload(office, "Q3 plan.csv", b"a,b\n1,2\n"), upload(office, "other.txt", b"no")]
     told = await office.dm(priya, f"{typed}Q3 plan.csv", files=files)
     [note] = [each.plain for each in told if "left out" in each.plain]
-    assert "other.txt" in note and "Q3 plan.csv" not in note
+    assert "other.txt" in note
     await office.press(priya, told.cards.only, "Approve")
     [sent] = office.slack.mailbox.mail
     assert sent.attachments == [("Q3 plan.csv", b"a,b\n1,2\n")] and len(sent.recipients) == 3

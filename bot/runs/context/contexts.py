@@ -32,9 +32,9 @@ class Contexts:
             sources |= noted
         return messages + shown.messages, sources | shown.sources
 
-    async def leave_out_files(self, run: Run, access: Access, given: Json | None = None) -> None:
+    async def leave_out_files(self, run: Run, access: Access, tool: str = "", given: Json | None = None) -> None:
         """Name the files that came with a typed command, and that its input does not attach."""
-        attached = (given or {}).get("attachments") or ()
+        attached = given.get("attachments", ()) if given and tool == "email_send" else ()
         files = await files_of(run, access, is_new=True)
         unused = [file for file in files if not any(is_meant(file.attachment, name) for name in attached)]
         await self._attachments.leave_out(run, unused)
