@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from bot.access.access import People
 from bot.access.policies import OPERATOR
 from bot.approvals.approvals import Approvals
+from bot.automations.reminders.delivery import hold_back_missed
 from bot.automations.timetable import skip_missed
 from bot.jobs import Jobs
 from bot.runs.stop import end_run
@@ -80,6 +81,9 @@ async def settle_restore(db: Database, *, people: People, jobs: Jobs, outbox: Ou
         _leave_huddles(tx, losses)
         _void_buttons(tx)
         skip_missed(tx)
+        for reminder in hold_back_missed(tx):
+            if owner := roster.get(reminder.person):
+                losses[owner.id].append(f"your reminder for {moment(reminder.next_at, owner)} (see my Home tab)")
         for admin in admins:
             outbox.post(tx, Address(admin), blocks.paragraph(warning(taken_at)))
         for person in (roster[each] for each in losses if each in roster and roster[each].has_authority):

@@ -13,6 +13,7 @@ from bot.admin.grant_requests import GrantRequests
 from bot.admin.keys import Keys
 from bot.admin.new_tools import grant_standard_tools
 from bot.admin.onboarding import Onboarding
+from bot.admin.sharing import projects_share
 from bot.api.webhook import Webhook
 from bot.approvals.approvals import Approvals
 from bot.approvals.deciding import Deciding
@@ -20,6 +21,8 @@ from bot.automations.authoring import Authoring
 from bot.automations.checking import Checker
 from bot.automations.failures import Failures
 from bot.automations.firings import Firings
+from bot.automations.reminders.delivery import Reminders
+from bot.automations.reminders.tools import REMINDER_TOOLS
 from bot.automations.timetable import Timetable
 from bot.automations.tools import automation_tools
 from bot.automations.triggers import Triggers
@@ -144,13 +147,14 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
     add(registry.call(FinishedHuddles, requests=spoken, names=names, wait_seconds=settings.behalf_transcript_seconds))
     add(registry.call(SpeechInMessages, pasted=pasted, names=names))
 
-    # Automations.
+    # Automations and reminders.
     checker, failures = add(Checker(people, toolbox, judge, models)), add(Failures(db, directory, outbox))
     authoring = add(Authoring(services, checker, stopping, failures))
     triggers = add(Triggers(db, people, jobs, failures))
     add(Firings(services, jobs, checker, authoring, failures))
     add(Timetable(db, directory, triggers))
-    toolbox.add(automation_tools(authoring, triggers))
+    add(Reminders(db, people, outbox))
+    toolbox.add([*automation_tools(authoring, triggers), *REMINDER_TOOLS, projects_share])
 
     # Huddles and automations each join a run as one of its steps.
     add(registry.call(Runner, huddles=registry[SpeechInMessages], automations=registry[Firings]))

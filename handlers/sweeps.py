@@ -12,6 +12,7 @@ from bot.admin.new_tools import NewTools
 from bot.api.webhook import Webhook
 from bot.approvals.approvals import Approvals
 from bot.automations.failures import Failures
+from bot.automations.reminders.delivery import Reminders
 from bot.automations.timetable import Timetable
 from bot.connections.accounts.links import Links
 from bot.connections.apps.servers import Servers
@@ -49,6 +50,7 @@ DAY_SECONDS = 24 * 60 * 60
 @asynccontextmanager
 async def sweeping(registry: Registry, retention_days: float) -> AsyncIterator[None]:
     db, jobs, timetable, attendance = registry[Database], registry[Jobs], registry[Timetable], registry[Attendance]
+    reminders = registry[Reminders]
 
     async def do_what_is_due() -> None:
         await registry[Outbox].send_due()
@@ -59,7 +61,7 @@ async def sweeping(registry: Registry, retention_days: float) -> AsyncIterator[N
         await attendance.queue_due()
 
     def wind_back(tx: Transaction) -> None:
-        for waiting in (timetable, attendance, registry[Webhook]):
+        for waiting in (timetable, reminders, attendance, registry[Webhook]):
             waiting.wind_back(tx)
 
     last_seen = made_at(await db.read(newest_id))
@@ -82,6 +84,7 @@ async def sweeping(registry: Registry, retention_days: float) -> AsyncIterator[N
         with suppress(Problem, Outage):
             await registry[Directory].staff.keep_up()
         await timetable.follow_time_zones()
+        await reminders.follow_time_zones()
 
     await do_what_is_due()
     sweeps: list[tuple[Sweep, float]] = [
@@ -89,6 +92,7 @@ async def sweeping(registry: Registry, retention_days: float) -> AsyncIterator[N
         (follow_the_clock, DUE_SECONDS),
         (partial(asyncio.to_thread, jobs.requeue_stranded), STRANDED_SECONDS),
         (timetable.fire_due, DUE_SECONDS),
+        (reminders.send_due, DUE_SECONDS),
         (registry[Failures].tell_the_rest, RELIST_SECONDS),
         (registry[Webhook].send_due, DUE_SECONDS),
         (registry[Progress].clear_ended, DUE_SECONDS),

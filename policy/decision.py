@@ -129,7 +129,7 @@ def _not_here(facts: Facts) -> Decision | None:
     elif surface is Surface.MCP and tool.uses_credentials:
         reason = "Outside AI tools can't use a connection's credentials."
     elif surface is Surface.MCP and tool.automates:
-        reason = "Outside AI tools can't write or start automations."
+        reason = "Outside AI tools can't write or start automations, or turn them off."
     elif surface is Surface.MCP and tool.keeps_notes:
         reason = "Outside AI tools can't change notes."
     elif facts.allowlist is not None and tool.name not in facts.allowlist:

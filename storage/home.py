@@ -15,6 +15,7 @@ from storage.automations import Automation, Firing, FiringStatus
 from storage.clients import Client
 from storage.keys import Key
 from storage.notices import GrantRequest
+from storage.reminders import Reminder
 from storage.runs import OPEN_STATUSES, Call, Run
 from storage.transaction import Transaction
 
@@ -73,6 +74,7 @@ def items_shown(tx: Transaction, people: Collection[str]) -> set[Item]:
         firings.where(Firing.status != FiringStatus.RUNNING, Firing.started_at > lately),
         sa.select(Key.owner, Key.id).where(Key.owner.in_(people)),
         sa.select(Client.person, Client.id).where(Client.person.in_(people)),
+        sa.select(Reminder.person, Reminder.id + sa.cast(Reminder.next_at, sa.Text)).where(Reminder.person.in_(people)),
     )
     return {
         Item(EVERYBODY, policies.version(tx)),

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from bot.automations.tools import automation_tools
 from bot.tools.catalog import built_in_tools
 from bot.tools.smtp import Mailer
 from handlers.cli import build_parser
 from handlers.commands.command import all_commands
 from handlers.settings import Settings
+from tests.harness.tools import ADDED_LATER
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -54,7 +54,7 @@ def test_every_subcommand_is_in_the_table_and_every_option_in_the_manual():
 def test_every_tool_is_documented_with_its_fields():
     rows = {line.split("`")[1]: line for line in page("using.md").splitlines() if line.startswith("| `")}
 
-    for tool in built_in_tools(Mailer("smtp://127.0.0.1", "behalf@acme.example")) + automation_tools(None, None):
+    for tool in built_in_tools(Mailer("smtp://127.0.0.1", "behalf@acme.example")) + ADDED_LATER:
         assert [field for field in tool.schema["properties"] if f"`{field}`" not in rows[tool.name]] == []
 
 

@@ -1,20 +1,23 @@
-"""The model can write an automation and start one that is on. It has no way to turn one on."""
+"""The model can write, list and turn off automations, and start one that is on. It has no way to turn one on."""
 
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from bot.automations.authoring import Authoring
-from bot.automations.program import PROGRAM_CHARACTERS
+from bot.admin.actor import Actor
+from bot.automations.authoring import Authoring, visible
+from bot.automations.program import PROGRAM_CHARACTERS, trigger_of
 from bot.automations.reading import as_text, read_program
 from bot.automations.triggers import Triggers
 from bot.errors import NoAccess
-from bot.tools.tool import Caller, Input, Local, Plan, Result, Tool, tool
+from bot.slack.names import name_of
+from bot.tools.tool import Caller, Input, Local, Plan, Result, Tool, ready, tool
 from bot.wording import clip
 from policy import principals
-from policy.facts import WORKSPACE, Kind
+from policy.facts import WORKSPACE, Kind, Mark
 from policy.resources import resource
-from storage.automations import firing_of
+from policy.sources import Source
+from storage.automations import Automation, firing_of
 from storage.base import new_id
 from storage.transaction import Transaction
 
@@ -38,14 +41,17 @@ class Draft(Input):
     )
 
 
-class Start(Input):
+class Named(Input):
     name: str = Field(min_length=1, max_length=100)
 
 
 def automation_tools(authoring: Authoring, triggers: Triggers) -> list[Tool]:
     @tool(WORKSPACE, Kind.WRITE, automates=True)
     async def automations_draft(caller: Caller, args: Draft) -> Plan:
-        """Set up work that recurs or that an event starts, or replace one of that name. The person then turns it on."""
+        """Set up work that recurs or that an event starts, or replace one of that name. The person then turns it on.
+
+        For "remind me", even every week, use reminders_set.
+        """
         program = read_program(args.program)
         save = await authoring.draft(caller.access, program, caller.possible_sources)
         return Plan(
@@ -58,7 +64,7 @@ def automation_tools(authoring: Authoring, triggers: Triggers) -> list[Tool]:
         )
 
     @tool(WORKSPACE, Kind.WRITE, reaches_others=True, automates=True)
-    async def automations_run(caller: Caller, args: Start) -> Plan:
+    async def automations_run(caller: Caller, args: Named) -> Plan:
         """Start one of the person's automations now. It must be on."""
         automation = caller.access.policy.automations.get(args.name.lower())
         if automation is None or automation.author != caller.access.person.id:
@@ -72,4 +78,38 @@ def automation_tools(authoring: Authoring, triggers: Triggers) -> list[Tool]:
         targets = (resource("automation", automation.name),)
         return Plan(f"Start the automation {automation.name}", Local(start), {"name": automation.name}, targets=targets)
 
-    return [automations_draft, automations_run]
+    @tool(WORKSPACE, Kind.WRITE, automates=True)
+    async def automations_disable(caller: Caller, args: Named) -> Plan:
+        """Turn an automation off, and stop what it has under way. Only its author can turn it on again."""
+        actor, name = Actor.of(caller.access), "-".join(args.name.lower().split())
+        # The usual refusal suggests a name, which a channel must not learn.
+        if not caller.is_private and all(each.name != name for each in actor.automations):
+            raise NoAccess(f"There is no automation “{clip(name, 60)}” of yours.")
+        automation, turn_off = visible(actor, name), authoring.disable(actor, name)
+        return Plan(
+            f"Turn off {'your' if automation.author == actor.id else 'a colleague’s'} automation {name}",
+            Local(lambda tx: Result(f"{turn_off(tx)} To turn it on again: /behalf automation enable {name}")),
+            {"name": name},
+            targets=(resource("automation", name),),
+            pinned=automation.author,
+        )
+
+    return [automations_draft, automations_run, automations_list, automations_disable]
+
+
+@tool(WORKSPACE, Kind.READ)
+async def automations_list(caller: Caller, args: Input) -> Plan:
+    """List the person's automations or, for an admin, everyone's."""
+    actor = Actor.of(caller.access)
+    lines = [await _line(caller, automation) for automation in actor.automations]
+    mark = Mark.COLLEAGUE if any(each.author != actor.id for each in actor.automations) else Mark.NONE
+    sources = frozenset([Source("dm", actor.id, "your list of automations", mark)])
+    return Plan("List automations", ready(Result("\n".join(lines) or "There are no automations.", sources)), {})
+
+
+async def _line(caller: Caller, automation: Automation) -> str:
+    """A program and the reason for a failure can quote anything, and have no sources, so they are left out."""
+    author = await name_of(caller.access.directory, principals.user(automation.author))
+    cron = trigger_of(automation).schedule
+    when = f"on the schedule “{cron}”" if cron else f"started by {automation.trigger_kind or 'hand'}"
+    return f"• {automation.name}: {'on' if automation.is_on else 'off'}, {when}, by {author}"

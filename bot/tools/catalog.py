@@ -10,7 +10,12 @@ from bot.tools.tool import Tool
 
 # These two tools of the model's have no effect, and so do not pass the gate.
 HANDOVER, FIND = "continue_in_dm", "find_tools"
-RESERVED_NAMES = (HANDOVER, FIND, "automations_draft", "automations_run")
+# The others are declared above this package, and join the toolbox later.
+RESERVED_NAMES = (
+    *(HANDOVER, FIND, "projects_share"),
+    *("automations_draft", "automations_run", "automations_list", "automations_disable"),
+    *("reminders_set", "reminders_list", "reminders_cancel"),
+)
 
 NOT_SET_UP = {"email": "Email isn't set up. The operator sets BEHALF_SMTP_URL and BEHALF_EMAIL_FROM."}
 

@@ -41,7 +41,7 @@ async def projects_list(caller: Caller, args: Input) -> Plan:
 
 @tool(WORKSPACE, Kind.WRITE)
 async def projects_create(caller: Caller, args: NewProject) -> Plan:
-    """Create a project, private to the person until they share it with /behalf project share."""
+    """Create a project, private to the person until they share it."""
     require_member(caller.access)
     name = new_name(args.name)
 

@@ -1,14 +1,17 @@
 """The built-in tools, so that a test need not be edited for each one that is added."""
 
+from bot.admin.sharing import projects_share
+from bot.automations.reminders.tools import REMINDER_TOOLS
 from bot.automations.tools import automation_tools
 from bot.tools.catalog import built_in_tools
 
 NOT_GRANTED_AT_FIRST = {"slack_post", "slack_dm", "web_fetch", "email_send"}
+ADDED_LATER = [*automation_tools(None, None), *REMINDER_TOOLS, projects_share]
 
 
 def built_in():
     """The facts of each, but for `email_send`, which needs a mail server."""
-    return [tool.facts for tool in (*built_in_tools(None), *automation_tools(None, None))]
+    return [tool.facts for tool in (*built_in_tools(None), *ADDED_LATER)]
 
 
 def granted_at_first():

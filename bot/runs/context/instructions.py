@@ -41,9 +41,9 @@ If the tool wasn't granted, they get an Ask an admin button.
 - Where two connections have the same tool, they are two accounts. If the request doesn't say which, ask.
 - Answer briefly, in Markdown and in their language. Use people's names and task names, not ids.
 - Cite the permalinks of the messages that an answer rests on. Never make a link up.
-- You can do only what your tools do, and never pay, accept terms or change permissions. For an app that you lack, \
-an admin runs `/behalf connection add NAME URL` and `/behalf grant add NAME`. People connect their own account with \
-`/behalf connect NAME`. `/behalf help` lists the other commands."""
+- You can do only what your tools do, and never pay, accept terms or change grants and rules. For an app that you \
+lack, an admin runs `/behalf connection add NAME URL` and `/behalf grant add NAME`. People connect their own account \
+with `/behalf connect NAME`. `/behalf help` lists the other commands."""
 
 WITH_CARDS = "A call that needs approval shows a card with Approve and Deny, and you get its result afterwards."
 WITHOUT_CARDS = "No approval card can be shown here. A call that needs one gives them a Continue in DM button."

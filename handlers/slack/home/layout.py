@@ -9,6 +9,8 @@ from handlers.slack.home.section import Page, Section
 from handlers.slack.home.visit import Location, Visit
 
 SECTIONS = sorted(declared_in(sections, Section), key=lambda each: (each.for_admins, each.position))
+# Slack takes 100 blocks, and the frame needs a few. Beyond this many, the dividers make room.
+SUMMARY_BLOCKS = 94
 
 _everyone, _admins = Section(), Section(for_admins=True)
 
@@ -64,4 +66,5 @@ def _navigation(visit: Visit, page: Page) -> list[Block]:
 async def _summaries(visit: Visit, *, for_admins: bool) -> list[Block]:
     theirs = [each for each in SECTIONS if each.for_admins == for_admins]
     shown = [await visit.call(each.draw_summary) for each in theirs if each.draw_summary]
-    return [block for content in shown if content for block in (*content, blocks.DIVIDER)]
+    divided = [block for content in shown if content for block in (*content, blocks.DIVIDER)]
+    return divided if len(divided) <= SUMMARY_BLOCKS else [block for content in shown for block in content]
