@@ -257,7 +257,8 @@ def _settings(facts: Facts) -> set[Setting]:
     return {
         grant.setting
         for grant in facts.grants
-        if grant.tool == facts.tool.name
+        if grant.tool
+        in (facts.tool.name, facts.tool.name if grant.setting is Setting.ALLOW else facts.tool.restricted_like)
         and (principal.is_in if grant.setting is Setting.ALLOW else principal.might_be_in)(grant.who)
     }
 

@@ -5,13 +5,16 @@ import time
 
 import pytest
 
+from bot.automations import schedule
+from bot.automations.reminders.delivery import Reminders
 from storage import retention
 from storage.transaction import Transaction
 from tests.backups.test_restore import empty
 from tests.harness.model import call, leak, task
 from tests.harness.office import Replies
-from tests.harness.process import Behalf
+from tests.harness.process import Behalf, free_port
 from tests.home.tab import Tab
+from tests.huddles.scenes import attended, end, talk
 from tests.promises.scenes import READ_BUDGET
 
 
@@ -54,7 +57,7 @@ async def test_one_from_a_channel_is_private_and_is_moved_snoozed_and_cancelled(
 
     clock.set("2027-03-25 10:00")
     first = await comes(office, 1)
-    assert (first.channel, first.pings, kept(office)) == (office.slack.dm(priya), [], [])
+    assert (first.channel, first.pings, kept(office)) == (office.slack.dm(priya), set(), [])
     assert (link in first.plain, "about Globex" in first.plain, "late" in first.plain) == (True, True, False)
     await office.dm(priya, "snooze that an hour", remind("2027-03-25T11:00", "Globex"))
     assert link in office.model.prompts[-1].text
@@ -72,13 +75,13 @@ async def test_one_from_a_channel_is_private_and_is_moved_snoozed_and_cancelled(
 async def test_its_text_keeps_its_sources_and_outside_text_sets_none(secretive, clock):
     office, ravi = secretive, secretive.ravi
     await office.slash(office.priya, "project share board @ravi read")
-    turns = READ_BUDGET, remind("2027-03-25T09:00", "CANARY one") + remind("2027-03-25T10:00", "CANARY two")
+    turns = READ_BUDGET, remind("2027-03-25T09:00Z", "CANARY one") + remind("2027-03-25T10:00Z", "CANARY two")
     assert (await office.dm(ravi, "remind me of the budget", *turns)).cards == []
     await office.dm(ravi, "new")
 
     clock.set("2027-03-25 09:00")
     assert "CANARY one" in (await comes(office, 1)).plain
-    assert "the project board" in (await office.dm(ravi, "file that", task("CANARY one"))).cards.text
+    assert "“Budget” in board" in (await office.dm(ravi, "file that", task("CANARY one"))).cards.text
     await office.slash(office.priya, "project unshare board @ravi")
     await office.dm(ravi, "new")
     assert "CANARY" not in (await office.dm(ravi, "list them", call("reminders_list"), leak)).text
@@ -106,8 +109,8 @@ async def test_each_comes_once_whatever_becomes_of_the_server(office, clock, tmp
     clock.set("2027-03-28 08:30")
     await office.start(TEST_CLOCK=clock.path)
     if not office.db.is_sqlite:
-        replica = Behalf(tmp_path, office.behalf.env)
-        replica.start(TEST_CLOCK=clock.path)
+        replica = Behalf(tmp_path, dict(office.behalf.env))
+        replica.start(TEST_CLOCK=clock.path, BEHALF_PORT=free_port())
         request.addfinalizer(replica.kill)
         await office.slack.until(lambda: replica.is_ready, timeout=60)
     assert "This is late. It was for Thursday 25 March 2027 at 09:00" in (await comes(office, 1)).plain
@@ -127,6 +130,36 @@ async def test_each_comes_once_whatever_becomes_of_the_server(office, clock, tmp
     assert len(came(office)) == 2
     clock.set("2027-03-29 14:00")
     assert "late" not in (await comes(office, 3)).plain
+
+
+@pytest.mark.slow
+async def test_a_clock_that_was_ahead_silences_no_repeating_one(office, clock, monkeypatch):
+    await office.dm(office.priya, "reminders_set at=2027-03-25T09:00 text=Standup repeat=daily")
+    clock.set("2031-01-01 12:00")
+    await comes(office, 1)
+
+    clock.set("2027-03-25 12:00")
+    monkeypatch.setattr(schedule, "now", lambda: float(clock.path.read_text()))
+    with office.db.engine.begin() as connection:
+        Reminders(None, None, None).wind_back(Transaction(connection))
+
+    clock.set("2027-03-26 09:00")
+    assert "late" not in (await comes(office, 2)).plain
+
+
+@pytest.mark.slow
+async def test_one_is_set_by_voice_and_an_agent_that_asks_still_does(office):
+    huddle = await attended(office)
+    office.model.on("remind me", remind("2027-03-26T09:00", "Call Dana"))
+    await talk(office, huddle, (office.priya, "Behalf, remind me tomorrow to call Dana"))
+    await end(office, huddle)
+    assert kept(office) == ["Call Dana"]
+
+    await office.slash(office.maya, "agent set default mode ask")
+    card = (await office.dm(office.priya, "move it", remind("2027-03-27T09:00", replaces="dana"))).cards.only
+    assert "Move your reminder to Saturday 27 March 2027 at 09:00" in card.plain
+    await office.press(office.priya, card, "Approve")
+    assert office.query("SELECT text, starts FROM reminders") == [("Call Dana", "2027-03-27T09:00:00")]
 
 
 @pytest.mark.slow

@@ -46,6 +46,7 @@ async def test_sharing_always_asks_and_says_who_gains_what(office):
 async def test_automations_are_listed_and_turned_off_by_whoever_could_by_command(office):
     priya, maya, ravi = office.priya, office.maya, office.ravi
     await turn_on(office, priya, program(step("tasks_list"), name="quiet-exit", when={"schedule": "0 9 * * mon"}))
+    await turn_on(office, priya, program(step("tasks_list"), name="one-off"))
     await turn_on(office, priya, program(step("automations_disable", name="one-off"), name="one-off"))
     await start(office, priya, "one-off")
 

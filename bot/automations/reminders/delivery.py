@@ -5,17 +5,18 @@ import logging
 import re
 import time
 from collections import defaultdict
+from contextlib import suppress
 from datetime import tzinfo
 from functools import partial
 from zoneinfo import ZoneInfo
 
-from bot.access.access import People
+from bot.access.access import Access, People
 from bot.automations import schedule
 from bot.automations.reminders import keeping
 from bot.automations.reminders.times import Repeat, in_words
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks
-from bot.slack.api import SlackUnavailable
+from bot.slack.api import SlackRefused, SlackUnavailable
 from bot.slack.blocks import Block, Span
 from bot.slack.identity import Person
 from bot.slack.outbox import Address, Outbox
@@ -69,7 +70,7 @@ class Reminders:
         async with self._slots:
             try:
                 access = await self._people.access(user_id)
-                shown = await keeping.readable(access, due)
+                shown = await _readable(access, due)
             except NoAccess:
                 await self._db.write(partial(_drop, due))
             except (Problem, SlackUnavailable) as error:
@@ -124,6 +125,15 @@ def hold_back_missed(tx: Transaction) -> list[Reminder]:
         else:
             tx.update(Reminder, *reminder.unchanged, in_doubt=True)
     return missed
+
+
+async def _readable(access: Access, due: list[Reminder]) -> list[Reminder]:
+    """If Slack refuses to say who may read a source, the reminder still comes, without its text."""
+    shown = []
+    for reminder in due:
+        with suppress(SlackRefused):
+            shown += await keeping.readable(access, [reminder])
+    return shown
 
 
 def _follow(person: Person, tx: Transaction) -> None:
