@@ -20,6 +20,7 @@ from bot.errors import Problem
 from bot.huddles.addressing import find_requests
 from bot.huddles.slack_transcript import NoTranscript, slack_transcript
 from bot.reading import Unreadable, convert
+from bot.reading.computing import NoFiles, run_code
 from bot.slack import scopes
 from bot.slack.directory import Directory
 from bot.slack.threads import read_root
@@ -69,6 +70,7 @@ async def examine(huddle: str | None) -> AsyncIterator[Finding]:
         "Model": _model,
         "Mail": _mail,
         "Files": _files,
+        "Python": _python,
     }
     if settings.behalf_traces:
         checks["Traces"] = _traces
@@ -185,6 +187,17 @@ async def _files(_settings: Settings, _session: aiohttp.ClientSession) -> str:
             "and check that it may start a process with 1 GB of memory."
         )
     return "The reader reads a document, a text, a picture and a scanned PDF."
+
+
+async def _python(_settings: Settings, _session: aiohttp.ClientSession) -> str:
+    with suppress(OSError):
+        outcome = await run_code("print(read_table(write_table('sample.xlsx', [{'n': 6 * 7}])))", NoFiles())
+        if outcome.printed == "[{'n': 42}]\n":
+            return "The runner runs code, and writes and reads a workbook."
+    raise StartupError(
+        "The runner failed on a sample. Install Behalf again with its dependencies, "
+        "and check that it may start the program `monty`, which pydantic-monty puts beside Python."
+    )
 
 
 async def _traces(_settings: Settings, _session: aiohttp.ClientSession) -> str:

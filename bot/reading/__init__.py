@@ -12,7 +12,7 @@ from bot.reading.converter.formats import claimed_format
 from bot.reading.converter.result import Image, Reading, Unreadable
 from bot.slots import Slots, asker
 
-__all__ = ["FILE_BYTES", "Image", "Reading", "Unreadable", "can_read", "convert"]
+__all__ = ["FILE_BYTES", "Image", "Reading", "Unreadable", "can_read", "convert", "start_program"]
 
 FILE_BYTES = 50 * 2**20
 SECONDS = 30
@@ -20,7 +20,6 @@ CPU_SECONDS = 15
 MEMORY_BYTES = 2**30
 TOO_HARD = "It takes too much time or memory to read."
 
-_COMMAND = (sys.executable, "-E", "-s", "-m", "converter")
 _CONVERTERS = Slots(3)
 
 
@@ -46,13 +45,19 @@ async def convert(
     return Reading(output.read().decode(), pictures, head["shape"], head["caveat"])
 
 
-async def _run_converter(given: bytes) -> bytes:
+async def start_program(module: str) -> asyncio.subprocess.Process:
+    """Starts a program of the `converter` package, in a process group of its own and without Behalf's environment."""
+    command, folder = (sys.executable, "-E", "-s", "-m", module), Path(__file__).parent
     pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
     # Some builds of Python do not start without it.
     environment = {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
-    process = await asyncio.create_subprocess_exec(
-        *_COMMAND, cwd=Path(__file__).parent, stdin=pipe, stdout=pipe, stderr=nowhere, env=environment
+    return await asyncio.create_subprocess_exec(
+        *command, cwd=folder, stdin=pipe, stdout=pipe, stderr=nowhere, env=environment, start_new_session=True
     )
+
+
+async def _run_converter(given: bytes) -> bytes:
+    process = await start_program("converter")
     try:
         with suppress(TimeoutError):
             async with asyncio.timeout(SECONDS):
