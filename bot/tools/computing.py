@@ -9,8 +9,8 @@ from pydantic import Field
 
 from bot.reading.computing import Given, Outcome, run_code
 from bot.slack.files import stored_file
+from bot.slack.uploads import bytes_of
 from bot.tools.attachments import access_attachment
-from bot.tools.slack_files import bytes_of
 from bot.tools.tool import Caller, Input, NewFile, Plan, Remote, Result, tool
 from policy.facts import WORKSPACE, Kind
 from storage.attachments import Attachment, within_reach_of

@@ -21,7 +21,7 @@ async def test_all_is_well_beside_a_running_server(office):
 
     assert faults_in(finished) == []
     subjects = [line.partition(":")[0].removeprefix("ok    ") for line in finished.output.splitlines()]
-    assert subjects == ["Bot token and scopes", "Events", "Database", "Model", "Mail", "Files"]
+    assert subjects == ["Bot token and scopes", "Events", "Database", "Model", "Mail", "Files", "Python"]
     assert (office.slack.mail, office.slack.bot_messages) == ([], [])
 
 

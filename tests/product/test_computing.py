@@ -48,7 +48,7 @@ write_table("sales.xlsx", [{"region": name, "total": total} for name, total in t
     assert "Done." in told.in_(office.launch).text and "I read only" not in told.text and not told.cards
 
     again = python("print(read_table('sales-2.xlsx'), len(read_table('sales.xlsx')))")
-    await office.mention(office.priya, office.launch, "again", again, thread=told.in_(office.launch)[0].thread)
+    await office.mention(office.priya, office.launch, "again", again, thread=office.last_said)
     expected = "[{'region': 'North', 'total': 6247500}, {'region': 'South', 'total': 6250000}] 5000"
     assert expected in office.model.prompts[-1].results[0]
 

@@ -150,12 +150,13 @@ def run(code: str, zone: str, limits: dict[str, int], desk: Desk) -> str:
 
 def _explained(error: MontyRuntimeError | MontySyntaxError, limits: dict[str, int]) -> str:
     places = [f"Line {each.line}: {(each.source_line or '').strip()[:200]}" for each in error.traceback()]
-    advice = {
+    hints: dict[type, str] = {
         TimeoutError: f"The limit is {limits['code_seconds']} seconds.",
         MemoryError: f"The limit is {limits['code_bytes'] // 2**20} MB.",
         ModuleNotFoundError: f"There are {MODULES}.",
         PermissionError: "There are no files. Use read_text, read_table, write_text and write_table.",
-    }.get(type(error.exception()), "")
+    }
+    advice = hints.get(type(error.exception()), "")
     return "\n".join(
         filter(None, [error.display("type-msg")[:ERROR_CHARACTERS], advice, *[*dict.fromkeys(places)][-4:]])
     )

@@ -136,7 +136,7 @@ def from_json(text: str, wanted: object, notes: list[str]) -> list[dict[str, obj
         return None
     if all(isinstance(each, list) for each in values):
         values = [[item for each in values for item in each]]
-    top = values[0] if len(values) == 1 else values
+    top: Any = values[0] if len(values) == 1 else values
     lists = dict(_lists_in(top, ""))
     if not lists:
         if isinstance(top, dict):
