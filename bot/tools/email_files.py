@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks
 from bot.slack.files import download
+from bot.slack.uploads import bytes_to_send
 from bot.tools.attachments import access_named
-from bot.tools.slack_files import bytes_of, name_of
+from bot.tools.slack_files import name_of
 from bot.tools.tool import Caller
 from bot.wording import counted, one_line, quoted, some
 from policy.sources import Sources
@@ -78,7 +79,7 @@ async def _enclosure(caller: Caller, reference: str, room: int) -> Enclosure:
         origin = (
             f"made by me from {some(sorted({each.label for each in sources}), at_most=4)}" if sources else "made by me"
         )
-        data = await bytes_of(services.db, services.api, found)
+        data = await bytes_to_send(services.db, services.api, found)
     else:
         name, sources, origin = found.file.name, frozenset([found.source]), f"which is {found.source.label}"
         if not await caller.access.may_read(sources):
