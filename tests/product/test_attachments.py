@@ -93,7 +93,7 @@ async def test_each_unread_file_is_named_once_with_its_cause_and_costs_no_card(o
         assert f"I couldn't read “{name}”. {cause}" in told[0].plain
         assert cause in office.model.prompts[0].text and name not in office.model.prompts[0].text
     assert office.tasks() == ["Bug"]
-    assert (await office.dm(office.priya, "thanks")).only.plain == "OK."
+    assert (await office.dm(office.priya, "thanks")).only.plain == "OK.\nNothing was changed by this request."
 
 
 def read_on(prompt):

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from bot.attachments import left_unread
 from bot.connections.apps.definitions import words_in
 from bot.tools.catalog import HANDOVER
+from bot.tools.computing import python_run
 from bot.wording import clip, counted, one_line
 from policy.facts import WORKSPACE
 from storage.content import Excerpt, Picture
@@ -77,7 +78,9 @@ async def _could_seem_changed(db: Database, run: Run, calls: list[Call]) -> bool
 def _troubles(run: Run, calls: list[Call]) -> list[str]:
     urgent, notes = warnings(run, calls), []
     for call in calls:
-        corrected = call.end_reason is EndReason.BAD_INPUT and _was_put_right(call, calls)
+        # Bad input, and code that fails, are for the model to mend. Once it has, nothing is lacking.
+        is_mendable = call.end_reason is EndReason.BAD_INPUT or call.tool == python_run.name
+        corrected = is_mendable and _was_put_right(call, calls)
         if call.state is CallState.UNKNOWN:
             urgent.append(f"⚠️ {call.result}")
         elif call.state in (CallState.REFUSED, CallState.FAILED) and call.tool != HANDOVER and not corrected:
