@@ -39,7 +39,9 @@ def _decoded(given: object) -> object:
     with suppress(ValueError, RecursionError):
         if isinstance(decoded := json.loads(given), list | dict):
             return decoded
-    return given.split(",")
+    # A typed command loses its inner quotes, and only a flat list can still be read without them.
+    flat = given.strip().removeprefix("[").removesuffix("]") if given.lstrip().startswith("[") else given
+    return given if any(sign in flat for sign in "[{") else flat.split(",")
 
 
 class Charting(Input):

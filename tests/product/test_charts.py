@@ -45,6 +45,7 @@ def test_series_are_taken_in_every_natural_shape(series, read):
         ({"series": [1, 2, 3]}, "3 values for 2 labels"),
         *(({"series": [1, bad]}, "“b” has") for bad in (float("nan"), "inf", "1e999", None, True, "1,200", 10**400)),
         ({"series": []}, "Give series as"),
+        ({"series": "[{name:EU,values:[1,2]}]"}, "Give series as"),
         ({"series": [{"name": "EU"}]}, "no list of values"),
         ({"series": [1, -2], "kind": "pie"}, "no negative"),
         ({"series": [0, 0], "kind": "pie"}, "one above zero"),
@@ -83,6 +84,10 @@ def test_the_largest_charts_fit_their_messages_drawn_or_plain():
     for message in blocks.batches(content * 3):
         checked_message({"blocks": message})
     assert blocks.text_of(blocks.plain_form(content[0])).count("-123456789.12345") == 240
+
+
+def test_a_typed_list_that_lost_its_quotes_keeps_no_brackets():
+    assert chart("[1,2]", "[a, b]").labels == ("a", "b")
 
 
 def test_a_program_gets_the_values_as_text():
