@@ -1,3 +1,4 @@
+import aiohttp
 import pytest
 
 from bot import parts
@@ -5,7 +6,10 @@ from bot.errors import Problem
 from bot.slack import blocks, charts
 from bot.tools.charts import Charting, chart_from, chart_show
 from sandbox.content.validation import checked_message
+from tests.api.client import Client
+from tests.automations.scenes import program, start, turn_on
 from tests.harness.model import call
+from tests.harness.process import free_port
 
 
 def chart(series, labels=("a", "b"), kind="bar", title="Sales"):
@@ -110,3 +114,20 @@ async def test_a_chart_of_private_figures_goes_by_dm_and_share_posts_it(secretiv
     assert asked.in_(office.general).only.plain == "I've answered you in a DM."
     for (block,) in (drawn([answer]), drawn(shared.in_(office.general))):
         assert block["chart"]["segments"] == [{"label": "CANARY", "value": 3}, {"label": "<!here>", "value": 1}]
+
+
+@pytest.mark.slow
+async def test_a_chart_reaches_an_automations_channel_and_a_program(migrated, unstarted):
+    office = unstarted
+    await office.start(BEHALF_PORT=free_port())
+    turns = (call("chart_show", kind="line", title="Sales", labels=["May"], series=[4321]), "Here it is.")
+    await turn_on(office, office.priya, program("Plot", reply_in="launch"))
+    office.model.on("Plot", *turns)
+
+    posted = (await start(office, office.priya)).in_(office.launch).only
+    async with aiohttp.ClientSession() as http:
+        client = Client(office, http, await office.slash(office.priya, "key create api"))
+        answer = (await client.run("go", *turns))["answer"]
+
+    assert [block["type"] for block in posted.blocks] == ["rich_text", "data_visualization", "context"]
+    assert "May  4321" in answer
