@@ -121,7 +121,7 @@ async def test_a_guess_is_a_read_and_small_edits_add_up_to_a_card(office):
     assert content(office).strip() == parts[2]
 
 
-async def test_what_restricts_writing_or_reading_a_document_restricts_editing_it(office):
+async def test_what_restricts_writing_a_document_restricts_editing_it(office):
     await office.dm(office.priya, "write it", write("one"))
     typed = "docs_edit project=general title=Plan old=one new=two"
 
@@ -155,6 +155,7 @@ async def test_an_assignee_hears_of_each_change_and_of_its_undo(office):
 
 @pytest.mark.slow
 async def test_sixty_changes_are_one_message_and_one_undo(office):
+    await office.slash(office.maya, "limit set steps 200")
     first, *rest = (call("tasks_create", project="general", title=f"Job {n}", assignee="Ravi") for n in range(60))
     made = await office.dm(office.priya, "add them", sum(rest, first), "Done.")
     assert made.in_(office.slack.dm(office.ravi)).only.plain.count("assigned you") == 60

@@ -30,12 +30,12 @@ async def test_a_hidden_tool_is_refused_then_becomes_a_card_in_the_dm(mailing):
     turns = [task("Once") + mail(), "Not here.", task("Once"), "All done."]
     offer = (await office.mention(office.priya, office.launch, "add and mail", *turns)).only
     as_first_shown = offer.snapshot()
-    assert offer.buttons == ["Continue in DM", "Details"]
+    assert offer.buttons == ["Continue in DM", "Undo", "Details"]
 
     assert "Only the person who asked" in await office.press_in_vain(office.ravi, offer, "Continue in DM")
     card = (await office.press(office.priya, offer, "Continue in DM")).in_(dm).cards.only
     assert "already used" in await office.press_in_vain(office.priya, as_first_shown, "Continue in DM")
-    assert offer.buttons == ["Details"]
+    assert offer.buttons == ["Undo", "Details"]
     assert office.slack.mail == []
 
     outcome = (await office.press(office.priya, card, "Approve")).in_(dm).only

@@ -15,10 +15,10 @@ async def channel(request, office):
     return office.slack.channels[request.param]
 
 
-def answer_in_place(office, replies, channel):
+def answer_in_place(office, replies, channel, *buttons):
     answer = replies.in_(channel).only
     assert answer.thread_ts == (office.last_said.thread_ts or office.last_said.ts)
-    assert replies.buttons == ["Details"]
+    assert replies.buttons == [*buttons, "Details"]
     return answer.plain
 
 
@@ -34,7 +34,9 @@ async def test_add_a_task_for_a_colleague(office, channel):
 
     today = datetime.now(ZoneInfo(office.maya.tz)).date()
     friday = today + timedelta((4 - today.weekday()) % 7)
-    assert f"launch-1: Press kit — for Priya Nair, due Fri {friday}" in answer_in_place(office, replies, channel)
+    assert f"launch-1: Press kit — for Priya Nair, due Fri {friday}" in answer_in_place(
+        office, replies, channel, "Undo"
+    )
     assert "Maya Chen assigned you launch-1: Press kit" in replies.in_(office.slack.dm(office.priya)).text
 
 
@@ -50,7 +52,7 @@ async def test_make_a_task_from_a_thread(office, channel):
         thread=root,
     )
 
-    assert "Created launch-1" in answer_in_place(office, replies, channel)
+    assert "Created launch-1" in answer_in_place(office, replies, channel, "Undo")
     assert 'Priya Nair (@priya): "The pricing page has a typo"' in office.model.prompts[0].text
     assert 'use the project "here"' in office.model.prompts[0].text
 

@@ -10,6 +10,7 @@ from bot.jobs import Jobs
 from bot.models.meter import spent
 from bot.runs.answer_files import Contents, files_as_text
 from bot.runs.buttons.share import share_back
+from bot.runs.buttons.undo import offer_undo_on_card, show_undo_outcome
 from bot.runs.conversations import asks_a_question
 from bot.runs.replies.delivery import Reply, deliver
 from bot.runs.replies.destination import Destination, destination_of
@@ -104,7 +105,12 @@ class Answers:
 
     async def end_quietly(self, run: Run) -> None:
         """End a run without an answer, because its cards already say how it ended."""
-        await self._db.write(lambda tx: self._end(tx, run, Answer("")))
+
+        def commit(tx: Transaction) -> None:
+            if self._end(tx, run, Answer("")):
+                offer_undo_on_card(tx, self._outbox, run)
+
+        await self._db.write(commit)
 
     async def _made_as_text(self, run: Run, calls: list[Call]) -> list[str]:
         """What the calls hand back, for a program. An automation's reply shows it as any answer does."""
@@ -129,4 +135,5 @@ class Answers:
             why = clip(ending.text.partition("\n")[0], 200)
             record(tx, "request", run, outcome=ending.status, why=why, is_refusal=ending.is_refusal)
             self._approvals.withdraw_open(tx, run)
+        show_undo_outcome(tx, self._outbox, run)
         return True
