@@ -19,3 +19,7 @@ class OutcomeUnknown(Problem):
 
 class RequestRefused(Problem):
     """A model's provider turned a request down, and might take it with less in it."""
+
+
+class ContextTooLong(Problem):
+    """A request holds more than the model can read."""

@@ -77,6 +77,11 @@ def reopen(tx: Transaction, call: Call) -> bool:
     return _move(tx, call, CallState.WAITING if call.approval else CallState.PROPOSED)
 
 
+def take_up(tx: Transaction, run: Run, call: Call) -> bool:
+    """Give a call that never started to the run that carries its own on. It is decided anew, with no approval."""
+    return _move(tx, call, CallState.PROPOSED, run=run.id, end_reason=None, parts=(), approval=None, fingerprint=None)
+
+
 def end(tx: Transaction, run: Run, call: Call, reason: EndReason, result: Result) -> bool:
     """Store the result, and add its sources to the run's. False if the call has been moved meanwhile."""
     return _end(tx, run, call, STATES[reason], reason, result)

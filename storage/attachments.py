@@ -49,7 +49,8 @@ class Blob(Base):
 def within_reach_of(run: Run) -> sa.ColumnElement[bool]:
     """The attachments of this person's runs in the conversation, and of the runs that those continue."""
     theirs = (Run.conversation == run.conversation, Run.principal == run.principal)
-    return Attachment.run.in_(sa.union(sa.select(Run.id).where(*theirs), sa.select(Run.parent).where(*theirs)))
+    in_reach = Attachment.run.in_(sa.union(sa.select(Run.id).where(*theirs), sa.select(Run.parent).where(*theirs)))
+    return in_reach | Attachment.run.in_(run.lineage)
 
 
 def names_for(tx: Transaction, run: Run) -> list[str]:

@@ -61,6 +61,8 @@ class Continuation:
     run: str
     earlier: tuple[str, ...] = ()
     """The runs which that one carried on in its turn, oldest first."""
+    after_limit: bool = False
+    """It gets steps, tokens and time afresh."""
     kind: Literal["continuation"] = "continuation"
 
 

@@ -39,8 +39,8 @@ class Agent(Base):
     guidance: Mapped[str] = mapped_column(default="")
     """What the admins tell auto mode's reviewer."""
     approvers: Mapped[Json | None] = mapped_column(default=None)
-    max_steps: Mapped[int] = mapped_column(default=50)
-    max_tokens: Mapped[int] = mapped_column(default=500_000)
+    max_steps: Mapped[int] = mapped_column(default=200)
+    max_tokens: Mapped[int] = mapped_column(default=3_000_000)
     max_seconds: Mapped[int] = mapped_column(default=900)
     max_cost: Mapped[float | None] = mapped_column(default=None)
     max_daily_cost: Mapped[float | None] = mapped_column(default=None)

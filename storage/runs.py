@@ -55,7 +55,7 @@ class Run(Base):
     origin: Mapped[Origin] = mapped_column(TypedJson(Origin))
     reply_to: Mapped[ReplyTo] = mapped_column(TypedJson(ReplyTo))
     parent: Mapped[str | None] = mapped_column(default=None)
-    """The run that it continues, or the firing of which it is a step."""
+    """The first of the runs that it continues, or the firing of which it is a step."""
     surface: Mapped[Surface]
     agent: Mapped[str]
     conversation: Mapped[str]
@@ -130,7 +130,8 @@ class Run(Base):
     @property
     def lineage(self) -> list[str]:
         """The runs whose turns and calls count as this one's, oldest first."""
-        return [self.origin.run, self.id] if isinstance(self.origin, Continuation) else [self.id]
+        origin = self.origin
+        return [*origin.earlier, origin.run, self.id] if isinstance(origin, Continuation) else [self.id]
 
 
 class ProgressMessage(Base):
@@ -243,6 +244,8 @@ class Call(Base):
     """A warning that the person is shown, whatever the model says."""
     withheld: Mapped[bool] = mapped_column(default=False)
     """Its result is a list that left out something which the asker may see but the channel may not."""
+    set_aside: Mapped[bool] = mapped_column(default=False)
+    """Its long input and result have left the model's context."""
     before: Mapped[Json | None] = mapped_column(default=None)
     undo: Mapped[UndoStep | None] = mapped_column(TypedJson(UndoStep), default=None)
 

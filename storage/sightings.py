@@ -30,7 +30,8 @@ class Seen(NamedTuple):
     field: str
     is_current: bool
     is_write: bool
-    run: str
+    run: str | None
+    """It is `None` once the turn's long results have left that run's context."""
 
 
 def add(tx: Transaction, run: Run, call: Call, things: dict[str, Json]) -> None:
@@ -55,9 +56,11 @@ def compare(tx: Transaction, person: str, within: Run | None, call: Call | None,
     if call:
         # The model sees a read's result only after its whole turn, so reads of the same turn do not count.
         where.append((Sighting.turn < call.turn) | ((Sighting.turn == call.turn) & Sighting.is_write))
-    latest = (
-        sa.select(fields, Sighting.is_write, Sighting.run).where(*where).order_by(Sighting.id.desc()).limit(REMEMBERED)
+    has_left = sa.exists().where(
+        Call.run.in_(within.lineage if within else []), Call.turn == Sighting.turn, Call.set_aside
     )
+    columns = sa.select(fields, Sighting.is_write, sa.case((~has_left, Sighting.run)))
+    latest = columns.where(*where).order_by(Sighting.id.desc()).limit(REMEMBERED)
     current = _digests(now)
     return [
         Seen(name, seen[name] == current[name], is_write, run)

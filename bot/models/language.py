@@ -14,7 +14,7 @@ from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from bot.errors import Problem, RequestRefused
+from bot.errors import ContextTooLong, Problem, RequestRefused
 from bot.models.pictures import with_pictures
 from bot.telemetry import MODEL_FAILURES, watched
 
@@ -67,6 +67,8 @@ class LanguageModel:
             log.warning("The model failed: %s %s", type(error).__name__, getattr(error, "status_code", ""))
             known = (text for kind, text in _EXPLANATIONS if isinstance(error, kind))
             told = next(known, "The model didn't give a usable answer. Try again in a moment.")
+            if isinstance(error, exceptions.ModelContextWindowExceededError):
+                raise ContextTooLong(told) from error
             raise (RequestRefused if isinstance(error, _MAY_BE_THE_REQUEST) else Problem)(told) from error
 
 

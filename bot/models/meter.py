@@ -13,11 +13,11 @@ from bot.access.policies import Policy
 from bot.errors import Problem
 from bot.models.models import Models, Tokens
 from bot.outages import outlasting_outages
-from bot.wording import dollars
+from bot.wording import counted, dollars
 from storage import spending
 from storage.base import new_id
 from storage.database import Database, Outage
-from storage.policies import DEFAULT_AGENT, needs_price
+from storage.policies import DEFAULT_AGENT, Agent, needs_price
 from storage.runs import Run
 from storage.transaction import Transaction
 
@@ -29,8 +29,17 @@ CHARACTERS_PER_TOKEN = 4
 
 
 class LimitReached(Problem):
+    """A limit on steps, tokens or time, which Continue gives afresh."""
+
     def __init__(self, limit: str) -> None:
-        super().__init__(f"I stopped at the limit of {limit} for one request. Ask for less at once.")
+        super().__init__(f"I stopped at the limit of {limit} for one request.")
+
+
+class CostReached(LimitReached):
+    """A limit on cost, which nothing passes."""
+
+    def __init__(self, told: str) -> None:
+        Problem.__init__(self, told)
 
 
 @dataclass
@@ -69,10 +78,8 @@ class Meter:
             raise Problem("No model is set up any more, so I can't finish this.")
         if needs_price(agent, policy.agent(DEFAULT_AGENT)):
             self.models.require_price(policy.prices, model.name)
+        await check_costs(self._db, policy, run)
         check_limits(policy, run, more_steps=1)
-        daily = policy.daily_limit(agent)
-        if daily and await self._db.read(lambda tx: spending.today(tx, run.principal)) >= daily:
-            raise Problem(f"I stopped at your daily limit of {dollars(daily)} of cost. It starts anew at midnight UTC.")
 
         charge = partial(self._charge, policy, run, model.name)
         prompt = [instructions, tools, *(each.parts for each in messages)]
@@ -85,11 +92,11 @@ class Meter:
                 with suppress(Outage):
                     await charge(Tokens(_estimated(prompt), 0), patience=0)
             if isinstance(ending, TimeoutError):
-                raise LimitReached(_working_time(agent.max_seconds)) from None
+                raise LimitReached(working_time(agent.max_seconds)) from None
             raise
 
-        if (usage := response.usage).total_tokens:
-            await charge(Tokens(*(getattr(usage, name) for name in Tokens._fields)))
+        if response.usage.total_tokens:
+            await charge(tokens_of(response))
         else:
             # A server that reports no usage must not switch the limits off.
             await charge(Tokens(_estimated(prompt), _estimated(response.parts)))
@@ -98,7 +105,7 @@ class Meter:
     async def _charge(self, policy: Policy, run: Payer, model: str, tokens: Tokens, patience: float = math.inf) -> None:
         """Store the cost at once, so that no stop or crash makes a turn free. By default this outlasts an outage."""
         run.steps += 1
-        run.tokens += tokens.input_tokens + tokens.output_tokens
+        run.tokens += tokens.fresh
         if cost := self.models.cost_of(policy.prices, model, tokens):
             run.cost += cost
             charge_id = new_id()
@@ -113,6 +120,10 @@ class Meter:
             # Waiting out an outage is not working time.
             if run.working_since:
                 run.working_since += time.monotonic() - began
+
+
+def tokens_of(response: "ModelResponse") -> Tokens:
+    return Tokens(*(getattr(response.usage, name) for name in Tokens._fields))
 
 
 def _estimated(content: object) -> int:
@@ -133,22 +144,35 @@ def spent(run: Payer) -> dict[str, object]:
     return {"steps": run.steps, "tokens": run.tokens, "cost": run.cost, "seconds": worked(run)}
 
 
+async def check_costs(db: Database, policy: Policy, run: Payer) -> None:
+    agent = policy.agent(run.agent)
+    _check_cost(agent, run)
+    daily = policy.daily_limit(agent)
+    if daily and await db.read(lambda tx: spending.today(tx, run.principal)) >= daily:
+        raise CostReached(f"I stopped at your daily limit of {dollars(daily)} of cost. It starts anew at midnight UTC.")
+
+
+def _check_cost(agent: Agent, run: Payer) -> None:
+    if agent.max_cost and run.cost >= agent.max_cost:
+        limit = f"{dollars(agent.max_cost)} of cost"
+        raise CostReached(f"I stopped at the limit of {limit} for one request. Only an admin can raise it.")
+
+
 def check_limits(policy: Policy, run: Payer, *, more_steps: int) -> None:
     agent = policy.agent(run.agent)
+    _check_cost(agent, run)
     if run.steps + more_steps > agent.max_steps:
-        raise LimitReached(f"{agent.max_steps:,} steps")
+        raise LimitReached(counted(agent.max_steps, "step"))
     if run.tokens >= agent.max_tokens:
-        raise LimitReached(f"{agent.max_tokens:,} tokens")
-    if agent.max_cost and run.cost >= agent.max_cost:
-        raise LimitReached(f"{dollars(agent.max_cost)} of cost")
+        raise LimitReached(counted(agent.max_tokens, "token"))
     check_time(policy, run)
 
 
 def check_time(policy: Policy, run: Payer) -> None:
     """Time is the one limit that calls use up, so the gate checks it before each call."""
     if worked(run) >= (seconds := policy.agent(run.agent).max_seconds):
-        raise LimitReached(_working_time(seconds))
+        raise LimitReached(working_time(seconds))
 
 
-def _working_time(seconds: int) -> str:
+def working_time(seconds: int) -> str:
     return f"{seconds:,} seconds of working time"

@@ -12,13 +12,25 @@ if TYPE_CHECKING:
     from bot.models.language import LanguageModel
 
 MILLION = 1_000_000
+CACHE_READ_SHARE = 0.1
+"""The share of an admin's input price that a cache read costs, as with most providers."""
 
 
 class Tokens(NamedTuple):
     input_tokens: int
+    """For every provider, pydantic-ai includes here the tokens that were read from a cache or written to it."""
     output_tokens: int
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+
+    @property
+    def cached(self) -> int:
+        """A server that reports more cache reads than input has left them out of its input already."""
+        return self.cache_read_tokens if self.cache_read_tokens <= self.input_tokens else 0
+
+    @property
+    def fresh(self) -> int:
+        return self.input_tokens - self.cached + self.output_tokens
 
 
 @dataclass(frozen=True)
@@ -62,7 +74,8 @@ class Models:
     def cost_of(self, prices: Mapping[str, Price], name: str, tokens: Tokens) -> float | None:
         """The cost in US dollars, by an admin's price or else by genai-prices. It is `None` if neither has one."""
         if price := prices.get(name):
-            return (tokens.input_tokens * price.input + tokens.output_tokens * price.output) / MILLION
+            read = tokens.input_tokens - tokens.cached + tokens.cache_read_tokens * CACHE_READ_SHARE
+            return (read * price.input + tokens.output_tokens * price.output) / MILLION
         # On a server of the operator's own, a familiar name says nothing about the price.
         if self.url:
             return None

@@ -10,8 +10,9 @@ from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
 from bot.gate.gate import Gate
 from bot.interrupts import Interrupts, Stopped
-from bot.models.meter import spent, start_clock
+from bot.models.meter import LimitReached, spent, start_clock
 from bot.models.models import Models
+from bot.runs import limits
 from bot.runs.agents import agent_for
 from bot.runs.context import prompt
 from bot.runs.context.contexts import Contexts
@@ -74,7 +75,7 @@ class Runner:
         async with self.progress.showing(state):
             try:
                 try:
-                    answer = await self._work(state, paid)
+                    answer = await self._work_to_limit(state, paid)
                 except Problem as problem:
                     answer = Answer(str(problem), RunStatus.FAILED, is_refusal=isinstance(problem, NoAccess))
                 if answer:
@@ -87,6 +88,12 @@ class Runner:
                 log.exception("Run %s broke off", run.id)
                 await self.answers.give_up(run, BROKE)
         self.turns.forget(run.id)
+
+    async def _work_to_limit(self, state: RunState, paid: PaidTurn | None) -> Answer | None:
+        try:
+            return await self._work(state, paid)
+        except LimitReached as reached:
+            return await self.turns.stop_at(state, reached)
 
     async def _work(self, state: RunState, paid: PaidTurn | None) -> Answer | None:
         """Go on until there is an answer. Returns `None` if the run waits, or has ended without one."""
@@ -102,9 +109,11 @@ class Runner:
                 return None
             if answer := await self._read_request(state, access):
                 return answer
+        await self.turns.take_up(state)
+        meanwhile = await limits.changes_meanwhile(self.db, run)
         while True:
             await self.turns.answer_own_tools(state)
-            await self.gate.settle(run, state.calls)
+            await self.gate.settle(run, [*meanwhile, *state.calls])
             calls = state.own_calls
             if not run.is_open:
                 return None
@@ -143,7 +152,7 @@ class Runner:
         has_model = self.models.name_for(access.policy.agent(run.agent)) is not None
         if command := parse_typed(run.text, catalog):
             run.kind = RequestKind.COMMAND
-            await self.contexts.leave_out_files(run, access)
+            await self.contexts.leave_out_files(run, access, *command)
             await self.turns.propose(state, calling(Proposal(*command)), access.policy)
         elif not has_model and isinstance(run.origin, FromSpeech):
             return Answer(f"No model is set up, so I only run typed commands, such as {EXAMPLE}")

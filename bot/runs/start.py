@@ -24,18 +24,9 @@ SURFACES = {
     origins.FromClient: Surface.MCP,
     origins.FromForm: Surface.INLINE,
 }
-CARRIED_ON = (
-    "kind",
-    "context",
-    "sources",
-    "inherited",
-    "excerpts",
-    "pictures_refused",
-    "steps",
-    "tokens",
-    "cost",
-    "seconds",
-)
+CARRIED_ON = ("kind", "context", "sources", "inherited", "excerpts", "pictures_refused", "cost")
+# These start afresh after a limit.
+EFFORT = ("steps", "tokens", "seconds")
 
 
 @dataclass(frozen=True)
@@ -83,8 +74,9 @@ class Ended:
     outcome: list[Block] | None = None
 
 
-def continuing(began: Run, key: str) -> Request:
-    return Request(key, began.principal, origins.Continuation(began.id), began.text, agent=began.agent)
+def continuing(began: Run, key: str, *, after_limit: bool = False) -> Request:
+    origin = origins.Continuation(began.id, tuple(began.lineage[:-1]), after_limit)
+    return Request(key, began.principal, origin, began.text, agent=began.agent)
 
 
 def start_run(tx: Transaction, jobs: Jobs, request: Request, ended: Ended | None = None) -> Run:
@@ -98,9 +90,11 @@ def start_run(tx: Transaction, jobs: Jobs, request: Request, ended: Ended | None
     if isinstance(origin, origins.FromStep):
         run.status, run.parent = RunStatus.RUNNING, origin.firing
     if isinstance(origin, origins.Continuation):
-        run.status, run.parent, began = RunStatus.RUNNING, origin.run, tx.one(Run, origin.run)
-        for name in CARRIED_ON:
+        run.status, run.parent, began = RunStatus.RUNNING, run.lineage[0], tx.one(Run, origin.run)
+        for name in CARRIED_ON if origin.after_limit else CARRIED_ON + EFFORT:
             setattr(run, name, getattr(began, name))
+        if run.channel:
+            run.surface = began.surface
     if ended:
         run.status, run.outcome = ended.status, ended.outcome
         run.answer, run.expects_reply = ended.question, ended.question is not None

@@ -3,7 +3,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import cast
 
 from pydantic_ai.messages import (
     ModelMessage,
@@ -15,12 +16,12 @@ from pydantic_ai.messages import (
 )
 
 from bot.models.pictures import reference_to
-from bot.parts import as_text
+from bot.runs.context import shrinking
 from bot.tools.tool import UNPARSED
 from bot.wording import clip
 from storage.base import Json, new_id
 from storage.content import Picture
-from storage.runs import ApprovedStep, Call, CallState, Run, Turn, calls_of, count_turns, turns_of
+from storage.runs import ApprovedStep, Call, CallState, EndReason, Run, Turn, calls_of, count_turns, turns_of
 from storage.transaction import Transaction
 
 STILL_OPEN = "Not run yet: it is waiting for the person to press Approve or Deny on a card."
@@ -42,7 +43,8 @@ class RunState:
     run: Run
     turns: list[Turn]
     calls: list[Call]
-    """These include the calls of the run that this one continues."""
+    """These include the calls of the runs that this one continues."""
+    _responses: dict[str, ModelResponse] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def load(cls, tx: Transaction, run: Run) -> "RunState":
@@ -62,6 +64,17 @@ class RunState:
     @property
     def own_calls(self) -> list[Call]:
         return [call for call in self.calls if call.run == self.run.id]
+
+    @property
+    def put_off(self) -> list[Call]:
+        """The calls that a limit kept from starting."""
+        return [call for call in self.calls if call.end_reason is EndReason.RUN_ENDED]
+
+    def response_of(self, turn: Turn) -> ModelResponse:
+        """Each is parsed once, though every later turn sends it again."""
+        if turn.id not in self._responses:
+            self._responses[turn.id] = cast(ModelResponse, parsed(turn.response)[0])
+        return self._responses[turn.id]
 
     def is_overtaken(self, tx: Transaction) -> bool:
         """Whether another server has added a turn, which happens if this server was frozen or cut off."""
@@ -91,13 +104,14 @@ class RunState:
         results: defaultdict[str, list[ToolReturnPart]] = defaultdict(list)
         for call in self.calls:
             waiting = NOT_CONNECTED if call.state is CallState.CONNECTING else STILL_OPEN
-            result = waiting if call.is_open else " ".join(filter(None, [as_text(call.parts), call.warning]))
+            result = waiting if call.is_open else " ".join(filter(None, [shrinking.result_of(call), call.warning]))
             pictures = [reference_to(part) for part in call.parts if isinstance(part, Picture)]
             content = [result, *pictures] if pictures else result
             results[call.turn].append(ToolReturnPart(call.tool, content, call.model_call_id))
         messages: list[ModelMessage] = [ModelRequest.user_text_prompt(self.run.text)]
+        aside = {call.model_call_id: call for call in self.calls if call.set_aside}
         for turn in self.turns:
-            messages += [*parsed(turn.response), ModelRequest(results[turn.id])]
+            messages += [shrinking.with_short_inputs(self.response_of(turn), aside), ModelRequest(results[turn.id])]
         return messages
 
     def messages(self) -> list[ModelMessage]:

@@ -1,29 +1,28 @@
 """A run's turns: asking the model, and storing the calls that it or a typed command proposes."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from pydantic_ai.messages import ModelMessage, ModelResponse
-from pydantic_ai.tools import ToolDefinition
 
 from bot import ledger
 from bot.access.access import People
 from bot.access.policies import Policy
 from bot.connections.toolbox import Toolbox
-from bot.errors import Problem, RequestRefused
+from bot.errors import ContextTooLong, NoAccess, Problem, RequestRefused
 from bot.interrupts import Interrupts, Stopped
 from bot.models import pictures
-from bot.models.meter import Meter, check_limits, spent, worked
-from bot.runs.context import prompt, tool_choice
-from bot.runs.context.steps_left import with_steps_left
+from bot.models.meter import LimitReached, Meter, check_limits, spent, worked
+from bot.runs import limits
+from bot.runs.context import prompt, shrinking, tool_choice
+from bot.runs.context.steps_left import STEPS_FOR_A_CALL, as_last_turn, with_steps_left
 from bot.runs.replies.answers import Answer
 from bot.runs.replies.destination import Destination, destination_of
 from bot.runs.state import RunState
 from bot.tools.catalog import FIND, HANDOVER
 from bot.tools.tool import Result
 from storage.database import Database
-from storage.runs import EndReason, Run, RunStatus, change_open_run
+from storage.runs import CallState, EndReason, Run, RunStatus, change_open_run
 from storage.transaction import Transaction
 
 # Reading a request sets these columns of its run. They are stored with its first turn.
@@ -38,6 +37,8 @@ class PaidTurn:
     turns_before: int
     response: ModelResponse
     destination: Destination
+    last_of: str | None
+    """The limit for which the model was told that this turn is its last."""
 
 
 @dataclass
@@ -51,27 +52,66 @@ class Turns:
 
     async def take(self, state: RunState) -> Answer | None:
         """One model turn, which either answers or proposes calls."""
+        try:
+            return await self._take(state)
+        except (LimitReached, NoAccess):
+            raise
+        except Problem:
+            if not state.put_off:
+                raise
+            # Only a summary has failed, which must not cost the person their Continue.
+            raise limits.out_of_steps((await self.people.access(state.run.principal)).policy, state.run) from None
+
+    async def _take(self, state: RunState) -> Answer | None:
         run = state.run
         access = await self.people.access(run.principal)
         destination = await destination_of(self.people, access, run)
         given = await prompt.build(self.db, access, state, destination, self.toolbox.catalog(access.policy))
-        messages = with_steps_left(state.messages(), access.policy.agent(run.agent).max_steps - run.steps)
-        turn = self._ask(access.policy, run, given.instructions, messages, given.tools)
-        response = await self.interrupts.unless_stopped(run.id, turn)
+        agent = access.policy.agent(run.agent)
+        last_of = limits.limit_at_hand(agent, state)
+        response = await self.interrupts.unless_stopped(run.id, self._ask_in_room(access.policy, state, given, last_of))
 
         # An outage from here on starts the job again, which must not pay for this turn twice.
-        paid = self._paid[run.id] = PaidTurn(replace(run, seconds=worked(run)), len(state.turns), response, destination)
+        paid = PaidTurn(replace(run, seconds=worked(run)), len(state.turns), response, destination, last_of)
+        self._paid[run.id] = paid
         return await self.act_on(state, paid, access.policy)
 
+    async def _ask_in_room(
+        self, policy: Policy, state: RunState, given: prompt.Prompt, last_of: str | None
+    ) -> ModelResponse:
+        """Old results make room once the messages pass their budget, or once the provider says that they must."""
+        run = state.run
+
+        async def ask() -> ModelResponse:
+            left = policy.agent(run.agent).max_steps - run.steps
+            messages = with_steps_left(state.messages(), left, turns=sum(turn.run == run.id for turn in state.turns))
+            if last_of and left >= STEPS_FOR_A_CALL:
+                messages = as_last_turn(messages)
+            return await self._ask(policy, state, given, messages)
+
+        await shrinking.keep_to_budget(self.db, run, state.calls)
+        try:
+            return await ask()
+        except ContextTooLong:
+            if not await shrinking.make_room(self.db, run, state.calls):
+                raise
+        return await ask()
+
     async def _ask(
-        self, policy: Policy, run: Run, instructions: str, messages: list[ModelMessage], tools: list[ToolDefinition]
+        self, policy: Policy, state: RunState, given: prompt.Prompt, messages: list[ModelMessage]
     ) -> ModelResponse:
         """No provider says beforehand whether a model takes pictures, so they are tried, and left out if need be."""
-        ask = partial(self.meter.turn, policy, run, instructions, messages, tools)
+        run = state.run
+        ask = partial(self.meter.turn, policy, run, given.instructions, messages, given.tools)
         if run.pictures_refused or not (ids := pictures.referred_to(messages)):
             return await ask()
-        with suppress(RequestRefused):
+        try:
             return await ask(await self.db.read(partial(pictures.load, ids=ids)))
+        except RequestRefused:
+            pass
+        except ContextTooLong:
+            if shrinking.could_make_room(state.calls):
+                raise
         response = await ask()
         run.pictures_refused = True
         return response
@@ -98,12 +138,21 @@ class Turns:
         if not (text := (response.text or "").strip()):
             raise Problem("The model gave an empty answer. Try again, or say it another way.")
         text += "\n\n(The model's answer was cut off here.)" if cut_off else ""
-        return Answer(text, by_model=True, destination=paid.destination)
+        answer = Answer(text, by_model=True, destination=paid.destination)
+        return await limits.with_limit(self.db, policy, state, answer, paid.last_of) if paid.last_of else answer
 
     async def propose(self, state: RunState, response: ModelResponse, policy: Policy) -> None:
-        run = state.run
-        check_limits(policy, run, more_steps=len(response.tool_calls))
-        run.steps += len(response.tool_calls)
+        """Calls that pass a limit are stored too, but put off, so that Continue can take them up."""
+        run, reached = state.run, None
+        was_last = bool(state.put_off)
+        try:
+            check_limits(policy, run, more_steps=len(response.tool_calls))
+        except LimitReached as limit:
+            reached = limit
+        # No call runs ahead of those that are already put off.
+        if was_last and not reached:
+            reached = limits.out_of_steps(policy, run)
+        run.steps += 0 if reached else len(response.tool_calls)
 
         def store(tx: Transaction) -> None:
             read = {name: getattr(run, name) for name in SET_BY_READING if run.status is RunStatus.QUEUED}
@@ -112,6 +161,36 @@ class Turns:
                 raise Stopped
             run.status = RunStatus.RUNNING
             state.add(tx, response)
+            for call in state.calls if reached else []:
+                if call.state is CallState.PROPOSED:
+                    ledger.end(tx, run, call, EndReason.RUN_ENDED, Result(limits.PUT_OFF))
+
+        await self.db.write(store)
+        if reached and (was_last or not limits.is_worth_a_summary(state)):
+            raise reached
+
+    async def stop_at(self, state: RunState, reached: LimitReached) -> Answer:
+        run = state.run
+        if run.status is RunStatus.QUEUED:
+            # No turn was stored, and Continue needs what the request came with.
+            read = {name: getattr(run, name) for name in SET_BY_READING if name != "text"}
+            await self.db.write(lambda tx: change_open_run(tx, run.id, **read))
+        return await limits.stopped_at(self.db, (await self.people.access(run.principal)).policy, state, reached)
+
+    async def take_up(self, state: RunState) -> None:
+        """Go on with the calls that an earlier run put off, as far as this run's steps reach."""
+        run = state.run
+        if not (waiting := [call for call in state.put_off if call.run != run.id]):
+            return
+        policy = (await self.people.access(run.principal)).policy
+        taken = waiting[: max(policy.agent(run.agent).max_steps - run.steps, 0)]
+        run.steps += len(taken)
+
+        def store(tx: Transaction) -> None:
+            if not change_open_run(tx, run.id, **spent(run)):
+                raise Stopped
+            for call in taken:
+                ledger.take_up(tx, run, call)
 
         await self.db.write(store)
 

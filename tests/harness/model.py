@@ -48,6 +48,11 @@ def leak(prompt):
     return prompt.text
 
 
+def too_long(_prompt):
+    error = {"message": "scripted", "type": "invalid_request_error", "code": "context_length_exceeded"}
+    return web.json_response({"error": error}, status=400)
+
+
 async def hang(_prompt):
     await asyncio.Event().wait()
 
@@ -61,6 +66,8 @@ class ScriptedModel:
     def __init__(self):
         self.prompts = []
         self.tokens_per_turn = 100
+        self.usage = None
+        """A function of the `Prompt` that gives the whole `usage` entry, in place of `tokens_per_turn`."""
         self.error_headers = {"x-should-retry": "false"}
         self._scripts = {}
 
@@ -93,6 +100,8 @@ class ScriptedModel:
             turn = turn(prompt)
         if inspect.isawaitable(turn):
             turn = await turn
+        if isinstance(turn, web.Response):
+            return turn
         if isinstance(turn, int):
             error = {"error": {"message": "scripted"}}
             return web.json_response(error, status=turn, headers=self.error_headers)
@@ -103,7 +112,7 @@ class ScriptedModel:
             "object": "chat.completion",
             "created": 1,
             "model": "scripted",
-            "usage": usage,
+            "usage": self.usage(prompt) if self.usage else usage,
         }
         return web.json_response(completion | {"choices": [{"index": 0, **choice(turn)}]})
 

@@ -51,11 +51,11 @@ async def test_a_form_is_all_or_nothing_and_writes_only_what_was_touched(office)
     home = await Tab.admins(office, "Limits and prices")
     await home.open("Edit", near="Limits of default")
     assert list(await home.errors({"Steps": "7", "Tokens": "many"})) == ["Tokens"]
-    assert "price" in (await home.errors({"Tokens": "500,000", "Cost of a request": "1"}))["Cost of a request"]
-    assert "steps: 50\n" in await office.slash(office.maya, "limit list")
+    assert "price" in (await home.errors({"Tokens": "3,000,000", "Cost of a request": "1"}))["Cost of a request"]
+    assert "steps: 200\n" in await office.slash(office.maya, "limit list")
     await office.slash(office.maya, "limit set seconds 60")
     await home.save({"Cost of a request": None})
-    assert "7 steps · 500,000 tokens · 60 seconds" in home.text
+    assert "7 steps · 3,000,000 tokens · 60 seconds" in home.text
 
     await home.fill_in("Set a price", {"Tokens read": "3", "Tokens written": "$15"})
     await home.fill_in("Edit", {"Cost of a request": "0.50"}, near="Limits of default")

@@ -97,6 +97,7 @@ async def test_a_slow_request_shows_that_it_is_being_worked_on(office):
 
 @pytest.mark.both_databases
 async def test_a_run_stops_at_its_step_limit(office):
+    await office.slash(office.maya, "limit set steps 50")
     looping = await office.dm(office.priya, "loop", *[call("projects_list")] * 100)
     assert "limit of 50 steps" in looping.text
     assert len(office.model.prompts) == 25

@@ -1,10 +1,13 @@
-"""Continue in DM, and Show me the rest: carrying a channel's run on in the asker's DM."""
+"""Carrying a run on: in the asker's DM with Continue in DM or Show me the rest, and in place with Continue."""
 
 from dataclasses import replace
+
+import sqlalchemy as sa
 
 from bot.access.access import Access
 from bot.errors import Problem
 from bot.jobs import Jobs
+from bot.models.meter import check_costs
 from bot.runs.buttons.offers import Change, unexpired_run
 from bot.runs.start import continuing, start_run
 from bot.runs.state import Proposal
@@ -13,22 +16,42 @@ from bot.slack.outbox import Address, Outbox
 from bot.wording import clip, one_line
 from storage.base import Json
 from storage.database import Database
-from storage.runs import calls_of
+from storage.notices import Notice, Offer, OfferKind
+from storage.runs import Call, Run, calls_of, run_with_key
 from storage.transaction import Transaction
 
 
 async def continue_in_dm(db: Database, outbox: Outbox, jobs: Jobs, access: Access, about: Json) -> Change:
-    """Start a run in the DM that proposes again the calls that were refused or withheld in the channel."""
+    """Start a run that has all that this one read and did. One answer's buttons start only one between them."""
     began = await unexpired_run(db, about["run"])
+    await unexpired_run(db, began.lineage[0])
     if not await access.may_read(began.sources):
         raise Problem("You can no longer read something that this request used. Ask me again in a DM.")
-    where = await access.directory.label_of(began.channel)
+    key, in_place = f"continue:{began.id}", bool(about.get("in_place"))
+    if in_place:
+        await check_costs(db, access.policy, began)
+    where = "" if in_place else await access.directory.label_of(began.channel)
 
     def change(tx: Transaction) -> str:
-        again = (Proposal(call.tool, call.input) for call in calls_of(tx, [began.id]) if call.needs_dm or call.withheld)
-        run = start_run(tx, jobs, replace(continuing(began, f"continue:{began.id}"), calls=tuple(again)))
+        if run_with_key(tx, key):
+            raise Problem("You have already continued this request. Use the buttons under its latest answer.")
+        request = continuing(began, key, after_limit=in_place or _stopped_at_a_limit(tx, began))
+        for_dm = [call for call in calls_of(tx, [began.id]) if call.needs_dm or call.withheld]
+        if in_place:
+            place: Json = {name: getattr(began, name) for name in ("channel", "thread", "conversation", "quotes")}
+            run = start_run(tx, jobs, replace(request, **place))
+            # The next answer offers the DM for these, since this one no longer can.
+            tx.update(Call, Call.id.in_([call.id for call in for_dm]), run=run.id)
+            return "Continued."
+        run = start_run(tx, jobs, replace(request, calls=tuple(Proposal(call.tool, call.input) for call in for_dm)))
         intro = blocks.small_print(f"Continuing from {where}: “{clip(one_line(began.text), 200)}”")
         outbox.post(tx, Address(run.principal), [intro], run=run.id)
         return "Continued in a DM."
 
     return change
+
+
+def _stopped_at_a_limit(tx: Transaction, run: Run) -> bool:
+    answers = sa.select(Notice.id).where(Notice.run == run.id)
+    offers = tx.all(Offer, Offer.notice.in_(answers), Offer.kind == OfferKind.CONTINUE)
+    return any(offer.about.get("in_place") for offer in offers)

@@ -37,6 +37,8 @@ Prepare = Callable[[Access, Json], Awaitable[Change]]
 
 
 def offer_button(offer: Offer, label: str | None = None) -> Json:
+    if offer.kind is OfferKind.CONTINUE and offer.about.get("in_place"):
+        label = "Continue"
     style = "primary" if offer.kind in PRIMARY else None
     return blocks.button(label or LABELS[offer.kind], f"{OFFER}.{offer.id}", offer.id, style)
 

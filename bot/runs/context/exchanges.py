@@ -17,7 +17,6 @@ from pydantic_ai.messages import (
 
 from bot.runs.context.pieces import Piece
 from bot.runs.state import RunState
-from policy.facts import Surface
 from storage.approvals import Card, CardState
 from storage.base import Json
 from storage.runs import Call, CallState, RequestKind, Run, RunStatus, call_states, run_with_key
@@ -178,11 +177,11 @@ def _waits_for(card: Card) -> str:
 def _sequel(tx: Transaction, state: RunState) -> str:
     """It says nothing of what the later run read, since a channel may be listening."""
     run = state.run
-    if run.surface is Surface.VOICE and (undo := run_with_key(tx, f"undo:{run.id}")):
+    if any(call.undo for call in state.own_calls) and (undo := run_with_key(tx, f"undo:{run.id}")):
         worked = all(ending is CallState.DONE for _, _, ending in call_states(tx, [undo.id]))
-        outcome = "which took its task changes back" if worked else "but not every change was taken back"
+        outcome = "which took its task and document changes back" if worked else "but not every change was taken back"
         return f"(They later pressed Undo on this, {outcome}.)"
     was_offered = any(call.needs_dm or call.withheld for call in state.own_calls)
-    if was_offered and run_with_key(tx, f"continue:{run.id}"):
+    if was_offered and (later := run_with_key(tx, f"continue:{run.id}")) and later.in_dm:
         return "(They later carried this on in their DM, where the rest may have been done. Don't do it again here.)"
     return ""

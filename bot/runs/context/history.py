@@ -87,7 +87,8 @@ class Earlier:
             self._add_before(tx, began)
 
     def _add_runs(self, tx: Transaction, runs: list[Run], shown_at: dict[str, float] | None = None) -> None:
-        told = self.told
+        # A run that was carried on is told as part of the run that did so.
+        told = {*self.told, *(each for run in runs for each in run.lineage[:-1])}
         self.exchanges += load_exchanges(tx, [run for run in runs if run.id not in told], shown_at)
 
     def _add_posts(self, tx: Transaction, posts: list[Posted]) -> None:
@@ -156,8 +157,8 @@ class History:
         return said, files, [NO_ROOM] * (len(chosen) < len(before)) + [NO_ROOT] * (not has_root)
 
     async def _earlier_files(self, earlier: list[Run], access: Access) -> list[File]:
-        """The files of earlier requests. For one that was continued in a DM, they are on the run that began it."""
-        began = [each.origin.run for each in earlier if isinstance(each.origin, Continuation)]
+        """The files of earlier requests. For one that was continued, they are on the run that began it."""
+        began = [each.lineage[0] for each in earlier if isinstance(each.origin, Continuation)]
         runs = earlier + (await self._db.read(lambda tx: tx.all(Run, Run.id.in_(began))) if began else [])
         return [file for run in runs if run.kind is not RequestKind.TRANSCRIPT for file in await files_of(run, access)]
 
