@@ -10,6 +10,7 @@ WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 DELIMITERS = ",;\t"
 SAMPLE_CHARACTERS = 4096
 
+_NUMBER = re.compile(r"[-+][\d., %$€£¥]*+(?:[eE][-+]?\d++)?")
 # A spreadsheet in another country splits on another delimiter, and then pays no heed to the file's quotes.
 _CALL_AFTER_ANY_DELIMITER = re.compile(r"""([,;\t\r\n]"?)(?==|[-+@]{1,9}[A-Za-z][\w.]{0,40}[(|])""")
 
@@ -30,15 +31,13 @@ def safe_to_open(name: str, data: bytes) -> bytes:
 def _as_text(table: str) -> str:
     sample = re.sub(r'"[^"]*"', "", table[:SAMPLE_CHARACTERS])
     ends = rf"{max(DELIMITERS, key=sample.count)}\r\n"
-    formula = rf"""(?=\s{{0,99}}=|@|[-+](?![\d., %$€£¥]*+(?:[eE][-+]?\d++)?(?:[{ends}]|"(?!")|\Z)))"""
-    is_formula = re.compile(formula).match
+    # A quoted cell is matched whole, since no other cell begins inside it. Of the rest, few can be formulas.
+    cells = re.compile(rf"""(?<![^{ends}])(?:"(?:[^"]++|"")*+"?|[-+=@ ][^{ends}]*+)""")
+    return _CALL_AFTER_ANY_DELIMITER.sub(r"\1'", cells.sub(lambda cell: _guarded(cell[0]), table))
 
-    def guarded(found: re.Match[str]) -> str:
-        text = found[0]
-        if not text:
-            return "'"
-        return f"\"'{text[1:]}" if is_formula(text, 1) else text
 
-    # A quoted cell is matched whole, since no other cell begins inside it.
-    cell = re.compile(rf"""(?<![^{ends}])(?:"(?:[^"]++|"")*+"?|{formula})""")
-    return _CALL_AFTER_ANY_DELIMITER.sub(r"\1'", cell.sub(guarded, table))
+def _guarded(cell: str) -> str:
+    quote = '"' * cell.startswith('"')
+    value = cell.removeprefix(quote).removesuffix(quote)
+    is_formula = value.lstrip().startswith("=") or (value.startswith(("+", "-", "@")) and not _NUMBER.fullmatch(value))
+    return f"{quote}'{cell.removeprefix(quote)}" if is_formula else cell

@@ -11,12 +11,12 @@ from bot.attachments import EXCERPT_CHARACTERS, excerpt_of, how_to_read_on, matc
 from bot.errors import NoAccess, Problem
 from bot.slack.files import FileRefused, StoredFile, stored_file
 from bot.tools.channels import slack_read
-from bot.tools.slack_files import NOT_THEIRS, Opener, source_of, where_posted
+from bot.tools.slack_files import NOT_THEIRS, Opener, is_behalfs, source_of, sources_of_file, where_posted
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from bot.wording import clip
 from policy.facts import WORKSPACE, Effect, Kind
 from policy.resources import Resource, resource
-from policy.sources import Source
+from policy.sources import Source, Sources
 from storage.attachments import Attachment, attachment_from, attachment_named
 from storage.runs import Run, is_dm
 
@@ -30,7 +30,16 @@ class PostedFile:
 
     file: StoredFile
     source: Source
+    """Where it is posted."""
+    sources: Sources
     run: Run
+
+    @property
+    def targets(self) -> tuple[Resource, ...]:
+        return _channel_of(self.source)
+
+    async def open(self, caller: Caller, first_page: int = 1) -> Attachment:
+        return await Opener(caller.services.db, caller.services.api, self.run).open(self.file, self.sources, first_page)
 
 
 class Reading(Input):
@@ -47,14 +56,12 @@ async def attachment_read(caller: Caller, args: Reading) -> Plan:
     found = await access_named(caller, args.name)
     if isinstance(found, Attachment):
         return Plan(f"Read {found.label}", Remote(partial(_read, found, args)), given, summary_sources=found.sources)
-    source = found.source
 
     async def perform() -> Result:
-        opener = Opener(caller.services.db, caller.services.api, found.run)
-        return await _read(await opener.open(found.file, source, args.page), args)
+        return await _read(await found.open(caller, args.page), args)
 
-    sources = frozenset([source])
-    return Plan(f"Read {source.label}", Remote(perform), given, summary_sources=sources, targets=_channel_of(source))
+    summary, sources = f"Read {found.source.label}", found.sources | {found.source}
+    return Plan(summary, Remote(perform), given, summary_sources=sources, targets=found.targets)
 
 
 async def access_named(caller: Caller, name: str) -> Attachment | PostedFile:
@@ -73,7 +80,7 @@ async def access_named(caller: Caller, name: str) -> Attachment | PostedFile:
         # Slack may not say where a file is posted, but this conversation knows where its own files were.
         kept = await caller.services.db.read(lambda tx: attachment_from(tx, run, file.id))
         kept = kept and await _kept(caller, kept.name)
-    if kept:
+    if kept and not is_behalfs(caller.access, file):
         (source,) = kept.sources
     elif is_dm(run.channel) and any(each.id == file.id and not each.is_borrowed for each in run.files):
         source = source_of(file.name, Source("dm", run.principal, "your DM"))
@@ -83,7 +90,7 @@ async def access_named(caller: Caller, name: str) -> Attachment | PostedFile:
     # The files of the channel where they ask are shown anyway. Those of others must be no way around a rule.
     if is_barred and source.value != run.channel:
         raise NoAccess("A rule keeps you from reading that file's channel through me.")
-    return PostedFile(file, source, run)
+    return PostedFile(file, source, await sources_of_file(caller.services.db, caller.access, run, file, source), run)
 
 
 def _channel_of(source: Source) -> tuple[Resource, ...]:

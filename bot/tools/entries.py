@@ -65,7 +65,9 @@ async def entries_of(caller: Caller, channel: Channel, messages: list[Message]) 
     entries = []
     for each in heard:
         message = each.message
-        files = [uploaders.said(_named(caller, message, file)) for file in message.files]
+        # What Behalf is shown of its own message already names its file, with the right sources.
+        is_own = message.user == access.directory.installation.bot_user_id
+        files = [] if is_own else [uploaders.said(_named(caller, message, file)) for file in message.files]
         sources = sources_of([*each.parts, *files]) | {said_in}
         said = "\n  ".join(part.text for part in each.parts)
         said += "".join(f"\n  file from {part.text}" for part in files)

@@ -8,11 +8,11 @@ from pydantic import Field
 
 from bot import parts, reading
 from bot.errors import NoAccess, Problem
-from bot.slack.files import stored_file, too_large
+from bot.slack.files import too_large
 from bot.slack.uploads import file_name
-from bot.tools.attachments import access_attachment
+from bot.tools.attachments import access_named
 from bot.tools.documents import docs_read
-from bot.tools.tool import Caller, Input, Local, NewFile, Plan, Result, tool
+from bot.tools.tool import Caller, Input, Local, NewFile, Plan, Remote, Result, ready, tool
 from bot.wording import one_line
 from policy.facts import WORKSPACE, Kind
 from storage.attachments import Attachment, Blob
@@ -40,21 +40,36 @@ async def attachment_send(caller: Caller, args: Sending) -> Plan:
     """
     run = caller.run
     calls = await caller.services.db.read(lambda tx: calls_of(tx, run.lineage)) if run else []
+    sent = {
+        part.name
+        for part in parts.handed_back(it for it in calls if run and it.run == run.id)
+        if isinstance(part, Upload)
+    }
     if read := _reading_of(args.name, calls):
-        return await _send_document(caller, args, read)
+        return await _send_document(caller, args, read, sent)
     try:
-        kept = await access_attachment(caller, args.name)
+        found = await access_named(caller, args.name)
     except NoAccess:
         raise
     except Problem as missing:
         raise Problem(f"{missing} {FOR_A_DOCUMENT}") from None
-    _require_fitting(await _size_of(caller, kept))
+    if isinstance(found, Attachment):
+        _require_fitting(await _size_of(caller, found))
+        return Plan(
+            f"Send {found.label}", ready(_sending(found, sent)), args.model_dump(), summary_sources=found.sources
+        )
+    _require_fitting(found.file.size)
 
-    def send(tx: Transaction) -> Result:
-        _require_room(tx, caller, kept.name)
-        return Result(READY, kept.sources, more=(Upload(kept.id, kept.name, kept.sources),))
+    async def perform() -> Result:
+        return _sending(await found.open(caller), sent)
 
-    return Plan(f"Send {kept.label}", Local(send), args.model_dump(), summary_sources=kept.sources)
+    summary, sources = f"Send {found.source.label}", found.sources | {found.source}
+    return Plan(summary, Remote(perform), args.model_dump(), summary_sources=sources, targets=found.targets)
+
+
+def _sending(kept: Attachment, sent: set[str]) -> Result:
+    _require_room(kept.name, sent)
+    return Result(READY, kept.sources, more=(Upload(kept.id, kept.name, kept.sources),))
 
 
 def _reading_of(name: str, calls: list[Call]) -> Call | None:
@@ -67,13 +82,13 @@ def _reading_of(name: str, calls: list[Call]) -> Call | None:
     return None
 
 
-async def _send_document(caller: Caller, args: Sending, read: Call) -> Plan:
+async def _send_document(caller: Caller, args: Sending, read: Call, sent: set[str]) -> Plan:
     """It is read again, since the request may have changed it meanwhile."""
     again = await docs_read.plan(replace(caller, call=None, run=None), read.input)
     name = file_name(f"{one_line(str(read.input['title']))}.md")
 
     def send(effect: Local, tx: Transaction) -> Result:
-        _require_room(tx, caller, name)
+        _require_room(name, sent)
         document = effect.apply(tx)
         _heading, _, text = document.text.partition("\n\n")
         _require_fitting(len(text))
@@ -84,9 +99,6 @@ async def _send_document(caller: Caller, args: Sending, read: Call) -> Plan:
 
 
 async def _size_of(caller: Caller, kept: Attachment) -> int:
-    if kept.slack_file:
-        # Slack is asked, so that a deleted file is gone.
-        return (await stored_file(caller.services.api, kept.slack_file)).size
     if kept.blob is None:
         return len(kept.text.encode())
     length = sa.select(sa.func.length(Blob.data)).where(Blob.id == kept.blob)
@@ -100,8 +112,6 @@ def _require_fitting(size: int) -> None:
         raise Problem("It is empty, and Slack takes no empty file.")
 
 
-def _require_room(tx: Transaction, caller: Caller, name: str) -> None:
-    calls = calls_of(tx, [caller.run.id]) if caller.run else []
-    names = {part.name for part in parts.handed_back(calls) if isinstance(part, Upload)}
-    if len(names | {name}) > FILES_IN_AN_ANSWER:
+def _require_room(name: str, sent: set[str]) -> None:
+    if len(sent | {name}) > FILES_IN_AN_ANSWER:
         raise Problem(TOO_MANY)

@@ -6,6 +6,7 @@ from functools import partial
 
 from bot import reading
 from bot.access.access import Access
+from bot.access.speakers import Speakers
 from bot.attachments import pictures_of
 from bot.errors import NoAccess, Problem
 from bot.slack.api import SlackApi
@@ -14,9 +15,11 @@ from bot.slots import Slots, asker
 from bot.wording import clip, one_line
 from policy.facts import Mark
 from policy.principals import Who
-from policy.sources import Source
+from policy.sources import Source, Sources
 from storage.attachments import Attachment, attachment_from, free_name, within_reach_of
+from storage.content import Quote
 from storage.database import Database
+from storage.notices import Notice
 from storage.runs import Run, is_dm
 from storage.transaction import Transaction
 
@@ -35,6 +38,26 @@ def name_of(raw: str) -> str:
 def source_of(name: str, posted_in: Source) -> Source:
     """A file is outside content whoever posted it, since they need not have written or read it."""
     return replace(posted_in, label=f"the file “{name_of(name)}” in {posted_in.label}", mark=Mark.OUTSIDE)
+
+
+def is_behalfs(access: Access, file: StoredFile) -> bool:
+    return file.uploader == access.directory.installation.bot_user_id
+
+
+async def sources_of_file(db: Database, access: Access, run: Run, file: StoredFile, source: Source) -> Sources:
+    """Any file has `source`, except one that Behalf posted, which keeps those of its answer. Raises `NoAccess`."""
+    is_own = is_behalfs(access, file)
+    notice = await db.read(lambda tx: tx.first(Notice, Notice.slack_file == file.id)) if is_own else None
+    if notice is None:
+        return frozenset([source])
+    place = replace(source, mark=Mark.NONE)
+    speakers = await Speakers.of(place, access, [Quote(notice.person, "")], "a colleague's words")
+    # Behalf's answers in their DM do not have the DM as a source either, or every shared change would ask.
+    is_their_dm = source.kind == "dm" and run.in_dm
+    sources = speakers.behalf_said(notice).sources | (frozenset() if is_their_dm else {place})
+    if not await access.may_read(sources):
+        raise NoAccess("It holds something that you may not read now.")
+    return sources
 
 
 async def where_posted(access: Access, file: StoredFile, run: Run | None, readers: frozenset[Who]) -> Source:
@@ -58,9 +81,9 @@ class Opener:
     api: SlackApi
     run: Run
 
-    async def open(self, file: StoredFile, source: Source, first_page: int = 1) -> Attachment:
+    async def open(self, file: StoredFile, sources: Sources, first_page: int = 1) -> Attachment:
         """A file is converted only once in a conversation, unless it is edited. Raises `Problem`."""
-        version = f"{file.version} {source.value} {first_page}"
+        version = f"{file.version} {' '.join(sorted({each.value for each in sources}))} {first_page}"
         is_same = (within_reach_of(self.run), Attachment.slack_file == file.id, Attachment.version == version)
         if kept := await self.db.read(lambda tx: tx.first(Attachment, *is_same)):
             return kept
@@ -69,7 +92,7 @@ class Opener:
                 read = await self._read(file, first_page)
             except reading.Unreadable as cause:
                 raise Problem(str(cause)) from None
-            return await self.db.write(partial(self._keep, file, version, source, read))
+            return await self.db.write(partial(self._keep, file, version, sources, read))
 
     async def _read(self, file: StoredFile, first_page: int) -> reading.Reading:
         if file.is_external or reading.can_read(file.name, file.media_type):
@@ -81,9 +104,8 @@ class Opener:
         raise Problem(WRONG_TYPE)
 
     def _keep(
-        self, file: StoredFile, version: str, source: Source, read: reading.Reading, tx: Transaction
+        self, file: StoredFile, version: str, sources: Sources, read: reading.Reading, tx: Transaction
     ) -> Attachment:
-        sources = frozenset([source])
         pictures, rows = pictures_of(self.run, read.pictures, sources)
         # The name of an edited file means its new text from now on.
         earlier = attachment_from(tx, self.run, file.id)

@@ -17,7 +17,7 @@ from bot.slack.api import SlackApi
 from bot.slack.files import stored_file
 from bot.slack.identity import Person
 from bot.slack.outbox import Address, Outbox
-from bot.tools.slack_files import Opener, name_of, source_of, where_posted
+from bot.tools.slack_files import Opener, name_of, source_of, sources_of_file, where_posted
 from bot.wording import counted
 from policy.facts import Surface
 from policy.sources import Source, Sources
@@ -116,7 +116,8 @@ class Attachments:
             elif stored.channels or not access.person.is_member:
                 # Slack names no channel for a file of a public one that Behalf is not in, which only members may open.
                 posted_in = await where_posted(access, stored, run, access.readers_in(run.read_in))
-            file.opened = await Opener(self._db, self._api, run).open(stored, source_of(stored.name, posted_in))
+            sources = await sources_of_file(self._db, access, run, stored, source_of(stored.name, posted_in))
+            file.opened = await Opener(self._db, self._api, run).open(stored, sources)
             file.note = file.opened.caveat
         except Problem as cause:
             file.note = str(cause)
