@@ -15,6 +15,7 @@ from bot.tools.documents import docs_read
 from bot.tools.tool import Caller, Input, Local, NewFile, Plan, Remote, Result, ready, tool
 from bot.wording import one_line
 from policy.facts import WORKSPACE, Kind
+from storage import documents
 from storage.attachments import Attachment, Blob
 from storage.content import Upload
 from storage.runs import Call, CallState, calls_of
@@ -28,7 +29,9 @@ READY = "Ready."
 
 class Sending(Input):
     name: str = Field(
-        min_length=1, max_length=1000, description="An attachment's name, or the title of a document just read."
+        min_length=1,
+        max_length=1000,
+        description="An attachment's name, a Slack file's link, or the title of a document just read.",
     )
 
 
@@ -85,7 +88,9 @@ def _reading_of(name: str, calls: list[Call]) -> Call | None:
 async def _send_document(caller: Caller, args: Sending, read: Call, sent: set[str]) -> Plan:
     """It is read again, since the request may have changed it meanwhile."""
     again = await docs_read.plan(replace(caller, call=None, run=None), read.input)
-    name = file_name(f"{one_line(str(read.input['title']))}.md")
+    project, title = again.input["project"], again.input["title"]
+    latest = await caller.services.db.read(lambda tx: documents.latest(tx, project, title))
+    name = file_name(f"{latest.title if latest else title}.md")
 
     def send(effect: Local, tx: Transaction) -> Result:
         _require_room(name, sent)

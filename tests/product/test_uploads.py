@@ -19,7 +19,7 @@ def send(name):
     return call("attachment_send", name=name)
 
 
-SEND_PLAN = (call("docs_read", project="general", title="Plan"), send("Plan"), "Here it is.")
+SEND_PLAN = (call("docs_read", project="general", title="plan"), send("PLAN"), "Here it is.")
 
 
 def files_in(messages):
