@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from bot.errors import NoAccess, Problem
 from bot.slack import blocks
 from bot.slack.files import download
-from bot.slack.uploads import bytes_to_send
+from bot.slack.uploads import bytes_to_send, file_name
 from bot.tools.attachments import access_named
 from bot.tools.slack_files import name_of
 from bot.tools.tool import Caller
@@ -75,13 +75,13 @@ async def _reference(caller: Caller, name: str) -> str:
 async def _enclosure(caller: Caller, reference: str, room: int) -> Enclosure:
     found, services = await access_named(caller, reference), caller.services
     if isinstance(found, Attachment):
-        name, sources = found.name, found.sources
+        name, sources = file_name(found.name), found.sources
         origin = (
             f"made by me from {some(sorted({each.label for each in sources}), at_most=4)}" if sources else "made by me"
         )
         data = await bytes_to_send(services.db, services.api, found)
     else:
-        name, sources, origin = found.file.name, frozenset([found.source]), f"which is {found.source.label}"
+        name, sources, origin = found.file.name, found.sources, f"which is {found.source.label}"
         if not await caller.access.may_read(sources):
             raise NoAccess("A rule keeps you from reading that file through me.")
         if found.file.size > room:

@@ -146,10 +146,22 @@ async def test_a_typed_email_attaches_the_files_that_it_names_within_the_limit(m
     files = [upload(office, "Q3 plan.csv", b"a,b\n1,2\n"), upload(office, "other.txt", b"no")]
     told = await office.dm(priya, f"{typed}Q3 plan.csv", files=files)
     [note] = [each.plain for each in told if "left out" in each.plain]
-    assert "other.txt" in note
+    assert "other.txt" in note and "Q3 plan.csv" not in note
     await office.press(priya, told.cards.only, "Approve")
     [sent] = office.slack.mailbox.mail
     assert sent.attachments == [("Q3 plan.csv", b"a,b\n1,2\n")] and len(sent.recipients) == 3
 
     told = await office.dm(priya, f"{typed}big.zip", files=[upload(office, "big.zip", bytes(MAIL_BYTES + 1))])
     assert "15 MB in all" in told.text and not told.cards
+
+
+async def test_a_made_file_goes_by_email_with_the_sources_that_it_was_made_from(mailing):
+    office, priya = mailing, mailing.priya
+    await office.say(office.maya, office.leadership, "The total is 7")
+    make = call("python_run", code="write_table('sums.csv', [{'name': '=1+1', 'total': 7}])")
+    read = call("slack_read", channel="leadership")
+    card = (await office.dm(priya, "sum and mail", read, make, mail(attachments=["sums.csv"]))).cards.only
+    assert "bytes), made by me from #leadership" in card.plain
+    await office.press(priya, card, "Approve")
+    [(name, data)] = office.slack.mail[0].attachments
+    assert name == "sums.csv" and data.decode("utf-8-sig").splitlines() == ["name,total", '"\'=1+1",7']
