@@ -155,7 +155,7 @@ async def test_one_is_set_by_voice_and_an_agent_that_asks_still_does(office):
     await end(office, huddle)
     assert kept(office) == ["Call Dana"]
 
-    await office.slash(office.maya, "agent set default mode ask")
+    await office.slash(office.maya, "agent set mode ask")
     card = (await office.dm(office.priya, "move it", remind("2027-03-27T09:00", replaces="dana"))).cards.only
     assert "Move your reminder to Saturday 27 March 2027 at 09:00" in card.plain
     await office.press(office.priya, card, "Approve")
