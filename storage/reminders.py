@@ -34,7 +34,7 @@ class Reminder(Base):
 
     @property
     def unchanged(self) -> tuple[Condition, ...]:
-        """The conditions for a compare-and-set. Moving a reminder replaces its row, so these two are enough."""
+        """The conditions for a compare-and-set. Whatever changes a reminder that is due also moves its time."""
         return Reminder.id == self.id, Reminder.next_at == self.next_at
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from bot.automations import schedule
 from bot.automations.reminders.delivery import Reminders
+from bot.automations.reminders.keeping import PER_PERSON
 from storage import retention
 from storage.transaction import Transaction
 from tests.backups.test_restore import empty
@@ -48,8 +49,8 @@ async def test_one_from_a_channel_is_private_and_is_moved_snoozed_and_cancelled(
     listed = await office.mention(priya, launch, "my reminders?", call("reminders_list"), leak)
     assert "Globex" in listed.in_(office.slack.dm(priya)).text
     assert "Globex" not in listed.in_(launch).text
+    tag = re.search(r"• \[(\w+)\]", office.model.prompts[-1].text)[1]
     guess = await office.mention(priya, launch, "guess", call("reminders_cancel", reminder="glob"))
-    tag = re.search(r"\[(\w+)\]", told.text)[1]
     theft = await office.dm(office.maya, "cancel hers", call("reminders_cancel", reminder=tag))
     assert "no such reminder" in guess.text
     assert "no such reminder" in theft.text
@@ -130,6 +131,17 @@ async def test_each_comes_once_whatever_becomes_of_the_server(office, clock, tmp
     assert len(came(office)) == 2
     clock.set("2027-03-29 14:00")
     assert "late" not in (await comes(office, 3)).plain
+
+
+@pytest.mark.slow
+async def test_a_person_at_the_limit_can_still_move_one(office):
+    for first in range(0, PER_PERSON, 25):
+        calls = [each for number in range(first, first + 25) for each in remind("2027-04-01", f"No. {number}")]
+        await office.dm(office.priya, f"set these from {first}", calls, "Done.")
+
+    assert "which is the limit" in (await office.dm(office.priya, "one more", remind("2027-04-01", "More"))).text
+    await office.dm(office.priya, "move one", remind("2027-03-26", replaces="No. 7"))
+    assert (len(kept(office)), kept(office)[0]) == (PER_PERSON, "No. 7")
 
 
 @pytest.mark.slow

@@ -12,36 +12,34 @@ from bot.slack.identity import Person
 from policy.facts import WORKSPACE, Effect, Kind, ToolFacts
 from policy.resources import Resource
 from storage import reminders
-from storage.base import new_id
 from storage.records import Record
 from storage.reminders import Reminder
 from storage.transaction import Transaction
 
 PER_PERSON = 100
-GONE = "That reminder has come, or was moved or cancelled."
+GONE = "That reminder has come already, or was cancelled."
 HIDDEN = "(Its text is left out, since you can no longer read what it was written from.)"
 SETTING = ToolFacts("reminders_set", WORKSPACE, Kind.WRITE)
 
 
 def timed(reminder: Reminder, at: datetime, repeat: str, person: Person) -> Reminder:
-    """A new reminder with the same text, for this time."""
+    """The same reminder, for this time."""
     starts, next_at = first_time(at, repeat, person.zone, schedule.now())
     when = replace(reminder, starts=starts.isoformat(), repeat=repeat, zone=str(person.zone), next_at=next_at)
-    return replace(when, id=new_id(), came_at=None, in_doubt=False)
+    return replace(when, came_at=None, in_doubt=False)
 
 
-def keep(tx: Transaction, new: Reminder, instead_of: Reminder | None) -> Reminder:
-    """Returns the reminder that is kept. Asking twice for the same one keeps one."""
+def keep(tx: Transaction, new: Reminder, instead_of: Reminder | None) -> None:
+    """Asking twice for the same reminder keeps one."""
     if instead_of:
         cancel(tx, instead_of)
     kept = reminders.kept_for(tx, new.person)
     for each in kept:
         if (each.text, each.link, each.next_at, each.repeat) == (new.text, new.link, new.next_at, new.repeat):
-            return each
+            return
     if len(kept) >= PER_PERSON:
         raise Problem(f"You have {PER_PERSON} reminders, which is the limit. Cancel one first.")
     tx.insert(new)
-    return new
 
 
 def cancel(tx: Transaction, reminder: Reminder) -> None:
@@ -83,7 +81,8 @@ def moving_by_hand(access: Access, reminder: Reminder | None, typed: str) -> Edi
     new = timed(reminder, parse_time(typed), reminder.repeat, access.person)
 
     def change(tx: Transaction) -> str:
-        record(tx, reminder, "move", f"Moved in App Home. It is now {keep(tx, new, reminder).tag}.")
+        keep(tx, new, reminder)
+        record(tx, reminder, "move", "Moved in App Home.")
         return f"Moved to {described(new, access.person.zone)}."
 
     return change

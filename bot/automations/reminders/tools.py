@@ -57,8 +57,8 @@ async def reminders_set(caller: Caller, args: Setting) -> Plan:
     told = _own(caller) if repeat and not args.repeat and not caller.is_private else frozenset()
 
     def apply(tx: Transaction) -> Result:
-        kept = keeping.keep(tx, new, old)
-        return Result(f"{'Moved the reminder to' if old else 'Set a reminder for'} {when}. [{kept.tag}]", told)
+        keeping.keep(tx, new, old)
+        return Result(f"{'Moved the reminder to' if old else 'Set a reminder for'} {when}.", told)
 
     given = {"at": at.isoformat(), "text": args.text, "repeat": args.repeat, "replaces": old.tag if old else ""}
     given = {name: value for name, value in given.items() if value}
