@@ -51,12 +51,13 @@ async def with_limit(db: Database, policy: Policy, state: RunState, answer: Answ
     """The answer of a model that was told to stop. Unless calls were put off, only it knows whether work is left."""
     if state.put_off:
         return await _ending(db, policy, state, LimitReached(limit), answer)
-    told = f"There is no room for more within the limit of {limit} for one request."
     try:
         await check_costs(db, policy, state.run)
     except CostReached as reached:
         return replace(answer, text=f"{answer.text}\n\n{reached}")
-    return replace(answer, text=f"{answer.text}\n\n{told}", offers=_offers(state.run))
+    offers = _offers(state.run)
+    told = f"This request has about used up its limit of {limit}.{' If work is left, press Continue.' * bool(offers)}"
+    return replace(answer, text=f"{answer.text}\n\n{told}", offers=offers)
 
 
 async def stopped_at(db: Database, policy: Policy, state: RunState, reached: LimitReached) -> Answer:

@@ -84,9 +84,10 @@ class Turns:
 
         async def ask() -> ModelResponse:
             left = policy.agent(run.agent).max_steps - run.steps
-            messages = with_steps_left(state.messages(), left, turns=sum(turn.run == run.id for turn in state.turns))
-            if last_of and left >= STEPS_FOR_A_CALL:
-                messages = as_last_turn(messages)
+            if state.put_off or (last_of and left >= STEPS_FOR_A_CALL):
+                messages = as_last_turn(state.messages())
+            else:
+                messages = with_steps_left(state.messages(), left, turns=sum(it.run == run.id for it in state.turns))
             return await self._ask(policy, state, given, messages)
 
         await shrinking.keep_to_budget(self.db, run, state.calls)

@@ -115,6 +115,9 @@ async def test_what_was_found_is_summed_up_for_those_who_may_read_it_and_typing_
     await office.press(office.ravi, summed, "Continue")
     assert titles(office) == items(2)
 
+    heeded = (await office.dm(office.maya, "look", call("projects_list"), "I got halfway.")).only
+    assert "I got halfway." in heeded.plain and "Continue" in heeded.buttons
+
 
 async def test_continue_gives_fresh_tokens_and_time_but_never_passes_a_cost_limit(office):
     priya = office.priya
