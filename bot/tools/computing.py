@@ -8,9 +8,9 @@ import sqlalchemy as sa
 from pydantic import Field
 
 from bot.reading.computing import Given, Outcome, run_code
-from bot.slack.files import stored_file
 from bot.slack.uploads import bytes_of
-from bot.tools.attachments import access_attachment
+from bot.tools.attachments import access_named
+from bot.tools.slack_files import Opener
 from bot.tools.tool import Caller, Input, NewFile, Plan, Remote, Result, tool
 from policy.facts import WORKSPACE, Kind
 from storage.attachments import Attachment, within_reach_of
@@ -51,12 +51,11 @@ class _Files:
     read_whole: dict[str, Excerpt] = field(default_factory=dict)
 
     async def read(self, name: str, *, with_data: bool) -> Given:
-        kept, services, data = await access_attachment(self.caller, name), self.caller.services, b""
-        if with_data and (kept.slack_file or kept.blob):
-            data = await bytes_of(services.db, services.api, kept)
-        elif kept.slack_file:
-            # Slack is asked even about a file that is kept, so that a deleted one is gone.
-            await stored_file(services.api, kept.slack_file)
+        db, api = self.caller.services.db, self.caller.services.api
+        kept = await access_named(self.caller, name)
+        if not isinstance(kept, Attachment):
+            kept = await Opener(db, api, kept.run).open(kept.file, kept.source)
+        data = await bytes_of(db, api, kept) if with_data and (kept.slack_file or kept.blob) else b""
         self.read_whole[kept.id] = Excerpt(kept.name, kept.label, 0, len(kept.text), len(kept.text), kept.sources)
         return Given(kept.text, data, kept.caveat, is_exact=kept.blob is not None)
 

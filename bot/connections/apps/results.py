@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mcp_types import (
     BlobResourceContents,
@@ -17,9 +17,14 @@ from mcp_types import (
 )
 
 from bot import reading
+from bot.attachments import RESULT_CHARACTERS
+from bot.tools.tool import Caller, NewFile, Result
 from storage.base import well_formed
+from storage.content import Text
 
 FILES = 20
+NAMED_FROM_CHARACTERS = 1000
+"""A model can copy a shorter result into its code."""
 
 
 @dataclass
@@ -68,6 +73,16 @@ async def contents_of(result: CallToolResult) -> Contents:
     if result.structured_content is not None and not _is_repeated(result):
         contents.texts.append(json.dumps(result.structured_content, ensure_ascii=False))
     return contents
+
+
+def kept_by_name(result: Result, caller: Caller) -> Result:
+    """Lets the model's code read a result that is shown whole. The ledger keeps a longer one by itself."""
+    is_for_a_model = not (caller.situation.is_command or result.failed)
+    if not (caller.call and is_for_a_model and NAMED_FROM_CHARACTERS <= len(result.text) <= RESULT_CHARACTERS):
+        return result
+    name = f"{caller.tool.name}-{caller.call.id[-6:]}.txt"
+    note = Text(f'(This result is kept as the attachment "{name}", for python_run.)', result.sources)
+    return replace(result, more=(note,), files=(NewFile(name, result.text),))
 
 
 def beside_the_text(result: CallToolResult) -> object:

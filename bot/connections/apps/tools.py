@@ -98,7 +98,8 @@ class Apps:
             safe = passwords.scrubbed(text, [*secrets, *self.own.secrets])
             gaps = " ".join(dict.fromkeys(contents.left_out))
             about_gaps = f"About what {connection.name} answered: {gaps}" if gaps else None
-            return Result(safe, sources, about_gaps, failed=answer.is_error, pictures=tuple(contents.pictures))
+            result = Result(safe, sources, about_gaps, failed=answer.is_error, pictures=tuple(contents.pictures))
+            return results.kept_by_name(result, caller)
 
         @asynccontextmanager
         async def connect() -> AsyncIterator[Remote]:

@@ -4,7 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from bot.errors import Problem
@@ -20,6 +20,16 @@ class Limits:
     cell: int = 2_000
     characters: int = 50_000
     seconds: float = 15
+    kept_rows: int = 250_000
+    kept_cell: int = 100_000
+    kept_bytes: int = 20_000_000
+    """A query's result within these is kept whole, however little of it is shown."""
+    shown_rows: int = 200
+    """Once it has more than these, a query stops fetching at half its time, so that a slow one still answers."""
+
+    @property
+    def for_keeping(self) -> "Limits":
+        return replace(self, rows=self.kept_rows, cell=self.kept_cell, characters=self.kept_bytes, shown_rows=self.rows)
 
 
 class Table(NamedTuple):
@@ -53,8 +63,12 @@ class Reach:
 class Outcome:
     tables: frozenset[Table]
     columns: list[str] = field(default_factory=list)
-    rows: list[list[str | None]] = field(default_factory=list)
+    rows: list[list[str | int | float | None]] = field(default_factory=list)
     """Up to one row more than the limits allow, and one character more in a cell, so that a cut shows."""
+    is_cut: bool = False
+    """There may be further rows."""
+    typed_columns: frozenset[int] = frozenset()
+    """The positions of columns whose texts stand for numbers, dates or truth values."""
     changed: int = 0
     error: str | None = None
     """In the database's own words, which can quote data."""

@@ -51,6 +51,9 @@ DECLARE
   job json := current_setting('behalf.job');
   max_rows int := job->>'rows';
   room bigint := job->>'characters';
+  shown_rows int := job->>'shown_rows';
+  only_reads boolean := job->>'only_reads';
+  enough_at timestamptz := clock_timestamp() + make_interval(secs => (job->>'seconds')::float / 2);
   cells text[];
   kept json[] := '{}';
   total bigint := 0;
@@ -61,19 +64,36 @@ BEGIN
       total := total + 1;
       CONTINUE WHEN is_full;
       kept := kept || to_json(cells);
-      is_full := total > max_rows OR room < 0;
-      room := room - length(array_to_string(cells, ''));
+      is_full := total > max_rows OR room < 0 OR (total > shown_rows AND clock_timestamp() > enough_at);
+      EXIT WHEN is_full AND only_reads;
+      -- What is kept whole is counted in the bytes that it takes to send.
+      room := room - CASE WHEN max_rows > shown_rows THEN octet_length(to_json(cells)::text)
+        ELSE length(array_to_string(cells, '')) END;
     END LOOP;
   ELSE
     EXECUTE job->>'sql';
     GET DIAGNOSTICS total = ROW_COUNT;
   END IF;
   SET CONSTRAINTS ALL IMMEDIATE;
-  PERFORM set_config('behalf.job', json_build_object('rows', kept, 'changed', total)::text, true);
+  PERFORM set_config('behalf.job', json_build_object('rows', kept, 'is_cut', is_full, 'changed', total)::text, true);
 EXCEPTION WHEN OTHERS THEN
   PERFORM set_config('behalf.job', json_build_object('error', left(SQLERRM, (job->>'cell')::int))::text, true);
 END $$"""
 
+_TYPE_NAMES = (
+    "bool",
+    "int2",
+    "int4",
+    "int8",
+    "float4",
+    "float8",
+    "numeric",
+    "date",
+    "time",
+    "timestamp",
+    "timestamptz",
+)
+_TYPED = {psycopg.postgres.types[name].oid for name in _TYPE_NAMES}
 # Blanking the numbers in `GROUP BY 1, 2` or `ORDER BY 2` can cause these.
 _ABOUT_POSITIONS = (psycopg.errors.GroupingError, psycopg.errors.InvalidColumnReference)
 _SELECT = "1"
@@ -90,6 +110,7 @@ class _Parsed:
     tree: str
     columns: list[str]
     error: psycopg.Error | None
+    typed_columns: frozenset[int] = frozenset()
 
 
 class Postgres(Engine):
@@ -156,7 +177,9 @@ class Postgres(Engine):
         shape = answer(db)
         configure(db, debug_print_parse="off", client_min_messages="error")
         _log_if_allowed(db, None)
-        return _Parsed(" ".join(trees), [(shape.fname(at) or b"").decode() for at in range(shape.nfields)], None)
+        columns = [(shape.fname(at) or b"").decode() for at in range(shape.nfields)]
+        typed = frozenset(at for at in range(shape.nfields) if shape.ftype(at) in _TYPED)
+        return _Parsed(" ".join(trees), columns, None, typed)
 
     def _execute(self, db: Session, statement: Statement, parsed: _Parsed) -> Outcome:
         limits, sql = self._limits, statement.sql
@@ -166,7 +189,8 @@ class Postgres(Engine):
             cells = ", ".join(f"left({name}::text, {limits.cell + 1})" for name in names)
             limit = "ALL" if statement.writes else limits.rows + 1
             sql = f"WITH asked({', '.join(names)}) AS (\n{sql}\n) SELECT ARRAY[{cells}] FROM asked LIMIT {limit}"
-        configure(db, **{"behalf.job": json.dumps(vars(limits) | {"sql": sql, "has_rows": bool(parsed.columns)})})
+        job = {"sql": sql, "has_rows": bool(parsed.columns), "only_reads": not statement.writes}
+        configure(db, **{"behalf.job": json.dumps(vars(limits) | job)})
         try:
             with db.transaction():
                 db.execute(RUN)
@@ -175,7 +199,7 @@ class Postgres(Engine):
                 raise
             return Outcome(frozenset(), error=self._complaint(error))
         [(report,)] = db.execute("SELECT current_setting('behalf.job')::json")
-        return Outcome(frozenset(), parsed.columns, **report)
+        return Outcome(frozenset(), parsed.columns, typed_columns=parsed.typed_columns, **report)
 
     def _commit(self, db: Session, outcome: Outcome) -> Outcome:
         try:

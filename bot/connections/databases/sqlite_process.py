@@ -130,13 +130,13 @@ def reach(db: sqlite3.Connection, request: Json) -> Json:
 
 
 def run(db: sqlite3.Connection, request: Json) -> Json:
-    guard = Guard(db, request)
+    guard, began = Guard(db, request), time.monotonic()
     db.set_authorizer(guard.authorize)
     try:
         guard.compile(request["sql"])
         cursor = db.execute(request["sql"])
         answer: Json = {"columns": [each[0][: request["cell"]] for each in cursor.description or ()]}
-        answer["rows"] = first_rows(cursor, request)
+        answer |= first_rows(cursor, request, began)
         if request["writes"] and not guard.denied:
             # A change is only complete once all that it returns has been fetched.
             deque(cursor, maxlen=0)
@@ -152,18 +152,19 @@ def run(db: sqlite3.Connection, request: Json) -> Json:
     return answer | {"denied": guard.denied}
 
 
-def first_rows(cursor: sqlite3.Cursor, request: Json) -> list[list[str | None]]:
-    def text(value: object) -> str | None:
-        shown = f"\\x{value[: request['cell']].hex()}" if isinstance(value, bytes) else str(value)
-        return None if value is None else shown[: request["cell"] + 1]
+def first_rows(cursor: sqlite3.Cursor, request: Json, began: float) -> Json:
+    def cut(value: object) -> object:
+        shown = f"\\x{value[: request['cell']].hex()}" if isinstance(value, bytes) else value
+        return shown[: request["cell"] + 1] if isinstance(shown, str) else shown
 
-    rows, size = [], 0
+    rows, size, enough_at = [], 0, began + request["seconds"] / 2
     for row in cursor:
-        rows.append([text(value) for value in row])
-        if len(rows) > request["rows"] or size > request["characters"]:
-            break
-        size += sum(len(cell or "") for cell in rows[-1])
-    return rows
+        rows.append([cut(value) for value in row])
+        is_late = len(rows) > request["shown_rows"] and time.monotonic() > enough_at
+        if len(rows) > request["rows"] or size > request["characters"] or is_late:
+            return {"rows": rows, "is_cut": True}
+        size += sum(len(str(cell)) + 1 for cell in rows[-1])
+    return {"rows": rows}
 
 
 def complaint(failure: Exception, request: Json) -> str:

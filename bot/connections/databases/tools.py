@@ -11,16 +11,18 @@ from pydantic import Field
 
 from bot.access.audiences import THE_WORLD
 from bot.connections.databases.engine import Engine, Interrupt, Limits, Reach, Statement, Table, Unreachable
-from bot.connections.databases.results import rows_text, schema_text
+from bot.connections.databases.results import as_csv, rows_text, schema_text
 from bot.connections.databases.urls import engine_for
 from bot.connections.vault import Vault
 from bot.errors import Problem
 from bot.slots import Slots
-from bot.tools.tool import Caller, Input, Plan, Query, Remote, Result, Tool, tool
+from bot.tools.tool import Caller, Input, NewFile, Plan, Query, Remote, Result, Tool, tool
+from bot.wording import counted
 from policy.facts import Effect, Kind
 from policy.resources import Resource, fold, resource
 from policy.sources import Sources
 from storage.connections import Connection
+from storage.content import Excerpt, Text
 
 T = TypeVar("T")
 
@@ -52,7 +54,7 @@ def database_tools(connection: Connection, vault: Vault, limits: Limits = LIMITS
 
     @declare(Kind.READ)
     async def query(caller: Caller, args: Sql) -> Plan:
-        """Run one SELECT on this database. Only the first rows come back, so count, sum and filter in SQL."""
+        """Run one SELECT on this database. You see its first rows, and all are kept as a CSV attachment."""
         return await database.use(caller, partial(database.plan, caller, args.sql))
 
     @declare(Kind.DESTRUCTIVE, runs_code=True, also_reads=True, reaches_others=True)
@@ -71,13 +73,14 @@ class _Database:
         self._limits = limits
         self._slots = _slots.setdefault(connection.id, Slots(CALLS_AT_ONCE))
 
-    async def use(self, caller: Caller, work: Callable[[Engine], T]) -> T:
+    async def use(self, caller: Caller, work: Callable[[Engine], T], limits: Limits | None = None) -> T:
+        limits = limits or self._limits
         url = await caller.services.db.read(lambda tx: self._vault.address_of(tx, self._connection))
         # Each call has a thread of its own, so that a database which hangs holds up nothing else.
         thread, interrupt = ThreadPoolExecutor(1, f"database-{self._connection.name}"), Interrupt()
         try:
             async with self._slots.taken(caller.access.principal.id):
-                return await asyncio.wrap_future(thread.submit(lambda: work(engine_for(url, self._limits, interrupt))))
+                return await asyncio.wrap_future(thread.submit(lambda: work(engine_for(url, limits, interrupt))))
         except Unreachable as outage:
             raise Problem(f"I can't reach {self.label}: {outage}. Nothing was changed.") from None
         except asyncio.CancelledError:
@@ -107,9 +110,10 @@ class _Database:
             # Nobody should be asked to approve what cannot work.
             advice = f"Check its syntax, and its names with {self._connection.name}_schema."
             raise Problem(f"That isn't valid in {self.label}. {advice}")
+        limits = self._limits.for_keeping if _keeps_rows(caller) else self._limits
         return Plan(
             f"{'Change' if statement.writes else 'Query'} {self.label}",
-            Remote(partial(self.use, caller, partial(self._run, caller, statement, reach))),
+            Remote(partial(self.use, caller, partial(self._run, caller, statement, reach), limits)),
             {"sql": statement.sql},
             {"tables": ", ".join(dict.fromkeys(each.value.partition(".")[2] for each in targets))} if targets else {},
             targets=targets,
@@ -128,9 +132,24 @@ class _Database:
         sources = self._sources(caller, outcome.tables)
         if outcome.error is not None:
             undone = "\nNothing was changed." if statement.writes else ""
-            return Result(f"The database says: {outcome.error}{undone}", sources, failed=True)
-        text, warning = rows_text(outcome, self._limits, writes=statement.writes)
-        return Result(text, sources, warning)
+            return Result(f"The database says: {outcome.error[: self._limits.cell]}{undone}", sources, failed=True)
+        text, warning, shown = rows_text(outcome, self._limits, writes=statement.writes)
+        if not (outcome.rows and caller.call and _keeps_rows(caller)):
+            return Result(text, sources, warning)
+        if (lines := as_csv(outcome, self._limits)) is None:
+            limits = f"{self._limits.kept_rows:,} rows, {self._limits.kept_bytes // 10**6} MB, and half the time limit"
+            advice = f"(It is too large or slow to keep: the limits are {limits}. Count, sum or filter in SQL.)"
+            return Result(f"{text}\n{advice}", sources, warning)
+        whole, name = "".join(lines).replace("\0", "\ufffd"), f"{caller.tool.name}-{caller.call.id[-6:]}.csv"
+        file = NewFile(name, whole, whole.encode("utf-8-sig"), f"a table of {counted(len(outcome.rows), 'row')}")
+        note = (
+            f'(The whole result is kept as the attachment "{name}", {file.shape}, for python_run or attachment_send.)'
+        )
+        # In place of a warning, since the line under the answer should go once the rest has been read.
+        unseen = sum(max(len(str(cell)) - self._limits.cell, 0) for row in outcome.rows[:shown] for cell in row)
+        seen = sum(map(len, lines[: shown + 1])) - unseen
+        excerpt = Excerpt(name, f"the result from {self.label}", 0, seen, len(whole), sources)
+        return Result(text, sources, more=(Text(note, sources), *[excerpt] * bool(warning)), files=(file,))
 
     def _resources(self, caller: Caller, tables: Iterable[Table]) -> tuple[Resource, ...]:
         # A rule on a table holds under every name with which its database was added.
@@ -144,6 +163,11 @@ class _Database:
     def _sources(self, caller: Caller, tables: Iterable[Table]) -> Sources:
         read = [Resource("connection", self._connection.name), *self._resources(caller, tables)]
         return frozenset(caller.outside(each, self.label) for each in read)
+
+
+def _keeps_rows(caller: Caller) -> bool:
+    """Only a model can go on to use an attachment."""
+    return caller.run is not None and not (caller.situation.is_command or caller.tool.is_change)
 
 
 def _is_restricted(caller: Caller, table: Resource) -> bool:

@@ -1,6 +1,6 @@
-"""CSV that Excel opens, in which no text is a formula, and from which the same values can be read back.
+"""CSV from which the same values can be read back: text that looks like a number or a date is quoted.
 
-Text that looks like a number or a date is quoted. Text that looks like a formula gets an apostrophe before it.
+Text that looks like a formula is kept as it is. `bot.slack.formulas` guards it whenever a file leaves Behalf.
 """
 
 import csv
@@ -17,26 +17,11 @@ LITERAL = re.compile(
     r"|(?P<day>\d{4}-\d\d-\d\d)|(?P<moment>\d{4}-\d\d-\d\d [\d:.+-]+)|(?P<clock>\d\d:\d\d:\d\d[\d.]*)",
     re.ASCII,
 )
-# Apostrophes that the text has of its own are matched too, so that taking one off always gives the text back.
-_FORMULA = re.compile(r"'*(?:[\t\r\n]|[\s\ufeff]*[=+\-@＝＋－＠])")
-# Where the list separator is a semicolon, Excel begins a new cell at one, whatever the quotes around it.
-_INNER_FORMULA = re.compile(r"(?<=[;\t])(?=['\" ]*[=+\-@])|(?<=[\r\n])(?=['\" ]*=)")
-_INNER_GUARD = re.compile(r"(?<=[;\t])'(?=['\" ]*[=+\-@])|(?<=[\r\n])'(?=['\" ]*=)")
+# Excel takes a file that begins with a bare ID for another format.
 _NEEDS_CARE = re.compile(r"""[,;\t"\r\n]|^[\W\d]|^(?:true|false|id|)$""", re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
 # No bare field begins with this, since text that begins with anything but a letter is quoted.
 _WAS_QUOTED = "\1"
-
-
-def guarded(text: str) -> str:
-    text = _INNER_FORMULA.sub("'", text)
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
-def unguarded(text: str) -> str:
-    if "'" not in text:
-        return text
-    return _INNER_GUARD.sub("", text[1:] if text[0] == "'" and _FORMULA.match(text) else text)
 
 
 def field_of(value: object) -> str:
@@ -47,12 +32,12 @@ def field_of(value: object) -> str:
     text = str(value)
     if isinstance(value, int | float | Decimal | date | time) and LITERAL.fullmatch(text):
         return text
-    return '"' + guarded(text).replace('"', '""') + '"' if _NEEDS_CARE.search(text) else text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_CARE.search(text) else text
 
 
-def joined(rows: Iterable[Iterable[str]], delimiter: str = ",") -> str:
+def line_of(fields: Iterable[str], delimiter: str = ",") -> str:
     """Takes fields as `field_of` gives them."""
-    return "".join(delimiter.join(row) + "\r\n" for row in rows)
+    return delimiter.join(fields) + "\r\n"
 
 
 def parsed(text: str, delimiter: str = ",") -> list[Sequence[object]]:
@@ -64,7 +49,7 @@ def parsed(text: str, delimiter: str = ",") -> list[Sequence[object]]:
 
 def _value(field: str) -> object:
     if field.startswith(_WAS_QUOTED):
-        return unguarded(field[1:])
+        return field[1:]
     if literal := LITERAL.fullmatch(field):
         with suppress(ValueError):
             match literal.lastgroup:

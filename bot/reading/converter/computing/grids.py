@@ -50,7 +50,7 @@ def from_workbook(data: bytes, wanted: object, notes: list[str]) -> Grid:
     name = chosen(visible if wanted is None and len(visible) == 1 else list(about), wanted, "sheets")
     if others := [each for each in about if each != name]:
         notes.append(f"This is the sheet {name!r}. The others are {others[:50]}.")
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     rows: list[list[Any]] = list(sheet.iter_rows(preserve_errors=True)) if sheet.height else []
     for row in rows:
         if CellError in map(type, row):
@@ -96,7 +96,8 @@ def delimiter_of(text: str) -> str:
         rows = islice(csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True), 200)
         widths = Counter(len(row) for row in rows if row)
         alike = max((count for width, count in widths.items() if width > 1), default=0)
-        return alike if alike * 4 > widths[1] else 0
+        is_prose = delimiter not in first and not re.search(rf"\{delimiter}\S", sample) and alike <= widths[1]
+        return alike if not is_prose and alike * 4 > widths[1] else 0
 
     best = max("\t;|,", key=lines_alike)
     return best if lines_alike(best) else ""
@@ -105,7 +106,7 @@ def delimiter_of(text: str) -> str:
 def from_delimited(text: str, delimiter: str | None) -> Grid:
     if stated := re.match(r'(?i)"?sep=(.)"?[,;\t]*\r?(?=\n)', text):
         text, delimiter = text[stated.end() :], delimiter or stated[1]
-    delimiter = delimiter or delimiter_of(text)
+    delimiter = delimiter_of(text) if delimiter is None else delimiter
     reader = csv.reader(io.StringIO(f"{text}\n\1", newline=""), delimiter=delimiter or "\2", skipinitialspace=True)
     lines, number = list[Line](), 1
     for row in reader:

@@ -2,9 +2,11 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from types import NoneType
 from typing import Any
 
 from ..result import CHARACTERS, counted
@@ -80,7 +82,7 @@ def _check_size(height: int, width: int) -> None:
 
 def _records(grid: Grid, options: Options, notes: list[str]) -> list[Record]:
     skipped = set(options.skip or ())
-    tidy = ((n, [c.strip() if type(c) is str else c for c in row]) for n, row in grid.lines if n not in skipped)
+    tidy = ((n, [_tidy(c) if type(c) is str else c for c in row]) for n, row in grid.lines if n not in skipped)
     lines = [(number, row) for number, row in tidy if row.count("") < len(row)]
     if not lines:
         raise ValueError("It has no rows.")
@@ -110,7 +112,7 @@ def _records(grid: Grid, options: Options, notes: list[str]) -> list[Record]:
     typed = [column for column in columns if column.name not in options.text]
     conventions = Conventions(typed, options.decimal, options.dates, grid.delimiter == ",", notes)
     values = [
-        [exact_csv.unguarded(str(from_sheet(cell))) or None for cell in column.cells]
+        [str(from_sheet(cell)) or None for cell in column.cells]
         if column.name in options.text
         else conventions.typed(column)
         for column in columns
@@ -118,8 +120,20 @@ def _records(grid: Grid, options: Options, notes: list[str]) -> list[Record]:
     rows = list(zip(*values, strict=True))
     totals = _totals(rows, values, body, notes) if options.skip is None else set()
     _note_left_out([body[at] for at in sorted(totals)], "as totals of other rows (skip=[] keeps every row)", notes)
+    for column, its in zip(columns, values, strict=True):
+        texts = (cell for at, cell in enumerate(its) if type(cell) is str and at not in totals)
+        if set(map(type, its)) - {str, NoneType} and (odd := next(texts, None)):
+            notes.append(f"Some values are left as text among typed ones, such as {column.where(str(odd))}.")
     names = [column.name for column in columns]
     return [dict(zip(names, row, strict=True)) for at, row in enumerate(rows) if at not in totals]
+
+
+def _tidy(cell: str) -> str:
+    """Special spaces, and the wide digits of East Asian keyboards, count as the usual ones."""
+    if cell.isascii():
+        return cell.strip()
+    narrow = unicodedata.normalize("NFKC", cell).strip() if re.search("[０-９]", cell) else ""
+    return narrow if is_value(narrow) else cell.replace("\u00a0", " ").strip()
 
 
 def _names(header: Sequence[object]) -> list[str]:
@@ -185,6 +199,9 @@ def _without_remarks(body: list[Line], header: list[Any], notes: list[str]) -> l
         return body
     _note_left_out([line for line in body if line[1] == header], "as repeats of the header", notes)
     body = [line for line in body if line[1] != header]
+    if len(body) > 1 and _is_second_header(body[0][1], body[1][1], _filled(header)[0]):
+        _note_left_out(body[:1], "as a second line of the header (skip=[] keeps every row)", notes)
+        body = body[1:]
     end = len(body)
     while end and len(cells := _filled(body[end - 1][1])) == 1 and not is_value(body[end - 1][1][cells[0]]):
         end -= 1
@@ -194,6 +211,13 @@ def _without_remarks(body: list[Line], header: list[Any], notes: list[str]) -> l
             _note_left_out(body[at:], "as remarks under the table (skip=[] keeps every row)", notes)
             return body[:at]
     return body
+
+
+def _is_second_header(row: list[Any], below: list[Any], first_column: int) -> bool:
+    """Such as a line of units, which begins further right than the table and has words where it has numbers."""
+    filled = _filled(row)
+    is_over_values = any(is_value(cell) for at, cell in enumerate(below) if at in filled)
+    return filled[0] > first_column and is_over_values and not any(is_value(row[at]) for at in filled)
 
 
 def _is_labelled(row: Sequence[object]) -> bool:
@@ -217,6 +241,14 @@ def _totals(rows: list[tuple[Any, ...]], columns: list[list[Any]], body: list[Li
         for column in amounts:
             column[at] = 0
 
+    def is_bare_label(at: int) -> bool:
+        return any(type(cell) is str and _TOTAL.fullmatch(cell.strip(": ")) for cell in rows[at])
+
+    def adds_up(at: int, start: int, end: int) -> bool:
+        # With only a row or two to add, one column may agree by chance, as a year or a count of 1 does.
+        needed = 1 if end - start > 2 or is_bare_label(at) else sum(bool(column[at]) for column in amounts)
+        return columns_summed(at, start, end) >= max(needed, 1)
+
     def blanks(at: int) -> int:
         return rows[at].count(None)
 
@@ -227,24 +259,28 @@ def _totals(rows: list[tuple[Any, ...]], columns: list[list[Any]], body: list[Li
     for at in labelled if len(labelled) * 2 <= len(rows) + 1 else ():
         is_at_end = at >= last - 2
         # In a long run of rows with such a word, checking each against all above would take quadratic time.
-        if (at - start < 5000 or is_at_end) and columns_summed(at, start, at):
+        if (at - start < 5000 or is_at_end) and adds_up(at, start, at):
             take_out(at)
             start = at + 1
-        elif is_at_end and columns_summed(at, 0, at):
+        elif is_at_end and adds_up(at, 0, at):
             take_out(at)
-    if 0 in labelled and last > 1 and columns_summed(0, 1, last + 1):
+    if 0 in labelled and last > 1 and adds_up(0, 1, last + 1):
         take_out(0)
     summed = columns_summed(last, 0, last) if last > 1 else 0
     if summed and blanks(last) > max(map(blanks, range(max(last - 200, 0), last))) and rows[last][0] is None:
         take_out(last)
     elif last not in totals:
-        is_bare_label = any(type(cell) is str and _TOTAL.fullmatch(cell.strip(": ")) for cell in rows[last])
-        if is_bare_label and not any(column[last] for column in amounts):
+        if is_bare_label(last) and not any(column[last] for column in amounts):
             take_out(last)
-        elif is_bare_label or (summed and last > 3):
+        elif is_bare_label(last) or (summed and last > 3):
             raise ValueError(
                 f"Line {body[last][0]} may be a total, {'and is' if summed else 'but is not'} the sum of those above: "
                 f"{_shown(body[last][1])}. Give skip=[lines] to leave out totals, or skip=[] to keep every row."
+            )
+        elif len(totals) == 1 and (total := max(totals)) >= max(last - 3, 2):
+            raise ValueError(
+                f"Line {body[total][0]} is a total, so what follows it may be no data: {_shown(body[total + 1][1])}. "
+                "Give skip=[lines] with that total and any other line to leave out."
             )
     if doubtful := sorted({*labelled, *[last] * bool(summed)} - totals):
         number, row = body[doubtful[0]]

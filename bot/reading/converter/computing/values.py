@@ -112,9 +112,6 @@ class Conventions:
             values = self._numbers(column)
         elif all(text.lower() in _TRUTHS for text in column.texts):
             values = {text: _TRUTHS[text.lower()] for text in column.texts}
-        has_values = bool(values) or any(type(cell) is not str for cell in column.cells)
-        if has_values and (odd := [text for text in column.texts if text not in values]):
-            self.notes.append(f"Some values are left as text among typed ones, such as {column.where(odd[0])}.")
         values[""] = None
         return [values.get(cell, cell) if type(cell) is str else from_sheet(cell) for cell in column.cells]
 

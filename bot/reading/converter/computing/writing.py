@@ -1,6 +1,5 @@
 """The files that code makes. Every error is a `ValueError` or a `TypeError` for the code's author."""
 
-import csv
 import io
 import json
 import math
@@ -13,8 +12,7 @@ from decimal import Decimal
 
 from ..result import counted
 from . import exact_csv
-from .grids import delimiter_of
-from .values import CODE, NUMBER
+from .values import CODE
 
 NAME_CHARACTERS = 80
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS, EXCEL_DIGITS = 1_048_576, 16_384, 32_767, 15
@@ -25,7 +23,7 @@ DIGITS_AT_RISK = (
 )
 
 # Text under these names would be a damaged file, or one that a spreadsheet opens with its formulas.
-_NOT_TEXT = re.compile(r"xl[a-z]{1,2}|f?od[stp]|do[ct][xm]?|pp[ts][xm]?|pdf|png|jpe?g|gif|zip|sy?lk|dif|prn|tab|iqy")
+_NOT_TEXT = re.compile(r"xl[a-z]{1,2}|f?od[stp]|do[ct][xm]?|pp[ts][xm]?|pdf|png|jpe?g|gif|zip|sy?lk|dif|prn|iqy")
 
 Rows = list[Sequence[object]]
 
@@ -55,23 +53,7 @@ def text_file(name: str, text: str) -> Made:
     extension = extension_of(name)
     if _NOT_TEXT.fullmatch(extension):
         raise ValueError(f"write_text can't make a .{extension} file. Use .md or .txt, or write_table for .xlsx.")
-    if extension in DELIMITERS:
-        text = _without_formulas(text.removeprefix(exact_csv.BOM), DELIMITERS[extension])
     return Made(text, f"a text of {counted(len(text.splitlines()), 'line')}")
-
-
-def _without_formulas(text: str, usual: str) -> str:
-    delimiter = delimiter_of(text) or usual
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-
-    def safe(cell: str) -> str:
-        if NUMBER.fullmatch(cell) and cell[0] != "+":
-            return cell
-        # A spreadsheet may take the comma for the separator, whichever one was meant.
-        return exact_csv.guarded(cell if delimiter == "," else re.sub(r'(?<=,)(?=[" ]*[=+\-@])', "'", cell))
-
-    csv.writer(written := io.StringIO(), delimiter=delimiter).writerows(map(safe, row) for row in rows)
-    return exact_csv.BOM + written.getvalue()
 
 
 def table_file(name: str, given: object) -> Made:
@@ -92,7 +74,7 @@ def table_file(name: str, given: object) -> Made:
 
 
 def _csv(rows: Rows, delimiter: str) -> str:
-    return exact_csv.joined((map(exact_csv.field_of, row) for row in rows), delimiter)
+    return "".join(exact_csv.line_of(map(exact_csv.field_of, row), delimiter) for row in rows)
 
 
 def _rows(given: object) -> Rows:
