@@ -8,6 +8,7 @@ from mcp_types import CallToolResult
 
 from bot.connections.apps.results import contents_of
 from tests.apps.scenes import add_app
+from tests.databases.test_whole_results import on_the_result
 from tests.harness.model import call, task
 from tests.product.files import picture, pictures_in
 from tests.web.pdfs import pdf
@@ -71,3 +72,14 @@ async def test_a_long_result_is_kept_whole_for_a_follow_up_and_is_screened_to_it
     await office.slash(office.maya, "rule add never any file:/srv/hr/**")
     told = await office.dm(office.ravi, 'tracker_search last="/srv/hr/pay.csv:1: CANARY"')
     assert "I have withheld what tracker answered" in told.text
+
+
+async def test_structured_rows_can_be_summed_by_name(office, open_app):
+    orders = {"orders": [{"id": at, "total": at * 2} for at in range(100)], "next": "page-2"}
+    open_app.offer("orders", lambda *_: {"content": [text("100 found.")], "structuredContent": orders}, read_only=True)
+    await add_app(office, "store", open_app)
+
+    await office.dm(office.priya, "sum", call("store_orders"), on_the_result("print(sum(r['total'] for r in rows))"))
+
+    result = office.model.prompts[-1].results[-1]
+    assert result.endswith("\n9900") and "'next': 'page-2'" in result

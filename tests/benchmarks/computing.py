@@ -17,7 +17,7 @@ REGIONS = ("North", "South", "East", "West")
 CODE = """
 totals = {}
 for row in read_table("sales.xlsx"):
-    totals[row["region"]] = totals.get(row["region"], 0) + row["amount"]
+    totals[row["region"]] = totals.get(row["region"], 0.0) + row["amount"]
 write_table("totals.xlsx", [{"region": name, "total": total} for name, total in totals.items()])
 print(totals)
 """

@@ -2,9 +2,7 @@
 
 import re
 
-from tests.apps.scenes import add_app
 from tests.databases.test_in_slack import add, query
-from tests.harness.app import FakeApp
 from tests.harness.model import call
 
 
@@ -40,18 +38,3 @@ async def test_a_result_past_the_limit_is_not_kept_in_part(office, shop):
     assert "too large or slow to keep: the limits are 250,000 rows" in office.model.prompts[-1].results[0]
     assert "There are more rows than the limit of 200" in told.text
     assert office.query("SELECT name FROM attachments") == []
-
-
-async def test_an_apps_structured_rows_can_be_read_by_name(office):
-    orders = {"orders": [{"id": at, "total": at * 2} for at in range(100)], "next": "page-2"}
-    answer = {"content": [{"type": "text", "text": "100 found."}], "structuredContent": orders}
-    async with FakeApp() as app:
-        app.offer("orders", lambda *_: answer, read_only=True)
-        await add_app(office, "store", app)
-
-        await office.dm(
-            office.priya, "sum", call("store_orders"), on_the_result("print(sum(r['total'] for r in rows))")
-        )
-
-    result = office.model.prompts[-1].results[-1]
-    assert result.endswith("\n9900") and "'next': 'page-2'" in result

@@ -34,6 +34,22 @@ def workbook(**sheets):
     return data.getvalue()
 
 
+def opendocument(rows):
+    def cell(value):
+        typed = 'o:value-type="string"' if isinstance(value, str) else f'o:value-type="float" o:value="{value}"'
+        return f"<table:table-cell {typed.replace('o:', 'office:')}><text:p>{value}</text:p></table:table-cell>"
+
+    spaces = (f'xmlns:{x}="urn:oasis:names:tc:opendocument:xmlns:{x}:1.0"' for x in ("office", "table", "text"))
+    cells = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    body = f'<office:spreadsheet><table:table table:name="A">{cells}</table:table></office:spreadsheet>'
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as package:
+        package.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        package.writestr("META-INF/manifest.xml", "<manifest/>")
+        root = "office:document-content"
+        package.writestr("content.xml", f"<{root} {' '.join(spaces)}><office:body>{body}</office:body></{root}>")
+    return data.getvalue()
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -53,6 +69,7 @@ def workbook(**sheets):
         "Costs\n\n| who | amount |\n|---|--:|\n| Zoë | 1,234.50 |\n| Bo | -20 |\n| **Total** | **1,214.50** |\n\nEnd.",
         '2 found.\n{"data": {"rows": [{"who": "Zoë", "amount": 1234.5}, {"who": "Bo", "amount": -20}]}}',
         '{"who": "Zoë", "amount": 1234.5}\n{"who": "Bo", "amount": -20}\n',
+        opendocument([["who", "amount"], ["Zoë", 1234.5], ["Bo", -20]]),
         workbook(Empty=[], Q1=[["Sales"], [], ["who", "amount"], ["Zoë", "1,234.50"], ["Bo", -20], ["Sum", 1214.5]]),
     ],
     ids=lambda content: ascii(content[:30]),
@@ -97,6 +114,7 @@ def test_a_column_is_typed(cells, expected):
         ("a,b\nx,4\ny,6\nTotal,10\nMean,5", "what follows it may be no data", {"skip": [4, 5]}, ["y", 6]),
         ("a,b\nx,5\nz,7\nAcme, Inc,6", "Line 4 has more cells", {"skip": [4]}, ["z", 7]),
         (workbook(Q1=[["a"], [1]], Q2=[["a"], [2]]), "Its sheets are ['Q1', 'Q2']", {"sheet": "q2"}, [2]),
+        ("[Sheet: A]\nn\n1\n\n[Sheet: B]\nn\n2\n", "Its sheets are ['A', 'B']", {"sheet": "B"}, [2]),
         ('{"a": [{"n": 1}], "b": [{"n": 2}]}', "Its lists are ['a', 'b']", {"sheet": "b"}, [2]),
     ],
     ids=lambda each: ascii(each)[:20],

@@ -1,6 +1,7 @@
 """Talks with Behalf in messages. Each is a line of JSON, followed by as many pieces of bytes as its `sizes` has."""
 
 import csv
+import gc
 import json
 import os
 import resource
@@ -170,6 +171,8 @@ def main() -> None:
     for which, cap in caps.items():
         with suppress(ValueError):
             resource.setrlimit(which, (cap, cap))
+    # The process is short-lived, and looking for cycles among a large table's rows would only slow it.
+    gc.disable()
     csv.field_size_limit(sys.maxsize)
     desk = Desk(limits)
     desk.finish(run(job["code"], job["zone"], limits, desk))

@@ -19,6 +19,7 @@ LITERAL = re.compile(
 )
 # Excel takes a file that begins with a bare ID for another format.
 _NEEDS_CARE = re.compile(r"""[,;\t"\r\n]|^[\W\d]|^(?:true|false|id|)$""", re.IGNORECASE)
+_TYPED = (int, float, Decimal, date, time)
 _QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
 # No bare field begins with this, since text that begins with anything but a letter is quoted.
 _WAS_QUOTED = "\1"
@@ -30,7 +31,7 @@ def field_of(value: object) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     text = str(value)
-    if isinstance(value, int | float | Decimal | date | time) and LITERAL.fullmatch(text):
+    if isinstance(value, _TYPED) and LITERAL.fullmatch(text):
         return text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_CARE.search(text) else text
 

@@ -17,6 +17,7 @@ Line = tuple[int, list[Any]]
 """A row's number as its author sees it, and its cells. An empty cell is an empty text."""
 
 _RULE = re.compile(r"(?m)^ *\|?(?: *:?-+:? *\|)+(?: *:?-+:? *)?$")
+_SHEET = re.compile(r"(?m)^\[(?:Hidden s|S)heet: (.*?)(?:, from row \d+ and column \d+)?\]\n")
 _JSON_BEGINS = re.compile(r'(?m)^[ \t]*(?=\[\s*[{\[\]]|\{\s*")')
 
 
@@ -40,7 +41,7 @@ def chosen(names: Sequence[str], wanted: object, kind: str) -> str:
 
 
 def from_workbook(data: bytes, wanted: object, notes: list[str]) -> Grid:
-    from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+    from python_calamine import CalamineWorkbook, CellError, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     about = {each.name: each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet}
@@ -50,20 +51,31 @@ def from_workbook(data: bytes, wanted: object, notes: list[str]) -> Grid:
     name = chosen(visible if wanted is None and len(visible) == 1 else list(about), wanted, "sheets")
     if others := [each for each in about if each != name]:
         notes.append(f"This is the sheet {name!r}. The others are {others[:50]}.")
-    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), None
     rows: list[list[Any]] = list(sheet.iter_rows(preserve_errors=True)) if sheet.height else []
     for row in rows:
         if CellError in map(type, row):
             row[:] = [cell.value if type(cell) is CellError else cell for cell in row]
     # Rows are given from the top of the sheet, but columns only from the first that is used.
     left = sheet.start[1] if sheet.start else 0
-    for (top, first), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, first), (bottom, _) in merged or ():
         if top < len(rows) and 0 <= first - left < len(rows[top]) and bottom > top:
             label = rows[top][first - left]
             # A label that spans rows holds for each of them. An amount must not be counted again.
             for row in rows[top + 1 : bottom + 1] if not isinstance(label, int | float) else ():
                 row[first - left] = label
     return Grid(list(enumerate(rows, 1)), is_sheet=True)
+
+
+def from_sheets_as_text(text: str, wanted: object) -> Grid | None:
+    """Of a workbook that came in an email or from an app, Behalf keeps only the text."""
+    _, *parts = _SHEET.split(text)
+    sheets = {name: cells for name, cells in zip(parts[::2], parts[1::2], strict=True) if cells.strip()}
+    return from_delimited(sheets[chosen(list(sheets), wanted, "sheets")], ",") if sheets else None
 
 
 def from_markdown(text: str, wanted: object) -> Grid | None:

@@ -65,8 +65,8 @@ def read_table(source: Source, options: Options, notes: list[str]) -> list[Recor
     text = from_text(source.data).text if may_be_cut else source.text.removeprefix(exact_csv.BOM)
     if (records := grids.from_json(text, options.sheet, notes)) is not None:
         return records
-    grid = grids.from_markdown(text, options.sheet) or grids.from_delimited(text.rstrip("\x1a"), options.delimiter)
-    return _records(grid, options, notes)
+    found = grids.from_sheets_as_text(text, options.sheet) or grids.from_markdown(text, options.sheet)
+    return _records(found or grids.from_delimited(text.rstrip("\x1a"), options.delimiter), options, notes)
 
 
 def _as_written(rows: Sequence[Sequence[object]]) -> list[Record]:

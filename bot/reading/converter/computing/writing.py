@@ -88,13 +88,13 @@ def _rows(given: object) -> Rows:
         raise TypeError("rows must be a list of dicts, or a list of lists of which the first is the header.")
     if max(map(len, given)) > len(given[0]):
         raise ValueError("A row has more values than the header, which is the first row.")
-    return [[_plain(cell) for cell in row] for row in given]
+    return [[cell if type(cell) in (str, int) else _plain(cell) for cell in row] for row in given]
 
 
 def _plain(cell: object) -> object:
-    if isinstance(cell, float | Decimal) and not math.isfinite(cell):
+    if isinstance(cell, (float, Decimal)) and not math.isfinite(cell):
         return str(cell)
-    if isinstance(cell, dict | list | tuple):
+    if isinstance(cell, (dict, list, tuple)):
         return json.dumps(cell, ensure_ascii=False, default=str)
     return cell
 
