@@ -53,7 +53,8 @@ def test_the_dependencies_are_what_the_source_imports():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     declared = set(map(distribution, project["dependencies"]))
     imported = {module.partition(".")[0] for text in SOURCE.values() for module in imported_by(text)}
-    installed = packages_distributions()
+    # pydantic-monty has no files of its own. It brings the client, which has the module, and the interpreter.
+    installed = packages_distributions() | {"pydantic_monty": ["pydantic-monty"]}
     providers = {
         name: set(map(distribution, installed[name])) for name in imported - {*PACKAGES, *sys.stdlib_module_names}
     }

@@ -7,11 +7,12 @@ from pathlib import PurePosixPath
 import sqlalchemy as sa
 from pydantic import Field
 
+from bot.errors import NoAccess, Problem
 from bot.reading.computing import Given, Outcome, run_code
 from bot.slack.uploads import bytes_of
-from bot.tools.attachments import access_named
-from bot.tools.slack_files import Opener
+from bot.tools.attachments import access_attachment, access_named
 from bot.tools.tool import Caller, Input, NewFile, Plan, Remote, Result, tool
+from bot.wording import clip
 from policy.facts import WORKSPACE, Kind
 from storage.attachments import Attachment, within_reach_of
 from storage.content import Excerpt
@@ -52,12 +53,26 @@ class _Files:
 
     async def read(self, name: str, *, with_data: bool) -> Given:
         db, api = self.caller.services.db, self.caller.services.api
-        kept = await access_named(self.caller, name)
-        if not isinstance(kept, Attachment):
-            kept = await Opener(db, api, kept.run).open(kept.file, kept.source)
+        kept = await self._access(name)
         data = await bytes_of(db, api, kept) if with_data and (kept.slack_file or kept.blob) else b""
         self.read_whole[kept.id] = Excerpt(kept.name, kept.label, 0, len(kept.text), len(kept.text), kept.sources)
         return Given(kept.text, data, kept.caveat, is_exact=kept.blob is not None)
+
+    async def _access(self, name: str) -> Attachment:
+        """The gate cannot see which files the code will name, so it gets only those that are already open."""
+        try:
+            kept = await access_attachment(self.caller, name)
+        except NoAccess:
+            raise
+        except Problem:
+            advice = "Give its exact name. Open a file's link with attachment_read first."
+            raise Problem(f"This conversation has no attachment “{clip(name, 80)}”. {advice}") from None
+        found = await access_named(self.caller, name) if kept.slack_file else kept
+        if isinstance(found, Attachment):
+            return found
+        if any(map(self.caller.is_hidden, found.targets)):
+            raise NoAccess("A rule keeps you from reading that file's channel through me.")
+        return await found.open(self.caller)
 
     async def name_for(self, wanted: str) -> str:
         """A file that is made again replaces the last one, but an upload keeps its name."""

@@ -71,6 +71,20 @@ async def test_a_made_file_carries_all_that_its_run_had_read_and_so_does_an_erro
     assert "has no attachment" in office.model.prompts[-1].results[0]
 
 
+async def test_code_gets_only_files_that_are_open_and_no_rule_forbids(office):
+    file = upload(office, "pay.txt", b"CANARY")
+    await office.say(office.priya, office.leadership, "", files=[file])
+    root, read = office.last_said, python("print(read_text('pay.txt'))")
+
+    await office.dm(office.priya, "by id", python(f"print(read_text({file.id!r}))"))
+    assert "with attachment_read first" in office.model.prompts[-1].results[0]
+    await office.mention(office.priya, office.leadership, "allowed", read, thread=root)
+    assert office.model.prompts[-1].results == ["CANARY"]
+    await office.slash(office.maya, "rule add never read channel:#leadership")
+    await office.mention(office.priya, office.leadership, "forbidden", read, thread=root)
+    assert "A rule keeps you" in office.model.prompts[-1].results[0]
+
+
 @pytest.mark.parametrize(
     ("code", "error"),
     [
