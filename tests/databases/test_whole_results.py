@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.databases.test_in_slack import add, query
 from tests.harness.model import call
 
@@ -38,3 +40,14 @@ async def test_a_result_past_the_limit_is_not_kept_in_part(office, shop):
     assert "too large or slow to keep: the limits are 250,000 rows" in office.model.prompts[-1].results[0]
     assert "There are more rows than the limit of 200" in told.text
     assert office.query("SELECT name FROM attachments") == []
+
+
+@pytest.mark.slow
+async def test_postgresqls_own_types_in_a_hundred_thousand_rows(office, pg):
+    await add(office, pg)
+    columns = "i, DATE '2024-01-02' AS day, i > 1 AS later, 1.50::numeric AS price, repeat('é', 20) AS name"
+    code = "print(sum(r['price'] for r in rows), rows[0]['day'].month, rows[0]['later'])"
+
+    await office.dm(office.priya, "sum", query(f"{numbers(100_000)} SELECT {columns} FROM n"), on_the_result(code))
+
+    assert office.model.prompts[-1].results[-1].endswith("\n150000.0 1 False")

@@ -82,7 +82,7 @@ async def test_code_gets_only_files_that_are_open_and_no_rule_forbids(office):
     assert office.model.prompts[-1].results == ["CANARY"]
     await office.slash(office.maya, "rule add never read channel:#leadership")
     await office.mention(office.priya, office.leadership, "forbidden", read, thread=root)
-    assert "A rule keeps you" in office.model.prompts[-1].results[0]
+    assert "You can no longer read" in office.model.prompts[-1].results[0]
 
 
 @pytest.mark.parametrize(
