@@ -165,3 +165,19 @@ async def test_a_made_file_goes_by_email_with_the_sources_that_it_was_made_from(
     await office.press(priya, card, "Approve")
     [(name, data)] = office.slack.mail[0].attachments
     assert name == "sums.csv" and data.decode("utf-8-sig").splitlines() == ["name,total", '"\'=1+1",7']
+
+
+@pytest.mark.slow
+async def test_a_kill_while_slack_takes_a_dm_does_not_send_it_twice(office):
+    slack, theirs = office.slack, office.slack.dm(office.ravi)
+    await office.slash(office.maya, "grant add slack slack_dm")
+    card = (await office.dm(office.priya, "slack_dm person=Ravi text=Hello")).cards.only
+    held = slack.hold("chat.postMessage", when=lambda args: args["channel"] == theirs.id)
+    await slack.click(office.priya, card, "Approve")
+    await slack.until(lambda: held.calls)
+
+    office.behalf.kill()
+    held.release()
+    await office.start()
+    await office.idle()
+    assert len(slack.messages(theirs)) == 1 and "outcome unknown" in card.plain
