@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
 from os.path import commonprefix
 
 from bot.errors import Problem
@@ -24,7 +25,8 @@ def edited(text: str, old: str, new: str, *, everywhere: bool = False) -> tuple[
     if not old:
         is_apart = not text or not new or text.endswith("\n") or new.startswith(line_end)
         return _replaced(text, [(len(text), len(text))], new if is_apart else line_end + new), 1
-    spans = [(start, start + len(old)) for start in _starts(text, old, overlapping=not everywhere)]
+    starts = islice(_starts(text, old, overlapping=not everywhere), None if everywhere else 2)
+    spans = [(start, start + len(old)) for start in starts]
     if old.strip() and (everywhere or not spans) and len(loose := _loosely(text, old, everywhere)) > len(spans):
         # A loose match leaves the spacing around it as it is.
         before, after = old[: len(old) - len(old.lstrip())], old[len(old.rstrip()) :]
