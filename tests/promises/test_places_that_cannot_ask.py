@@ -15,7 +15,7 @@ async def test_a_mention_hides_the_tools_that_ask_and_names_them(mailing):
     await office.mention(office.priya, office.launch, "hello")
 
     in_dm, in_channel = (prompt.tools for prompt in office.model.prompts)
-    asking = {"email_send", "tasks_delete", "docs_write"} | {
+    asking = {"email_send", "tasks_delete", "docs_write", "docs_edit"} | {
         tool.name for tool in granted_at_first() if tool.always_asks
     }
     assert in_dm.keys() - in_channel.keys() == asking
