@@ -29,7 +29,10 @@ async def test_it_consents_lists_and_calls_and_is_refused_a_deletion_and_an_app(
             async with Client(streamable_http_client(url, http_client=http), mode=mode) as client:
                 listed = {tool.name: tool.annotations.read_only_hint for tool in (await client.list_tools()).tools}
                 assert {name for name in listed if not listed[name]} == {
+                    "docs_edit",
                     "projects_create",
+                    "reminders_cancel",
+                    "reminders_set",
                     "tasks_create",
                     "tasks_update",
                 }

@@ -21,7 +21,7 @@ async def test_the_example_is_tested_tried_and_applied_while_the_server_runs(off
 
     *difference, ending = applied.output.splitlines()
     assert (applied.code, difference) == (0, tried.output.splitlines()[:-1])
-    assert {"+ Created the agent planner.", "~ planner, limit on steps: 50 → 20"} < set(difference)
+    assert {"+ Created the agent planner.", "~ planner, limit on steps: 200 → 20"} < set(difference)
     assert ending == f"Made {len(office.query('SELECT 1 FROM records'))} changes."
     await office.dm(office.ravi, "tasks_create project=general title=Logo")
     assert office.query("SELECT state FROM calls") == [("waiting",)]

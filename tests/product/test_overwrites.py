@@ -38,7 +38,7 @@ async def test_a_model_that_has_not_seen_the_latest_version_gets_a_conflict_and_
     mended = await office.dm(office.priya, "add mine", write("One. Mine"), READ, write("One. Two. Mine"), "Added.")
 
     assert "has changed since you read it" in last_results(office)[0]
-    assert mended.text == "Added."
+    assert mended.text == "Added.\n✓ Saved “Plan” in general as version 3."
     assert versions(office) == ["One", "One. Two", "One. Two. Mine"]
 
 

@@ -212,7 +212,7 @@ async def test_a_full_disk_costs_no_second_turn_and_shows_in_readiness(office, t
         await office.slack.until(lambda: any("Also" in each.plain for each in office.slack.bot_messages))
         unacknowledged.cancel()
 
-    assert replies.text == "Done.\nAlso done."
+    assert [each.plain.partition("\n")[0] for each in replies] == ["Done.", "Also done."]
     assert office.tasks() == ([] if turn == "Done." else ["Kept"])
     assert len(office.model.prompts) == 2 + len(office.tasks())
     await readiness(office, 200)
@@ -236,7 +236,7 @@ async def test_a_full_disk_uses_up_no_working_time(office):
             go_on.set()
             await asyncio.sleep(6)
 
-    assert (replies.text, office.tasks()) == ("Done.", ["Kept"])
+    assert (replies.text, office.tasks()) == ("Done.\n✓ Created general-1: Kept", ["Kept"])
 
 
 def with_a_disk_that_fills_as_a_job_ends(flag):
