@@ -1,6 +1,5 @@
 """A card: exactly what people were shown, and what was decided."""
 
-from collections.abc import Iterable
 from enum import StrEnum
 
 import sqlalchemy as sa
@@ -47,8 +46,8 @@ class Card(Base):
     run: Mapped[str] = mapped_column(sa.ForeignKey(Run.id), index=True)
     principal: Mapped[str]
     conversation: Mapped[str]
-    notice: Mapped[str] = mapped_column(default_factory=new_id)
-    """The message that shows the card to the asker."""
+    notice: Mapped[str] = mapped_column(default_factory=new_id, index=True)
+    """The message that shows the card to the asker. The cards of one turn share it."""
 
     fingerprint: Mapped[str]
     topic: Mapped[str]
@@ -67,10 +66,11 @@ class Card(Base):
     row: Mapped[int]
     rule: Mapped[int | None]
     widens_audience: Mapped[bool]
+    destroys: Mapped[bool] = mapped_column(default=False)
     controls: Mapped[list[str]]
     """The buttons that it may have beyond Approve and Deny."""
     batch: Mapped[list[str]] = mapped_column(default_factory=list)
-    """The cards that its Approve all covers."""
+    """What its Approve all covers, if it was posted when each card had a message of its own. Nothing sets it now."""
     seen_by: Mapped[list[str]] = mapped_column(default_factory=list)
     """The people and keys that have opened all of an input that is too long for the card."""
 
@@ -106,24 +106,30 @@ class Copy(Base):
     """A card as it was sent to an approver, or to the approvals channel."""
 
     __tablename__ = "approval_copies"
-    notice: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
-    card: Mapped[str] = mapped_column(sa.ForeignKey(Card.id), index=True)
+    notice: Mapped[str] = mapped_column(primary_key=True)
+    card: Mapped[str] = mapped_column(sa.ForeignKey(Card.id), primary_key=True, index=True)
     recipient: Mapped[str]
 
 
-def run_of_card(tx: Transaction, card_id: str) -> str | None:
-    return tx.connection.scalar(sa.select(Card.run).where(Card.id == card_id))
+def _shown_in(notice: str) -> Condition:
+    return (Card.notice == notice) | Card.id.in_(sa.select(Copy.card).where(Copy.notice == notice))
 
 
-def sent_together(tx: Transaction, card: Card, recipients: Iterable[str]) -> list[str]:
-    """The cards in its batch that these recipients have copies of. They were not shown the others."""
-    copies = tx.all(Copy, Copy.card.in_(card.batch), Copy.recipient.in_(list(recipients))) if card.batch else []
-    return sorted({copy.card for copy in copies})
+def cards_in(tx: Transaction, notice: str) -> list[Card]:
+    """The cards that a message shows, to their asker or as a copy."""
+    return tx.all(Card, _shown_in(notice), order_by=[Card.call])
 
 
-def recipients_for(tx: Transaction, card: Card, person: str) -> list[str]:
-    """The recipients of the copies that this approver can see: themself, and the approvals channel."""
-    return [copy.recipient for copy in tx.all(Copy, *_copies_for(card, person))]
+def run_of_card(tx: Transaction, card_or_notice: str) -> str | None:
+    return tx.connection.scalar(sa.select(Card.run).where((Card.id == card_or_notice) | _shown_in(card_or_notice)))
+
+
+def batch_for(tx: Transaction, card: Card, person: str) -> list[str]:
+    """The cards of its batch that this person was shown beside it."""
+    if person == card.principal:
+        return card.batch
+    places = sa.select(Copy.recipient).where(*_copies_for(card, person))
+    return [copy.card for copy in tx.all(Copy, Copy.card.in_(card.batch), Copy.recipient.in_(places))]
 
 
 def notice_for(tx: Transaction, card: Card, person: str) -> Notice | None:

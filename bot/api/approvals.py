@@ -104,7 +104,7 @@ class KeyApprovals:
             return []
         for card in shown if self._key.decides else ():
             if card.state is CardState.WAITING and self._key.name not in card.seen_by and not cards.fits(card.fields):
-                await self._deciding.mark_seen(card.id, self._key.name)
+                await self._deciding.mark_seen([card], self._key.name)
         calls = await self._db.read(lambda tx: tx.all(Call, Call.id.in_([card.call for card in shown])))
         by_id = {call.id: call for call in calls}
         return [Asked(card, by_id[card.call]) for card in shown]

@@ -1,15 +1,18 @@
 """Raises, redraws and ends cards. A waiting card is only rows, and the first ending to be committed wins."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+import sqlalchemy as sa
 
 from bot import ledger
 from bot.access.policies import Policy
-from bot.approvals import cards
+from bot.approvals import cards, stacks
+from bot.approvals.stacks import Stack
 from bot.jobs import Job, Jobs
 from bot.slack import blocks
-from bot.slack.blocks import Block
 from bot.slack.identity import Person
 from bot.slack.outbox import Address, Outbox
 from bot.tools.tool import MASK, Result, shown_value
@@ -18,9 +21,10 @@ from policy import principals
 from policy.facts import Mark
 from policy.principals import Who
 from policy.sources import Source, Sources
-from storage.approvals import Card, CardState, Control, Copy, sent_together, waiting_cards
+from storage.approvals import Card, CardState, Copy, waiting_cards
 from storage.automations import automation_of
-from storage.base import Json
+from storage.base import Json, new_id
+from storage.content import sources_of
 from storage.database import Database
 from storage.keys import Key
 from storage.records import record
@@ -42,6 +46,7 @@ LONGEST_NOTICE_SECONDS = 24 * 60 * 60
 class Question:
     """A card that the gate has drawn up, and that is not stored yet."""
 
+    call: Call
     card: Card
     sources: Sources
     """The sources of the message that shows it to the asker."""
@@ -58,45 +63,47 @@ class Approvals:
         self._jobs = jobs
         self._wait_seconds = wait_seconds
 
-    def ask(self, tx: Transaction, run: Run, call: Call, question: Question) -> None:
-        card = question.card
-        card.expires_at = time.time() + self._wait_seconds
-        card.remind_at = card.expires_at - min(self._wait_seconds / 3, LONGEST_NOTICE_SECONDS)
-        if automation := automation_of(tx, run):
-            card.asker += f", in the automation {automation.name}"
-        earlier = call.approval
-        ledger.await_card(tx, call, card.id)
-        if earlier:
-            tx.update(Card, Card.id == earlier, state=CardState.WITHDRAWN)
-            self.redraw(tx, tx.one(Card, earlier), call)
-        for other in waiting_cards(tx, Card.principal == run.principal):
-            if other.run != run.id and (other.conversation, other.topic) == (card.conversation, card.topic):
-                self.end(tx, other, EndReason.REPLACED)
-        tx.insert(card)
-        here, content = Address.where_asked(run), cards.draw(card, call)
-        self._outbox.post(tx, here, content, run=run.id, sources=question.sources, notice_id=card.notice)
-        self.send_copies(tx, card, call, question.recipients)
-        if question.is_watched:
-            self._jobs.enqueue(tx, Job.ASKED, card.id, lane=run.conversation)
+    def ask(self, tx: Transaction, run: Run, questions: list[Question]) -> None:
+        """Raise the cards of one turn, as one message."""
+        for at in range(0, len(questions), stacks.LARGEST):
+            self._ask(tx, run, questions[at : at + stacks.LARGEST])
 
-    def send_copies(self, tx: Transaction, card: Card, call: Call, recipients: Iterable[Who]) -> None:
-        for recipient in recipients:
-            tx.insert(copy := Copy(card=card.id, recipient=recipient))
-            to, content = _address(card, copy), _drawn_for(tx, card, call, copy)
-            self._outbox.post(tx, to, content, run=card.run, sources=_sources_of_copy(card), notice_id=copy.notice)
+    def _ask(self, tx: Transaction, run: Run, questions: list[Question]) -> None:
+        notice, expires_at, automation = new_id(), time.time() + self._wait_seconds, automation_of(tx, run)
+        topics = {question.card.topic for question in questions}
+        elsewhere = (Card.principal == run.principal, Card.conversation == run.conversation, Card.run != run.id)
+        self.end(tx, waiting_cards(tx, *elsewhere, Card.topic.in_(topics)), EndReason.REPLACED)
+        outdated = [tx.one(Card, each.call.approval) for each in questions if each.call.approval]
+        tx.update(Card, Card.id.in_([card.id for card in outdated]), state=CardState.WITHDRAWN)
+        for question in questions:
+            card = question.card
+            card.notice, card.expires_at = notice, expires_at
+            card.remind_at = expires_at - min(self._wait_seconds / 3, LONGEST_NOTICE_SECONDS)
+            card.asker += f", in the automation {automation.name}" if automation else ""
+            ledger.await_card(tx, question.call, card.id)
+            tx.insert(card)
+            if question.is_watched:
+                self._jobs.enqueue(tx, Job.ASKED, card.id, lane=run.conversation)
+        self.redraw(tx, outdated)
+        sources = frozenset().union(*(question.sources for question in questions))
+        self._post(tx, Address.where_asked(run), notice, run.id, sources)
+        self.send_copies(tx, [(question.card, question.recipients) for question in questions])
 
-    def offer_approve_all(self, tx: Transaction, run_id: str) -> None:
-        """Put Approve all on the last of a run's waiting cards. It covers exactly those that are there now."""
-        waiting = waiting_cards(tx, Card.run == run_id)
-        together = [card for card in waiting if Control.APPROVE_ALL in card.controls and cards.fits(card.fields)]
-        for card in together:
-            batch = [each.id for each in together] if card is together[-1] and len(together) > 1 else []
-            # A click on an earlier version of the button must not cover a card that was raised since.
-            batch = [each for each in batch if each in card.batch] if card.batch else batch
-            if batch != card.batch:
-                card.batch = batch
-                tx.update(Card, Card.id == card.id, batch=batch)
-                self.redraw(tx, card, tx.one(Call, card.call))
+    def send_copies(self, tx: Transaction, routes: Iterable[tuple[Card, Iterable[Who]]]) -> None:
+        """Each recipient gets one message, with those of the cards that are for them."""
+        for_each: defaultdict[Who, list[Card]] = defaultdict(list)
+        for card, recipients in routes:
+            for recipient in recipients:
+                for_each[recipient].append(card)
+        for recipient, theirs in for_each.items():
+            notice = new_id()
+            for card in theirs:
+                tx.insert(Copy(notice=notice, card=card.id, recipient=recipient))
+            self._post(tx, _address(theirs[0], recipient), notice, theirs[0].run, _sources_of_copy(theirs))
+
+    def _post(self, tx: Transaction, to: Address, notice: str, run_id: str, sources: Sources) -> None:
+        stack = Stack.load(tx, notice)
+        self._outbox.post(tx, to, stack.draw(_calls_of(tx, stack)), run=run_id, sources=sources, notice_id=notice)
 
     async def attend_to_due(self) -> None:
         """Expire the cards whose time is up, and send each other card's one reminder when it is due."""
@@ -107,11 +114,11 @@ class Approvals:
             return expired or tx.all(Card, waiting, Card.remind_at <= now, limit=100)
 
         def attend(tx: Transaction) -> None:
-            for card in due(tx):
-                if card.expires_at <= time.time():
-                    self.end(tx, card, EndReason.EXPIRED)
-                elif tx.update(Card, Card.id == card.id, Card.remind_at.is_not(None), remind_at=None):
-                    self._remind(tx, card)
+            found = due(tx)
+            self.end(tx, [card for card in found if card.expires_at <= time.time()], EndReason.EXPIRED)
+            for notice in {card.notice for card in found if card.state is CardState.WAITING}:
+                if tx.update(Card, Card.notice == notice, Card.remind_at.is_not(None), remind_at=None):
+                    self._remind(tx, Stack.load(tx, notice).waiting)
 
         while await self._db.read(due):
             await self._db.write(attend)
@@ -131,17 +138,37 @@ class Approvals:
         """Bring the call's card, if it has one, up to date."""
         if call.approval:
             tx.update(Card, Card.id == call.approval, Card.state == CardState.WAITING, state=CardState.WITHDRAWN)
-            self.redraw(tx, tx.one(Card, call.approval), call, run.sources)
+            card = tx.one(Card, call.approval)
+            # An approved stack is drawn again once, after its last call.
+            is_next = (Card.notice == card.notice, Card.state == CardState.APPROVED, Call.approval == Card.id)
+            about_to_run = sa.select(Call.id).where(*is_next, Call.id == Card.call, Call.state == CallState.WAITING)
+            if tx.connection.scalar(about_to_run.limit(1)) is None:
+                self.redraw(tx, [card])
 
     def end(
-        self, tx: Transaction, card: Card, reason: EndReason | None, *, by: Person | None = None, key: Key | None = None
+        self,
+        tx: Transaction,
+        chosen: Iterable[Card],
+        reason: EndReason | None,
+        *,
+        by: Person | None = None,
+        key: Key | None = None,
     ) -> None:
-        """End the card and its call for `reason`, or approve it if that is `None`. `key` is for the HTTP API."""
+        """End the cards and their calls for `reason`, or approve them if that is `None`. `key` is for the HTTP API."""
+        ended = [card for card in chosen if self._end(tx, card, reason, by, key)]
+        self.redraw(tx, ended)
+        for run_id, lane in {(card.run, card.conversation) for card in ended}:
+            # Nobody decided these cards, so nobody expects the calls that waited behind them to run now.
+            for held in [] if by else tx.all(Call, Call.run == run_id, Call.state == CallState.PROPOSED):
+                ledger.end(tx, tx.one(Run, run_id), held, EndReason.HELD_BACK, Result(ENDINGS[EndReason.HELD_BACK]))
+            self._jobs.enqueue(tx, Job.ADVANCE, run_id, lane=lane)
+
+    def _end(self, tx: Transaction, card: Card, reason: EndReason | None, by: Person | None, key: Key | None) -> bool:
         state = CardState(ledger.STATES[reason]) if reason else CardState.APPROVED
         decider = str(by) if by and by.id != card.principal else ""
         ending = {"decided_by": by and by.id, "decider": decider, "note": card.note, "lasts": card.lasts}
         if not tx.update(Card, Card.id == card.id, Card.state == CardState.WAITING, state=state, **ending):
-            return
+            return False
         card.state, card.decider, card.decided_by = state, decider, by.id if by else None
         run, call = tx.one(Run, card.run), tx.one(Call, card.call)
         why = f"With the key {key.id}." if key else "For the rest of this task." if card.lasts else ""
@@ -149,24 +176,33 @@ class Approvals:
             ledger.end(tx, run, call, reason, _told_to_model(card, reason, by))
             why = ENDINGS[reason] if state is CardState.WITHDRAWN else why
         record(tx, "approval", run, call, outcome=state, why=why, who=card.decided_by or run.principal)
-        # Nobody decided this card, so nobody expects the calls that waited behind it to run now.
-        for held in [] if by else tx.all(Call, Call.run == run.id, Call.state == CallState.PROPOSED):
-            ledger.end(tx, run, held, EndReason.HELD_BACK, Result(ENDINGS[EndReason.HELD_BACK]))
-        self.redraw(tx, card, call)
-        self._jobs.enqueue(tx, Job.ADVANCE, card.run, lane=card.conversation)
+        return True
 
-    def redraw(self, tx: Transaction, card: Card, call: Call, read: Sources = frozenset()) -> None:
-        self._outbox.revise(tx, card.notice, cards.draw(card, call), read)
-        for copy in tx.all(Copy, Copy.card == card.id) if card.required else ():
-            self._outbox.revise(tx, copy.notice, _drawn_for(tx, card, call, copy))
+    def redraw(self, tx: Transaction, changed: list[Card]) -> None:
+        """Draw again every message that shows any of these cards, or a card that the asker sees beside them."""
+        if not (notices := {card.notice for card in changed}):
+            return
+        if any(card.required for card in tx.all(Card, Card.notice.in_(notices))):
+            beside = sa.select(Card.id).where(Card.notice.in_(notices))
+            notices |= {copy.notice for copy in tx.all(Copy, Copy.card.in_(beside))}
+        for stack in (Stack.load(tx, notice) for notice in notices):
+            calls = _calls_of(tx, stack)
+            read = frozenset() if stack.is_copy else sources_of(part for call in calls.values() for part in call.parts)
+            self._outbox.revise(tx, stack.notice, stack.draw(calls), read)
 
-    def _remind(self, tx: Transaction, card: Card) -> None:
-        addresses = [_address(card, copy) for copy in tx.all(Copy, Copy.card == card.id)]
-        if not card.needs_second_person or not addresses:
-            addresses.append(Address.where_asked(tx.one(Run, card.run)))
-        text = f"Reminder: a card is still waiting. {clip(card.summary, 300)}, for {card.asker}. {cards.expiry(card)}"
-        for address in addresses:
-            self._outbox.post(tx, address, [blocks.sentence(text)], run=card.run, sources=_sources_of_copy(card))
+    def _remind(self, tx: Transaction, waiting: list[Card]) -> None:
+        """Each person is reminded of the cards that they were shown."""
+        theirs: defaultdict[Address, list[Card]] = defaultdict(list)
+        for card in waiting:
+            addresses = [_address(card, copy.recipient) for copy in tx.all(Copy, Copy.card == card.id)]
+            if not card.needs_second_person or not addresses:
+                addresses.append(Address.where_asked(tx.one(Run, card.run)))
+            for address in addresses:
+                theirs[address].append(card)
+        for address, (card, *more) in theirs.items():
+            what = clip(card.summary, 300) + (f", and {len(more):,} more" if more else "")
+            text = f"Reminder: a card is still waiting. {what}, for {card.asker}. {cards.expiry(card)}"
+            self._outbox.post(tx, address, [blocks.sentence(text)], run=card.run, sources=_sources_of_copy([card]))
 
 
 def _told_to_model(card: Card, reason: EndReason, by: Person | None) -> Result:
@@ -176,18 +212,18 @@ def _told_to_model(card: Card, reason: EndReason, by: Person | None) -> Result:
     return Result(f"{ENDINGS[reason]} {by.name}'s note: {card.note}", frozenset(words))
 
 
-def _drawn_for(tx: Transaction, card: Card, call: Call, copy: Copy) -> list[Block]:
-    return cards.draw(replace(card, batch=sent_together(tx, card, [copy.recipient])), call, is_copy=True)
+def _calls_of(tx: Transaction, stack: Stack) -> dict[str, Call]:
+    return {call.id: call for call in tx.all(Call, Call.id.in_([card.call for card in stack.cards]))}
 
 
-def _address(card: Card, copy: Copy) -> Address:
-    kind, slack_id = principals.split(copy.recipient)
+def _address(card: Card, recipient: Who) -> Address:
+    kind, slack_id = principals.split(recipient)
     return Address(slack_id) if kind == "user" else Address(card.principal, slack_id)
 
 
-def _sources_of_copy(card: Card) -> Sources:
+def _sources_of_copy(shown: list[Card]) -> Sources:
     """The sources of a copy. If a model later reads it as part of a thread, it is someone else's words."""
-    return card.sources | {cards.AS_READ_BY_OTHERS}
+    return frozenset([cards.AS_READ_BY_OTHERS]).union(*(card.sources for card in shown))
 
 
 def as_fields(given: Json) -> dict[str, str]:

@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,12 +12,13 @@ from bot.access.access import Access, People
 from bot.approvals import cards
 from bot.approvals.approvals import Approvals, could_be_steered
 from bot.approvals.deciders import is_approver, is_for
+from bot.approvals.stacks import Stack
 from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
 from policy import principals
 from policy.facts import Effect
 from storage import policies
-from storage.approvals import Card, CardState, Control, recipients_for, sent_together, waiting_cards
+from storage.approvals import Card, CardState, Control, batch_for, waiting_cards
 from storage.database import Database
 from storage.keys import Key
 from storage.policies import approvers_from
@@ -25,6 +27,8 @@ from storage.runs import Call, EndReason, Run
 from storage.transaction import Transaction
 
 NOTE_CHARACTERS = 2000
+UNKNOWN_CARD = "I don't know this card, so nothing was run. /behalf approvals shows those that wait."
+ONLY_THE_ASKER = "Only the person who asked can do that."
 # PostgreSQL cannot compare JSON, so the column is compared as text.
 _REQUIRED = sa.cast(Card.required, sa.Text)
 
@@ -49,7 +53,7 @@ class Deciding:
         """The card and the person. Raises `NoAccess` unless they are its asker or one of its approvers."""
         card = await self._db.read(lambda tx: tx.get(Card, card_id))
         if card is None:
-            raise Problem("I don't know this card, so nothing was run. /behalf approvals shows those that wait.")
+            raise Problem(UNKNOWN_CARD)
         try:
             access = await self._people.access(person)
         except NoAccess:
@@ -81,21 +85,18 @@ class Deciding:
             if control is Control.ALWAYS_ALLOW:
                 _save_rules(tx, card)
             card.lasts = control is Control.ALLOW_FOR_TASK
-            for each in (card, *covered):
-                if each.expires_at > time.time():
-                    self._approvals.end(tx, each, None, by=person, key=key)
+            self._approvals.end(tx, [each for each in (card, *covered) if not _is_over(each)], None, by=person, key=key)
 
         await self._while_waiting(card, approve)
 
     async def deny(self, card_id: str, by: str, note: str = "", *, key: Key | None = None) -> None:
         """The asker can always deny their own card, even where only a second person could approve it."""
         card, person = await self.open(card_id, by)
-        if len(note) > NOTE_CHARACTERS:
-            raise Problem(f"A note has up to {NOTE_CHARACTERS:,} characters.")
+        _check_length(note)
 
         def deny(tx: Transaction, card: Card) -> None:
             card.note = note.strip()
-            self._approvals.end(tx, card, EndReason.DENIED, by=person, key=key)
+            self._approvals.end(tx, [card], EndReason.DENIED, by=person, key=key)
 
         await self._while_waiting(card, deny)
 
@@ -108,23 +109,96 @@ class Deciding:
                 raise Problem("The approvers have it already.")
             if not _is_seen(card, by):
                 raise NotSeenWhole
-            call, recipients, card.agreed, card.unsent = tx.one(Call, card.call), card.unsent, True, []
-            tx.update(Card, Card.id == card.id, agreed=True, unsent=[])
-            _record(tx, card, outcome="sent", why="The asker agreed to show it to the approvers.")
-            self._approvals.redraw(tx, card, call)
-            self._approvals.send_copies(tx, card, call, recipients)
+            self._send(tx, [card])
 
         await self._while_waiting(card, send)
+
+    def _send(self, tx: Transaction, agreed: list[Card]) -> None:
+        routes = [(card, card.unsent) for card in agreed]
+        for card in agreed:
+            tx.update(Card, Card.id == card.id, agreed=True, unsent=[])
+            _record(tx, card, outcome="sent", why="The asker agreed to show it to the approvers.")
+        self._approvals.redraw(tx, agreed)
+        self._approvals.send_copies(tx, routes)
+
+    async def open_stack(self, notice: str, by: str) -> tuple[Stack, Person]:
+        """The stack, with only those of its cards that are this person's to see. Raises `NoAccess` if none is."""
+        stack = await self._db.read(lambda tx: Stack.load(tx, notice))
+        if not stack.cards:
+            raise Problem(UNKNOWN_CARD)
+        try:
+            access = await self._people.access(by)
+        except NoAccess:
+            raise await self._refusal(stack.cards[0], by) from None
+        theirs = [card for card in stack.cards if by == card.principal or await is_for(access, card)]
+        if not theirs:
+            raise await self._refusal(stack.cards[0], by)
+        return replace(stack, cards=theirs), access.person
+
+    async def approve_stack(self, notice: str, by: str, only: Collection[str] | None = None) -> None:
+        """Approve every card of it that this person may. With `only`, the others of those are denied."""
+        stack, person = await self.open_stack(notice, by)
+        if not (theirs := stack.approvable_by(by)):
+            raise await self._refusal(stack.cards[0], by)
+
+        def approve(tx: Transaction, whole: Stack, waiting: list[Card]) -> None:
+            chosen = [card for card in waiting if only is None or card.id in only]
+            _require_seen(whole, chosen, by)
+            self._approvals.end(tx, [card for card in waiting if card not in chosen], EndReason.DENIED, by=person)
+            self._approvals.end(tx, chosen, None, by=person)
+
+        await self._while_any_waits(stack.notice, theirs, approve)
+
+    async def deny_stack(self, notice: str, by: str, note: str = "") -> None:
+        stack, person = await self.open_stack(notice, by)
+        _check_length(note)
+
+        def deny(tx: Transaction, _whole: Stack, waiting: list[Card]) -> None:
+            for card in waiting:
+                card.note = note.strip()
+            self._approvals.end(tx, waiting, EndReason.DENIED, by=person)
+
+        await self._while_any_waits(stack.notice, stack.cards, deny)
+
+    async def send_stack(self, notice: str, by: str) -> None:
+        stack, _ = await self.open_stack(notice, by)
+        if by != stack.cards[0].principal:
+            raise Problem(ONLY_THE_ASKER)
+
+        def send(tx: Transaction, whole: Stack, waiting: list[Card]) -> None:
+            if not (unsent := list(filter(cards.must_be_sent, waiting))):
+                raise Problem("The approvers have it already.")
+            _require_seen(whole, unsent, by)
+            self._send(tx, unsent)
+
+        await self._while_any_waits(stack.notice, stack.cards, send)
+
+    async def _while_any_waits(
+        self, notice: str, theirs: list[Card], change: Callable[[Transaction, Stack, list[Card]], None]
+    ) -> None:
+        ids = {card.id for card in theirs}
+
+        def attempt(tx: Transaction) -> CardState:
+            stack = Stack.load(tx, notice)
+            self._approvals.end(tx, list(filter(_is_over, stack.waiting)), EndReason.EXPIRED)
+            if waiting := [card for card in stack.waiting if card.id in ids]:
+                change(tx, stack, waiting)
+                return CardState.WAITING
+            return next(card.state for card in stack.cards if card.id in ids)
+
+        if (state := await self._db.write(attempt, urgent=True)) is not CardState.WAITING:
+            raise AlreadyEnded(cards.too_late(state))
 
     async def own(self, card_id: str, by: str) -> Card:
         card, _ = await self.open(card_id, by)
         if by != card.principal:
-            raise Problem("Only the person who asked can do that.")
+            raise Problem(ONLY_THE_ASKER)
         return card
 
-    async def mark_seen(self, card_id: str, by: str) -> None:
+    async def mark_seen(self, shown: list[Card], by: str) -> None:
         def mark(tx: Transaction) -> None:
-            tx.update(Card, Card.id == card_id, seen_by=sorted({*tx.one(Card, card_id).seen_by, by}))
+            for card in shown:
+                tx.update(Card, Card.id == card.id, seen_by=sorted({*tx.one(Card, card.id).seen_by, by}))
 
         await self._db.write(mark, urgent=True)
 
@@ -149,8 +223,7 @@ class Deciding:
             return []
 
         def others(tx: Transaction) -> list[Card]:
-            batch = card.batch if by == card.principal else sent_together(tx, card, recipients_for(tx, card, by))
-            alike = Card.id.in_(batch) if control is Control.APPROVE_ALL else Card.scope == card.scope
+            alike = Card.id.in_(batch_for(tx, card, by)) if control is Control.APPROVE_ALL else Card.scope == card.scope
             return waiting_cards(tx, Card.run == card.run, Card.id != card.id, alike)
 
         return [each for each in await self._db.read(others) if control in each.controls]
@@ -163,8 +236,8 @@ class Deciding:
     async def _while_waiting(self, seen: Card, change: Callable[[Transaction, Card], None]) -> None:
         def attempt(tx: Transaction) -> CardState:
             card = tx.one(Card, seen.id)
-            if card.state is CardState.WAITING and card.expires_at <= time.time():
-                self._approvals.end(tx, card, EndReason.EXPIRED)
+            if card.state is CardState.WAITING and _is_over(card):
+                self._approvals.end(tx, [card], EndReason.EXPIRED)
             if (state := card.state) is CardState.WAITING:
                 change(tx, card)
             return state
@@ -185,6 +258,20 @@ class Deciding:
 
 def _record(tx: Transaction, card: Card, **columns: Any) -> None:
     record(tx, "approval", tx.one(Run, card.run), tx.one(Call, card.call), **columns)
+
+
+def _is_over(card: Card) -> bool:
+    return card.expires_at <= time.time()
+
+
+def _check_length(note: str) -> None:
+    if len(note) > NOTE_CHARACTERS:
+        raise Problem(f"A note has up to {NOTE_CHARACTERS:,} characters.")
+
+
+def _require_seen(stack: Stack, shown: list[Card], person: str) -> None:
+    if not (all(person in card.seen_by for card in shown) or stack.is_whole):
+        raise NotSeenWhole
 
 
 def _is_seen(card: Card, person: str) -> bool:

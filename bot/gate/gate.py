@@ -1,5 +1,6 @@
 """Refuses a call, puts it on a card, or lets it run, according to the judge's decision."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +11,7 @@ from bot.connections.accounts.credentials import NotConnected, account_of
 from bot.connections.accounts.links import Links, link_of
 from bot.errors import Problem
 from bot.gate.effects import Effects
-from bot.gate.judge import Judge, Judgement, PolicyChanged
+from bot.gate.judge import Judge, Judgement, PolicyChanged, require_policy
 from bot.gate.questions import question_for
 from bot.interrupts import Interrupts
 from bot.models.meter import LimitReached, check_time
@@ -24,6 +25,9 @@ from storage.transaction import Transaction
 
 NOT_REPEATED = (CallState.DONE, CallState.UNKNOWN, CallState.DENIED, CallState.EXPIRED)
 
+Asking = dict[str, tuple[Judgement, Question]]
+"""The cards that are drawn up and not stored yet, by their calls' fingerprints."""
+
 
 class Gate:
     def __init__(self, db: Database, judge: Judge, approvals: Approvals, links: Links, interrupts: Interrupts) -> None:
@@ -36,31 +40,40 @@ class Gate:
     async def settle(self, run: Run, calls: list[Call]) -> None:
         """Take each open call as far as it can go, in order. Safe to repeat after a crash at any point.
 
-        While one call waits, later ones get their cards, but none runs ahead of it unless it is approved.
+        The calls that ask get one card together. None runs ahead of one that waits, unless it is approved.
         """
+        while True:
+            with suppress(PolicyChanged):
+                if asking := await self._take_each(run, calls):
+                    await self._db.write(partial(self._ask, run, asking))
+                return
+
+    async def _take_each(self, run: Run, calls: list[Call]) -> Asking:
+        asking: Asking = {}
         behind_a_card = False
         for call in calls:
             if call.state is CallState.RUNNING:
                 await self._effects.broke_off(run, call, "I was restarted in the middle of this.")
             elif call.state is CallState.PROPOSED:
-                await self._decide(run, call, calls, None, cards_only=behind_a_card)
+                await self._decide(run, call, calls, None, asking, cards_only=behind_a_card)
             elif call.state is CallState.CONNECTING:
                 await self._db.write(partial(self._give_up_unless_invited, run, call, calls))
             elif call.state is CallState.WAITING:
                 card = await self._db.read(partial(Transaction.one, table=Card, row_id=call.approval or ""))
                 if card.state is CardState.APPROVED:
-                    await self._decide(run, call, calls, card, cards_only=False)
+                    await self._decide(run, call, calls, card, asking, cards_only=False)
             behind_a_card = behind_a_card or call.is_open
-        if sum(call.state is CallState.WAITING for call in calls) > 1:
-            await self._db.write(lambda tx: self._approvals.offer_approve_all(tx, run.id))
+        return asking
 
-    async def _decide(self, run: Run, call: Call, calls: list[Call], card: Card | None, *, cards_only: bool) -> None:
+    async def _decide(
+        self, run: Run, call: Call, calls: list[Call], card: Card | None, asking: Asking, *, cards_only: bool
+    ) -> None:
         while True:
             try:
                 judged = await self._interrupts.unless_stopped(run.id, self._judge.judge(run, call, card))
                 check_time(judged.access.policy, run)
                 if not cards_only or judged.decision.verdict is Verdict.ASK:
-                    await self._act(run, call, calls, judged)
+                    await self._act(run, call, calls, judged, asking)
             except PolicyChanged:
                 continue
             except LimitReached:
@@ -70,7 +83,7 @@ class Gate:
                     await self._db.write(partial(self._refuse_unplanned, run, call, problem))
             return
 
-    async def _act(self, run: Run, call: Call, calls: list[Call], judged: Judgement) -> None:
+    async def _act(self, run: Run, call: Call, calls: list[Call], judged: Judgement, asking: Asking) -> None:
         verdict, plan = judged.decision.verdict, judged.plan
         if verdict is Verdict.REFUSE or plan is None:
             await self._db.write(partial(self._refuse, run, call, judged))
@@ -78,7 +91,7 @@ class Gate:
         if judged.facts.tool.is_change or verdict is Verdict.ASK:
             fingerprint = plan.fingerprint(judged.facts.tool.name)
             twins = [other for other in calls if other.fingerprint == fingerprint and other is not call]
-            if any(twin.is_open for twin in twins):
+            if fingerprint in asking or any(twin.is_open for twin in twins):
                 return
             if earlier := next((twin for twin in twins if twin.state in NOT_REPEATED), None):
                 await self._db.write(partial(self._repeat, run, call, earlier))
@@ -90,7 +103,7 @@ class Gate:
         if verdict is Verdict.ASK:
             try:
                 question = await question_for(run, call, judged, plan)
-                await self._db.write(partial(self._ask, run, call, judged, question))
+                asking[question.card.fingerprint] = judged, question
             except NobodyCouldApprove as cause:
                 refusal = replace(judged.decision, verdict=Verdict.REFUSE, grounds=str(cause), remarks=())
                 await self._db.write(partial(self._refuse, run, call, replace(judged, decision=refusal)))
@@ -123,9 +136,14 @@ class Gate:
             if call.state is CallState.EXPIRED and behind.state is CallState.PROPOSED:
                 self._approvals.end_call(tx, run, behind, EndReason.HELD_BACK, held_back)
 
-    def _ask(self, run: Run, call: Call, judged: Judgement, question: Question, tx: Transaction) -> None:
-        if judged.commit(tx, run, call, CallState.WAITING):
-            self._approvals.ask(tx, run, call, question)
+    def _ask(self, run: Run, asking: Asking, tx: Transaction) -> None:
+        # No call may be moved until it is known that all the decisions still hold.
+        for version in {judged.access.policy.version for judged, _ in asking.values()}:
+            require_policy(tx, version)
+        asked = [
+            question for judged, question in asking.values() if judged.commit(tx, run, question.call, CallState.WAITING)
+        ]
+        self._approvals.ask(tx, run, asked)
 
     def _repeat(self, run: Run, call: Call, earlier: Call, tx: Transaction) -> None:
         if ledger.end_as_repeat(tx, run, call, earlier):

@@ -68,7 +68,11 @@ class Judge:
     async def judge(self, run: Run, call: Call, approved: Card | None) -> Judgement:
         """Raises `Problem` if there is nothing to decide: no such tool or person, or input that makes no sense."""
         access = await self._services.people.access(run.principal, fresh=approved is not None)
-        judged = await self.weigh(access, Situation.of(run), call.tool, call.input, run, call)
+        situation = Situation.of(run)
+        if approved:
+            # The input was fixed before its card was drawn, so nothing that the run has read since can be in it.
+            situation = replace(situation, sources=run.sources & approved.sources)
+        judged = await self.weigh(access, situation, call.tool, call.input, run, call)
         if call.as_written and judged.plan:
             is_as_written = call.as_written.targets == sorted(map(str, judged.plan.stated_targets))
             judged = judged.given(replace(judged.facts, target_filled_in=not is_as_written))

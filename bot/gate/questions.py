@@ -21,7 +21,6 @@ async def question_for(run: Run, call: Call, judged: Judgement, plan: Plan) -> Q
     """Raises `NobodyCouldApprove`."""
     access, facts, decision = judged.access, judged.facts, judged.decision
     offered = {
-        Control.APPROVE_ALL: not facts.is_destructive,
         Control.ALLOW_FOR_TASK: approvers.may_last_the_task(facts, decision),
         Control.ALWAYS_ALLOW: approvers.may_last_for_good(facts, decision) and run.surface is not Surface.AUTOMATION,
         Control.START_FRESH: run.surface is Surface.DM and _asks_for_an_old_source(run, judged),
@@ -48,6 +47,7 @@ async def question_for(run: Run, call: Call, judged: Judgement, plan: Plan) -> Q
         row=int(decision.row),
         rule=decision.rule,
         widens_audience=decision.widens_audience,
+        destroys=facts.is_destructive,
         controls=[control for control in offered if offered[control]],
         required=[asdict(each) for each in route.required],
         approvers=route.approvers,
@@ -55,7 +55,7 @@ async def question_for(run: Run, call: Call, judged: Judgement, plan: Plan) -> Q
         agreed=route.is_agreed,
     )
     is_watched = not run.surface.answers_in_slack or bool(access.policy.listening_for("waiting"))
-    return Question(card, read, route.now, is_watched)
+    return Question(call, card, read, route.now, is_watched)
 
 
 def _asks_for_an_old_source(run: Run, judged: Judgement) -> bool:

@@ -7,6 +7,7 @@ from storage.base import Json
 
 TEXT_CHARACTERS = 3000
 OPTIONS_IN_GROUP = 100
+CHECKBOXES = 10
 # With more options than this, a form with several menus could outgrow a view.
 OPTIONS_AT_MOST = 500
 CHANNELS = ["public", "private"]
@@ -48,6 +49,12 @@ def radio_buttons(name: str, options: Mapping[str, tuple[str, str]], chosen: str
 def checkbox(name: str, label: str, explained: str, *, checked: bool) -> Json:
     option = _option(name, label, explained)
     return {"type": "checkboxes", "action_id": name, "options": [option]} | _present(initial_options=[option] * checked)
+
+
+def checkboxes(name: str, options: Options) -> Json:
+    """All are ticked to begin with. Slack takes at most `CHECKBOXES` in one element."""
+    listed = [_option(value, label) for value, label in options.items()]
+    return {"type": "checkboxes", "action_id": name, "options": listed, "initial_options": listed}
 
 
 def conversation(name: str, chosen: str | None = None, *, people: bool = False) -> Json:

@@ -9,6 +9,7 @@ from bot.runs.buttons.start_fresh import start_fresh
 from bot.runs.stop import Stopping
 from bot.slack import blocks
 from bot.slack.api import SlackApi
+from bot.slack.blocks import Block
 from bot.slack.outbox import Outbox
 from bot.slack.sender import Modal, send
 from handlers.slack.interactions import Click, Interactions, Submission
@@ -17,6 +18,10 @@ from storage.database import Database
 
 NOTE = "note"
 AGREEING = (Control.APPROVE, Control.APPROVE_ALL, Control.ALLOW_FOR_TASK, Control.ALWAYS_ALLOW, Control.SEND)
+
+
+def note_box() -> Block:
+    return blocks.text_box("Note", NOTE, "Why not, or what to do instead")
 
 
 def listen(
@@ -31,7 +36,7 @@ def listen(
         content = [blocks.sentence(card.summary), *cards.input_blocks(card.fields)]
         submit = ("Approve", Control.APPROVE.value) if may_approve else None
         if await on.show_page(click, cards.READ_INPUT, "The whole input", content, submit):
-            await deciding.mark_seen(card.id, click.person)
+            await deciding.mark_seen([card], click.person)
 
     async def agree(control: Control, click: Click) -> None:
         try:
@@ -48,7 +53,7 @@ def listen(
     @on.submit(Control.APPROVE)
     async def approve_from_form(form: Submission) -> None:
         card, _ = await deciding.open(form.subject, form.person)
-        await deciding.mark_seen(card.id, form.person)
+        await deciding.mark_seen([card], form.person)
         await deciding.approve(card.id, form.person)
 
     @on.click(Control.DENY, is_decision=True)
@@ -58,7 +63,7 @@ def listen(
     @on.click(Control.DENY_WITH_NOTE)
     async def ask_for_note(click: Click) -> None:
         card, _ = await deciding.open(click.subject, click.person)
-        content = [blocks.sentence(card.summary), blocks.text_box("Note", NOTE, "Why not, or what to do instead")]
+        content = [blocks.sentence(card.summary), note_box()]
         await send(api, Modal("Deny with note", click.trigger_id, click.view, ("Deny", NOTE, card.id)), content)
 
     @on.submit(NOTE)

@@ -177,7 +177,7 @@ async def test_an_approvers_approve_all_covers_only_the_cards_that_were_sent_the
     await office.press(office.maya, last, "Approve all")
 
     assert office.tasks() == ["One", "Two"]
-    assert "covers 2 cards" in shown
+    assert "Run these 2 actions?" in shown and "Unseen" not in shown
 
 
 async def test_cards_go_by_dm_once_their_channel_is_shared_outside_or_archived(mailing):

@@ -24,38 +24,11 @@ async def test_deny_with_note_tells_the_model_and_it_carries_on(mailing):
 
 
 @pytest.mark.both_databases
-async def test_approve_all_covers_one_turn_but_no_deletion_and_no_unseen_input(mailing):
-    office = mailing
-    await office.dm(office.priya, "tasks_create project=general title=Kept")
-    turn = mail("One") + call("tasks_delete", task="general-1") + mail("Long", body="x" * 9000) + mail("Two")
-    asked = await office.dm(office.priya, "do it all", turn)
-    last = asked.with_button("Approve all").only
-    stale = last.snapshot()
-    assert "Only the person who asked" in await office.press_in_vain(office.ravi, last, "Approve all")
-
-    await office.press(office.priya, last, "Approve all")
-
-    assert sorted(each.message["Subject"] for each in office.slack.mail) == ["One", "Two"]
-    assert (office.tasks(), len(asked.cards)) == (["Kept"], 2)
-    assert "already approved" in await office.press_in_vain(office.priya, stale, "Approve all")
-
-
-async def test_approve_all_moves_up_when_the_last_card_is_denied(mailing):
-    office = mailing
-    _, second, third = (await office.dm(office.priya, "three", mail("1") + mail("2") + mail("3"))).cards
-
-    await office.press(office.priya, third, "Deny")
-    await office.press(office.priya, second, "Approve all")
-
-    assert sorted(each.message["Subject"] for each in office.slack.mail) == ["1", "2"]
-
-
-@pytest.mark.both_databases
 async def test_allow_for_this_task_covers_that_tool_and_resource_until_the_run_ends(careful):
     office = careful
     await office.project(office.priya, "launch")
     turns = task("One") + task("Two"), task("Three"), task("Elsewhere", "launch")
-    first, _ = (await office.dm(office.priya, "add them", *turns)).cards
+    first = (await office.dm(office.priya, "add them", *turns)).cards.only
     await office.restart()
 
     elsewhere = (await office.press(office.priya, first, "Allow for this task")).cards.only
@@ -134,8 +107,8 @@ async def test_start_fresh_asks_again_without_the_old_source(office):
 async def test_start_fresh_repeats_nothing_that_was_done_or_denied(office, ending, made):
     await office.slack.say(office.gus, office.contractors, "Hello")
     await office.dm(office.priya, "read it", call("slack_read", channel="contractors"))
-    one, two = (await office.dm(office.priya, "add both", task("One") + task("Two"), task("One"))).cards
-    await office.press(office.priya, one, ending)
+    one = (await office.dm(office.priya, "add both", task("One"), task("Two"), task("One"))).cards.only
+    two = (await office.press(office.priya, one, ending)).cards.only
 
     told = await office.press(office.priya, two, "Start fresh")
 

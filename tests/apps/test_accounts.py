@@ -53,8 +53,8 @@ async def test_one_link_serves_a_whole_turn_and_the_card_comes_after_it(office, 
     turn = call("tracker_create_issue", title="Bug") + call("tracker_create_issue", title="Another")
     link = (await office.dm(office.priya, "file both", turn)).only
 
-    first, _ = (await sign_in(office, personal, office.priya, link)).cards
-    await office.press(office.priya, first, "Approve")
+    card = (await sign_in(office, personal, office.priya, link)).cards.only
+    await office.approve_only(office.priya, card, 1)
 
     assert personal.calls == [("create_issue", {"title": "Bug"}, "priya")]
 

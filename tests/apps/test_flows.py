@@ -130,17 +130,17 @@ async def test_allow_for_this_task_covers_an_apps_reads_but_no_change_after_outs
     assert not (await office.press(office.priya, card, "Allow for this task")).cards
     assert queries(wiki) == ["go", "one", "two"]
 
-    first, _ = (await afresh(office, "note", search("note"), *notes)).cards
-    assert first.buttons == ["Approve", "Deny", "Deny with note"]
+    first = (await afresh(office, "note", search("note"), *notes)).cards.only
+    assert first.buttons == ["Approve all", "Leave some out", "Deny", "Deny with note"]
     assert "I can't see who reads what in wiki" in first.plain
 
     # A button can be older than the reason not to offer it.
     await office.slash(office.maya, "connection trust wiki")
-    first, second = (await afresh(office, "again", search("again"), *notes)).cards
+    first = (await afresh(office, "again", search("again"), *notes)).cards.only
     await office.slash(office.maya, "connection distrust wiki")
     wiki.calls.clear()
     await office.press(office.priya, first, "Allow for this task")
-    assert (await office.press(office.priya, second, "Deny")).cards
+    assert (await office.press(office.priya, first, "Deny")).cards
     assert [each.arguments for each in wiki.calls] == [{"person": "a"}]
 
 

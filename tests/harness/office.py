@@ -23,7 +23,7 @@ class Replies(list):
 
     @property
     def cards(self):
-        return self.with_button("Approve")
+        return Replies(message for message in self if {"Approve", "Approve all"} & {*message.buttons})
 
     @property
     def buttons(self):
@@ -81,6 +81,15 @@ class Office:
     async def press(self, person, message, label):
         async with self.watching() as replies:
             await self.slack.click(person, message, label)
+        return replies
+
+    async def approve_only(self, person, card, *numbers):
+        """Leave out all but these calls of a turn's card. The first is 1."""
+        await self.slack.click(person, card, "Leave some out")
+        [form] = await self.slack.until(lambda: self.slack.views(person))
+        chosen = [label for label in self.slack.values(form)["Run these"] if int(label.partition(".")[0]) in numbers]
+        async with self.watching() as replies:
+            assert await self.slack.submit(person, form, {"Run these": chosen}) == {}
         return replies
 
     async def press_in_vain(self, person, message, label):

@@ -19,7 +19,7 @@ async def test_a_card_arrives_is_reviewed_and_leaves(mailing):
     assert "Approve" not in home.view.buttons
 
     await slack.click(priya, home.view, "Review", index=1)
-    assert "Approve all" in cards[1].buttons
+    assert "Approve all" in cards.only.buttons
     assert "Approve all" not in (await slack.until(lambda: home.modal)).buttons
     await slack.click(priya, home.modal, "Deny with note")
     await home.errors({"Note": "One is enough"})

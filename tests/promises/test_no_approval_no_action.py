@@ -56,18 +56,16 @@ async def test_nobody_else_can_decide_and_the_card_still_works(mailing):
 @pytest.mark.both_databases
 async def test_each_call_of_one_turn_resolves_alone(mailing):
     office = mailing
-    first, second = await office.dm(office.priya, "do all three", call("tasks_list") + mail("One") + mail("Two"))
+    card = (await office.dm(office.priya, "do all three", call("tasks_list") + mail("One") + mail("Two"))).only
 
-    assert await office.press(office.priya, second, "Approve") == []
-    assert [each.message["Subject"] for each in office.slack.mail] == ["Two"]
-    await office.press(office.priya, first, "Deny")
+    await office.approve_only(office.priya, card, 2)
 
     assert office.model.prompts[-1].results == [
         "No tasks match.",
         "This was denied, so it was not run. Don't try it again.",
         "Sent to dana@press.example.",
     ]
-    assert len(office.slack.mail) == 1
+    assert [each.message["Subject"] for each in office.slack.mail] == ["Two"]
 
 
 @pytest.mark.both_databases
@@ -85,12 +83,12 @@ async def test_the_card_shows_what_will_run_and_not_what_was_written(mailing):
     await office.slash(office.maya, "rule add ask write project:general")
     written = mail("Hi\r\nBcc: spy@evil.example", to="Dana <dana@аcme.example>") + task("x", assignee="ravi")
 
-    letter, new_task = await office.dm(office.priya, "go", written)
+    card = (await office.dm(office.priya, "go", written)).only
 
-    assert "to: dana@xn--cme-5cd.example" in letter.plain
-    assert "subject: Hi Bcc: spy@evil.example" in letter.plain
-    assert "assignee: Ravi Patel (@ravi)" in new_task.plain
-    await office.press(office.priya, letter, "Approve")
+    assert "to: dana@xn--cme-5cd.example" in card.plain
+    assert "subject: Hi Bcc: spy@evil.example" in card.plain
+    assert "assignee: Ravi Patel (@ravi)" in card.plain
+    await office.press(office.priya, card, "Approve all")
     (sent,) = office.slack.mail
     assert sent.recipients == ["dana@xn--cme-5cd.example"]
     assert sent.message["Bcc"] is None

@@ -187,7 +187,7 @@ async def test_a_run_with_one_replaced_card_still_answers_for_the_rest(mailing):
     cards = await office.dm(office.priya, "two mails, then a task", mail("One") + mail("Two"), task("Then"), "Done.")
     await office.dm(office.priya, "reword the first", mail("One", body="Dear Dana"))
 
-    told = await office.press(office.priya, cards[1], "Approve")
+    told = await office.press(office.priya, cards.only, "Approve all")
 
     assert "replaced part of this one" in told.text
     assert "✓ Sent to" in told.text

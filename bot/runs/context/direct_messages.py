@@ -13,7 +13,7 @@ from bot.runs.context.pieces import Piece
 from bot.runs.conversations import began_afresh
 from policy.facts import Effect
 from policy.sources import Source
-from storage.approvals import Card, CardState, Copy
+from storage.approvals import Card, CardState, cards_in
 from storage.content import Quote, Text
 from storage.conversations import last_of_previous_conversation, notices_between
 from storage.notices import Notice
@@ -40,8 +40,9 @@ class Posted:
         posts = []
         for notice in notices:
             run = runs.get(notice.run or "")
-            copy = tx.get(Copy, notice.id) if run and run.principal != notice.person else None
-            card = tx.one(Card, copy.card) if copy else None
+            shown = cards_in(tx, notice.id) if run and run.principal != notice.person else []
+            # A stack counts as waiting while any of its cards is.
+            card = min(shown, key=lambda each: each.state is not CardState.WAITING, default=None)
             posts.append(cls(notice, run, (card, tx.one(Call, card.call)) if card else None))
         return posts
 

@@ -60,7 +60,7 @@ async def report_undelivered(db: Database, outbox: Outbox, approvals: Approvals,
             return
         text = f"Slack wouldn't take this message as I wrote it. Here is its text.\n\n{notice.text}"
         for card in waiting_cards(tx, Card.principal == notice.person, Card.notice == notice.id):
-            approvals.end(tx, card, EndReason.CARD_REFUSED)
+            approvals.end(tx, [card], EndReason.CARD_REFUSED)
             text = f"Slack refused the approval card, so I haven't done this: {clip(card.summary, 300)}"
         tx.delete(Notice, Notice.id == notice.id)
         for start in range(0, len(text), BARE_TEXT_CHARACTERS):

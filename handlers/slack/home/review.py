@@ -24,8 +24,6 @@ async def card_for(db: Database, deciding: Deciding, card_id: str, person: str) 
     """Raises `Problem` unless they are its asker or one of its approvers."""
     card, _ = await deciding.open(card_id, person)
     call = await db.read(lambda tx: call_of(tx, card))
-    # Approve all would cover cards that are not in sight here.
-    card.batch = []
     content = cards.draw(card, call, is_copy=person != card.principal)
     if card.state is CardState.APPROVED and call.is_open:
         content.append(blocks.small_print("You can close this. The card in Messages shows the outcome too."))
