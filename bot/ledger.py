@@ -82,6 +82,16 @@ def take_up(tx: Transaction, run: Run, call: Call) -> bool:
     return _move(tx, call, CallState.PROPOSED, run=run.id, end_reason=None, parts=(), approval=None, fingerprint=None)
 
 
+def hand_on(tx: Transaction, run: Run, call: Call) -> bool:
+    """Give an ended call, as it is, to the run that carries its own on."""
+    return _move(tx, call, call.state, run=run.id)
+
+
+def set_aside(tx: Transaction, call: Call) -> bool:
+    """Note that the call's long input and result have left the model's context. False if they already had."""
+    return bool(tx.update(Call, Call.id == call.id, ~Call.set_aside, set_aside=True))
+
+
 def end(tx: Transaction, run: Run, call: Call, reason: EndReason, result: Result) -> bool:
     """Store the result, and add its sources to the run's. False if the call has been moved meanwhile."""
     return _end(tx, run, call, STATES[reason], reason, result)
@@ -125,7 +135,7 @@ def _for_storage(run: Run, call: Call, result: Result) -> tuple[tuple[Part, ...]
     rows: list[Base] = [*stored]
     text: tuple[Part, ...] = ((Fleeting if result.is_fleeting else Text)(result.text, result.sources),)
     if len(result.text) > attachments.RESULT_CHARACTERS and not (result.is_shown_whole or result.is_fleeting):
-        name, label = f"{call.tool}-{call.id[-6:]}.txt", f"what {call.tool} gave"
+        name, label = f"{call.file_stem}.txt", f"what {call.tool} gave"
         rows.append(whole := Attachment(run=run.id, name=name, label=label, text=result.text, sources=result.sources))
         text = attachments.beginning_of_result(whole, for_model=not run.is_command)
     uploads = []

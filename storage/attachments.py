@@ -72,7 +72,11 @@ def attachment_from(tx: Transaction, run: Run, slack_file: str) -> Attachment | 
 
 
 def free_name(tx: Transaction, run: Run, wanted: str) -> str:
+    return name_outside(set(names_for(tx, run)), wanted)
+
+
+def name_outside(taken: set[str], wanted: str) -> str:
     """A name that is taken gets a number, as `notes-2.txt`."""
-    taken, path = set(names_for(tx, run)), PurePosixPath(wanted)
+    path = PurePosixPath(wanted)
     numbered = (f"{path.stem}-{number}{path.suffix}" for number in count(2))
     return next(name for name in chain([wanted], numbered) if name not in taken)

@@ -263,6 +263,11 @@ class Call(Base):
         return self.end_reason is EndReason.NEEDS_DM
 
     @property
+    def file_stem(self) -> str:
+        """How the name of an attachment that keeps its input or result begins."""
+        return f"{self.tool}-{self.id[-6:]}"
+
+    @property
     def changed(self) -> bool:
         """Whether it changed something, or may have."""
         return self.is_change and self.state in (CallState.DONE, CallState.UNKNOWN)

@@ -31,6 +31,8 @@ class Contents:
     calls: list[Call]
     people: Mapping[str, Person]
     is_markdown: bool
+    earlier: tuple["Contents", ...] = ()
+    """Earlier answers to the same request, whose files and charts go along."""
 
     @classmethod
     def of_ended(cls, run: Run, calls: list[Call], people: Mapping[str, Person]) -> "Contents":
@@ -40,12 +42,13 @@ class Contents:
     def body(self) -> list[Block]:
         long = self._long_result or self._long_text
         text = beginning_of(self.text, BEGINNING_CHARACTERS) if long else self.text
-        shown = parts.as_blocks([Text(text), *parts.handed_back(self.calls)], self.people, is_markdown=self.is_markdown)
+        made = parts.handed_back(self._all_calls)
+        shown = parts.as_blocks([Text(text), *made], self.people, is_markdown=self.is_markdown)
         return [*shown, blocks.small_print(f"This is the beginning. All of it is in “{long}”.")] if long else shown
 
     @property
     def file_names(self) -> list[str]:
-        names = [self._long_result or self._long_text, *(file.name for file in sent_by(self.calls))]
+        names = [self._long_result or self._long_text, *(file.name for file in sent_by(self._all_calls))]
         return [file_name(name) for name in names if name]
 
     @property
@@ -54,7 +57,8 @@ class Contents:
         return [self._uncut(call) for call in self.calls] if self._long_result else self.calls
 
     def files(self, tx: Transaction) -> list[Upload]:
-        run, files = self.run, newest_files(tx, self.run, self.calls)
+        sent = (file for each in (*self.earlier, self) for file in newest_files(tx, each.run, each.calls))
+        run, files = self.run, list({file.name: file for file in sent}.values())
         if name := self._long_result:
             return [*newest_files(tx, run, [], Upload("", name, run.sources)), *files]
         if not (name := self._long_text):
@@ -67,6 +71,10 @@ class Contents:
                 Attachment(id=run.id, run=run.id, name=kept_as, label=f"“{name}”", text=text, sources=run.sources)
             )
         return [Upload(run.id, name, run.sources), *files]
+
+    @property
+    def _all_calls(self) -> list[Call]:
+        return [call for each in (*self.earlier, self) for call in each.calls]
 
     @property
     def _long_text(self) -> str | None:
@@ -83,7 +91,7 @@ class Contents:
             return None
         (call,) = self.calls
         cut = (part for part in call.parts if isinstance(part, Excerpt) and part.end < part.size)
-        return next((part.name for part in cut if part.name.startswith(f"{call.tool}-{call.id[-6:]}.")), None)
+        return next((part.name for part in cut if part.name.startswith(f"{call.file_stem}.")), None)
 
     def _uncut(self, call: Call) -> Call:
         return replace(call, parts=tuple(part for part in call.parts if not isinstance(part, Excerpt)))

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from bot.access.policies import Policy
 from bot.models.meter import CostReached, LimitReached, check_costs, tokens_of, worked, working_time
+from bot.parts import handed_back
 from bot.runs.context.steps_left import STEPS_FOR_A_CALL
 from bot.runs.replies.answers import Answer
 from bot.runs.state import RunState
@@ -101,4 +102,6 @@ def _offers(run: Run) -> tuple[Offer, ...]:
 
 def _reads(state: RunState) -> list[Call]:
     done = (call for call in state.calls if call.end_reason is EndReason.RAN)
-    return [call for call in done if not call.is_change and call.tool not in (FIND, HANDOVER)]
+    return [
+        call for call in done if not call.is_change and call.tool not in (FIND, HANDOVER) and not handed_back([call])
+    ]

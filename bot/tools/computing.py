@@ -1,8 +1,6 @@
 """Runs the model's code on the conversation's attachments."""
 
 from dataclasses import dataclass, field
-from itertools import chain, count
-from pathlib import PurePosixPath
 
 import sqlalchemy as sa
 from pydantic import Field
@@ -14,7 +12,7 @@ from bot.tools.attachments import access_attachment, access_named
 from bot.tools.tool import Caller, Input, NewFile, Plan, Remote, Result, tool
 from bot.wording import clip
 from policy.facts import WORKSPACE, Kind
-from storage.attachments import Attachment, within_reach_of
+from storage.attachments import Attachment, name_outside, within_reach_of
 from storage.content import Excerpt
 
 
@@ -80,9 +78,7 @@ class _Files:
             return wanted
         query = sa.select(Attachment.name).where(within_reach_of(run), Attachment.slack_file.is_not(None))
         uploads = await self.caller.services.db.read(lambda tx: set(tx.connection.scalars(query)))
-        path = PurePosixPath(wanted)
-        numbered = (f"{path.stem}-{number}{path.suffix}" for number in count(2))
-        return next(name for name in chain([wanted], numbered) if name not in uploads)
+        return name_outside(uploads, wanted)
 
 
 def _told(outcome: Outcome) -> str:

@@ -193,3 +193,38 @@ def test_hits_of_slacks_search_leave_the_context_without_being_stored():
 
     assert "HIT" not in shrinking.result_of(search)
     assert shrinking._attachments_of(None, search) == []
+
+
+async def test_share_after_continue_takes_along_what_came_by_dm_before_the_limit(office):
+    priya = office.priya
+    await office.slack.say(office.maya, office.leadership, "CANARY is the plan")
+    await office.slash(office.maya, "limit set steps 6")
+    work = [
+        *call("slack_read", channel="leadership"),
+        *call("python_run", code="write_text('plan.txt', 'CANARY')"),
+        *call("attachment_send", name="plan.txt"),
+        *call("chart_show", kind="bar", title="Heron count", labels=["a"], series=[1]),
+    ]
+    first = await office.mention(priya, office.launch, "dig", work, at_once(tasks(1)) * 2)
+    assert "Share in #launch" not in first.buttons and not any(each.files for each in first.in_(office.launch))
+
+    office.model.on("dig", "See the file and the chart.")
+    last = await office.press(priya, first.with_button("Continue").only, "Continue")
+    assert not any(each.files for each in last) and "the whole of “plan.txt”" in last.text
+
+    shared = await office.press(priya, last.with_button("Share in #launch").only, "Share in #launch")
+    assert [file.data for each in shared.in_(office.launch) for file in each.files] == [b"CANARY"]
+    assert "Heron count" in shared.in_(office.launch).text
+
+
+async def test_a_continued_jobs_receipt_leaves_out_what_was_undone_meanwhile(office):
+    priya = office.priya
+    await office.slash(office.maya, "limit set steps 4")
+    first = (await office.dm(priya, "plan", task("Item 0"), at_once(tasks(2, "Other")))).only
+    await office.press(priya, first, "Undo")
+
+    office.model.on("plan", "All made.")
+    last = await office.press(priya, first, "Continue")
+
+    assert titles(office) == ["Other 0", "Other 1"]
+    assert "Other 1" in last.text and "Item 0" not in last.text

@@ -188,3 +188,13 @@ def test_text_is_no_formula_and_numbers_stay_numbers():
 )
 def test_a_files_name_is_made_safe(wanted, expected):
     assert safe_name(wanted, "txt") == expected
+
+
+def test_totals_under_a_label_in_any_language_are_never_kept_in_silence():
+    groups = "alue,myynti\nOulu,40\nKemi,25\nPohjoinen yhteensä,65\nTurku,70\nEtelä yhteensä,70\n"
+
+    assert "may be totals, such as line 4" in table(groups)[1]
+    assert "may be totals, such as line 2" in table("alue,myynti\nKaikki,135\nOulu,40\nKemi,25\nTurku,70\n")[1]
+    with pytest.raises(ValueError, match=r"Lines \[4, 6, 7\] may be totals"):
+        table(f"{groups}Kaikki,135\n")
+    assert table("who,n\na,1\nb,1\nc,1\nd,1\ne,1\nf,1\n")[1] == ""

@@ -80,7 +80,7 @@ def kept_by_name(result: Result, caller: Caller) -> Result:
     is_for_a_model = not (caller.situation.is_command or result.failed)
     if not (caller.call and is_for_a_model and NAMED_FROM_CHARACTERS <= len(result.text) <= RESULT_CHARACTERS):
         return result
-    name = f"{caller.tool.name}-{caller.call.id[-6:]}.txt"
+    name = f"{caller.call.file_stem}.txt"
     note = Text(f'(This result is kept as the attachment "{name}", for python_run.)', result.sources)
     return replace(result, more=(note,), files=(NewFile(name, result.text),))
 

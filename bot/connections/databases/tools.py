@@ -140,7 +140,7 @@ class _Database:
             limits = f"{self._limits.kept_rows:,} rows, {self._limits.kept_bytes // 10**6} MB, and half the time limit"
             advice = f"(It is too large or slow to keep: the limits are {limits}. Count, sum or filter in SQL.)"
             return Result(f"{text}\n{advice}", sources, warning)
-        whole, name = "".join(lines).replace("\0", "\ufffd"), f"{caller.tool.name}-{caller.call.id[-6:]}.csv"
+        whole, name = "".join(lines).replace("\0", "\ufffd"), f"{caller.call.file_stem}.csv"
         file = NewFile(name, whole, whole.encode("utf-8-sig"), f"a table of {counted(len(outcome.rows), 'row')}")
         note = (
             f'(The whole result is kept as the attachment "{name}", {file.shape}, for python_run or attachment_send.)'

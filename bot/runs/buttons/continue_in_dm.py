@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
+from bot import ledger
 from bot.access.access import Access
 from bot.errors import Problem
 from bot.jobs import Jobs
@@ -17,7 +18,7 @@ from bot.wording import clip, one_line
 from storage.base import Json
 from storage.database import Database
 from storage.notices import Notice, Offer, OfferKind
-from storage.runs import Call, Run, calls_of, run_with_key
+from storage.runs import Run, calls_of, run_with_key
 from storage.transaction import Transaction
 
 
@@ -41,7 +42,8 @@ async def continue_in_dm(db: Database, outbox: Outbox, jobs: Jobs, access: Acces
             place: Json = {name: getattr(began, name) for name in ("channel", "thread", "conversation", "quotes")}
             run = start_run(tx, jobs, replace(request, **place))
             # The next answer offers the DM for these, since this one no longer can.
-            tx.update(Call, Call.id.in_([call.id for call in for_dm]), run=run.id)
+            for call in for_dm:
+                ledger.hand_on(tx, run, call)
             return "Continued."
         run = start_run(tx, jobs, replace(request, calls=tuple(Proposal(call.tool, call.input) for call in for_dm)))
         intro = blocks.small_print(f"Continuing from {where}: “{clip(one_line(began.text), 200)}”")

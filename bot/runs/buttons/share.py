@@ -1,7 +1,7 @@
 """The Share button, with which the asker posts a private answer in the channel, knowing who reads there."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.access.access import Access, People
 from bot.access.readers import Readers, readers_in, who_reads
@@ -23,7 +23,7 @@ from storage.database import Database
 from storage.notices import Offer, OfferKind
 from storage.origins import Continuation
 from storage.records import record
-from storage.runs import Run, calls_of
+from storage.runs import Run, RunStatus, calls_of
 from storage.transaction import Transaction
 
 # An old button that stored no readers counts as having warned of the person's colleagues.
@@ -53,12 +53,14 @@ class Share:
         return cls(offer, offer_button(offer, f"Share in {where}"), warning)
 
 
-async def share_back(db: Database, people: People, run: Run, files: Sequence[str], *, private: bool) -> Share | None:
+async def share_back(db: Database, people: People, contents: Contents, *, private: bool) -> Share | None:
     """The Share button for an answer that goes by DM, if its request was made in a channel."""
+    run = contents.run
     is_continued = isinstance(run.origin, Continuation)
     began = await db.read(lambda tx: tx.one(Run, run.lineage[0])) if is_continued else run
     if began.in_dm or began.channel is None or not (private or run.in_dm):
         return None
+    files = (await _with_earlier(db, contents)).file_names
     return await Share.of(await people.access(run.principal), run, began.channel, files)
 
 
@@ -80,7 +82,7 @@ async def share(db: Database, outbox: Outbox, access: Access, about: Json) -> Ch
     if readers is None:
         raise Problem(f"Slack won't tell me who reads {where}, so I haven't shared it.")
     calls = await db.read(lambda tx: calls_of(tx, [run.id]))
-    contents = Contents.of_ended(run, calls, access.directory.staff.known)
+    contents = await _with_earlier(db, Contents.of_ended(run, calls, access.directory.staff.known))
     body = contents.body
     warned = Readers(**about["readers"]) if "readers" in about else COLLEAGUES
     is_open_to_them = bool(read) and await access.may_show(read, frozenset([principals.channel(channel)]))
@@ -96,6 +98,19 @@ async def share(db: Database, outbox: Outbox, access: Access, about: Json) -> Ch
         return f"Shared to {where}."
 
     return change
+
+
+async def _with_earlier(db: Database, contents: Contents) -> Contents:
+    """An answer that stopped at a limit has no Share, so what it sent by DM is shared with the one that follows."""
+    if not (ids := contents.run.lineage[:-1]):
+        return contents
+
+    def unshared(tx: Transaction) -> tuple[Contents, ...]:
+        stopped = tx.all(Run, Run.id.in_(ids), Run.status == RunStatus.FAILED, order_by=[Run.id])
+        by_dm = (run for run in stopped if run.answered_privately or run.in_dm)
+        return tuple(Contents.of_ended(run, calls_of(tx, [run.id]), contents.people) for run in by_dm)
+
+    return replace(contents, earlier=await db.read(unshared))
 
 
 def _ask_again(outbox: Outbox, run: Run, body: list[Block], where: str, again: Share) -> Change:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pydantic_ai.messages import ModelResponse, ToolCallPart
 
+from bot import ledger
 from bot.parts import NOT_KEPT, as_text
 from bot.tools.tool import shown_value
 from storage.attachments import Attachment
@@ -72,7 +73,7 @@ async def _set_aside(db: Database, run: Run, calls: list[Call], wanted: int) -> 
 
     def store(tx: Transaction) -> None:
         for call in chosen:
-            if tx.update(Call, Call.id == call.id, ~Call.set_aside, set_aside=True):
+            if ledger.set_aside(tx, call):
                 for attachment in _attachments_of(run, call):
                     tx.insert(attachment)
 
@@ -118,7 +119,7 @@ def _is_fleeting(call: Call) -> bool:
 
 
 def _name(call: Call, side: str) -> str:
-    return f"{call.tool}-{call.id[-6:]}-{side}.txt"
+    return f"{call.file_stem}-{side}.txt"
 
 
 def _in_place_of(text: str, name: str) -> str:

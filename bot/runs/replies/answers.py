@@ -10,6 +10,7 @@ from bot.jobs import Jobs
 from bot.models.meter import spent
 from bot.runs.answer_files import Contents, files_as_text
 from bot.runs.buttons.share import share_back
+from bot.runs.buttons.undo import KEY as UNDO_KEY
 from bot.runs.buttons.undo import offer_undo_on_card, show_undo_outcome
 from bot.runs.conversations import asks_a_question
 from bot.runs.replies.delivery import Reply, deliver
@@ -26,7 +27,7 @@ from storage.database import Database
 from storage.notices import Offer
 from storage.origins import FromStep, ToCaller, ToReport
 from storage.records import record
-from storage.runs import Call, Run, RunStatus, calls_of
+from storage.runs import Call, Run, RunStatus, calls_of, run_with_key
 from storage.transaction import Transaction
 
 # This is more than the largest document, so that an answer can show one whole.
@@ -64,9 +65,7 @@ class Answers:
         contents = Contents(run, answer.text, calls, directory.staff.known, is_markdown=answer.by_model)
         cut_short = answer.status is not RunStatus.DONE
         for_program = isinstance(run.reply_to, ToCaller)
-        # A job that was continued has one receipt, for all its changes.
-        earlier = [call for call in state.calls if call.run != run.id and call.changed]
-        whole_job = [*earlier, *(calls if for_program else contents.calls_as_shown)]
+        whole_job = [*await self._earlier_changes(state), *(calls if for_program else contents.calls_as_shown)]
         receipt = await receipt_for(self._db, run, whole_job, cut_short=cut_short)
         if for_program:
             text = parts.as_text(map(Text, [text, *await self._made_as_text(run, calls), *receipt]))
@@ -74,9 +73,7 @@ class Answers:
         body = [] if for_program else [*contents.body, *map(blocks.small_print, receipt)]
         where = await directory.label_of(run.channel) if private or isinstance(run.reply_to, ToReport) else ""
         asks = answer.by_model and not answer.offers and asks_a_question(text)
-        share = (
-            None if cut_short else await share_back(self._db, self._people, run, contents.file_names, private=private)
-        )
+        share = None if cut_short else await share_back(self._db, self._people, contents, private=private)
 
         def commit(tx: Transaction) -> None:
             ending = {"answer": text, "answered_privately": private, "expects_reply": asks and not private}
@@ -111,6 +108,14 @@ class Answers:
                 offer_undo_on_card(tx, self._outbox, run)
 
         await self._db.write(commit)
+
+    async def _earlier_changes(self, state: RunState) -> list[Call]:
+        """A job that was continued has one receipt, for all its changes but those on which Undo has been pressed."""
+        earlier = [call for call in state.calls if call.run != state.run.id and call.changed]
+        if not (runs := {call.run for call in earlier if call.undo}):
+            return earlier
+        undone = await self._db.read(lambda tx: {run for run in runs if run_with_key(tx, f"{UNDO_KEY}{run}")})
+        return [call for call in earlier if not (call.undo and call.run in undone)]
 
     async def _made_as_text(self, run: Run, calls: list[Call]) -> list[str]:
         """What the calls hand back, for a program. An automation's reply shows it as any answer does."""

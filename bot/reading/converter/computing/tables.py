@@ -19,7 +19,8 @@ from .writing import DELIMITERS, extension_of
 CELLS = 2_500_000
 Record = dict[str, object]
 
-# A label alone never takes a row out. It only tells which rows to check against the sum of the others.
+# These only tell which rows to check against the sum of the others. Under any other label, a total is found by its
+# amounts alone, and is then named and not taken out.
 _TOTAL = re.compile(
     r"(?i)\b(?:(?:sub|sous|zwischen|gesamt)-?)?(?:tota(?:l[es]?|al|ux|lt)|sum(?:me|ma|a)?|(?:ins)?gesamt|razem|итого)\b"
     r"|合計|合计|总计|小計|합계"
@@ -234,7 +235,7 @@ def _totals(rows: list[tuple[Any, ...]], columns: list[list[Any]], body: list[Li
 
     def columns_summed(at: int, start: int, end: int) -> int:
         sums = ((column[at], math.fsum(column[start:end])) for column in amounts if column[at])
-        return sum(math.isclose(stated, summed, rel_tol=1e-9, abs_tol=0.0101) for stated, summed in sums)
+        return sum(_agrees(stated, summed) for stated, summed in sums)
 
     def take_out(at: int) -> None:
         totals.add(at)
@@ -282,13 +283,44 @@ def _totals(rows: list[tuple[Any, ...]], columns: list[list[Any]], body: list[Li
                 f"Line {body[total][0]} is a total, so what follows it may be no data: {_shown(body[total + 1][1])}. "
                 "Give skip=[lines] with that total and any other line to leave out."
             )
-    if doubtful := sorted({*labelled, *[last] * bool(summed)} - totals):
+    unlabelled = [] if totals else max(map(_shaped_like_totals, amounts), key=len)
+    if unlabelled[-2:] == [last - 1, last]:
+        raise ValueError(
+            f"Lines {[body[at][0] for at in unlabelled[:200]]} may be totals, since each is the sum of others: "
+            f"{_shown(body[last][1])}. Give skip=[lines] to leave out totals, or skip=[] to keep every row."
+        )
+    if doubtful := sorted({*labelled, *unlabelled, *[last] * bool(summed)} - totals):
         number, row = body[doubtful[0]]
         notes.append(
             f"{counted(len(doubtful), 'row')} that I kept may be totals, such as line {number}: {_shown(row)}. "
             "skip=[lines] leaves out exactly those that you name."
         )
     return totals
+
+
+def _shaped_like_totals(amounts: list[float]) -> list[int]:
+    """A first row that is the sum of the rest, or subtotals that close every group, with any grand total."""
+    if len(amounts) > 2 and amounts[0] and _agrees(amounts[0], math.fsum(amounts[1:])):
+        return [0]
+    closing, running = list[int](), 0.0
+    for at, amount in enumerate(amounts):
+        if amount and running and _agrees(amount, running):
+            closing.append(at)
+            running = 0
+        else:
+            running += amount
+    # Equal amounts pair off by chance, so some group must have several rows.
+    if len(closing) < 2 or closing[-1] < 2 * len(closing):
+        return []
+    rest = amounts[closing[-1] + 1 :]
+    if len(rest) == 1 and _agrees(rest[0], math.fsum(amounts[at] for at in closing)):
+        return [*closing, len(amounts) - 1]
+    return [] if rest else closing
+
+
+def _agrees(stated: float, summed: float) -> bool:
+    """A total of rounded amounts may be a cent out."""
+    return math.isclose(stated, summed, rel_tol=1e-9, abs_tol=0.0101)
 
 
 def _shown(row: Sequence[object]) -> str:
