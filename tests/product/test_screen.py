@@ -177,7 +177,7 @@ async def test_a_later_undo_is_seen(office):
 
     await office.mention(office.priya, report.channel, "is it there?", thread=root)
 
-    assert "pressed Undo on this, which took its changes back" in seen(office)
+    assert "pressed Undo on this, which took its task and document changes back" in seen(office)
 
 
 async def test_a_top_level_mention_reads_the_channel_only_if_it_needs_to(office):
