@@ -48,8 +48,8 @@ async def attachment_send(caller: Caller, args: Sending) -> Plan:
         for part in parts.handed_back(it for it in calls if run and it.run == run.id)
         if isinstance(part, Upload)
     }
-    if read := _reading_of(args.name, calls):
-        return await _send_document(caller, args, read, sent)
+    if reads := _readings_of(args.name, calls):
+        return await _send_document(caller, args, reads, sent)
     try:
         found = await access_named(caller, args.name)
     except NoAccess:
@@ -75,22 +75,24 @@ def _sending(kept: Attachment, sent: set[str]) -> Result:
     return Result(READY, kept.sources, more=(Upload(kept.id, kept.name, kept.sources),))
 
 
-def _reading_of(name: str, calls: list[Call]) -> Call | None:
+def _readings_of(name: str, calls: list[Call]) -> list[Call]:
     """A document is sent only if this request has read it, so every grant and rule on reading it has been applied."""
-    reads = (call for call in reversed(calls) if call.tool == docs_read.name and call.state is CallState.DONE)
-    for call in reads:
+
+    def is_meant(call: Call) -> bool:
         title = one_line(str(call.input.get("title", "")))
-        if name.casefold() in (title.casefold(), f"{title}.md".casefold(), file_name(f"{title}.md").casefold()):
-            return call
-    return None
+        return name.casefold() in (title.casefold(), f"{title}.md".casefold(), file_name(f"{title}.md").casefold())
+
+    return [call for call in calls if call.tool == docs_read.name and call.state is CallState.DONE and is_meant(call)]
 
 
-async def _send_document(caller: Caller, args: Sending, read: Call, sent: set[str]) -> Plan:
+async def _send_document(caller: Caller, args: Sending, reads: list[Call], sent: set[str]) -> Plan:
     """It is read again, since the request may have changed it meanwhile."""
-    again = await docs_read.plan(replace(caller, call=None, run=None), read.input)
+    again = await docs_read.plan(replace(caller, call=None, run=None), reads[-1].input)
     project, title = again.input["project"], again.input["title"]
     latest = await caller.services.db.read(lambda tx: documents.latest(tx, project, title))
-    name = file_name(f"{latest.title if latest else title}.md")
+    # Files of one name count as one, so a namesake from another project needs a name of its own.
+    apart = "" if reads[0].input["project"] == project else f" ({project})"
+    name = file_name(f"{latest.title if latest else title}{apart}.md")
 
     def send(effect: Local, tx: Transaction) -> Result:
         _require_room(name, sent)

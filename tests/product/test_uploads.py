@@ -191,3 +191,12 @@ async def test_a_huddles_speaker_gets_the_file_by_dm(office):
 
     assert "The speaker has 1 file by DM." in replies.in_(office.launch).only.plain
     assert files_in(replies.in_(office.slack.dm(office.ravi))) == [("Plan.md", "Launch in May")]
+
+
+async def test_two_documents_of_one_title_are_two_files(office):
+    await office.project(office.priya, "board")
+    await save(office, "Plan", "Ours")
+    await save(office, "Plan", "Theirs", project="board")
+    both = (*SEND_PLAN[:2], call("docs_read", project="board", title="Plan"), send("Plan"), "Both.")
+
+    assert files_in(await office.dm(office.priya, "both", *both)) == [("Plan.md", "Ours"), ("Plan (board).md", "Theirs")]
