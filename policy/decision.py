@@ -279,7 +279,8 @@ def _first(rules: Iterable[Rule]) -> Rule | None:
 
 
 def _by_rule(verdict: Verdict, cause: Cause, rule: Rule, facts: Facts) -> Decision:
-    name = dict(facts.channel_names).get(rule.pattern.value) if rule.pattern.kind == "channel" else None
+    is_an_id = rule.pattern.kind == "channel" or rule.pattern.user_id
+    name = dict(facts.channel_names).get(rule.pattern.value) if is_an_id else None
     shown = replace(rule, pattern=replace(rule.pattern, value=name)) if name else rule
     return Decision(verdict, cause, rule_grounds(rule, str(shown)), rule.id)
 

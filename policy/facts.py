@@ -183,7 +183,7 @@ class Facts:
     named_targets: tuple[Resource, ...] | None = None
     """For a search, the targets that its input names. The other targets are what it found."""
     channel_names: tuple[tuple[str, str], ...] = ()
-    """The id and the name of each channel among its targets."""
+    """The id and the name of each channel or colleague among its targets."""
     lacks_access: str | None = None
     """Why the person cannot reach a target, in words for them."""
     sources: tuple[SourceFacts, ...] = ()

@@ -13,7 +13,7 @@ import idna
 
 TREE = "/**"
 PERSON = "person"
-"""The kind of a DM's recipient, who is named by their handle. An admin may also map an app's argument to it."""
+"""The kind of a DM's recipient. An admin may also map an app's argument to it."""
 
 # Phones and word processors put these in place of the keyboard's quotes and hyphen.
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”„‐–—", '\'\'"""---')
@@ -32,6 +32,12 @@ class Resource:
 
     def __str__(self) -> str:
         return f"{self.kind}:{self.value}"
+
+    @property
+    def user_id(self) -> str | None:
+        """Whom it names, if it was made by `colleague`."""
+        found = re.fullmatch(r"<@(\w+)>", self.value) if self.kind == PERSON else None
+        return found[1].upper() if found else None
 
     @property
     def is_whole_folder(self) -> bool:
@@ -107,6 +113,11 @@ def resource(kind: str, value: str) -> Resource:
     if not normal:
         raise ValueError(f"{kind}: needs one name after the colon")
     return Resource(kind, normal)
+
+
+def colleague(user_id: str) -> Resource:
+    """A person in Slack is named by their id, since they can change their handle."""
+    return resource(PERSON, f"<@{user_id}>")
 
 
 def fold(text: str) -> str:

@@ -11,7 +11,7 @@ from bot.access.access import project_name
 from bot.access.policies import Policy
 from bot.connections.apps.targets import NOTHING
 from bot.errors import Mistake, Problem
-from bot.wording import as_seen, clip, did_you_mean, listed, quoted
+from bot.wording import clip, did_you_mean, listed, quoted
 from policy.facts import Effect
 from policy.resources import NORMALISERS, PERSON, Resource, resource
 
@@ -47,7 +47,7 @@ def kind_and_value(policy: Policy, typed: str) -> tuple[str, str]:
 
 
 def understood(policy: Policy, effect: Effect, kind: str, value: str) -> Resource:
-    """A channel is given by its id."""
+    """A channel or a colleague is given by id."""
     if value == "*":
         return resource(kind, value)
     try:
@@ -65,8 +65,6 @@ def understood(policy: Policy, effect: Effect, kind: str, value: str) -> Resourc
                 return _file(effect, value)
             case "table":
                 return _table(policy, value)
-            case "person":
-                value = as_seen(value).removeprefix("@")
         return _mapped(policy, kind, value)
     except ValueError:
         typed = quoted(f"{kind}:{value}")

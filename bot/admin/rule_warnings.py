@@ -106,8 +106,12 @@ class Warnings:
         def name(rule: Rule) -> str:
             if not rule.personal and not self.actor.is_admin:
                 return "an admin's rule"
-            # A channel's pattern is a bare id, which would tell the reader nothing.
-            return f"rule {rule.id}" if rule.pattern.kind == "channel" else f"rule {rule.id} ({rule})"
+            # A channel's or a colleague's pattern is a bare id, which would tell the reader nothing.
+            return (
+                f"rule {rule.id}"
+                if rule.pattern.kind == "channel" or rule.pattern.user_id
+                else f"rule {rule.id} ({rule})"
+            )
 
         return some(dict.fromkeys(map(name, rules)), at_most=RULES_NAMED)
 

@@ -10,12 +10,14 @@ from bot.admin.rule_warnings import by_real_path, refuse_mismatch, warnings_abou
 from bot.admin.who import parse_channel
 from bot.errors import Mistake, Problem
 from bot.slack.directory import Directory
-from bot.slack.names import name_of
+from bot.slack.names import USER_ID, handle_of, name_of, one_person
 from bot.tools.catalog import Catalog
+from bot.tools.direct_messages import within_reach
 from bot.wording import did_you_mean, quoted
 from policy import principals
 from policy.facts import Effect, Rule
 from policy.principals import ANYONE, EVERYONE, Who
+from policy.resources import PERSON, colleague
 from storage import policies
 from storage.policies import StoredRule
 from storage.transaction import Transaction
@@ -87,6 +89,8 @@ async def described(directory: Directory, rule: Rule) -> str:
     pattern = str(rule.pattern)
     if rule.pattern.kind == "channel" and rule.pattern.value != "*":
         pattern = f"channel:{await directory.label_of(rule.pattern.value)}"
+    if user_id := rule.pattern.user_id:
+        pattern = f"{PERSON}:{await handle_of(directory, user_id)}"
     whom = "you" if rule.personal else await name_of(directory, rule.who)
     return f"{rule.effect} {rule.action} {'exactly ' * rule.exact}{pattern} for {whom}"
 
@@ -109,10 +113,24 @@ async def checked(actor: Actor, catalog: Catalog, draft: Draft) -> Rule:
     kind, value = rule_patterns.kind_and_value(actor.policy, draft.pattern)
     if kind == "channel" and value != "*":
         value = await parse_channel(actor, value)
+    if kind == PERSON and value != "*":
+        value = await _person_named(actor, value)
     pattern = rule_patterns.understood(actor.policy, draft.effect, kind, value)
     rule = Rule(0, draft.effect, action, pattern, who, draft.personal)
     refuse_mismatch(actor.policy, catalog, rule)
     return rule
+
+
+async def _person_named(actor: Actor, typed: str) -> str:
+    """Where an app's argument is mapped to this kind, only a mention or an @handle means a colleague."""
+    is_mapped = any(PERSON in each.mappings.values() for each in actor.policy.connections.values())
+    if is_mapped and not typed.startswith(("@", "<@")):
+        return typed
+    # A mention is taken as it is, so that a policy file can still name someone who has left.
+    if (found := USER_ID.fullmatch(typed)) and found[1]:
+        return colleague(found[1]).value
+    among = await within_reach(actor.access) if actor.access else None
+    return colleague((await one_person(actor.directory, typed, among)).id).value
 
 
 def fault_of(policy: Policy, catalog: Catalog, rule: Rule) -> str:

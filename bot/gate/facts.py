@@ -6,6 +6,7 @@ from bot.access.access import Access
 from bot.access.audiences import THE_WORLD
 from bot.access.policies import Policy
 from bot.gate import provenance
+from bot.slack.names import handle_of
 from bot.tools.tool import Caller, Plan, Situation, Tool
 from policy.approvers import DEFAULT_FOR_SERVICES
 from policy.decision import Decision, Row, Verdict, decide
@@ -68,9 +69,10 @@ async def with_plan(facts: Facts, caller: Caller, plan: Plan) -> Facts:
 
 
 async def with_targets(facts: Facts, access: Access, targets: tuple[Resource, ...]) -> Facts:
-    """Add the targets, the rules that bear on them, and the names of the channels among them."""
+    """Add the targets, the rules that bear on them, and the names of the channels and colleagues among them."""
     rules = access.policy.rulebook.bearing_on(facts.principal, facts.tool, [*targets, facts.connection])
     names = [(each.value, await access.directory.label_of(each.value)) for each in targets if each.kind == "channel"]
+    names += [(each.value, await handle_of(access.directory, each.user_id)) for each in targets if each.user_id]
     return replace(facts, targets=targets, rules=rules, channel_names=tuple(names))
 
 

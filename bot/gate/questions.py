@@ -28,7 +28,7 @@ async def question_for(run: Run, call: Call, judged: Judgement, plan: Plan) -> Q
     named = {Source(each.kind, each.value, str(each)) for each in plan.targets if each.kind in WITH_READERS}
     read = run.sources | plan.summary_sources
     route = await deciders.route(access, approvers.required(facts), read | named, widens=decision.widens_audience)
-    labels = {f"channel:{channel}": f"channel:{name}" for channel, name in facts.channel_names}
+    names = dict(facts.channel_names)
     card = Card(
         call=call.id,
         run=run.id,
@@ -37,7 +37,7 @@ async def question_for(run: Run, call: Call, judged: Judgement, plan: Plan) -> Q
         fingerprint=plan.fingerprint(facts.tool.name),
         topic=plan.topic_fingerprint(facts.tool.name),
         scope=judged.scope,
-        targets=[asdict(each) | {"label": labels.get(str(each), str(each))} for each in plan.targets],
+        targets=[asdict(each) | {"label": f"{each.kind}:{names.get(each.value, each.value)}"} for each in plan.targets],
         asker=str(access.person),
         summary=plan.summary,
         fields=as_fields(plan.input) | plan.shown,

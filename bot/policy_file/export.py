@@ -62,6 +62,8 @@ def _settings(agent: Agent, settings: Sequence[AgentSetting]) -> Json:
 async def _rule(names: Names, rule: Rule) -> Json:
     if rule.pattern.kind == "channel" and rule.pattern.value != "*":
         rule = replace(rule, pattern=Resource("channel", await names.written(principals.channel(rule.pattern.value))))
+    if user_id := rule.pattern.user_id:
+        rule = replace(rule, pattern=replace(rule.pattern, value=await names.written(principals.user(user_id))))
     approvers = await _approvers(names, rule.approvers)
     return _filled({"rule": str(rule), "for": await names.written(rule.who), "approvers": approvers})
 

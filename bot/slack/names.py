@@ -97,6 +97,11 @@ async def name_of(directory: Directory, who: Who) -> str:
     return "everyone, guests too" if who == ANYONE else "everyone"
 
 
+async def handle_of(directory: Directory, user_id: str) -> str:
+    person = (await directory.people_by_id([user_id])).get(user_id)
+    return f"@{person.handle}" if person else user_id
+
+
 def _best(query: str, people: list[Person], partly: bool) -> list[Person]:
     wanted = words(query)
     if not wanted:

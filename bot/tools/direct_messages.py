@@ -17,7 +17,7 @@ from bot.tools.posts import PostText, check_fits, post_once
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from policy import principals
 from policy.facts import Kind
-from policy.resources import PERSON, resource
+from policy.resources import colleague
 from policy.sources import Sources, once_posted
 from storage.notices import Notice
 
@@ -64,7 +64,7 @@ async def slack_dm(caller: Caller, args: Writing) -> Plan:
         Remote(perform),
         {"person": to.id, "text": args.text},
         {"person": f"{to}{'' if to.is_member else ', a guest'}", "signature": signature},
-        targets=(resource(PERSON, to.handle),),
+        targets=(colleague(to.id),),
         reaches=frozenset([principals.user(to.id)]),
     )
 

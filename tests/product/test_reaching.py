@@ -181,3 +181,15 @@ async def test_a_kill_while_slack_takes_a_dm_does_not_send_it_twice(office):
     await office.start()
     await office.idle()
     assert len(slack.messages(theirs)) == 1 and "outcome unknown" in card.plain
+
+
+async def test_a_rule_on_a_person_outlives_their_handle(office):
+    await office.slash(office.maya, "grant add slack slack_dm")
+    assert "person:@ravi for" in await office.slash(office.maya, "rule add never any person:@ravi")
+    assert "can't find anyone" in await office.slash(office.maya, "rule add never any person:@nobody")
+    await office.slack.change_person(office.ravi, name="rp")
+
+    told = await office.dm(office.priya, f"slack_dm person={office.ravi.id} text=Hello")
+
+    assert "never any person:@rp" in told.only.plain
+    assert f"person:<@{office.ravi.id}|rp>" in str(await office.behalf.run("policy", "export"))

@@ -195,6 +195,6 @@ def test_totals_under_a_label_in_any_language_are_never_kept_in_silence():
 
     assert "may be totals, such as line 4" in table(groups)[1]
     assert "may be totals, such as line 2" in table("alue,myynti\nKaikki,135\nOulu,40\nKemi,25\nTurku,70\n")[1]
-    with pytest.raises(ValueError, match=r"Lines \[4, 6, 7\] may be totals"):
+    with pytest.raises(ValueError, match=r"3 lines add up others.*skip=.*\[4, 6, 7\]"):
         table(f"{groups}Kaikki,135\n")
     assert table("who,n\na,1\nb,1\nc,1\nd,1\ne,1\nf,1\n")[1] == ""

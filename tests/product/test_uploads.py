@@ -199,4 +199,7 @@ async def test_two_documents_of_one_title_are_two_files(office):
     await save(office, "Plan", "Theirs", project="board")
     both = (*SEND_PLAN[:2], call("docs_read", project="board", title="Plan"), send("Plan"), "Both.")
 
-    assert files_in(await office.dm(office.priya, "both", *both)) == [("Plan.md", "Ours"), ("Plan (board).md", "Theirs")]
+    assert files_in(await office.dm(office.priya, "both", *both)) == [
+        ("Plan.md", "Ours"),
+        ("Plan (board).md", "Theirs"),
+    ]

@@ -286,8 +286,8 @@ def _totals(rows: list[tuple[Any, ...]], columns: list[list[Any]], body: list[Li
     unlabelled = [] if totals else max(map(_shaped_like_totals, amounts), key=len)
     if unlabelled[-2:] == [last - 1, last]:
         raise ValueError(
-            f"Lines {[body[at][0] for at in unlabelled[:200]]} may be totals, since each is the sum of others: "
-            f"{_shown(body[last][1])}. Give skip=[lines] to leave out totals, or skip=[] to keep every row."
+            f"{len(unlabelled):,} lines add up others, such as {_shown(body[last][1])}. Give skip=[lines] to leave out "
+            f"totals, or skip=[] to keep every row. They are lines {[body[at][0] for at in unlabelled]}."
         )
     if doubtful := sorted({*labelled, *unlabelled, *[last] * bool(summed)} - totals):
         number, row = body[doubtful[0]]
