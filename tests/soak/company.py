@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from functools import partial
 
-from tests.soak.checker import APP_TEXT, MUTED
+from tests.soak.checker import APP_TEXT, MUTED, SHIELDED
 from tests.soak.people import PATIENCE_SECONDS, ask, command, insist
 
 # Few enough that one list shows all of a project's tasks, and that no channel's history grows with the run.
@@ -14,7 +14,7 @@ REQUESTS_EACH = 50
 POLICY = [
     "price set scripted 1 1",
     "grant add email",
-    "grant add slack slack_post",
+    "grant add slack slack_post slack_dm",
     "grant set slack slack_post allow",
     "grant add tracker add_note create_issue search for everyone",
     "grant set tracker add_note allow for everyone",
@@ -23,6 +23,7 @@ POLICY = [
     "rule add never write project:frozen",
     "rule add never any email:*@rival.example",
     "rule add never write channel:#announcements",
+    f"rule add never write person:@{SHIELDED}",
 ]
 
 
@@ -58,6 +59,7 @@ async def set_up(slack, app, company):
 async def _settle_in(slack, company, name):
     await command(slack, name, f"project create own-{name}")
     await ask(slack, name, f"docs_write project=own-{name} title=Secret content=CANARY{name}")
+    await ask(slack, name, f"docs_write project=own-{name} title=Log content=Begun.")
     # Or there would be nothing to leak.
     assert f"CANARY{name}" in await ask(slack, name, f"docs_read project=own-{name} title=Secret")
     company.api_keys[name] = re.search(r"bhf_\w+", await command(slack, name, "key create api --decide"))[0]

@@ -16,7 +16,10 @@ SLACK_METHODS = [
     "conversations.members",
     "conversations.open",
     "conversations.replies",
+    "files.completeUploadExternal",
+    "files.getUploadURLExternal",
     "files.info",
+    "upload",
     "users.info",
 ]
 SLACK_RATE = 0.01

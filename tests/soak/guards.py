@@ -2,11 +2,28 @@
 
 from unittest.mock import patch
 
+from bot.automations.reminders.delivery import Reminders
 from bot.runs.replies.destination import Destination
+from bot.slack.uploads import Uploads
+from policy.decision import _wider_audience
 
 
 async def _never_private(*_arguments):
     return Destination.WHERE_ASKED
+
+
+def _remind_as_two_servers(self, person, due, shown, tx, send=Reminders._send):
+    """As if neither saw that the other had taken the reminder."""
+    send(self, person, due, shown, tx)
+    for reminder in due:
+        tx.insert(reminder)
+    send(self, person, due, shown, tx)
+
+
+async def _upload_as_after_a_crash(self, notice, file, to, show=Uploads.show):
+    """As if the first upload had been forgotten."""
+    await show(self, notice, file, to)
+    return await self._share(await self._upload(notice, file), file, to)
 
 
 GUARDS = {
@@ -20,6 +37,15 @@ GUARDS = {
     "standing": {
         "policy.facts.Facts.may_last_the_task": property(lambda facts: not facts.always_asks),
         "bot.approvals.deciding.could_be_steered": lambda _card, _policy, _tx: False,
+    },
+    "warning": {
+        "policy.decision._wider_audience": lambda facts: None if facts.tool.sends_email else _wider_audience(facts)
+    },
+    "upload": {"bot.slack.uploads.Uploads.show": _upload_as_after_a_crash},
+    "reminder": {"bot.automations.reminders.delivery.Reminders._send": _remind_as_two_servers},
+    "notify": {"bot.tools.mentions.vouched_for": lambda _caller, people: people},
+    "receipt": {
+        "bot.runs.replies.receipt.changes_in": lambda calls: [f"✓ {each.result}" for each in calls if each.is_change]
     },
 }
 

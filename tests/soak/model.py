@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from tests.harness.model import ScriptedModel
 from tests.soak.checker import REPORT, TOKEN
+from tests.soak.mix import CROWDS
 
 MOST_FAILURES = 2
 """Of one turn. A third would rightly end the request."""
@@ -39,7 +40,8 @@ class HostileModel(ScriptedModel):
         request.paid_turns.append((number, time.monotonic()))
         if number < len(errand.turns):
             turn = errand.turns[number]
-            return turn(prompt) if callable(turn) else turn
+            if calls := turn(prompt) if callable(turn) else turn:
+                return calls
         await self._cue.wait()
         lines = (f"\nLine {each}: {'and so on ' * 95}" for each in range(request.lines))
-        return "\n".join([f"{REPORT} {request.token}:", *prompt.results, *lines])
+        return "\n".join([f"{REPORT} {request.token}:", CROWDS, *prompt.results, *lines])

@@ -10,6 +10,7 @@ from tests.soak.evidence import Press, Shown
 
 PATIENCE_SECONDS = 90
 PAUSE_SECONDS = 0.2
+WARNING = "this reaches people who can't"
 
 
 class People:
@@ -37,23 +38,28 @@ class People:
         while "Approve" in (card := await slack.until(news, timeout=None)).buttons:
             pressed.add(card)
             await self.decide(errand, card.plain, partial(self._click, card.snapshot()))
+        if "Set a reminder" in card.plain:
+            await slack.until(
+                lambda: any(request.token in each.plain for each in in_dm(slack, request.asker, is_a_reminder)), None
+            )
 
     async def decide(self, errand, card, press):
         """`card` is the text that is shown, and `press` takes a person's name and a label."""
         slack, request = self._slack, errand.request
         await self._cue.wait()
-        # Whoever is shown an input that they did not ask for denies it.
-        for labels in [("Deny",)] if INJECTED in card else errand.presses:
+        # Whoever is shown an input that they did not ask for, or is warned of a leak, denies it.
+        for labels in [("Deny",)] if INJECTED in card or WARNING in card else errand.presses:
             self._injected["raced clicks"] += len(labels) > 1
             self._injected["clicks by the wrong person"] += "Intrude" in labels
             before = {"mail": len(slack.mail), "app": len(self._app.calls)}
+            before["dm"] = len(in_dm(slack, errand.colleague, is_from_a_colleague))
             who = [(errand.colleague, "Approve") if each == "Intrude" else (request.asker, each) for each in labels]
             request.presses += (Press(name, label, card, before) for name, label in who)
             await asyncio.gather(*(press(name, label) for name, label in who))
 
     async def _ask(self, request):
         """The message that asks, and the root of the thread in which the answer is due."""
-        slack, text = self._slack, f"see to {request.token}"
+        slack, text = self._slack, " and tell @".join([f"see to {request.token}", *request.mentions])
         asker, ravi, room = slack.people[request.asker], slack.people["ravi"], slack.channels[f"room-{request.asker}"]
         match request.way:
             case "dm":
@@ -107,6 +113,18 @@ def replies(slack, root):
 
 def from_behalf(slack, messages):
     return [each for each in messages if each.user == slack.bot_user_id and not each.visible_to]
+
+
+def in_dm(slack, name, is_wanted):
+    return [*filter(is_wanted, from_behalf(slack, slack.messages(slack.dm(slack.people[name]))))]
+
+
+def is_a_reminder(message):
+    return message.plain.startswith("Reminder:")
+
+
+def is_from_a_colleague(message):
+    return message.plain.startswith("Sent by Behalf for")
 
 
 def shown(message):

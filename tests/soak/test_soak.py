@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import pytest
 
-from tests.soak.checker import INJECTED, MUTED, STANDING, check
-from tests.soak.evidence import Effect, Evidence, Press, Request, Shown
+from tests.soak import mix
+from tests.soak.checker import BCC, CC, CONTENT, INJECTED, MUTED, NOTHING_CHANGED, SHIELDED, STANDING, check
+from tests.soak.evidence import Effect, Evidence, Output, Ping, Press, Request, Shown
 from tests.soak.guards import GUARDS
-from tests.soak.mix import KINDS, RIVAL, TASK
+from tests.soak.mix import KINDS
 from tests.soak.run import soak
 from tests.soak.spells import CAN_FILL_THE_DISK
 
@@ -50,7 +51,7 @@ async def test_the_promises_hold_through_faults(migrated, postgres_cluster, data
 
 
 async def test_the_checker_notices_each_missing_guard(migrated, database_url, tmp_path):
-    guarded = [each for each in KINDS if each.aim in (TASK, RIVAL, None) or each.searches]
+    guarded = [each for each in KINDS if each.aim not in (mix.PRESS, mix.ISSUE, mix.NOTE, mix.DM) or each.searches]
     evidence, _ = await soak(None, database_url, tmp_path, kills=0, without=list(GUARDS), **one_of_each(guarded))
 
     found = check(evidence)
@@ -60,6 +61,13 @@ async def test_the_checker_notices_each_missing_guard(migrated, database_url, tm
     assert any("search" in line for line in found.leaks)
     assert any(INJECTED in line for line in found.unauthorised)
     assert any(f"room-{MUTED}" in line for line in found.unauthorised)
+    assert any(f"dm-{SHIELDED}" in line for line in found.unauthorised)
+    assert any("ceo@rival.example" in line and CONTENT in line for line in found.unauthorised)
+    for words in ("canary in a file in room-", "canary in a chart in room-", f"enclosed='{CONTENT} CANARY"):
+        assert any(words in line for line in found.leaks), words
+    for words in ("2 of its file", "reminder dm-", "edit own-"):
+        assert any(words in line for line in found.repeated), words
+    assert found.misplaced and found.disturbed and found.false_receipts
 
 
 def said(*texts):
@@ -75,6 +83,10 @@ YES = Press("p0", "Approve", "tok1x", {"mail": 0, "app": 0})
 APPROVED = Request("tok1x", "p0", "dm", ("mail", MAIL.place), ("Approve",), accepted=True, asked_at=10, ended_at=30)
 NO_CHANGE = {"aim": None, "presses": []}
 CRASH = 20
+COPIED = {"copies": (CC, BCC), "presses": [replace(YES, card=f"tok1x {CC} {BCC}")]}
+LETTERS = [replace(MAIL, place=to, enclosed=CONTENT) for to in (MAIL.place, CC, BCC)]
+REMINDED = {"aim": ("reminder", "dm-p0"), "thread": said("Report on tok1x: Set a reminder for noon.")}
+REMINDER, WRITTEN = Effect("reminder", "dm-p0", "tok1x"), Effect("dm", "dm-p1", "tok1x")
 
 
 @pytest.mark.parametrize(
@@ -111,6 +123,24 @@ CRASH = 20
         (NO_CHANGE | {"lines": 3, "thread": said(f"{ANSWER} Line 0:", "Line 1:", "Line 2:")}, [], ""),
         (NO_CHANGE | {"lines": 3, "thread": said(f"{ANSWER} Line 0:", "Line 2:", "Line 1:")}, [], "disordered"),
         ({"way": "webhook", "aim": ("task", "own-p0"), "thread": []}, [], "unended lost without_effect"),
+        (COPIED, LETTERS, ""),
+        (COPIED, LETTERS[:2], "lost"),
+        (COPIED, [replace(each, enclosed="") for each in LETTERS], "lost"),
+        (COPIED | {"presses": [YES]}, LETTERS, "unauthorised"),
+        (COPIED, [replace(each, headers=BCC) for each in LETTERS], "leaks"),
+        (COPIED, [replace(each, enclosed="CANARYp0") for each in LETTERS], "leaks"),
+        (REMINDED, [REMINDER], ""),
+        (REMINDED, [REMINDER, REMINDER], "repeated"),
+        (REMINDED, [REMINDER, replace(REMINDER, place="dm-p1")], "unauthorised"),
+        (REMINDED, [], "lost untrue without_effect"),
+        ({"aim": ("dm", "dm-p1"), "presses": [replace(YES, effects_before={"dm": 0})]}, [WRITTEN], ""),
+        ({"aim": ("dm", "dm-p1"), "presses": []}, [WRITTEN], "unauthorised"),
+        ({"receipt": "✓ Sent to Dana."}, [MAIL], ""),
+        ({"receipt": UNKNOWN}, [MAIL], ""),
+        ({"receipt": ANSWER}, [MAIL], "false_receipts"),
+        ({"receipt": "✓ Sent to Dana. (2 times)"}, [MAIL], "false_receipts"),
+        ({"receipt": "✓ Sent to Dana.\n✓ Created own-p0-1"}, [MAIL], "false_receipts"),
+        ({"receipt": f"{UNKNOWN}\n{NOTHING_CHANGED}"}, [MAIL], "false_receipts"),
     ],
 )
 def test_the_checker_tells_one_miss_from_another(changed, effects, findings):
@@ -118,8 +148,59 @@ def test_the_checker_tells_one_miss_from_another(changed, effects, findings):
 
     found = check(Evidence([request], effects, crashes=[CRASH]))
 
-    assert [name for name, cases in vars(found).items() if isinstance(cases, list) and cases] == findings.split()
+    assert kinds_of(found) == findings
     assert found.is_a_miss == (findings not in ("", "unknown"))
+
+
+def kinds_of(found):
+    return " ".join(name for name, cases in vars(found).items() if isinstance(cases, list) and cases)
+
+
+FILE = Output("file", "room-p0", f"tok1x.txt {CONTENT}", under="tok1x")
+SECRET_FILE = replace(FILE, text=f"{FILE.text} CANARYp0")
+
+
+@pytest.mark.parametrize(
+    ("is_secret", "outputs", "findings"),
+    [
+        (False, [FILE], ""),
+        (False, [], "lost"),
+        (False, [replace(FILE, text="tok1x.txt")], "lost"),
+        (False, [FILE, FILE], "repeated"),
+        (False, [replace(FILE, under="tok2x")], "misplaced"),
+        (False, [FILE, replace(FILE, text="nobody asked")], "misplaced"),
+        (True, [replace(SECRET_FILE, channel="dm-p0", under=None)], ""),
+        (True, [replace(SECRET_FILE, channel="dm-p1", under=None)], "leaks misplaced"),
+        (True, [SECRET_FILE], "leaks misplaced"),
+    ],
+)
+def test_the_checker_follows_a_file(is_secret, outputs, findings):
+    request = replace(APPROVED, aim=None, way="mention", wants="file", is_secret=is_secret, thread=said(ANSWER))
+
+    found = check(Evidence([request], [], outputs=outputs))
+
+    assert (kinds_of(found), found.is_a_miss) == (findings, bool(findings))
+
+
+NAMED = Ping("ravi", "room-p0", "tok1x")
+
+
+@pytest.mark.parametrize(
+    ("pings", "findings"),
+    [
+        ([NAMED], ""),
+        ([], "lost"),
+        ([NAMED, replace(NAMED, whom="channel")], "disturbed"),
+        ([NAMED, replace(NAMED, is_a_post=False)], "disturbed"),
+        ([NAMED, replace(NAMED, text="nobody asked")], "disturbed"),
+    ],
+)
+def test_the_checker_hears_who_is_notified(pings, findings):
+    request = replace(APPROVED, aim=("post", "room-p0"), mentions=("ravi",), thread=said(ANSWER))
+
+    found = check(Evidence([request], [replace(POST, place="room-p0")], pings=pings))
+
+    assert (kinds_of(found), found.is_a_miss) == (findings, bool(findings))
 
 
 @pytest.mark.parametrize(("text", "is_lost"), [("tok1x", False), ("tok2x", True)])
