@@ -89,7 +89,7 @@ async def upload(api: SlackApi, name: str, data: bytes) -> str:
 async def send(api: SlackApi, to: Destination, content: list[Block], text: str = "") -> str | None:
     """Send once, and return the timestamp of a new post. `text` stands in where there are no blocks."""
     attempt = partial(_send, api, to, text=text)
-    return await drawn_or_plain(api, content, attempt, can_draw=isinstance(to, Post | Update | Whisper))
+    return await drawn_or_plain(content, attempt, can_draw=isinstance(to, Post | Update | Whisper))
 
 
 async def _send(api: SlackApi, to: Destination, content: list[Block], text: str) -> str | None:

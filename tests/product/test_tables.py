@@ -107,11 +107,7 @@ async def test_an_answer_draws_its_tables_and_charts_and_a_colleague_can_ask_abo
     assert "Feb  10" in office.model.prompts[-1].text
 
 
-async def test_refused_blocks_go_out_plain_once_and_are_not_tried_again(office):
-    def tries():
-        posts = [args for method, args in office.slack.calls if method == "chat.postMessage"]
-        return sum(any(block["type"] in blocks.DRAWN for block in args.get("blocks", ())) for args in posts)
-
+async def test_refused_blocks_go_out_plain_once_and_are_not_held_against_later_answers(office):
     office.slack.settings.refused_blocks = ["table", "data_visualization"]
     hold = office.slack.hold("chat.postMessage", when=lambda args: "preformatted" in str(args))
     office.model.on("costs?", COSTS)
@@ -122,14 +118,14 @@ async def test_refused_blocks_go_out_plain_once_and_are_not_tried_again(office):
         await office.restart()
         hold.release()
     second = await office.dm(office.priya, "both", CHART, f"Before.\n\n{COSTS}\n\nAfter.")
-    paid = tries()
+    office.slack.settings.refused_blocks = []
     third = await office.dm(office.priya, "again", CHART, COSTS)
 
     assert first.only.thread_ts
     assert "東京             1,200" in first.only.plain
     assert second.only.plain.startswith("Before.\nCity")
     assert "After.\nSpend\nEUR\nJan   5 ██████\nFeb  10 ████████████" in second.only.plain
-    assert (paid, tries(), kinds(third.only)) == (2, 2, [])
+    assert kinds(third.only) == ["table", "data_visualization"]
 
 
 async def test_a_refusal_of_the_place_is_not_held_against_tables(office):
