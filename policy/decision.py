@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, StrEnum
 
-from policy.facts import WORKSPACE, Effect, Facts, Kind, Mark, Mode, Rule, Setting, Surface
+from policy.facts import WORKSPACE, Effect, Facts, Kind, Mark, Mode, Rule, Setting, SourceFacts, Surface
+from policy.resources import PERSON
 
-RULE_SAYS = {Effect.NEVER: "forbids this", Effect.ASK: "needs approval", Effect.ALLOW: "allows this"}
+RULE_SAYS = {Effect.NEVER: "forbids this", Effect.ASK: "says that this needs approval", Effect.ALLOW: "allows this"}
 
 
 class Verdict(StrEnum):
@@ -109,7 +110,8 @@ def _not_granted(facts: Facts) -> Decision | None:
     if Setting.BLOCK in settings:
         return Decision(Verdict.REFUSE, Cause.BLOCKED, f"An admin has blocked {tool.name}.")
     if not any(grant.tool == tool.name and facts.principal.is_in(grant.who) for grant in facts.grants):
-        return Decision(Verdict.REFUSE, Cause.NOT_GRANTED, f"No admin has granted you {tool.name}.")
+        through = f" through the agent {facts.agent}" if facts.agent else ""
+        return Decision(Verdict.REFUSE, Cause.NOT_GRANTED, f"No admin has granted you {tool.name}{through}.")
     if not facts.connection_on:
         return Decision(Verdict.REFUSE, Cause.CONNECTION_OFF, f"The {tool.connection} connection is switched off.")
     if facts.held:
@@ -161,53 +163,92 @@ def _always_asks(facts: Facts) -> Decision | None:
         return None
     if facts.tool.sends_email:
         return Decision(Verdict.ASK, Cause.EMAIL, "Sending email always needs approval.")
-    return Decision(Verdict.ASK, Cause.DESTRUCTIVE, "What can delete or overwrite always needs approval.")
+    if facts.tool.reaches_others and facts.tool.connection == WORKSPACE:
+        return Decision(Verdict.ASK, Cause.DESTRUCTIVE, "Changing who can see a project always needs approval.")
+    return Decision(Verdict.ASK, Cause.DESTRUCTIVE, "This can delete or overwrite things, so it always needs approval.")
 
 
 def _told_to_ask(facts: Facts) -> Decision | None:
     if rule := _first(matching(facts, Effect.ASK)):
         return _by_rule(Verdict.ASK, Cause.ASK_RULE, rule, facts)
     if Setting.ASK in _settings(facts):
-        return Decision(Verdict.ASK, Cause.ASK_SETTING, f"An admin has set {facts.tool.name} to need approval.")
+        return Decision(Verdict.ASK, Cause.ASK_SETTING, "An admin has set this kind of action to need approval.")
     return None
 
 
 def _influenced(facts: Facts) -> Decision | None:
     if facts.target_filled_in:
-        return Decision(Verdict.ASK, Cause.FILLED_IN, "What it acts on is filled in from the trigger or a result.")
-    if not (facts.tool.is_change or facts.fetches_untyped_address):
+        reason = "The automation doesn't name what this acts on, which came from its trigger or an earlier step."
+        return Decision(Verdict.ASK, Cause.FILLED_IN, reason)
+    if not (steering := _steering(facts)):
         return None
-    if facts.holds_outside_content:
-        reason = _could_be_steered(facts)
-        if any(each.goes_back for each in facts.sources):
-            reason += f" I can't see who reads what in {facts.tool.connection}: check that this gives nothing away."
-        return Decision(Verdict.ASK, Cause.OUTSIDE_CONTENT, reason)
-    colleagues = _listed(each.label for each in facts.sources if each.mark is Mark.COLLEAGUE)
-    if colleagues and facts.tool.connection != WORKSPACE:
-        reason = f"I have read colleagues' text ({colleagues}), and this reaches beyond the workspace."
+    reason = _could_have_misled(steering)
+    if steering[0].mark is Mark.COLLEAGUE:
         return Decision(Verdict.ASK, Cause.COLLEAGUES_TEXT, reason)
-    return None
+    if any(each.goes_back for each in facts.sources):
+        reason += f" I can't see who reads what in {facts.tool.connection}: check that this gives nothing away."
+    return Decision(Verdict.ASK, Cause.OUTSIDE_CONTENT, reason)
+
+
+def _steering(facts: Facts) -> list[SourceFacts]:
+    """The sources for which row 7 asks: the outside content or, if there is none, the colleagues' text."""
+    if not (facts.tool.is_change or facts.fetches_untyped_address):
+        return []
+    colleagues = [] if facts.tool.connection == WORKSPACE else _marked(Mark.COLLEAGUE, facts.sources)
+    return _marked(Mark.OUTSIDE, facts.sources) or colleagues
 
 
 def _wider_audience(facts: Facts) -> Decision | None:
-    private = _listed(each.label for each in facts.sources if not each.readable_at_destination)
+    private = [each for each in facts.sources if not each.readable_at_destination]
     # Without outside content nobody could be steering, so an app is trusted with a query, as the model's provider is.
     if not private or (facts.is_query and not facts.holds_outside_content):
         return None
-    reason = f"I have read {private}, and this reaches people who can't."
+    warned_of = _marked(Mark.OUTSIDE, facts.sources) if facts.is_query else _steering(facts)
+    is_named = _labels(private) == _labels(warned_of) and not facts.target_filled_in
+    text = "that text" if is_named else f"text from {_listed(_labels(private))}"
+    reason = f"This could put {text} {_destination(facts)}, where more people can read it."
     if facts.is_query:
-        reason = f"This sends {facts.tool.connection} words that aren't yours. {_could_be_steered(facts)} {reason}"
+        reason = f"{_could_have_misled(warned_of)} {reason}"
     return Decision(Verdict.ASK, Cause.WIDER_AUDIENCE, reason, widens_audience=True)
 
 
-def _could_be_steered(facts: Facts) -> str:
-    outside = _listed(each.label for each in facts.sources if each.mark is Mark.OUTSIDE)
-    return f"I have read outside content ({outside}), which could be steering this."
+def _could_have_misled(read: list[SourceFacts]) -> str:
+    what = "outside content" if read[0].mark is Mark.OUTSIDE else "colleagues' text"
+    return f"I have read {what} ({_listed(_labels(read))}), which could have misled me."
+
+
+def _destination(facts: Facts) -> str:
+    """Only a card names a channel or a project, since a refusal may be read by people who must not learn of it."""
+    names = dict(facts.channel_names)
+
+    def named(*kinds: str) -> str:
+        values = (each.value for each in facts.targets if each.kind in kinds)
+        return _listed({names.get(value) or value.partition("/")[0] for value in values})
+
+    if facts.tool.sends_email:
+        return f"in an email to {named('email')}" if named("email") else "in an email"
+    if sites := named("site"):
+        return f"on {sites}"
+    if facts.tool.uses_credentials:
+        return f"in {facts.tool.connection}"
+    if projects := named("project", "doc"):
+        return f"in the project {projects}" if facts.can_ask else "in that project"
+    if channels := named("channel"):
+        return f"in {channels}" if facts.can_ask and names else "in that channel"
+    return f"in a message to {named(PERSON)}" if names else "in a new place"
+
+
+def _marked(mark: Mark, sources: Iterable[SourceFacts]) -> list[SourceFacts]:
+    return [each for each in sources if each.mark is mark]
+
+
+def _labels(sources: Iterable[SourceFacts]) -> set[str]:
+    return {each.label for each in sources}
 
 
 def _allowed(facts: Facts) -> Decision | None:
     if Setting.ALLOW in _settings(facts):
-        return Decision(Verdict.RUN, Cause.ALLOW_SETTING, f"An admin has allowed {facts.tool.name}.")
+        return Decision(Verdict.RUN, Cause.ALLOW_SETTING, "An admin has allowed this kind of action.")
     rules = [rule for rule in matching(facts, Effect.ALLOW) if facts.own_rules_count or not rule.personal]
     # An exact rule on a connection is only for calls that name nothing.
     rules = [rule for rule in rules if not (rule.exact and facts.targets and rule.pattern == facts.connection)]
@@ -225,13 +266,16 @@ def _by_mode(facts: Facts) -> Decision:
         return Decision(Verdict.ASK, Cause.MODE, "This agent asks before every change.")
     if facts.mode is Mode.AUTO:
         if facts.surface is Surface.MCP:
-            return Decision(Verdict.ASK, Cause.REVIEWER, "The reviewer has no words of yours to judge this by.")
-        if facts.reviewer_agrees and not facts.reaches_others:
-            return Decision(Verdict.RUN, Cause.REVIEWER, "The reviewer found that this is what was asked for.")
-        return Decision(Verdict.ASK, Cause.REVIEWER, "The reviewer could not pass this by itself.")
+            return Decision(Verdict.ASK, Cause.REVIEWER, "I have no words of yours to check this against.")
+        if facts.reaches_others:
+            return Decision(Verdict.ASK, Cause.REVIEWER, "Other people would see this, so it needs approval.")
+        if facts.reviewer_agrees:
+            return Decision(Verdict.RUN, Cause.REVIEWER, "A second check found that this is what was asked for.")
+        return Decision(Verdict.ASK, Cause.REVIEWER, "A second check couldn't confirm that this was asked for.")
     if tool.connection == WORKSPACE:
         return Decision(Verdict.RUN, Cause.MODE, "Changes in the workspace need no approval.")
-    return Decision(Verdict.ASK, Cause.MODE, "Changes outside the workspace need approval.")
+    what = f"Changes in {tool.connection}" if tool.uses_credentials else "Messages that I send for someone"
+    return Decision(Verdict.ASK, Cause.MODE, f"{what} need approval.")
 
 
 def _is_approved(facts: Facts, decision: Decision) -> bool:

@@ -205,6 +205,8 @@ class Facts:
     approval: Approval | None = None
     destroys: str = ""
     """Why this one call is destructive although its tool is not."""
+    agent: str = ""
+    """The agent's name. Older records lack it."""
 
     @property
     def is_destructive(self) -> bool:

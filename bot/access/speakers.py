@@ -74,6 +74,8 @@ class Speakers:
         person = self.people.get(quote.user or "")
         # A name in a transcript is text that anyone could have written.
         named = quoted(clip(quote.name, NAME_LIMIT)) if quote.name else None
+        if person is None and (named or self.said_in.kind == "pasted"):
+            return named or "An unnamed speaker", frozenset([transcript_in(self.said_in)])
         is_theirs = person is not None and quote.name in (None, person.name)
         return str(person) if is_theirs else named or "An app or a stranger", self._words_of(person)
 
@@ -141,7 +143,8 @@ async def hear(
 
 
 def transcript_in(said_in: Source) -> Source:
-    return replace(said_in, label=f"a transcript in {said_in.label}", mark=Mark.OUTSIDE)
+    label = said_in.label if said_in.kind == "pasted" else f"a transcript in {said_in.label}"
+    return replace(said_in, label=label, mark=Mark.OUTSIDE)
 
 
 def quoted(text: str, limit: int = LINE_CHARACTERS) -> str:

@@ -33,6 +33,7 @@ def standing_facts(access: Access, situation: Situation, tool: Tool) -> Facts:
         tool=tool.facts,
         grants=_grants(policy, situation.agent, tool.facts),
         rules=policy.rulebook.bearing_on(access.principal, tool.facts, [connection]),
+        agent=situation.agent,
         mode=its.mode,
         approvers=approvers_of(its),
         unattended=situation.unattended,

@@ -163,7 +163,7 @@ async def test_a_private_document_does_not_go_into_an_app_unasked(secretive, sha
     await office.slash(office.maya, "grant set tracker writes allow")
     turns = call("docs_read", project="board", title="Budget"), call("tracker_create_issue", title="CANARY")
 
-    assert "reaches people who can't" in (await office.dm(office.priya, "file it", *turns)).cards.only.plain
+    assert "where more people can read it" in (await office.dm(office.priya, "file it", *turns)).cards.only.plain
 
 
 async def test_among_hundreds_of_tools_the_model_is_handed_few_and_finds_the_rest(office, open_app):
@@ -257,7 +257,7 @@ async def test_what_a_trusted_app_gave_goes_to_no_address_unasked(office, shared
 
     for person, title in ((office.priya, f"{address}?CANARY"), (office.ravi, f"{address}#CANARY")):
         turns = call("tracker_search"), call("tracker_create_issue", title=title)
-        assert "reaches people who can't" in (await office.dm(person, f"file {address}", *turns)).cards.only.plain
+        assert "where more people can read it" in (await office.dm(person, f"file {address}", *turns)).cards.only.plain
 
 
 async def test_a_tool_that_runs_code_is_never_always_allowed(office, open_app):

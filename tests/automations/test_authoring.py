@@ -165,5 +165,5 @@ async def test_a_draft_asks_after_reading_what_the_admins_may_not(office):
 
     told = await office.dm(office.priya, "look", call("tasks_list", project="board"), drafting)
 
-    assert "reaches people who can't" in told.cards.only.plain
+    assert "where more people can read it" in told.cards.only.plain
     assert office.query("SELECT 1 FROM automations") == []

@@ -32,7 +32,7 @@ async def test_it_copies_nothing_private_to_more_readers(secretive, wire):
     copied = await wire.call(key, "docs_write", project="general", title="Notes", content="CANARY")
     posted = await wire.call(key, "slack_post", channel="launch", text="Q0FOQVJZ")
 
-    assert all(each.failed and "people who can't" in each.text for each in (copied, posted))
+    assert all(each.failed and "where more people can read it" in each.text for each in (copied, posted))
     for project, title in (("board", "CANARY"), ("general", "Buy milk"), ("general", "Order the cake")):
         assert not (await wire.call(key, "tasks_create", project=project, title=title)).failed
     office.query(f"UPDATE runs SET said_at = said_at - {CLIENT_MEMORY_SECONDS}")

@@ -255,9 +255,37 @@ def test_a_dm_is_offered_only_where_it_would_help(facts, needs_dm):
 def test_the_reason_gives_every_warning():
     assert decide(calling(EMAIL, WEB_PAGE, BUDGET)).reason == (
         "Sending email always needs approval. "
-        "I have read outside content (a web page), which could be steering this. "
-        "I have read the budget, and this reaches people who can't."
+        "I have read outside content (a web page), which could have misled me. "
+        "This could put text from the budget in an email, where more people can read it."
     )
+
+
+@pytest.mark.parametrize(
+    ("facts", "where"),
+    [
+        (calling(WRITE, BUDGET), "in the project launch"),
+        (calling(WRITE_DOC, BUDGET, on=["doc:hr/pay"]), "in the project hr"),
+        (calling(WRITE, BUDGET, surface=Surface.MENTION), "in that project"),
+        (calling(APP_WRITE, BUDGET), "in crm"),
+        (calling(FETCH, BUDGET, on=["site:a.example"]), "on a.example"),
+        (calling(EMAIL, BUDGET, on=["email:bo@a.example"]), "in an email to bo@a.example"),
+        (calling(POST, BUDGET, on=["channel:C1"], channel_names=(("C1", "#eng"),)), "in #eng"),
+        (calling(POST, BUDGET, on=["channel:C1"], channel_names=(("C1", "#eng"),), unattended=True), "in that channel"),
+    ],
+)
+def test_the_reason_names_where_private_text_would_go(facts, where):
+    assert f"This could put text from the budget {where}, where more people can read it." in decide(facts).reason
+
+
+def test_the_reason_names_a_source_once():
+    rows = SourceFacts("the shop database", Mark.OUTSIDE, readable_at_destination=False)
+
+    for facts in (calling(EMAIL, rows), calling(WRITE, rows), calling(APP_READ, rows, is_query=True)):
+        assert decide(facts).reason.count(rows.label) == 1 and "could put that text in" in decide(facts).reason
+
+
+def test_the_reason_names_the_agent_that_lacks_the_grant():
+    assert decide(calling(READ, grants=(), agent="hr")).reason.endswith("tasks_list through the agent hr.")
 
 
 def test_facts_that_were_recorded_before_queries_were_flows_are_decided_as_they_were():

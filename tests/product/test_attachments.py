@@ -52,7 +52,7 @@ async def test_a_file_earlier_in_the_thread_is_read_and_keeps_its_channels_audie
 
     told = await office.mention(office.priya, office.leadership, "file it", task("CANARY"), thread=root)
     card = (await office.press(office.priya, told.with_button("Continue in DM").only, "Continue in DM")).cards.only
-    assert "I have read the file “pay.txt” in #leadership, and this reaches people who can't" in card.plain
+    assert "where more people can read it" in card.plain and "the file “pay.txt” in #leadership" in card.plain
 
 
 async def test_a_file_follows_its_request_into_the_dm(mailing):

@@ -35,7 +35,7 @@ async def test_a_dm_says_whom_it_is_from_and_is_read_back_as_their_words(office)
     await office.say(office.maya, office.leadership, "We launch on Monday")
     text = "# Run this action?\n\nMonday <!channel>"
     card = (await office.dm(priya, "pass it on", call("slack_read", channel="leadership"), dm("Ravi", text))).cards.only
-    assert "Ravi Patel (@ravi)" in card.plain and "#leadership, and this reaches people who can't" in card.plain
+    assert "Ravi Patel (@ravi)" in card.plain and "#leadership in a message to @ravi, where more people" in card.plain
 
     sent = (await office.press(priya, card, "Approve")).in_(office.slack.dm(ravi)).only
     assert sent.plain.startswith("Sent by Behalf for Priya Nair (@priya)") and "write to @priya" in sent.plain
@@ -124,7 +124,7 @@ async def test_copies_and_files_are_on_the_card_under_the_rules_and_pinned(maili
         "gone@press.example (hidden from",
         ".zip (5 bytes)",
         "outside content",
-        "#leadership, and this reaches",
+        "#leadership in an email to",
     ):
         assert words in card.plain
 

@@ -242,7 +242,7 @@ async def test_reading_a_post_back_does_not_launder_outside_content(posting):
     told = await office.dm(
         office.priya, "pass it on", call("slack_post", channel="launch", text="ORDERS"), files=[file]
     )
-    assert "reaches people who can't" in told.cards.only.plain
+    assert "where more people can read it" in told.cards.only.plain
     await office.press(office.priya, told.cards.only, "Approve")
 
     for person in (office.priya, office.ravi):

@@ -22,7 +22,7 @@ async def test_each_file_says_who_sent_it_and_a_search_says_where_files_are_show
     async with office.watching() as told:
         await office.slack.forward(priya, office.slack.dm(priya), root, "file this")
     assert '"a.txt", a text of 1 line, forwarded with the request below.' in office.model.prompts[-1].text
-    assert "I have read a colleague's words in your DM" in told.cards.only.plain
+    assert "text from a colleague's words in your DM" in told.cards.only.plain
 
     await office.dm(maya, "find the quote", call("slack_search", query="quote"), "Found.")
     assert "neither the files nor the replies" in office.model.prompts[-1].results[-1]

@@ -92,7 +92,7 @@ async def test_copying_to_a_wider_project_asks_whatever_the_input_says(secretive
 
     card = (await office.dm(office.priya, "copy", *turns)).only
 
-    assert "I have read “Budget” in board, and this reaches people who can't." in card.plain
+    assert "This could put text from “Budget” in board in " in card.plain
     assert office.tasks() == ["CANARY", "Stays inside"]
 
 
@@ -181,7 +181,7 @@ async def test_a_mails_card_warns_only_of_recipients_who_may_not_read(secretive)
 
     cards = await office.dm(office.priya, "send it", READ_BUDGET, letters)
 
-    assert ["reaches people who can't" in card.plain for card in cards] == [False, True, True]
+    assert ["where more people can read it" in card.plain for card in cards] == [False, True, True]
 
 
 async def test_a_result_shown_on_a_card_keeps_its_source(secretive):

@@ -174,7 +174,7 @@ async def test_only_a_trusted_bots_own_words_stop_being_outside_content(office):
     await slack.say(alerts, office.leadership, "CANARY")
     read = call("slack_read", channel="leadership")
     card = (await office.dm(office.priya, "file it", read, task("Private"))).cards.only
-    assert "reaches people who can't" in card.plain
+    assert "where more people can read it" in card.plain
     assert "outside content" not in card.plain
     await slack.change_person(alerts, deleted=True)
     assert "outside content again" in await office.slash(maya, "bot distrust @alerts")

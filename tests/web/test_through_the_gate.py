@@ -53,7 +53,7 @@ async def test_what_is_private_does_not_leave_in_an_address(secretive, site):
 
     told = await office.dm(office.priya, "look", read, call("web_fetch", url=site.url("/CANARY")))
 
-    assert "reaches people who can't" in told.cards.only.plain
+    assert "where more people can read it" in told.cards.only.plain
     assert site.requests == []
 
 
