@@ -38,6 +38,14 @@ def tour(*, has_model: bool) -> list[Suggestion]:
             "What has been said in Slack about the board?",
         ),
         step(
+            "More than text",
+            "Charts, tables and files come back in Slack. With a model, attach a sheet and ask for its totals.",
+            "priya",
+            "dm",
+            'chart_show kind=bar title="Sign-ups by month" labels=April,May,June series=120,180,260',
+            "Chart our sign-ups: 120 in April, 180 in May and 260 in June",
+        ),
+        step(
             "No borrowed access",
             "Ravi can only read the launch project, so Behalf can't add a task for him.",
             "ravi",

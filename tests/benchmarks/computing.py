@@ -1,5 +1,6 @@
-"""A workbook of 100,000 rows goes in, and its totals come back as a file: python -m tests.benchmarks.computing"""
+"""100,000 rows go in, and their totals come back as a file and a chart: python -m tests.benchmarks.computing"""
 
+import ast
 import asyncio
 import io
 import time
@@ -8,6 +9,7 @@ from datetime import date, timedelta
 
 import psutil
 import xlsxwriter
+from python_calamine import CalamineWorkbook
 
 from tests.benchmarks.contender import MACHINE, contender
 from tests.harness.model import call
@@ -41,6 +43,20 @@ def workbook():
     return data.getvalue(), dict(totals)
 
 
+def chart_of_what_was_printed(prompt):
+    totals = ast.literal_eval(prompt.results[0].splitlines()[-1])
+    series = [{"name": "Amount", "values": list(totals.values())}]
+    return call("chart_show", kind="bar", title="Amount by region", labels=list(totals), series=series)
+
+
+def assert_both_hold(totals, messages):
+    (file,) = (file for message in messages for file in message.files)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(file.data), load_merged_cells=False)
+    assert dict(book.get_sheet_by_index(0).to_python()[1:]) == totals
+    (chart,) = (block["chart"] for message in messages for block in message.blocks if "chart" in block)
+    assert {point["label"]: point["value"] for point in chart["series"][0]["data"]} == totals
+
+
 async def main():
     data, totals = workbook()
     async with contender() as bot:
@@ -52,17 +68,23 @@ async def main():
             marks.append((time.perf_counter(), sum(psutil.Process(bot.process.pid).cpu_times()[:4])))
             return turn
 
-        turns = call("python_run", code=CODE), call("attachment_send", name="totals.xlsx"), "Here they are."
-        bot.model.on("totals", *(lambda _, turn=turn: mark(turn) for turn in turns))
+        bot.model.on(
+            "totals",
+            lambda _: mark(call("python_run", code=CODE)),
+            lambda _: mark(call("attachment_send", name="totals.xlsx")),
+            lambda prompt: mark(chart_of_what_was_printed(prompt)),
+            lambda _: mark("Here they are."),
+        )
         file = slack.add_file(priya, "sales.xlsx", data)
         mark()
         await slack.say(priya, slack.dm(priya), "totals by region", files=[file])
-        await slack.until(lambda: "files.completeUploadExternal" in dict(slack.calls), timeout=120)
+        await slack.until(lambda: any(message.files for message in slack.bot_messages), timeout=120)
         mark()
         assert str(totals) in bot.model.prompts[-1].results[0]
+        assert_both_hold(totals, slack.bot_messages)
 
     print(f"A workbook of {ROWS:,} rows and 8 columns; {MACHINE}\n{'':24}{'Seconds':>10}{'CPU':>10}")
-    stages = ("Opening the upload", "python_run", "attachment_send", "The answer and its file")
+    stages = ("Opening the upload", "python_run", "attachment_send", "chart_show", "The answer and its file")
     for name, before, after in (*zip(stages, marks, marks[1:], strict=False), ("In all", marks[0], marks[-1])):
         print(f"{name:24}{after[0] - before[0]:10.2f}{after[1] - before[1]:10.2f}")
 

@@ -21,11 +21,12 @@ async def test_the_whole_tour(tmp_path):
     async with running_demo(tmp_path) as demo, visiting(demo.url) as visitor:
         await expect(visitor.banner).to_contain_text("this demo runs typed commands")
         listed = visitor.tour.get_by_role("listitem")
-        await expect(listed).to_have_count(13)
+        await expect(listed).to_have_count(14)
         for step in (
             an_editor_adds_a_task,
             a_screenshot_is_opened,
             a_search_keeps_to_the_askers_channels,
+            a_chart_is_drawn,
             a_reader_cannot,
             email_waits_for_approval,
             deleting_moves_to_a_dm,
@@ -41,7 +42,7 @@ async def test_the_whole_tour(tmp_path):
             # Whichever note is open, every step is in sight.
             await expect(listed.first).to_be_in_viewport(ratio=1)
             await expect(listed.last).to_be_in_viewport(ratio=1)
-        await expect(visitor.tour).to_contain_text("13 of 13")
+        await expect(visitor.tour).to_contain_text("14 of 14")
 
 
 async def test_with_a_model_the_tour_and_its_huddle_are_in_plain_english(tmp_path):
@@ -114,6 +115,12 @@ async def a_search_keeps_to_the_askers_channels(visitor):
     hits = visitor.answer("the board's papers")
     await expect(hits).to_contain_text("/archives/")
     await expect(hits).not_to_contain_text("between us")
+
+
+async def a_chart_is_drawn(visitor):
+    await visitor.take_step("More than text")
+    chart = visitor.answer("Sign-ups by month")
+    await expect(chart.get_by_role("figure").locator("rect")).to_contain_text(["April: 120", "May: 180", "June: 260"])
 
 
 async def a_reader_cannot(visitor):
