@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import PurePosixPath
 
 import sqlalchemy as sa
 from pydantic import Field
@@ -16,7 +17,7 @@ from bot.tools.tool import Caller, Input, Local, NewFile, Plan, Remote, Result, 
 from bot.wording import one_line
 from policy.facts import WORKSPACE, Kind
 from storage import documents
-from storage.attachments import Attachment, Blob
+from storage.attachments import Attachment, Blob, name_outside, names_for
 from storage.content import Upload
 from storage.runs import Call, CallState, calls_of
 from storage.transaction import Transaction
@@ -33,6 +34,7 @@ class Sending(Input):
         max_length=1000,
         description="An attachment's name, a Slack file's link, or the title of a document just read.",
     )
+    save_as: str = Field("", max_length=200, description="A clearer name for the file. Its type stays the same.")
 
 
 @tool(WORKSPACE, Kind.READ)
@@ -58,21 +60,37 @@ async def attachment_send(caller: Caller, args: Sending) -> Plan:
         raise Problem(f"{missing} {FOR_A_DOCUMENT}") from None
     if isinstance(found, Attachment):
         _require_fitting(await _size_of(caller, found))
+        result = await _sending(caller, args, found, sent)
         return Plan(
-            f"Send {found.label}", ready(_sending(found, sent)), args.model_dump(), summary_sources=found.sources
+            f"Send {found.label}", ready(result), args.model_dump(exclude_defaults=True), summary_sources=found.sources
         )
     _require_fitting(found.file.size)
 
     async def perform() -> Result:
-        return _sending(await found.open(caller), sent)
+        return await _sending(caller, args, await found.open(caller), sent)
 
     summary, sources = f"Send {found.source.label}", found.sources | {found.source}
-    return Plan(summary, Remote(perform), args.model_dump(), summary_sources=sources, targets=found.targets)
+    return Plan(
+        summary, Remote(perform), args.model_dump(exclude_defaults=True), summary_sources=sources, targets=found.targets
+    )
 
 
-def _sending(kept: Attachment, sent: set[str]) -> Result:
-    _require_room(kept.name, sent)
-    return Result(READY, kept.sources, more=(Upload(kept.id, kept.name, kept.sources),))
+async def _sending(caller: Caller, args: Sending, kept: Attachment, sent: set[str]) -> Result:
+    name = await _name_for(caller, args.save_as, kept.name, sent)
+    _require_room(name, sent)
+    return Result(READY, kept.sources, more=(Upload(kept.id, name, kept.sources),))
+
+
+async def _name_for(caller: Caller, wanted: str, present: str, sent: set[str]) -> str:
+    """A new name is never another file's, since of two files with one name only the later is sent."""
+    if not wanted or (run := caller.run) is None:
+        return present
+    suffix, asked = PurePosixPath(present).suffix, PurePosixPath(file_name(wanted))
+    if asked.suffix.lower() != suffix.lower() and asked.suffix[1:].isalpha():
+        raise Problem(f"save_as can't change the type of “{present}”. To convert a file, use python_run.")
+    name = file_name(asked.name if asked.suffix.lower() == suffix.lower() else asked.name + suffix)
+    taken = await caller.services.db.read(lambda tx: set(names_for(tx, run)))
+    return name_outside((taken | sent) - {present}, name)
 
 
 def _readings_of(name: str, calls: list[Call]) -> list[Call]:
@@ -92,7 +110,7 @@ async def _send_document(caller: Caller, args: Sending, reads: list[Call], sent:
     latest = await caller.services.db.read(lambda tx: documents.latest(tx, project, title))
     # Files of one name count as one, so a namesake from another project needs a name of its own.
     apart = "" if reads[0].input["project"] == project else f" ({project})"
-    name = file_name(f"{latest.title if latest else title}{apart}.md")
+    name = await _name_for(caller, args.save_as, file_name(f"{latest.title if latest else title}{apart}.md"), sent)
 
     def send(effect: Local, tx: Transaction) -> Result:
         _require_room(name, sent)
@@ -102,7 +120,12 @@ async def _send_document(caller: Caller, args: Sending, reads: list[Call], sent:
         return Result(READY, document.sources, files=(NewFile(name, text, goes_with_answer=True),))
 
     assert isinstance(again.effect, Local)
-    return Plan(f"Send “{name}”", Local(partial(send, again.effect)), args.model_dump(), targets=again.targets)
+    return Plan(
+        f"Send “{name}”",
+        Local(partial(send, again.effect)),
+        args.model_dump(exclude_defaults=True),
+        targets=again.targets,
+    )
 
 
 async def _size_of(caller: Caller, kept: Attachment) -> int:

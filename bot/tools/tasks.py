@@ -12,6 +12,7 @@ from bot.access.access import ANY_READ, project_name
 from bot.access.policies import SharedProject
 from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
+from bot.tools import task_table
 from bot.tools.assignees import NONE, Assignment, assignment, find_assignee, present_assignment
 from bot.tools.dates import parse_day, written
 from bot.tools.edits import field_changes, text_changes
@@ -83,18 +84,20 @@ async def tasks_list(caller: Caller, args: TaskQuery) -> Plan:
     shown, withheld = await listable(caller, named_project)
     wanted = await _filter(caller, args, today)
 
+    most = task_table.MOST_ROWS if task_table.is_of_use(caller) else LIST_LIMIT
+
     def find(tx: Transaction) -> tuple[list[Task], list[Task]]:
         if alone:
             return [alone], []
         return (
-            tasks.find(tx, [each.name for each in shown], wanted, LIST_LIMIT + 1),
+            tasks.find(tx, [each.name for each in shown], wanted, most + 1),
             tasks.find(tx, [each.name for each in withheld], wanted, 1),
         )
 
     found, more = await caller.services.db.read(find)
     people = await caller.access.directory.people_by_id(task.assignee for task in found if task.assignee)
     is_short = len(found) <= 5 and sum(len(task.notes) for task in found) <= TEXT_CHARACTERS
-    cut = {task.name for task in found if not is_short and len(task.notes) > NOTES_BEGUN}
+    cut = {task.name for task in found[:LIST_LIMIT] if not is_short and len(task.notes) > NOTES_BEGUN}
     lines = [_line(task, people, today, whole=task.name not in cut) for task in found[:LIST_LIMIT]]
     if cut:
         lines.append("Long notes are cut at “…”. To see all of one task: tasks_list task=NAME")
@@ -105,6 +108,7 @@ async def tasks_list(caller: Caller, args: TaskQuery) -> Plan:
     sources.update(project_source(project.name) for project in shown if named_project)
     text = listing(caller, lines, "No tasks match.", withholds=not named_project)
     result = Result(text, frozenset(sources), withheld=bool(more), is_shown_whole=True)
+    result = task_table.kept_with(result, caller, found, people)
     targets = tuple(map(project_resource, sorted({source.value for source in sources})))
     named = tuple(project_resource(project.name) for project in shown if named_project)
     seen = {task.name: _values(task, FIELDS[:-1] if task.name in cut else FIELDS) for task in found[:LIST_LIMIT]}

@@ -11,7 +11,7 @@ from bot.errors import NoAccess, Problem
 from bot.reading.transcripts import holds_transcript
 from bot.tools.note_text import stands_in
 from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
-from bot.wording import one_line
+from bot.wording import clip, one_line
 from policy.facts import WORKSPACE, Kind
 from policy.resources import fold
 from policy.sources import Source, Sources
@@ -22,6 +22,7 @@ from storage.runs import Run, is_dm
 from storage.transaction import Transaction
 
 TEXT_CHARACTERS = 2000
+TEXT_QUOTED = 60
 
 
 class Setting(Input):
@@ -58,7 +59,9 @@ async def reminders_set(caller: Caller, args: Setting) -> Plan:
 
     def apply(tx: Transaction) -> Result:
         keeping.keep(tx, new, old)
-        return Result(f"{'Moved the reminder to' if old else 'Set a reminder for'} {when}.", told)
+        if old:
+            return Result(f"Moved the reminder{_as_named(args.text or args.replaces, old)} to {when}.", told)
+        return Result(f"Set a reminder{_as_named(args.text, new)} for {when}.", told)
 
     given = {"at": at.isoformat(), "text": args.text, "repeat": args.repeat, "replaces": old.tag if old else ""}
     given = {name: value for name, value in given.items() if value}
@@ -88,13 +91,18 @@ async def reminders_cancel(caller: Caller, args: Cancelling) -> Plan:
 
     def apply(tx: Transaction) -> Result:
         keeping.cancel(tx, reminder)
-        return Result("Cancelled the reminder.")
+        return Result(f"Cancelled the reminder{_as_named(args.reminder, reminder)}.")
 
     plan = Plan("Cancel your reminder", Local(apply), {"reminder": reminder.tag})
     return await _showing(caller, plan, "reminder", reminder)
 
 
 REMINDER_TOOLS = [reminders_set, reminders_list, reminders_cancel]
+
+
+def _as_named(typed: str, reminder: Reminder) -> str:
+    """A receipt tells reminders apart by the call's own words. The stored text could be private."""
+    return "" if _plain(typed).strip("[]") == reminder.tag else f" “{clip(one_line(typed), TEXT_QUOTED)}”"
 
 
 def _own(caller: Caller) -> Sources:
