@@ -51,8 +51,8 @@ def chart_of_what_was_printed(prompt):
 
 def assert_both_hold(totals, messages):
     (file,) = (file for message in messages for file in message.files)
-    book = CalamineWorkbook.from_filelike(io.BytesIO(file.data), load_merged_cells=False)
-    assert dict(book.get_sheet_by_index(0).to_python()[1:]) == totals
+    book = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
+    assert dict(book.get_sheet_by_index(0, load_merged_cells=False).to_python()[1:]) == totals
     (chart,) = (block["chart"] for message in messages for block in message.blocks if "chart" in block)
     assert {point["label"]: point["value"] for point in chart["series"][0]["data"]} == totals
 
