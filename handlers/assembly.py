@@ -37,6 +37,7 @@ from bot.connections.toolbox import Toolbox
 from bot.connections.vault import Vault
 from bot.gate.gate import Gate
 from bot.gate.judge import Judge
+from bot.gate.rerouting import Rerouting
 from bot.huddles.attendance import Attendance
 from bot.huddles.finished import FinishedHuddles
 from bot.huddles.live import LiveFeed
@@ -135,7 +136,8 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
     add(Contexts(db, api, outbox))
     add(Turns(db, people, toolbox, meter, add(jobs.interrupts)))
     add(Answers(db, people, outbox, jobs, approvals))
-    add(Deciding(db, people, approvals))
+    rerouting = add(Rerouting(db, people, toolbox, approvals, outbox))
+    add(Deciding(db, people, approvals, rerouting.follow))
     add(Intake(db, jobs, outbox, stopping))
     add(Writing(db, people, jobs, models))
 

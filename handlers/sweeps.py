@@ -18,6 +18,7 @@ from bot.connections.accounts.links import Links
 from bot.connections.apps.servers import Servers
 from bot.connections.vault import Vault
 from bot.errors import Problem
+from bot.gate.rerouting import Rerouting
 from bot.huddles.attendance import Attendance
 from bot.jobs import Jobs
 from bot.mcp_server.clients import Clients
@@ -91,6 +92,7 @@ async def sweeping(registry: Registry, retention_days: float) -> AsyncIterator[N
         (do_what_is_due, DUE_SECONDS),
         (follow_the_clock, DUE_SECONDS),
         (partial(asyncio.to_thread, jobs.requeue_stranded), STRANDED_SECONDS),
+        (registry[Rerouting].sweep, DUE_SECONDS),
         (timetable.fire_due, DUE_SECONDS),
         (reminders.send_due, DUE_SECONDS),
         (registry[Failures].tell_the_rest, RELIST_SECONDS),

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from bot.errors import Problem
 from policy import principals
-from policy.facts import Effect, Grant, Mark, Rule, ToolFacts
+from policy.facts import Approvers, Effect, Grant, Mark, Rule, ToolFacts
 from policy.principals import Principal, Who
 from policy.rulebook import Rulebook
 from policy.sources import Source
 from storage import policies
+from storage.absences import Absence, AllowedDeputy
 from storage.automations import Automation
 from storage.connections import AppTool, Connection
 from storage.database import Database
@@ -57,6 +58,17 @@ class Policy:
     shared_channels: frozenset[str]
     named_groups: frozenset[Who]
     """The groups and channels that grants and rules name."""
+    absences: list[Absence]
+    allowed_deputies: frozenset[Who]
+
+    @property
+    def approvers(self) -> list[Approvers]:
+        """Every setting of approvers, on an agent or on a rule."""
+        settings = [
+            *(agent.named_approvers for agent in self.agents.values()),
+            *(rule.approvers for rule in self.rules),
+        ]
+        return list(filter(None, settings))
 
     def agent(self, name: str) -> Agent:
         if name not in self.agents:
@@ -129,4 +141,6 @@ def load(tx: Transaction, version: int) -> Policy:
         projects={each.name: SharedProject(each.name, each.owner, shares[each.name]) for each in projects},
         shared_channels=frozenset(slack_id for kind, slack_id in shared if kind == "channel"),
         named_groups=frozenset(who for who in named if principals.split(who)[0] in ("group", "channel")),
+        absences=tx.all(Absence, order_by=[Absence.last_day, Absence.person]),
+        allowed_deputies=frozenset(each.who for each in tx.all(AllowedDeputy)),
     )

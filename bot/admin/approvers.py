@@ -1,9 +1,12 @@
 """Approval rules: who, besides or instead of the asker, decides the cards of an agent or of an `ask` rule."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 
+from bot.access.access import Access
 from bot.access.audiences import Audiences
 from bot.admin.actor import Actor, Edit
+from bot.approvals import absences
 from bot.approvals.deciders import DMS_AT_MOST, in_words, members_of
 from bot.errors import Problem
 from bot.slack.directory import Directory
@@ -18,7 +21,7 @@ async def set_for_agent(actor: Actor, agent: str, approvers: Approvers | None) -
 
     def change(tx: Transaction) -> str:
         tx.update(Agent, Agent.name == agent, approvers=approvers and asdict(approvers))
-        return f"New cards of {agent} are decided by {told}"
+        return f"Cards of {agent}, waiting and new, are decided by {told}"
 
     return actor.edit(f"approvers set {agent}", change)
 
@@ -31,7 +34,7 @@ async def set_for_rule(actor: Actor, number: int, approvers: Approvers | None) -
         is_it = (StoredRule.id == number, StoredRule.effect == Effect.ASK, ~StoredRule.personal)
         if not tx.update(StoredRule, *is_it, approvers=approvers and asdict(approvers)):
             raise Problem("Only an admin's ask rule has approvers. /behalf rule list shows their numbers.")
-        return f"New cards under rule {number} are decided by {told}"
+        return f"Cards under rule {number}, waiting and new, are decided by {told}"
 
     return actor.edit(f"approvers set rule {number}", change)
 
@@ -46,6 +49,15 @@ async def described(directory: Directory, approvers: Approvers | None) -> str:
         if approvers.second_person
         else f"the person who asks, or {names}{where}"
     )
+
+
+async def absences_among(asker: Access, required: Sequence[Approvers]) -> list[str]:
+    """A sentence for each of these approvers who is away."""
+    away = absences.current(asker.policy)
+    if not (away and required):
+        return []
+    able = await members_of(asker.directory, asker.audiences, required, besides=asker.person.id)
+    return await absences.described(asker.directory, asker.policy, [away[each] for each in away if each in able])
 
 
 async def _checked(actor: Actor, approvers: Approvers | None) -> str:

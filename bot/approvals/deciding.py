@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from bot.access.access import Access, People
 from bot.approvals import cards
 from bot.approvals.approvals import Approvals, could_be_steered
-from bot.approvals.deciders import is_approver, is_for
+from bot.approvals.deciders import is_for, is_named
 from bot.approvals.stacks import Stack
 from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
@@ -21,7 +21,7 @@ from storage import policies
 from storage.approvals import Card, CardState, Control, batch_for, waiting_cards
 from storage.database import Database
 from storage.keys import Key
-from storage.policies import approvers_from
+from storage.notices import Notice
 from storage.records import Record, record
 from storage.runs import Call, EndReason, Run
 from storage.transaction import Transaction
@@ -29,6 +29,7 @@ from storage.transaction import Transaction
 NOTE_CHARACTERS = 2000
 UNKNOWN_CARD = "I don't know this card, so nothing was run. /behalf approvals shows those that wait."
 ONLY_THE_ASKER = "Only the person who asked can do that."
+MOVED = "This card's approvers have changed, so it is no longer decided here. Nothing was run."
 # PostgreSQL cannot compare JSON, so the column is compared as text.
 _REQUIRED = sa.cast(Card.required, sa.Text)
 
@@ -44,7 +45,11 @@ class AlreadyEnded(Problem):
 class Deciding:
     """Each method raises `Problem` if the click changes nothing. The gate decides again before a call runs."""
 
-    def __init__(self, db: Database, people: People, approvals: Approvals) -> None:
+    def __init__(
+        self, db: Database, people: People, approvals: Approvals, follow: Callable[[Card], Awaitable[bool]]
+    ) -> None:
+        """`follow` gives a card to those who may decide it now, and returns whether that changed it."""
+        self._follow = follow
         self._db = db
         self._people = people
         self._approvals = approvals
@@ -54,6 +59,8 @@ class Deciding:
         card = await self._db.read(lambda tx: tx.get(Card, card_id))
         if card is None:
             raise Problem(UNKNOWN_CARD)
+        if await self._follow(card):
+            card = await self._db.read(lambda tx: tx.one(Card, card_id))
         try:
             access = await self._people.access(person)
         except NoAccess:
@@ -105,7 +112,7 @@ class Deciding:
         card = await self.own(card_id, by)
 
         def send(tx: Transaction, card: Card) -> None:
-            if card.agreed or not card.required:
+            if not cards.must_be_sent(card):
                 raise Problem("The approvers have it already.")
             if not _is_seen(card, by):
                 raise NotSeenWhole
@@ -124,8 +131,10 @@ class Deciding:
     async def open_stack(self, notice: str, by: str) -> tuple[Stack, Person]:
         """The stack, with only those of its cards that are this person's to see. Raises `NoAccess` if none is."""
         stack = await self._db.read(lambda tx: Stack.load(tx, notice))
+        if stack.waiting and await self._follow(next((it for it in stack.waiting if it.required), stack.waiting[0])):
+            stack = await self._db.read(lambda tx: Stack.load(tx, notice))
         if not stack.cards:
-            raise Problem(UNKNOWN_CARD)
+            raise Problem(MOVED if await self._db.read(lambda tx: tx.get(Notice, notice)) else UNKNOWN_CARD)
         try:
             access = await self._people.access(by)
         except NoAccess:
@@ -209,7 +218,7 @@ class Deciding:
         # Thousands of cards share a few sets of approvers, so the sets are checked first, and then cards are loaded.
         distinct = sa.select(_REQUIRED).where(*of_others).distinct()
         named = await self._db.read(lambda tx: tx.connection.scalars(distinct).all())
-        theirs = [each for each in named if await is_approver(access, list(map(approvers_from, json.loads(each))))]
+        theirs = [each for each in named if await is_named(access, json.loads(each))]
 
         def read(tx: Transaction) -> list[Card]:
             return waiting_cards(tx, Card.principal == me) + tx.all(Card, *of_others, _REQUIRED.in_(theirs))

@@ -20,6 +20,8 @@ class DirectoryEvents:
             "group": directory.groups.changed,
         }
         self._seen = 0
+        self.announced = 0
+        """How many changes Slack has told this server of."""
 
     async def announce(self, kind: str, slack_id: str) -> None:
         def store(tx: Transaction) -> None:
@@ -29,6 +31,7 @@ class DirectoryEvents:
             tx.delete(DirectoryChange, DirectoryChange.number <= number - KEPT)
 
         self._forget[kind](slack_id)
+        self.announced += 1
         if not self._db.is_sqlite:
             await self._db.write(store)
 

@@ -1,8 +1,12 @@
-from bot.admin import approvers, rules
-from bot.admin.who import parse_channel, parse_who
+from bot.admin import absences, approvers, rules
+from bot.admin.who import parse_channel, parse_holder, parse_who
+from bot.approvals.absences import current, described
 from bot.errors import Mistake
 from bot.gate.facts import approvers_of
 from bot.slack import blocks
+from bot.slack.names import name_of
+from bot.slack.outbox import Outbox
+from bot.wording import listed
 from handlers.commands.command import Invocation, Reply, command
 from policy.facts import Approvers
 from policy.principals import ANYONE, EVERYONE
@@ -31,7 +35,7 @@ async def clear(asked: Invocation) -> Reply:
 
 @command("approvers list", for_admins=True)
 async def list_approvers(asked: Invocation) -> Reply:
-    """Who decides what."""
+    """Who decides what, and who is away."""
     asked.words.end()
     policy, directory = asked.policy, asked.directory
     of_agents = {name: approvers_of(each) for name, each in policy.agents.items()}
@@ -41,7 +45,43 @@ async def list_approvers(asked: Invocation) -> Reply:
         if rule.approvers
     }
     lines = [f"{what}: {await approvers.described(directory, who)}" for what, who in {**of_agents, **of_rules}.items()]
+    lines += await described(directory, policy, current(policy).values())
+    allowed = [await name_of(directory, who) for who in sorted(policy.allowed_deputies)]
+    lines += [f"Allowed as deputies, besides admins and approvers: {listed(allowed)}"] * bool(allowed)
     return blocks.paragraph("\n".join(lines))
+
+
+@command("approvers away until DAY [to WHO] [for WHO]")
+async def away(asked: Invocation, outbox: Outbox) -> Reply:
+    """Hand your cards to a deputy until that day ends. An admin can do it for someone else."""
+    words, actor = asked.words, asked.actor
+    markers = [word.lower() for word in words.left if word.lower() in ("to", "for")]
+    named = {marker: await parse_who(actor, words.after(marker, "WHO") or "") for marker in reversed(markers)}
+    person = await absences.whose(actor, named.get("for"))
+    day = absences.last_day(words.rest("DAY"), person)
+    deputy = await absences.checked_deputy(actor, person, named["to"]) if "to" in named else None
+    return await asked.commit(await absences.go_away(actor, outbox, person, day, deputy))
+
+
+@command("approvers back [for WHO]")
+async def back(asked: Invocation, outbox: Outbox) -> Reply:
+    """End an absence early."""
+    person = await absences.whose(asked.actor, await asked.for_who())
+    return await asked.commit(absences.come_back(asked.actor, outbox, person))
+
+
+@command("approvers deputies allow WHO", for_admins=True)
+async def allow_deputy(asked: Invocation) -> Reply:
+    """Let approvers name them as a deputy. Admins and other approvers can always be named."""
+    who = await parse_who(asked.actor, asked.words.rest("WHO"))
+    return await asked.commit(await absences.allow_deputy(asked.actor, who))
+
+
+@command("approvers deputies remove WHO", for_admins=True)
+async def remove_deputy(asked: Invocation) -> Reply:
+    """Take that back, also from a deputy who stands in now."""
+    who = await parse_holder(asked.actor, asked.words.rest("WHO"), asked.policy.allowed_deputies)
+    return await asked.commit(await absences.remove_deputy(asked.actor, who))
 
 
 def _rule(asked: Invocation) -> int | None:

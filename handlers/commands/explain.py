@@ -151,6 +151,7 @@ async def _what_follows(access: Access, found: Explanation) -> list[str]:
         required = approvers.required(facts) or [None]
         deciders = [await approval_rules.described(access.directory, each) for each in required]
         lines.append(f"The card is decided by {'; who must also be '.join(deciders)}.")
+        lines += await approval_rules.absences_among(access, approvers.required(facts))
         if facts.surface is Surface.AUTOMATION and _turning_on_approves(facts):
             lines.append("That is in an agent step. As a fixed step with its targets written out, Turn on approves it.")
     if decision.needs_dm:

@@ -12,6 +12,13 @@ async def set_approvers(office, words):
     assert "are decided by" in await office.slash(office.maya, f"approvers set {words}")
 
 
+def cards_of(office, person):
+    """The messages in their DM on which they can still decide something."""
+    return [
+        each for each in office.slack.bot_messages if each.channel is office.slack.dm(person) and "Deny" in each.buttons
+    ]
+
+
 def copy_for(office, replies, person):
     return replies.in_(office.slack.dm(person)).only
 
@@ -101,11 +108,13 @@ async def test_a_rules_approvers_hold_even_where_an_earlier_row_or_rule_asks(mai
 async def test_a_yes_counts_only_from_someone_who_may_still_give_it(mailing):
     office = mailing
     before = (await office.dm(office.priya, email())).cards.only
+    stale = before.snapshot()
     await set_approvers(office, "@design --not-requester")
 
-    ravis = (await office.press(office.priya, before, "Approve")).cards.only
+    assert "needs a second person" in await office.press_in_vain(office.priya, stale, "Approve")
+    ravis = await office.slack.until(lambda: cards_of(office, office.ravi))
     await office.slack.set_group(office.slack.groups["design"], [office.priya, office.maya], notify=False)
-    mayas = (await office.press(office.ravi, ravis, "Approve")).cards.only
+    mayas = (await office.press(office.ravi, ravis[0], "Approve")).cards.only
 
     assert mayas.channel is office.slack.dm(office.maya)
     assert office.slack.mail == []

@@ -136,7 +136,7 @@ async def test_a_section_says_all_there_is_and_an_absent_one_is_left_alone(opera
         ruling("rule: allow write project:general, for: '@ravi'", "rule: ask write project:General, for: '@ravi'")
     )
 
-    assert [line[:17] for line in difference] == ["- Removed rule 1:", "+ Added rule 3: a", "~ New cards under"]
+    assert [line[:17] for line in difference] == ["- Removed rule 1:", "+ Added rule 3: a", "~ Cards under rul"]
     assert "overridden by rule 2" in difference[1]
     assert unstarted.query("SELECT id FROM rules ORDER BY id") == [(2,), (3,), (50,)]
     assert (await operator.export()).partition("\nrules:")[0] == agents_before
