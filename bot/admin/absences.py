@@ -1,5 +1,6 @@
 """An approver goes away or comes back, and admins say who may be a deputy."""
 
+import re
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from itertools import product
@@ -143,8 +144,8 @@ async def _member(actor: Actor, who: Who, role: str) -> Person:
 
 
 def _with_month_name(typed: str, today: date) -> date | None:
-    """A day such as 8 Jan or January 8, 2027. With no year, it is the nearest such day."""
-    text = " ".join(typed.replace(",", " ").split())
+    """A day such as 8 Jan or January 8th, 2027. With no year, it is the nearest such day."""
+    text = " ".join(re.sub(r"(?i),|(?<=[0-9])(st|nd|rd|th)", " ", typed).split())
     found = []
     years = ("", *(f" {today.year + offset}" for offset in (-1, 0, 1)))
     for form, year in product(("%d %b", "%d %B", "%b %d", "%B %d"), years):

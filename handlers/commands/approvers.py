@@ -46,8 +46,8 @@ async def list_approvers(asked: Invocation) -> Reply:
     }
     lines = [f"{what}: {await approvers.described(directory, who)}" for what, who in {**of_agents, **of_rules}.items()]
     lines += await described(directory, policy, current(policy).values())
-    allowed = [await name_of(directory, who) for who in sorted(policy.allowed_deputies)]
-    lines += [f"Allowed as deputies, besides admins and approvers: {listed(allowed)}"] * bool(allowed)
+    if allowed := [await name_of(directory, who) for who in sorted(policy.allowed_deputies)]:
+        lines.append(f"Allowed as deputies, besides admins and approvers: {listed(allowed)}")
     return blocks.paragraph("\n".join(lines))
 
 
@@ -56,6 +56,8 @@ async def away(asked: Invocation, outbox: Outbox) -> Reply:
     """Hand your cards to a deputy until that day ends. An admin can do it for someone else."""
     words, actor = asked.words, asked.actor
     markers = [word.lower() for word in words.left if word.lower() in ("to", "for")]
+    if len(markers) > len(set(markers)):
+        raise Mistake("Name one person after “to”, and one after “for”.")
     named = {marker: await parse_who(actor, words.after(marker, "WHO") or "") for marker in reversed(markers)}
     person = await absences.whose(actor, named.get("for"))
     day = absences.last_day(words.rest("DAY"), person)

@@ -64,6 +64,7 @@ async def test_nobody_is_their_own_second_person_through_a_deputy(mailing):
     own, ravis = (asked.in_(office.slack.dm(each)).only for each in (office.priya, office.ravi))
     assert "@ravi is away until" in own.plain
     assert "stands in" not in own.plain
+    assert "@ravi is away until" in await office.slash(office.maya, "approvers list")
     assert "needs a second person" in await office.press_in_vain(office.priya, ravis, "Approve")
     await hears(office, office.maya, "To name a deputy")
 
@@ -98,7 +99,7 @@ ON_A_WEDNESDAY = SimpleNamespace(today=lambda: date(2026, 12, 30))
 
 @pytest.mark.parametrize(
     ("typed", "day"),
-    [("today", "2026-12-30"), ("Friday", "2027-01-01"), ("8 Jan", "2027-01-08"), ("March 3, 2027", "2027-03-03")],
+    [("today", "2026-12-30"), ("Friday", "2027-01-01"), ("8 Jan", "2027-01-08"), ("March 3rd, 2027", "2027-03-03")],
 )
 def test_a_last_day_as_people_type_it(typed, day):
     assert last_day(typed, ON_A_WEDNESDAY).isoformat() == day

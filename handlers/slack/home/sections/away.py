@@ -23,7 +23,8 @@ section = Section(position=65)
 async def summary(visit: Visit) -> list[Block]:
     me = visit.access.person
     shown = [each for each in current(visit.policy).values() if me.is_admin or me.id in (each.person, each.deputy)]
-    if not shown and not (visit.policy.approvers and await absences.may_be_away(visit.actor, me)):
+    has_cards = visit.policy.approvers or visit.policy.automations
+    if not shown and not (has_cards and await absences.may_be_away(visit.actor, me)):
         return []
     shown.sort(key=lambda each: each.person != me.id)
     content = blocks.row("Going away?", "Name a deputy, so that no card waits for you.", away.button("Set time away"))
