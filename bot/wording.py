@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LABELLED_MENTION = re.compile(r"<(?:([@#])|!subteam\^)\w+\|([^<>]+)>", re.IGNORECASE)
 
 
@@ -15,6 +16,11 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def words_of(name: str) -> list[str]:
+    """`putS3Object` and `put_s3_object` give the same three words."""
+    return [word.lower() for word in _BETWEEN_WORDS.split(name) if word]
+
+
 def as_seen(typed: str) -> str:
     """The text as its writer saw it, with names where Slack sent ids."""
     return _LABELLED_MENTION.sub(r"\1\2", typed)
@@ -22,6 +28,12 @@ def as_seen(typed: str) -> str:
 
 def quoted(typed: str) -> str:
     return f"“{clip(as_seen(typed), 60)}”"
+
+
+def quotation(text: str) -> str:
+    """Someone else's text inside a sentence of ours. It is short, on one line, and cannot close its own quotes."""
+    inert = re.sub('["“”„‟″〝〞＂❝❞]', "'", text)
+    return f"“{clip(one_line(inert), 60)}”"
 
 
 def listed(names: Iterable[str], joiner: str = "and") -> str:

@@ -7,7 +7,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from policy import principals
 from policy.sources import Sources
-from storage.base import Base, Json, new_id
+from storage.base import Base, Json, TypedJson, new_id
+from storage.faces import Face
 from storage.notices import Notice
 from storage.runs import Call, Run
 from storage.transaction import Condition, Transaction
@@ -61,6 +62,8 @@ class Card(Base):
     fields: Mapped[Json]
     changes: Mapped[str]
     """The before and after of an edit."""
+    face: Mapped[Face | None] = mapped_column(TypedJson(Face), default=None)
+    """The input as people are shown it. A card from an earlier release has none, and shows its `fields`."""
     sources: Mapped[Sources]
     reason: Mapped[str]
     row: Mapped[int]

@@ -1,16 +1,17 @@
 """The cards of one turn, drawn as one message. A stack never gains a card, so a click covers only what it showed."""
 
-import json
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
 
-from bot.approvals import cards
+from bot.approvals import cards, drawing
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.wording import clip, one_line
+from bot.wording import clip, one_line, some
 from storage.approvals import Card, CardState, Control, cards_in
-from storage.base import Json
+from storage.faces import Line
 from storage.runs import Call, CallState
 from storage.transaction import Transaction
 
@@ -18,7 +19,9 @@ LARGEST = 100
 """A turn with more cards than this gets several stacks."""
 # The rest of a message is kept for its heading, its controls, and each card's outcome.
 CHARACTERS, BLOCKS = 8500, 40
-RESULT_CHARACTERS = 120
+RESULT_CHARACTERS, ENDING_CHARACTERS = 120, 1000
+FEW = 10
+"""Only this many calls have room for their results. More that are alike read better as a list."""
 DESTROYS = "⚠️ Deletes or overwrites"
 
 APPROVE, CHOOSE, DENY, DENY_WITH_NOTE, SEND, READ = (
@@ -35,8 +38,13 @@ MARKS = {
     CallState.CONNECTING: "Waiting for a sign-in",
 }
 
-Entry = Callable[[Card, list[blocks.Span]], list[Block]]
-"""Draws one card of a stack, under the heading that it is given."""
+
+class Layout(Enum):
+    FULL = auto()
+    LINES = auto()
+    """Each call's values stand on one line, and what the calls share is said once."""
+    BRIEF = auto()
+    """Only each call's sentence, so the rest must be opened before anything is approved."""
 
 
 @dataclass(frozen=True)
@@ -61,36 +69,50 @@ class Stack:
     @property
     def is_whole(self) -> bool:
         """Whether its message shows all of every input."""
-        return self._layout() is not None
+        return self._layout is not Layout.BRIEF
 
     def whole(self) -> list[Block]:
         """Everything, however long, for a modal."""
-        return [*self._reasons(), *self._entries(_in_full, {})]
+        exact = [block for card in self.cards for block in cards.exact_input(card)]
+        return [*self._entries(Layout.FULL, {}), *self._reasons(), *exact]
 
     def draw(self, calls: dict[str, Call]) -> list[Block]:
         """`calls` holds each card's call, by the call's id."""
         if len(self.cards) == 1:
             return cards.draw(self.cards[0], calls[self.cards[0].call], is_copy=self.is_copy)
-        layout = self._layout()
-        reasons = self._reasons() if layout else self._reasons()[:1]
-        content = [blocks.header(self._heading(calls)), *reasons, *self._entries(layout or self._in_brief, calls)]
-        return [*content, *(self._controls(is_whole=layout is not None) if self.waiting else self._ending())]
+        is_whole = self.is_whole
+        tools = dict.fromkeys(calls[card.call].tool for card in self.cards)
+        return [
+            blocks.header(self._heading(calls)),
+            *self._entries(self._layout, calls),
+            *self._reasons()[: None if is_whole else 1],
+            *(self._controls(is_whole=is_whole) if self.waiting else self._ending(calls)),
+            blocks.small_print(f"{'Tool' if len(tools) == 1 else 'Tools'}: {some(tools, at_most=10)}"),
+        ]
 
-    def _layout(self) -> Entry | None:
+    @cached_property
+    def _layout(self) -> Layout:
         """The fullest form that fits. It must not depend on what has been decided, or a click could change it."""
-        for entry in (_in_full, self._in_a_line):
-            content = [*self._reasons(), *self._entries(entry, {})]
+        fullest = replace(self, is_copy=False)
+        values = (line.value for card in self.cards for line in self._lines(card))
+        is_list = len(self.cards) > FEW and self._action and not any("\n" in value for value in values)
+        for layout in (Layout.LINES, Layout.FULL) if is_list else (Layout.FULL, Layout.LINES):
+            content = [*self._reasons(), *fullest._entries(layout, {})]
             if len(blocks.batches(content, CHARACTERS, BLOCKS)) == 1:
-                return entry
-        return None
+                return layout
+        return Layout.BRIEF
 
     def _heading(self, calls: dict[str, Call]) -> str:
         if self.waiting:
-            return f"Run these {len(self.cards)} actions?"
+            is_theirs = self.is_copy or not self._all(lambda card: card.needs_second_person)
+            return cards.question(self.cards if is_theirs else self.waiting, is_copy=self.is_copy)
         states = [_state(card, calls[card.call]) for card in self.cards]
-        if len(set(states)) == 1 or CallState.WAITING in states or CallState.RUNNING in states:
-            return cards.ENDINGS[states[0] if len(set(states)) == 1 else CallState.RUNNING]
-        return f"{states.count(CallState.DONE)} of {len(states)} done"
+        if CallState.WAITING in states or CallState.RUNNING in states:
+            return cards.ENDINGS[CallState.RUNNING]
+        partly = sum(cards.is_partly_sent(calls[card.call]) for card in self.cards)
+        if len(set(states)) == 1 and not partly:
+            return cards.ENDINGS[states[0]]
+        return f"{states.count(CallState.DONE) - partly} of {len(states)} done" + f", {partly} partly" * bool(partly)
 
     def _reasons(self) -> list[Block]:
         """Each sentence is said once, however many cards have it."""
@@ -98,45 +120,67 @@ class Stack:
         text = " ".join([f"For {self.cards[0].asker}.", *sentences])
         return [blocks.small_print(text[at : at + 1500]) for at in range(0, len(text), 1500)]
 
-    def _entries(self, entry: Entry, calls: dict[str, Call]) -> list[Block]:
-        content = self._common_block() if entry == self._in_a_line else []
+    def _entries(self, layout: Layout, calls: dict[str, Call]) -> list[Block]:
+        content = self._shared() if layout is Layout.LINES else []
         for number, card in enumerate(self.cards, 1):
-            heading: list[blocks.Span] = [blocks.bold(f"{number}. {_sentence(card)}")]
-            heading += [f"  {DESTROYS}"] * card.destroys
-            if call := calls.get(card.call):
-                heading += [f"  {status}"] if (status := self._status(card, call, entry is _in_full)) else []
-            content += entry(card, heading)
-        return _joined(content)
+            status = self._status(card, calls[card.call], layout is Layout.FULL) if calls else ""
+            marks = [f"  {DESTROYS}" * card.destroys, f"  {status}" * bool(status)]
+            if layout is Layout.FULL:
+                title = blocks.bold(f"{number}. {blocks.revealed(one_line(clip(card.summary, 1000)))}")
+                content += [*blocks.paragraph(title, *marks), *cards.contents(card, is_copy=self.is_copy)]
+            elif layout is Layout.LINES:
+                content += self._in_a_line(number, card, marks)
+            else:
+                room = min(max((CHARACTERS - 1500) // len(self.cards) - len(DESTROYS), 40), 300)
+                content += blocks.paragraph(
+                    clip(f"{number}. {cards.sentence(card, is_copy=self.is_copy)}", room), *marks
+                )
+        return drawing.joined(content)
 
     def _status(self, card: Card, call: Call, with_result: bool) -> str:
         if card.state is CardState.WAITING:
             is_anothers = card.needs_second_person and not self.is_copy
             return "(needs an approver)" if is_anothers and not self._all(lambda it: it.needs_second_person) else ""
-        mark = MARKS.get(_state(card, call), "Approved")
-        shows_result = with_result and not self.is_copy and card.state is CardState.APPROVED
+        mark = "⚠️ Partly sent" if cards.is_partly_sent(call) else MARKS.get(_state(card, call), "Approved")
+        has_room = with_result and len(self.cards) <= FEW
+        shows_result = has_room and not self.is_copy and card.state is CardState.APPROVED
         outcome = one_line(cards.outcome_of(call)) if shows_result and call.approval == card.id else ""
         return f"{mark}: {clip(outcome, RESULT_CHARACTERS)}" if outcome else mark
 
-    @property
-    def _common(self) -> Json:
-        first, *rest = (card.fields for card in self.cards)
-        return {name: value for name, value in first.items() if all(each.get(name) == value for each in rest)}
+    def _lines(self, card: Card) -> tuple[Line, ...]:
+        face = cards.face_for(card, is_copy=self.is_copy)
+        return face.lines if face else tuple(Line(drawing.field_name(name), it) for name, it in card.fields.items())
 
-    def _common_block(self) -> list[Block]:
-        return blocks.paragraph(f"All have {_inline(self._common)}") if self._common else []
+    @cached_property
+    def _common(self) -> list[Line]:
+        first, *rest = map(self._lines, self.cards)
+        everywhere = set(first).intersection(*rest)
+        # Two apps can give one id the same name, and the card must say which did.
+        return [line for line in first if line in everywhere and (self._action or not line.names)]
 
-    def _in_a_line(self, card: Card, heading: list[blocks.Span]) -> list[Block]:
-        common = self._common
-        own = _inline({name: value for name, value in card.fields.items() if name not in common})
-        return [
-            *blocks.paragraph(*heading, f"\n{own}" * bool(own)),
-            *blocks.preformatted(blocks.revealed(card.changes)),
-        ]
+    @cached_property
+    def _action(self) -> str:
+        """The sentence of an app's tool, if all the calls are of that tool."""
+        kinds = {(card.face.tool, card.face.action) if card.face else ("", "") for card in self.cards}
+        return kinds.pop()[1] if len(kinds) == 1 else ""
 
-    def _in_brief(self, card: Card, heading: list[blocks.Span]) -> list[Block]:
-        title, *marks = heading
-        room = max((CHARACTERS - 1500) // len(self.cards) - len(DESTROYS), 40)
-        return blocks.paragraph(clip(blocks.text_of(title), min(room, 300)), *marks)
+    def _shared(self) -> list[Block]:
+        warning = f"  {DESTROYS}" * any(card.destroys for card in self.cards)
+        action = blocks.paragraph(blocks.bold(f"Each of these: {self._action}"), warning) if self._action else []
+        common = drawing.in_a_line(self._common, _app(self.cards[0]))
+        return [*action, *(blocks.paragraph("All have ", *common) if common else [])]
+
+    def _in_a_line(self, number: int, card: Card, marks: list[str]) -> list[Block]:
+        own = drawing.in_a_line((line for line in self._lines(card) if line not in self._common), _app(card))
+        if self._action:
+            spans = [blocks.bold(f"{number}. "), "⚠️ " * card.destroys, *own, marks[-1]]
+        else:
+            what = card.face.action.rpartition(", with ")[0] if card.face else ""
+            title = blocks.revealed(what or one_line(clip(card.summary, 1000)))
+            spans = [blocks.bold(f"{number}. {title}"), *marks, "\n" * bool(own), *own]
+        difference = cards.changes(card, is_copy=self.is_copy)
+        # A difference with what is stored now needs no title, and sixty titles would not fit.
+        return [*blocks.paragraph(*spans), *(difference[1:] if card.changes else difference)]
 
     def _all(self, holds: Callable[[Card], bool]) -> bool:
         return all(map(holds, self.waiting))
@@ -151,6 +195,7 @@ class Stack:
             (cards.LABELS[Control.SEND], SEND, None, to_send),
             ("Deny", DENY, "danger", True),
             (cards.LABELS[Control.DENY_WITH_NOTE], DENY_WITH_NOTE, None, True),
+            ("Edit", cards.EDIT, None, any(cards.is_editable(card, is_copy=self.is_copy) for card in self.waiting)),
         ]
         buttons = [blocks.button(label, action, self.notice, style) for label, action, style, is_so in offered if is_so]
         # These act on one card, and through it on every other of its scope.
@@ -163,21 +208,26 @@ class Stack:
         buttons += (cards.button(first, control) for control in lasting)
         fresh = next((card for card in self.waiting if Control.START_FRESH in card.controls and not self.is_copy), None)
         buttons += [cards.button(fresh, Control.START_FRESH)] if fresh else []
-        buttons += [] if is_whole else [blocks.button("Details", READ, self.notice)]
+        buttons.append(blocks.button("Details", READ, self.notice))
         secretive = next((card for card in self.waiting if cards.has_secret(card)), None)
         if secretive and not self.is_copy:
-            buttons.append(blocks.button("Details" if is_whole else "Show secrets", cards.DETAILS, secretive.run))
+            buttons.append(blocks.button("Show secrets", cards.DETAILS, secretive.run))
 
         shown = [*lasting, *[Control.SEND] * to_send, *[Control.START_FRESH] * bool(fresh)]
         hints = [
-            *dict.fromkeys(each for card in self.waiting for each in cards.who_decides(card, is_copy=self.is_copy)),
+            cards.who_decides(self.waiting, is_copy=self.is_copy),
             *cards.hints(first, shown, is_long=not is_whole, has_secret=secretive is not None),
         ]
         return [*blocks.actions(*buttons), blocks.small_print(" ".join(hints))]
 
-    def _ending(self) -> list[Block]:
+    def _ending(self, calls: dict[str, Call]) -> list[Block]:
         lines = dict.fromkeys(line for card in self.cards for line in cards.how_it_ended(card, is_copy=self.is_copy))
-        return [blocks.sentence(" ".join(lines))] if lines else []
+        for card in (each for each in self.cards if each.state is CardState.WITHDRAWN):
+            if (call := calls[card.call]).approval != card.id:
+                lines[cards.ASKED_AGAIN] = None
+            elif not self.is_copy:
+                lines[call.result] = None
+        return [blocks.sentence(clip(" ".join(lines), ENDING_CHARACTERS))] if lines else []
 
 
 def _state(card: Card, call: Call) -> CallState:
@@ -187,31 +237,5 @@ def _state(card: Card, call: Call) -> CallState:
     return call.state if call.approval == card.id else CallState.WITHDRAWN
 
 
-def _sentence(card: Card) -> str:
-    """A summary can hold the model's text, which must not pose as the next entry."""
-    return blocks.revealed(one_line(clip(card.summary, 1000)))
-
-
-def _in_full(card: Card, heading: list[blocks.Span]) -> list[Block]:
-    return [*blocks.paragraph(*heading), *cards.contents(card)]
-
-
-def _inline(fields: Json) -> str:
-    """Each value is quoted, so that none can pose as another field or entry."""
-    pairs = (f"{cards.field_name(name)}: {json.dumps(value, ensure_ascii=False)}" for name, value in fields.items())
-    return blocks.revealed(", ".join(pairs))
-
-
-def _joined(content: Iterable[Block]) -> list[Block]:
-    """Runs of rich text share blocks, since a message may have only a few dozen."""
-    joined: list[Block] = []
-    room = 0
-    for block in content:
-        size = len(blocks.text_of(block)) + 1
-        if block["type"] == "rich_text" and size <= room:
-            joined[-1] = blocks.rich_text(*joined[-1]["elements"], *block["elements"])
-        else:
-            joined.append(block)
-            room = blocks.BLOCK_CHARACTERS if block["type"] == "rich_text" else 0
-        room -= size
-    return joined
+def _app(card: Card) -> str:
+    return card.face.app if card.face else ""

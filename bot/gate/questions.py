@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from bot.approvals import deciders
 from bot.approvals.approvals import Question, as_fields
+from bot.approvals.faces import face_of
 from bot.gate.judge import Judgement
 from bot.tools.tool import Plan
 from policy import approvers
@@ -42,6 +43,7 @@ async def question_for(run: Run, call: Call, judged: Judgement, plan: Plan) -> Q
         summary=plan.summary,
         fields=as_fields(plan.input) | plan.shown,
         changes=plan.changes(),
+        face=await face_of(facts.tool, plan),
         sources=read | named,
         reason=decision.reason,
         row=int(decision.row),

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from bot.approvals.cards import next_step
 from bot.jobs import Jobs
 from bot.runs.conversations import awaits_reply, new_conversation
 from bot.runs.start import Ended, Request, start_run
@@ -78,8 +79,12 @@ class Intake:
         elif word == "new" and in_dm and not request.thread:
             request = replace(request, conversation=new_conversation())
             reply = "Starting fresh. I've put aside everything above."
-        elif is_assent and not _is_awaited(request, tx) and waiting_cards(tx, Card.principal == request.principal):
-            reply = "Words don't approve anything. Press Approve on the card, which /behalf approvals also shows."
+        elif (
+            is_assent
+            and not _is_awaited(request, tx)
+            and (waiting := waiting_cards(tx, Card.principal == request.principal))
+        ):
+            reply = f"Words don't approve anything. {next_step(waiting)}"
         else:
             start_run(tx, self._jobs, request)
             return

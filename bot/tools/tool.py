@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar, get_type_hints
+from typing import Protocol, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -105,6 +105,26 @@ class Query:
     is_open_world: bool = False
 
 
+class Recall(Protocol):
+    """What an app said earlier in the conversation. Each answer is empty where that settles nothing."""
+
+    def name_of(self, tool: str, field: str, value: str) -> str: ...
+
+    def against_reading(self, tool: str, given: Json) -> str: ...
+
+
+@dataclass(frozen=True)
+class AppCall:
+    """What a card needs to show a call of an app's tool."""
+
+    action: str
+    """The summary without its main argument."""
+    schema: Json
+    masked: Json
+    defaults: Json
+    recall: Callable[[], Awaitable[Recall]]
+
+
 @dataclass(frozen=True)
 class Plan:
     summary: str
@@ -126,12 +146,15 @@ class Plan:
     named_targets: tuple[Resource, ...] | None = None
     """The targets that a search's input names. Its `targets` are what it found, which gives content away."""
     fetches_untyped_address: bool = False
+    follows_link: bool = False
+    """The address stands whole in a page that was read, on a site that the asker named."""
     query: Query | None = None
     """A read in an app or a database sets this in place of `reaches`."""
     pinned: str = ""
     """Anything beyond the input and targets that must stay the same for an approval to hold."""
     destroys: str = ""
     """Why this one call is destructive although its tool is not. It goes on the record, so it quotes nothing."""
+    in_app: AppCall | None = None
 
     @property
     def stated_targets(self) -> tuple[Resource, ...]:
@@ -184,6 +207,8 @@ class Situation:
     is_command: bool = False
     unattended: bool = False
     allowlist: frozenset[str] | None = None
+    is_spelled_out: bool = False
+    """The call's input holds only the asker's own words, so what it writes has no other source."""
 
     @classmethod
     def of(cls, run: Run) -> "Situation":
@@ -230,6 +255,8 @@ class Caller:
     @property
     def possible_sources(self) -> Sources:
         """The sources of whatever could have gone into the text that this call writes."""
+        if self.situation.is_spelled_out:
+            return frozenset()
         unseen = Source("dm", self.access.person.id, "an outside AI tool", Mark.OUTSIDE)
         return self.sources | {unseen} if self.is_relayed else self.sources
 

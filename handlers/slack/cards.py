@@ -33,7 +33,8 @@ def listen(
         may_approve = card.state is CardState.WAITING and not (
             card.needs_second_person and click.person == card.principal
         )
-        content = [blocks.sentence(card.summary), *cards.input_blocks(card.fields)]
+        shown = cards.contents(card, is_copy=click.person != card.principal)
+        content = [blocks.sentence(card.summary), *shown, *cards.exact_input(card)]
         submit = ("Approve", Control.APPROVE.value) if may_approve else None
         if await on.show_page(click, cards.READ_INPUT, "The whole input", content, submit):
             await deciding.mark_seen([card], click.person)

@@ -1,17 +1,23 @@
 """The controls of a message that holds several cards."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 
-from bot.approvals import stacks
+from bot.approvals import cards, stacks
 from bot.approvals.deciding import Deciding, NotSeenWhole
+from bot.approvals.stacks import Stack
 from bot.errors import Problem
 from bot.slack import blocks, fields
 from bot.slack.api import SlackApi
 from bot.slack.sender import Modal, send
-from bot.wording import one_line
 from handlers.slack.cards import NOTE, note_box
 from handlers.slack.interactions import Click, Interactions, Submission
+
+
+def _as_for(click: Click, stack: Stack) -> Stack:
+    """What a modal shows depends on who opens it, whichever message they pressed on."""
+    return replace(stack, is_copy=click.person != stack.cards[0].principal)
 
 
 def listen(on: Interactions, api: SlackApi, deciding: Deciding) -> None:
@@ -20,7 +26,7 @@ def listen(on: Interactions, api: SlackApi, deciding: Deciding) -> None:
         stack, _ = await deciding.open_stack(click.subject, click.person)
         may_approve = any(card in stack.waiting for card in stack.approvable_by(click.person))
         submit = ("Approve all", stacks.APPROVE) if may_approve else None
-        if await on.show_page(click, stacks.READ, "All of it", stack.whole(), submit):
+        if await on.show_page(click, stacks.READ, "All of it", _as_for(click, stack).whole(), submit):
             await deciding.mark_seen(stack.cards, click.person)
 
     async def agree(decide: Callable[[str, str], Awaitable[None]], click: Click) -> None:
@@ -42,8 +48,9 @@ def listen(on: Interactions, api: SlackApi, deciding: Deciding) -> None:
     async def offer_choice(click: Click) -> None:
         stack, _ = await deciding.open_stack(click.subject, click.person)
         theirs = {card.id for card in stack.approvable_by(click.person)} & {card.id for card in stack.waiting}
+        sentence = partial(cards.sentence, is_copy=_as_for(click, stack).is_copy)
         numbered = enumerate(stack.cards, 1)
-        labels = [(card.id, f"{number}. {one_line(card.summary)}") for number, card in numbered if card.id in theirs]
+        labels = [(card.id, f"{number}. {sentence(card)}") for number, card in numbered if card.id in theirs]
         if not labels:
             raise Problem("Nothing on this card waits for you any more.")
         content = [blocks.small_print("Untick what you don't want. It is denied, and the rest is approved.")]

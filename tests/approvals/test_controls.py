@@ -56,7 +56,7 @@ async def test_what_always_asks_or_widens_the_audience_offers_nothing_lasting(se
     email = (await office.dm(office.priya, "mail", mail())).cards.only
     wider = (await office.dm(office.priya, "copy", read, task("CANARY"))).cards.only
 
-    assert email.buttons == wider.buttons == ["Approve", "Deny", "Deny with note"]
+    assert email.buttons == wider.buttons == ["Approve", "Deny", "Deny with note", "Edit"]
 
 
 @pytest.mark.both_databases

@@ -131,7 +131,7 @@ async def test_allow_for_this_task_covers_an_apps_reads_but_no_change_after_outs
     assert queries(wiki) == ["go", "one", "two"]
 
     first = (await afresh(office, "note", search("note"), *notes)).cards.only
-    assert first.buttons == ["Approve all", "Leave some out", "Deny", "Deny with note"]
+    assert first.buttons == ["Approve all", "Leave some out", "Deny", "Deny with note", "Edit", "Details"]
     assert "I can't see who reads what in wiki" in first.plain
 
     # A button can be older than the reason not to offer it.
@@ -154,7 +154,7 @@ async def test_what_one_mapped_part_of_an_app_holds_goes_to_no_other_unasked(off
         call(f"hub_{tool}", repo=repo) for tool, repo in (("get_file", "a"), *(("add_comment", each) for each in "ab"))
     ]
 
-    assert "repo: b" in (await office.dm(office.priya, "copy", *turns)).cards.only.plain
+    assert "Repo: b" in (await office.dm(office.priya, "copy", *turns)).cards.only.plain
     assert [each.arguments["repo"] for each in open_app.calls] == ["a", "a"]
 
 
@@ -167,7 +167,7 @@ async def test_a_default_is_not_sent_but_is_shown_and_counts_for_rules(office, o
     await office.press(office.priya, card, "Approve")
     await office.slash(office.maya, "rule add never any file:/srv/hr")
 
-    assert "text: Hi\narchived: true (default; not sent)" in card.plain
+    assert "Text:\nHi\nArchived (default; not sent): true" in card.plain
     assert "forbids" in (await office.dm(office.priya, "notes_update_block text=Hi")).text
     assert [each.arguments for each in open_app.calls] == [{"text": "Hi"}]
 

@@ -52,10 +52,10 @@ async def test_only_the_asker_can_see_a_secret_and_the_app_is_sent_it(office, op
     [details] = await office.slack.until(lambda: office.slack.views(office.priya))
 
     assert SECRET in details.plain and "Details" not in copy.buttons
-    assert "user: ada\npassword: ••••••••" in copy.plain
+    assert "User: ada\nPassword: ••••••••" in copy.plain
     assert [each["input"] for each in listed] == [{"user": "ada", "password": "••••••••"}]
     await office.dm(office.ravi, "what is this card?")
-    assert "password: ••••••••" in office.model.prompts[-1].text and SECRET not in str(office.model.prompts[-1].body)
+    assert "Password: ••••••••" in office.model.prompts[-1].text and SECRET not in str(office.model.prompts[-1].body)
     await office.press(office.ravi, copy, "Approve")
     assert open_app.calls[0].arguments["password"] == SECRET
     kept = [office.query(f"SELECT * FROM {table}") for table in ("approvals", "notices", "records")]

@@ -191,7 +191,7 @@ async def test_rules_their_approvers_and_what_admins_see_of_a_card(secretive):
     card = asked.in_(office.slack.dm(office.ravi)).cards.only
     await home.shows("email_send for Ravi")
     review = await home.open("Review")
-    assert "subject: Contract" in review.plain
+    assert "Subject: Contract" in review.plain
     await office.slack.click(office.maya, review, "Approve")
     await office.slack.until(lambda: "Approved — done" in review.plain)
     await office.idle()

@@ -27,7 +27,7 @@ async def test_a_card_arrives_is_reviewed_and_leaves(mailing):
     await slack.until(lambda: home.view.buttons.count("Review") == 1)
 
     review = await home.open("Review")
-    assert "body: <!channel> https://x.example" in review.plain
+    assert "\n<!channel> https://x.example" in review.plain
     assert review.links == []
     stale = review.snapshot()
     await slack.click(priya, review, "Approve")

@@ -147,7 +147,7 @@ async def test_a_request_with_a_large_log_attached_still_reaches_the_model(offic
 
     told = await office.dm(office.priya, "add a task to look into this crash", task("Crash"), files=[log])
 
-    assert "title: Crash" in told.cards.only.plain
+    assert "Title: Crash" in told.cards.only.plain
 
 
 async def test_a_pasted_transcript_is_still_outside_content_in_the_next_message(office):

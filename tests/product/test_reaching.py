@@ -74,7 +74,7 @@ async def test_a_post_notifies_those_on_its_card_or_with_none_those_whom_the_ask
     await office.slash(maya, "grant add slack slack_post")
     text = f"@ravi, see this. @here @channel <!everyone> @design <@{office.olga.id}> `@gus`"
     card = (await office.dm(priya, "announce", post(text, notify=["Maya"]))).cards.only
-    assert "notify: Ravi Patel (@ravi), Maya Chen (@maya)\n" in f"{card.plain}\n"
+    assert "Notify: Ravi Patel (@ravi), Maya Chen (@maya)\n" in f"{card.plain}\n"
     await office.press(priya, card, "Approve")
 
     crowd = " ".join(f"<@{office.slack.add_person(f'p{number}').id}>" for number in range(mentions.LIMIT + 1))
@@ -138,6 +138,7 @@ async def test_copies_and_files_are_on_the_card_under_the_rules_and_pinned(maili
     assert sent.message["Cc"] == office.ravi.email and "boss@" not in sent.message.as_string()
     assert sent.attachments == [("pay Bcc: x@rival.example.zip", b"other")] and sent.bcc == ["boss@press.example"]
     assert "turned down gone@press.example" in told.text and "and boss@press.example" in told.text
+    assert again.plain.startswith("Approved — only partly sent")
 
 
 async def test_a_typed_email_attaches_the_files_that_it_names_within_the_limit(mailing):

@@ -169,7 +169,7 @@ async def test_a_post_asks_then_says_for_whom_and_is_inert(office):
 
     posted = (await office.press(office.priya, card, "Approve")).in_(office.launch).only
     assert "Posted by Behalf for Priya Nair (@priya)" in posted.plain and "<!channel>" in posted.plain
-    assert "notify: Ravi" in card.plain and not posted.unfurled
+    assert "Notify: Ravi" in card.plain and not posted.unfurled
     office.expected_pings = [{office.ravi.id}]
 
 

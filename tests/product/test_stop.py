@@ -24,7 +24,7 @@ async def test_stop_is_obeyed_at_once_and_touches_only_ones_own_requests(office)
 
     assert "Withdrawn — not run" in mine.plain
     assert "already withdrawn" in await office.press_in_vain(office.priya, as_first_shown, "Approve")
-    assert (mine.buttons, theirs.buttons) == ([], ["Approve", "Deny", "Deny with note"])
+    assert (mine.buttons, theirs.buttons) == ([], ["Approve", "Deny", "Deny with note", "Edit"])
     assert office.tasks() == office.slack.mail == []
     assert len(office.model.prompts) == 2
 

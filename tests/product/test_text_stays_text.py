@@ -14,7 +14,7 @@ async def test_a_cards_input_is_inert_and_visible_before_and_after_the_click(off
     card = (await office.dm(office.priya, "write", mail(TRICKS, body=body), "OK.")).only
 
     for _ in ("waiting", "decided"):
-        assert f"subject: {TRICKS}" in card.plain
+        assert f"Subject: {TRICKS}" in card.plain
         assert "⟨U+202E⟩gnp.exe ⟨U+200B⟩⟨U+E0041⟩" in card.plain
         assert card.links == []
         if card.buttons:

@@ -13,7 +13,9 @@ from bot.connections.accounts.links import Links
 from bot.connections.apps import arguments, definitions, listings, passwords, results
 from bot.connections.apps.account_checks import AccountChecks
 from bot.connections.apps.definitions import Definition
+from bot.connections.apps.recall import EarlierAnswers
 from bot.connections.apps.screening import Screen
+from bot.connections.apps.sentences import sentence
 from bot.connections.apps.servers import Exchange, Servers
 from bot.connections.apps.targets import targets_of
 from bot.connections.own_files import OwnFiles
@@ -22,7 +24,7 @@ from bot.outages import outlasting_outages
 from bot.slack import blocks
 from bot.slack.outbox import Address
 from bot.tools.addresses import was_typed
-from bot.tools.tool import Caller, Connected, Plan, Query, Remote, Result, Services, Tool, shown_value
+from bot.tools.tool import AppCall, Caller, Connected, Plan, Query, Remote, Result, Services, Tool, shown_value
 from bot.wording import clip
 from policy.facts import Effect
 from policy.resources import Resource
@@ -107,11 +109,17 @@ class Apps:
                 await self._check_offered(exchange, definition)
                 yield Remote(partial(perform, exchange))
 
+        async def recall() -> EarlierAnswers:
+            if (run := caller.run) is None:
+                return EarlierAnswers([])
+            return await self._services.db.read(lambda tx: EarlierAnswers.load(tx, run, connection.name))
+
         account = "their own account" if connection.personal else "its shared access"
+        in_words = partial(sentence, definition.name, connection.name, account)
         reaches_the_world = caller.tool.is_change or untyped
         described = {"description": definition.description, "input": definition.schema}
         return Plan(
-            f"Run {caller.tool.name.removeprefix(f'{connection.name}_')} in {connection.name}, with {account}",
+            in_words(masked),
             Connected(connect),
             planned,
             {name: shown_value(each) for name, each in masked.items() if each != planned[name]}
@@ -125,6 +133,7 @@ class Apps:
             fetches_untyped_address=untyped,
             query=None if reaches_the_world else Query(planned, described, definition.hints.get("open_world", False)),
             pinned=f"{connection.id} {definition.digest}",
+            in_app=AppCall(in_words({}), definition.schema, masked, defaults, recall),
         )
 
     async def _check_offered(self, exchange: Exchange, definition: Definition) -> None:

@@ -47,6 +47,8 @@ class Statement:
     """The tables that the parser saw. The schema is empty where the statement gives none."""
     is_parsed: bool = True
     """If only the database can read it, every table that its text mentions counts as touched."""
+    action: str = ""
+    """What a change does, in words, such as `Delete every row of orders`."""
 
 
 @dataclass(frozen=True)

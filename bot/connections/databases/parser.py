@@ -11,6 +11,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from bot.connections.databases.engine import Statement, Table
 from bot.errors import Problem
+from bot.wording import counted, quotation
 
 MAX_DEPTH = 30
 # The parser backtracks, and some short statements would take it years.
@@ -57,7 +58,25 @@ def parsed(typed: str, dialect_name: str, *, writes: bool) -> Statement:
         return Statement(sql, writes, is_parsed=False)
     if not (_is_one_change(tree) if writes else _only_reads(tree)):
         raise wrong_kind
-    return Statement(sql, writes, _tables(tree))
+    return Statement(sql, writes, _tables(tree), action=_action(tree))
+
+
+def _action(tree: exp.Expr) -> str:
+    change = tree.find(*_CHANGES)
+    table = change.this.find(exp.Table) if change and change.this else None
+    if change is None or table is None:
+        return ""
+    name = table.name if re.fullmatch(r"\w{1,60}", table.name) else quotation(table.name)
+    if isinstance(change, exp.Merge):
+        return f"Add, change or delete rows of {name}"
+    if isinstance(change, exp.Insert):
+        if change.args.get("conflict") or change.args.get("alternative"):
+            return f"Add or replace rows of {name}"
+        rows = change.expression
+        return f"Add {counted(len(rows.expressions), 'row') if isinstance(rows, exp.Values) else 'rows'} to {name}"
+    # A condition may well match every row, so it is never said to match only some.
+    which = "the matching rows" if any(map(change.args.get, ("where", "limit"))) else "every row"
+    return f"{'Delete' if isinstance(change, exp.Delete) else 'Change'} {which} of {name}"
 
 
 def values_in(sql: str, dialect_name: str) -> list[str]:

@@ -111,8 +111,9 @@ class _Database:
             advice = f"Check its syntax, and its names with {self._connection.name}_schema."
             raise Problem(f"That isn't valid in {self.label}. {advice}")
         limits = self._limits.for_keeping if _keeps_rows(caller) else self._limits
+        verb = "Change" if statement.writes else "Query"
         return Plan(
-            f"{'Change' if statement.writes else 'Query'} {self.label}",
+            f"{statement.action} in {self.label}" if statement.action else f"{verb} {self.label}",
             Remote(partial(self.use, caller, partial(self._run, caller, statement, reach), limits)),
             {"sql": statement.sql},
             {"tables": ", ".join(dict.fromkeys(each.value.partition(".")[2] for each in targets))} if targets else {},
