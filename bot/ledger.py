@@ -66,6 +66,11 @@ def await_card(tx: Transaction, call: Call, card_id: str) -> None:
     _move(tx, call, CallState.WAITING, approval=card_id)
 
 
+def note_edit(tx: Transaction, call: Call, fields: set[str]) -> None:
+    """The asker has changed these fields, so whatever approved the old input approves the call no longer."""
+    _move(tx, call, call.state, edited=sorted({*call.edited, *fields}), undoes=None, as_written=None)
+
+
 def await_account(tx: Transaction, run: Run, call: Call, connection: str) -> bool:
     if moved := _move(tx, call, CallState.CONNECTING, connection=connection):
         record(tx, "outcome", run, call, outcome=call.state, why=f"It needs the person's {connection} account.")

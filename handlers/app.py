@@ -40,7 +40,7 @@ from handlers.http.slack_events import slack_events
 from handlers.registry import Registry
 from handlers.replica import seated
 from handlers.settings import Settings
-from handlers.slack import accounts, buttons, cards, directory, messages, slash, stacks, writing
+from handlers.slack import accounts, buttons, cards, directory, editing, messages, slash, stacks, writing
 from handlers.slack.bolt import build_bolt, socket_mode
 from handlers.slack.home import review
 from handlers.slack.home.routing import Home
@@ -101,7 +101,7 @@ def _listen_to_slack(registry: Registry, *, agent_view: bool) -> AsyncApp:
     for build in (build_bolt, Background, Replies, Interactions, Tabs, Home):
         registry.add(registry.call(build))
     registry.call(messages.listen, agent_view=agent_view)
-    for listener in (slash, buttons, cards, stacks, registry[Home], review, accounts, writing, directory):
+    for listener in (slash, buttons, cards, stacks, editing, registry[Home], review, accounts, writing, directory):
         registry.call(listener.listen)
     return registry[AsyncApp]
 

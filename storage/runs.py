@@ -186,7 +186,7 @@ class EndReason(StrEnum):
     EXPIRED = "expired"
     NO_ACCOUNT = "no_account"
     REPLACED = "replaced"
-    """A newer request raised a card for the same thing."""
+    """A newer request raised a card for the same thing, or withdrew this one."""
     CARD_REFUSED = "card_refused"
     """Slack would not show its card."""
     HELD_BACK = "held_back"
@@ -233,6 +233,8 @@ class Call(Base):
     undoes: Mapped[Json | None] = mapped_column(default=None)
     """If a click on Undo made this call, its step's `left`. That click counts as approval."""
     as_written: Mapped[ApprovedStep | None] = mapped_column(TypedJson(ApprovedStep), default=None)
+    edited: Mapped[list[str]] = mapped_column(default_factory=list)
+    """The fields of its input that the asker changed with Edit."""
 
     reason: Mapped[str | None] = mapped_column(default=None)
     row: Mapped[int | None] = mapped_column(default=None)

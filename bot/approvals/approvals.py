@@ -2,21 +2,21 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from bot import ledger
 from bot.access.policies import Policy
-from bot.approvals import cards, stacks
+from bot.approvals import cards, redrafts, stacks
 from bot.approvals.stacks import Stack
 from bot.jobs import Job, Jobs
 from bot.slack import blocks
 from bot.slack.identity import Person
 from bot.slack.outbox import Address, Outbox
 from bot.tools.tool import MASK, Result, shown_value
-from bot.wording import clip
+from bot.wording import clip, listed
 from policy import principals
 from policy.facts import Mark
 from policy.principals import Who
@@ -35,10 +35,13 @@ RUN_ENDED = "The request ended before this could run."
 ENDINGS = {
     EndReason.DENIED: "This was denied, so it was not run. Don't try it again.",
     EndReason.EXPIRED: "It expired without a decision, so it was not run.",
-    EndReason.REPLACED: "A newer request replaced this one.",
+    EndReason.REPLACED: "A newer request replaced this one. To get it back, ask for it again and say you want both.",
     EndReason.CARD_REFUSED: "Slack refused its approval card, so it was not run.",
     EndReason.HELD_BACK: "Not run, since it waited behind a card that nobody decided.",
 }
+DENIED_WITH_NOTE = (
+    "This was denied, so it was not run. Make the call again only if the note asks for a change or another try."
+)
 LONGEST_NOTICE_SECONDS = 24 * 60 * 60
 
 
@@ -65,27 +68,34 @@ class Approvals:
 
     def ask(self, tx: Transaction, run: Run, questions: list[Question]) -> None:
         """Raise the cards of one turn, as one message."""
+        if questions:
+            self.end(tx, redrafts.replaced_by(tx, run, [(it.card, it.call) for it in questions]), EndReason.REPLACED)
         for at in range(0, len(questions), stacks.LARGEST):
             self._ask(tx, run, questions[at : at + stacks.LARGEST])
 
-    def _ask(self, tx: Transaction, run: Run, questions: list[Question]) -> None:
+    def ask_again(self, tx: Transaction, run: Run, questions: list[Question], edited: list[Card]) -> None:
+        """Raise new cards for edited ones. What waited beside them moves along, so one press still approves all."""
+        others = Card.id.not_in([card.id for card in edited])
+        self._ask(tx, run, questions, waiting_cards(tx, Card.notice == tx.one(Card, edited[0].id).notice, others))
+
+    def _ask(self, tx: Transaction, run: Run, questions: list[Question], beside: Sequence[Card] = ()) -> None:
         notice, expires_at, automation = new_id(), time.time() + self._wait_seconds, automation_of(tx, run)
-        topics = {question.card.topic for question in questions}
-        elsewhere = (Card.principal == run.principal, Card.conversation == run.conversation, Card.run != run.id)
-        self.end(tx, waiting_cards(tx, *elsewhere, Card.topic.in_(topics)), EndReason.REPLACED)
+        remind_at = expires_at - min(self._wait_seconds / 3, LONGEST_NOTICE_SECONDS)
+        if beside:
+            moved = Card.id.in_([card.id for card in beside])
+            tx.update(Card, moved, notice=notice, expires_at=expires_at, remind_at=remind_at)
         outdated = [tx.one(Card, each.call.approval) for each in questions if each.call.approval]
         tx.update(Card, Card.id.in_([card.id for card in outdated]), state=CardState.WITHDRAWN)
         for question in questions:
             card = question.card
-            card.notice, card.expires_at = notice, expires_at
-            card.remind_at = expires_at - min(self._wait_seconds / 3, LONGEST_NOTICE_SECONDS)
+            card.notice, card.expires_at, card.remind_at = notice, expires_at, remind_at
             card.asker += f", in the automation {automation.name}" if automation else ""
             ledger.await_card(tx, question.call, card.id)
             tx.insert(card)
             if question.is_watched:
                 self._jobs.enqueue(tx, Job.ASKED, card.id, lane=run.conversation)
         self.redraw(tx, outdated)
-        sources = frozenset().union(*(question.sources for question in questions))
+        sources = frozenset().union(*(question.sources for question in questions), *(it.sources for it in beside))
         self._post(tx, Address.where_asked(run), notice, run.id, sources)
         self.send_copies(tx, [(question.card, question.recipients) for question in questions])
 
@@ -153,9 +163,13 @@ class Approvals:
         *,
         by: Person | None = None,
         key: Key | None = None,
+        told: str = "",
     ) -> None:
-        """End the cards and their calls for `reason`, or approve them if that is `None`. `key` is for the HTTP API."""
-        ended = [card for card in chosen if self._end(tx, card, reason, by, key)]
+        """End the cards and their calls for `reason`, or approve them if that is `None`.
+
+        `key` is for the HTTP API, and `told` stands in place of the reason's usual words.
+        """
+        ended = [card for card in chosen if self._end(tx, card, reason, by, key, told)]
         self.redraw(tx, ended)
         for run_id, lane in {(card.run, card.conversation) for card in ended}:
             # Nobody decided these cards, so nobody expects the calls that waited behind them to run now.
@@ -163,9 +177,15 @@ class Approvals:
                 ledger.end(tx, tx.one(Run, run_id), held, EndReason.HELD_BACK, Result(ENDINGS[EndReason.HELD_BACK]))
             self._jobs.enqueue(tx, Job.ADVANCE, run_id, lane=lane)
 
-    def _end(self, tx: Transaction, card: Card, reason: EndReason | None, by: Person | None, key: Key | None) -> bool:
+    def _end(
+        self, tx: Transaction, card: Card, reason: EndReason | None, by: Person | None, key: Key | None, told: str
+    ) -> bool:
         state = CardState(ledger.STATES[reason]) if reason else CardState.APPROVED
         decider = str(by) if by and by.id != card.principal else ""
+        absent = [
+            it["name"] for rule in card.required[:1] for it in rule.get("stand_ins", ()) if by and it["deputy"] == by.id
+        ]
+        decider += f", standing in for {listed(absent)}" if absent else ""
         ending = {"decided_by": by and by.id, "decider": decider, "note": card.note, "lasts": card.lasts}
         if not tx.update(Card, Card.id == card.id, Card.state == CardState.WAITING, state=state, **ending):
             return False
@@ -173,8 +193,9 @@ class Approvals:
         run, call = tx.one(Run, card.run), tx.one(Call, card.call)
         why = f"With the key {key.id}." if key else "For the rest of this task." if card.lasts else ""
         if reason:
-            ledger.end(tx, run, call, reason, _told_to_model(card, reason, by))
-            why = ENDINGS[reason] if state is CardState.WITHDRAWN else why
+            ledger.end(tx, run, call, reason, Result(told) if told else _told_to_model(card, reason, by))
+            why = (told or ENDINGS[reason]) if state is CardState.WITHDRAWN else why
+        why = f"Standing in for {listed(absent)}. {why}".strip() if absent else why
         record(tx, "approval", run, call, outcome=state, why=why, who=card.decided_by or run.principal)
         return True
 
@@ -209,7 +230,7 @@ def _told_to_model(card: Card, reason: EndReason, by: Person | None) -> Result:
     if by is None or not card.note:
         return Result(ENDINGS[reason])
     words = [] if by.id == card.principal else [Source("dm", card.principal, f"@{by.handle}'s note", Mark.COLLEAGUE)]
-    return Result(f"{ENDINGS[reason]} {by.name}'s note: {card.note}", frozenset(words))
+    return Result(f"{DENIED_WITH_NOTE} {by.name}'s note: {card.note}", frozenset(words))
 
 
 def _calls_of(tx: Transaction, stack: Stack) -> dict[str, Call]:
@@ -238,4 +259,7 @@ def could_be_steered(card: Card, policy: Policy, tx: Transaction) -> bool:
 
 def input_as_shown(card: Card, call: Call) -> Json:
     """The exact input, with its secrets masked as on the card."""
+    if call.edited and call.approval != card.id:
+        # The call has since been given text that this card never showed.
+        return card.fields
     return {name: card.fields[name] if MASK in card.fields.get(name, "") else each for name, each in call.input.items()}

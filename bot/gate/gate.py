@@ -93,7 +93,10 @@ class Gate:
             twins = [other for other in calls if other.fingerprint == fingerprint and other is not call]
             if fingerprint in asking or any(twin.is_open for twin in twins):
                 return
-            if earlier := next((twin for twin in twins if twin.state in NOT_REPEATED), None):
+            ended = [twin for twin in twins if twin.state in NOT_REPEATED]
+            if ended and verdict is Verdict.ASK:
+                ended = await self._db.read(partial(_final_among, ended, call))
+            if earlier := next(iter(ended), None):
                 await self._db.write(partial(self._repeat, run, call, earlier))
                 return
         # A missing account is dealt with before any card, so that nobody approves what could not run.
@@ -148,3 +151,10 @@ class Gate:
     def _repeat(self, run: Run, call: Call, earlier: Call, tx: Transaction) -> None:
         if ledger.end_as_repeat(tx, run, call, earlier):
             self._approvals.show_outcome(tx, run, call)
+
+
+def _final_among(twins: list[Call], call: Call, tx: Transaction) -> list[Call]:
+    """A denial's note may ask for another try, so a model that has read the note may put the call on a new card."""
+    noted = tx.all(Card, Card.call.in_([twin.id for twin in twins]), Card.state == CardState.DENIED, Card.note != "")
+    turns = {twin.turn for twin in twins if any(card.call == twin.id for card in noted)} - {call.turn}
+    return [twin for twin in twins if not (twin.state is CallState.DENIED and twin.turn in turns)]

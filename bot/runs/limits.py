@@ -10,7 +10,7 @@ from bot.parts import handed_back
 from bot.runs.context.steps_left import STEPS_FOR_A_CALL
 from bot.runs.replies.answers import Answer
 from bot.runs.state import RunState
-from bot.tools.catalog import FIND, HANDOVER
+from bot.tools.catalog import OWN_TOOLS
 from bot.wording import clip, counted
 from storage.database import Database
 from storage.notices import Offer, OfferKind
@@ -102,6 +102,4 @@ def _offers(run: Run) -> tuple[Offer, ...]:
 
 def _reads(state: RunState) -> list[Call]:
     done = (call for call in state.calls if call.end_reason is EndReason.RAN)
-    return [
-        call for call in done if not call.is_change and call.tool not in (FIND, HANDOVER) and not handed_back([call])
-    ]
+    return [call for call in done if not call.is_change and call.tool not in OWN_TOOLS and not handed_back([call])]

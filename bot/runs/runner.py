@@ -6,6 +6,7 @@ from functools import partial
 
 from bot import parts
 from bot.access.access import Access, People
+from bot.approvals.approvals import Approvals
 from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
 from bot.gate.gate import Gate
@@ -46,6 +47,7 @@ class Runner:
     contexts: Contexts
     turns: Turns
     gate: Gate
+    approvals: Approvals
     answers: Answers
     progress: Progress
     interrupts: Interrupts
@@ -112,7 +114,7 @@ class Runner:
         await self.turns.take_up(state)
         meanwhile = await limits.changes_meanwhile(self.db, run)
         while True:
-            await self.turns.answer_own_tools(state)
+            await self.turns.answer_own_tools(state, self.approvals)
             await self.gate.settle(run, [*meanwhile, *state.calls])
             calls = state.own_calls
             if not run.is_open:

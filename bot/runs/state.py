@@ -105,6 +105,7 @@ class RunState:
         for call in self.calls:
             waiting = NOT_CONNECTED if call.state is CallState.CONNECTING else STILL_OPEN
             result = waiting if call.is_open else " ".join(filter(None, [shrinking.result_of(call), call.warning]))
+            result += about_edit(call)
             pictures = [reference_to(part) for part in call.parts if isinstance(part, Picture)]
             content = [result, *pictures] if pictures else result
             results[call.turn].append(ToolReturnPart(call.tool, content, call.model_call_id))
@@ -116,6 +117,15 @@ class RunState:
 
     def messages(self) -> list[ModelMessage]:
         return parsed(self.run.context) + self.exchange()
+
+
+def about_edit(call: Call) -> str:
+    """The model's own message still has its first draft, so it is told what the person made of that."""
+    if not call.edited:
+        return ""
+    changed = json.dumps({name: call.input.get(name, "") for name in call.edited}, ensure_ascii=False)
+    shown = clip(changed, shrinking.LONG) if call.set_aside else changed
+    return f" (The person edited your draft on its card. Don't restore it. This is about their version: {shown})"
 
 
 def _storable(given: Json) -> Json:

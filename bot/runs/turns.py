@@ -8,21 +8,22 @@ from pydantic_ai.messages import ModelMessage, ModelResponse
 from bot import ledger
 from bot.access.access import People
 from bot.access.policies import Policy
+from bot.approvals.approvals import Approvals
 from bot.connections.toolbox import Toolbox
 from bot.errors import ContextTooLong, NoAccess, Problem, RequestRefused
 from bot.interrupts import Interrupts, Stopped
 from bot.models import pictures
 from bot.models.meter import LimitReached, Meter, check_limits, spent, worked
 from bot.runs import limits
-from bot.runs.context import prompt, shrinking, tool_choice
+from bot.runs.context import drafts, prompt, shrinking, tool_choice
 from bot.runs.context.steps_left import STEPS_FOR_A_CALL, as_last_turn, with_steps_left
 from bot.runs.replies.answers import Answer
 from bot.runs.replies.destination import Destination, destination_of
 from bot.runs.state import RunState
-from bot.tools.catalog import FIND, HANDOVER
+from bot.tools.catalog import FIND, OWN_TOOLS, WAITING_CARDS
 from bot.tools.tool import Result
 from storage.database import Database
-from storage.runs import CallState, EndReason, Run, RunStatus, change_open_run
+from storage.runs import Call, CallState, EndReason, Run, RunStatus, change_open_run
 from storage.transaction import Transaction
 
 # Reading a request sets these columns of its run. They are stored with its first turn.
@@ -195,11 +196,19 @@ class Turns:
 
         await self.db.write(store)
 
-    async def answer_own_tools(self, state: RunState) -> None:
-        """The model's two tools that have no effect. Anyone else who names one is refused by the gate."""
+    async def answer_own_tools(self, state: RunState, approvals: Approvals) -> None:
+        """The model's tools that do not pass the gate. Anyone else who names one is refused by it."""
         run = state.run
+
+        def withdraw(call: Call, tx: Transaction) -> None:
+            if tx.one(Call, call.id).is_open:
+                ledger.end(tx, run, call, EndReason.RAN, Result(drafts.withdraw(tx, approvals, run, call)))
+
         for call in state.own_calls:
-            if run.is_command or not call.is_open or call.tool not in (FIND, HANDOVER):
+            if run.is_command or not call.is_open or call.tool not in OWN_TOOLS:
+                continue
+            if call.tool == WAITING_CARDS:
+                await self.db.write(partial(withdraw, call))
                 continue
             if call.tool == FIND:
                 access = await self.people.access(run.principal)

@@ -8,11 +8,12 @@ from bot.tools.email import email_tool
 from bot.tools.smtp import Mailer
 from bot.tools.tool import Tool
 
-# These two tools of the model's have no effect, and so do not pass the gate.
-HANDOVER, FIND = "continue_in_dm", "find_tools"
+# These tools of the model's change nothing outside the conversation, and so do not pass the gate.
+HANDOVER, FIND, WAITING_CARDS = "continue_in_dm", "find_tools", "waiting_cards"
+OWN_TOOLS = (HANDOVER, FIND, WAITING_CARDS)
 # The others are declared above this package, and join the toolbox later.
 RESERVED_NAMES = (
-    *(HANDOVER, FIND, "projects_share"),
+    *(*OWN_TOOLS, "projects_share"),
     *("automations_draft", "automations_run", "automations_list", "automations_disable"),
     *("reminders_set", "reminders_list", "reminders_cancel"),
 )

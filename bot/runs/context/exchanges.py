@@ -15,8 +15,9 @@ from pydantic_ai.messages import (
     ToolReturnPart,
 )
 
+from bot.runs.context.drafts import how_to_change
 from bot.runs.context.pieces import Piece
-from bot.runs.state import RunState
+from bot.runs.state import RunState, about_edit
 from storage.approvals import Card, CardState
 from storage.base import Json
 from storage.runs import Call, CallState, RequestKind, Run, RunStatus, call_states, run_with_key
@@ -33,10 +34,6 @@ CALL_LIMITS = (8000, 3000, 800, 240)
 # Each pair limits the request and the answer, and then each input and result.
 TIGHT_LIMITS = ((20_000, 240), (12_000, 240), (3000, 240), (600, 180))
 
-HOW_TO_CHANGE = (
-    "Words approve nothing. If they want it changed, make the call again with the new input. "
-    "The new card replaces this one if it has the same target and subject or title. Otherwise tell them to deny this."
-)
 NO_ANSWER = {RunStatus.WAITING: "(No reply yet, since this still waits.)", RunStatus.STOPPED: "(This was stopped.)"}
 
 
@@ -104,7 +101,7 @@ class Exchange:
         if call.state is CallState.PROPOSED:
             return replace(result, content="Not run yet: it waits for the calls before it.")
         if card and card.state is CardState.WAITING:
-            return replace(result, content=f"Not run yet: {_waits_for(card)} {HOW_TO_CHANGE}")
+            return replace(result, content=f"Not run yet: {_waits_for(card)} {how_to_change(card)}{about_edit(call)}")
         if card and card.decided_by:
             decided = f"(Its card was {card.state} by {card.decider or 'the person'}.)"
             content = result.content

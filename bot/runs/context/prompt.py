@@ -6,11 +6,11 @@ from pydantic_ai.tools import ToolDefinition
 
 from bot.access.access import Access
 from bot.gate.facts import outlook
-from bot.runs.context import tool_choice
+from bot.runs.context import drafts, tool_choice
 from bot.runs.context.instructions import Briefing
 from bot.runs.replies.destination import Destination
 from bot.runs.state import RunState
-from bot.tools.catalog import FIND, HANDOVER, Catalog
+from bot.tools.catalog import FIND, HANDOVER, WAITING_CARDS, Catalog
 from bot.tools.tool import Situation, Tool
 from bot.wording import some
 from policy.decision import Verdict
@@ -51,6 +51,8 @@ async def build(db: Database, access: Access, state: RunState, destination: Dest
         indexes.append(f"These apps' tools are yours too. {FIND} defines them by name:\n{tool_choice.index(offered)}")
         tools.append(_definition(FIND, tool_choice.DESCRIPTION, tool_choice.SCHEMA))
         tools += map(_of_tool, tool_choice.at_hand(offered, run.text, state.calls))
+    if drafts.are_in_view(run):
+        tools.append(_definition(WAITING_CARDS, drafts.DESCRIPTION, drafts.SCHEMA))
     briefing = Briefing(db, access, run, destination, catalog, usable=[*offered, *in_dm])
     return Prompt(await briefing.instructions(indexes), tools)
 
