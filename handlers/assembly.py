@@ -17,6 +17,7 @@ from bot.admin.sharing import projects_share
 from bot.api.webhook import Webhook
 from bot.approvals.approvals import Approvals
 from bot.approvals.deciding import Deciding
+from bot.approvals.stack_deciding import StackDeciding
 from bot.automations.authoring import Authoring
 from bot.automations.checking import Checker
 from bot.automations.failures import Failures
@@ -137,7 +138,8 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
     add(Turns(db, people, toolbox, meter, add(jobs.interrupts)))
     add(Answers(db, people, outbox, jobs, approvals))
     rerouting = add(Rerouting(db, people, toolbox, approvals, outbox))
-    add(Deciding(db, people, approvals, rerouting.follow))
+    deciding = add(Deciding(db, people, approvals, rerouting.follow))
+    add(StackDeciding(db, approvals, deciding))
     add(Intake(db, jobs, outbox, stopping))
     add(Writing(db, people, jobs, models))
 

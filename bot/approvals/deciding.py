@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
@@ -66,7 +66,7 @@ class Deciding:
         except NoAccess:
             access = None
         if access is None or not (person == card.principal or await is_for(access, card)):
-            raise await self._refusal(card, person)
+            raise await self.refusal(card, person)
         return card, access.person
 
     async def approve(
@@ -74,7 +74,7 @@ class Deciding:
     ) -> None:
         card, person = await self.open(card_id, by)
         if by == card.principal and card.needs_second_person:
-            raise await self._refusal(card, by)
+            raise await self.refusal(card, by)
         if control is not Control.APPROVE and control not in card.controls:
             raise Problem("This card doesn't offer that.")
         if control is Control.ALWAYS_ALLOW and by != card.principal:
@@ -92,14 +92,14 @@ class Deciding:
             if control is Control.ALWAYS_ALLOW:
                 _save_rules(tx, card)
             card.lasts = control is Control.ALLOW_FOR_TASK
-            self._approvals.end(tx, [each for each in (card, *covered) if not _is_over(each)], None, by=person, key=key)
+            self._approvals.end(tx, [each for each in (card, *covered) if not is_over(each)], None, by=person, key=key)
 
         await self._while_waiting(card, approve)
 
     async def deny(self, card_id: str, by: str, note: str = "", *, key: Key | None = None) -> None:
         """The asker can always deny their own card, even where only a second person could approve it."""
         card, person = await self.open(card_id, by)
-        _check_length(note)
+        check_length(note)
 
         def deny(tx: Transaction, card: Card) -> None:
             card.note = note.strip()
@@ -116,11 +116,12 @@ class Deciding:
                 raise Problem("The approvers have it already.")
             if not _is_seen(card, by):
                 raise NotSeenWhole
-            self._send(tx, [card])
+            self.send(tx, [card])
 
         await self._while_waiting(card, send)
 
-    def _send(self, tx: Transaction, agreed: list[Card]) -> None:
+    def send(self, tx: Transaction, agreed: list[Card]) -> None:
+        """Give these cards to the approvers from whom they were held back."""
         routes = [(card, card.unsent) for card in agreed]
         for card in agreed:
             tx.update(Card, Card.id == card.id, agreed=True, unsent=[])
@@ -138,65 +139,11 @@ class Deciding:
         try:
             access = await self._people.access(by)
         except NoAccess:
-            raise await self._refusal(stack.cards[0], by) from None
+            raise await self.refusal(stack.cards[0], by) from None
         theirs = [card for card in stack.cards if by == card.principal or await is_for(access, card)]
         if not theirs:
-            raise await self._refusal(stack.cards[0], by)
+            raise await self.refusal(stack.cards[0], by)
         return replace(stack, cards=theirs), access.person
-
-    async def approve_stack(self, notice: str, by: str, only: Collection[str] | None = None) -> None:
-        """Approve every card of it that this person may. With `only`, the others of those are denied."""
-        stack, person = await self.open_stack(notice, by)
-        if not (theirs := stack.approvable_by(by)):
-            raise await self._refusal(stack.cards[0], by)
-
-        def approve(tx: Transaction, whole: Stack, waiting: list[Card]) -> None:
-            chosen = [card for card in waiting if only is None or card.id in only]
-            _require_seen(whole, chosen, by)
-            self._approvals.end(tx, [card for card in waiting if card not in chosen], EndReason.DENIED, by=person)
-            self._approvals.end(tx, chosen, None, by=person)
-
-        await self._while_any_waits(stack.notice, theirs, approve)
-
-    async def deny_stack(self, notice: str, by: str, note: str = "") -> None:
-        stack, person = await self.open_stack(notice, by)
-        _check_length(note)
-
-        def deny(tx: Transaction, _whole: Stack, waiting: list[Card]) -> None:
-            for card in waiting:
-                card.note = note.strip()
-            self._approvals.end(tx, waiting, EndReason.DENIED, by=person)
-
-        await self._while_any_waits(stack.notice, stack.cards, deny)
-
-    async def send_stack(self, notice: str, by: str) -> None:
-        stack, _ = await self.open_stack(notice, by)
-        if by != stack.cards[0].principal:
-            raise Problem(ONLY_THE_ASKER)
-
-        def send(tx: Transaction, whole: Stack, waiting: list[Card]) -> None:
-            if not (unsent := list(filter(cards.must_be_sent, waiting))):
-                raise Problem("The approvers have it already.")
-            _require_seen(whole, unsent, by)
-            self._send(tx, unsent)
-
-        await self._while_any_waits(stack.notice, stack.cards, send)
-
-    async def _while_any_waits(
-        self, notice: str, theirs: list[Card], change: Callable[[Transaction, Stack, list[Card]], None]
-    ) -> None:
-        ids = {card.id for card in theirs}
-
-        def attempt(tx: Transaction) -> CardState:
-            stack = Stack.load(tx, notice)
-            self._approvals.end(tx, list(filter(_is_over, stack.waiting)), EndReason.EXPIRED)
-            if waiting := [card for card in stack.waiting if card.id in ids]:
-                change(tx, stack, waiting)
-                return CardState.WAITING
-            return next(card.state for card in stack.cards if card.id in ids)
-
-        if (state := await self._db.write(attempt, urgent=True)) is not CardState.WAITING:
-            raise AlreadyEnded(cards.too_late(state))
 
     async def own(self, card_id: str, by: str) -> Card:
         card, _ = await self.open(card_id, by)
@@ -245,7 +192,7 @@ class Deciding:
     async def _while_waiting(self, seen: Card, change: Callable[[Transaction, Card], None]) -> None:
         def attempt(tx: Transaction) -> CardState:
             card = tx.one(Card, seen.id)
-            if card.state is CardState.WAITING and _is_over(card):
+            if card.state is CardState.WAITING and is_over(card):
                 self._approvals.end(tx, [card], EndReason.EXPIRED)
             if (state := card.state) is CardState.WAITING:
                 change(tx, card)
@@ -254,7 +201,8 @@ class Deciding:
         if (state := await self._db.write(attempt, urgent=True)) is not CardState.WAITING:
             raise AlreadyEnded(cards.too_late(state))
 
-    async def _refusal(self, card: Card, person: str) -> NoAccess:
+    async def refusal(self, card: Card, person: str) -> NoAccess:
+        """Put the refused click on the record, and return the error to raise."""
         if person == card.principal:
             why = f"This needs a second person, so you can't approve it yourself. It waits for {card.approvers}."
         elif card.required:
@@ -269,18 +217,13 @@ def _record(tx: Transaction, card: Card, **columns: Any) -> None:
     record(tx, "approval", tx.one(Run, card.run), tx.one(Call, card.call), **columns)
 
 
-def _is_over(card: Card) -> bool:
+def is_over(card: Card) -> bool:
     return card.expires_at <= time.time()
 
 
-def _check_length(note: str) -> None:
+def check_length(note: str) -> None:
     if len(note) > NOTE_CHARACTERS:
         raise Problem(f"A note has up to {NOTE_CHARACTERS:,} characters.")
-
-
-def _require_seen(stack: Stack, shown: list[Card], person: str) -> None:
-    if not (all(person in card.seen_by for card in shown) or stack.is_whole):
-        raise NotSeenWhole
 
 
 def _is_seen(card: Card, person: str) -> bool:

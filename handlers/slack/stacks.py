@@ -6,6 +6,7 @@ from functools import partial
 
 from bot.approvals import cards, stacks
 from bot.approvals.deciding import Deciding, NotSeenWhole
+from bot.approvals.stack_deciding import StackDeciding
 from bot.approvals.stacks import Stack
 from bot.errors import Problem
 from bot.slack import blocks, fields
@@ -20,7 +21,7 @@ def _as_for(click: Click, stack: Stack) -> Stack:
     return replace(stack, is_copy=click.person != stack.cards[0].principal)
 
 
-def listen(on: Interactions, api: SlackApi, deciding: Deciding) -> None:
+def listen(on: Interactions, api: SlackApi, deciding: Deciding, together: StackDeciding) -> None:
     @on.click(stacks.READ)
     async def show_whole(click: Click) -> None:
         stack, _ = await deciding.open_stack(click.subject, click.person)
@@ -35,14 +36,14 @@ def listen(on: Interactions, api: SlackApi, deciding: Deciding) -> None:
         except NotSeenWhole:
             await show_whole(click)
 
-    on.click(stacks.APPROVE, is_decision=True)(partial(agree, deciding.approve_stack))
-    on.click(stacks.SEND, is_decision=True)(partial(agree, deciding.send_stack))
+    on.click(stacks.APPROVE, is_decision=True)(partial(agree, together.approve))
+    on.click(stacks.SEND, is_decision=True)(partial(agree, together.send_to_approvers))
 
     @on.submit(stacks.APPROVE)
     async def approve_from_form(form: Submission) -> None:
         stack, _ = await deciding.open_stack(form.subject, form.person)
         await deciding.mark_seen(stack.cards, form.person)
-        await deciding.approve_stack(form.subject, form.person)
+        await together.approve(form.subject, form.person)
 
     @on.click(stacks.CHOOSE)
     async def offer_choice(click: Click) -> None:
@@ -63,13 +64,13 @@ def listen(on: Interactions, api: SlackApi, deciding: Deciding) -> None:
     @on.submit(stacks.CHOOSE)
     async def approve_chosen(form: Submission) -> None:
         try:
-            await deciding.approve_stack(form.subject, form.person, {it for ids in form.fields.values() for it in ids})
+            await together.approve(form.subject, form.person, {it for ids in form.fields.values() for it in ids})
         except NotSeenWhole:
             raise Problem("The card is too short to show all of these. Open its Details first.") from None
 
     @on.click(stacks.DENY, is_decision=True)
     async def deny(click: Click) -> None:
-        await deciding.deny_stack(click.subject, click.person)
+        await together.deny(click.subject, click.person)
 
     @on.click(stacks.DENY_WITH_NOTE)
     async def ask_for_note(click: Click) -> None:
@@ -79,4 +80,4 @@ def listen(on: Interactions, api: SlackApi, deciding: Deciding) -> None:
 
     @on.submit(stacks.DENY_WITH_NOTE)
     async def deny_with_note(form: Submission) -> None:
-        await deciding.deny_stack(form.subject, form.person, form.text(NOTE))
+        await together.deny(form.subject, form.person, form.text(NOTE))

@@ -53,6 +53,64 @@ async def test_a_stack_follows_rules_groups_and_leavers_until_its_asker_may_appr
     assert office.tasks() == ["One", "Two"]
 
 
+@pytest.mark.parametrize("where", ["", " in #leadership"])
+async def test_sending_to_one_approver_shows_nothing_to_the_next(secretive, where):
+    office = secretive
+    lena = office.slack.add_person("lena")
+    await set_approvers(office, "@ravi --not-requester")
+    own = (await office.dm(office.priya, "tasks_delete task=board-1")).only
+    await office.press(office.priya, own, "Send to approvers")
+    ravis = await card_of(office, office.ravi)
+
+    await set_approvers(office, f"<@{lena.id}>{' @maya' * bool(where)} --not-requester{where}")
+    await office.slack.until(lambda: not ravis.buttons)
+
+    assert "Nothing is waiting" in await office.slash(lena, "approvals")
+    assert cards_of(office, lena) == []
+    if not where:
+        await office.slack.until(lambda: "Send to approvers" in own.buttons)
+        await office.press(office.priya, own, "Send to approvers")
+        await office.press(lena, await card_of(office, lena), "Approve")
+        assert office.tasks() == []
+
+
+@pytest.mark.both_databases
+async def test_an_allowed_deputy_decides_until_the_day_ends(mailing):
+    office = mailing
+    lena = office.slack.add_person("lena")
+    away = f"approvers away until tomorrow to <@{lena.id}>"
+    await set_approvers(office, "@ravi --not-requester")
+    own = (await office.dm(office.priya, email("Waiting"))).in_(office.slack.dm(office.priya)).only
+    assert "haven't allowed" in await office.slash(office.ravi, away)
+    assert "full member" in await office.slash(office.maya, "approvers away until tomorrow to @gus for @ravi")
+    assert "Only admins" in await office.slash(office.priya, "approvers away until tomorrow for @ravi to @priya")
+    assert "aren't an approver" in await office.slash(office.priya, "approvers away until tomorrow to @maya")
+
+    await office.slash(office.maya, f"approvers deputies allow <@{lena.id}>")
+    assert "gets their cards" in await office.slash(office.ravi, away)
+    await hears(office, lena, "You are their deputy")
+    await office.slack.until(lambda: "@lena stands in" in own.plain)
+    assert "@lena stands in" in await office.slash(office.maya, "approvers list")
+    assert "@lena stands in" in await office.slash(office.priya, "explain email_send")
+    assert "can't stand in" in await office.slash(lena, "approvers away until tomorrow to @ravi")
+    await office.press(lena, await card_of(office, lena), "Approve")
+    assert [each.message["Subject"] for each in office.slack.mail] == ["Waiting"]
+    assert "standing in for @ravi" in own.plain
+    assert office.query("SELECT who FROM records WHERE why LIKE 'Standing in for @ravi%'") == [(lena.id,)]
+
+    await office.dm(office.priya, email("New"))
+    lenas = await card_of(office, lena)
+    stale = lenas.snapshot()
+    assert cards_of(office, office.ravi) == []
+    office.query("UPDATE absences SET ends_at = 1")
+    await office.restart()
+
+    assert "New" in (await card_of(office, office.ravi)).plain
+    await office.slack.until(lambda: not lenas.buttons)
+    assert "aren't among" in await office.press_in_vain(lena, stale, "Approve")
+    assert len(office.slack.mail) == 1
+
+
 async def test_nobody_is_their_own_second_person_through_a_deputy(mailing):
     office = mailing
     await set_approvers(office, "@ravi --not-requester")
