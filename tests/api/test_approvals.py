@@ -22,12 +22,12 @@ async def test_a_person_decides_through_the_api_as_on_the_card(office, key):
     assert (await priya.decide(one)).json["status"] == "approved"
     assert (await priya.decide(two, "deny", reason="Too soon")).json["note"] == "Too soon"
     assert ids((await priya.settled(run))["approvals"]) == [three["id"]]
-    await office.press(office.priya, replies[2], "Deny")
+    await office.press(office.priya, replies[0], "Deny")
     for approval in (one, two, three):
         assert (await priya.decide(approval)).refusal == (409, "already_ended")
     assert "Too soon" in (await priya.settled(run))["answer"]
     assert len(office.slack.mail) == 1
-    assert "Approved — done" in replies[0].plain and "Too soon" in replies[1].plain and not replies.buttons
+    assert "✓ Done" in replies[0].plain and "Too soon" in replies[0].plain and not replies.buttons
 
     await office.dm(office.priya, email(body=long))
     [approval] = await watcher.all("approvals")
