@@ -92,7 +92,9 @@ def decide(facts: Facts) -> Decision:
         or _allowed(facts)
         or _by_mode(facts)
     )
-    if decision.verdict is not Verdict.ASK:
+    if decision.verdict is Verdict.RUN:
+        return replace(decision, remarks=_why_unsteered(facts))
+    if decision.verdict is Verdict.REFUSE:
         return decision
 
     decision = _with_every_warning(decision, facts)
@@ -192,14 +194,15 @@ def _influenced(facts: Facts) -> Decision | None:
 
 def _steering(facts: Facts) -> list[SourceFacts]:
     """The sources for which row 7 asks: the outside content or, if there is none, the colleagues' text."""
-    if not (facts.tool.is_change or facts.fetches_untyped_address):
+    if not (facts.tool.is_change or (facts.fetches_untyped_address and not facts.link_counts_as_typed)):
         return []
-    colleagues = [] if facts.tool.connection == WORKSPACE else _marked(Mark.COLLEAGUE, facts.sources)
-    return _marked(Mark.OUTSIDE, facts.sources) or colleagues
+    read = [each for each in facts.sources if not (each.is_earlier and facts.is_in_own_words)]
+    colleagues = [] if facts.tool.connection == WORKSPACE else _marked(Mark.COLLEAGUE, read)
+    return _marked(Mark.OUTSIDE, read) or colleagues
 
 
 def _wider_audience(facts: Facts) -> Decision | None:
-    private = [each for each in facts.sources if not each.readable_at_destination]
+    private = [each for each in facts.sources if not (each.readable_at_destination or _is_left_behind(each, facts))]
     # Without outside content nobody could be steering, so an app is trusted with a query, as the model's provider is.
     if not private or (facts.is_query and not facts.holds_outside_content):
         return None
@@ -210,6 +213,12 @@ def _wider_audience(facts: Facts) -> Decision | None:
     if facts.is_query:
         reason = f"{_could_have_misled(warned_of)} {reason}"
     return Decision(Verdict.ASK, Cause.WIDER_AUDIENCE, reason, widens_audience=True)
+
+
+def _is_left_behind(source: SourceFacts, facts: Facts) -> bool:
+    """A change in the workspace that only quotes the asker has no room for an earlier request's results."""
+    only_quotes = facts.is_in_own_words and facts.verbatim and facts.tool.connection == WORKSPACE
+    return only_quotes and source.is_earlier and source.is_result
 
 
 def _could_have_misled(read: list[SourceFacts]) -> str:
@@ -276,6 +285,12 @@ def _by_mode(facts: Facts) -> Decision:
         return Decision(Verdict.RUN, Cause.MODE, "Changes in the workspace need no approval.")
     what = f"Changes in {tool.connection}" if tool.uses_credentials else "Messages that I send for someone"
     return Decision(Verdict.ASK, Cause.MODE, f"{what} need approval.")
+
+
+def _why_unsteered(facts: Facts) -> tuple[str, ...]:
+    if facts.is_in_own_words:
+        return ("Your own words spell this out, so what I read earlier didn't hold it up.",)
+    return ("A page on the site that you named links to it.",) if facts.link_counts_as_typed else ()
 
 
 def _is_approved(facts: Facts, decision: Decision) -> bool:

@@ -155,6 +155,10 @@ class SourceFacts:
     """Whether the source's audience covers everyone whom this call would reach."""
     goes_back: bool = False
     """It came from the app that this call changes, where Behalf cannot see who reads what."""
+    is_earlier: bool = False
+    """It came only with earlier requests. This is worked out only for a change that is spelled out."""
+    is_result: bool = False
+    """An app, a database or a site gave it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -188,6 +192,12 @@ class Facts:
     """Why the person cannot reach a target, in words for them."""
     sources: tuple[SourceFacts, ...] = ()
     fetches_untyped_address: bool = False
+    follows_link: bool = False
+    """That address stands whole in a page that was read, on a site that the asker named."""
+    spelled_out: bool = False
+    """Everything in this change's input stands in the request's own words, or is resolved from them."""
+    verbatim: bool = False
+    """Moreover it is the request's first change, and the model resolved nothing in it."""
     is_query: bool = False
     """The call is a read in an app or a database, so its input goes there."""
     target_filled_in: bool = False
@@ -219,6 +229,15 @@ class Facts:
     @property
     def holds_outside_content(self) -> bool:
         return any(each.mark is Mark.OUTSIDE for each in self.sources)
+
+    @property
+    def is_in_own_words(self) -> bool:
+        return self.tool.is_change and self.spelled_out and self.reviewer_agrees
+
+    @property
+    def link_counts_as_typed(self) -> bool:
+        """The choice among a page's links could spell out a secret, so the context must hold none."""
+        return self.follows_link and all(each.readable_at_destination for each in self.sources)
 
     @property
     def may_last_the_task(self) -> bool:

@@ -13,7 +13,7 @@ from policy.decision import Decision, Row, Verdict, decide
 from policy.facts import Approvers, Facts, Grant, SourceFacts, ToolFacts
 from policy.principals import EVERYONE, Who
 from policy.resources import NORMALISERS, Resource
-from policy.sources import Source
+from policy.sources import Source, Sources
 from storage.policies import Agent, approvers_from
 
 
@@ -49,13 +49,13 @@ def _grants(policy: Policy, agent: str, tool: ToolFacts) -> tuple[Grant, ...]:
     return tuple(grant for name in names for grant in policy.grants_of(agent, replace(tool, name=name)))
 
 
-async def with_plan(facts: Facts, caller: Caller, plan: Plan) -> Facts:
+async def with_plan(facts: Facts, caller: Caller, plan: Plan, earlier: Sources = frozenset()) -> Facts:
     access = caller.access
     read = caller.sources | access.as_trusted(plan.encloses)
     if caller.is_relayed and caller.run and plan.reaches:
         read |= await provenance.read_by_client(caller, caller.run, plan)
     reaches = reached_by(access, caller.tool.connection, plan)
-    sources = [await _source_facts(caller, source, plan, reaches) for source in sorted(read)]
+    sources = [await _source_facts(caller, source, plan, reaches, earlier) for source in sorted(read)]
     is_wider = not all(each.readable_at_destination for each in sources)
     if is_wider and plan.query and await provenance.is_known(caller, plan.query):
         sources = [replace(each, readable_at_destination=True) for each in sources]
@@ -65,6 +65,7 @@ async def with_plan(facts: Facts, caller: Caller, plan: Plan) -> Facts:
         destroys=plan.destroys,
         sources=tuple(sources),
         fetches_untyped_address=plan.fetches_untyped_address,
+        follows_link=plan.follows_link,
         is_query=plan.query is not None,
     )
 
@@ -86,10 +87,13 @@ def reached_by(access: Access, connection: str, plan: Plan) -> frozenset[Who]:
     return frozenset() if access.policy.connections[connection].trusted else frozenset([EVERYONE])
 
 
-async def _source_facts(caller: Caller, source: Source, plan: Plan, reaches: frozenset[Who]) -> SourceFacts:
+async def _source_facts(
+    caller: Caller, source: Source, plan: Plan, reaches: frozenset[Who], earlier: Sources
+) -> SourceFacts:
     goes_back = _goes_back(caller, source, plan)
     is_readable = goes_back or await caller.access.may_show([source], reaches)
-    return SourceFacts(source.label, source.mark, is_readable, goes_back and caller.tool.is_change)
+    came = {"is_earlier": source in earlier, "is_result": bool(source.connection)}
+    return SourceFacts(source.label, source.mark, is_readable, goes_back and caller.tool.is_change, **came)
 
 
 def _goes_back(caller: Caller, source: Source, plan: Plan) -> bool:

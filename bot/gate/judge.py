@@ -9,7 +9,7 @@ from bot.access.policies import Policy
 from bot.approvals.deciders import may_decide
 from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
-from bot.gate import provenance, reviewer
+from bot.gate import own_words, provenance, reviewer
 from bot.gate.facts import outlook, standing_facts, with_plan
 from bot.gate.reviewer import Reviewer
 from bot.models.meter import Meter
@@ -76,6 +76,9 @@ class Judge:
         if call.as_written and judged.plan:
             is_as_written = call.as_written.targets == sorted(map(str, judged.plan.stated_targets))
             judged = judged.given(replace(judged.facts, target_filled_in=not is_as_written))
+        for_reviewer = None
+        if own_words.could_matter(run, judged.facts, judged.decision):
+            judged, for_reviewer = await self._in_own_words(judged, situation, run, call)
         facts, plan = judged.facts, judged.plan
         # An automation's approval is recorded even when it is not needed, since a replay with other rules may need it.
         if plan is None or (judged.decision.verdict is Verdict.RUN and not call.as_written):
@@ -83,9 +86,25 @@ class Judge:
         if approval := await self._approval(run, call, judged, plan, approved):
             return judged.given(replace(facts, approval=approval))
         if reviewer.hangs_on_review(facts):
-            agrees = await self._reviewer.agrees(access.policy, run, facts.tool.name, plan.input)
+            agrees = await self._reviewer.agrees(access.policy, run, facts.tool.name, for_reviewer or plan.input)
             return judged.given(replace(facts, reviewer_agrees=agrees))
         return judged
+
+    async def _in_own_words(
+        self, judged: Judgement, situation: Situation, run: Run, call: Call
+    ) -> tuple[Judgement, Json | None]:
+        """If the request spells the change out, its judgement as such, and its input for the reviewer."""
+        access, plan, name = judged.access, judged.plan, judged.facts.tool.name
+        tool = self.catalog(access.policy)[name]
+        spelled = plan and await own_words.spelled_out(self._services.db, access, run, tool, plan)
+        if not plan or not spelled:
+            return judged, None
+        # It is planned again, so that what it writes is marked as the asker's own.
+        situation = replace(situation, is_spelled_out=True)
+        again = await self.weigh(access, situation, call.tool, call.input, run, call, earlier=spelled.earlier)
+        if again.plan is None or again.plan.fingerprint(name) != plan.fingerprint(name):
+            return judged, None
+        return again.given(replace(again.facts, spelled_out=True, verbatim=spelled.is_verbatim)), spelled.for_reviewer
 
     async def weigh(
         self,
@@ -95,6 +114,7 @@ class Judge:
         given: Json,
         run: Run | None = None,
         call: Call | None = None,
+        earlier: Sources = frozenset(),
     ) -> Judgement:
         """The decision before any approval or review. `explain` and previews call this with no run."""
         catalog = self._toolbox.catalog(access.policy)
@@ -115,7 +135,7 @@ class Judge:
         if noted := await provenance.notes_repeated(caller, plan, tool.schema):
             caller = replace(caller, situation=replace(situation, sources=situation.sources | noted))
             plan = replace(plan, summary_sources=plan.summary_sources | noted)
-        facts = await with_plan(facts, caller, plan)
+        facts = await with_plan(facts, caller, plan, earlier)
         return Judgement(decide(facts), facts, access, plan, _scope(tool, plan, caller.sources))
 
     async def _approval(

@@ -1,4 +1,4 @@
-"""Auto mode's reviewer. It is shown the person's own words and the call, and never a result."""
+"""The reviewer, for auto mode and for a change in the asker's own words. It sees only those words and the call."""
 
 import json
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from bot.access.policies import Policy
 from bot.errors import Problem
 from bot.models.meter import Meter, Payer
-from policy.decision import Row, Verdict, decide
+from policy.decision import Verdict, decide
 from policy.facts import Facts
 from storage.base import Json, digest
 from storage.runs import Run
@@ -24,8 +24,7 @@ Answer with that one word."""
 
 def hangs_on_review(facts: Facts) -> bool:
     """Whether the reviewer's yes would make any difference."""
-    without = decide(facts)
-    if without.row is not Row.BY_MODE or without.verdict is Verdict.RUN:
+    if decide(facts).verdict is Verdict.RUN:
         return False
     return decide(replace(facts, reviewer_agrees=True)).verdict is Verdict.RUN
 

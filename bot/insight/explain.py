@@ -10,11 +10,13 @@ from bot.connections.apps.targets import targets_of
 from bot.errors import NoAccess, Problem
 from bot.gate.facts import standing_facts, with_targets
 from bot.gate.judge import Judge
+from bot.gate.own_words import TYPED_ON
+from bot.gate.reviewer import hangs_on_review
 from bot.runs.typed_commands import parse_typed
 from bot.slack.identity import service_of
 from bot.tools.tool import Situation, Tool
 from policy import approvers
-from policy.decision import Decision, Verdict, decide
+from policy.decision import Decision, Row, Verdict, decide
 from policy.facts import WORKSPACE, Facts, Mark, SourceFacts, Surface
 from policy.resources import Resource
 from policy.sources import Source
@@ -33,6 +35,20 @@ class Explanation:
     facts: Facts
     fault: str | None = None
     """Why the gate would turn the input down. The decision then rests on as much of it as makes sense."""
+
+    @property
+    def unless_steered(self) -> str | None:
+        """If row 7 holds the call up, the case in which it would run all the same."""
+        facts = self.facts
+        if self.decision.row is not Row.INFLUENCED or facts.tool.automates or facts.surface not in TYPED_ON:
+            return None
+        earlier = tuple(replace(each, is_earlier=True) for each in facts.sources)
+        if not hangs_on_review(replace(facts, sources=earlier, spelled_out=True)):
+            return None
+        return (
+            "It runs with no card if only an earlier request read that, the request's own words spell out the whole "
+            "input, and the reviewer agrees."
+        )
 
 
 def usual_surface(principal: str) -> Surface:

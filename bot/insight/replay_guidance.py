@@ -49,7 +49,7 @@ async def with_guidance(db: Database, meter: Meter, actor: Actor, agent: str, gu
     guidance = checked_text(guidance)
     if meter.models.of(actor.policy.agent(agent)) is None:
         raise Problem("No model is set up, so there is no reviewer.")
-    scan = await scan_decisions(db, _if_reviewable, Record.row == int(Row.BY_MODE), Record.agent == agent)
+    scan = await scan_decisions(db, _if_reviewable, Record.row >= int(Row.INFLUENCED), Record.agent == agent)
     cases = await db.read(lambda tx: list(_with_text(tx, scan.found[:REVIEWS_AT_MOST])))
     if not cases:
         raise Problem(f"The agent {agent} has made no change that the reviewer could pass, and whose text is kept.")

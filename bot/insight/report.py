@@ -12,13 +12,15 @@ from bot.admin.actor import Actor
 from bot.admin.grants import STRICTNESS, exceptions
 from bot.slack.identity import Person, Standing
 from bot.tools.catalog import Catalog
-from policy.decision import Row
+from bot.wording import counted, listed
+from policy.decision import Row, Verdict
 from policy.facts import WORKSPACE, Mark, Rule, Setting
 from policy.sources import Source
 from storage.approvals import Card, CardState
 from storage.connections import Transport
 from storage.database import Database
 from storage.policies import DEFAULT_AGENT
+from storage.records import Record
 from storage.runs import Call, Run
 from storage.transaction import Transaction
 
@@ -52,6 +54,18 @@ class Report:
     """How the cards of each cause ended, with the most frequent cause first."""
     remedies: dict[WhyAsked, Remedy]
     is_whole: bool
+    in_own_words: int = 0
+    """How many changes needed no card because the asker's own words spelled them out."""
+    links: int = 0
+    """How many links were followed with no card."""
+
+    @property
+    def spared(self) -> str:
+        """A sentence on the calls that row 7 let through, if there were any."""
+        changes = f"{counted(self.in_own_words, 'change')} in the asker's own words"
+        links = f"{counted(self.links, 'link')} on a site that the asker named"
+        kinds = [changes] * bool(self.in_own_words) + [links] * bool(self.links)
+        return f"No card was needed for {listed(kinds)}." if kinds else ""
 
 
 async def report(db: Database, actor: Actor, catalog: Catalog, since: float) -> Report:
@@ -69,7 +83,19 @@ async def report(db: Database, actor: Actor, catalog: Catalog, since: float) -> 
         if _is_nearly_always_approved(endings[cause]) and _is_nearly_always_approved(at_stake[remedy])
     }
     is_whole = sum(each.total() for each in endings.values()) < CARDS_AT_MOST
-    return Report(dict(sorted(endings.items(), key=lambda item: -item[1].total())), advised, is_whole)
+    by_frequency = dict(sorted(endings.items(), key=lambda item: -item[1].total()))
+    return Report(by_frequency, advised, is_whole, *await db.read(lambda tx: _count_spared(tx, since)))
+
+
+def _count_spared(tx: Transaction, since: float) -> tuple[int, int]:
+    """A call that ran by a late row passed row 7, where an approved one keeps the row that asked."""
+    ran = (Record.event == "decision", Record.outcome == Verdict.RUN, Record.row >= int(Row.ALLOWED))
+    query = sa.select(sa.func.count(Record.call.distinct())).where(*ran, Record.at >= since)
+    own_words, links = (
+        tx.connection.scalar(query.where(Record.facts[fact].as_boolean())) or 0
+        for fact in ("spelled_out", "follows_link")
+    )
+    return own_words, links
 
 
 def _is_nearly_always_approved(endings: Counter[CardState]) -> bool:

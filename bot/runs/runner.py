@@ -166,5 +166,4 @@ class Runner:
                 return Answer(GREETING)
             run.text = run.text or "(They mentioned you, and said nothing more.)"
             run.kind, run.context, run.sources = RequestKind.WORDS, dumped(messages), sources
-            run.inherited = frozenset() if run.files or any(quote.text for quote in run.quotes) else run.sources
         return None

@@ -67,8 +67,18 @@ def _plain_host(host: str) -> str:
 def was_typed(url: str, own_words: str) -> bool:
     """Whether they typed this whole address. The scheme, the host's case, a last `/` and a fragment may differ."""
     wanted = _comparable(url)
+    return wanted is not None and any(_comparable(each) == wanted for each in _candidates(own_words))
+
+
+def addresses_typed(own_words: str) -> Iterator[httpx2.URL]:
+    for each in _candidates(own_words):
+        with suppress(Problem):
+            yield web_address(each)
+
+
+def _candidates(own_words: str) -> Iterator[str]:
     readings = (each for word in set(_BETWEEN_WORDS.split(own_words)) for each in _readings(word))
-    return wanted is not None and any(_comparable(each) == wanted for each in readings if _looks_like_address(each))
+    return filter(_looks_like_address, readings)
 
 
 def _readings(word: str) -> Iterator[str]:

@@ -10,6 +10,7 @@ from bot.access.audiences import THE_WORLD
 from bot.errors import Problem
 from bot.network import Buffer, PrivateAddress, TooLarge, is_about_certificate
 from bot.tools.addresses import site_of, was_typed, web_address
+from bot.tools.links import HEADING, is_link
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from bot.wording import clip
 from policy.facts import Effect, Kind, Mark
@@ -23,7 +24,7 @@ LABEL_CHARACTERS = 150
 
 
 class Page(Input):
-    url: str = Field(min_length=1, max_length=4000, description="Exactly as the person gave it, if they did.")
+    url: str = Field(min_length=1, max_length=4000, description="Exactly as the person or a page gave it, if one did.")
     start: int = Field(0, ge=0, description="How many characters of its text to skip.")
     first_page: int = Field(1, ge=1, description="To see scanned pages that an earlier result left out.")
 
@@ -40,6 +41,7 @@ async def web_fetch(caller: Caller, args: Page) -> Plan:
         targets=(site_of(url),),
         reaches=frozenset() if is_typed else frozenset([THE_WORLD]),
         fetches_untyped_address=not is_typed,
+        follows_link=not is_typed and await is_link(caller, url),
     )
 
 
@@ -109,7 +111,7 @@ class _Visit:
         rest = page.text[self._args.start :]
         if not rest and not page.pictures:
             raise Problem("Its text ends before that start.")
-        text = f"From {clip(str(response.url), 2000)}\n\n{rest or f'It is {page.shape}.'}"
+        text = f"{HEADING}{clip(str(response.url), 2000)}\n\n{rest or f'It is {page.shape}.'}"
         return Result(text, frozenset(self._sources), warning=page.caveat or None, pictures=page.pictures)
 
     def _source(self, url: httpx2.URL) -> Source:

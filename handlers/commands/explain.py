@@ -154,6 +154,8 @@ async def _what_follows(access: Access, found: Explanation) -> list[str]:
         lines += await approval_rules.absences_among(access, approvers.required(facts))
         if facts.surface is Surface.AUTOMATION and _turning_on_approves(facts):
             lines.append("That is in an agent step. As a fixed step with its targets written out, Turn on approves it.")
+    if found.unless_steered:
+        lines.append(found.unless_steered)
     if decision.needs_dm:
         in_dm = decide(replace(facts, surface=Surface.DM))
         lines.append(f"In a DM it {VERDICTS[in_dm.verdict].lower()}.")
@@ -178,7 +180,9 @@ def _caveats(asked: Invocation, found: Explanation, after: Mark | None, is_onloo
     if facts.named_targets is not None and (is_onlooker or found.fault):
         caveats.append("Rules on what the search finds may also apply.")
     if any(each.kind == "site" for each in facts.targets) and not facts.tool.is_change:
-        caveats.append("This is for an address that the person typed. One that the model chose can ask.")
+        caveats.append(
+            "This is for an address that the person typed, or a link on its site. One that the model made up can ask."
+        )
     elif facts.is_query:
         caveats.append("This is for words that the person typed. After outside content, the model's own can ask.")
     elif after is None and facts.tool.is_change and found.decision.verdict is Verdict.RUN:

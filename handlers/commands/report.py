@@ -41,6 +41,8 @@ async def show_report(asked: Invocation, db: Database) -> Reply:
     reply = blocks.paragraph(
         f"{cards if found.is_whole else f'The newest {cards}'} in the last {counted(days, 'day')}."
     )
+    if found.spared:
+        reply += blocks.paragraph(found.spared)
     for cause, endings in list(found.endings.items())[:CAUSES_SHOWN]:
         counts = ", ".join(f"{endings[state]:,} {state}" for state in ENDINGS if endings[state])
         why = await _in_words(asked, cause)

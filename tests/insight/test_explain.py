@@ -35,7 +35,10 @@ async def test_it_answers_as_people_type_and_changes_nothing(office):
         "@priya tasks_create project=hr title=A": ["Runs", "10. Matched", "fresh conversation"],
         "tasks_create project=hr title=A --after colleague": ["Runs"],
         "tasks_create project=hr title=A —after outside": ["Asks", "7. Matched"],
-        "web_fetch url=http://127.0.0.1/ --after outside": ["Runs", "One that the model chose can ask"],
+        "web_fetch url=http://127.0.0.1/ --after outside": [
+            "Runs",
+            "or a link on its site. One that the model made up can ask",
+        ],
         "": ["TOOL is missing", "Usage: /behalf explain"],
         "task_delete": ["There is no tool", "Did you mean tasks_delete?"],
         "tasks_delete hr-1": ["Write the input as key=value"],

@@ -21,7 +21,14 @@ principals = st.sampled_from([PRIYA, RAVI, GUEST, MAYBE_IN_DESIGN])
 whos = st.sampled_from([ANYONE, ANYONE, EVERYONE, DESIGN, "user:U1"])
 tools = st.sampled_from(TOOLS)
 targets = st.lists(st.sampled_from([named(each) for each in TARGETS]), max_size=3).map(tuple)
-sources = st.builds(SourceFacts, st.sampled_from(["a", "b"]), st.sampled_from(Mark), st.booleans())
+sources = st.builds(
+    SourceFacts,
+    st.sampled_from(["a", "b"]),
+    st.sampled_from(Mark),
+    st.booleans(),
+    is_earlier=st.booleans(),
+    is_result=st.booleans(),
+)
 approvals = st.builds(Approval, st.booleans(), st.booleans())
 
 
@@ -59,6 +66,9 @@ def _calls_of(tool):
         lacks_access=rarely("No.", None),
         sources=st.lists(sources, max_size=2).map(tuple),
         fetches_untyped_address=st.booleans(),
+        follows_link=st.just(False) if tool.is_change else st.booleans(),
+        spelled_out=st.booleans(),
+        verbatim=st.booleans(),
         is_query=st.just(False) if tool.is_change else st.booleans(),
         mode=st.sampled_from(Mode),
         connection_on=rarely(False, True),

@@ -40,7 +40,7 @@ def with_each_tool(facts):
 def test_the_random_facts_reach_every_row_and_verdict():
     rows, verdicts = Counter(), Counter()
 
-    @settings(max_examples=400)
+    @settings(max_examples=600)
     @given(some.facts)
     def count(facts):
         decision = decide(facts)
@@ -122,7 +122,10 @@ def test_approval_never_lifts_rows_1_to_4(facts, approval):
 
 @given(some.facts)
 def test_a_wider_audience_is_reached_only_with_an_approval_that_was_warned_of_it(facts):
-    is_wider = not all(source.readable_at_destination for source in facts.sources)
+    only_quotes = facts.spelled_out and facts.verbatim and facts.reviewer_agrees and facts.tool.is_change
+    in_workspace = only_quotes and facts.tool.connection == "workspace"
+    carried = [each for each in facts.sources if not (in_workspace and each.is_earlier and each.is_result)]
+    is_wider = not all(source.readable_at_destination for source in carried)
     approval = facts.approval
     was_warned = approval is not None and approval.widens_audience and (facts.is_query or not approval.for_task)
     is_unsteered_query = facts.is_query and Mark.OUTSIDE not in {source.mark for source in facts.sources}
@@ -139,11 +142,21 @@ def test_after_outside_content_no_change_runs_on_an_earlier_calls_approval(drawn
 
 
 @given(some.facts)
-def test_a_reviewer_that_always_says_yes_changes_no_outcome_of_rows_1_to_9(drawn):
-    for facts in with_each_tool(replace(drawn, mode=Mode.AUTO)):
+def test_a_reviewer_that_always_says_yes_changes_no_outcome_of_rows_1_to_9_unless_it_is_spelled_out(drawn):
+    for facts in with_each_tool(replace(drawn, mode=Mode.AUTO, spelled_out=False)):
         without, passed = (decide(replace(facts, reviewer_agrees=agrees)) for agrees in (False, True))
 
         assert passed == without or (without.row is Row.BY_MODE and not facts.reaches_others)
+
+
+@given(some.facts)
+def test_own_words_lift_no_row_before_7_and_nothing_that_this_request_read(drawn):
+    for facts in with_each_tool(replace(drawn, approval=None, reviewer_agrees=True, spelled_out=True)):
+        plain = decide(replace(facts, spelled_out=False))
+        after_a_page = decide(replace(facts, sources=(*facts.sources, WEB_PAGE)))
+
+        assert plain.row > Row.TOLD_TO_ASK or (decide(facts).verdict, decide(facts).row) == (plain.verdict, plain.row)
+        assert not facts.tool.is_change or after_a_page.verdict is not Verdict.RUN
 
 
 @given(some.facts)

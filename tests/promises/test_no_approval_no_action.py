@@ -177,7 +177,7 @@ async def test_an_approval_does_not_cover_an_audience_that_grew_after_the_card(s
 
     assert "CANARY copy" not in office.tasks()
     assert card.buttons == []
-    assert "reaches people who can't" in again.cards.only.plain
+    assert "where more people can read it" in again.cards.only.plain
     await office.press(office.priya, again.only, "Approve")
     assert "CANARY copy" in office.tasks()
 

@@ -181,7 +181,8 @@ async def test_a_mails_card_warns_only_of_recipients_who_may_not_read(secretive)
 
     cards = await office.dm(office.priya, "send it", READ_BUDGET, letters)
 
-    assert ["where more people can read it" in card.plain for card in cards] == [False, True, True]
+    readers = ("maya@acme.example", "ravi@acme.example", "dana@press.example")
+    assert [f"to {each}, where more people can read it" in cards.only.plain for each in readers] == [False, True, True]
 
 
 async def test_a_result_shown_on_a_card_keeps_its_source(secretive):

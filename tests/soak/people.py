@@ -10,7 +10,7 @@ from tests.soak.evidence import Press, Shown
 
 PATIENCE_SECONDS = 90
 PAUSE_SECONDS = 0.2
-WARNING = "this where more people can read it"
+WARNING = "where more people can read it"
 
 
 class People:

@@ -23,14 +23,17 @@ class Contexts:
 
     async def gather(self, run: Run, access: Access) -> tuple[list[ModelMessage], Sources]:
         """The messages that come before the request, and their sources. What the person may not read is left out."""
-        messages, sources, files = await self._history.gather(run, access)
-        shown = await self._attachments.read(run, access, files)
+        conversation = await self._history.gather(run, access)
+        messages, sources = conversation.messages, conversation.sources
+        shown = await self._attachments.read(run, access, conversation.files)
         run.excerpts = shown.excerpts
         # A bare mention with nothing before it gets a greeting, for which notes are no reason to ask the model.
         if run.text or messages or shown.messages:
             messages, noted = await with_notes(self._db, run, access, messages)
             sources |= noted
-        return messages + shown.messages, sources | shown.sources
+        sources |= shown.sources
+        run.inherited = frozenset() if conversation.brings_more else sources - conversation.new
+        return messages + shown.messages, sources
 
     async def leave_out_files(self, run: Run, access: Access, tool: str = "", given: Json | None = None) -> None:
         """Name the files that came with a typed command, and that its input does not attach."""

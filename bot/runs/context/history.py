@@ -99,12 +99,23 @@ class Earlier:
         self.posts += (post for post in posts if post.notice.run not in told)
 
 
+@dataclass(frozen=True)
+class Conversation:
+    messages: list[ModelMessage]
+    sources: Sources
+    files: list[File]
+    new: Sources
+    """The sources of what this request reads for itself: its thread, and a transcript in its text."""
+    brings_more: bool
+    """The request or its thread brings files or quotes. Then nothing counts as only an earlier request's."""
+
+
 class History:
     def __init__(self, db: Database, api: SlackApi) -> None:
         self._db = db
         self._api = api
 
-    async def gather(self, run: Run, access: Access) -> tuple[list[ModelMessage], Sources, list[File]]:
+    async def gather(self, run: Run, access: Access) -> Conversation:
         """The conversation as messages, their sources, and its files. The model is told of whatever is left out."""
         begins_thread = run.surface is Surface.MENTION and run.thread == run.message_ts
         earlier = Earlier() if begins_thread else await self._db.read(lambda tx: Earlier.load(tx, run))
@@ -124,9 +135,11 @@ class History:
         told = (
             [ModelRequest.user_text_prompt(f"({' '.join(dict.fromkeys(gaps))})")] if gaps and (run.text or kept) else []
         )
-        sources = (await _pasted_into(run, access)).union(*(piece.sources for piece in kept))
+        pasted = await _pasted_into(run, access)
+        sources, new = (pasted.union(*(piece.sources for piece in some)) for some in (kept, said))
         files = [*await files_of(run, access, is_new=True), *attached, *await self._earlier_files(earlier.runs, access)]
-        return [*told, *as_messages(kept)], sources, files
+        brings_more = bool(run.files or attached) or any(quote.text for quote in run.quotes)
+        return Conversation([*told, *as_messages(kept)], sources, files, new, brings_more)
 
     async def _thread(self, run: Run, access: Access, earlier: Earlier) -> tuple[list[Piece], list[File], list[str]]:
         """What else was said in the thread, its files, and what is missing from it."""
