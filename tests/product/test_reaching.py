@@ -124,7 +124,7 @@ async def test_copies_and_files_are_on_the_card_under_the_rules_and_pinned(maili
         "gone@press.example (hidden from",
         ".zip (5 bytes)",
         "outside content",
-        "#leadership in an email to",
+        "in #leadership), which could have misled me. This could put that text in an email to",
     ):
         assert words in card.plain
 

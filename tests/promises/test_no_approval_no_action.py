@@ -12,7 +12,7 @@ async def test_mail_leaves_only_on_approve_and_names_the_asker(mailing):
     card = (await office.dm(office.priya, "write to Dana", mail(), "It's sent.")).only
     assert "Run this action?" in card.plain
     assert "Sending email always needs approval" in card.plain
-    assert card.buttons == ["Approve", "Deny", "Deny with note"]
+    assert card.buttons == ["Approve", "Deny", "Deny with note", "Edit"]
     assert office.slack.mail == []
 
     answer = await office.press(office.priya, card, "Approve")
@@ -85,9 +85,9 @@ async def test_the_card_shows_what_will_run_and_not_what_was_written(mailing):
 
     card = (await office.dm(office.priya, "go", written)).only
 
-    assert "to: dana@xn--cme-5cd.example" in card.plain
-    assert "subject: Hi Bcc: spy@evil.example" in card.plain
-    assert "assignee: Ravi Patel (@ravi)" in card.plain
+    assert "To: dana@xn--cme-5cd.example" in card.plain
+    assert "Subject: Hi Bcc: spy@evil.example" in card.plain
+    assert "Assignee: Ravi Patel (@ravi)" in card.plain
     await office.press(office.priya, card, "Approve all")
     (sent,) = office.slack.mail
     assert sent.recipients == ["dana@xn--cme-5cd.example"]
@@ -144,7 +144,7 @@ async def test_other_messages_leave_a_card_waiting_and_yes_only_points_to_it(mai
     assert (await office.dm(office.priya, "what else?", "Nothing.")).text == "Nothing."
 
     assert "waiting for the person" in office.model.prompts[-1].text
-    assert card.buttons == ["Approve", "Deny", "Deny with note"]
+    assert card.buttons == ["Approve", "Deny", "Deny with note", "Edit"]
     assert office.slack.mail == []
 
 
@@ -159,8 +159,8 @@ async def test_a_new_draft_withdraws_the_old_card_and_leaves_others(mailing):
     assert "Withdrawn — not run" in old.plain
     assert (old.buttons, other.buttons, new.buttons) == (
         [],
-        ["Approve", "Deny", "Deny with note"],
-        ["Approve", "Deny", "Deny with note"],
+        ["Approve", "Deny", "Deny with note", "Edit"],
+        ["Approve", "Deny", "Deny with note", "Edit"],
     )
 
 
