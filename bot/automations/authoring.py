@@ -1,6 +1,7 @@
 """Writing an automation, turning it on and off, and deleting it. Only its author's own click turns it on."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from bot.access.access import Access
 from bot.admin.actor import Actor, Edit
@@ -9,6 +10,7 @@ from bot.automations.checking import Checked, Checker
 from bot.automations.failures import Failures
 from bot.automations.preview import preview
 from bot.automations.program import Program
+from bot.automations.sentences import Sentences
 from bot.errors import NoAccess, Problem
 from bot.runs.buttons.offers import Change, offer_button
 from bot.runs.stop import Stopping
@@ -25,6 +27,7 @@ from storage.notices import Offer, OfferKind
 from storage.runs import OPEN_STATUSES, Run
 from storage.transaction import Transaction
 
+SHOW_PROGRAM = "program"
 PER_AUTHOR = 100
 A_DRAFT = ToolFacts("automations_draft", WORKSPACE, Kind.WRITE)
 
@@ -37,11 +40,17 @@ class Authoring:
         self._checker = checker
         self._stopping = stopping
 
-    async def draft(self, author: Access, program: Program, read: Sources = frozenset()) -> Edit:
-        """Saves an automation turned off, and sends its author the preview. `read` is what a model wrote it from."""
+    async def draft(
+        self, author: Access, program: Program, read: Sources = frozenset(), *, replacing: str = ""
+    ) -> Edit:
+        """Saves an automation turned off, and sends its author the preview.
+
+        `read` is what a model wrote it from. `replacing` is the colleague whose automation an admin means to replace.
+        """
         checked = await self._checker.check(author, program)
         name, me = program.name, author.person
         show = await self._preview_sender(author, checked, read)
+        theirs = await self._as_its_author_reads(author.policy.automations.get(name)) if replacing else None
 
         def change(tx: Transaction) -> str:
             # A slash command or a form does not pass the gate, so the rule is checked here too.
@@ -52,7 +61,7 @@ class Authoring:
                 if len(tx.all(Automation, Automation.author == me.id)) >= PER_AUTHOR:
                     raise Problem(f"You have {PER_AUTHOR} automations, which is the limit. Delete one first.")
                 tx.insert(Automation(name=name, author=me.id, program=checked.program.stored()))
-            elif earlier.author != me.id and not me.is_admin:
+            elif earlier.author != me.id and not (me.is_admin and earlier.author == replacing):
                 raise Problem(f"The name {name} is taken. Choose another.")
             else:
                 self.turn_off(tx, earlier, "")
@@ -63,7 +72,9 @@ class Authoring:
                 if earlier.author != me.id:
                     # The admin may have reused the name by accident, and no other copy of the program is kept.
                     news = f"{me} has edited your automation {name}. It is off, and is now theirs. Yours was:"
-                    was = blocks.preformatted(blocks.revealed(Program(**earlier.program).as_yaml()).rstrip())
+                    is_current = theirs is not None and theirs[0] == earlier.program
+                    written = theirs[1] if theirs and is_current else Program(**earlier.program).as_yaml()
+                    was = blocks.preformatted(blocks.revealed(written).rstrip())
                     content = [*blocks.paragraph(news), *was]
                     self._outbox.post(tx, Address(earlier.author), content, sources=_stored_program(earlier))
             show(tx)
@@ -133,6 +144,14 @@ class Authoring:
             for run in tx.all(Run, Run.id.in_(firing.runs), Run.status.in_(OPEN_STATUSES)):
                 self._stopping.stop_run(tx, run)
 
+    async def _as_its_author_reads(self, automation: Automation | None) -> tuple[Json, str] | None:
+        """Its program as it is stored, and as YAML with channels' names."""
+        with suppress(NoAccess):
+            if automation:
+                words = Sentences(Actor.of(await self._people.access(automation.author)))
+                return automation.program, await words.yaml(Program(**automation.program))
+        return None
+
     async def _preview_sender(self, author: Access, checked: Checked, read: Sources) -> Callable[[Transaction], None]:
         """Returns a function that posts the preview, with Turn on for the version stored at that time."""
         name, content, approved = checked.program.name, await preview(author, checked), checked.approved.model_dump()
@@ -141,9 +160,10 @@ class Authoring:
             about = {"name": name, "version": tx.one(Automation, name).version, "approved": approved}
             offer = Offer(kind=OfferKind.TURN_ON, person=author.person.id, about=about)
             note = blocks.small_print(
-                "Turning on approves its fixed steps as written, and these flows. Any edit turns it off."
+                "Turning on approves the fixed steps as shown, and what they pass on. Any edit turns it off."
             )
-            whole = [blocks.header(f"Turn on {name}?"), *content, note, *blocks.actions(offer_button(offer))]
+            buttons = blocks.actions(offer_button(offer), blocks.button("Show the program", SHOW_PROGRAM, name))
+            whole = [blocks.header(f"Turn on {name}?"), *content, note, *buttons]
             self._outbox.post(tx, Address(author.person.id), whole, sources=read, offers=[offer])
 
         return show
@@ -155,6 +175,12 @@ def visible(actor: Actor, name: str) -> Automation:
     if name not in known:
         raise NoAccess(f"There is no automation “{clip(name, 60)}” of yours.{did_you_mean(name, known)}")
     return known[name]
+
+
+def colleague_with(author: Access, name: str) -> str:
+    """The colleague whose automation an admin would replace by saving one of this name, if there is one."""
+    earlier = author.policy.automations.get(name)
+    return earlier.author if earlier and author.person.is_admin and earlier.author != author.person.id else ""
 
 
 def _stored_program(automation: Automation) -> Sources:

@@ -1,6 +1,6 @@
 """Takes every step through the gate's judge, and works out what turning the automation on would approve."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bot.access.access import ANY_READ, Access, People
 from bot.access.readers import Readers, readers_in
@@ -43,6 +43,9 @@ class CheckedStep:
     targets: list[str] | None = None
     """It is `None` if the trigger or an earlier step fills them in."""
     pinned: str = ""
+    in_app: bool = False
+    shown: dict[str, str] = field(default_factory=dict)
+    """What a card would show in place of its fields."""
 
 
 @dataclass(frozen=True)
@@ -155,6 +158,8 @@ class Checker:
             approvers=required,
             targets=targets,
             pinned=plan.pinned if plan else "",
+            in_app=tool.in_app,
+            shown=plan.shown if plan else {},
         )
         return checked, flows.read_by(tool.facts, connection, plan) if plan else None
 

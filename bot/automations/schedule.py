@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import islice
 
@@ -11,6 +12,7 @@ from apscheduler.triggers.cron import CronTrigger
 EXAMPLE = 'Write minute, hour, day, month and weekday, such as "0 9 * * mon-fri" for weekdays at 9.'
 WEEKDAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 SHORTHANDS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * sun", "@monthly": "0 0 1 * *"}
+WORKDAYS = (0, 1, 2, 3, 4)
 LONGEST_SHIFT = timedelta(hours=2)
 
 _WEEKDAY_RANGE = re.compile(r"(\*|[0-7]|[a-z]{3})(?:-([0-7]|[a-z]{3}))?(?:/([1-7]))?")
@@ -19,6 +21,23 @@ _WEEKDAY_RANGE = re.compile(r"(\*|[0-7]|[a-z]{3})(?:-([0-7]|[a-z]{3}))?(?:/([1-7
 def now() -> float:
     """The one clock that schedules go by."""
     return time.time()
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The values that each field of a schedule matches, in rising order."""
+
+    minutes: tuple[int, ...]
+    hours: tuple[int, ...]
+    days: tuple[int, ...]
+    on_last_day: bool
+    months: tuple[int, ...]
+    weekdays: tuple[int, ...]
+    """Monday is 0."""
+
+    @property
+    def is_every_day(self) -> bool:
+        return (len(self.days), len(self.months), len(self.weekdays)) == (31, 12, 7)
 
 
 class Schedule:
@@ -38,6 +57,20 @@ class Schedule:
         if not self._ever_comes():
             raise ValueError(f"That day never comes. {EXAMPLE}")
         self._is_hourly = hour == "*"
+        self._fields = (minute, hour, day, month, weekday)
+
+    def parts(self) -> Parts:
+        minute, hour, day, month, weekday = self._fields
+        days, weekdays = day.split(","), _weekdays(weekday).split(",")
+        dated = ",".join(each for each in days if not each.startswith("last"))
+        return Parts(
+            minutes=_matched("minute", minute, range(60)),
+            hours=_matched("hour", hour, range(24)),
+            days=_matched("day", dated, range(1, 32)) if dated else (),
+            on_last_day=dated != day,
+            months=_matched("month", month, range(1, 13)),
+            weekdays=tuple(sorted({(WEEKDAYS.index(each) - 1) % 7 for each in weekdays})),
+        )
 
     def next_times(self, after: float, zone: tzinfo, count: int = 1) -> list[float]:
         times = [after]
@@ -72,6 +105,15 @@ class Schedule:
         comes = any(islice(self._local_times(datetime(2028, 1, 1, tzinfo=UTC)), 1))
         self._trigger.end_date = None
         return comes
+
+
+def _matched(name: str, expression: str, values: range) -> tuple[int, ...]:
+    """APScheduler is asked about each value, so that a field is read exactly as it is when the schedule runs."""
+    field = next(each for each in CronTrigger(timezone=UTC, **{name: expression}).fields if each.name == name)
+    january = {"year": 2028, "month": 1, "day": 1}
+    return tuple(
+        each for each in values if field.get_next_value(datetime(**january | {name: each}, tzinfo=UTC)) == each
+    )
 
 
 def _weekdays(field: str) -> str:

@@ -5,9 +5,10 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from bot.admin.actor import Actor
-from bot.automations.authoring import Authoring, visible
-from bot.automations.program import PROGRAM_CHARACTERS, trigger_of
+from bot.automations.authoring import Authoring, colleague_with, visible
+from bot.automations.program import PROGRAM_CHARACTERS
 from bot.automations.reading import as_text, read_program
+from bot.automations.sentences import Sentences
 from bot.automations.triggers import Triggers
 from bot.errors import NoAccess
 from bot.slack.names import name_of
@@ -53,14 +54,18 @@ def automation_tools(authoring: Authoring, triggers: Triggers) -> list[Tool]:
         For "remind me", even every week, use reminders_set.
         """
         program = read_program(args.program)
-        save = await authoring.draft(caller.access, program, caller.possible_sources)
+        colleague = colleague_with(caller.access, program.name)
+        save = await authoring.draft(caller.access, program, caller.possible_sources, replacing=colleague)
+        whose = await name_of(caller.access.directory, principals.user(colleague)) if colleague else ""
         return Plan(
-            f"Save the automation {program.name}, turned off",
+            f"Save the automation {program.name}, turned off{f', in place of the one by {whose}' if whose else ''}",
             Local(lambda tx: Result(save(tx))),
             {"program": program.as_yaml()},
             targets=(resource("automation", program.name),),
             # Admins can read every program, and a model could write into one whatever it has read.
             reaches=caller.access.alone | {principals.ADMINS},
+            pinned=colleague,
+            destroys="It replaces a colleague's automation." if colleague else "",
         )
 
     @tool(WORKSPACE, Kind.WRITE, reaches_others=True, automates=True)
@@ -101,15 +106,14 @@ def automation_tools(authoring: Authoring, triggers: Triggers) -> list[Tool]:
 async def automations_list(caller: Caller, args: Input) -> Plan:
     """List the person's automations or, for an admin, everyone's."""
     actor = Actor.of(caller.access)
-    lines = [await _line(caller, automation) for automation in actor.automations]
+    words = Sentences(actor, quotes=False)
+    lines = [await _line(caller, words, automation) for automation in actor.automations]
     mark = Mark.COLLEAGUE if any(each.author != actor.id for each in actor.automations) else Mark.NONE
     sources = frozenset([Source("dm", actor.id, "your list of automations", mark)])
     return Plan("List automations", ready(Result("\n".join(lines) or "There are no automations.", sources)), {})
 
 
-async def _line(caller: Caller, automation: Automation) -> str:
-    """A program and the reason for a failure can quote anything, and have no sources, so they are left out."""
+async def _line(caller: Caller, words: Sentences, automation: Automation) -> str:
+    """A program's text and the reason for a failure can quote anything, and have no sources, so they are left out."""
     author = await name_of(caller.access.directory, principals.user(automation.author))
-    cron = trigger_of(automation).schedule
-    when = f"on the schedule “{cron}”" if cron else f"started by {automation.trigger_kind or 'hand'}"
-    return f"• {automation.name}: {'on' if automation.is_on else 'off'}, {when}, by {author}"
+    return f"• {automation.name}: {'on' if automation.is_on else 'off'}, by {author}. {await words.of(automation)}"

@@ -5,12 +5,12 @@ from functools import partial
 
 from bot.access.access import People
 from bot.automations.failures import Failures
+from bot.automations.matching import holds, searchable
 from bot.automations.program import trigger_of
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
 from bot.slack.markup import unescape
 from bot.slack.threads import parse_message
-from policy.resources import fold
 from storage.approvals import Card
 from storage.automations import Automation, Firing, FiringStatus, firing_of
 from storage.base import Json
@@ -37,10 +37,10 @@ class Triggers:
     async def message(self, channel: str, raw: Json) -> None:
         if not (listening := await self._listening("message")):
             return
-        text = fold(unescape(parse_message(raw).as_sent().searchable))
+        text = searchable(unescape(parse_message(raw).as_sent().searchable))
         for automation in listening:
             when = trigger_of(automation).message
-            if when and when.channel == channel and fold(when.contains) in text:
+            if when and when.channel == channel and holds(text, when.contains):
                 await self._fire(automation, f"{channel}:{raw['ts']}", {"message": raw})
 
     async def reaction(self, channel: str, ts: str, emoji: str, user: str) -> None:

@@ -6,6 +6,7 @@ from bot.slack.identity import service_of
 from policy import principals
 from storage.database import Database
 from storage.notices import Notice
+from storage.origins import FromControl
 from storage.policies import DEFAULT_AGENT
 from storage.runs import Run, is_dm
 
@@ -15,7 +16,9 @@ async def agent_for(db: Database, access: Access, run: Run) -> str:
 
     Raises `Problem` if it is a draft or has been removed. No other agent steps in, since it may have more tools.
     """
-    if run.agent != DEFAULT_AGENT or not run.surface.answers_in_slack or not access.policy.choices:
+    # A button, such as Run now or Undo, names the agent of the thing that it belongs to.
+    is_named = run.agent != DEFAULT_AGENT or isinstance(run.origin, FromControl)
+    if is_named or not run.surface.answers_in_slack or not access.policy.choices:
         return run.agent
     if run.thread and is_dm(run.channel) and access.person.is_admin:
         root = await db.read(lambda tx: tx.first(Notice, Notice.channel == run.channel, Notice.ts == run.thread))

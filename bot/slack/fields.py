@@ -51,10 +51,16 @@ def checkbox(name: str, label: str, explained: str, *, checked: bool) -> Json:
     return {"type": "checkboxes", "action_id": name, "options": [option]} | _present(initial_options=[option] * checked)
 
 
-def checkboxes(name: str, options: Options) -> Json:
-    """All are ticked to begin with. Slack takes at most `CHECKBOXES` in one element."""
+def checkboxes(name: str, options: Options, ticked: Sequence[str] | None = None) -> Json:
+    """By default all are ticked to begin with. Slack takes at most `CHECKBOXES` in one element."""
     listed = [_option(value, label) for value, label in options.items()]
-    return {"type": "checkboxes", "action_id": name, "options": listed, "initial_options": listed}
+    initial = [each for each in listed if ticked is None or each["value"] in ticked]
+    return {"type": "checkboxes", "action_id": name, "options": listed} | _present(initial_options=initial)
+
+
+def time(name: str, chosen: str) -> Json:
+    """The time is written as 09:30."""
+    return {"type": "timepicker", "action_id": name} | _present(initial_time=chosen)
 
 
 def conversation(name: str, chosen: str | None = None, *, people: bool = False) -> Json:

@@ -1,6 +1,7 @@
 """The buttons on answers. Whoever may not press a button is told so privately, and it goes on working."""
 
 from bot.access.access import People
+from bot.automations.authoring import SHOW_PROGRAM
 from bot.runs.buttons.offers import OFFER, Offers
 from bot.runs.replies.details import DETAILS, details_of
 from bot.runs.replies.progress import STOP
@@ -31,6 +32,11 @@ def listen(
     async def run_command(click: Click) -> None:
         actor = await dispatcher.actor(click.person)
         on.tell(click, await dispatcher.run(actor, split_words(click.subject)))
+
+    @on.click(SHOW_PROGRAM)
+    async def show_program(click: Click) -> None:
+        content = await dispatcher.run(await dispatcher.actor(click.person), ["automation", "show", click.subject])
+        await on.show_page(click, SHOW_PROGRAM, "Automation", content)
 
     @on.click(STOP)
     async def stop(click: Click) -> None:

@@ -1,5 +1,6 @@
 """Block Kit's text objects and interactive elements, with Slack's limits and where each may stand."""
 
+import re
 from typing import Any
 
 from sandbox.content.shapes import Misshapen, Shape, array, by_type, instance, integer, one_of, record, string
@@ -7,6 +8,7 @@ from sandbox.content.shapes import Misshapen, Shape, array, by_type, instance, i
 FLAG = instance(bool)
 ID = string(255)
 LONGEST_ENTRY = 3000
+TIME = re.compile(r"([01][0-9]|2[0-3]):[0-5][0-9]")
 
 
 def plain_text(longest: int) -> Shape:
@@ -80,7 +82,14 @@ def _with_options(**fields: Shape) -> Shape:
     return check
 
 
+def _time(value: Any, pointer: str) -> None:
+    instance(str)(value, pointer)
+    if not TIME.fullmatch(value):
+        raise Misshapen("must be a time as HH:mm", pointer)
+
+
 CHOICES = {
+    "timepicker": record({}, **SELECT, initial_time=_time, timezone=ID),
     "static_select": _with_options(**SELECT, **MENU, initial_option=MENU_OPTION),
     "radio_buttons": _with_options(**CHOICE, options=array(LISTED_OPTION, 10), initial_option=LISTED_OPTION),
     "checkboxes": _with_options(**CHOICE, options=array(LISTED_OPTION, 10), initial_options=array(LISTED_OPTION)),

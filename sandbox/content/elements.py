@@ -21,6 +21,7 @@ NOUNS = {
     "multi_channels_select": "channels",
     "conversations_select": "conversation",
     "multi_conversations_select": "conversations",
+    "timepicker": "time",
     "plain_text_input": "value",
 }
 
@@ -66,7 +67,7 @@ class Element:
 
     @property
     def offers(self) -> str:
-        """`option`, `user`, `channel` or `conversation`."""
+        """`option`, `user`, `channel`, `conversation` or `time`."""
         return NOUNS[self.type].removesuffix("s")
 
     @property

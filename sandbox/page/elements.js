@@ -31,6 +31,8 @@ export function drawElement(node, { origin, states = [] }) {
       return drawOverflow(control, use);
     case "plain_text_input":
       return drawTextBox(control, use, (entry) => actInOrder("type", { ...where, entry }));
+    case "timepicker":
+      return drawTimePicker(control, use);
     case "checkboxes":
     case "radio_buttons":
       return drawOptionList(control, use);
@@ -64,6 +66,13 @@ function drawOverflow({ choices }, use) {
   const onclick = ({ currentTarget }) => openMenu(currentTarget, "Options", items);
   const attributes = { type: "button", "aria-label": "More options", "aria-haspopup": "menu", onclick };
   return element("button.button.overflow", attributes, icon("more"));
+}
+
+function drawTimePicker({ id, entry, label }, use) {
+  const onchange = () => use([box.value].filter(Boolean));
+  const box = element("input", { id, type: "time", "aria-label": label || "Time", onchange });
+  box.value = entry[0] ?? "";
+  return box;
 }
 
 function drawTextBox({ id, entry, placeholder, multiline, dispatches }, use, onType) {

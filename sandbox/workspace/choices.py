@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sandbox.content.blocks import read_text
+from sandbox.content.element_kit import TIME
 from sandbox.content.elements import Element, Entry
 from sandbox.workspace.channel import LIST_TYPES, Channel
 from sandbox.workspace.directory import Directory
@@ -49,7 +50,9 @@ class Choices:
         names = [each for each in ([answer] if isinstance(answer, Named) else answer or []) if each]
         if len(names) > 1 and not element.takes_many:
             raise LookupError(f"{element.label or element.type!r} takes only one answer.")
-        if element.is_text:
+        if element.offers == "time" and not all(TIME.fullmatch(str(name)) for name in names):
+            raise LookupError(f"{element.label or element.type!r} takes a time such as 09:30.")
+        if element.is_text or element.offers == "time":
             return [str(name) for name in names]
         offered = self.offered(person, element)
         return list(dict.fromkeys(_value_of(name, offered) for name in names))

@@ -1,8 +1,11 @@
+import json
 import re
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from storage.automations import Automation
+from storage.policies import next_version
 from tests.harness.model import call
 
 LONDON = ZoneInfo("Europe/London")
@@ -46,6 +49,19 @@ async def start(office, person, name="job"):
     async with office.watching() as replies:
         await office.slash(person, f"automation run {name}")
     return replies
+
+
+def stored(office, name):
+    return json.loads(office.query(f"SELECT program FROM automations WHERE name = '{name}'")[0][0])
+
+
+async def store(office, author, *programs):
+    def fill(tx):
+        next_version(tx)
+        for each in programs:
+            tx.insert(Automation(name=each["name"], author=author.id, program=each))
+
+    await office.db.write(fill)
 
 
 def firings(office):

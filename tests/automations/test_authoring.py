@@ -125,13 +125,26 @@ async def test_any_edit_turns_it_off_and_makes_the_editor_its_author(office):
     assert "has changed since" in await office.press_in_vain(office.priya, stale, "Turn on")
     assert "is taken" in (await draft(office, office.ravi, program(step("tasks_list"), name="file-bugs"))).text
 
-    edited = await draft(office, office.maya, FILE_BUGS)
+    card = (await draft(office, office.maya, FILE_BUGS)).cards.only
+    assert "in place of the one by Priya Nair" in card.plain
+    assert "Do you mean to replace it?" in await office.slash(office.maya, f"automation create {FILE_BUGS}")
+    assert "is taken" in await office.slash(
+        office.ravi, "automation create --replace {name: file-bugs, steps: [agent: Hi]}"
+    )
+    assert "on, by Priya" in await office.slash(office.maya, "automation list")
+    edited = await office.press(office.maya, card, "Approve")
     await office.say(office.ravi, office.launch, "bug: fault: both")
 
-    assert re.search("is now theirs.*contains: 'fault:'", edited.in_(office.slack.dm(office.priya)).text, re.DOTALL)
+    assert re.search(
+        "is now theirs.*'#launch'.*contains: 'fault:'", edited.in_(office.slack.dm(office.priya)).text, re.DOTALL
+    )
     assert "in place of a colleague's earlier one" in edited.text
-    assert "off, message, by Maya" in await office.slash(office.maya, "automation list")
+    assert "off, by Maya" in await office.slash(office.maya, "automation list")
     assert office.tasks() == []
+
+    await office.slash(office.priya, f"automation create {FILE_BUGS.replace('file-bugs', 'other')}")
+    told = await office.slash(office.maya, f"automation create —replace {FILE_BUGS.replace('file-bugs', 'other')}")
+    assert "in place of a colleague's earlier one" in told
 
 
 async def test_turning_off_withdraws_what_waits(office):

@@ -1,29 +1,13 @@
 """The Automations section, and its form."""
 
-import json
 import re
 
 from bot.automations.program import OnMessage, OnReaction, When
 from handlers.slack.home.automation_form import trigger
-from storage.automations import Automation
-from storage.policies import next_version
-from tests.automations.scenes import program, step, turn_on
+from tests.automations.scenes import program, step, store, stored, turn_on
 from tests.home.tab import Tab
 
 WIDE = "𝕨"  # Four bytes.
-
-
-def stored(office, name):
-    return json.loads(office.query(f"SELECT program FROM automations WHERE name = '{name}'")[0][0])
-
-
-async def store(office, author, *programs):
-    def fill(tx):
-        next_version(tx)
-        for each in programs:
-            tx.insert(Automation(name=each["name"], author=author.id, program=each))
-
-    await office.db.write(fill)
 
 
 def test_the_form_has_an_input_for_every_part_of_a_trigger():
@@ -36,6 +20,8 @@ async def test_from_the_form_to_deletion(office):
     priya, slack = office.priya, office.slack
     home = await Tab.opened(office, priya)
     await home.open("New automation")
+    await home.reshape({"Repeat": "Advanced: a cron line"})
+    assert slack.values(home.modal)["Schedule"] == "0 9 * * mon-fri"
     await home.reshape({"Add a step": "tasks_delete"})
     await home.reshape({"Step 1: task": "launch-9", "Add a step": "tasks_create"})
     await home.reshape(
@@ -51,7 +37,8 @@ async def test_from_the_form_to_deletion(office):
     )
     assert list(wrong) == ["Post the last answer in"]
     await home.save({"Post the last answer in": office.launch})
-    assert "Off · by Priya Nair (@priya) · schedule 0 9 * * * · no runs" in home.text
+    assert "Every day at 9:00, London time, I'll add a task to launch and post the answer in #launch." in home.text
+    assert "Off · by Priya Nair (@priya) · no runs" in home.text
 
     async with office.watching() as replies:
         await home.press("Turn on…")
@@ -61,7 +48,7 @@ async def test_from_the_form_to_deletion(office):
     await home.press("Run now")
     await home.shows(": done")
     assert office.tasks() == ["<!here> *2027-03-25*"]
-    assert "Flows:" in await home.refusal("View")
+    assert "Passes on:" in await home.refusal("View")
 
     await home.fill_in("Edit", {})
     assert "Nothing was changed." in home.text
@@ -84,7 +71,7 @@ async def test_from_the_form_to_deletion(office):
         reply_in=office.launch.id,
         unattended=True,
     )
-    assert "Off · by Priya Nair (@priya) · a reaction in #launch" in home.text
+    assert "When anyone reacts with :ticket: to a message in #launch, I'll" in home.text
 
     await home.open("Paste YAML")
     assert "is taken" in (await home.errors({"Program": text}))["Program"]
@@ -144,9 +131,9 @@ async def test_200_automations_and_long_programs_lose_nothing(office):
     await home.filter("a-many daily")
     assert "Nothing matches" in home.text
     await home.filter("a-many priya")
-    assert "Flows:" in await home.refusal("View")
-    await home.fill_in("Edit", {"Schedule": "@weekly"})
-    many["when"] = {"schedule": "@weekly"}
+    assert "Passes on:" in await home.refusal("View")
+    await home.fill_in("Edit", {"Days": ["Sunday"]})
+    many["when"] = {"schedule": "0 0 * * sun"}
     assert stored(office, "a-many") == many
 
     await office.slack.click(priya, await home.open("Edit"), "Go on in YAML")
@@ -177,5 +164,5 @@ async def test_a_service_agent_from_its_form_to_an_automation(office):
     await home.reshape({"Agent": "nightly (service agent)"})
     assert office.slack.menu(office.maya, home.modal, near="Add a step").options == ["Ask the agent", "projects_list"]
     await home.reshape({"Add a step": "projects_list"})
-    await home.save({"Name": "report", "Schedule": "@daily"})
+    await home.save({"Name": "report"})
     assert stored(office, "report")["agent"] == "nightly"

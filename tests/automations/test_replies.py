@@ -62,7 +62,7 @@ async def test_the_preview_warns_of_private_text_and_the_yes_covers_only_the_rea
     by_step = (await turn_on(office, office.priya, posting)).plain
     by_answer = (await turn_on(office, office.priya, program(private, reply_in="launch"))).plain
 
-    assert "⚠️ Not everyone whom step 2 (Post in #launch) reaches may read the project board" in by_step
+    assert "⚠️ Not everyone whom step 2 (post them in #launch) reaches may read the project board" in by_step
     assert "⚠️ Not everyone whom its answer reaches may read the project board" in by_answer
     assert "#launch is read by everyone in this workspace." in by_answer
     assert "CANARY" in (await start(office, office.priya)).in_(office.launch).text

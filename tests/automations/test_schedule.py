@@ -50,7 +50,7 @@ async def test_the_documented_example_never_asks_again_across_a_restart_and_a_cl
     await office.dm(office.maya, "tasks_create project=launch title=Late due=2020-01-01")
     preview = await turn_on(office, office.priya, DOCUMENTED)
     assert "Thu 25 Mar 2027 at 09:00, Fri 26 Mar 2027 at 09:00 and Mon 29 Mar 2027 at 09:00" in preview.plain
-    assert "the project launch → step 2 (Post in #launch)" in preview.plain
+    assert "the project launch → step 2 (post them in #launch)" in preview.plain
 
     clock.set("2027-03-25 09:00")
     await ran(office, 1)

@@ -23,7 +23,7 @@ async def test_sharing_always_asks_and_says_who_gains_what(office):
 
     card = (await office.dm(priya, "let Ravi in", share("ravi", "read"))).cards.only
     assert "(@ravi) read all tasks and documents in the project board" in card.plain
-    assert (card.buttons, shares(office)) == (["Approve", "Deny", "Deny with note"], {})
+    assert (card.buttons, shares(office)) == (["Approve", "Deny", "Deny with note", "Edit"], {})
     await office.press(priya, card, "Approve")
     assert changes(office, "project share") == [(priya.id, f"project share board user:{ravi.id} read")]
     assert "Only its owner" in (await office.dm(ravi, "let me edit", share("me", "edit"))).text
@@ -51,7 +51,10 @@ async def test_automations_are_listed_and_turned_off_by_whoever_could_by_command
     await start(office, priya, "one-off")
 
     listed = await office.mention(priya, office.launch, "what runs?", call("automations_list"), leak)
-    assert "quiet-exit: on, on the schedule" in listed.in_(office.slack.dm(priya)).text
+    assert (
+        "quiet-exit: on, by Priya Nair (@priya). Every Monday at 9:00, London time, I'll list"
+        in listed.in_(office.slack.dm(priya)).text
+    )
     assert "one-off: off" in listed.text
     near = await office.mention(priya, office.launch, "stop it", call("automations_disable", name="quiet-exi"))
     assert "quiet-exit" not in listed.in_(office.launch).text + near.text

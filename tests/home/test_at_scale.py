@@ -111,7 +111,7 @@ async def test_an_automations_form_with_400_tools_and_one_of_80_fields(office, o
     await home.open("New automation")
     await home.reshape({"Add a step": "app_a_search"})
     entered = {"Step 1: count": "3", "Step 1: urgent": "True", "Step 1: tags": "a, b"}
-    await home.save({"Name": "job", "Schedule": "@daily", **entered})
+    await home.save({"Name": "job", **entered})
     await home.fill_in("Edit", {"Step 1: f0": "4"})
 
     [(stored,)] = office.query("SELECT program FROM automations")

@@ -8,6 +8,7 @@ from functools import cached_property
 from zoneinfo import ZoneInfo
 
 from bot.automations.schedule import Schedule
+from bot.automations.schedule_words import schedule_in_words
 from bot.errors import Problem
 from bot.tools.dates import WEEKDAYS
 from bot.wording import listed, quoted
@@ -76,7 +77,7 @@ class Repeat:
     def __str__(self) -> str:
         starts = self.starts
         if self._is_cron:
-            return f"on the schedule “{self.name}”"
+            return schedule_in_words(self.name)
         or_last = " (or the last day of a shorter month)" * (starts.day > SHORTEST_MONTH)
         days = {
             "daily": "every day",

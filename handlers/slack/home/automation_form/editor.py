@@ -15,7 +15,7 @@ from bot.gate.facts import outlook
 from bot.slack import blocks, fields
 from bot.slack.blocks import Block
 from bot.tools.tool import Situation
-from handlers.slack.home.automation_form import Texts, steps, trigger, yaml_boxes
+from handlers.slack.home.automation_form import Texts, steps, timing, trigger, yaml_boxes
 from handlers.slack.home.section import reshaping
 from handlers.slack.home.visit import Visit
 from handlers.slack.interactions import WrongField
@@ -35,7 +35,7 @@ class Editor:
         self._visit = visit
         self._authoring = authoring
         self._checker = checker
-        self._is_anothers = saved is not None and saved.author != visit.actor.id
+        self._colleague = saved.author if saved and saved.author != visit.actor.id else ""
         self._saved = Program(**saved.program) if saved else None
         self._steps = steps.Steps(visit.catalog, self._saved.steps if self._saved else [])
 
@@ -55,11 +55,13 @@ class Editor:
     async def saving(self, texts: Texts) -> tuple[str, Edit] | None:
         """Returns its name and the edit that saves it, or `None` if nothing was changed. Raises `WrongField`."""
         is_yaml = yaml_boxes.FIRST in texts
+        if texts.get(trigger.MENU) == "schedule" and timing.is_behind(texts):
+            raise WrongField(timing.MENU, "The form was still changing. Check the days and the time, and save again.")
         try:
             program = read_program(yaml_boxes.joined(texts)) if is_yaml else _validated(self._written(texts), texts)
             if self._saved and program.name != self._saved.name:
                 raise Problem(f"Its name stays {self._saved.name}. For another name, make a new automation.")
-            if program == self._saved and not self._is_anothers:
+            if program == self._saved and not self._colleague:
                 return None
             return program.name, await self._draft(program, texts)
         except Problem as problem:
@@ -72,7 +74,7 @@ class Editor:
         """The checker's refusal does not say which setting is at fault, so each is added in its turn."""
         author = self._visit.access
         try:
-            return await self._authoring.draft(author, program)
+            return await self._authoring.draft(author, program, replacing=self._colleague)
         except Problem as problem:
             if _step_blamed(str(problem), texts):
                 raise
@@ -90,7 +92,7 @@ class Editor:
         agent = texts.get(AGENT) or saved.get("agent")
         entered = {
             "name": saved.get("name") or texts["name"],
-            "when": trigger.written(texts),
+            "when": trigger.written(texts, self._saved.when if self._saved else None),
             "steps": self._steps.written(texts),
             "reply_in": texts["reply_in"],
             "unattended": bool(texts["unattended"]),
@@ -124,7 +126,7 @@ class Editor:
     def _heading(self) -> Block:
         if self._saved is None:
             return blocks.small_print("It starts off. I'll send you all that it would do, with Turn on.")
-        return blocks.sentence(f"Saving turns {self._saved.name} off{' and makes it yours' * self._is_anothers}.")
+        return blocks.sentence(f"Saving turns {self._saved.name} off{' and makes it yours' * bool(self._colleague)}.")
 
     def _agent_label(self, name: str, usable: list[str]) -> str:
         return f"{name} (service agent)" if name in usable and self._visit.policy.agents[name].service else name

@@ -1,10 +1,9 @@
 """The trigger's menu, and the inputs of the one that is chosen."""
 
 from bot.automations.program import ALWAYS_THERE, TRIGGER_FIELDS, When
-from bot.automations.schedule import EXAMPLE
 from bot.slack import fields
 from bot.slack.blocks import Block
-from handlers.slack.home.automation_form import Texts
+from handlers.slack.home.automation_form import Texts, timing
 from handlers.slack.home.section import reshaping
 from handlers.slack.home.visit import Visit
 from policy import principals
@@ -25,14 +24,16 @@ NARROWED_BY = {"message": "contains", "reaction": "emoji"}
 
 def texts_of(when: When) -> Texts:
     watched = when.watched.model_dump() if when.watched else {}
-    return {MENU: when.kind or BY_HAND, "schedule": when.schedule or "", **watched}
+    return {MENU: when.kind or BY_HAND, **(timing.texts_of(when.schedule) if when.schedule else watched)}
 
 
-def written(texts: Texts) -> Json:
+def written(texts: Texts, saved: When | None) -> Json:
     kind = texts[MENU]
     if kind in NARROWED_BY:
         return {kind: {name: texts[name] for name in ("channel", NARROWED_BY[kind]) if texts.get(name)}}
-    return {} if kind == BY_HAND else {kind: texts.get("schedule", "") if kind == "schedule" else True}
+    if kind == "schedule":
+        return {kind: timing.written(texts, (saved and saved.schedule) or "")}
+    return {} if kind == BY_HAND else {kind: True}
 
 
 def placeholders(texts: Texts) -> str:
@@ -44,14 +45,13 @@ async def inputs(visit: Visit, texts: Texts) -> list[Block]:
     hint = "Once it is saved, View gives its address and secret." if kind == "webhook" else ""
     shown = [fields.labelled("Trigger", fields.select(MENU, KINDS, kind), hint=hint) | {"dispatch_action": True}]
     if kind == "schedule":
-        box = fields.text("schedule", texts.get("schedule", ""), example="0 9 * * mon-fri", limit=200)
-        shown.append(fields.labelled("Schedule", box, hint=f"{EXAMPLE} In {visit.access.person.time_zone}."))
+        shown += timing.inputs(texts, visit.access.person.zone)
     if kind in NARROWED_BY:
         shown.append(fields.labelled("Channel to watch", await channel_picker(visit, "channel", texts)))
     if kind == "message":
         words = texts.get("contains", "")
         box = fields.text("contains", words, example="bug:", multiline="\n" in words, limit=200)
-        shown.append(fields.labelled("Only if it holds", box, optional=True))
+        shown.append(fields.labelled("Only if it holds", box, hint="Matched from the start of a word.", optional=True))
     if kind == "reaction":
         box = fields.text("emoji", texts.get("emoji", ""), example="ticket", limit=100)
         shown.append(fields.labelled("Only this emoji", box, optional=True))

@@ -10,6 +10,7 @@ from bot.automations.authoring import visible
 from bot.automations.checking import Checker
 from bot.automations.preview import preview
 from bot.automations.program import Program
+from bot.automations.sentences import Sentences
 from bot.errors import Problem
 from bot.slack import blocks
 from bot.slack.blocks import Block
@@ -21,7 +22,6 @@ from handlers.slack.home.entries import Entries
 from handlers.slack.home.section import Section, joined
 from handlers.slack.home.visit import Visit
 from handlers.slack.interactions import PAGE_BLOCKS
-from policy import principals
 from storage.automations import Automation, automation_named, latest_firings
 from storage.base import Json
 
@@ -35,14 +35,16 @@ section = Section(position=40)
 
 @section.listing("Automations")
 async def listing(visit: Visit) -> list[Block]:
+    sentences = Sentences(visit.actor)
+
     async def row(automation: Automation) -> list[Block]:
         facts = [
             "On" if automation.is_on else "Off",
             f"by {await visit.name_of(automation.author)}",
-            await _trigger(visit, automation),
             *await _times(visit, automation),
         ]
-        return blocks.named_row(automation.name, joined(*facts), *_buttons(visit, automation))
+        detail = f"{await sentences.of(automation)}\n{joined(*facts)}"
+        return blocks.named_row(automation.name, detail, *_buttons(visit, automation))
 
     def words(each: Automation) -> str:
         return f"{each.name} {'on' if each.is_on else 'off'} {each.trigger_kind} {authors[each.author]}"
@@ -57,12 +59,15 @@ async def listing(visit: Visit) -> list[Block]:
 
 @section.action
 async def view(visit: Visit, name: str, checker: Checker) -> None:
-    """The preview is worked out with its author's access and can name what only they see, so only they get it."""
+    """The preview is worked out with its author's access and can name what only they see, so only they get it.
+
+    Its opening sentence is left out, since `automation show` has said it.
+    """
     automation, shown = visible(visit.actor, name), await visit.command("automation", "show", name)
     if automation.author == visit.actor.id:
         try:
             checked = await checker.check(visit.access, Program(**automation.program))
-            shown += [blocks.DIVIDER, *(each for each in await preview(visit.access, checked) if each not in shown)]
+            shown += [blocks.DIVIDER, *(await preview(visit.access, checked))[1:]]
         except Problem as problem:
             shown += blocks.paragraph(blocks.bold("It could not run now. "), str(problem))
     first, *rest = blocks.batches(shown, VIEW_CHARACTERS, PAGE_BLOCKS)
@@ -148,15 +153,6 @@ def _buttons(visit: Visit, automation: Automation) -> list[Json]:
         begin_edit.button("Edit", name),
         blocks.confirmed(delete, f"Delete {name}?", "Whatever it has under way stops. This can't be undone."),
     ]
-
-
-async def _trigger(visit: Visit, automation: Automation) -> str:
-    when = Program(**automation.program).when
-    if watched := when.watched:
-        is_seen = await visit.access.is_among(frozenset([principals.channel(watched.channel)]))
-        return f"a {when.kind} in {await visit.directory.label_of(watched.channel) if is_seen else 'a channel'}"
-    others = {"webhook": "a webhook", "waiting": "a request that waits", "": "started by hand"}
-    return f"schedule {when.schedule}" if when.schedule else others[when.kind]
 
 
 async def _times(visit: Visit, automation: Automation) -> list[str]:
