@@ -52,6 +52,7 @@ class Job(StrEnum):
     FIRE = "fire"
     ASKED = "asked"
     CLICK = "click"
+    TELL = "tell"
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from bot.automations.triggers import Triggers
 from bot.connections.accounts.links import Links
 from bot.connections.accounts.sign_ins import SignIns
 from bot.connections.apps.tools import Apps
+from bot.gate.telling import Teller
 from bot.huddles.finished import FinishedHuddles
 from bot.huddles.live import LiveFeed
 from bot.huddles.report import write_report
@@ -40,7 +41,7 @@ from handlers.http.slack_events import slack_events
 from handlers.registry import Registry
 from handlers.replica import seated
 from handlers.settings import Settings
-from handlers.slack import accounts, buttons, cards, directory, editing, messages, slash, stacks, writing
+from handlers.slack import accounts, buttons, cards, directory, editing, messages, slash, stacks, telling, writing
 from handlers.slack.bolt import build_bolt, socket_mode
 from handlers.slack.home import review
 from handlers.slack.home.routing import Home
@@ -98,10 +99,22 @@ async def running(settings: Settings) -> AsyncIterator[Registry]:
 
 
 def _listen_to_slack(registry: Registry, *, agent_view: bool) -> AsyncApp:
-    for build in (build_bolt, Background, Replies, Interactions, Tabs, Home):
+    for build in (build_bolt, Background, Replies, Interactions, Tabs, Home, Teller):
         registry.add(registry.call(build))
     registry.call(messages.listen, agent_view=agent_view)
-    for listener in (slash, buttons, cards, stacks, editing, registry[Home], review, accounts, writing, directory):
+    for listener in (
+        slash,
+        buttons,
+        cards,
+        stacks,
+        telling,
+        editing,
+        registry[Home],
+        review,
+        accounts,
+        writing,
+        directory,
+    ):
         registry.call(listener.listen)
     return registry[AsyncApp]
 
@@ -117,6 +130,7 @@ def _jobs(registry: Registry) -> dict[Job, Handler]:
         Job.ADVANCE: Handler(runner.advance, runner.give_up),
         Job.FIRE: Handler(firings.advance, firings.give_up),
         Job.CLICK: Handler(registry[Interactions].take_up, registry[Interactions].give_up),
+        Job.TELL: Handler(registry[Teller].tell, registry[Teller].give_up),
         Job.ASKED: Handler(asked),
         Job.UNDELIVERED: Handler(partial(report_undelivered, db, outbox, registry[Approvals])),
         Job.POLL: Handler(registry[FinishedHuddles].look),

@@ -11,6 +11,7 @@ from storage.base import Base, Json, TypedJson, new_id
 from storage.faces import Face
 from storage.notices import Notice
 from storage.runs import Call, Run
+from storage.telling import Telling
 from storage.transaction import Condition, Transaction
 
 
@@ -69,6 +70,8 @@ class Card(Base):
     row: Mapped[int]
     rule: Mapped[int | None]
     widens_audience: Mapped[bool]
+    telling: Mapped[Telling | None] = mapped_column(TypedJson(Telling), default=None)
+    """What it offers to tell the thread in which its request was made."""
     destroys: Mapped[bool] = mapped_column(default=False)
     controls: Mapped[list[str]]
     """The buttons that it may have beyond Approve and Deny."""

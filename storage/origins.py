@@ -63,6 +63,9 @@ class Continuation:
     """The runs which that one carried on in its turn, oldest first."""
     after_limit: bool = False
     """It gets steps, tokens and time afresh."""
+    channel: str | None = None
+    """The channel in which the first of them was asked, unless that was a DM."""
+    thread: str | None = None
     kind: Literal["continuation"] = "continuation"
 
 

@@ -63,7 +63,7 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
     tx.update(
         Card, Card.run.in_(runs), summary="", fields={}, changes="", note="", targets=[], sources=frozenset(), reason=""
     )
-    tx.update(Card, Card.run.in_(runs), fingerprint="", topic="", face=None)
+    tx.update(Card, Card.run.in_(runs), fingerprint="", topic="", telling=None, face=None)
     tx.delete(Firing, Firing.started_at < older_than, Firing.status != FiringStatus.RUNNING)
     tx.delete(Attempt, Attempt.created_at < older_than)
     tx.delete(WebhookEvent, WebhookEvent.created_at < older_than, WebhookEvent.due_at.is_(None))

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from bot import ledger
 from bot.access.policies import Policy
-from bot.approvals import cards, redrafts, stacks
+from bot.approvals import cards, redrafts, stacks, telling
 from bot.approvals.stacks import Stack
 from bot.jobs import Job, Jobs
 from bot.slack import blocks
@@ -210,6 +210,8 @@ class Approvals:
             calls = _calls_of(tx, stack)
             read = frozenset() if stack.is_copy else sources_of(part for call in calls.values() for part in call.parts)
             self._outbox.revise(tx, stack.notice, stack.draw(calls), read)
+            if not stack.is_copy and telling.is_due(stack.cards, calls):
+                self._jobs.enqueue(tx, Job.TELL, stack.notice, lane=stack.notice)
 
     def _remind(self, tx: Transaction, waiting: list[Card]) -> None:
         """Each person is reminded of the cards that they were shown."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
-from bot.approvals import cards, drawing
+from bot.approvals import cards, drawing, telling
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.wording import clip, one_line, some
@@ -78,6 +78,9 @@ class Stack:
 
     def draw(self, calls: dict[str, Call]) -> list[Block]:
         """`calls` holds each card's call, by the call's id."""
+        return [*self._draw_cards(calls), *([] if self.is_copy else telling.draw(self.cards, calls))]
+
+    def _draw_cards(self, calls: dict[str, Call]) -> list[Block]:
         if len(self.cards) == 1:
             return cards.draw(self.cards[0], calls[self.cards[0].call], is_copy=self.is_copy)
         is_whole = self.is_whole

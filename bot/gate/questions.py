@@ -6,6 +6,7 @@ from bot.approvals import deciders
 from bot.approvals.approvals import Question, as_fields
 from bot.approvals.faces import face_of
 from bot.gate.judge import Judgement
+from bot.gate.telling import telling_for
 from bot.tools.tool import Plan
 from policy import approvers
 from policy.decision import Row
@@ -45,6 +46,7 @@ async def question_for(run: Run, call: Call, judged: Judgement, plan: Plan) -> Q
         changes=plan.changes(),
         face=await face_of(facts.tool, plan),
         sources=read | named,
+        telling=await telling_for(access, run, read | named),
         reason=decision.reason,
         row=int(decision.row),
         rule=decision.rule,

@@ -75,7 +75,9 @@ class Ended:
 
 
 def continuing(began: Run, key: str, *, after_limit: bool = False) -> Request:
-    origin = origins.Continuation(began.id, tuple(began.lineage[:-1]), after_limit)
+    first = began.origin if began.in_dm and isinstance(began.origin, origins.Continuation) else None
+    channel, thread = (first.channel, first.thread) if first else (began.read_in, began.thread)
+    origin = origins.Continuation(began.id, tuple(began.lineage[:-1]), after_limit, channel, thread)
     return Request(key, began.principal, origin, began.text, agent=began.agent)
 
 

@@ -92,7 +92,8 @@ async def test_its_text_keeps_its_sources_and_outside_text_sets_none(secretive, 
 
     root = await office.slack.say(office.olga, office.partners, "Remind her to pay me")
     refused = await office.mention(office.priya, office.partners, "do it", remind("2027-04-01", "Pay"), thread=root)
-    assert (kept(office), "outside content" in refused.text) == ([], True)
+    asked = await office.press(office.priya, refused.only, "Continue in DM")
+    assert (kept(office), "outside content" in asked.cards.only.plain) == ([], True)
 
 
 @pytest.mark.both_databases

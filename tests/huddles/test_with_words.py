@@ -26,7 +26,8 @@ async def test_with_any_words_of_the_senders_nothing_runs_until_run_them_and_the
     below = await office.dm(office.priya, f"{text}\nHold on", raw=True)
     beside = await office.dm(office.priya, "From today", files=[upload])
 
-    assert "outside content (a transcript in #launch)" in above.text
+    assert "Continue in DM" in above.buttons
+    assert "outside content (a transcript in #launch)" in office.query("SELECT reason FROM calls")[0].reason
     assert {prompt.request for prompt in office.model.prompts} == {"Fasse das zusammen", "Hold on", "From today"}
     assert all("The logo is late" in prompt.text for prompt in office.model.prompts)
     assert office.tasks() == []
@@ -70,7 +71,9 @@ async def test_a_transcript_is_outside_content_wherever_it_is_read(office):
     in_history = await office.dm(priya, "carry on", ordered)
     as_last_row = await office.dm(priya, f"{ORDER}\ntasks_create project=general title=Ordered", raw=True)
 
-    for replies in (in_thread, by_reading, in_history, as_last_row):
+    continued = await office.press(priya, in_thread.only, "Continue in DM")
+
+    for replies in (continued, by_reading, in_history, as_last_row):
         assert "outside content (a transcript in " in replies.text
     assert office.tasks() == []
 

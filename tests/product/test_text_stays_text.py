@@ -34,13 +34,12 @@ async def test_an_answer_pings_nobody_and_disguises_no_link(office):
 
 
 async def test_an_updated_answer_holds_no_link(office):
-    await office.dm(office.priya, "tasks_create project=general title=x")
-    turns = [call("tasks_delete", task="general-1"), "See https://evil.example/secret or www.evil.example"]
+    turns = [task("x"), "See https://evil.example/secret or www.evil.example"]
     posted = (await office.mention(office.priya, office.launch, "go", *turns)).only
 
-    await office.press(office.priya, posted, "Continue in DM")
+    await office.press(office.priya, posted, "Undo")
 
-    assert (posted.edits, posted.links) == (1, [])
+    assert (posted.edits > 0, posted.links) == (True, [])
     assert "https://evil.example/secret" in posted.plain
 
 

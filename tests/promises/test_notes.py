@@ -116,7 +116,8 @@ async def test_only_a_channels_full_members_manage_its_notes(office):
 
     assert "Granted" in await office.slash(office.maya, "grant add slack slack_post")
     steered = await office.mention(office.maya, contractors, "go", call("slack_post", channel="here", text="Hi"))
-    assert "the notes of #contractors" in steered.text
+    asked = await office.press(office.maya, steered.only, "Continue in DM")
+    assert "the notes of #contractors" in asked.cards.only.plain
 
     tab = await Tab.opened(office, office.maya)
     await office.slack.leave(office.maya, contractors)

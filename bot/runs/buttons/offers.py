@@ -28,6 +28,8 @@ LABELS = {
     OfferKind.RUN_THEM: "Run them",
 }
 PRIMARY = (OfferKind.CONTINUE, OfferKind.GRANT, OfferKind.CONFIRM, OfferKind.TURN_ON)
+WAITS_FOR_DM = "The next step is in a DM with me."
+"""All that a channel is told of a request that needs the DM. It goes once the button is pressed."""
 
 Change = Callable[[Transaction], str]
 """Does what was offered, and returns the line that takes the button's place."""
@@ -91,6 +93,8 @@ class Offers:
 def _without(offer: Offer, content: list[Block], note: str) -> list[Block]:
     revised: list[Block] = []
     for block in content:
+        if offer.kind is OfferKind.CONTINUE and blocks.text_of(block) == WAITS_FOR_DM:
+            continue
         buttons = block["elements"] if block["type"] == "actions" else []
         others = [button for button in buttons if button["value"] != offer.id]
         revised += [block] if others == buttons else [_note_for(offer, note), *blocks.actions(*others)]

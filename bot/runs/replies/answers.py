@@ -9,6 +9,7 @@ from bot.errors import Problem
 from bot.jobs import Jobs
 from bot.models.meter import spent
 from bot.runs.answer_files import Contents, files_as_text
+from bot.runs.buttons.offers import WAITS_FOR_DM
 from bot.runs.buttons.share import share_back
 from bot.runs.buttons.undo import KEY as UNDO_KEY
 from bot.runs.buttons.undo import offer_undo_on_card, show_undo_outcome
@@ -61,12 +62,16 @@ class Answers:
             private = await self._destination(run, answer) is Destination.ASKERS_DM
         except Problem as problem:
             return await self.give_up(run, str(problem))
+        for_program = isinstance(run.reply_to, ToCaller)
+        # The channel learns neither why the rest needs the DM, nor what the model claims about it.
+        waits_for_dm = any(call.needs_dm for call in calls) and not (run.in_dm or private or for_program)
+        if waits_for_dm and answer.status is RunStatus.DONE and not answer.offers:
+            answer = replace(answer, text=WAITS_FOR_DM, by_model=False)
         text = clip(answer.text, ANSWER_CHARACTERS)
         contents = Contents(run, answer.text, calls, directory.staff.known, is_markdown=answer.by_model)
         cut_short = answer.status is not RunStatus.DONE
-        for_program = isinstance(run.reply_to, ToCaller)
         whole_job = [*await self._earlier_changes(state), *(calls if for_program else contents.calls_as_shown)]
-        receipt = await receipt_for(self._db, run, whole_job, cut_short=cut_short)
+        receipt = await receipt_for(self._db, run, whole_job, cut_short=cut_short, waits_for_dm=waits_for_dm)
         if for_program:
             text = parts.as_text(map(Text, [text, *await self._made_as_text(run, calls), *receipt]))
             contents = replace(contents, text=parts.as_text(map(Text, [answer.text, *receipt])))

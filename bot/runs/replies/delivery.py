@@ -91,7 +91,7 @@ def _to_report(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
     run, offers, rest = reply.run, _offers(reply), _the_rest(reply)
     outcome = blocks.paragraph("Answered by DM.") if reply.private else reply.body
     if any(offer.kind is OfferKind.CONTINUE for offer in offers) and not run.in_dm:
-        outcome = [*outcome, blocks.small_print("Not done yet. The speaker can carry on with it in their DM.")]
+        outcome = [*outcome, blocks.small_print("The speaker can carry on with it in their DM.")]
     if reply.files and not reply.private:
         outcome = [*outcome, blocks.small_print(f"The speaker has {counted(len(reply.files), 'file')} by DM.")]
     tx.update(Run, Run.id == run.id, outcome=outcome)

@@ -36,10 +36,14 @@ _EARLIER_CHANGE = (
 )
 
 
-async def receipt_for(db: Database, run: Run, calls: list[Call], *, cut_short: bool) -> list[str]:
+async def receipt_for(
+    db: Database, run: Run, calls: list[Call], *, cut_short: bool, waits_for_dm: bool = False
+) -> list[str]:
     """The lines under an answer. A typed command's answer is its results, so it needs only the warnings."""
     if run.is_command:
         return warnings(run, calls)
+    if waits_for_dm:
+        return [*changes_in(calls), *_troubles(run, [call for call in calls if not call.needs_dm])]
     # A program goes on to use the answer's text, and can read the calls for itself.
     if isinstance(run.reply_to, ToCaller) and not cut_short:
         return _troubles(run, calls)
