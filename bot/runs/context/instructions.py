@@ -47,7 +47,8 @@ with `/behalf connect NAME`. `/behalf help` lists the other commands."""
 
 WITH_CARDS = (
     "A call that needs approval shows a card with Approve and Deny, and you get its result afterwards. "
-    "Read what you need first, and then make all your changes in one turn: they share one card."
+    "Read what you need first, and then make all your changes in one turn: they share one card. "
+    "Keep their own wording in a title or text where it serves, which can spare them a card."
 )
 WITHOUT_CARDS = "No approval card can be shown here. A call that needs one gives them a Continue in DM button."
 WILL_MOVE = "If you read what not everyone here may read, the answer goes to them alone, with a Share button."
