@@ -11,7 +11,7 @@ from bot.approvals.drawing import as_typed
 from bot.automations import flows, schedule, templates
 from bot.automations.checking import Checked, CheckedStep
 from bot.automations.program import Program, Step
-from bot.automations.sentences import Sentences, as_sentence, is_quotable
+from bot.automations.sentences import CLAUSES, Sentences, as_sentence, is_quotable
 from bot.gate.facts import approvers_of
 from bot.gate.posting import post_facts
 from bot.slack import blocks
@@ -65,8 +65,8 @@ async def preview(author: Access, checked: Checked) -> list[Block]:
     content = [*blocks.paragraph(blocks.revealed(await words.summary(program, author.person)))]
     content += _about_the_trigger(author.person, program)
     for number, (step, found, clause) in enumerate(zip(program.steps, checked.steps, clauses, strict=True), 1):
-        # A plan knows more than the program says: an app's account, or the title of a task that is named.
-        is_planned = found.targets is not None and (found.in_app or "task" in step.input)
+        # For an app or a database the plan says more than the program does, such as whose account is used.
+        is_planned = found.targets is not None and step.tool not in CLAUSES
         line = f"{as_sentence(found.summary if is_planned else clause)}{await _approval(directory, found)}"
         content += blocks.paragraph(blocks.bold(f"{number}. "), blocks.revealed(line))
         content += as_typed(await _inputs(words, step, found))

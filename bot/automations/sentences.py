@@ -32,7 +32,13 @@ READS = {
     "slack_read": "read {channel}",
     "slack_search": "search Slack",
     "slack_find_person": "look a colleague up",
+    "slack_channels": "see what is new in the channels",
     "web_fetch": "read a web page",
+    "attachment_read": "read a file",
+    "python_run": "work something out in Python",
+    "chart_show": "draw a chart",
+    "reminders_list": "list the reminders",
+    "automations_list": "list the automations",
 }
 CHANGES = {
     "tasks_create": "add a task to {project}",
@@ -40,6 +46,16 @@ CHANGES = {
     "tasks_delete": "delete {task}",
     "docs_write": "write a document in {project}",
     "docs_edit": "edit a document in {project}",
+    "projects_create": "create a project",
+    "projects_share": "change who can use {project}",
+    "attachment_send": "send a file",
+    "notes_save": "save a note",
+    "notes_forget": "forget a note",
+    "reminders_set": "set a reminder",
+    "reminders_cancel": "cancel a reminder",
+    "automations_draft": "draft an automation",
+    "automations_run": "start {name}",
+    "automations_disable": "turn off {name}",
     "slack_post": "post {message} in {channel}",
     "slack_dm": "send {message} to {person}",
     "email_send": "send an email to {recipients}",
@@ -162,6 +178,8 @@ class Sentences:
                 return await self._person(str(given.get(name)), me)
             case "task":
                 return f"the task {task}" if (task := _name(given.get(name))) else "a task"
+            case "name":
+                return f"the automation {other}" if (other := _name(given.get(name))) else "an automation"
             case "message":
                 used = [program.steps[number - 1].tool for number in step.earlier_steps]
                 return "them" if used == ["tasks_list"] else "the result" if used else "a message"
@@ -176,7 +194,7 @@ class Sentences:
             return "one task"
         due, status, project = str(given.get("due") or ""), str(given.get("status")), given.get("project")
         where = f" in {_name(project) or 'a project'}" if project else ""
-        whose = f" for {await self._person(str(given['assignee']), me)}" if given.get("assignee") else ""
+        whose = f" assigned to {await self._person(str(given['assignee']), me)}" if given.get("assignee") else ""
         by_when = "" if due in ("", "overdue") else DUE.get(due, " that are due by a certain day")
         return f"the {'overdue ' * (due == 'overdue')}{STATUSES.get(status, '')}tasks{where}{whose}{by_when}"
 

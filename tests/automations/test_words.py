@@ -9,6 +9,7 @@ from bot.automations.matching import holds, searchable
 from bot.automations.schedule import Schedule
 from bot.automations.schedule_words import schedule_in_words, zone_in_words
 from handlers.slack.home.automation_form import timing
+from storage.notices import Offer
 from tests.automations.scenes import DOCUMENTED, draft, program, start, step, store, stored, turn_on
 from tests.home.tab import Tab
 
@@ -154,3 +155,17 @@ async def test_run_now_does_not_depend_on_the_agent_of_ones_dms(office):
     await start(office, priya, "its-own")
 
     assert office.tasks() == ["Ran", "Ran"]
+
+
+async def test_a_turn_on_button_as_the_last_release_stored_it_still_works(office):
+    written = program(step("tasks_create", project="launch", title="Ran"))
+    preview = (await draft(office, office.priya, written)).with_button("Turn on").only
+    [(version,)] = office.query("SELECT version FROM automations")
+    approved = {"steps": [{"targets": ["project:launch"], "flows": [], "pinned": ""}], "reply": []}
+    about = {"name": "job", "version": version, "approved": approved}
+    await office.db.write(lambda tx: tx.update(Offer, Offer.person == office.priya.id, about=about))
+
+    await office.press(office.priya, preview, "Turn on")
+    await start(office, office.priya)
+
+    assert office.tasks() == ["Ran"]
