@@ -43,6 +43,8 @@ class Layout(Enum):
     FULL = auto()
     LINES = auto()
     """Each call's values stand on one line, and what the calls share is said once."""
+    INPUT = auto()
+    """The same, without comparisons with what an app said earlier, which must not cost a second press."""
     BRIEF = auto()
     """Only each call's sentence, so the rest must be opened before anything is approved."""
 
@@ -99,7 +101,8 @@ class Stack:
         fullest = replace(self, is_copy=False)
         values = (line.value for card in self.cards for line in self._lines(card))
         is_list = len(self.cards) > FEW and self._action and not any("\n" in value for value in values)
-        for layout in (Layout.LINES, Layout.FULL) if is_list else (Layout.FULL, Layout.LINES):
+        preferred = (Layout.LINES, Layout.FULL) if is_list else (Layout.FULL, Layout.LINES)
+        for layout in (*preferred, Layout.INPUT):
             content = [*self._reasons(), *fullest._entries(layout, {})]
             if len(blocks.batches(content, CHARACTERS, BLOCKS)) == 1:
                 return layout
@@ -124,15 +127,22 @@ class Stack:
         return [blocks.small_print(text[at : at + 1500]) for at in range(0, len(text), 1500)]
 
     def _entries(self, layout: Layout, calls: dict[str, Call]) -> list[Block]:
-        content = self._shared() if layout is Layout.LINES else []
+        content = self._shared() if layout in (Layout.LINES, Layout.INPUT) else []
+        if layout is Layout.INPUT:
+            content += blocks.paragraph(blocks.styled("Details compares these with what I read earlier.", "italic"))
         for number, card in enumerate(self.cards, 1):
             status = self._status(card, calls[card.call], layout is Layout.FULL) if calls else ""
             marks = [f"  {DESTROYS}" * card.destroys, f"  {status}" * bool(status)]
             if layout is Layout.FULL:
                 title = blocks.bold(f"{number}. {blocks.revealed(one_line(clip(card.summary, 1000)))}")
+                content += [blocks.DIVIDER] * (number > 1 and len(self.cards) <= FEW)
                 content += [*blocks.paragraph(title, *marks), *cards.contents(card, is_copy=self.is_copy)]
-            elif layout is Layout.LINES:
+            elif layout is not Layout.BRIEF:
                 content += self._in_a_line(number, card, marks)
+                # A difference with what is stored now needs no title, and sixty titles would not fit.
+                content += blocks.preformatted(blocks.revealed(card.changes))
+                if layout is Layout.LINES and not card.changes:
+                    content += cards.changes(card, is_copy=self.is_copy)
             else:
                 room = min(max((CHARACTERS - 1500) // len(self.cards) - len(DESTROYS), 40), 300)
                 content += blocks.paragraph(
@@ -181,9 +191,7 @@ class Stack:
             what = card.face.action.rpartition(", with ")[0] if card.face else ""
             title = blocks.revealed(what or one_line(clip(card.summary, 1000)))
             spans = [blocks.bold(f"{number}. {title}"), *marks, "\n" * bool(own), *own]
-        difference = cards.changes(card, is_copy=self.is_copy)
-        # A difference with what is stored now needs no title, and sixty titles would not fit.
-        return [*blocks.paragraph(*spans), *(difference[1:] if card.changes else difference)]
+        return blocks.paragraph(*spans)
 
     def _all(self, holds: Callable[[Card], bool]) -> bool:
         return all(map(holds, self.waiting))

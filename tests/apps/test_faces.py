@@ -201,6 +201,23 @@ async def test_an_overwrite_is_a_difference_from_the_reading_and_a_long_one_says
     assert "- Soup number 89" in details.plain and '{"path": "/menu", "content": (as shown above)}' in details.plain
 
 
+@pytest.mark.slow
+async def test_sixty_overwrites_take_one_press_though_their_differences_do_not_fit(office, open_app):
+    open_app.offer("read_file", lambda *_: "An old line. " * 20, properties={"path": "string"}, read_only=True)
+    open_app.offer("write_file", properties={"path": "string", "content": "string"})
+    await add_app(office, "files", open_app)
+    reads = [call("files_read_file", path=f"/{n}") for n in range(60)]
+    writes = [call("files_write_file", path=f"/{n}", content=f"New {n}") for n in range(60)]
+
+    turns = sum(reads[1:], reads[0]), sum(writes[1:], writes[0])
+    stack = (await office.dm(office.priya, "renew them", *turns, "Done.")).cards.only
+
+    assert all(f'Path: "/{n}", Content: "New {n}"' in stack.plain for n in range(60))
+    assert "Details compares" in stack.plain and "old line" not in stack.plain
+    await office.press(office.priya, stack, "Approve all")
+    assert [each.arguments["content"] for each in open_app.calls[60:]] == [f"New {n}" for n in range(60)]
+
+
 async def test_an_email_looks_like_one_and_details_names_people(mailing, open_app):
     office = mailing
     open_app.offer("create_draft", properties={"body": "string", "subject": "string", "to": "array"}, open_world=False)

@@ -4,7 +4,6 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,6 +12,7 @@ from storage.base import Json
 
 IDS = ("id", "uuid", "gid", "key", "number")
 NAMES = ("name", "title", "subject", "summary", "filename", "displayname", "fullname", "label")
+BROKEN_VALUES = 20
 LINE_CHARACTERS = 500
 """A longer line is prose, and is not searched."""
 
@@ -46,14 +46,20 @@ def namings_in(result: str) -> Mapping[str, set[Naming]]:
 
 def _split(result: str) -> tuple[list[object], str]:
     """The JSON values in a result, and the text around them."""
-    values, rest, at = [], [], 0
+    values, rest, at, failures = [], [], 0, 0
     for start in _JSON_START.finditer(result):
-        if start.start() >= at:
-            with suppress(ValueError, RecursionError):
-                value, end = json.JSONDecoder().raw_decode(result, start.end())
-                values.append(value)
-                rest.append(result[at : start.start()])
-                at = end
+        if start.start() < at:
+            continue
+        try:
+            value, end = json.JSONDecoder().raw_decode(result, start.end())
+        except (ValueError, RecursionError):
+            # Each failure takes time in proportion to the whole text.
+            if (failures := failures + 1) == BROKEN_VALUES:
+                break
+        else:
+            values.append(value)
+            rest.append(result[at : start.start()])
+            at = end
     return values, "\n".join([*rest, result[at:]])
 
 
