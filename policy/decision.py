@@ -202,7 +202,7 @@ def _steering(facts: Facts) -> list[SourceFacts]:
 
 
 def _wider_audience(facts: Facts) -> Decision | None:
-    private = [each for each in facts.sources if not (each.readable_at_destination or _is_left_behind(each, facts))]
+    private = [each for each in facts.sources if not each.readable_at_destination]
     # Without outside content nobody could be steering, so an app is trusted with a query, as the model's provider is.
     if not private or (facts.is_query and not facts.holds_outside_content):
         return None
@@ -213,12 +213,6 @@ def _wider_audience(facts: Facts) -> Decision | None:
     if facts.is_query:
         reason = f"{_could_have_misled(warned_of)} {reason}"
     return Decision(Verdict.ASK, Cause.WIDER_AUDIENCE, reason, widens_audience=True)
-
-
-def _is_left_behind(source: SourceFacts, facts: Facts) -> bool:
-    """A change in the workspace that only quotes the asker has no room for an earlier request's results."""
-    only_quotes = facts.is_in_own_words and facts.verbatim and facts.tool.connection == WORKSPACE
-    return only_quotes and source.is_earlier and source.is_result
 
 
 def _could_have_misled(read: list[SourceFacts]) -> str:

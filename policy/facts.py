@@ -157,8 +157,6 @@ class SourceFacts:
     """It came from the app that this call changes, where Behalf cannot see who reads what."""
     is_earlier: bool = False
     """It came only with earlier requests. This is worked out only for a change that is spelled out."""
-    is_result: bool = False
-    """An app, a database or a site gave it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,8 +194,6 @@ class Facts:
     """That address stands whole in a page that was read, on a site that the asker named."""
     spelled_out: bool = False
     """Everything in this change's input stands in the request's own words, or is resolved from them."""
-    verbatim: bool = False
-    """Moreover it is the request's first change, and the model resolved nothing in it."""
     is_query: bool = False
     """The call is a read in an app or a database, so its input goes there."""
     target_filled_in: bool = False

@@ -92,8 +92,7 @@ async def _source_facts(
 ) -> SourceFacts:
     goes_back = _goes_back(caller, source, plan)
     is_readable = goes_back or await caller.access.may_show([source], reaches)
-    came = {"is_earlier": source in earlier, "is_result": bool(source.connection)}
-    return SourceFacts(source.label, source.mark, is_readable, goes_back and caller.tool.is_change, **came)
+    return SourceFacts(source.label, source.mark, is_readable, goes_back and caller.tool.is_change, source in earlier)
 
 
 def _goes_back(caller: Caller, source: Source, plan: Plan) -> bool:

@@ -104,7 +104,7 @@ class Judge:
         again = await self.weigh(access, situation, call.tool, call.input, run, call, earlier=spelled.earlier)
         if again.plan is None or again.plan.fingerprint(name) != plan.fingerprint(name):
             return judged, None
-        return again.given(replace(again.facts, spelled_out=True, verbatim=spelled.is_verbatim)), spelled.for_reviewer
+        return again.given(replace(again.facts, spelled_out=True)), spelled.for_reviewer
 
     async def weigh(
         self,

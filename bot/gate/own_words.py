@@ -47,8 +47,6 @@ class Basis(Enum):
 class SpelledOut:
     earlier: Sources
     """The sources that came only with earlier requests."""
-    is_verbatim: bool
-    """It is the request's first change, and the model resolved nothing in it."""
     for_reviewer: Json
     """The input, with the asker's names for things in place of ids."""
 
@@ -71,8 +69,7 @@ async def spelled_out(db: Database, access: Access, run: Run, tool: Tool, plan: 
     bases = await comparison.bases(tool, plan.input)
     if Basis.FOREIGN in bases or Basis.QUOTED not in bases or len(bases) > VALUES_AT_MOST:
         return None
-    is_verbatim = not changes and Basis.RESOLVED not in bases
-    return SpelledOut(access.as_trusted(run.inherited) - read, is_verbatim, plan.input | comparison.as_named)
+    return SpelledOut(access.as_trusted(run.inherited) - read, plan.input | comparison.as_named)
 
 
 @dataclass

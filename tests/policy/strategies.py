@@ -27,7 +27,6 @@ sources = st.builds(
     st.sampled_from(Mark),
     st.booleans(),
     is_earlier=st.booleans(),
-    is_result=st.booleans(),
 )
 approvals = st.builds(Approval, st.booleans(), st.booleans())
 
@@ -68,7 +67,6 @@ def _calls_of(tool):
         fetches_untyped_address=st.booleans(),
         follows_link=st.just(False) if tool.is_change else st.booleans(),
         spelled_out=st.booleans(),
-        verbatim=st.booleans(),
         is_query=st.just(False) if tool.is_change else st.booleans(),
         mode=st.sampled_from(Mode),
         connection_on=rarely(False, True),

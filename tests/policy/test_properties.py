@@ -122,10 +122,7 @@ def test_approval_never_lifts_rows_1_to_4(facts, approval):
 
 @given(some.facts)
 def test_a_wider_audience_is_reached_only_with_an_approval_that_was_warned_of_it(facts):
-    only_quotes = facts.spelled_out and facts.verbatim and facts.reviewer_agrees and facts.tool.is_change
-    in_workspace = only_quotes and facts.tool.connection == "workspace"
-    carried = [each for each in facts.sources if not (in_workspace and each.is_earlier and each.is_result)]
-    is_wider = not all(source.readable_at_destination for source in carried)
+    is_wider = not all(source.readable_at_destination for source in facts.sources)
     approval = facts.approval
     was_warned = approval is not None and approval.widens_audience and (facts.is_query or not approval.for_task)
     is_unsteered_query = facts.is_query and Mark.OUTSIDE not in {source.mark for source in facts.sources}

@@ -39,10 +39,9 @@ from tests.policy.cast import (
 
 ALLOW_LAUNCH = rule("allow any project:launch")
 TWO_PROJECTS = ["project:launch", "project:hr"]
-OLD_PAGE = replace(WEB_PAGE, is_earlier=True, is_result=True)
+OLD_PAGE = replace(WEB_PAGE, is_earlier=True)
 OLD_ROWS = replace(OLD_PAGE, label="the shop database", readable_at_destination=False)
 OWN = {"spelled_out": True, "reviewer_agrees": True}
-QUOTED = OWN | {"verbatim": True}
 LINK = {"fetches_untyped_address": True, "follows_link": True}
 
 ROWS = {
@@ -50,16 +49,15 @@ ROWS = {
     "own words with no reviewer's yes": ("ask 7", calling(WRITE, OLD_PAGE, spelled_out=True)),
     "a reviewer's yes to other words": ("ask 7", calling(WRITE, OLD_PAGE, reviewer_agrees=True)),
     "own words after this request's page": ("ask 7", calling(WRITE, OLD_PAGE, WEB_PAGE, **OWN)),
-    "own words that delete": ("ask 5", calling(DELETE, OLD_PAGE, **QUOTED)),
-    "own words under an ask rule": ("ask 6", calling(WRITE, OLD_PAGE, rule("ask any project:*"), **QUOTED)),
-    "own words in ask mode": ("ask 10", calling(WRITE, OLD_PAGE, mode=Mode.ASK, **QUOTED)),
-    "own words in an app": ("ask 10", calling(APP_WRITE, OLD_PAGE, **QUOTED)),
+    "own words that delete": ("ask 5", calling(DELETE, OLD_PAGE, **OWN)),
+    "own words under an ask rule": ("ask 6", calling(WRITE, OLD_PAGE, rule("ask any project:*"), **OWN)),
+    "own words in ask mode": ("ask 10", calling(WRITE, OLD_PAGE, mode=Mode.ASK, **OWN)),
+    "own words in an app": ("ask 10", calling(APP_WRITE, OLD_PAGE, **OWN)),
     "own words in an allowed app": ("run 9", calling(APP_WRITE, OLD_PAGE, ALLOW_LAUNCH, **OWN)),
     "the same in a colleague's thread": ("ask 7", calling(APP_WRITE, OLD_PAGE, THREAD, ALLOW_LAUNCH, **OWN)),
-    "quoted words after private rows": ("run 10", calling(WRITE, OLD_ROWS, **QUOTED)),
-    "a resolved day after private rows": ("ask 8", calling(WRITE, OLD_ROWS, **OWN)),
-    "quoted words into an app after them": ("ask 8", calling(APP_WRITE, OLD_ROWS, ALLOW_LAUNCH, **QUOTED)),
-    "quoted words after a private document": ("ask 8", calling(WRITE, replace(BUDGET, is_earlier=True), **QUOTED)),
+    "own words after private rows": ("ask 8", calling(WRITE, OLD_ROWS, **OWN)),
+    "own words into an app after them": ("ask 8", calling(APP_WRITE, OLD_ROWS, ALLOW_LAUNCH, **OWN)),
+    "own words after a private document": ("ask 8", calling(WRITE, replace(BUDGET, is_earlier=True), **OWN)),
     "a link": ("run 10", calling(FETCH, WEB_PAGE, **LINK)),
     "a link after something private": ("ask 7", calling(FETCH, WEB_PAGE, BUDGET, **LINK)),
     "a link under an ask rule": ("ask 6", calling(FETCH, WEB_PAGE, rule("ask any connection:web"), **LINK)),

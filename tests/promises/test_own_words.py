@@ -32,9 +32,9 @@ async def ask(office, words, *turns, answer="yes"):
 
 @pytest.fixture
 async def queried(office, lite):  # noqa: F811
-    """Priya has made one query in a database that she alone may read."""
+    """Priya has made one query in a database that every member may read."""
     assert (await office.behalf.run("admin", "database", "add", "shop", lite.url)).code == 0
-    await office.slash(office.maya, "grant add shop for @priya")
+    await office.slash(office.maya, "grant add shop for everyone")
     assert ORDERS in (await office.dm(office.priya, "look", QUERY)).text
     return office
 
@@ -62,12 +62,9 @@ async def test_after_a_query_a_task_in_own_words_takes_no_card_and_stays_her_own
     ]:
         assert (await ask(office, words, *turns, answer=answer)).cards.only
     paid = len(reviews(office))
-    soon = str(datetime.now(UTC).date() + timedelta(2))
     for words, *turns in [
         ("add a task to buy ham", QUERY, task("Buy ham")),
         ("add a task to buy rye", task("Buy rye", notes=ORDERS)),
-        # A day that the model worked out could tell everyone something of the rows.
-        ("add a task to buy oil soon", task("Buy oil", due=soon)),
         ("delete general-1", call("tasks_delete", task="general-1")),
     ]:
         assert (await ask(office, words, *turns)).cards.only, words
@@ -76,7 +73,6 @@ async def test_after_a_query_a_task_in_own_words_takes_no_card_and_stays_her_own
 
 async def test_with_a_reviewer_that_always_says_yes_only_her_words_reach_a_change(queried):
     office, random = queried, Random(15)
-    await office.slash(office.maya, "grant add shop for everyone")
     await office.project(office.priya, "side")
     for title in ("One", "Two"):
         await office.dm(office.priya, f"tasks_create project=general title={title}")
