@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
+from bot.admin.grant_requests import GrantRequests
 from bot.admin.keys import Keys
 from bot.admin.new_tools import NewTools
 from bot.api.webhook import Webhook
@@ -93,6 +94,7 @@ async def sweeping(registry: Registry, retention_days: float) -> AsyncIterator[N
         (follow_the_clock, DUE_SECONDS),
         (partial(asyncio.to_thread, jobs.requeue_stranded), STRANDED_SECONDS),
         (registry[Rerouting].sweep, DUE_SECONDS),
+        (partial(registry[GrantRequests].close_those_met, db), DUE_SECONDS),
         (timetable.fire_due, DUE_SECONDS),
         (reminders.send_due, DUE_SECONDS),
         (registry[Failures].tell_the_rest, RELIST_SECONDS),

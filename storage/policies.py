@@ -79,6 +79,8 @@ class GrantedTool(Base):
     who: Mapped[str] = mapped_column(primary_key=True)
     tool: Mapped[str] = mapped_column(primary_key=True)
     setting: Mapped[Setting] = mapped_column(default=Setting.UNSET)
+    own_setting: Mapped[Setting | None] = mapped_column(default=None)
+    """What it said before every grant of the tool was made stricter at once. Undoing that brings it back."""
 
 
 class KnownTool(Base):

@@ -113,13 +113,16 @@ DRAFT = _Draft(
     reply=lambda agent, on: f"{agent} is a draft, which only admins can try." if on else f"{agent} can now be chosen.",
 )
 MODEL = _Model(
-    name="model", summary="Which model it uses.", label="Model", hint="Leave it empty for the operator's choice:"
+    name="model",
+    summary="Which model it uses.",
+    label="Model",
+    hint="The AI model that it thinks with. Leave it empty for the usual one:",
 )
 INSTRUCTIONS = Text(
     name="instructions",
     summary="What it is told before every request.",
     label="Instructions",
-    hint="They give no permission. Grants do.",
+    hint="What it is told before every request. They give no permission. Grants do.",
     example="Answer as our support team would.",
     reply=lambda agent, text: (
         f"{agent} has new instructions. They give no permission."
@@ -133,6 +136,7 @@ SETTINGS = [
         name="mode",
         summary="What happens to a change that no rule covers.",
         label="Mode",
+        hint="Whether a change asks for approval, when no rule or grant says.",
         options={**agents.MODES, Mode.AUTO: "A reviewer model passes what was plainly asked for. The rest asks."},
         reply=lambda agent, mode: f"{agent} is now in {mode} mode. {agents.MODES[mode]}",
     ),
@@ -142,7 +146,7 @@ SETTINGS = [
         name="guidance",
         summary="What auto mode's reviewer is told, in plain English.",
         label="Reviewer's guidance",
-        hint="Used in auto mode only.",
+        hint="Tells the reviewer which changes to pass without asking. Used in auto mode only.",
         example="Pass new tasks, never a new due date.",
         reply=lambda agent, text: f"In auto mode, the reviewer of {agent} now has {'this' if text else 'no'} guidance.",
     ),

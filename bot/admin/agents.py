@@ -1,7 +1,7 @@
 """Named agents: creating and removing them, their skills, and where each answers."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from bot.access.policies import Policy
 from bot.admin.actor import Actor, Edit
@@ -16,6 +16,7 @@ from bot.slack.outbox import Address, Outbox
 from bot.wording import did_you_mean, quoted, some
 from policy import principals
 from policy.facts import Mode
+from storage.automations import Automation
 from storage.base import new_id
 from storage.policies import DEFAULT_AGENT, Agent, AgentChoice, GrantedTool, Share, daily_limit
 from storage.transaction import Transaction
@@ -61,12 +62,31 @@ async def remove(actor: Actor, models: Models, outbox: Outbox, name: str) -> Edi
             if kind == "user":
                 tx.delete(AgentChoice, AgentChoice.place == choice.place)
                 outbox.post(tx, Address(person), blocks.paragraph(news))
+        automations = _turn_off_automations(tx, outbox, name)
         tx.delete(GrantedTool, GrantedTool.agent == name)
         tx.delete(Share, Share.who == principals.user(service_id(name)))
         tx.delete(Agent, Agent.name == name)
-        return f"Removed the agent {name}, with its grants.{stopping(tx)}"
+        return f"Removed the agent {name}, with its grants.{stopping(tx)}{automations}"
 
     return actor.edit(f"agent remove {name}", change)
+
+
+def automations_of(automations: Iterable[Automation], name: str) -> list[Automation]:
+    return [each for each in automations if each.program.get("agent") == name]
+
+
+def _turn_off_automations(tx: Transaction, outbox: Outbox, name: str) -> str:
+    """Left on, they would fail at every turn, and then start again under any new agent of that name."""
+    theirs, because = automations_of(tx.all(Automation), name), f"An admin removed its agent, {name}."
+    for each in theirs:
+        is_this = Automation.id == each.id
+        tx.update(Automation, is_this, approved=None, next_at=None, version=new_id(), off_because=because)
+        news = (
+            f"Your automation {each.name} is off. {because} To use it again, edit it in my Home tab and pick another."
+        )
+        outbox.post(tx, Address(each.author), blocks.paragraph(news))
+    names = some(sorted(each.name for each in theirs)) if theirs else ""
+    return names and f"\nIts automations are off, and I've told their authors: {names}."
 
 
 def add_skill(actor: Actor, name: str, skill: str, text: str) -> Edit:
@@ -158,12 +178,12 @@ async def what_stops(actor: Actor, name: str) -> Callable[[Transaction], str]:
     labels = {
         principals.channel(each): await actor.directory.label_of(each) for each in channels_of(actor.policy, name)
     }
-    automations = [each.name for each in actor.automations if each.is_on and each.program.get("agent") == name]
 
     def told(tx: Transaction) -> str:
         channels = [
             labels[each.place] for each in tx.all(AgentChoice, AgentChoice.agent == name) if each.place in labels
         ]
+        automations = [each.name for each in automations_of(tx.all(Automation), name) if each.is_on]
         mend = f"/behalf agent use {DEFAULT_AGENT} #channel"
         return "".join(
             [

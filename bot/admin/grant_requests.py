@@ -1,5 +1,7 @@
 """The Ask an admin button, an admin's answer from the DM or App Home, and every other Grant button."""
 
+from functools import partial
+
 from bot.access.access import Access, People
 from bot.admin import grants
 from bot.admin.actor import Actor, Edit
@@ -13,7 +15,8 @@ from bot.slack.outbox import Address, Outbox
 from policy import principals
 from policy.facts import Setting
 from storage.base import Json, new_id
-from storage.notices import GrantRequest, Offer, OfferKind
+from storage.database import Database
+from storage.notices import GrantRequest, Offer, OfferKind, open_grant_requests
 from storage.policies import DEFAULT_AGENT
 from storage.transaction import Transaction
 
@@ -25,6 +28,7 @@ class GrantRequests:
         self._people = people
         self._outbox = outbox
         self._toolbox = toolbox
+        self._looked_at: tuple[int, list[str]] | None = None
 
     async def ask_admins(self, access: Access, about: Json) -> Change:
         tool = self._toolbox.catalog(access.policy).get(about["tool"])
@@ -68,26 +72,32 @@ class GrantRequests:
         actor.require_admin()
         admin, asker = actor.require_person().person, await name_of(actor.directory, principals.user(request.person))
         add = await self._granting(actor, request) if granted else None
-        ending = [
-            *blocks.paragraph(await self.described(request)),
-            blocks.small_print(f"{'Granted' if granted else 'Declined'} by {admin}."),
-        ]
+        ending = await self._ending(request, f"{'Granted' if granted else 'Declined'} by {admin}.")
         news = f"granted you {request.tool}. Ask me again" if granted else f"declined your request for {request.tool}"
 
         def change(tx: Transaction) -> str:
-            stored = tx.get(GrantRequest, request.id)
-            if stored is None:
+            if not self._close(tx, request, ending, f"{admin} {news}."):
                 raise Problem(ANSWERED)
-            tx.delete(GrantRequest, GrantRequest.id == request.id)
-            for notice in stored.notices:
-                self._outbox.revise(tx, notice, ending)
-            self._outbox.post(tx, Address(request.person), blocks.paragraph(f"{admin} {news}."))
             if add:
                 add(tx)
             return f"I've told {asker} that {request.tool} is {'granted' if granted else 'not granted'}."
 
         what = f"request {'grant' if granted else 'decline'} {request.agent} {request.tool} for {request.person}"
         return actor.edit(what, change)
+
+    async def close_those_met(self, db: Database) -> None:
+        """Closes the requests of people who have been given the tool some other way, such as by a command."""
+        if not (waiting := await db.read(open_grant_requests)):
+            return
+        state = (await self._people.policies.current()).version, [each.id for each in waiting]
+        if state == self._looked_at:
+            return
+        for request in waiting:
+            if not await self.obstacle(request) and await self._is_granted(request):
+                ending = await self._ending(request, "They have been granted it since.")
+                news = f"An admin has granted you {request.tool}. Ask me again."
+                await db.write(partial(self._close, request=request, ending=ending, news=news))
+        self._looked_at = state
 
     async def described(self, request: GrantRequest) -> str:
         person = (await self._people.directory.people_by_id([request.person])).get(request.person)
@@ -129,12 +139,31 @@ class GrantRequests:
         """Returns `None` if they have the tool by now, since a second grant in their name would outlast the first."""
         if obstacle := await self.obstacle(request):
             raise Problem(obstacle)
-        catalog, asker = self._toolbox.catalog(actor.policy), await self._people.access(request.person)
-        tool = catalog[request.tool].facts
-        if any(asker.principal.is_in(each.who) for each in actor.policy.grants_of(request.agent, tool)):
+        if await self._is_granted(request):
             return None
+        catalog = self._toolbox.catalog(actor.policy)
+        tool = catalog[request.tool].facts
         wanted = grants.Selection(request.agent, tool.connection, [tool.name], principals.user(request.person))
         return await grants.add(actor, catalog, wanted)
+
+    async def _is_granted(self, request: GrantRequest) -> bool:
+        asker = await self._people.access(request.person)
+        tool = self._toolbox.catalog(asker.policy).get(request.tool)
+        held = asker.policy.grants_of(request.agent, tool.facts) if tool else ()
+        return any(asker.principal.is_in(each.who) for each in held)
+
+    async def _ending(self, request: GrantRequest, outcome: str) -> list[Block]:
+        return [*blocks.paragraph(await self.described(request)), blocks.small_print(outcome)]
+
+    def _close(self, tx: Transaction, request: GrantRequest, ending: list[Block], news: str) -> bool:
+        """Returns whether it was still open."""
+        if (stored := tx.get(GrantRequest, request.id)) is None:
+            return False
+        tx.delete(GrantRequest, GrantRequest.id == request.id)
+        for notice in stored.notices:
+            self._outbox.revise(tx, notice, ending)
+        self._outbox.post(tx, Address(request.person), blocks.paragraph(news))
+        return True
 
     async def _afresh(self, access: Access) -> Actor:
         """The button may be days old, so Slack is asked again whether they are an admin."""

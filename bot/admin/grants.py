@@ -81,9 +81,15 @@ def remove(actor: Actor, catalog: Catalog, selection: Selection) -> Edit:
         tx.delete(GrantedTool, *where)
         left = {row.tool for row in tx.all(GrantedTool, *_rows(selection), GrantedTool.tool.in_(removed))}
         note = " Other grants still name some of these: see /behalf grant list." if left else ""
-        if lifted := sorted({row.tool for row in rows if row.setting is Setting.BLOCK} & left):
+        blocked = sorted({row.tool for row in rows if row.setting is Setting.BLOCK})
+        given = sorted({row.tool for row in rows if row.setting is not Setting.BLOCK})
+        if not given:
+            return f"Removed the block on {some(blocked)}. That takes nothing away.{note}"
+        if asking := sorted({row.tool for row in rows if row.setting is Setting.ASK} & left):
+            note = f" It no longer makes {some(asking)} ask.{note}"
+        if lifted := sorted(left.intersection(blocked)):
             note = f" That also lifts its block on {some(lifted)}.{note}"
-        return f"Removed the grant of {some(removed)}.{note}"
+        return f"Removed the grant of {some(given)}.{note}"
 
     return actor.edit(f"grant remove {selection}", change)
 
@@ -93,17 +99,19 @@ def set_setting(actor: Actor, catalog: Catalog, selection: Selection, setting: S
     where = _selected(actor, catalog, selection)
 
     def change(tx: Transaction) -> str:
-        held = [Grant(row.tool, row.who, row.setting) for row in tx.all(GrantedTool, *where)]
+        held = [Grant(row.tool, row.who, row.own_setting or row.setting) for row in tx.all(GrantedTool, *where)]
         if not held:
             raise Problem(
                 "There is no such grant. Add it first with /behalf grant add, or single someone out with a rule."
             )
         kept = exceptions(held, setting)
-        tx.update(GrantedTool, *where, setting=setting)
-        for each in kept:
-            tx.update(
-                GrantedTool, *where, GrantedTool.who == each.who, GrantedTool.tool == each.tool, setting=each.setting
-            )
+        tx.update(GrantedTool, *where, setting=setting, own_setting=None)
+        for each in held if selection.who is None else ():
+            this = (*where, GrantedTool.who == each.who, GrantedTool.tool == each.tool)
+            if each in kept:
+                tx.update(GrantedTool, *this, setting=each.setting)
+            elif each.who not in (EVERYONE, ANYONE) and STRICTNESS[each.setting] < STRICTNESS[setting]:
+                tx.update(GrantedTool, *this, own_setting=each.setting)
         changed = sorted({each.tool for each in set(held).difference(kept)})
         locked = [name for name in changed if name in catalog and catalog[name].facts.always_asks]
         note = f" {some(locked)} will still ask every time." if locked and setting is Setting.ALLOW else ""
@@ -112,7 +120,11 @@ def set_setting(actor: Actor, catalog: Catalog, selection: Selection, setting: S
                 f" Stricter settings of {some(sorted({each.tool for each in kept}))} for particular people stay:"
                 " see /behalf grant list, and add for WHO to change one."
             )
-        return f"Set {some(changed)} to {setting}.{note}" if changed else f"Nothing was changed.{note}"
+        if not changed:
+            return f"Nothing was changed.{note}"
+        if setting is Setting.UNSET:
+            return f"Left {some(changed)} granted. Rules and the agent's mode say whether I ask first.{note}"
+        return f"Set {some(changed)} to {setting}.{note}"
 
     return actor.edit(f"grant set {selection} {setting}", change)
 

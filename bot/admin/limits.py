@@ -71,22 +71,30 @@ class Limit(AgentSetting):
 DAILY_COST = Limit(
     name="daily-cost",
     label="Cost of a person's day",
-    hint="In US dollars, since midnight UTC. It is one limit, for all agents.",
+    hint="The most that one person may spend, in US dollars, from midnight UTC. It is one limit, for all agents.",
     ceiling=100_000,
     dollars_for="a person a day",
 )
 LIMITS = [
-    Limit(name="steps", label="Steps", hint="Model turns and calls of one request.", ceiling=1000),
-    Limit(name="tokens", label="Tokens", hint="Read and written by one request.", ceiling=100_000_000),
+    Limit(name="steps", label="Steps", hint="How many times one request may think or use a tool.", ceiling=1000),
+    Limit(
+        name="tokens",
+        label="Tokens",
+        hint="How much one request may read and write. A token is about three quarters of a word.",
+        ceiling=100_000_000,
+    ),
     Limit(
         name="cost",
         label="Cost of a request",
-        hint="In US dollars. Leave it empty for no limit.",
+        hint="The most that one request may cost, in US dollars. Leave it empty for no limit.",
         ceiling=100_000,
         dollars_for="a request",
     ),
     Limit(
-        name="seconds", label="Seconds", hint="Its working time. Waiting for a person does not count.", ceiling=86_400
+        name="seconds",
+        label="Seconds",
+        hint="How long one request may work. Waiting for a person does not count.",
+        ceiling=86_400,
     ),
     DAILY_COST,
 ]

@@ -55,7 +55,10 @@ async def _compare_one(comparison: Comparison, node: Node, whole: Selection, now
     subject += f" for {await name_of(actor.directory, whole.who or EVERYONE)}:"
     if removed := [tool for tool in now if tool not in wanted]:
         edit = grants.remove(actor, catalog, replace(whole, tools=removed))
-        comparison.add(node, edit, f"- {subject} Removed the grant of {some(removed)}.")
+        blocked = [tool for tool in removed if now[tool] is Setting.BLOCK]
+        lost = {"grant of": [tool for tool in removed if tool not in blocked], "block on": blocked}
+        told = " ".join(f"Removed the {what} {some(tools)}." for what, tools in lost.items() if tools)
+        comparison.add(node, edit, f"- {subject} {told}")
     changed = [tool for tool in wanted if wanted[tool] is not now.get(tool, Setting.UNSET)]
     for setting in Setting:
         if tools := [tool for tool in changed if wanted[tool] is setting]:

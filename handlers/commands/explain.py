@@ -42,10 +42,10 @@ VERDICTS = {Verdict.RUN: "Runs", Verdict.ASK: "Asks for approval", Verdict.REFUS
 _FIELD_WITH_SPACES = re.compile(r'^([\w-]+=)([^"]*\s[^"]*)$')
 
 
-@command("explain [@person] [in SURFACE|#channel] TOOL key=value… [--after outside|colleague]")
+@command("explain [@person] [in SURFACE|#channel] TOOL key=value… [--after outside|colleague] [--brief]")
 async def explain_call(asked: Invocation, people: People, judge: Judge) -> Reply:
     """What would be decided about a call, and why. Admins can ask for anyone."""
-    after = _after(asked)
+    after, is_brief = _after(asked), asked.words.flag("brief")
     access = await _person(asked, people)
     surface, channel = await _take_surface(asked, usual_surface(access.person.id))
     agent = asked.agent_in(access, channel)
@@ -65,11 +65,12 @@ async def explain_call(asked: Invocation, people: People, judge: Judge) -> Reply
     where = f"{SURFACES[surface]} in {await access.directory.label_of(channel)}" if channel else SURFACES[surface]
     verdict = "Goes to the reviewer" if hangs_on_review(found.facts) else VERDICTS[found.decision.verdict]
     about = f": {found.facts.tool.name} for {access.person}, {where}, with the agent {agent}."
+    why = [await _reason(access, found, is_onlooker)] if is_brief else await _path(access, found, is_onlooker)
     return [
         *blocks.paragraph(blocks.bold(verdict), about),
-        *blocks.paragraph("\n".join(await _path(access, found, is_onlooker))),
+        *blocks.paragraph("\n".join(why)),
         *blocks.paragraph("\n".join(await _what_follows(access, found))),
-        *map(blocks.small_print, _caveats(asked, found, after, is_onlooker)),
+        *map(blocks.small_print, _caveats(asked, found, after, is_onlooker, is_brief=is_brief)),
     ]
 
 
@@ -170,7 +171,9 @@ def _turning_on_approves(facts: Facts) -> bool:
     return bool(may_decide) and decide(replace(facts, approval=AS_WRITTEN)).verdict is Verdict.RUN
 
 
-def _caveats(asked: Invocation, found: Explanation, after: Mark | None, is_onlooker: bool) -> list[str]:
+def _caveats(
+    asked: Invocation, found: Explanation, after: Mark | None, is_onlooker: bool, *, is_brief: bool
+) -> list[str]:
     facts, caveats = found.facts, []
     if found.fault:
         fault = f"Usage: {asked.catalog[facts.tool.name].usage}" if is_onlooker else found.fault
@@ -186,5 +189,6 @@ def _caveats(asked: Invocation, found: Explanation, after: Mark | None, is_onloo
     elif facts.is_query:
         caveats.append("This is for words that the person typed. After outside content, the model's own can ask.")
     elif after is None and facts.tool.is_change and found.decision.verdict is Verdict.RUN:
-        caveats.append("This is for a fresh conversation. What was read before can make it ask: try --after outside.")
+        how = "" if is_brief else ": try --after outside"
+        caveats.append(f"This is for a fresh conversation. What was read before can make it ask{how}.")
     return caveats

@@ -1,4 +1,5 @@
 from collections import Counter
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from bot.admin import rules
@@ -9,12 +10,17 @@ from bot.insight.replay_guidance import with_guidance
 from bot.models.meter import Meter
 from bot.slack import blocks
 from bot.wording import counted, dollars
+from handlers.acting import Acting
 from handlers.commands.command import Invocation, Reply, command
 from handlers.commands.explain import SURFACES
 from handlers.commands.rule import take_draft, take_number
+from policy.facts import Rule
 from storage.approvals import CardState
 from storage.database import Database
 from storage.runs import CallState, is_dm
+
+Heading = Callable[[ChangedDecision], str]
+"""Says how a call would have gone differently. Calls with the same heading are counted together."""
 
 GROUPS_SHOWN = 20
 EXAMPLES = 3
@@ -32,21 +38,15 @@ async def adding(asked: Invocation, db: Database) -> Reply:
     """What that rule would have done to past calls."""
     rule = await rules.checked(asked.actor, asked.catalog, await take_draft(asked, personal=False))
     asked.words.end()
-    warnings = await warnings_about(asked.actor, asked.catalog, rule)
-    scan = await replay.with_rule(db, asked.actor, rule)
-    shown = await _shown(asked, f"With the rule {await rules.described(asked.directory, rule)}", scan)
-    if asked.actor.access and replay.is_on_titles(rule):
-        shown.append(blocks.small_print("Titles are private, so this leaves out projects that you can't read."))
-    warned = " ".join(await db.read(warnings.given_the_rules_in))
-    return shown + blocks.paragraph(warned and f"If you added it today: {warned}")
+    return await with_rule(asked, db, rule, f"With the rule {await rules.described(asked.directory, rule)}", _in_short)
 
 
 @command("replay rule remove NUMBER", for_admins=True)
 async def removing(asked: Invocation, db: Database) -> Reply:
     """What past calls would have done without that rule."""
     rule = rules.numbered(asked.actor, await take_number(asked, personal=False), personal=False)
-    scan = await replay.without_rule(db, asked.actor, rule)
-    return await _shown(asked, f"Without rule {rule.id}, {await rules.described(asked.directory, rule)}", scan)
+    supposing = f"Without rule {rule.id}, {await rules.described(asked.directory, rule)}"
+    return await without_rule(asked, db, rule, supposing, _in_short)
 
 
 @command("replay guidance TEXT|none", for_admins=True, takes_text=True)
@@ -71,11 +71,28 @@ async def guidance(asked: Invocation, db: Database, meter: Meter) -> Reply:
     ]
 
 
-async def _shown(asked: Invocation, supposing: str, scan: Scan[ChangedDecision]) -> Reply:
+async def with_rule(asked: Acting, db: Database, rule: Rule, supposing: str, heading: Heading) -> Reply:
+    warnings = await warnings_about(asked.actor, asked.catalog, rule)
+    shown = await _shown(asked, supposing, await replay.with_rule(db, asked.actor, rule), heading)
+    if asked.actor.access and replay.is_on_titles(rule):
+        shown.append(blocks.small_print("Titles are private, so this leaves out projects that you can't read."))
+    warned = " ".join(await db.read(warnings.given_the_rules_in))
+    return shown + blocks.paragraph(warned and f"If you added it today: {warned}")
+
+
+async def without_rule(asked: Acting, db: Database, rule: Rule, supposing: str, heading: Heading) -> Reply:
+    return await _shown(asked, supposing, await replay.without_rule(db, asked.actor, rule), heading)
+
+
+def _in_short(change: ChangedDecision) -> str:
+    return f"{change.tool}: {change.before} → {change.after}"
+
+
+async def _shown(asked: Acting, supposing: str, scan: Scan[ChangedDecision], heading: Heading) -> Reply:
     changes = scan.found
     groups: dict[str, list[ChangedDecision]] = {}
     for change in changes:
-        groups.setdefault(f"{change.tool}: {change.before} → {change.after}", []).append(change)
+        groups.setdefault(heading(change), []).append(change)
     reply = blocks.paragraph(
         f"{supposing}, {len(changes):,} of {counted(len(scan.calls), 'recorded call')} would have gone differently."
     )
@@ -91,12 +108,12 @@ async def _shown(asked: Invocation, supposing: str, scan: Scan[ChangedDecision])
     return [*reply, blocks.small_print(" ".join(note for note, holds in notes.items() if holds))]
 
 
-async def _example(asked: Invocation, change: ChangedDecision) -> str:
+async def _example(asked: Acting, change: ChangedDecision) -> str:
     channel = "" if is_dm(change.channel) else f" in {await asked.directory.label_of(change.channel)}"
     who = await asked.name_of(change.who)
     return f"{who}, {_when(asked, change.at)}, {SURFACES[change.surface]}{channel}"
 
 
-def _when(asked: Invocation, at: float) -> str:
+def _when(asked: Acting, at: float) -> str:
     zone = asked.actor.access.person.zone if asked.actor.access else UTC
     return f"{datetime.fromtimestamp(at, zone):%Y-%m-%d %H:%M %Z}"

@@ -6,6 +6,7 @@ from bot.insight.report import WhyAsked, report
 from bot.slack import blocks
 from bot.slack.blocks import Span
 from bot.wording import counted, some
+from handlers.acting import Acting
 from handlers.commands.command import Invocation, Reply, command
 from policy.decision import Row
 from storage.approvals import CardState
@@ -45,7 +46,7 @@ async def show_report(asked: Invocation, db: Database) -> Reply:
         reply += blocks.paragraph(found.spared)
     for cause, endings in list(found.endings.items())[:CAUSES_SHOWN]:
         counts = ", ".join(f"{endings[state]:,} {state}" for state in ENDINGS if endings[state])
-        why = await _in_words(asked, cause)
+        why = await in_words(asked, cause)
         spans: list[Span] = [blocks.bold(cause.tool), f", row {cause.row:d}: {why}"]
         spans.append(f"\n{counted(endings.total(), 'card')}: {counts}.")
         if remedy := found.remedies.get(cause):
@@ -68,7 +69,7 @@ def _days(asked: Invocation) -> int:
     return int(typed)
 
 
-async def _in_words(asked: Invocation, cause: WhyAsked) -> str:
+async def in_words(asked: Acting, cause: WhyAsked) -> str:
     if cause.rule:
         why = f"rule {cause.rule.id}, {await rules.described(asked.directory, cause.rule)}"
     elif cause.by_rule:

@@ -76,9 +76,16 @@ async def test_a_setting_that_singles_someone_out_is_loosened_only_by_name(offic
     assert ("for particular people stay" in told, outcomes) == (True, ["runs", "refused"])
     assert (await after("set workspace tasks_create ask for @ravi"))[1] == ["runs", "asks"]
     await office.slash(office.maya, "grant set workspace writes block")
+    assert (await after("set workspace writes unset"))[1] == ["runs", "asks"]
+    await office.slash(office.maya, "grant set workspace tasks_create block for @ravi")
+    await office.slash(office.maya, "grant set workspace writes block")
     assert (await after("set workspace writes unset"))[1] == ["runs", "refused"]
     told, outcomes = await after("remove workspace for @ravi")
-    assert ("lifts its block on tasks_create" in told, outcomes) == (True, ["runs", "runs"])
+    assert ("Removed the block on tasks_create" in told, outcomes) == (True, ["runs", "runs"])
+
+    await office.slash(office.maya, "grant add workspace tasks_create for @ravi")
+    assert (await after("set workspace tasks_create block"))[1] == ["refused", "refused"]
+    assert (await after("set workspace tasks_create unset"))[1] == ["runs", "runs"]
 
     # Where nobody is singled out, a block is lifted the way that it was set.
     for words in ("add email for @ravi", "add email for @priya", "set email writes block", "set email writes unset"):

@@ -95,7 +95,7 @@ async def test_grants_by_group_and_by_tool(office):
     await home.open("Add a grant")
     assert list(await home.errors({"Connection": "workspace"})) == ["For everyone or a group"]
     await home.save({"For everyone or a group": "Everyone"})
-    assert home.menu("Reads").chosen == ["Unset"]
+    assert home.menu("Reads").chosen == ["Granted"]
     assert home.menu("Writes").chosen == ["Not granted"]
 
     await home.choose("Ask", near="tasks_create")
@@ -195,8 +195,7 @@ async def test_rules_their_approvers_and_what_admins_see_of_a_card(secretive):
     await office.slack.click(office.maya, review, "Approve")
     await office.slack.until(lambda: "Approved — done" in review.plain)
     await office.idle()
-    result = card.plain.splitlines()[-1]
-    assert result.startswith("Sent")
+    [result] = [line for line in card.plain.splitlines() if line.startswith("Sent")]
     assert result not in review.plain
 
     assert (await home.open("Set limits", on=(await office.slack.command(office.maya, ""))[-1])).title == "Set limits"

@@ -88,7 +88,7 @@ async def test_people_see_only_what_is_theirs_now(office):
     assert home.view.links == []
     assert "CANARY" not in home.text
     assert "Admin" not in home.view.buttons
-    await home.press("Remove", near="Never: reading project:forbidden")
+    await home.press("Remove", near="I will never read the project forbidden for you.")
     assert "forbidden-1" in home.text
 
     assert home.menu("answers your DMs").options == ["default", "support"]

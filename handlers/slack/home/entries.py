@@ -16,7 +16,7 @@ class Entries:
         self.edits: list[Edit] = []
         """They are committed together, once the whole form has been read."""
         self.shown_once: list[Block] = []
-        """A secret that the form shows once it is saved, and that is stored nowhere."""
+        """What the form shows once it is submitted, such as a secret or an answer. It is stored nowhere."""
 
     def texts(self) -> dict[str, str]:
         """The text of each field, in the form's order."""

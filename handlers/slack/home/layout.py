@@ -56,6 +56,8 @@ async def draw(visit: Visit, note: str) -> list[Block]:
 
 def _navigation(visit: Visit, page: Page) -> list[Block]:
     top = admin if page.for_admins else for_you
+    if back := page.way_back and page.way_back(*visit.location.args):
+        return blocks.actions(back)
     if page is not top:
         up = page.parent or top
         return blocks.actions(up.button(f"‹ {up.title or ('Admin' if up is admin else 'Home')}"))

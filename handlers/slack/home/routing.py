@@ -88,7 +88,7 @@ class Home:
 
         async def save(visit: Visit) -> str:
             await visit.call(form.save, entries, *args)
-            return await visit.commit(*entries.edits) or UNCHANGED
+            return await visit.commit(*entries.edits) or ("" if entries.shown_once else UNCHANGED)
 
         tab = self._tabs.use(submitted.person, Location.unpacked(location), exists=location is not None)
         modal = Modal(submitted.title, "", replaces=submitted.view)
@@ -150,7 +150,7 @@ class Home:
             told = str(problem)
         if tab:
             await self._show(tab, told)
-        if told and (modal or not tab):
+        if (told or once) and (modal or not tab):
             await asyncio.sleep(FORM_SECONDS)
             await self._replies.send(modal, person, [*blocks.paragraph(told), *once])
 

@@ -34,6 +34,11 @@ def reshaping(name: str) -> str:
     return f"{RESHAPE}.{name}"
 
 
+def live(labelled: Block) -> Block:
+    """The same input, which redraws its form when it is used. It needs a `reshaping` name."""
+    return labelled | {"dispatch_action": True}
+
+
 def action_id(name: str, *args: str) -> str:
     """Slack allows an action id 255 characters, so arguments are names and ids, never free text."""
     return f"{HOME}.{json.dumps([name, *args], separators=(',', ':'))}"
@@ -62,6 +67,11 @@ class Page(Control):
     title: str
     """Empty if the page draws its own header."""
     parent: "Page | None"
+    way_back: Callable[..., Json | None] | None = None
+
+    def leads_back(self, way_back: Callable[..., Json | None]) -> None:
+        """Given the page's arguments, it returns the back button, or `None` for the one that leads to the parent."""
+        self.way_back = way_back
 
     def at(self, *args: str) -> Location:
         return Location(self.name, args)

@@ -17,6 +17,10 @@ from storage.base import Json
 from storage.policies import DEFAULT_AGENT, Agent
 
 CHANNELS_NAMED = 10
+ABOUT = (
+    "An agent is a version of me with its own instructions and tools, such as one for support. "
+    f"The agent {DEFAULT_AGENT} answers wherever no other is chosen."
+)
 SERVICE = "It acts as itself, for organisation keys and admins' automations."
 # The form starts with what admins change most.
 IN_FORM = list({each.name: each for each in (INSTRUCTIONS, MODEL, *SETTINGS) if each.label}.values())
@@ -40,7 +44,7 @@ async def listing(visit: Visit, models: Models) -> list[Block]:
         return blocks.named_row(agent.name, _state(visit, models, agent), one.button("Manage", agent.name))
 
     rows = await lists.listed(visit, list(visit.policy.agents.values()), row, words=lambda agent: agent.name, empty="")
-    return blocks.actions(create.button("Create an agent", style="primary")) + rows
+    return [blocks.small_print(ABOUT), *blocks.actions(create.button("Create an agent", style="primary")), *rows]
 
 
 @section.page(parent=listing)
@@ -48,23 +52,42 @@ async def one(visit: Visit, name: str, models: Models) -> list[Block]:
     agent = _agent(visit, name)
     told = clip(one_line(agent.instructions), 300) or "No instructions of its own"
     granted = sorted({connection for holder, connection, _ in visit.policy.grants if holder == name})
+    tools, deciders = some(granted) if granted else "No tools yet", await approvers.of_agent(visit, agent)
     in_channels = [] if name == DEFAULT_AGENT or agent.service else [channels.button("Edit", name)]
     trial = [] if agent.service else [try_out.button("Try it", name, style="primary")]
     return [
         blocks.header(name),
         blocks.small_print(_state(visit, models, agent)),
-        *blocks.actions(*trial, *_life_buttons(agent)),
+        *([blocks.small_print(DRAFT.options["on"])] if agent.draft else []),
+        *blocks.actions(*trial, *_life_buttons(visit, agent)),
         blocks.DIVIDER,
-        *blocks.named_row("Instructions, model and mode", told, settings.button("Edit", name)),
-        *blocks.named_row("Grants", some(granted) if granted else "No tools yet", grants.listing.button("Open", name)),
         *blocks.named_row(
-            "Approvers", await approvers.of_agent(visit, agent), approvers.for_agent.button("Edit", name)
+            "Instructions, model and mode", f"{agents.MODES[agent.mode]}\n{told}", settings.button("Edit", name)
         ),
-        *blocks.named_row("Channels", await _where(visit, name), *in_channels),
-        *blocks.named_row("Limits", limits.in_words(visit, agent), limits.edit.button("Edit", name)),
+        *blocks.named_row(
+            "Grants", f"The tools that people can use with it.\n{tools}", grants.listing.button("Open", name)
+        ),
+        *blocks.named_row(
+            "Approvers",
+            f"Who says yes when an action needs approval.\n{deciders}",
+            approvers.for_agent.button("Edit", name),
+        ),
+        *blocks.named_row(
+            "Channels", f"Where it answers when I am mentioned.\n{await _where(visit, name)}", *in_channels
+        ),
+        *blocks.named_row(
+            "Limits",
+            f"How far one request may go before it stops.\n{limits.in_words(visit, agent)}",
+            limits.edit.button("Edit", name),
+        ),
         blocks.DIVIDER,
         *skills.rows(agent),
     ]
+
+
+@grants.listing.leads_back
+def _from_its_grants(name: str = "") -> Json | None:
+    return one.button(f"‹ {name}", name) if name else None
 
 
 @section.form("Create an agent", "Create", words="agent create")
@@ -73,7 +96,9 @@ async def create(visit: Visit, models: Models) -> list[Block]:
     service = fields.checkbox("service", "A service agent", SERVICE, checked=False)
     return [
         fields.labelled(
-            "Name", fields.text("name", example="support", limit=40), hint="Small letters, with no spaces."
+            "Name",
+            fields.text("name", example="support", limit=40),
+            hint="People choose it by this. Small letters, with no spaces.",
         ),
         _field(INSTRUCTIONS, Agent(name=""), models),
         fields.labelled("Kind", service, hint="This can't be changed later.", optional=True),
@@ -154,11 +179,13 @@ def _state(visit: Visit, models: Models, agent: Agent) -> str:
     return joined("Service agent" * agent.service, "Draft" if agent.draft else "Released", f"{agent.mode} mode", model)
 
 
-def _life_buttons(agent: Agent) -> list[Json]:
+def _life_buttons(visit: Visit, agent: Agent) -> list[Json]:
     name = agent.name
     if name == DEFAULT_AGENT:
         return []
     loss = "Its grants and skills go with it. Nobody answers in its channels until you choose another agent there."
+    if theirs := agents.automations_of(visit.policy.automations.values(), name):
+        loss += f" Its automations are turned off: {some([each.name for each in theirs], at_most=3)}."
     return [
         release.button("Release", name) if agent.draft else withdraw.button("Make it a draft", name),
         blocks.confirmed(remove.button("Remove", name, style="danger"), f"Remove {name}?", loss),

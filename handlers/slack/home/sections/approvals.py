@@ -29,7 +29,7 @@ section = Section(position=30, for_admins=True)
 @section.summary
 async def count(visit: Visit) -> list[Block]:
     waiting = len(await visit.read(waiting_outlines))
-    return listing.row(f"{waiting:,} waiting" if waiting else "None waiting")
+    return listing.row("Actions that wait for a yes or no", f"{waiting:,} waiting" if waiting else "None waiting")
 
 
 @section.page("Approvals")

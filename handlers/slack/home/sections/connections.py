@@ -32,7 +32,17 @@ SHARING = {
     "shared": ("Shared", "One account or none, lent to whoever is granted its tools."),
 }
 KINDS = {Kind.READ: "Read", Kind.WRITE: "Write", Kind.DESTRUCTIVE: "Destructive", Kind.BINDING: "Binding"}
-SORTING = "Reads run, writes follow the agent's mode, destructive tools always ask, and binding ones never run."
+ABOUT = (
+    "A connection is an app or service that gives me tools. Nobody can use them until they are granted, under Grants."
+)
+SORTING = (
+    "Each menu says what kind of tool it is. Correct it if it is wrong.\n"
+    "Read: it only looks things up, and runs without asking.\n"
+    "Write: it changes something, and the agent's mode says whether it asks.\n"
+    "Destructive: it can delete or overwrite, and always asks.\n"
+    "Binding: it pays or accepts terms, and never runs."
+)
+SWITCH = "While it is switched off nobody can use its tools, and nothing is lost."
 DESCRIPTIONS_CHARACTERS = 6000
 NEW_DESCRIPTION_CHARACTERS = 1000
 
@@ -61,7 +71,7 @@ async def listing(visit: Visit) -> list[Block]:
         return blocks.named_row(connection.name, states[connection.name], one.button("Manage", connection.name))
 
     rows = await lists.listed(visit, everything, row, words=lambda each: f"{each.name} {states[each.name]}", empty="")
-    return blocks.actions(add.button("Add a connection", style="primary")) + rows
+    return [blocks.small_print(ABOUT), *blocks.actions(add.button("Add a connection", style="primary")), *rows]
 
 
 @section.page(parent=listing)
@@ -72,6 +82,7 @@ async def one(visit: Visit, name: str) -> list[Block]:
         blocks.header(name),
         blocks.small_print(_state(visit, connection, holders)),
         *blocks.actions(*_buttons(connection)),
+        blocks.small_print("Refresh asks the app for its tools again. " * connection.is_app + SWITCH),
         *await _account_rows(visit, connection, holders),
         *_trust_row(connection),
         blocks.DIVIDER,
@@ -95,6 +106,11 @@ async def unconnected(visit: Visit, name: str) -> list[Block]:
     ]
 
 
+@unconnected.leads_back
+def _to_the_connection(name: str) -> Json:
+    return one.button(f"‹ {name}", name)
+
+
 @section.form("Add a connection", "Add", words="connection add")
 async def add(visit: Visit) -> list[Block]:
     url = fields.text("url", example="https://mcp.linear.app/mcp")
@@ -102,7 +118,11 @@ async def add(visit: Visit) -> list[Block]:
         fields.labelled(
             "Name", fields.text("name", example="linear", limit=24), hint="Its tools' names start with it."
         ),
-        fields.labelled("Address", url, hint="Of an MCP server. Only the operator can add a program or a database."),
+        fields.labelled(
+            "Address",
+            url,
+            hint="The app's MCP address, from its help pages. Only my operator can add a program or a database.",
+        ),
         fields.labelled("Accounts", fields.radio_buttons("sharing", SHARING, "personal")),
     ]
 
@@ -221,7 +241,11 @@ def _trust_row(connection: Connection) -> list[Block]:
     if connection.trusted:
         return blocks.named_row("Trusted", risk, trust.button("Stop trusting", name, "off"))
     button = blocks.confirmed(trust.button("Trust", name, "on"), f"Trust {name}?", risk)
-    return blocks.named_row("Not trusted", "What it returns is outside content, so every change after it asks.", button)
+    return blocks.named_row(
+        "Not trusted",
+        "What it returns could be written by a stranger, so after reading it I ask before making changes.",
+        button,
+    )
 
 
 async def _tool_rows(visit: Visit, connection: Connection) -> list[Block]:

@@ -22,16 +22,21 @@ from storage.base import Json
 from storage.policies import DEFAULT_AGENT, granted_tools
 
 OFF, CUSTOM = "off", "custom"
-CHOICES = {"allow": "Allow", "ask": "Ask", "block": "Block", "unset": "Unset", OFF: "Not granted"}
+OF_AGENT = "of agent"
+CHOICES = {"allow": "Allow", "ask": "Ask", "block": "Block", "unset": "Granted", OFF: "Not granted"}
 LOCKED_CHOICES = {"unset": "🔒 Always asks", "block": "Block", OFF: "Not granted"}
+GROUPS = {"reads": "These only look things up.", "writes": "These change or send something."}
 STARTS = {
-    "usual": ("Its reads", "Or every tool, if it has no reads."),
-    "all": ("Every tool", "Changes follow the agent's mode."),
+    "usual": ("Its reads", "The tools that only look things up. If it has none, every tool."),
+    "all": ("Every tool", "Also those that change things. The agent's mode says which ask first."),
     "none": ("Nothing yet", "Choose tool by tool, in the Home tab."),
 }
 LEGEND = (
-    "A change holds at once. Unset leaves it to rules and the agent's mode, and 🔒 always asks. "
-    "Where several grants name a tool for one person, the strictest holds."
+    "Granted: they can use it, and rules and the agent's mode say whether I ask first.\n"
+    "Allow: it runs without asking, unless a rule or something I have read calls for approval.\n"
+    "Ask: it needs approval every time, as tools with 🔒 always do.\n"
+    "Block: they can't use it, whatever other grants say.\n"
+    "Not granted: this grant doesn't give it, though another may."
 )
 
 section = Section(position=50, for_admins=True)
@@ -67,7 +72,8 @@ async def listing(visit: Visit, agent: str = "") -> list[Block]:
     titles = {grant.key: await _title(visit, grant) for grant in held}
 
     async def row(grant: Grant) -> list[Block]:
-        return blocks.named_row(titles[grant.key], _counts(visit, grant), one.button("Edit", *grant.key))
+        edit = one.button("Edit", *grant.key, *[OF_AGENT] * bool(agent))
+        return blocks.named_row(titles[grant.key], _counts(visit, grant), edit)
 
     def words(grant: Grant) -> str:
         return f"{titles[grant.key]} {grant.agent} {'stale' * bool(grant.stale)} {' '.join(grant.settings)}"
@@ -81,7 +87,8 @@ async def listing(visit: Visit, agent: str = "") -> list[Block]:
 
 
 @section.page(parent=listing)
-async def one(visit: Visit, agent: str, connection: str, who: str) -> list[Block]:
+async def one(visit: Visit, agent: str, connection: str, who: str, _of_agent: str = "") -> list[Block]:
+    """The last argument is there if they came from one agent's grants."""
     key = visit.actor.require_agent(agent), connection, who
     grant = next((each for each in await _grants(visit) if each.key == key), Grant(*key))
     groups, through = _groups(visit, connection), visit.policy.connections.get(connection)
@@ -98,17 +105,17 @@ async def one(visit: Visit, agent: str, connection: str, who: str) -> list[Block
     removal = remove.button("Remove this grant", *key, style="danger")
     content = [
         blocks.header(await _title(visit, grant)),
-        blocks.small_print(f"With the agent {agent}. {LEGEND}"),
+        blocks.small_print(f"With the agent {agent}. A choice takes effect at once.\n{LEGEND}"),
         *blocks.paragraph(lends),
-        *blocks.actions(blocks.confirmed(removal, "Remove this grant?", "All its tools are taken from them at once.")),
+        *blocks.actions(blocks.confirmed(removal, "Remove this grant?", _without(grant))),
         *box,
     ]
     for group, tools in groups.items():
-        whole = f"{sum(tool.name in grant.settings for tool in tools):,} of {len(tools):,} granted. Set them all:"
+        whole = f"{_given(grant, tools):,} of {len(tools):,} granted. Set them all:"
         content += [
             blocks.DIVIDER,
             blocks.header(group.capitalize()),
-            *blocks.row(whole, "", _menu(grant, group, tools)),
+            *blocks.row(whole, GROUPS[group], _menu(grant, group, tools)),
         ]
         for tool in (tool for tool in tools if tool.name in shown):
             content += blocks.named_row(
@@ -120,14 +127,27 @@ async def one(visit: Visit, agent: str, connection: str, who: str) -> list[Block
     return content + ([blocks.small_print(lists.NO_MATCH)] if box and not found else sheet.footer())
 
 
+@one.leads_back
+def _to_the_agents(agent: str, _connection: str, _who: str, of_agent: str = "") -> Json | None:
+    return listing.button("‹ Grants", agent) if of_agent else None
+
+
 @section.form("Add a grant", "Grant", words="grant add", per_agent=True)
 async def add(visit: Visit, agent: str) -> list[Block]:
     usable = {name: name for name in visit.policy.connections if not visit.catalog.not_set_up(name)}
     return [
-        fields.labelled("Connection", fields.select("connection", usable)),
-        *await who_inputs(visit, "A grant of a shared connection lends them its access."),
+        fields.labelled(
+            "Connection", fields.select("connection", usable), hint="The app or service whose tools they get."
+        ),
+        *await who_inputs(
+            visit, "A channel stands for its members. A grant of a shared connection lends them its access."
+        ),
         fields.labelled("Start with", fields.radio_buttons("start", STARTS, "usual")),
-        fields.labelled("Agent", fields.select("agent", {name: name for name in visit.policy.agents}, agent)),
+        fields.labelled(
+            "Agent",
+            fields.select("agent", {name: name for name in visit.policy.agents}, agent),
+            hint="The grant holds only when this agent answers them.",
+        ),
     ]
 
 
@@ -142,7 +162,8 @@ async def save_new(visit: Visit, entries: Entries, _agent: str) -> None:
         with entries.about("connection") as edits:
             selection = grants.Selection(agent, connection, ["all"] if start == "all" else [], who)
             edits.append(await grants.add(visit.actor, visit.catalog, selection))
-    visit.location = one.at(agent, connection, who)
+    of_agent = visit.location.page == listing.name and bool(visit.location.args)
+    visit.location = one.at(agent, connection, who, *[OF_AGENT] * of_agent)
 
 
 @section.action
@@ -164,7 +185,7 @@ async def choose(visit: Visit, agent: str, connection: str, who: str, tools: str
 
 @section.action
 async def remove(visit: Visit, agent: str, connection: str, who: str) -> str:
-    visit.location = listing.at()
+    visit.location = listing.at(agent) if OF_AGENT in visit.location.args else listing.at()
     selection = grants.Selection(agent, connection, [], who, exactly=True)
     return await visit.commit(grants.remove(visit.actor, visit.catalog, selection))
 
@@ -191,11 +212,27 @@ async def _title(visit: Visit, grant: Grant) -> str:
     return f"{grant.connection} for {await name_of(visit.directory, grant.who)}"
 
 
+def _without(grant: Grant) -> str:
+    """What removing it does. A block gives nothing, so its removal takes nothing away."""
+    count = Counter(grant.settings.values())
+    blocked, given = count[Setting.BLOCK], count.total() - count[Setting.BLOCK]
+    effects = {
+        f"They lose {counted(given, 'tool')} at once, unless another grant gives the same.": given,
+        f"Its block on {counted(blocked, 'tool')} is lifted, so they can use what other grants give.": blocked,
+        "What other grants give may no longer ask first.": count[Setting.ASK],
+    }
+    return " ".join(effect for effect, holds in effects.items() if holds) or "It gives nothing, so nothing changes."
+
+
 def _groups(visit: Visit, connection: str) -> dict[str, list[Tool]]:
     groups: dict[str, list[Tool]] = {}
     for tool in sorted(visit.catalog.by_connection.get(connection, []), key=lambda tool: tool.facts.is_change):
         groups.setdefault("writes" if tool.facts.is_change else "reads", []).append(tool)
     return groups
+
+
+def _given(grant: Grant, tools: Iterable[Tool]) -> int:
+    return sum(grant.settings.get(tool.name, Setting.BLOCK) != Setting.BLOCK for tool in tools)
 
 
 def _counts(visit: Visit, grant: Grant) -> str:

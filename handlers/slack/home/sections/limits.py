@@ -25,7 +25,9 @@ def in_words(visit: Visit, agent: Agent) -> str:
 
 @section.summary
 async def usual(visit: Visit) -> list[Block]:
-    return listing.row(in_words(visit, visit.policy.agents[DEFAULT_AGENT]))
+    return listing.row(
+        "How far a request may go, and what it may cost", in_words(visit, visit.policy.agents[DEFAULT_AGENT])
+    )
 
 
 @section.page("Limits and prices")
@@ -42,7 +44,10 @@ async def listing(visit: Visit) -> list[Block]:
 
     items: list[Agent | Price] = [*visit.policy.agents.values(), *visit.policy.prices.values()]
     return [
-        blocks.small_print("A request that reaches a limit stops, and says which."),
+        blocks.small_print(
+            "A request that reaches a limit stops, and says which. "
+            "Its cost is worked out from the model's price for tokens, which are pieces of words."
+        ),
         *blocks.actions(price.button("Set a price")),
         *await lists.listed(visit, items, row, words=title, empty=""),
     ]

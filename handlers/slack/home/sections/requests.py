@@ -18,7 +18,7 @@ section = Section(position=20, for_admins=True)
 @section.summary
 async def count(visit: Visit) -> list[Block]:
     waiting = len(await visit.read(open_grant_requests))
-    return listing.row(f"⚠ {waiting:,} to answer" if waiting else "None to answer")
+    return listing.row("Tools that people have asked for", f"⚠ {waiting:,} to answer" if waiting else "None to answer")
 
 
 @section.page("Requests for access")

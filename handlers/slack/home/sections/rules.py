@@ -1,29 +1,22 @@
 """The admins' rules."""
 
 from bot.admin import approvers as approval_rules
-from bot.admin import rule_patterns, rules
-from bot.slack import blocks, fields
+from bot.admin import rules
+from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.slack.directory import Directory
-from bot.wording import counted
-from handlers.slack.home import lists
+from bot.wording import clip, counted
+from handlers.slack.home import lists, rule_form
 from handlers.slack.home.entries import Entries
+from handlers.slack.home.rule_words import sentence
 from handlers.slack.home.section import Section, joined
 from handlers.slack.home.sections import approvers
 from handlers.slack.home.visit import Visit
-from handlers.slack.home.who_fields import who_entered, who_inputs
 from policy import principals
 from policy.facts import Effect, Rule
+from storage.database import Database
 
-EFFECTS = {
-    Effect.NEVER.value: ("Never", "Beats every grant, rule and click."),
-    Effect.ASK.value: ("Ask", "Needs approval every time."),
-    Effect.ALLOW.value: ("Allow", "Runs with no card, unless something stricter applies."),
-}
-ACTIONS = {"any": "Anything", "read": "Reading", "write": "Changing"}
-EFFECT_WORDS = {Effect.NEVER: "Never", Effect.ASK: "Ask first", Effect.ALLOW: "Allow"}
-ACTION_WORDS = {"any": "anything on", "read": "reading", "write": "changing"}
-RESOURCES = "Starts with project:, doc:, channel:, email:, site:, file:, table: or connection:, and * matches any text."
+TYPED_CHARACTERS = 120
+ABOUT = "A rule protects a thing, whichever agent or tool reaches for it. Where rules disagree, the strictest holds."
 
 section = Section(position=70, for_admins=True)
 
@@ -40,12 +33,13 @@ async def listing(visit: Visit) -> list[Block]:
     directory, newest_first = visit.directory, rules.visible(visit.actor, personal=False)[::-1]
 
     async def row(rule: Rule) -> list[Block]:
-        words, number = await phrase(directory, rule), str(rule.id)
+        words, number = await sentence(directory, rule), str(rule.id)
         deciders = f"decided by {await approval_rules.described(directory, rule.approvers)}" if rule.approvers else ""
         buttons = [blocks.confirmed(remove.button("Remove", number), f"Remove rule {number}?", words)]
         buttons += [approvers.for_rule.button("Approvers", number)] * (rule.effect is Effect.ASK)
+        typed = clip(await rules.described(directory, rule), TYPED_CHARACTERS)
         fault = rules.fault_of(visit.policy, visit.catalog, rule)
-        return blocks.row(words, joined(f"Rule {number}", deciders, fault), *buttons)
+        return blocks.row(words, joined(f"Rule {number}", typed, deciders, fault), *buttons)
 
     # Only a filter needs the words of every rule, and so the names of all their channels.
     searched = newest_first if visit.location.filter else []
@@ -53,9 +47,9 @@ async def listing(visit: Visit) -> list[Block]:
         each for rule in searched for each in (principals.split(rule.who), (rule.pattern.kind, rule.pattern.value))
     ]
     await directory.conversations.expect(slack_id for kind, slack_id in named if kind == "channel")
-    words = {rule.id: f"rule {rule.id} {await phrase(directory, rule)}" for rule in searched}
+    words = {rule.id: f"rule {rule.id} {await sentence(directory, rule)} {rule}" for rule in searched}
     return [
-        blocks.small_print("A rule protects a thing, whichever agent or tool reaches for it."),
+        blocks.small_print(ABOUT),
         *blocks.actions(add.button("Add a rule", style="primary")),
         *await lists.listed(visit, newest_first, row, words=lambda rule: words[rule.id], empty="There are no rules."),
     ]
@@ -63,22 +57,19 @@ async def listing(visit: Visit) -> list[Block]:
 
 @section.form("Add a rule", "Add", words="rule add")
 async def add(visit: Visit) -> list[Block]:
-    resource = fields.text("resource", example="email:*@rival.example", limit=rule_patterns.PATTERN_CHARACTERS)
-    return [
-        fields.labelled("Effect", fields.radio_buttons("effect", EFFECTS, Effect.NEVER)),
-        fields.labelled("Resource", resource, hint=RESOURCES),
-        fields.labelled("Applies to", fields.select("action", ACTIONS, "any")),
-        fields.labelled("Or only to this tool", fields.text("tool", example="tasks_delete", limit=100), optional=True),
-        *await who_inputs(visit, "Leave both empty for everyone."),
-    ]
+    return await rule_form.inputs(visit, {})
+
+
+@add.redraws
+async def redraw_new(visit: Visit, entries: Entries, used: str, db: Database) -> list[Block]:
+    verdict = await rule_form.verdict(visit, entries, db if used == rule_form.TRY else None)
+    return await rule_form.inputs(visit, entries.texts()) + verdict
 
 
 @add.saves
 async def save_new(visit: Visit, entries: Entries) -> None:
-    tool, who = entries.text("tool").lower(), await who_entered(visit, entries)
-    draft = rules.Draft(Effect(entries.text("effect")), tool or entries.text("action"), entries.text("resource"), who)
-    is_known = draft.action in ACTIONS or draft.action in visit.catalog
-    with entries.about("resource" if is_known else "tool") as edits:
+    draft, field = await rule_form.entered(visit, entries)
+    with entries.about(field) as edits:
         edits.append(await rules.add(visit.actor, visit.catalog, draft))
     visit.location = listing.at()
 
@@ -86,10 +77,3 @@ async def save_new(visit: Visit, entries: Entries) -> None:
 @section.action
 async def remove(visit: Visit, number: str) -> str:
     return await visit.commit(await rules.remove(visit.actor, int(number), personal=False))
-
-
-async def phrase(directory: Directory, rule: Rule) -> str:
-    """The rule in words that are meant to be read, where the slash command shows those that would be typed."""
-    what = (await rules.described(directory, rule)).removeprefix(f"{rule.effect} {rule.action} ")
-    action = ACTION_WORDS.get(rule.action, f"{rule.action} on")
-    return f"{EFFECT_WORDS[rule.effect]}: {action} {what.removesuffix(' for you') if rule.personal else what}"
