@@ -15,6 +15,7 @@ from bot.models.meter import LimitReached, spent, start_clock
 from bot.models.models import Models
 from bot.runs import limits
 from bot.runs.agents import agent_for
+from bot.runs.buttons.offers import WAITS_FOR_DM
 from bot.runs.context import prompt
 from bot.runs.context.contexts import Contexts
 from bot.runs.replies.answers import Answer, Answers
@@ -24,6 +25,7 @@ from bot.runs.steps import FollowsStep, ReadsMessage
 from bot.runs.turns import PaidTurn, Turns
 from bot.runs.typed_commands import EXAMPLE, parse_typed, typed_help
 from bot.slots import RunsPerPerson
+from bot.tools.catalog import HANDOVER
 from storage.approvals import Card
 from storage.database import Database, Outage
 from storage.origins import Continuation, FromMessage, FromSpeech, FromStep, ToCaller
@@ -134,6 +136,9 @@ class Runner:
                 return None
             if run.is_command:
                 return Answer("\n".join(f"{'Undo: ' if call.undoes else ''}{call.result}" for call in calls))
+            # The channel would not be shown another turn's words, so nobody waits for them.
+            if _has_handed_over(state):
+                return Answer(WAITS_FOR_DM)
             if answer := await self.turns.take(state):
                 return answer
 
@@ -167,3 +172,10 @@ class Runner:
             run.text = run.text or "(They mentioned you, and said nothing more.)"
             run.kind, run.context, run.sources = RequestKind.WORDS, dumped(messages), sources
         return None
+
+
+def _has_handed_over(state: RunState) -> bool:
+    """Whether the model has just asked for the rest of the request to be done in the DM."""
+    asked = {call.turn for call in state.own_calls if call.tool == HANDOVER and call.needs_dm}
+    is_latest = any(turn.id in asked and turn.run == state.run.id for turn in state.turns[-1:])
+    return is_latest and not isinstance(state.run.reply_to, ToCaller)

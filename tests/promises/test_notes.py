@@ -73,7 +73,7 @@ async def test_a_personal_note_is_shown_to_nobody_else(office):
     guess = await office.mention(priya, office.launch, "guess", call("notes_forget", note="interviewing"))
     assert "no such note" in guess.text
 
-    offer = await office.mention(priya, office.launch, "go private", call("continue_in_dm"), "Over there.", leak)
+    offer = await office.mention(priya, office.launch, "go private", call("continue_in_dm"), leak)
     continued = await office.press(priya, offer.with_button("Continue in DM").only, "Continue in DM")
     assert "Share in #launch" in continued.buttons
     assert "Globex" not in continued.text

@@ -50,8 +50,9 @@ async def test_a_hidden_tool_is_refused_then_becomes_a_card_in_the_dm(mailing):
 async def test_the_handover_tool_carries_the_thread_into_the_dm(mailing):
     office = mailing
     root = await office.slack.say(office.ravi, office.launch, "Dana wants the date")
-    turns = [call("continue_in_dm"), "Press the button.", mail()]
+    turns = [call("continue_in_dm"), mail()]
     offer = (await office.mention(office.priya, office.launch, "tell her", *turns, thread=root)).only
+    assert len(office.model.prompts) == 1
 
     card = (await office.press(office.priya, offer, "Continue in DM")).cards.only
 
