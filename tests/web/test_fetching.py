@@ -36,7 +36,7 @@ async def plan(url, own_words="", **more):
 
     services = SimpleNamespace(network=Network(["listed.test"], resolve), people=SimpleNamespace(access=access_of))
     situation = Situation("default", Surface.DM, own_words=own_words)
-    caller = SimpleNamespace(access=access, services=services, tool=web.web_fetch.facts, situation=situation)
+    caller = SimpleNamespace(access=access, services=services, tool=web.web_fetch.facts, situation=situation, run=None)
     return await web.web_fetch.plan(caller, {"url": url, **more})
 
 
