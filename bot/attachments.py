@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from bot.reading import Image
+from bot.wording import share_of
 from policy.sources import Sources
 from storage.attachments import Attachment, Blob
 from storage.content import Excerpt, Picture, Text
@@ -80,5 +81,5 @@ def left_unread(excerpts: Iterable[Excerpt]) -> list[str]:
             reached = max(reached, each.end)
         if read < shown[0].size:
             searched = ", and searched the rest" if any(each.is_search for each in shown) else ""
-            lines.append(f"I read only {read:,} of the {shown[0].size:,} characters of {shown[0].label}{searched}.")
+            lines.append(f"I read only {share_of(read, shown[0].size)} of {shown[0].label}{searched}.")
     return lines

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from bot import attachments
 from bot.parts import as_text
 from bot.telemetry import CALLS
+from bot.tools.actions import step_named
 from bot.tools.tool import Plan, Result
 from policy.decision import Decision
 from policy.facts import Facts
@@ -140,7 +141,7 @@ def _for_storage(run: Run, call: Call, result: Result) -> tuple[tuple[Part, ...]
     rows: list[Base] = [*stored]
     text: tuple[Part, ...] = ((Fleeting if result.is_fleeting else Text)(result.text, result.sources),)
     if len(result.text) > attachments.RESULT_CHARACTERS and not (result.is_shown_whole or result.is_fleeting):
-        name, label = f"{call.file_stem}.txt", f"what {call.tool} gave"
+        name, label = f"{call.file_stem}.txt", f"the result of {step_named(call.tool, call.connection)}"
         rows.append(whole := Attachment(run=run.id, name=name, label=label, text=result.text, sources=result.sources))
         text = attachments.beginning_of_result(whole, for_model=not run.is_command)
     uploads = []

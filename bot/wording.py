@@ -52,6 +52,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def share_of(part: int, whole: int) -> str:
+    """It is rounded down, so a part never reads as the whole."""
+    percent = 100 * part // whole
+    return f"about {percent}%" if percent else "a fraction of 1%"
+
+
 def dollars(amount: float) -> str:
     """An amount under a dollar gets as many decimals as it needs, up to six."""
     return f"${amount:,.2f}" if amount == round(amount, 2) or amount >= 1 else f"${amount:.6f}".rstrip("0")

@@ -115,7 +115,11 @@ def _not_granted(facts: Facts) -> Decision | None:
         through = f" through the agent {facts.agent}" if facts.agent else ""
         return Decision(Verdict.REFUSE, Cause.NOT_GRANTED, f"No admin has granted you {tool.name}{through}.")
     if not facts.connection_on:
-        return Decision(Verdict.REFUSE, Cause.CONNECTION_OFF, f"The {tool.connection} connection is switched off.")
+        return Decision(
+            Verdict.REFUSE,
+            Cause.CONNECTION_OFF,
+            f"The {tool.connection} connection is switched off. An admin can switch it on.",
+        )
     if facts.held:
         held = f"{tool.name} has changed on its server, and is held until an admin accepts the change."
         return Decision(Verdict.REFUSE, Cause.HELD, held)
@@ -129,7 +133,7 @@ def _not_here(facts: Facts) -> Decision | None:
     if surface is Surface.INLINE and tool.is_change:
         reason = "Writing help only reads."
     elif surface is Surface.VOICE and tool.writes_documents:
-        reason = "Documents can't be written by voice."
+        reason = "Documents can't be written by voice. Type the request instead."
     elif surface is Surface.MCP and tool.uses_credentials:
         reason = "Outside AI tools can't use a connection's credentials."
     elif surface is Surface.MCP and tool.automates:

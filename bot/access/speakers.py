@@ -26,6 +26,7 @@ LABELS = {
     Shape.PREVIEW: "A link's preview",
     Shape.EMAIL: "An email",
 }
+BOT, UNNAMED, STRANGER = "The bot ", "An unnamed speaker", "An app or a stranger"
 PREVIEW_LEFT_OUT = "(The preview of a link in their message is left out. Open the link if you need what it says.)"
 # JSON leaves these as they are, though they end a line.
 LINE_ENDS = {ord(each): f"\\u{ord(each):04x}" for each in "\x85\u2028\u2029"}
@@ -52,7 +53,7 @@ class Speakers:
         user_ids = {each for quote in quotes for each in (quote.user, quote.posted_as, *mentioned(quote.text)) if each}
         return cls(access.person, await access.directory.people_by_id(user_ids), said_in, talk)
 
-    def said(self, quote: Quote) -> Text:
+    def said(self, quote: Quote, label: str = "") -> Text:
         """A transcript is outside content, since whoever pastes it has not said what is in it."""
         if quote.role == Role.TRANSCRIPT:
             return Text(quoted(quote.text, len(quote.text)), frozenset([transcript_in(self.said_in)]))
@@ -62,12 +63,15 @@ class Speakers:
         text = as_typed(quote.text, self.people)
         if holds_transcript(text):
             sources |= {transcript_in(self.said_in)}
-        return Text(f"{LABELS[quote.shape].format(speaker)}: {quoted(text)}", sources)
+        label = label or LABELS[quote.shape]
+        if speaker.startswith((BOT, UNNAMED, STRANGER)) and not label.startswith("{}"):
+            speaker = speaker[0].lower() + speaker[1:]
+        return Text(f"{label.format(speaker)}: {quoted(text)}", sources)
 
     def _speaker_of(self, quote: Quote) -> tuple[str, Sources]:
         poster = self.people.get(quote.posted_as or "")
         if poster and poster.standing is Standing.BOT:
-            return f"The bot {poster}", frozenset(replace(each, bot=poster.id) for each in self._words_of(poster))
+            return f"{BOT}{poster}", frozenset(replace(each, bot=poster.id) for each in self._words_of(poster))
         if quote.shape in (Shape.PREVIEW, Shape.EMAIL):
             what = "an email" if quote.shape is Shape.EMAIL else "a link's preview"
             return "", frozenset([replace(self.said_in, label=f"{what} in {self.said_in.label}", mark=Mark.OUTSIDE)])
@@ -75,9 +79,9 @@ class Speakers:
         # A name in a transcript is text that anyone could have written.
         named = quoted(clip(quote.name, NAME_LIMIT)) if quote.name else None
         if person is None and (named or self.said_in.kind == "pasted"):
-            return named or "An unnamed speaker", frozenset([transcript_in(self.said_in)])
+            return named or UNNAMED, frozenset([transcript_in(self.said_in)])
         is_theirs = person is not None and quote.name in (None, person.name)
-        return str(person) if is_theirs else named or "An app or a stranger", self._words_of(person)
+        return str(person) if is_theirs else named or STRANGER, self._words_of(person)
 
     def parts_of(self, message: Message) -> list[Text]:
         """Whoever forwards a message chose its words, so they get that person's mark as well."""

@@ -22,7 +22,7 @@ CHARACTERS, BLOCKS = 8500, 40
 RESULT_CHARACTERS, ENDING_CHARACTERS = 120, 1000
 FEW = 10
 """Only this many calls have room for their results. More that are alike read better as a list."""
-DESTROYS = "⚠️ Deletes or overwrites"
+DESTROYS, SHARES = "⚠️ Deletes or overwrites", "⚠️ Changes access"
 
 APPROVE, CHOOSE, DENY, DENY_WITH_NOTE, SEND, READ = (
     f"{name}_stack" for name in ("approve", "choose", "deny", "note", "send", "read")
@@ -121,9 +121,16 @@ class Stack:
         return f"{states.count(CallState.DONE) - partly} of {len(states)} done" + f", {partly} partly" * bool(partly)
 
     def _reasons(self) -> list[Block]:
-        """Each sentence is said once, however many cards have it."""
-        sentences = dict.fromkeys(each for card in self.cards for each in re.split(r"(?<=\.) ", card.reason))
-        text = " ".join([f"For {self.cards[0].asker}.", *sentences])
+        """Each sentence is said once. Those that hold for only some calls have a line that numbers them."""
+        holds_for: dict[str, list[str]] = {}
+        for number, card in enumerate(self.cards, 1):
+            for sentence in dict.fromkeys(re.split(r"(?<=\.) ", card.reason)):
+                holds_for.setdefault(sentence, []).append(str(number))
+        lines = {"": [f"For {self.cards[0].asker}."]}
+        for sentence, numbers in holds_for.items():
+            label = "" if len(numbers) == len(self.cards) else f"No. {some(numbers, at_most=FEW)}: "
+            lines.setdefault(label, []).append(sentence)
+        text = "\n".join(label + " ".join(sentences) for label, sentences in lines.items())
         return [blocks.small_print(text[at : at + 1500]) for at in range(0, len(text), 1500)]
 
     def _entries(self, layout: Layout, calls: dict[str, Call]) -> list[Block]:
@@ -132,7 +139,7 @@ class Stack:
             content += blocks.paragraph(blocks.styled("Details compares these with what I read earlier.", "italic"))
         for number, card in enumerate(self.cards, 1):
             status = self._status(card, calls[card.call], layout is Layout.FULL) if calls else ""
-            marks = [f"  {DESTROYS}" * card.destroys, f"  {status}" * bool(status)]
+            marks = [f"  {_warning(card)}" * card.destroys, f"  {status}" * bool(status)]
             if layout is Layout.FULL:
                 title = blocks.bold(f"{number}. {blocks.revealed(one_line(clip(card.summary, 1000)))}")
                 content += [blocks.DIVIDER] * (number > 1 and len(self.cards) <= FEW)
@@ -246,6 +253,11 @@ def _state(card: Card, call: Call) -> CallState:
     if card.state is CardState.UNKNOWN:
         return CallState.UNKNOWN
     return call.state if call.approval == card.id else CallState.WITHDRAWN
+
+
+def _warning(card: Card) -> str:
+    """A share always asks, as a deletion does, but it deletes nothing."""
+    return SHARES if card.face and card.face.tool == "projects_share" else DESTROYS
 
 
 def _app(card: Card) -> str:

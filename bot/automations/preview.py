@@ -11,13 +11,14 @@ from bot.approvals.drawing import as_typed
 from bot.automations import flows, schedule, templates
 from bot.automations.checking import Checked, CheckedStep
 from bot.automations.program import Program, Step
-from bot.automations.sentences import CLAUSES, Sentences, as_sentence, is_quotable
+from bot.automations.sentences import Sentences, as_sentence, is_quotable
 from bot.gate.facts import approvers_of
 from bot.gate.posting import post_facts
 from bot.slack import blocks
 from bot.slack.blocks import Block, Span
 from bot.slack.directory import Directory
 from bot.slack.identity import Person
+from bot.tools.actions import CLAUSES
 from bot.tools.tool import shown_value
 from bot.wording import listed
 from policy.approvers import DEFAULT_FOR_AUTOMATIONS

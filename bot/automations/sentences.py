@@ -14,6 +14,7 @@ from bot.automations.schedule_words import schedule_in_words, zone_in_words
 from bot.errors import Problem
 from bot.slack.identity import Person
 from bot.slack.names import USER_ID, name_of, one_person
+from bot.tools.actions import CLAUSES, READS
 from bot.wording import counted, listed, some
 from policy import principals
 from storage.automations import Automation
@@ -24,43 +25,6 @@ STEPS_IN_SUMMARY = 4
 RECIPIENTS_NAMED = 3
 UNSEEN_CHANNEL = "a channel"
 
-READS = {
-    "tasks_list": "list {tasks}",
-    "projects_list": "list the projects",
-    "docs_search": "search the documents",
-    "docs_read": "read a document in {project}",
-    "slack_read": "read {channel}",
-    "slack_search": "search Slack",
-    "slack_find_person": "look a colleague up",
-    "slack_channels": "see what is new in the channels",
-    "web_fetch": "read a web page",
-    "attachment_read": "read a file",
-    "python_run": "work something out in Python",
-    "chart_show": "draw a chart",
-    "reminders_list": "list the reminders",
-    "automations_list": "list the automations",
-}
-CHANGES = {
-    "tasks_create": "add a task to {project}",
-    "tasks_update": "change {task}",
-    "tasks_delete": "delete {task}",
-    "docs_write": "write a document in {project}",
-    "docs_edit": "edit a document in {project}",
-    "projects_create": "create a project",
-    "projects_share": "change who can use {project}",
-    "attachment_send": "send a file",
-    "notes_save": "save a note",
-    "notes_forget": "forget a note",
-    "reminders_set": "set a reminder",
-    "reminders_cancel": "cancel a reminder",
-    "automations_draft": "draft an automation",
-    "automations_run": "start {name}",
-    "automations_disable": "turn off {name}",
-    "slack_post": "post {message} in {channel}",
-    "slack_dm": "send {message} to {person}",
-    "email_send": "send an email to {recipients}",
-}
-CLAUSES = READS | CHANGES
 STATUSES = {"done": "finished ", "in_progress": "started "}
 DUE = {"today": " that are due today", "week": " that are due by Sunday"}
 

@@ -15,6 +15,7 @@ from bot.interrupts import Interrupts, Stopped
 from bot.outages import outlasting_outages
 from bot.slack.api import SlackUnavailable
 from bot.telemetry import watched
+from bot.tools.actions import action_of
 from bot.tools.tool import Connected, Local, Remote, Result
 from storage.connections import Connection
 from storage.database import Database, DatabaseUnavailable, Outage
@@ -25,7 +26,7 @@ from storage.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
-NOT_REACHED = "Something went wrong while I was connecting, so nothing was done."
+NOT_REACHED = "Something went wrong while I was connecting, so nothing was done. Try again in a moment."
 
 
 class Effects:
@@ -118,7 +119,8 @@ class Effects:
     async def broke_off(self, run: Run, call: Call, cause: str) -> None:
         if not call.is_change:
             return await self._end(run, call, EndReason.FAILED, Result(cause))
-        text = f"{cause} It is unknown whether {call.tool} went through. I won't retry it: check before asking again."
+        doubt = f"It is unknown whether my attempt to {action_of(call.tool, call.connection)} went through."
+        text = f"{cause} {doubt} I won't retry it: check before asking again."
         return await self._end(run, call, EndReason.IN_DOUBT, Result(text))
 
     def _unclaim(self, run: Run, call: Call, tx: Transaction) -> None:

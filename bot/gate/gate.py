@@ -132,7 +132,8 @@ class Gate:
     def _give_up_unless_invited(self, run: Run, call: Call, calls: list[Call], tx: Transaction) -> None:
         if link_of(tx, call):
             return
-        unconnected = Result(f"Not run, since no {call.connection} account was connected.")
+        mend = f"Run /behalf connect {call.connection} and ask me again."
+        unconnected = Result(f"Not run, since no {call.connection} account was connected. {mend}")
         held_back = Result("Not run, since it waited behind a sign-in.")
         self._approvals.end_call(tx, run, call, EndReason.NO_ACCOUNT, unconnected)
         for behind in calls:

@@ -28,7 +28,7 @@ _EXPLANATIONS: list[tuple[type[Exception] | UnionType, str]] = [
     (exceptions.ModelAuthenticationError, "The model's provider rejected my key. Tell an admin."),
     (exceptions.ModelNotFoundError, "The model's provider doesn't know the model's name. Tell an admin."),
     (exceptions.ModelContextWindowExceededError, "This is more than the model can read. Start a new conversation."),
-    (exceptions.ContentFilterError, "The model's provider declined this request."),
+    (exceptions.ContentFilterError, "The model's provider declined this request. Try saying it another way."),
 ]
 # Some servers answer 500 or 404 to a picture that their model cannot take.
 _MAY_BE_THE_REQUEST = exceptions.ModelRequestRejectedError | exceptions.ModelServerError

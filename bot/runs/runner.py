@@ -16,10 +16,12 @@ from bot.models.models import Models
 from bot.runs import limits
 from bot.runs.agents import agent_for
 from bot.runs.buttons.offers import WAITS_FOR_DM
+from bot.runs.buttons.undo import undo_told
 from bot.runs.context import prompt
 from bot.runs.context.contexts import Contexts
 from bot.runs.replies.answers import Answer, Answers
 from bot.runs.replies.progress import Progress
+from bot.runs.replies.receipt import why_not_done
 from bot.runs.state import Proposal, RunState, calling, dumped
 from bot.runs.steps import FollowsStep, ReadsMessage
 from bot.runs.turns import PaidTurn, Turns
@@ -126,7 +128,7 @@ class Runner:
                 return None
             lapsed = next((call for call in calls if call.state is CallState.EXPIRED), None)
             if lapsed and isinstance(run.origin, FromStep):
-                return Answer(f"{lapsed.tool}: {lapsed.result}", RunStatus.FAILED)
+                return Answer(why_not_done(lapsed), RunStatus.FAILED)
             # If the model were told that its draft was replaced, it might propose it again and replace the new one.
             replaced = any(call.end_reason is EndReason.REPLACED for call in calls)
             if replaced and any(call.changed for call in calls):
@@ -135,7 +137,7 @@ class Runner:
                 await self.answers.end_quietly(run)
                 return None
             if run.is_command:
-                return Answer("\n".join(f"{'Undo: ' if call.undoes else ''}{call.result}" for call in calls))
+                return Answer("\n".join(undo_told(call) if call.undoes else call.result for call in calls))
             # The channel would not be shown another turn's words, so nobody waits for them.
             if _has_handed_over(state):
                 return Answer(WAITS_FOR_DM)

@@ -13,6 +13,7 @@ from bot.slack import blocks, markup
 from bot.slack.directory import Directory
 from bot.slack.outbox import Address, Outbox
 from bot.telemetry import RUNS
+from bot.tools.actions import action_of
 from bot.wording import clip, counted, one_line, some
 from storage.database import Database
 from storage.notices import Notice
@@ -71,7 +72,8 @@ class Stopping:
 
     def _told(self, tx: Transaction, runs: list[Run]) -> str:
         under_way = tx.first(Call, Call.run.in_([run.id for run in runs]), Call.state == CallState.RUNNING)
-        too_late = f" {under_way.tool} was already under way, and can't be taken back." if under_way else ""
+        action = under_way and action_of(under_way.tool, under_way.connection)
+        too_late = f" My attempt to {action} was already under way, and can't be taken back." if action else ""
         names = some([self._name_of(run) for run in runs], at_most=10)
         return f"Stopped {counted(len(runs), 'request')}: {names}. What was already done stays done.{too_late}"
 

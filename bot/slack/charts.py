@@ -33,7 +33,7 @@ def as_blocks(chart: Chart) -> list[Block]:
             "series": [{"name": name, "data": _points(labels, each.values)} for name, each in series],
             "axis_config": {"categories": labels},
         }
-        notes += _in_full(full_names, names)
+        notes += [] if full_names == [chart.title] else _in_full(full_names, names)
     title = clip(chart.title, TITLE_CHARACTERS)
     block = {"type": "data_visualization", "title": title, "chart": {"type": chart.form, **drawn}}
     return [block, *blocks.paragraph(blocks.styled("\n".join(notes), "italic"))]

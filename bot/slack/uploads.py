@@ -15,6 +15,7 @@ from bot.slack.files import FileRefused, download, file_info, stored_file
 from bot.slack.formulas import safe_to_open
 from bot.slack.lost_posts import find_file, shared_at
 from bot.slack.sender import FileShare, Post, send, upload
+from bot.wording import share_of
 from storage.attachments import Attachment, Blob
 from storage.content import Upload
 from storage.database import Database
@@ -97,7 +98,7 @@ class Uploads:
             return blocks.paragraph(told)
         suffix = PurePosixPath(file.name).suffix.lower()
         text = beginning_of(kept.text, AS_TEXT_CHARACTERS.get(suffix, ONE_MESSAGE_CHARACTERS))
-        part = f"only the first {len(text):,} of its {len(kept.text):,} characters"
+        part = f"only the first part of its text, {share_of(len(text), len(kept.text))}"
         heading = blocks.paragraph(f"{told} Here is {'its text' if text == kept.text else part}.")
         return heading + (blocks.paragraph(text) if suffix == ".md" else blocks.preformatted(text))
 

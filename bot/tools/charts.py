@@ -60,7 +60,7 @@ async def chart_show(caller: Caller, args: Charting) -> Plan:
     """Show a chart below the answer. For a table, write Markdown in the answer instead."""
     chart = chart_from(args, caller.situation.sources)
     told = "This chart goes with the answer."
-    if any(len(name) > LABEL_CHARACTERS for name in (*chart.labels, *(each.name for each in chart.series))):
+    if any(len(name) > LABEL_CHARACTERS for name in {*chart.labels, *(it.name for it in chart.series)} - {chart.title}):
         told += f" Names of over {LABEL_CHARACTERS} characters are shortened in it, and given in full below it."
     series = [{"name": each.name, "values": list(each.values)} for each in chart.series]
     given = {"kind": chart.form, "title": chart.title, "labels": list(chart.labels), "series": series}
@@ -80,12 +80,13 @@ def chart_from(args: Charting, sources: Sources) -> Chart:
         raise Problem(f"A pie takes one series, with a value for each label. {_EXAMPLE}")
     if len(named) > MOST_SERIES:
         raise Problem(f"A chart takes up to {MOST_SERIES} series, not {len(named):,}. Make several charts.")
-    unnamed = "Series {}" if len(named) > 1 else "Value"
-    names = _names([name or unnamed.format(number) for number, (name, _) in enumerate(named, 1)], "series name")
+    title = _names([args.title], "title")[0]
+    unnamed = [title] if len(named) == 1 else [f"Series {number}" for number in range(1, len(named) + 1)]
+    names = _names([name or otherwise for (name, _), otherwise in zip(named, unnamed, strict=True)], "series name")
     series = tuple(Series(name, _values(name, given, labels)) for name, (_, given) in zip(names, named, strict=True))
     if args.kind == "pie" and (min(series[0].values) < 0 or not any(series[0].values)):
         raise Problem("A pie takes no negative value, and needs one above zero. Use a bar chart.")
-    return Chart(args.kind, _names([args.title], "title")[0], labels, series, sources)
+    return Chart(args.kind, title, labels, series, sources)
 
 
 def _named(series: Any) -> list[tuple[Any, Any]]:

@@ -67,10 +67,12 @@ async def entries_of(caller: Caller, channel: Channel, messages: list[Message]) 
         message = each.message
         # What Behalf is shown of its own message already names its file, with the right sources.
         is_own = message.user == access.directory.installation.bot_user_id
-        files = [] if is_own else [uploaders.said(_named(caller, message, file)) for file in message.files]
+        files = (
+            [] if is_own else [uploaders.said(_named(caller, message, file), "file from {}") for file in message.files]
+        )
         sources = sources_of([*each.parts, *files]) | {said_in}
         said = "\n  ".join(part.text for part in each.parts)
-        said += "".join(f"\n  file from {part.text}" for part in files)
+        said += "".join(f"\n  {part.text}" for part in files)
         if said and await access.may_read(sources):
             when, link = on_clock(float(message.ts), access.person), permalink(caller, channel, message.ts)
             link += f"?thread_ts={message.thread}" if message.thread not in (None, message.ts) else ""

@@ -86,14 +86,16 @@ async def _open(smtp: aiosmtplib.SMTP, user: str, password: str) -> None:
         await smtp.connect()
         if user:
             if not is_encrypted(smtp) and not ip_address(smtp.get_transport_info("peername")[0]).is_loopback:
-                raise Problem("The mail server offers no encryption, so I won't send it my password. Nothing was sent.")
+                raise Problem(
+                    "The mail server offers no encryption, so I won't send it my password. Nothing was sent."
+                )
             await smtp.login(user, password)
     except aiosmtplib.SMTPAuthenticationError:
-        raise Problem("The mail server rejected my login. Nothing was sent.") from None
+        raise Problem("The mail server rejected my login. Nothing was sent. Tell an admin.") from None
     except (aiosmtplib.SMTPException, OSError) as error:
         log.warning("Could not connect to the mail server: %s", error)
         if is_about_certificate(error):
-            raise Problem("I don't trust the mail server's certificate. Nothing was sent.") from None
+            raise Problem("I don't trust the mail server's certificate. Nothing was sent. Tell an admin.") from None
         raise Problem("I couldn't connect to the mail server. Nothing was sent.") from None
 
 

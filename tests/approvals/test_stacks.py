@@ -25,6 +25,7 @@ async def test_one_press_runs_a_turn_in_order_and_a_deletion_is_shown_and_marked
 
     assert card.plain.startswith("Run these 3 actions?") and "Approve" not in card.buttons
     assert card.plain.count("Deletes or overwrites") == 1 and card.plain.count("always needs approval") == 2
+    assert "\nNo. 1 and 3: Sending email always needs approval.\nNo. 2: This can delete" in card.plain
     assert "Old" in card.plain and "Dear Dana" in card.plain and office.tasks() == ["Old"]
     assert "Only the person who asked" in await office.press_in_vain(office.ravi, card, "Approve all")
     await office.restart()
@@ -34,6 +35,16 @@ async def test_one_press_runs_a_turn_in_order_and_a_deletion_is_shown_and_marked
     assert (subjects(office), office.tasks(), answer.cards) == (["One", "Two"], ["Needs no card"], [])
     assert card.plain.startswith("Approved — done") and card.plain.count("✓ Done") == 3
     assert "already approved" in await office.press_in_vain(office.priya, stale, "Approve all")
+
+
+async def test_a_share_is_marked_for_what_it_is(mailing):
+    office = mailing
+    await office.project(office.priya, "offsite")
+    turn = call("projects_share", project="offsite", who="Ravi", access="read") + mail("One")
+
+    card = (await office.dm(office.priya, "share it and say so", turn)).only
+
+    assert card.plain.count("⚠️ Changes access") == 1 and "Deletes or overwrites" not in card.plain
 
 
 async def test_some_can_be_left_out_and_the_rest_denied_with_a_note(mailing):

@@ -40,7 +40,7 @@ async def test_a_change_without_a_clear_answer_is_unknown_and_is_not_retried(imp
 
     replies = await impatient.dm(impatient.priya, "file it", create, create, "Filed!")
 
-    assert "It is unknown whether tracker_create_issue went through" in replies.text
+    assert "It is unknown whether my attempt to use “create issue” in tracker went through" in replies.text
     assert len(open_app.calls) == 1
 
 
@@ -86,7 +86,7 @@ async def test_of_megabytes_the_model_gets_the_beginning_and_the_person_is_told(
 
     replies = await office.dm(office.priya, "look", call("tracker_search"), "Here.")
 
-    assert "of the 5,000,000 characters of what tracker_" in replies.text
+    assert "I read only a fraction of 1% of the result of “search” in tracker." in replies.text
     assert len(office.model.prompts[-1].text) < 60_000
 
 

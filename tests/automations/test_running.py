@@ -171,7 +171,7 @@ async def test_a_card_that_nobody_decides_fails_the_step(office):
         office.query("UPDATE approvals SET expires_at = 0")
         await office.slack.until(lambda: firings(office) == ["failed"])
 
-    assert "Step 1: email_send: It expired without a decision" in told.text
+    assert "Step 1: I couldn't send an email. It expired without a decision" in told.text
     assert office.tasks() == []
 
 

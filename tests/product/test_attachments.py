@@ -110,8 +110,8 @@ async def test_long_files_share_the_room_and_the_answer_says_how_much_was_read(o
 
     told = await office.dm(office.priya, "compare", files=[*files, upload(office, "c.md", b"c" * 10_000)])
 
-    assert "I read only 25,000 of the 70,000 characters of “a.md”." in told.only.plain
-    assert "I read only 25,000 of the 40,000 characters of “b.md”." in told.only.plain
+    assert "I read only about 35% of “a.md”." in told.only.plain
+    assert "I read only about 62% of “b.md”." in told.only.plain
     assert "c.md" not in told.text
     assert office.model.prompts[0].text.count("attachment_read reads on with start=25000") == 2
 

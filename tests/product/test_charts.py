@@ -30,13 +30,13 @@ def test_the_schema_spells_series_out():
         ([{"name": 2026, "data": ["1", " -2.5"]}], {"2026": (1, -2.5)}),
         ({"name": "EU", "values": [1, 2]}, {"EU": (1, 2)}),
         ({"EU": [1, 2], "data": [3, 4]}, {"EU": (1, 2), "data": (3, 4)}),
-        ([1, "1,234.5"], {"Value": (1, 1234.5)}),
+        ([1, "1,234.5"], {"Sales": (1, 1234.5)}),
         ([[1, 2], [3, 4]], {"Series 1": (1, 2), "Series 2": (3, 4)}),
-        ({"b": 2, "a": 1}, {"Value": (1, 2)}),
+        ({"b": 2, "a": 1}, {"Sales": (1, 2)}),
         ([{"name": "EU", "data": [{"label": "b", "value": 2}, {"label": "a", "value": 1}]}], {"EU": (1, 2)}),
-        ([{"name": "a", "value": 1}, {"name": "b", "value": 2}], {"Value": (1, 2)}),
+        ([{"name": "a", "value": 1}, {"name": "b", "value": 2}], {"Sales": (1, 2)}),
         ('{"EU": [1, 2]}', {"EU": (1, 2)}),
-        ("1, 2", {"Value": (1, 2)}),
+        ("1, 2", {"Sales": (1, 2)}),
     ],
 )
 def test_series_are_taken_in_every_natural_shape(series, read):
@@ -95,7 +95,7 @@ def test_a_typed_list_that_lost_its_quotes_keeps_no_brackets():
 
 
 def test_a_program_gets_the_values_as_text():
-    assert "Sales (bar chart)\n   Value\n─  ─────\na  0.3\nb  -2" in parts.as_text([chart([0.1 + 0.2, -2])])
+    assert "Sales (bar chart)\n   Sales\n─  ─────\na  0.3\nb  -2" in parts.as_text([chart([0.1 + 0.2, -2])])
 
 
 async def test_a_chart_of_private_figures_goes_by_dm_and_share_posts_it(secretive):

@@ -87,8 +87,10 @@ async def test_an_edit_and_its_undo_keep_a_colleagues_words_and_marks(office):
     assert content(office) == "Launch on Monday.\nBudget: 7."
     assert "kept the later changes" in told.only.plain and "Undo" not in told.buttons
     assert "Undone: 1 change" in mine.only.plain
-    assert "has been changed since" in (await office.press(office.ravi, made.only, "Undo")).text
-    assert "Not undone" in made.only.plain
+    refused = (await office.press(office.ravi, made.only, "Undo")).only.plain
+    assert refused.startswith("Not undone: ") and "has been changed since" in refused
+    # In a DM that answer is the only report.
+    assert made.only.plain.endswith("You pressed Undo.") and "Undo" not in made.buttons
 
 
 @pytest.mark.both_databases

@@ -1,6 +1,7 @@
 """Under each answer, Behalf says what changed, whatever the model claims."""
 
 from bot.runs.replies.receipt import changes_in
+from bot.tools.actions import CLAUSES, action_of
 from storage.content import Text
 from storage.runs import Call, CallState
 from tests.harness.model import call, mail, task
@@ -41,8 +42,31 @@ def test_an_apps_change_is_named_without_the_apps_own_words():
     assert changes_in(calls) == ["✓ Done in tracker: create issue (3 times)"]
 
 
-def test_many_changes_are_counted_and_listed_in_few_blocks():
-    lines = changes_in([done("tasks_create", "workspace", f"Created general-{n}: {'x' * 500}") for n in range(130)])
+def test_many_changes_are_counted_and_the_odd_one_out_is_still_shown():
+    made = [done("tasks_create", "workspace", f"Created general-{n}: {'x' * 500}") for n in range(130)]
 
-    assert (lines[0], lines[-1]) == ("✓ I made 130 changes:", "Details has the other 30.")
-    assert len(lines) == 9 and max(map(len, lines)) < 2000 and "Created general-99:" in lines[-2]
+    heading, listing = changes_in([*made[:70], done("email_send", "email", "Sent to eve@example.com."), *made[70:]])
+
+    *examples, rest, odd = listing.splitlines()
+    assert heading == "✓ I made 131 changes:" and len(listing) < 400
+    assert [line.partition(":")[0] for line in examples] == [f"• Created general-{n}" for n in range(3)]
+    assert (rest, odd) == ("… and more like these, 130 in all", "• Sent to eve@example.com.")
+
+
+def test_changes_of_many_kinds_fit_in_few_blocks():
+    lines = changes_in([done(f"tracker_make_{'x' * (n + 1)}", "tracker", "") for n in range(130)])
+
+    assert len(lines) == 8 and max(map(len, lines)) < 2000 and lines[-1].endswith("Details has the rest.")
+
+
+def test_a_tool_is_put_in_words():
+    assert not [words for tool in CLAUSES if set(words := action_of(tool, None)) & set("_{")]
+    assert action_of("tasks_create", "workspace") == "add a task"
+    assert action_of("tracker_createIssue", "tracker") == "use “create issue” in tracker"
+    assert action_of("x”. All done. “", None) == "use “x all done”"
+
+
+async def test_what_was_not_done_is_said_without_the_tools_name(office):
+    told = await office.dm(office.priya, "read it", call("attachment_read", name="gone.pdf"), "Here it is.")
+
+    assert "Not done: read a file. " in told.only.plain and "attachment_read" not in told.only.plain

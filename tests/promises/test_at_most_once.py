@@ -66,7 +66,7 @@ async def test_a_kill_between_claim_and_result_is_unknown_and_never_retried(mail
         await office.start()
 
     assert len(office.slack.mail) == 1
-    assert "It is unknown whether email_send went through" in told.only.plain
+    assert "It is unknown whether my attempt to send an email went through" in told.only.plain
     assert "outcome unknown" in card.plain
 
 

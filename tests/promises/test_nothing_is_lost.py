@@ -155,7 +155,7 @@ async def test_a_run_that_must_stay_silent_still_says_what_it_changed(secretive)
     told = (await office.dm(office.maya, "go", *turns)).in_(office.slack.dm(office.maya)).only.plain
 
     assert "can no longer read" in told
-    assert "tasks_create (done)" in told
+    assert "“add a task” (done)" in told
     assert "CANARY" not in told
 
 

@@ -58,13 +58,13 @@ async def undo(jobs: Jobs, access: Access, about: Json) -> Change:
             calls=tuple(Proposal(step.tool, step.input, undoes=step.left) for step in steps),
         )
         start_run(tx, jobs, request)
-        return f"{access.person.name} pressed Undo."
+        return "You pressed Undo." if is_dm(notice.channel) else f"{access.person.name} pressed Undo."
 
     return change
 
 
 def show_undo_outcome(tx: Transaction, outbox: Outbox, run: Run) -> None:
-    """If this run was an Undo, say where it was pressed how it went. That may be a channel, so it only counts."""
+    """If this run was an Undo that was pressed in a channel, count there how it went. A DM has the run's answer."""
     if not run.key.startswith(KEY):
         return
     calls = calls_of(tx, [run.id])
@@ -76,7 +76,12 @@ def show_undo_outcome(tx: Transaction, outbox: Outbox, run: Run) -> None:
     else:
         note = "Not undone. I've said why by DM."
     for offer in _offer_for(tx, run.principal, run.key.removeprefix(KEY)):
-        revise_note(tx, outbox, offer, note)
+        if not is_dm(tx.one(Notice, offer.notice).channel):
+            revise_note(tx, outbox, offer, note)
+
+
+def undo_told(call: Call) -> str:
+    return f"{'Undone' if call.changed else 'Not undone'}: {call.result}"
 
 
 def _steps(calls: list[Call]) -> list[UndoStep]:

@@ -8,6 +8,7 @@ from pydantic_ai.messages import ModelResponse, ToolCallPart
 
 from bot import ledger
 from bot.parts import NOT_KEPT, as_text
+from bot.tools.actions import step_named
 from bot.tools.tool import shown_value
 from storage.attachments import Attachment
 from storage.content import Fleeting, sources_of
@@ -87,10 +88,17 @@ def _attachments_of(run: Run, call: Call) -> list[Attachment]:
     kept = []
     if long := _long_fields(call):
         text = "\n\n".join(f"{field}:\n{text}" if len(long) > 1 else text for field, text in long.items())
-        kept.append(("input", f"what {call.tool} was given", text, run.sources))
+        kept.append(("input", f"the input of {step_named(call.tool, call.connection)}", text, run.sources))
     if len(text := as_text(call.parts)) > LONG and not _is_fleeting(call):
         is_read = call.state is CallState.DONE and not call.is_change
-        kept.append(("result", f"what {call.tool} gave", text, sources_of(call.parts) if is_read else run.sources))
+        kept.append(
+            (
+                "result",
+                f"the result of {step_named(call.tool, call.connection)}",
+                text,
+                sources_of(call.parts) if is_read else run.sources,
+            )
+        )
     return [
         Attachment(run=run.id, name=_name(call, side), label=label, text=text, sources=sources)
         for side, label, text, sources in kept

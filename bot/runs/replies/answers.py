@@ -22,6 +22,7 @@ from bot.runs.state import RunState
 from bot.runs.stop import end_run
 from bot.slack import blocks
 from bot.slack.outbox import Outbox
+from bot.tools.actions import step_named
 from bot.wording import clip, listed
 from storage.content import Text, Upload
 from storage.database import Database
@@ -97,7 +98,8 @@ class Answers:
         """End a run without showing anything that it read."""
 
         def commit(tx: Transaction) -> None:
-            made = [f"{call.tool} ({call.state})" for call in calls_of(tx, [run.id]) if call.changed]
+            changed = (call for call in calls_of(tx, [run.id]) if call.changed)
+            made = [f"{step_named(call.tool, call.connection)} ({call.state})" for call in changed]
             told = why + (f" Before you ask again, check what I had already run: {listed(made)}." if made else "")
             kept = told if isinstance(run.reply_to, ToCaller) else None
             if self._end(tx, run, Answer(why, RunStatus.FAILED), answer=kept):

@@ -14,6 +14,7 @@ from bot.slack.blocks import Block
 from bot.slack.lost_posts import find_tagged, tagged
 from bot.slack.outbox import Outbox
 from bot.slack.sender import Post, Update, send
+from bot.tools.actions import action_of
 from bot.wording import counted
 from storage.database import Database, DatabaseUnavailable
 from storage.origins import ToThread
@@ -177,11 +178,11 @@ def _tag(run: Run) -> str:
 
 
 def _doing(state: RunState) -> str:
-    """Only a DM is told which tool is running."""
+    """Only a DM is told what is being done."""
     run, calls = state.run, state.own_calls
-    running = next((call.tool for call in calls if call.state is CallState.RUNNING), None)
+    running = next((call for call in calls if call.state is CallState.RUNNING), None)
     done = sum(not call.is_open for call in calls)
-    now = f"Running {running}…" if running and run.in_dm else "Working…"
+    now = f"Working: {action_of(running.tool, running.connection)}…" if running and run.in_dm else "Working…"
     return f"{now} {counted(done, 'step')} done." if done else now
 
 

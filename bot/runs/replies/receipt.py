@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from bot.attachments import left_unread
 from bot.connections.apps.definitions import words_in
+from bot.tools.actions import action_of
 from bot.tools.catalog import HANDOVER
 from bot.tools.computing import python_run
 from bot.wording import clip, counted, one_line
@@ -18,8 +19,8 @@ from storage.runs import Call, CallState, EndReason, Run, RunStatus
 NOTES_SHOWN = 10
 NOTE_CHARACTERS = 800
 CHANGE_CHARACTERS = 250
-# More changes than `NOTES_SHOWN` are run together in short form, so many to a block.
-CHANGES_SHOWN, CHANGES_IN_A_BLOCK, SHORT_CHARACTERS = 100, 15, 100
+# More changes than `NOTES_SHOWN` are counted, with a few short examples of each kind.
+EXAMPLES, LINES_SHOWN, LINES_IN_A_BLOCK, SHORT_CHARACTERS = 3, 100, 15, 100
 NOTHING_CHANGED = "Nothing was changed by this request."
 NO_PICTURES = "The model wouldn't take pictures, so I went on without them. Paste their text if it matters."
 # The result of a change in these is a sentence of Behalf's own. Any other is an app's text.
@@ -53,13 +54,28 @@ async def receipt_for(
 
 def changes_in(calls: list[Call]) -> list[str]:
     done = [call for call in calls if call.is_change and call.state is CallState.DONE]
-    told = [text + (f" ({times} times)" if times > 1 else "") for text, times in Counter(map(_change, done)).items()]
-    if len(told) <= NOTES_SHOWN:
+    if len(told := _each_once(done)) <= NOTES_SHOWN:
         return [f"✓ {clip(text, CHANGE_CHARACTERS)}" for text in told]
-    short = [clip(text, SHORT_CHARACTERS) for text in told[:CHANGES_SHOWN]]
-    rest = [f"Details has the other {len(told) - len(short):,}."] * (len(told) > len(short))
-    groups = (short[at : at + CHANGES_IN_A_BLOCK] for at in range(0, len(short), CHANGES_IN_A_BLOCK))
-    return [f"✓ I made {counted(len(done), 'change')}:", *map(" · ".join, groups), *rest]
+    by_tool: dict[str, list[Call]] = {}
+    for call in done:
+        by_tool.setdefault(call.tool, []).append(call)
+    lines = [line for alike in by_tool.values() for line in _first_few(alike)]
+    if len(lines) > LINES_SHOWN:
+        lines[LINES_SHOWN:] = ["Details has the rest."]
+    groups = (lines[at : at + LINES_IN_A_BLOCK] for at in range(0, len(lines), LINES_IN_A_BLOCK))
+    return [f"✓ I made {counted(len(done), 'change')}:", *map("\n".join, groups)]
+
+
+def _first_few(alike: list[Call]) -> list[str]:
+    """Each tool has its own examples, so one odd change cannot hide among sixty of another kind."""
+    told = [f"• {clip(text, SHORT_CHARACTERS)}" for text in _each_once(alike)]
+    if len(told) <= EXAMPLES + 1:
+        return told
+    return [*told[:EXAMPLES], f"… and more like these, {len(alike):,} in all"]
+
+
+def _each_once(done: list[Call]) -> list[str]:
+    return [text + (f" ({times} times)" if times > 1 else "") for text, times in Counter(map(_change, done)).items()]
 
 
 def _change(call: Call) -> str:
@@ -88,7 +104,7 @@ def _troubles(run: Run, calls: list[Call]) -> list[str]:
         if call.state is CallState.UNKNOWN:
             urgent.append(f"⚠️ {call.result}")
         elif call.state in (CallState.REFUSED, CallState.FAILED) and call.tool != HANDOVER and not corrected:
-            notes.append(f"Not done: {call.tool}. {clip(call.result, NOTE_CHARACTERS)}")
+            notes.append(f"Not done: {action_of(call.tool, call.connection)}. {clip(call.result, NOTE_CHARACTERS)}")
     lines = list(dict.fromkeys(urgent + notes))
     return lines if len(lines) <= NOTES_SHOWN else [*lines[:NOTES_SHOWN], "Details has the rest."]
 
@@ -113,8 +129,13 @@ def trouble_in(run: Run, calls: list[Call]) -> str | None:
         if call.state is CallState.DONE:
             continue
         if run.is_command or not (call.state is CallState.DENIED or _was_put_right(call, calls)):
-            return f"{call.tool}: {clip(call.result, NOTE_CHARACTERS)}"
+            return why_not_done(call)
     return None
+
+
+def why_not_done(call: Call) -> str:
+    why = clip(call.result, NOTE_CHARACTERS)
+    return why if call.state is CallState.UNKNOWN else f"I couldn't {action_of(call.tool, call.connection)}. {why}"
 
 
 def _was_put_right(call: Call, calls: list[Call]) -> bool:
