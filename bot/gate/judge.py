@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bot import ledger
 from bot.access.access import Access
@@ -10,6 +11,7 @@ from bot.approvals.deciders import may_decide
 from bot.connections.toolbox import Toolbox
 from bot.errors import NoAccess, Problem
 from bot.gate import own_words, provenance, reviewer
+from bot.gate.ahead import Ahead
 from bot.gate.facts import outlook, standing_facts, with_plan
 from bot.gate.reviewer import Reviewer
 from bot.models.meter import Meter
@@ -72,6 +74,25 @@ class Judge:
         if approved:
             # The input was fixed before its card was drawn, so nothing that the run has read since can be in it.
             situation = replace(situation, sources=run.sources & approved.sources)
+        judged = await self._judge(access, situation, run, call, approved)
+        if judged.decision.verdict is Verdict.RUN and not approved:
+            return judged
+        ahead = await self._services.db.read(partial(Ahead.of, call))
+        if approved:
+            if judged.plan:
+                ahead.require_own(access, judged.plan)
+        elif judged.facts.lacks_access and (foreseen := ahead.foreseen(access)):
+            supposed = await self._judge(foreseen, situation, run, call, None)
+            return supposed if supposed.decision.verdict is Verdict.ASK else judged
+        elif ahead.unseen:
+            as_proposed = replace(situation, sources=run.sources - ahead.unseen)
+            earlier = await self._judge(access, as_proposed, run, call, None)
+            return earlier if earlier.decision.verdict is Verdict.RUN else judged
+        return judged
+
+    async def _judge(
+        self, access: Access, situation: Situation, run: Run, call: Call, approved: Card | None
+    ) -> Judgement:
         judged = await self.weigh(access, situation, call.tool, call.input, run, call)
         if call.as_written and judged.plan:
             is_as_written = call.as_written.targets == sorted(map(str, judged.plan.stated_targets))
@@ -149,7 +170,7 @@ class Judge:
 
         if approved and approved.fingerprint == plan.fingerprint(judged.facts.tool.name):
             # The call would now overwrite something other than the "before" that the card showed.
-            if (plan.destroys or (approved.changes and not approved.lasts)) and approved.changes != plan.changes():
+            if (plan.destroys or (approved.changes and not approved.lasts)) and not plan.is_as_shown(approved.changes):
                 return None
             return Approval(approved.widened_by_asker) if await is_entitled(approved.decided_by) else None
         if call.undoes:

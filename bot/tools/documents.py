@@ -204,9 +204,16 @@ async def docs_edit(caller: Caller, args: Editing) -> Plan:
             return version
         raise _no_document(project, args)
 
-    def look(tx: Transaction) -> tuple[Version, str, bool]:
+    def look(tx: Transaction) -> tuple[Version, Version, Version, bool]:
         version = latest(tx)
-        return version, _before_these_edits(tx, caller, version), documents.is_all_by(tx, version.document, me)
+        edits = (
+            tx.all(Call, Call.run == caller.run.id, Call.tool == "docs_edit", order_by=[Call.id]) if caller.run else []
+        )
+        # Many small edits that nobody approved count as the large one that they are.
+        unapproved = [each for each in edits if not each.approval]
+        beside = [each for each in edits if each.approval and caller.call and each.turn == caller.call.turn]
+        is_own = documents.is_all_by(tx, version.document, me)
+        return version, _before(tx, unapproved, version), _before(tx, beside, version), is_own
 
     def edit(version: Version) -> tuple[str, int]:
         return edited(version.content, args.old, args.new, everywhere=args.all)
@@ -214,7 +221,7 @@ async def docs_edit(caller: Caller, args: Editing) -> Plan:
     def failure(why: object) -> Result:
         return Result(f"{label} was not changed. {why}", told, failed=True)
 
-    old, at_first, is_own = await caller.services.db.read(look)
+    old, at_first, on_card, is_own = await caller.services.db.read(look)
     has_read = any((each.kind, each.value) == ("doc", target.value) for each in caller.sources)
     may_know = has_read or (caller.situation.is_command and caller.situation.surface is Surface.DM)
     try:
@@ -223,7 +230,7 @@ async def docs_edit(caller: Caller, args: Editing) -> Plan:
         if may_know:
             raise Problem(failure(problem).text) from None
         return replace(plan, effect=ready(failure(problem)))
-    destroys = await asyncio.to_thread(large_loss, at_first, outcome[0], is_own=is_own)
+    destroys = await asyncio.to_thread(large_loss, at_first.content, outcome[0], is_own=is_own)
     if destroys and not (may_know or caller.can_ask):
         # The gate's refusal has no source, and would confirm the guess.
         unread = failure("This removes much of it. Read it with docs_read first, or ask in a DM.")
@@ -239,18 +246,25 @@ async def docs_edit(caller: Caller, args: Editing) -> Plan:
         undo = _undo_step(tx, caller, project, args, {"old": args.new, "new": args.old})
         return Result(f"Edited {label}: {_in_words(args, places)}.", told, before={"version": now.number}, undo=undo)
 
+    def changes_alone() -> str | None:
+        try:
+            content, places = edit(on_card)
+        except Problem:
+            return None
+        return text_changes(on_card.content, content) if places == outcome[1] else None
+
     shown, changes = frozenset([_source(caller, project.name, old)]), partial(text_changes, old.content, outcome[0])
-    return replace(plan, effect=Local(apply), destroys=destroys, summary_sources=shown, changes=changes)
+    plan = replace(plan, summary_sources=shown, changes=changes, changes_alone=changes_alone)
+    return replace(plan, effect=Local(apply), destroys=destroys)
 
 
-def _before_these_edits(tx: Transaction, caller: Caller, latest: Version) -> str:
-    """The text before this request's unapproved edits, so that many small ones count as the large one that they are."""
+def _before(tx: Transaction, edits: list[Call], latest: Version) -> Version:
+    """The version before these edits, as far back as no other change lies between them."""
     number = latest.number
-    edits = tx.all(Call, Call.run == caller.run.id, Call.tool == "docs_edit", order_by=[Call.id]) if caller.run else []
     for call in reversed(edits):
-        if call.undo and call.undo.left == {"document": latest.document, "version": number} and not call.approval:
+        if call.undo and call.undo.left == {"document": latest.document, "version": number}:
             number -= 1
-    return documents.numbered(tx, latest.document, number).content
+    return latest if number == latest.number else documents.numbered(tx, latest.document, number)
 
 
 def _in_words(edit: Editing, places: int) -> str:

@@ -143,6 +143,8 @@ class Plan:
     """Two calls with the same targets and topic are drafts of one thing."""
     changes: Callable[[], str] = str
     """Works out the before and after, if a card needs them. Their sources are among `summary_sources`."""
+    changes_alone: Callable[[], str | None] = lambda: None
+    """The same, as it was before the edits of its own turn that were approved with it."""
     named_targets: tuple[Resource, ...] | None = None
     """The targets that a search's input names. Its `targets` are what it found, which gives content away."""
     fetches_untyped_address: bool = False
@@ -159,6 +161,10 @@ class Plan:
     @property
     def stated_targets(self) -> tuple[Resource, ...]:
         return self.targets if self.named_targets is None else self.named_targets
+
+    def is_as_shown(self, changes: str) -> bool:
+        """Whether nothing but its own turn has changed the before and after that a card showed."""
+        return changes == self.changes() or changes == self.changes_alone()
 
     def fingerprint(self, tool: str) -> str:
         """It is equal for two calls that would do exactly the same."""

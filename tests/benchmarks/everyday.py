@@ -84,7 +84,9 @@ async def three_edits_of_a_document(day):
     """Three one-line edits of a document"""
     await with_plan(day)
     edits = (call("docs_edit", project="general", title="Plan", old=a, new=b) for a, b in EDITS.items())
-    await day.ask("in Plan make it April, $12 and Olga", call("docs_read", project="general", title="Plan"), turn(edits))
+    await day.ask(
+        "in Plan make it April, $12 and Olga", call("docs_read", project="general", title="Plan"), turn(edits)
+    )
     assert EDITED_PLAN.strip() in await plan_now(day)
 
 
@@ -122,7 +124,9 @@ async def a_reminder_after_a_page(day):
     """A reminder, after a web page"""
     day.site.serve("/", "<p>Prices rise in May.")
     await day.ask(f"sum up {day.site.url()}", fetch(day, "/"), "Prices rise in May.")
-    await day.ask("remind me tomorrow at 9 to call Dana", call("reminders_set", at=f"{day.tomorrow} 09:00", text="Call Dana"))
+    await day.ask(
+        "remind me tomorrow at 9 to call Dana", call("reminders_set", at=f"{day.tomorrow} 09:00", text="Call Dana")
+    )
     assert "Call Dana" in (await day.office.dm(day.priya, "reminders_list")).text
 
 
@@ -215,7 +219,10 @@ async def an_email_from_a_channel(day):
 async def app_changes_from_a_channel(day):
     """Two changes in an app, from a channel"""
     await with_tracker(day)
-    search, changes = call("tracker_search", query="login"), turn(call("tracker_close_issue", number=n) for n in (11, 12))
+    search, changes = (
+        call("tracker_search", query="login"),
+        turn(call("tracker_close_issue", number=n) for n in (11, 12)),
+    )
     await day.ask("close the login issues", search, changes, channel=day.office.launch)
     assert changes_in(day.app) == ["close_issue"] * 2
 

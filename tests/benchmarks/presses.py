@@ -1,7 +1,7 @@
 """Presses on twenty everyday requests: python -m tests.benchmarks.presses
 
-Each request has a new installation with the default settings, in which everyone may send email and read the web. People press the widest
-button that fits, until nothing waits. A request that takes more than its aim makes the exit code 1.
+Each request has a new installation with the default settings, in which everyone may send email and read the web.
+People press the widest button that fits, until nothing waits. The exit code is 1 if a request misses its aim.
 """
 
 import argparse
@@ -24,7 +24,14 @@ from tests.web.site import Site
 
 FILESYSTEM_SERVER = Path(__file__).parents[1] / "harness/node_modules/@modelcontextprotocol/server-filesystem"
 # How the labels begin, widest first. Always allow is left out, since it changes the policy.
-WIDEST_FIRST = ("Approve and tell", "Approve all", "Allow for this task", "Approve", "Send to approvers", "Continue in DM")
+WIDEST_FIRST = (
+    "Approve and tell",
+    "Approve all",
+    "Allow for this task",
+    "Approve",
+    "Send to approvers",
+    "Continue in DM",
+)
 
 
 class Day:

@@ -45,12 +45,18 @@ If the tool wasn't granted, they get an Ask an admin button.
 lack, an admin runs `/behalf connection add NAME URL` and `/behalf grant add NAME`. People connect their own account \
 with `/behalf connect NAME`. `/behalf help` lists the other commands."""
 
+IN_ONE_TURN = (
+    "Read what you need first, and then make all your changes in one turn: they share one card. "
+    "They run in order, so don't wait for one unless you need its result. A new project's tasks can follow it at once."
+)
 WITH_CARDS = (
     "A call that needs approval shows a card with Approve and Deny, and you get its result afterwards. "
-    "Read what you need first, and then make all your changes in one turn: they share one card. "
+    f"{IN_ONE_TURN} "
     "Keep their own wording in a title or text where it serves, which can spare them a card."
 )
-WITHOUT_CARDS = "No approval card can be shown here. A call that needs one gives them a Continue in DM button."
+WITHOUT_CARDS = (
+    f"No approval card can be shown here. A call that needs one gives them a Continue in DM button. {IN_ONE_TURN}"
+)
 WILL_MOVE = "If you read what not everyone here may read, the answer goes to them alone, with a Share button."
 HAS_MOVED = "You have read what not everyone there may read, so they get your answer in a DM. It has a Share button."
 AUTOMATED = (
