@@ -33,11 +33,11 @@ class Ahead:
         return cls(creating, brought - tx.one(Card, approved[0].approval or "").sources)
 
     def foreseen(self, access: Access) -> Access | None:
-        """The person's access once the projects that wait have been made, if any do. It only serves to draw a card."""
+        """The person's access once the projects that wait have been made, if any do. Nothing may run on it."""
         coming = {
             name: SharedProject(name, access.person.id, {})
             for name, call in self.new_projects.items()
-            if call.is_open and name not in access.policy.projects
+            if (call.is_open or call.needs_dm) and name not in access.policy.projects
         }
         return (
             replace(access, policy=replace(access.policy, projects=access.policy.projects | coming)) if coming else None

@@ -83,7 +83,7 @@ class Judge:
                 ahead.require_own(access, judged.plan)
         elif judged.facts.lacks_access and (foreseen := ahead.foreseen(access)):
             supposed = await self._judge(foreseen, situation, run, call, None)
-            return supposed if supposed.decision.verdict is Verdict.ASK else judged
+            return supposed if supposed.decision.verdict is Verdict.ASK or supposed.decision.needs_dm else judged
         elif ahead.unseen:
             as_proposed = replace(situation, sources=run.sources - ahead.unseen)
             earlier = await self._judge(access, as_proposed, run, call, None)

@@ -54,7 +54,13 @@ async def test_a_new_project_and_its_tasks_take_one_press_and_reach_no_other_pro
     whole = call("projects_create", name="Q3 Party") + task("Book a band", "q3-party")
     whole += call("docs_write", project="q3-party", title="Menu", content="Soup")
     whole += call("projects_share", project="q3-party", who="@ravi", access="read")
-    card = (await office.dm(priya, "all of it", whole)).only
+    offer = (await office.mention(priya, office.launch, "all of it", whole[:3], "Next in a DM.")).only
+    assert "no project" not in offer.plain
+    card = (await office.press(priya, offer, "Continue in DM")).cards.only
+    assert "Book a band" in card.plain and "Soup" in card.plain
+    await office.press(priya, card, "Deny")
+
+    card = (await office.dm(priya, "and share it", whole)).only
     assert (await office.press(priya, card, "Approve all")).cards == []
     assert office.tasks() == ["Book a band"]
     assert "Soup" in (await office.dm(office.ravi, "docs_read project=q3-party title=Menu")).text

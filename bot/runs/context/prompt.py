@@ -61,7 +61,8 @@ def _handover(in_dm: list[Tool]) -> ToolDefinition:
     names = some([tool.name for tool in in_dm], "or", NAMED_FOR_HANDOVER)
     description = (
         f"Call this if the request needs {names}, which can't be used here. "
-        "It does nothing but give the person a button to carry on in their DM."
+        "It does nothing but give the person a button to carry on in their DM. "
+        "Leave every change until then, so that they share one card."
     )
     return _definition(HANDOVER, description, {"type": "object", "properties": {}})
 
