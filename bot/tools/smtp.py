@@ -86,9 +86,7 @@ async def _open(smtp: aiosmtplib.SMTP, user: str, password: str) -> None:
         await smtp.connect()
         if user:
             if not is_encrypted(smtp) and not ip_address(smtp.get_transport_info("peername")[0]).is_loopback:
-                raise Problem(
-                    "The mail server offers no encryption, so I won't send it my password. Nothing was sent."
-                )
+                raise Problem("The mail server offers no encryption, so I won't send it my password. Nothing was sent.")
             await smtp.login(user, password)
     except aiosmtplib.SMTPAuthenticationError:
         raise Problem("The mail server rejected my login. Nothing was sent. Tell an admin.") from None
