@@ -1,5 +1,6 @@
 """Turns a call's input into labelled lines that a person can read. No value is left out or shortened."""
 
+import asyncio
 import json
 import re
 from collections import Counter
@@ -8,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from bot.approvals.drawing import SHORT_CHARACTERS
 from bot.slack.blocks import revealed
-from bot.tools.tool import Plan, Recall, shown_value
+from bot.tools.tool import AppCall, Plan, Recall, shown_value
 from bot.wording import clip, words_of
 from policy.facts import ToolFacts
 from storage.base import Json
@@ -28,7 +29,11 @@ async def face_of(tool: ToolFacts, plan: Plan) -> Face:
         given = plan.input | plan.shown
         lines = _Labeller(tool, frozenset(given)).lines(given, is_letter=tool.reaches_others)
         return Face(tool.name, tuple(map(_storable, lines)), _exact(plan.input, lines))
-    recall = await app.recall()
+    # Searching megabytes of earlier results must not hold up other people's requests.
+    return await asyncio.to_thread(_face_in_app, tool, app, await app.recall())
+
+
+def _face_in_app(tool: ToolFacts, app: AppCall, recall: Recall) -> Face:
     labeller = _Labeller(tool, frozenset(_declared(app.schema)), recall)
     lines = labeller.lines(app.masked, is_letter=tool.reaches_others or {"to", "subject"} <= app.masked.keys())
     unsent = labeller.lines({name: each for name, each in app.defaults.items() if name not in app.masked})

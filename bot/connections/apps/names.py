@@ -13,6 +13,7 @@ from storage.base import Json
 IDS = ("id", "uuid", "gid", "key", "number")
 NAMES = ("name", "title", "subject", "summary", "filename", "displayname", "fullname", "label")
 BROKEN_VALUES = 20
+SHORT_RESULT_CHARACTERS = 50_000
 LINE_CHARACTERS = 500
 """A longer line is prose, and is not searched."""
 
@@ -33,15 +34,21 @@ class Naming:
     """What the id belongs to, where the result says so: `owner` for the owner of a file, `file` for `file_id`."""
 
 
-@lru_cache(maxsize=16)
 def namings_in(result: str) -> Mapping[str, set[Naming]]:
-    """By id. The calls of one turn all search the same few results, which is why this is cached."""
+    """By id. The calls of one turn all search the same results, so many short ones are cached, and a few long ones."""
+    return (_in_short if len(result) <= SHORT_RESULT_CHARACTERS else _in_long)(result)
+
+
+def _search(result: str) -> Mapping[str, set[Naming]]:
     found: defaultdict[str, set[Naming]] = defaultdict(set)
     values, text = _split(result)
     for record, kind in _records([*values, *_records_in_text(text)]):
         for its_id, naming in _namings(record, kind):
             found[its_id].add(naming)
     return dict(found)
+
+
+_in_short, _in_long = lru_cache(maxsize=256)(_search), lru_cache(maxsize=16)(_search)
 
 
 def _split(result: str) -> tuple[list[object], str]:

@@ -3,10 +3,13 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import sqlalchemy as sa
 
+from bot.connections.apps.named_resources import unescaped
 from bot.connections.apps.names import IDS, namings_in
+from bot.tools import phrases
 from bot.tools.edits import text_changes
 from bot.tools.tool import MASK
 from bot.wording import words_of
@@ -26,6 +29,15 @@ class Answer:
     given: Json
     text: str
     is_read: bool
+
+    def names_for(self, value: str, kinds: set[str]) -> set[str]:
+        """Apps repeat their input, so a name that the model sent along with the id is not the app's, and is blanked."""
+        names = {each.name for each in namings_in(self.text).get(value, ()) if each.kind in kinds}
+        return {"" if _phrase(value) in self._sent and _phrase(name) in self._sent else name for name in names}
+
+    @cached_property
+    def _sent(self) -> str:
+        return _phrase(unescaped(json.dumps(self.given, ensure_ascii=False)))
 
 
 @dataclass(frozen=True)
@@ -52,8 +64,7 @@ class EarlierAnswers:
         if not is_id and (value.isdigit() or not any(map(str.isdigit, value))):
             return ""
         kinds = {"", "".join(words), "".join(words[:-1]), *(words_of(tool) if len(words) == 1 else ())}
-        mentioning = (each.text for each in self.answers if value in each.text)
-        names = {each.name for text in mentioning for each in namings_in(text).get(value, ()) if each.kind in kinds}
+        names = {name for each in self.answers if value in each.text for name in each.names_for(value, kinds)}
         return names.pop() if len(names) == 1 and value not in names else ""
 
     def against_reading(self, tool: str, given: Json) -> str:
@@ -68,6 +79,10 @@ class EarlierAnswers:
                 before = _content_of(each.text, field, given[field])
                 return "" if before is None else text_changes(before, given[field])
         return ""
+
+
+def _phrase(text: str) -> str:
+    return phrases.as_phrase(phrases.words_of(text))
 
 
 def _whole_text(tx: Transaction, call: Call) -> str:
