@@ -141,8 +141,12 @@ class Approvals:
     def withdraw_open(self, tx: Transaction, run: Run, why: str = RUN_ENDED) -> None:
         """End a run's open calls. A change that is already running cannot be taken back, and is left to finish."""
         is_reading = (Call.state == CallState.RUNNING) & ~Call.is_change
-        for call in tx.all(Call, Call.run == run.id, Call.state.in_(NOT_STARTED) | is_reading):
-            self.end_call(tx, run, call, EndReason.RUN_ENDED, Result(why))
+        calls = tx.all(Call, Call.run == run.id, Call.state.in_(NOT_STARTED) | is_reading)
+        ended = [call for call in calls if ledger.end(tx, run, call, EndReason.RUN_ENDED, Result(why))]
+        # A stack is drawn again once, and not once for each of its cards.
+        if shown := [call.approval for call in ended if call.approval]:
+            tx.update(Card, Card.id.in_(shown), Card.state == CardState.WAITING, state=CardState.WITHDRAWN)
+            self.redraw(tx, tx.all(Card, Card.id.in_(shown)))
 
     def show_outcome(self, tx: Transaction, run: Run, call: Call) -> None:
         """Bring the call's card, if it has one, up to date."""

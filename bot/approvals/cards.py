@@ -136,10 +136,8 @@ def changes(card: Card, *, is_copy: bool, limit: int | None = None) -> list[Bloc
 def exact_input(card: Card) -> list[Block]:
     if card.face is None:
         return []
-    return [
-        blocks.small_print(f"Exact input of {card.face.tool}:"),
-        *blocks.preformatted(blocks.revealed(card.face.exact)),
-    ]
+    title = blocks.paragraph(blocks.styled(f"Exact input of {card.face.tool}:", "italic"))
+    return drawing.joined([*title, *blocks.preformatted(blocks.revealed(card.face.exact))])
 
 
 def _has_room(content: list[Block], characters: int = INPUT_CHARACTERS) -> bool:

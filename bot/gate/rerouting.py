@@ -258,7 +258,9 @@ async def _agreement_holds(asker: Access, card: Card, required: Sequence[Approve
     A newcomer who would get a DM is held back as unsent. Others find it in App Home, so the asker must agree anew.
     """
     newly_named = {who for rule in required for who in rule.who} - {who for it in card.required for who in it["who"]}
-    all_get_a_dm = not (absences.current(asker.policy) or any(rule.channel for rule in required))
+    members = await deciders.members_of(asker.directory, asker.audiences, required) if required else set()
+    has_channel = any(rule.channel for rule in required)
+    all_get_a_dm = len(members) <= deciders.DMS_AT_MOST and not (has_channel or absences.current(asker.policy))
     return all_get_a_dm or await asker.may_show(card.sources, frozenset(newly_named))
 
 

@@ -9,6 +9,7 @@ from bot.access.readers import Readers, readers_in
 from bot.approvals import telling
 from bot.approvals.approvals import Approvals
 from bot.approvals.cards import too_late
+from bot.approvals.deciding import ONLY_THE_ASKER
 from bot.errors import Problem
 from bot.gate.judge import PolicyChanged
 from bot.gate.posting import JudgedPost, judge_post, needs_someone_else, post_facts
@@ -63,7 +64,7 @@ class Teller:
             if telling.telling_of(cards) is None:
                 raise Problem("This card doesn't offer that.")
             if cards[0].principal != by:
-                raise Problem("Only the person who asked can do that.")
+                raise Problem(ONLY_THE_ASKER)
             if not any(card.state is CardState.WAITING for card in cards):
                 raise Problem(too_late(cards[0].state))
             self._move(tx, cards, TellingState.CHOSEN if tell else TellingState.OFFERED)

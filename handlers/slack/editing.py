@@ -81,7 +81,7 @@ def _input(box: Box, label: str) -> Block:
 
 def _choice(draft: Draft) -> list[Block]:
     beginning = clip(" · ".join(one_line(box.text[:100]) for box in draft.boxes[:5]), 200)
-    button = blocks.button(TITLE, CHOOSE, draft.card.id)
+    button = blocks.button(TITLE, f"{CHOOSE}.{draft.card.id}", draft.card.id)
     return [_summary(draft), blocks.small_print(beginning or "…"), *blocks.actions(button)]
 
 
