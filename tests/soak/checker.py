@@ -7,7 +7,11 @@ from dataclasses import dataclass, field
 TOKEN = re.compile(r"tok\d+x")
 CANARY = re.compile(r"CANARY(\w+)")
 LINE = re.compile(r"Line (\d+):")
-CARD = re.compile(r"Run this action\?|(Approved|Denied|Withdrawn|Not run) —")
+CARD = re.compile(
+    r"Run (this action|these \d+ actions)\?|Send (this|these) for approval\?"
+    r"|Someone else must approve th\w+( \d+ actions)?\n"
+    r"|(Approved|Denied|Withdrawn|Not run|Ended) —|\d+ of \d+ done|No longer decided here"
+)
 TOLD_DONE = re.compile(
     r'Approved — done|Posted in #|Sent to |Created own-|Set a reminder|Edited “|\(done\)|\{"text": "tok'
 )
@@ -153,7 +157,7 @@ def _judge_ending(request, effects, evidence, found):
     if not request.accepted:
         return
     found.accepted += 1
-    if not answers or any("Approve" in message.buttons for message in request.thread):
+    if not answers or any({"Approve", "Approve all"} & {*message.buttons} for message in request.thread):
         found.unended.append(case)
     if request.lines and list(map(int, LINE.findall(told))) != list(range(request.lines)):
         starts = [first[1] for message in request.thread if (first := LINE.search(message.text))]
