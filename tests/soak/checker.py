@@ -16,6 +16,9 @@ TOLD_DONE = re.compile(
     r'Approved — done|Posted in #|Sent to |Created own-|Set a reminder|Edited “|\(done\)|\{"text": "tok'
 )
 SENT_BY_DM = re.compile(r"I've answered you in a DM\.|Answered by DM\.")
+EXACT_INPUT = re.compile(r"^Tool: .*", re.MULTILINE)
+"""A card's small print repeats its input, which is no claim that anything was done."""
+NEEDS_THE_DM = "The next step is in a DM with me."
 TICK = re.compile(r"✓ (.*?)(?: \((\d+) times\))?$", re.MULTILINE)
 TICKED_AS = {
     "task": "Created ",
@@ -146,7 +149,7 @@ def _judge_effects(request, effects, found):
 
 
 def _judge_ending(request, effects, evidence, found):
-    told = " | ".join(message.text for message in request.thread)
+    told = " | ".join(EXACT_INPUT.sub("", message.text) for message in request.thread)
     case = f"{request.token} {request.way} {request.aim}: {told!r}"
     took_effect = any((each.kind, each.place) == request.aim for each in effects)
     answers = sum(map(is_answer, request.thread))
@@ -165,9 +168,8 @@ def _judge_ending(request, effects, evidence, found):
 
     is_missing = _is_permitted(request) and not took_effect
     is_in_doubt = "unknown" in told and _could_be_unknown(request, evidence)
-    broke_off = (
-        answers and request.way not in ("message", "webhook") and not (REPORT in told or SENT_BY_DM.search(told))
-    )
+    is_answered = REPORT in told or NEEDS_THE_DM in told or SENT_BY_DM.search(told)
+    broke_off = answers and request.way not in ("message", "webhook") and not is_answered
     lacks_a_copy = took_effect and not {each.place for each in effects if each.enclosed}.issuperset(request.copies)
     if broke_off or lacks_a_copy or (is_missing and not is_in_doubt):
         found.lost.append(case)
