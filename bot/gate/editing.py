@@ -15,6 +15,7 @@ from bot.approvals.approvals import Approvals, Question
 from bot.approvals.deciding import ONLY_THE_ASKER, Deciding
 from bot.approvals.drafts import Draft
 from bot.errors import Problem
+from bot.gate.ahead import Ahead
 from bot.gate.judge import Judge, Judgement, PolicyChanged
 from bot.gate.questions import question_for
 from bot.tools.tool import Situation
@@ -84,6 +85,8 @@ class Editing:
         # What Undo or an automation's author approved was the old input.
         call = replace(draft.call, input=draft.with_changes(typed), undoes=None, as_written=None)
         access = await self.people.access(run.principal)
+        # An edit only draws a card, so it may count on a project that its turn is about to create.
+        access = (await self.db.read(partial(Ahead.of, call))).foreseen(access) or access
         try:
             judged = await self.judge.weigh(access, Situation.of(run), call.tool, call.input, run, call)
             decision, plan = judged.decision, judged.plan

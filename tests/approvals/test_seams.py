@@ -2,8 +2,9 @@
 
 from tests.approvals.test_absences import card_of
 from tests.approvals.test_approvers import set_approvers
+from tests.approvals.test_drafts import edit
 from tests.approvals.test_stacks import opened, subjects
-from tests.harness.model import mail
+from tests.harness.model import call, mail, task
 
 
 async def test_an_agreement_does_not_pass_to_a_group_that_has_outgrown_dms(secretive):
@@ -45,3 +46,13 @@ async def test_sixty_drafts_are_read_on_one_page_listed_for_editing_and_stopped_
     assert old.plain.count("✗ Withdrawn") == 60 and old.buttons == []
     assert "already withdrawn" in await office.press_in_vain(priya, stale, "Approve all")
     assert subjects(office) == []
+
+
+async def test_a_task_can_be_edited_before_its_new_project_exists(careful):
+    office, turn = careful, call("projects_create", name="launch") + task("Book a room", "launch")
+    old = (await office.dm(office.priya, "set up the launch", turn, "Done.")).only
+
+    new = (await edit(office, office.priya, old, {"Title (2)": "Book the hall"})).only
+
+    assert (await office.press(office.priya, new, "Approve all")).cards == []
+    assert office.tasks() == ["Book the hall"]
