@@ -13,6 +13,7 @@ from storage.transaction import Transaction
 # These match the names that tools give their fields, never what a person said.
 _NAMES_A_THING = re.compile(r"(^|_)(ids?|number|key|path|url|task|assignees?)$|[a-z](Ids?|ID|Number|Key)$")
 _HOLDS_TEXT = re.compile(r"(title|subject|summary|body|text|content|message|description)$", re.IGNORECASE)
+RECIPIENTS = frozenset(["to", "cc", "bcc", "channel", "person"])
 WORDS_IN_PROSE = 4
 ALIKE = 0.6
 
@@ -62,9 +63,17 @@ def likeness(old: Json, new: Json) -> float:
     texts = {name for given in (old, new) for name, value in given.items() if _is_text(name, value)}
     if len(changed) == 1 and texts - changed:
         return 1
-    # Similar words for another recipient are another message.
-    if any(_is_swapped(old.get(name), new.get(name)) for name in changed - texts):
+    swapped = {name for name in changed - texts if _is_swapped(old.get(name), new.get(name))}
+    if not swapped and not RECIPIENTS.isdisjoint(new):
+        # However it is reworded, a message for the same people is more likely a redraft than a second one.
+        return max(ALIKE, _overlap(old, new, texts))
+    # Similar words for another recipient are another message, unless its subject is the same too.
+    if swapped and not (swapped <= RECIPIENTS and "subject" in texts - changed):
         return 0
+    return _overlap(old, new, texts)
+
+
+def _overlap(old: Json, new: Json, texts: set[str]) -> float:
     before, after = (_words(given, texts) for given in (old, new))
     shared = len(before & after)
     return shared / min(len(before), len(after)) if shared > 1 else 0

@@ -145,8 +145,10 @@ TASK = {"project": "general", "title": "Buy milk", "assignee": "U1"}
         (EMAIL, {"subject": "News"}, True),
         (EMAIL, {"to": ["sam@x.example"]}, True),
         (EMAIL, {"subject": "Launch", "body": "We launch Monday.", "cc": ["bo@x.example"]}, True),
-        (EMAIL, {"to": ["bo@x.example"], "body": "Hi Bo, we launch on Monday at nine."}, False),
-        (EMAIL, {"subject": "Invoice", "body": "Hi Dana, please pay the March bill."}, False),
+        (EMAIL, {"to": ["bo@x.example"], "body": "Hi Bo, we launch on Monday at nine."}, True),
+        (EMAIL, {"to": ["bo@x.example"], "subject": "For Bo", "body": "Hi Bo, we launch on Monday at nine."}, False),
+        (EMAIL, {"to": ["bo@x.example"], "body": "Please bring the cake."}, False),
+        (EMAIL, {"subject": "Invoice", "body": "Hi Dana, please pay the March bill."}, True),
         (ISSUE, {"body": "Blank."}, True),
         (ISSUE, {"title": "Cannot sign in"}, True),
         (ISSUE, {"title": "Slow search", "body": "Ten seconds for one word."}, False),
@@ -156,7 +158,8 @@ TASK = {"project": "general", "title": "Buy milk", "assignee": "U1"}
         (TASK, {"title": "Buy stamps"}, False),
         (TASK, {"assignee": "U2"}, False),
         ({"channel": "C1", "text": "We ship on Friday, so merge by noon."}, {"text": "Merge by noon Friday."}, True),
-        ({"channel": "C1", "text": "We ship on Friday."}, {"text": "Lunch is here."}, False),
+        ({"channel": "C1", "text": "We ship on Friday."}, {"text": "Lunch is here."}, True),
+        ({"channel": "C1", "text": "We ship on Friday."}, {"channel": "C2", "text": "Lunch is here."}, False),
     ],
 )
 def test_the_guess_at_what_is_a_redraft(old, change, is_redraft):
