@@ -43,6 +43,7 @@ from bot.huddles.attendance import Attendance
 from bot.huddles.finished import FinishedHuddles
 from bot.huddles.live import LiveFeed
 from bot.huddles.pasted import Pasted
+from bot.huddles.read_tool import huddle_read
 from bot.huddles.requests import SpokenRequests
 from bot.huddles.speech_in_messages import SpeechInMessages
 from bot.jobs import Jobs
@@ -158,7 +159,7 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
     add(Firings(services, jobs, checker, authoring, failures))
     add(Timetable(db, directory, triggers))
     add(Reminders(db, people, outbox))
-    toolbox.add([*automation_tools(authoring, triggers), *REMINDER_TOOLS, projects_share])
+    toolbox.add([*automation_tools(authoring, triggers), *REMINDER_TOOLS, projects_share, huddle_read])
 
     # Huddles and automations each join a run as one of its steps.
     add(registry.call(Runner, huddles=registry[SpeechInMessages], automations=registry[Firings]))

@@ -68,9 +68,8 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
     tx.delete(Attempt, Attempt.created_at < older_than)
     tx.delete(WebhookEvent, WebhookEvent.created_at < older_than, WebhookEvent.due_at.is_(None))
     tx.delete(Spoken, Spoken.heard_at < older_than, Spoken.report.is_(None))
-    # Talk that was not addressed to Behalf is needed only while its huddle lasts.
+    tx.delete(LiveLine, LiveLine.received_at < older_than)
     passing = max(older_than, time.time() - PASSING_SECONDS)
-    tx.delete(LiveLine, LiveLine.received_at < passing)
     spending.forget_earlier_days(tx)
     notes.remove_forgotten(tx, older_than)
     tx.delete(Form, Form.opened_at < passing)

@@ -8,6 +8,7 @@ from bot.access.access import Access
 from bot.reading.transcripts import holds_transcript
 from bot.slack.identity import NAME_LIMIT, SYSTEM_USERS, Person, Standing
 from bot.slack.markup import as_typed, mentioned
+from bot.slack.rooms import Room
 from bot.slack.threads import Message
 from bot.wording import clip, counted
 from policy.facts import Mark
@@ -88,6 +89,15 @@ class Speakers:
         sender = self._words_of(self.people.get(message.user or "")) if message.by_person else frozenset()
         return [replace(line, sources=line.sources | sender) for line in map(self.said, message.voices)]
 
+    def huddle(self, room: Room) -> Text:
+        """Only members are named, since a guest's name would be outside content."""
+        members = sorted(
+            f"@{each.handle}" for one in room.participants if (each := self.people.get(one)) and each.is_member
+        )
+        others = len(room.participants) - len(members[:NAMES_TO_A_REACTION])
+        who = ", ".join([*members[:NAMES_TO_A_REACTION], *[counted(others, "other")] * bool(others)]) or "nobody"
+        return Text(f"A huddle, {room.length}, with {who}. huddle_read gives what was said.", frozenset([self.said_in]))
+
     def behalf_said(self, notice: Notice) -> Text:
         # An answer can repeat the words of the person whom it was for, so it gets their mark.
         echoed = self._words_of(self.people.get(notice.person))
@@ -134,12 +144,15 @@ async def hear(
     everybody += (Quote(each.user, "") for each in messages if each.parts or each.reactions or each.is_edited)
     reactions = (reaction for each in messages for reaction in each.reactions)
     everybody += (Quote(user, "") for each in reactions for user in each.users[:NAMES_TO_A_REACTION])
+    everybody += (Quote(user, "") for each in messages if each.room for user in each.room.participants)
     speakers = await Speakers.of(said_in, access, everybody, talk)
     heard = []
     for message in messages:
         if notice := notices.get(message.ts):
             parts = speakers.with_remarks(message, [speakers.behalf_said(notice)], is_edited=False)
             heard.append(SourcedMessage(message, parts, notice.run))
+        elif message.room:
+            heard.append(SourcedMessage(message, [speakers.huddle(message.room)]))
         elif message.ts in theirs:
             parts = speakers.with_remarks(message, speakers.parts_of(message), is_edited=message.is_edited)
             heard.append(SourcedMessage(message, parts))

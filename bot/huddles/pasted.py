@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 
+from bot import reading
 from bot.access.access import Access
 from bot.access.speakers import transcript_in
 from bot.errors import Problem
@@ -12,17 +12,27 @@ from bot.huddles.addressing import Heard, find_requests
 from bot.huddles.lines import Line
 from bot.huddles.requests import REQUEST_LIMIT, SpokenRequests
 from bot.huddles.talk import Talk, by_name, own_names
-from bot.reading.transcripts import Said, parse_transcript, read_transcript
+from bot.reading.transcripts import (
+    CAPTION_FILES,
+    LONGEST,
+    WORD_FILES,
+    Parsed,
+    Said,
+    could_be_transcript,
+    parse_transcript,
+)
+from bot.reading.transcripts.compact import compacted
 from bot.runs.buttons.offers import Change, offer_button
 from bot.runs.context.history import thread_source
 from bot.slack import blocks
 from bot.slack.api import SlackApi
 from bot.slack.blocks import Block
-from bot.slack.files import download, file_info
+from bot.slack.files import stored_file
 from bot.slack.identity import Person
 from bot.slack.markup import escape
 from bot.slack.names import STILL_LISTING
 from bot.slack.outbox import Address, Outbox
+from bot.tools.slack_files import Opener, source_of
 from bot.wording import clip, counted, one_line, some
 from storage.base import Json, digest
 from storage.content import Quote, Role, SlackFile
@@ -33,26 +43,15 @@ from storage.notices import Notice, Offer, OfferKind
 from storage.runs import RequestKind, Run, RunStatus, change_open_run
 from storage.transaction import Transaction
 
-# Three hours of talk are about half a megabyte as Teams saves them.
-FILE_BYTES = 2 * 2**20
-CAPTION_FILES = (".vtt", ".srt")
-TEXT_FILES = (*CAPTION_FILES, ".txt")
-# About two hours of talk.
-CHARACTERS_FOR_MODEL = 150_000
 REQUESTS_SHOWN = 10
 ONE_AT_A_TIME = "Send me one transcript at a time, so that I know the order of its lines."
 
 
 @dataclass(frozen=True)
 class SentTranscript:
-    """A transcript, and whatever came with it."""
-
-    lines: list[Said]
-    words: str
-    """What the sender wrote with it."""
-    files: tuple[SlackFile, ...]
-    heading: str = ""
-    """The text that an uploaded file has above its first spoken line."""
+    talk: Parsed
+    file: SlackFile | None = None
+    """It is `None` for a transcript in the message's text."""
 
 
 @dataclass(frozen=True)
@@ -63,37 +62,42 @@ class Pasted:
     requests: SpokenRequests
     names: Sequence[str]
 
-    async def find(self, run: Run, access: Access) -> SentTranscript | None:
-        text = await access.directory.as_typed(run.text)
+    async def find(self, run: Run, access: Access) -> list[SentTranscript]:
+        """The one in the message's text comes first. An upload is opened here, and kept for the model."""
         try:
-            pasted = parse_transcript(text)
+            pasted = parse_transcript(await access.directory.as_typed(run.text))
         except Problem:
             await self._mark_as_transcript(run)
             raise
-        found = [SentTranscript(pasted.lines, pasted.around, run.files)] if pasted else []
-        for file in run.files:
-            found += filter(None, [await self._upload(run, file, text.strip())])
+        uploads = await asyncio.gather(*(self._upload(run, access, file) for file in run.files))
+        found = [*([SentTranscript(pasted)] if pasted else []), *filter(None, uploads)]
         if found:
             await self._mark_as_transcript(run)
+        return found
+
+    async def take(self, run: Run, access: Access, found: list[SentTranscript]) -> bool:
+        """Runs its requests. If the sender wrote something with it, returns False and leaves that to the model."""
+        sent = found[0]
+        if not sent.file:
+            run.quotes = (*run.quotes, Quote(None, compacted(sent.talk.as_written), role=Role.TRANSCRIPT))
+        if own_words := run.text.strip() if sent.file else escape(sent.talk.around):
+            run.text = own_words
+            await self._use_as_material(run, access, found)
+            return False
         if len(found) > 1:
             raise Problem(ONE_AT_A_TIME)
-        return found[0] if found else None
-
-    async def take(self, run: Run, access: Access, sent: SentTranscript) -> bool:
-        """Runs its requests. If the sender wrote something with it, returns False and leaves that to the model."""
-        heard = await self._heard(sent.lines)
-        if sent.words:
-            await self._use_as_material(run, access, sent, heard)
-            return False
+        heard = await self._heard(sent.talk.lines)
         if len(heard) > REQUEST_LIMIT:
             raise Problem(_too_many(heard))
         if heard and access.person.is_member:
             await self._tell_of_wait(run, access)
-        start = await self._starter(run, access, sent.lines, heard)
+        start = await self._starter(run, access, sent.talk.lines, heard)
         sources = frozenset([transcript_in(await thread_source(run, access))])
 
         def commit(tx: Transaction) -> None:
-            if not change_open_run(tx, run.id, status=RunStatus.DONE):
+            # A follow-up gets only what was read.
+            read = {"quotes": () if sent.file else run.quotes[-1:], "files": (sent.file,) if sent.file else ()}
+            if not change_open_run(tx, run.id, status=RunStatus.DONE, **read):
                 return
             if news := start(tx):
                 self.outbox.post(tx, Address.where_asked(run), blocks.paragraph(news))
@@ -151,24 +155,30 @@ class Pasted:
 
         return start
 
-    async def _use_as_material(self, run: Run, access: Access, sent: SentTranscript, heard: list[Heard]) -> None:
-        """Makes the sender's words the request. The requests in the transcript wait for Run them."""
-        material, cut = _as_material(sent)
-        run.text, run.files = escape(sent.words), sent.files
-        run.quotes = (*run.quotes, Quote(None, material, role=Role.TRANSCRIPT))
-        content, offers = [blocks.small_print(f"⚠️ {cut}")] if cut else [], []
-        if len(heard) > REQUEST_LIMIT:
-            content += blocks.paragraph(_too_many(heard))
-        elif heard:
-            offers = [Offer(kind=OfferKind.RUN_THEM, person=run.principal, about={"run": run.id, "lines": sent.lines})]
-            content += [*_waiting(heard), *blocks.actions(*map(offer_button, offers))]
+    async def _use_as_material(self, run: Run, access: Access, found: list[SentTranscript]) -> None:
+        """Makes the sender's words the request. The requests in each transcript wait for Run them."""
+        content: list[Block] = []
+        offers = []
+        for sent in found:
+            heard = await self._heard(sent.talk.lines)
+            if len(heard) > REQUEST_LIMIT:
+                content += blocks.paragraph(_too_many(heard))
+            elif heard:
+                about = {"run": run.id, "lines": sent.talk.lines}
+                offers.append(Offer(kind=OfferKind.RUN_THEM, person=run.principal, about=about))
+                content += [*_waiting(heard), *blocks.actions(offer_button(offers[-1]))]
         # The sender's words could really be the transcript's last line, so even a typed command is marked.
         run.sources = frozenset([transcript_in(await thread_source(run, access))])
 
         def commit(tx: Transaction) -> None:
             request = {"text": run.text, "files": run.files, "quotes": run.quotes, "sources": run.sources}
-            if change_open_run(tx, run.id, kind=RequestKind.WORDS, **request) and content:
-                self.outbox.post(tx, Address.where_asked(run), content, run=run.id, sources=run.sources, offers=offers)
+            to, notice_id = Address.where_asked(run), f"{run.id}-run-them"
+            if (
+                change_open_run(tx, run.id, kind=RequestKind.WORDS, **request)
+                and content
+                and not tx.get(Notice, notice_id)
+            ):
+                self.outbox.post(tx, to, content, run=run.id, sources=run.sources, offers=offers, notice_id=notice_id)
 
         await self.db.write(commit)
 
@@ -176,23 +186,26 @@ class Pasted:
         """Keeps the transcript, whether run or refused, out of the context of later requests."""
         await self.db.write(lambda tx: tx.update(Run, Run.id == run.id, kind=RequestKind.TRANSCRIPT))
 
-    async def _upload(self, run: Run, attachment: SlackFile, text: str) -> SentTranscript | None:
-        name = attachment.name.lower()
+    async def _upload(self, run: Run, access: Access, file: SlackFile) -> SentTranscript | None:
         # A forwarded transcript is only material, and is opened later if the asker may read it.
-        if attachment.is_borrowed or (not name.endswith(TEXT_FILES) and attachment.filetype != "text"):
+        if file.is_borrowed or not could_be_transcript(file.name, file.filetype):
             return None
+        name, source = file.name.lower(), source_of(file.name, await thread_source(run, access))
+        # Captions sent alone can only be meant to run. Any other file is later read as an attachment, or named.
+        must_run = name.endswith(CAPTION_FILES) and not run.text.strip() and len(run.files) == 1
+        limit = reading.FILE_BYTES if name.endswith(WORD_FILES) else LONGEST
         try:
-            data = await download(self.api, await file_info(self.api, attachment.id), FILE_BYTES)
-            transcript = await read_transcript(data)
+            if not await access.may_read([source]):
+                return None
+            stored = await stored_file(self.api, file.id)
+            opened = await Opener(self.db, self.api, run).open_afresh(stored, frozenset([source]), limit=limit)
         except Problem:
-            # An unreadable log must not fail the whole request. It is later read as an attachment, or named.
-            if name.endswith(CAPTION_FILES) or not (text or len(run.files) > 1):
+            if must_run:
                 raise
             return None
-        if transcript is None and name.endswith(CAPTION_FILES):
-            raise Problem("That file has no lines that I can read. I take WebVTT, SRT and text copied from Slack.")
-        others = tuple(each for each in run.files if each is not attachment)
-        return SentTranscript(transcript.lines, text, others, transcript.around) if transcript else None
+        if opened.fault and must_run:
+            raise opened.fault
+        return SentTranscript(opened.meeting, file) if opened.meeting else None
 
 
 async def _nameable(run: Run, access: Access) -> list[Person]:
@@ -212,28 +225,9 @@ def _fingerprint(heard: Heard) -> str:
     return digest(repr([int(heard.at), *map(words, spoken)]))
 
 
-def _as_material(sent: SentTranscript) -> tuple[str, str]:
-    """Returns the transcript as text for the model, and a warning if it had to be cut."""
-    rows: list[str] = []
-    room = CHARACTERS_FOR_MODEL - len(sent.heading)
-    for speaker, turn in groupby(sent.lines, lambda line: line.speaker):
-        for number, line in enumerate(turn):
-            row = f" {line.text}" if number else f"\n[{_clock(line.at)}] {speaker or 'Someone'}: {line.text}"
-            if (room := room - len(row)) < 0:
-                cut = f"That transcript is too long for one request, so I read it only up to {_clock(line.at)}."
-                return f"{sent.heading[:CHARACTERS_FOR_MODEL]}{''.join(rows)}\n({cut})".strip(), cut
-            rows.append(row)
-    return f"{sent.heading}{''.join(rows)}".strip(), ""
-
-
-def _clock(at: float) -> str:
-    minutes, seconds = divmod(int(at), 60)
-    return f"{minutes}:{seconds:02}"
-
-
 def _waiting(heard: list[Heard]) -> list[Block]:
     content = blocks.paragraph(
-        f"That transcript has {counted(len(heard), 'request')} for me. Nothing in it runs unless you press Run them."
+        f"That transcript names me in {counted(len(heard), 'place')}. Nothing in it runs unless you press Run them."
     )
     for each in heard[:REQUESTS_SHOWN]:
         content += blocks.quote(blocks.bold(each.speaker or "Someone"), f": {each.said}")
@@ -246,7 +240,8 @@ def _too_many(heard: list[Heard]) -> str:
 
 
 def _left_out(run: Run, sent: SentTranscript) -> list[Block]:
-    names = [f"“{clip(one_line(file.name), 80)}”" if file.name else "a file" for file in sent.files]
-    names += ["what you forwarded"] if run.quotes else []
+    others = [file for file in run.files if file != sent.file]
+    names = [f"“{clip(one_line(file.name), 80)}”" if file.name else "a file" for file in others]
+    names += ["what you forwarded"] * any(quote.role is not Role.TRANSCRIPT for quote in run.quotes)
     advice = "To have me use what comes with a transcript, send it with a message that says what to do."
     return [blocks.small_print(f"⚠️ I read only the transcript, and left out {some(names)}. {advice}")] if names else []

@@ -9,6 +9,7 @@ from bot.huddles.attendance import Attendance
 from bot.huddles.clips import clip_words
 from bot.huddles.finished import LONGEST_HUDDLE_SECONDS
 from bot.huddles.pasted import Pasted
+from bot.models.models import Models
 from bot.runs.context.history import has_transcript
 from bot.runs.steps import ReadsMessage
 from bot.runs.typed_commands import looks_typed
@@ -21,15 +22,9 @@ from bot.slack.threads import Message, read_root
 from policy.facts import Surface
 from storage.content import SlackFile
 from storage.database import Database
-from storage.documents import words
 from storage.huddles import Huddle
 from storage.runs import Run, RunStatus, change_open_run
 from storage.transaction import Transaction
-
-INVITING_VERBS = set(words("come join attend listen sit notes"))
-PLEASANTRIES = set(
-    words("hi hey hello please pls thanks can could would will you and in on to take us me this the our huddle call")
-)
 
 
 @dataclass(frozen=True)
@@ -38,6 +33,7 @@ class SpeechInMessages(ReadsMessage):
     api: SlackApi
     outbox: Outbox
     attendance: Attendance
+    models: Models
     pasted: Pasted
     names: Sequence[str]
 
@@ -49,15 +45,20 @@ class SpeechInMessages(ReadsMessage):
         run.files = tuple([await described(self.api, each) for each in run.files])
         clips = [each for each in run.files if each.is_clip]
         above = [] if run.files or root is None else await self._unheard_clips(run, root)
-        transcript = None if clips or above or looks_typed(run.text) else await self.pasted.find(run, access)
+        sent = [] if clips or above or looks_typed(run.text) else await self.pasted.find(run, access)
 
         # A transcript pasted after the huddle is no invitation: it replaces Slack's own.
-        if root and root.room and not (transcript and root.room.ended) and await self._invite(run, root):
+        if (
+            root
+            and root.room
+            and not (sent and root.room.ended)
+            and await self._invite(run, access, root, has_talk=bool(sent))
+        ):
             return True
         if clips or above:
             # Words under a clip are the request, and say what to do with it.
             await self._hear(run, clips or above, as_request=bool(clips) or not run.text)
-        return transcript is not None and await self.pasted.take(run, access, transcript)
+        return bool(sent) and await self.pasted.take(run, access, sent)
 
     async def _root_of(self, run: Run) -> Message | None:
         if run.in_dm or run.channel is None or run.thread is None or run.thread == run.message_ts:
@@ -68,17 +69,19 @@ class SpeechInMessages(ReadsMessage):
             earlier = tx.first(Run, Run.conversation == run.conversation, Run.status == RunStatus.DONE)
             return earlier is not None and tx.get(Huddle, run.conversation) is None
 
-        if not _is_invitation(run) and await self.db.read(known_to_be_no_huddle):
+        if not _is_bare(run) and await self.db.read(known_to_be_no_huddle):
             return None
         return await read_root(self.api, run.channel, run.thread)
 
-    async def _invite(self, run: Run, root: Message) -> bool:
+    async def _invite(self, run: Run, access: Access, root: Message, *, has_talk: bool) -> bool:
         """Attends the huddle. Returns True if the mention was an invitation and nothing more."""
         room = root.room
         # Talk in an old huddle's thread must not set off what was said in it long ago.
         if room is None or (room.ended and run.said_at > room.ended + LONGEST_HUDDLE_SECONDS):
             return False
-        is_bare = _is_invitation(run)
+        # With no model to read them, words that are no typed command can only be an invitation.
+        is_unread = self.models.name_for(access.policy.agent(run.agent)) is None and not looks_typed(run.text)
+        is_bare = _is_bare(run) or (is_unread and not run.files and not run.quotes and not has_talk)
 
         def commit(tx: Transaction) -> None:
             is_new = self.attendance.attend(tx, run.channel or "", root.ts, room, inviter=run.principal)
@@ -110,7 +113,5 @@ class SpeechInMessages(ReadsMessage):
         run.surface = Surface.VOICE
 
 
-def _is_invitation(run: Run) -> bool:
-    said = set(words(run.text))
-    only_invites = not said or (said <= INVITING_VERBS | PLEASANTRIES and not said.isdisjoint(INVITING_VERBS))
-    return only_invites and not run.files and not run.quotes
+def _is_bare(run: Run) -> bool:
+    return not any(map(str.isalnum, run.text)) and not run.files and not run.quotes

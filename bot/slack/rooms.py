@@ -15,6 +15,10 @@ class Room:
     notes: str | None
     """The id of the notes canvas, although Slack calls it the transcript's."""
 
+    @property
+    def length(self) -> str:
+        return "still going on" if self.ended is None else f"{max(round((self.ended - self.started) / 60), 1)} min"
+
 
 def parse_room(message: Json) -> Room | None:
     room = message.get("room") or {}

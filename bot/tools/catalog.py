@@ -16,6 +16,7 @@ RESERVED_NAMES = (
     *(*OWN_TOOLS, "projects_share"),
     *("automations_draft", "automations_run", "automations_list", "automations_disable"),
     *("reminders_set", "reminders_list", "reminders_cancel"),
+    *("huddle_read", "not_addressed"),
 )
 
 NOT_SET_UP = {"email": "Email isn't set up. The operator sets BEHALF_SMTP_URL and BEHALF_EMAIL_FROM."}

@@ -153,6 +153,8 @@ class Finder:
 
 def text_of(caller: Caller, message: Message) -> str:
     """All that a person sees of the message, with names for its mentions."""
+    if message.room:
+        return "huddle meeting transcript"
     return as_typed(message.searchable, caller.access.directory.staff.known)
 
 

@@ -26,6 +26,7 @@ HITS = 20
 CANDIDATES = 3 * HITS
 HIT_CHARACTERS = 700
 NEAR_ENOUGH = 0.4
+NOT_HUDDLES = "What was said aloud in huddles is not searched. huddle_read lists and reads them."
 ONLY_WORDS = "Slack's own search shows neither the files nor the replies of a message. slack_read shows both."
 
 
@@ -99,6 +100,8 @@ class Searching:
         lines = [heading, *map(self._line, hits), self._where(by_slack=by_slack is not None)]
         if by_slack is not None and not self.caller.situation.is_command:
             lines.append(ONLY_WORDS)
+        if not self.caller.situation.is_command:
+            lines.append(NOT_HUDDLES)
         return finder.result(lines, self._searched(found=bool(hits)).union(*(each.sources for each in hits)))
 
     async def _ask_slack(self) -> list[Found] | None:

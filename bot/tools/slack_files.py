@@ -9,6 +9,7 @@ from bot.access.access import Access
 from bot.access.speakers import Speakers
 from bot.attachments import pictures_of
 from bot.errors import NoAccess, Problem
+from bot.reading.transcripts import Parsed, compact, could_be_transcript, read_meeting
 from bot.slack.api import SlackApi
 from bot.slack.files import StoredFile, download, fetch
 from bot.slots import Slots, asker
@@ -75,6 +76,18 @@ async def where_posted(access: Access, file: StoredFile, run: Run | None, reader
     raise NoAccess(NOT_THEIRS)
 
 
+def _version(file: StoredFile, sources: Sources, first_page: int) -> str:
+    return f"{file.version} {' '.join(sorted({each.value for each in sources}))} {first_page}"
+
+
+@dataclass(frozen=True)
+class Opened:
+    attachment: Attachment
+    meeting: Parsed | None
+    fault: Problem | None
+    """Why it could not be read as the transcript that it seems to be. It is then kept as an ordinary file."""
+
+
 @dataclass(frozen=True)
 class Opener:
     db: Database
@@ -83,20 +96,36 @@ class Opener:
 
     async def open(self, file: StoredFile, sources: Sources, first_page: int = 1) -> Attachment:
         """A file is converted only once in a conversation, unless it is edited. Raises `Problem`."""
-        version = f"{file.version} {' '.join(sorted({each.value for each in sources}))} {first_page}"
+        version = _version(file, sources, first_page)
         is_same = (within_reach_of(self.run), Attachment.slack_file == file.id, Attachment.version == version)
-        if kept := await self.db.read(lambda tx: tx.first(Attachment, *is_same)):
-            return kept
+        kept = await self.db.read(lambda tx: tx.first(Attachment, *is_same))
+        return kept or (await self.open_afresh(file, sources, first_page)).attachment
+
+    async def open_afresh(
+        self, file: StoredFile, sources: Sources, first_page: int = 1, limit: int = reading.FILE_BYTES
+    ) -> Opened:
+        """A meeting's transcript is kept without its cues and tags, which are most of its characters."""
         async with _LARGE_FILES.taken(asker.get()) if file.size > SMALL_BYTES else nullcontext():
             try:
-                read = await self._read(file, first_page)
+                read = await self._read(file, first_page, limit)
             except reading.Unreadable as cause:
                 raise Problem(str(cause)) from None
-            return await self.db.write(partial(self._keep, file, version, sources, read))
+            meeting, fault = None, None
+            try:
+                meeting = (
+                    await read_meeting(read) if could_be_transcript(file.name, file.raw.get("filetype", "")) else None
+                )
+            except Problem as cause:
+                fault = cause
+            if meeting:
+                # Teams' Word file has each speaker's portrait.
+                read = replace(read, text=meeting.as_text(), shape=compact.SHAPE, pictures=())
+            keep = partial(self._keep, file, _version(file, sources, first_page), sources, read)
+            return Opened(await self.db.write(keep), meeting, fault)
 
-    async def _read(self, file: StoredFile, first_page: int) -> reading.Reading:
+    async def _read(self, file: StoredFile, first_page: int, limit: int) -> reading.Reading:
         if file.is_external or reading.can_read(file.name, file.media_type):
-            data = await download(self.api, file.raw, reading.FILE_BYTES)
+            data = await download(self.api, file.raw, limit)
             return await reading.convert(data, name=file.name, media_type=file.media_type, first_page=first_page)
         # Such as an iPhone's HEIC photo.
         if file.thumbnail and file.media_type.startswith("image/"):

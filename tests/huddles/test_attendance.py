@@ -19,11 +19,21 @@ async def test_it_says_once_that_it_attends_and_a_request_in_the_invitation_runs
     huddle = await office.slack.start_huddle(office.priya, office.launch, notify=False)
 
     told = await office.mention(office.priya, office.launch, "add a task", task("Typed"), thread=huddle.root)
-    again = await office.mention(office.ravi, office.launch, "please join us!", thread=huddle.root)
+    again = await office.say(office.ravi, office.launch, "@Behalf", thread=huddle.root)
 
     assert "I act after the huddle ends" in told[0].plain
     assert office.tasks() == ["Typed"]
     assert again.only.plain == "I'm attending this huddle already."
+
+
+async def test_with_no_model_any_words_in_the_thread_invite_it(unstarted):
+    office = unstarted
+    await office.start(BEHALF_MODEL="none", BEHALF_MODEL_URL=None)
+    huddle = await office.slack.start_huddle(office.priya, office.launch)
+
+    told = await office.mention(office.priya, office.launch, "komm dazu", thread=huddle.root)
+
+    assert "I'm attending" in told.only.plain
 
 
 @pytest.mark.both_databases

@@ -111,7 +111,7 @@ async def test_files_that_cannot_be_read_are_refused_with_the_cause(office):
     assert "the limit is 2 MB" in await upload("huge.vtt", b"WEBVTT\n" + b"x" * 6 * 2**20)
     assert "kept outside Slack" in await upload("drive.vtt", b"WEBVTT", external_url=f"{office.model.url}/drive")
     assert office.slack.downloads == []
-    assert "WebVTT" in await upload("prose.srt", b"Just some words.")
+    assert "two times" in await upload("broken.vtt", b"WEBVTT\n\n00:01.000 --> soon\nHi.")
     many = copied(*(("Priya Nair", new_task(number)) for number in range(101)))
     assert "the limit is 100" in await upload("many.txt", many.encode())
     assert office.tasks() == office.model.prompts == []

@@ -102,7 +102,12 @@ async def test_an_hour_of_talk_is_read_whole_and_a_cut_is_told(office):
     for prompt in office.model.prompts[:2]:
         assert "second 0." in prompt.text and "second 3597." in prompt.text
     assert "⚠️" not in whole.text
-    assert "I read it only up to" in cut.text and "I read it only up to" in office.model.prompts[2].text
+    assert "I read only" in cut.text and "attachment_read reads on" in office.model.prompts[2].text
+    assert len(office.slack.downloads) == 2
+
+    await office.dm(office.priya, "And the end?", call("attachment_read", name="call-2.vtt", find="second 28797"))
+
+    assert "[7:59:57] Ravi Patel: This is what was said at second 28797." in office.model.prompts[-1].text
 
 
 async def test_the_talk_of_a_transcript_in_a_dm_reaches_no_guest_unasked(office):

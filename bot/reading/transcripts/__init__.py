@@ -1,22 +1,40 @@
-"""Reads pasted and uploaded transcripts: text copied from Slack, WebVTT and SRT."""
+"""Reads pasted and uploaded transcripts: what Slack, Zoom, Teams, Meet and Otter save as captions, text or Word."""
 
 import asyncio
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from bot import reading
 from bot.errors import Problem
 from bot.reading.transcripts import captions
 from bot.reading.transcripts.captions import Said
+from bot.reading.transcripts.compact import compacted
+from bot.reading.transcripts.turns import turns_in
 
-__all__ = ["Parsed", "Said", "holds_transcript", "parse_transcript", "read_transcript"]
+__all__ = [
+    "Parsed",
+    "Said",
+    "could_be_transcript",
+    "holds_transcript",
+    "parse_transcript",
+    "read_meeting",
+    "read_transcript",
+]
+
+# Three hours of talk are about half a megabyte as Teams saves them.
+LONGEST = 2 * 2**20
+CAPTION_FILES = (".vtt", ".srt")
+WORD_FILES = (".docx", ".doc", ".odt", ".rtf")
 
 _INVISIBLE = re.compile(r"[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _ODD_SPACE = re.compile(r"[\t\xa0\u2000-\u200a\u202f]")
 # Normalising is quadratic in a run of accents, so it is done in bounded pieces.
 _ACCENTED = re.compile(r"[\x00-\x7f]?[^\x00-\x7f]{1,200}")
+_TIME = re.compile(r"\d:\d")
+_MARKDOWN = re.compile(r"\\([!-/:-@\[-`{-~])|\\$|^#{1,6} |!\[[^\[\]\n]*\]\([^()\n]*\)|\*+", re.MULTILINE)
 _FENCE = "```"
 _OPENING_FENCE = re.compile(r"```(?:(?:text|txt|vtt|srt)?\n)?")
 
@@ -43,8 +61,31 @@ _ASIDE = re.compile(r"\((?!guest|external|unverified)[^()]*\)|\[[^\[\]]*\]", re.
 class Parsed:
     around: str
     """Whatever stands above or below the talk, other than Slack's title and notice."""
-    lines: list[Said]
-    """In spoken order. Each speaker is a bare name, which proves nothing about who spoke."""
+    as_written: list[Said]
+    """In spoken order. A speaker's name proves nothing about who spoke."""
+
+    @cached_property
+    def lines(self) -> list[Said]:
+        """The same with bare names, to match against people."""
+        return [said._replace(speaker=_bare_name(said.speaker)) for said in self.as_written]
+
+    def as_text(self) -> str:
+        return f"{self.around}\n{compacted(self.as_written)}".strip()
+
+
+def could_be_transcript(name: str, filetype: str) -> bool:
+    return name.lower().endswith((*CAPTION_FILES, *WORD_FILES, ".txt", ".md")) or filetype == "text"
+
+
+async def read_meeting(file: reading.Reading) -> Parsed | None:
+    """As `parse_transcript`, for a converted file. Captions that mostly name no speaker are a film's subtitles."""
+    if len(file.text) > LONGEST:
+        return None
+    # A Word file comes as Markdown.
+    is_markdown = file.shape == "a document" or "**" in file.text[:5000]
+    text = _MARKDOWN.sub(lambda mark: mark[1] or "", file.text) if is_markdown else file.text
+    found = await asyncio.to_thread(parse_transcript, text, is_file=True)
+    return found if found and 2 * sum(bool(said.speaker) for said in found.as_written) >= len(found.lines) else None
 
 
 async def read_transcript(data: bytes) -> Parsed | None:
@@ -65,14 +106,15 @@ def holds_transcript(text: str) -> bool:
 
 def parse_transcript(text: str, *, is_file: bool = False) -> Parsed | None:
     """The talk in `text`, or None if it is no transcript. Raises `Problem` for a transcript that is broken."""
-    if "[" not in text and "-->" not in text and captions.HEADER not in text:
+    if captions.HEADER not in text and not _TIME.search(text):
         return None
     rows = _rows(text)
     # The first line of talk settles the format, so that nothing a speaker says can change it.
     opening = next(((n, at) for n, row in enumerate(rows) if (at := _talk_opens_at(row)) is not None), None)
     if opening is None:
         captions.refuse_if_declared(rows)
-        return None
+        found = turns_in([row.replace(_FENCE, "") for row in rows], is_file=is_file)
+        return found and _parsed("\n".join(found.above), found.talk, "\n".join(found.below))
     start, column = opening
     lead = "\n".join([*rows[:start], rows[start][:column]])
     rows[start] = rows[start][column:]
@@ -90,14 +132,15 @@ def parse_transcript(text: str, *, is_file: bool = False) -> Parsed | None:
         talk = list(captions.talk(rows, start)) if are_captions else None
     else:
         talk = _copied_talk(rows, start, after_words=bool(lead.rpartition("\n")[2]))
-    if talk is None:
-        return None
+    return None if talk is None else _parsed(lead, talk, below)
 
+
+def _parsed(lead: str, talk: list[Said], below: str) -> Parsed:
     talk = sorted((said for said in talk if said.text), key=lambda said: said.at)
     if not talk:
         raise Problem("That transcript has times but no words. Copy or save it again, and send all of it.")
     around = "\n".join(filter(None, [_SLACKS_HEADING.sub("", lead).strip(), below.strip()]))
-    return Parsed(around, [said._replace(speaker=_bare_name(said.speaker)) for said in talk])
+    return Parsed(around, talk)
 
 
 def _rows(text: str) -> list[str]:
@@ -130,6 +173,8 @@ def _end_of_talk(rows: list[str], start: int) -> int:
     are_captions = captions.is_timing(rows[start])
     opens_speech = captions.is_meant_as_timing if are_captions else _is_meant_as_copied
     last = next((n for n in reversed(range(start, len(rows))) if opens_speech(rows[n])), start)
+    # In Teams' text the row under a timing is the name, and the words follow it.
+    last += are_captions and start < last < len(rows) - 2 and all(captions.is_name(rows[n + 1]) for n in (start, last))
     said = "" if are_captions or rows[last].rstrip("*").endswith(":") else rows[last]
     for n in range(last + 1, len(rows)):
         if not (row := rows[n]):

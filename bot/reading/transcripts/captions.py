@@ -26,6 +26,9 @@ _ENTITY = re.compile(r"&#?\w{1,8};")
 _TEAMS = re.compile(r"<v(?:\.[^ <>]{1,100})? ([^<>]{0,200})>")
 _MEET = re.compile(r"^\(((?:[^()\n]|\([^()\n]{0,40}\)){0,120})\)$", re.MULTILINE)
 _ZOOM = re.compile(r"(?!- )([^:\n]{1,120}):(?:\s|$)")
+_UNPADDED = re.compile(r"\d:\d[:.]|\d:\d\d:\d\.")
+_TAGS_ON_A_NAME = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|[|/].*")
+NAME_WORDS = 6
 
 
 class Said(NamedTuple):
@@ -41,6 +44,14 @@ _Voices = Iterator[tuple[str, str]]
 def seconds(clock: str) -> float:
     parts = clock.replace(",", ".").split(":")
     return round(sum(float(part) * 60.0**place for place, part in enumerate(reversed(parts))), 3)
+
+
+def is_name(row: str) -> bool:
+    """Whether a row has the shape of a person's name: a few words, of which the first and last are not lower case."""
+    words = _TAGS_ON_A_NAME.sub(" ", row).split()
+    if not 0 < len(words) <= NAME_WORDS or words[0].islower() or words[-1].islower():
+        return False
+    return words[0][0].isalpha() and (words[-1][-1].isalnum() or (words[-1][-1] == "." and len(words[-1]) <= 3))
 
 
 def is_timing(row: str) -> bool:
@@ -86,6 +97,10 @@ def talk(rows: list[str], start: int) -> Iterator[Said]:
     ends = [*list(timings)[1:], len(rows)]
     cues = [_cue(rows[n + 1 : end], last=end == len(rows)) for n, end in zip(timings, ends, strict=True)]
     voices = _dialect(cues)
+    if voices is _unnamed:
+        filled = [list(filter(None, rows[n + 1 : end])) for n, end in zip(timings, ends, strict=True)]
+        if _are_named_by_row(filled, list(timings.values())):
+            cues, voices = ["\n".join(each) for each in filled], _named_by_row
     for timing, cue in zip(timings.values(), cues, strict=True):
         for speaker, words in voices(cue):
             yield Said(_plain(speaker), _plain(words), seconds(timing[1]))
@@ -121,6 +136,21 @@ def _dialect(cues: list[str]) -> Callable[[str], _Voices]:
         return _meet
     # Anyone may say "Note: ...", so a colon marks speakers only if half of the cues have one.
     return _zoom if 2 * zoom >= sum(map(bool, cues)) else _unnamed
+
+
+def _are_named_by_row(cues: list[list[str]], timings: list[re.Match[str]]) -> bool:
+    """Teams' text has the name on a row of its own. A film's subtitles have two rows too, but few first rows recur."""
+    firsts = [cue[0] for cue in cues if len(cue) > 1]
+    if 2 * len(firsts) <= len(cues) or any(len(cue) > 1 and _CUE_ID.fullmatch(cue[-1]) for cue in cues[:1]):
+        return False
+    if any(_UNPADDED.match(timing[1]) for timing in timings):
+        return True
+    return 2 * sum(map(is_name, firsts)) > len(firsts) and (len(set(firsts)) < len(firsts) or all(map(is_name, firsts)))
+
+
+def _named_by_row(cue: str) -> _Voices:
+    name, _, words = cue.partition("\n")
+    yield (name, words) if words else ("", name)
 
 
 def _teams(cue: str) -> _Voices:

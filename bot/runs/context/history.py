@@ -20,7 +20,7 @@ from storage.content import Role
 from storage.conversations import notice_at, runs_before
 from storage.database import Database
 from storage.origins import Continuation, FromSpeech
-from storage.runs import RequestKind, Run, is_dm, run_with_key
+from storage.runs import RequestKind, Run, RunStatus, is_dm, run_with_key
 from storage.transaction import Transaction
 
 EARLIER_RUNS = 12
@@ -32,6 +32,10 @@ NO_ROOM = "Some earlier messages, such as the middle of a long thread, are left 
 UNREADABLE = "Some earlier messages are left out, since they hold something that the person may not read now."
 NO_THREAD = "Slack would not show the earlier messages of this thread."
 NO_ROOT = "The first message of this thread is left out, since it can't be read."
+IN_A_HUDDLE = (
+    'This thread is a huddle\'s. huddle_read with "here" gives what was said in it. Mentioning you here has made you '
+    "attend it, unless it ended over a day ago, so an invitation needs no tool."
+)
 CHANNEL_ABOVE = (
     "The person sees the channel's earlier messages above their request, and you are not shown them. If the request "
     'points at them, first read the newest few with slack_read, channel "here". If you lack that tool, ask them to '
@@ -46,6 +50,8 @@ class Earlier:
     exchanges: list[Exchange] = field(default_factory=list)
     posts: list[Posted] = field(default_factory=list)
     has_more: bool = False
+    transcripts: list[Run] = field(default_factory=list)
+    """Those that were sent alone, newest first. They have no exchange."""
 
     @property
     def runs(self) -> list[Run]:
@@ -69,6 +75,9 @@ class Earlier:
         runs, is_whole = found[:EARLIER_RUNS], len(found) <= EARLIER_RUNS
         self._add_runs(tx, runs)
         self.has_more |= not is_whole
+        # A reply finds them in its thread, and a spoken request has the talk before it, marked line by line.
+        if not _is_reply(run) and not isinstance(run.origin, FromSpeech):
+            self.transcripts += (it for it in runs if it.kind is RequestKind.TRANSCRIPT and it.status is RunStatus.DONE)
         if run.surface is Surface.DM and not _is_reply(run):
             shown = above(tx, run, runs, self.told, is_whole=is_whole)
             self._add_posts(tx, shown.posts)
@@ -124,7 +133,7 @@ class History:
             *await _exchanges(earlier.exchanges, access),
             *await _posts(earlier.posts, run, access),
             *said,
-            *await _earlier_transcript([run, *earlier.runs], access),
+            *await _earlier_transcript(run, [*earlier.runs, *earlier.transcripts], access),
             *(replace(piece, is_essential=True) for piece in await _quoted(run, access)),
         ]
         readable = [piece for piece in pieces if await access.may_read(piece.sources)]
@@ -137,7 +146,7 @@ class History:
         )
         pasted = await _pasted_into(run, access)
         sources, new = (pasted.union(*(piece.sources for piece in some)) for some in (kept, said))
-        files = [*await files_of(run, access, is_new=True), *attached, *await self._earlier_files(earlier.runs, access)]
+        files = [*await files_of(run, access, is_new=True), *attached, *await self._earlier_files(earlier, access)]
         brings_more = bool(run.files or attached) or any(quote.text for quote in run.quotes)
         return Conversation([*told, *as_messages(kept)], sources, files, new, brings_more)
 
@@ -167,13 +176,15 @@ class History:
             Piece.of(at, line, is_essential=each.message.ts == run.thread) for at, each in news for line in each.parts
         ]
         has_root = run.thread in shown or any(each.message.ts == run.thread for each in heard)
-        return said, files, [NO_ROOM] * (len(chosen) < len(before)) + [NO_ROOT] * (not has_root)
+        notes = [NO_ROOM] * (len(chosen) < len(before)) + [NO_ROOT] * (not has_root)
+        return said, files, notes + [IN_A_HUDDLE] * any(each.room for each in thread[:1])
 
-    async def _earlier_files(self, earlier: list[Run], access: Access) -> list[File]:
+    async def _earlier_files(self, earlier: Earlier, access: Access) -> list[File]:
         """The files of earlier requests. For one that was continued, they are on the run that began it."""
-        began = [each.lineage[0] for each in earlier if isinstance(each.origin, Continuation)]
-        runs = earlier + (await self._db.read(lambda tx: tx.all(Run, Run.id.in_(began))) if began else [])
-        return [file for run in runs if run.kind is not RequestKind.TRANSCRIPT for file in await files_of(run, access)]
+        began = [each.lineage[0] for each in earlier.runs if isinstance(each.origin, Continuation)]
+        runs = earlier.runs + (await self._db.read(lambda tx: tx.all(Run, Run.id.in_(began))) if began else [])
+        runs = [run for run in runs if run.kind is not RequestKind.TRANSCRIPT] + earlier.transcripts
+        return [file for run in runs for file in await files_of(run, access)]
 
 
 async def thread_source(run: Run, access: Access) -> Source:
@@ -206,10 +217,10 @@ async def _quoted(run: Run, access: Access) -> list[Piece]:
     return [Piece.of(run.said_at, speakers.said(quote), quote.role) for quote in run.quotes]
 
 
-async def _earlier_transcript(newest_first: list[Run], access: Access) -> list[Piece]:
-    """The conversation's latest transcript, for a follow-up that brings none of its own."""
-    latest = next((run for run in newest_first if has_transcript(run)), None)
-    if latest is None or latest is newest_first[0]:
+async def _earlier_transcript(run: Run, earlier: list[Run], access: Access) -> list[Piece]:
+    """The latest transcript that was pasted, for a follow-up that brings none. An uploaded one is an attachment."""
+    latest = max(filter(has_transcript, earlier), key=lambda each: each.said_at, default=None)
+    if latest is None or has_transcript(run):
         return []
     return [piece for piece in await _quoted(latest, access) if piece.role == Role.TRANSCRIPT]
 
