@@ -22,8 +22,11 @@ class Repeats:
     """The ids of new requests that may have run already, and so wait for That was me."""
 
 
-def settle_repeats(new: list[Spoken], earlier: list[Spoken]) -> Repeats:
-    """Change the attribution of each new request that repeats an earlier one, or might."""
+def settle_repeats(new: list[Spoken], earlier: list[Spoken], in_passing: set[str]) -> Repeats:
+    """Change the attribution of each new request that repeats an earlier one, or might.
+
+    `in_passing` has the runs that turned out to be no request. They did nothing, so they cast no doubt.
+    """
     counting = (Attribution.RUN, Attribution.UNCONFIRMED)
     standing = [each for each in earlier if each.attribution in counting][-EARLIER_REQUESTS:]
     repeats, paired = Repeats(), set[str]()
@@ -35,11 +38,12 @@ def settle_repeats(new: list[Spoken], earlier: list[Spoken]) -> Repeats:
             repeats.superseded.append(old)
         elif likeness >= SAME:
             fresh.attribution = Attribution.REPEAT
-        elif old.attribution is Attribution.RUN:
+        elif old.attribution is Attribution.RUN and old.run not in in_passing:
             repeats.doubted.add(fresh.id)
 
     # If a request ran but has no match here, it was misheard, and could be any of its speaker's new ones.
-    not_found = [old for old in standing if old.attribution is Attribution.RUN and old.id not in paired]
+    ran = (old for old in standing if old.attribution is Attribution.RUN and old.run not in in_passing)
+    not_found = [old for old in ran if old.id not in paired]
     for fresh in new:
         may_be_it = any(old.speaker == fresh.speaker and old.transcript != fresh.transcript for old in not_found)
         if may_be_it and fresh.id not in paired:

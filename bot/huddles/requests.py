@@ -6,12 +6,15 @@ import sqlalchemy as sa
 
 from bot.access.access import Access
 from bot.errors import Problem
-from bot.huddles.addressing import Heard, takes_back
+from bot.huddles.addressing import Heard
+from bot.huddles.addressing.commands import takes_back
 from bot.huddles.repeats import settle_repeats
 from bot.huddles.talk import Talk
 from bot.jobs import Job, Jobs
 from bot.runs.buttons.offers import Change, offer_button
+from bot.runs.context.passing import was_in_passing
 from bot.runs.conversations import conversation_of
+from bot.runs.replies.reports import HEARD_AGAIN, show_confirmation
 from bot.runs.start import Ended, Request, start_run
 from bot.runs.typed_commands import looks_typed
 from bot.slack import blocks
@@ -32,7 +35,7 @@ from storage.transaction import Transaction
 
 REQUEST_LIMIT = 100
 NAME_CHARACTERS = 80
-NOT_RUN = "If it was you, I'll do it with your access. If not, ignore this: nothing has run."
+NOT_RUN = "If it was you, and meant for me, I'll do it with your access. If not, ignore this: nothing has run."
 MAY_HAVE_RUN = "I may have done this already, in other words. Check the thread, and press only if it is still to do."
 
 
@@ -48,13 +51,18 @@ class SpokenRequests:
         is_here = Spoken.conversation == talk.conversation
         earlier = [] if is_dm(talk.to.channel) else tx.all(Spoken, is_here, order_by=[Spoken.id])
         new = _unseen(tx, [self._as_row(talk, each) for each in heard])
-        repeats = settle_repeats(new, earlier)
+        ran = tx.all(Run, Run.id.in_([each.run for each in earlier if each.run])) if new and earlier else []
+        repeats = settle_repeats(new, earlier, {run.id for run in ran if was_in_passing(run)})
         for old in repeats.superseded:
             tx.update(Spoken, Spoken.id == old.id, attribution=Attribution.REPEAT)
+            show_confirmation(tx, self._outbox, old, HEARD_AGAIN)
 
-        report = new_id()
+        report, idle = new_id(), {f"{talk.key}:{each.key}" for each in heard if _is_idle_talk(talk, each)}
         for spoken in new:
-            spoken.report = None if spoken.attribution is Attribution.REPEAT else report
+            if spoken.key in idle:
+                spoken.attribution = Attribution.UNATTRIBUTED
+            elif spoken.attribution is not Attribution.REPEAT:
+                spoken.report = report
             if spoken.attribution is Attribution.RUN:
                 self._start(tx, spoken)
             elif spoken.attribution is Attribution.UNCONFIRMED:
@@ -75,6 +83,7 @@ class SpokenRequests:
             is_waiting = Spoken.attribution == Attribution.UNCONFIRMED
             if not tx.update(Spoken, Spoken.id == spoken.id, is_waiting, attribution=Attribution.RUN):
                 return "I had this from another transcript too, and have dealt with it."
+            show_confirmation(tx, self._outbox, spoken, f"{spoken.name} confirmed it.")
             if not can_see_it:
                 # They cannot see that conversation, so they get none of its other lines, and are answered by DM.
                 spoken.channel = spoken.thread = None
@@ -136,6 +145,12 @@ class SpokenRequests:
         self._outbox.post(tx, Address(offer.person), content, offers=[offer], sources=frozenset([unproven]))
 
 
+def _is_idle_talk(talk: Talk, heard: Heard) -> bool:
+    """No model judges the words of someone for whom nothing can run, so only a plain call of theirs is answered."""
+    person = talk.people.get(heard.speaker)
+    return talk.sender is None and not heard.is_set_off and not (person and person.has_authority)
+
+
 def _unseen(tx: Transaction, requests: list[Spoken]) -> list[Spoken]:
     """Leaves out requests that were taken before. Runs are checked too, as they outlive `Spoken` rows."""
     by_run = {_request(each).key: each.key for each in requests}
@@ -149,7 +164,7 @@ def _request(spoken: Spoken) -> Request:
         key=f"spoken:{spoken.key}",
         principal=spoken.speaker or "",
         origin=FromSpeech(),
-        text=escape(spoken.text),
+        text=escape(spoken.text if looks_typed(spoken.text) else spoken.said),
         reply_to=ToReport(),
         conversation=spoken.conversation,
         channel=spoken.channel,

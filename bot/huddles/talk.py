@@ -1,6 +1,5 @@
 """Who is taken to have said a line, and which of the talk before a request the model may see."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,13 +11,6 @@ from bot.slack.outbox import Address
 from storage.content import Quote, Role
 from storage.documents import words
 from storage.huddles import Huddle, TranscriptKind
-
-_ABOUT_SPEECH = re.compile(
-    r"\b(said|says?|saying|ask(ed|s)|mentioned|suggest\w+|propos\w+|raised|told|wants?|wanted|"
-    r"points?|ideas?|requests?|questions?|feedback|comments?|summar\w+|recap)\b",
-    re.IGNORECASE,
-)
-_FOR_VISITORS = {"guest", "guests", "client", "customer", "partner", "visitor", "contractor", "everyone", "everybody"}
 
 
 @dataclass(frozen=True)
@@ -41,24 +33,24 @@ class Talk:
         return person.name if person else speaker.strip() or "Someone"
 
     def quotes_for(self, heard: Heard) -> list[Quote]:
-        """Guests', outsiders' and strangers' lines are left out, unless the request asks what they said."""
+        """Guests', outsiders' and strangers' lines are left out, since a change that follows them needs a card.
+
+        The model gets them with `huddle_read`. A pasted transcript has no huddle, so it gives those of anyone named.
+        """
+        named = set(words(heard.text)) if self.transcript is TranscriptKind.PASTED else set()
         asker = self.people.get(heard.speaker)
         quotes = []
         for line in heard.before:
             # The sender could have edited any line, so in another's request every line counts as the sender's.
             author = self.sender if self.sender not in (None, asker) else self.people.get(line.speaker)
             name = self.name_of(line.speaker)
-            if (author and (author.is_member or author == asker)) or _asks_about(heard.text, name):
+            if (author and (author.is_member or author == asker)) or not named.isdisjoint(words(name)):
                 quotes.append(Quote(author.id if author else None, escape(line.text), name))
         return quotes + [Quote(asker.id if asker else None, escape(text), role=Role.AFTER) for text in heard.after]
 
 
 def thread_of(huddle: Huddle) -> Address:
     return Address(huddle.contact, huddle.channel, huddle.thread)
-
-
-def _asks_about(request: str, name: str) -> bool:
-    return bool(_ABOUT_SPEECH.search(request)) and not {*words(name), *_FOR_VISITORS}.isdisjoint(words(request))
 
 
 def by_name(names: Iterable[str], people: Iterable[Person]) -> dict[str, Person]:

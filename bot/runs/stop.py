@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from bot.approvals.approvals import Approvals
 from bot.errors import Problem
 from bot.jobs import Job, Jobs
+from bot.runs.replies.reports import show_sequel
 from bot.runs.start import Request
 from bot.slack import blocks, markup
 from bot.slack.directory import Directory
@@ -66,6 +67,7 @@ class Stopping:
         end_run(tx, run, RunStatus.STOPPED)
         record(tx, "request", run, outcome=RunStatus.STOPPED, why="The person said stop.")
         self._approvals.withdraw_open(tx, run, "The request was stopped.")
+        show_sequel(tx, self._outbox, run)
         tx.after_commit(partial(self._jobs.interrupts.interrupt, run.id))
         if isinstance(run.origin, FromStep):
             self._jobs.enqueue(tx, Job.FIRE, run.origin.firing, lane=run.conversation)

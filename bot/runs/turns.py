@@ -15,11 +15,12 @@ from bot.interrupts import Interrupts, Stopped
 from bot.models import pictures
 from bot.models.meter import LimitReached, Meter, check_limits, spent, worked
 from bot.runs import limits
-from bot.runs.context import drafts, prompt, shrinking, tool_choice
+from bot.runs.context import drafts, passing, prompt, shrinking, tool_choice
 from bot.runs.context.steps_left import STEPS_FOR_A_CALL, as_last_turn, with_steps_left
 from bot.runs.replies.answers import Answer
 from bot.runs.replies.destination import Destination, destination_of
 from bot.runs.state import RunState
+from bot.runs.stop import end_run
 from bot.tools.catalog import FIND, OWN_TOOLS, WAITING_CARDS
 from bot.tools.tool import Result
 from storage.database import Database
@@ -104,7 +105,9 @@ class Turns:
     ) -> ModelResponse:
         """No provider says beforehand whether a model takes pictures, so they are tried, and left out if need be."""
         run = state.run
-        ask = partial(self.meter.turn, policy, run, given.instructions, messages, given.tools)
+        ask = partial(
+            self.meter.turn, policy, run, given.instructions, messages, [*given.tools, *passing.tools_for(run)]
+        )
         if run.pictures_refused or not (ids := pictures.referred_to(messages)):
             return await ask()
         try:
@@ -134,6 +137,9 @@ class Turns:
         cut_off = response.finish_reason == "length"
         if response.tool_calls and cut_off:
             raise Problem("The model's reply was cut off, so I didn't act on it. Try asking for less at once.")
+        if passing.is_said_by(response, state):
+            await self._pass_over(state)
+            return None
         if response.tool_calls:
             await self.propose(state, response, policy)
             return None
@@ -142,6 +148,17 @@ class Turns:
         text += "\n\n(The model's answer was cut off here.)" if cut_off else ""
         answer = Answer(text, by_model=True, destination=paid.destination)
         return await limits.with_limit(self.db, policy, state, answer, paid.last_of) if paid.last_of else answer
+
+    async def _pass_over(self, state: RunState) -> None:
+        """The words were no request, so the run keeps only what it cost, and no later request is told of it."""
+        run = state.run
+
+        def store(tx: Transaction) -> None:
+            if state.is_overtaken(tx) or not end_run(tx, run, RunStatus.DONE, outcome=[], text="", **spent(run)):
+                raise Stopped
+
+        await self.db.write(store)
+        run.status = RunStatus.DONE
 
     async def propose(self, state: RunState, response: ModelResponse, policy: Policy) -> None:
         """Calls that pass a limit are stored too, but put off, so that Continue can take them up."""
@@ -204,8 +221,9 @@ class Turns:
             if tx.one(Call, call.id).is_open:
                 ledger.end(tx, run, call, EndReason.RAN, Result(drafts.withdraw(tx, approvals, run, call)))
 
+        own_tools = [*OWN_TOOLS, *(tool.name for tool in passing.tools_for(run))]
         for call in state.own_calls:
-            if run.is_command or not call.is_open or call.tool not in OWN_TOOLS:
+            if run.is_command or not call.is_open or call.tool not in own_tools:
                 continue
             if call.tool == WAITING_CARDS:
                 await self.db.write(partial(withdraw, call))
@@ -214,6 +232,8 @@ class Turns:
                 access = await self.people.access(run.principal)
                 offered, _ = prompt.available(access, run, self.toolbox.catalog(access.policy))
                 reason, text = EndReason.RAN, tool_choice.found(call, offered)
+            elif call.tool == passing.NOT_ADDRESSED:
+                reason, text = EndReason.RAN, passing.TOO_LATE
             elif run.surface.can_ask:
                 reason, text = EndReason.RAN, "You are in their DM now. Carry on."
             else:

@@ -74,7 +74,7 @@ async def test_the_model_hears_the_talk_before_and_the_speakers_next_lines(offic
     await end(office, huddle)
 
     (prompt,) = office.model.prompts
-    assert prompt.request.rstrip(".") == "make that a task and assign it to Ravi"
+    assert prompt.request.rstrip(".") == "Behalf, make that a task and assign it to Ravi"
     assert 'Ravi Patel (@ravi): "The pricing page has a typo."' in prompt.text
     assert 'takes it back, follow it:\nPriya Nair (@priya): "Actually, don\'t."' in prompt.text
     assert "LATER" not in prompt.text
@@ -87,25 +87,21 @@ async def test_a_typed_command_that_is_taken_back_does_not_run(office):
     assert office.tasks() == []
 
 
-async def test_visitors_lines_are_left_out_unless_asked_for_and_are_then_outside_content(office):
+async def test_visitors_lines_are_left_out_so_an_ordinary_request_needs_no_card(office):
     await office.project(office.priya, "mine")
     await office.slack.join(office.gus, office.partners)
     office.model.on("first", task("Plain", "mine"))
-    office.model.on("what Gus said", task("Ordered", "mine"))
 
     await hold(
         office,
         (office.gus, "GUEST words."),
         (office.olga, "OUTSIDER words."),
         (office.priya, "Behalf, add the first task and give it to Gus."),
-        (office.maya, "Fine."),
-        (office.priya, "Behalf, make a task of what Gus said."),
         channel=office.partners,
     )
 
-    plain, asked = prompt_for(office, "first").text, prompt_for(office, "what Gus said").text
+    plain = prompt_for(office, "first").text
     assert ("GUEST" in plain, "OUTSIDER" in plain) == (False, False)
-    assert ("GUEST" in asked, "OUTSIDER" in asked) == (True, False)
     assert office.tasks() == ["Plain"]
 
 

@@ -10,6 +10,7 @@ from bot.errors import Problem
 from bot.jobs import Jobs
 from bot.models.meter import check_costs
 from bot.runs.buttons.offers import Change, unexpired_run
+from bot.runs.replies.reports import show_sequel
 from bot.runs.start import continuing, start_run
 from bot.runs.state import Proposal
 from bot.slack import blocks
@@ -44,10 +45,12 @@ async def continue_in_dm(db: Database, outbox: Outbox, jobs: Jobs, access: Acces
             # The next answer offers the DM for these, since this one no longer can.
             for call in for_dm:
                 ledger.hand_on(tx, run, call)
+            show_sequel(tx, outbox, run)
             return "Continued."
         run = start_run(tx, jobs, replace(request, calls=tuple(Proposal(call.tool, call.input) for call in for_dm)))
         intro = blocks.small_print(f"Continuing from {where}: “{clip(one_line(began.text), 200)}”")
         outbox.post(tx, Address(run.principal), [intro], run=run.id)
+        show_sequel(tx, outbox, run)
         return "Continued in a DM."
 
     return change

@@ -64,7 +64,7 @@ async def undo(jobs: Jobs, access: Access, about: Json) -> Change:
 
 
 def show_undo_outcome(tx: Transaction, outbox: Outbox, run: Run) -> None:
-    """If this run was an Undo that was pressed in a channel, count there how it went. A DM has the run's answer."""
+    """If this run was an Undo in a channel or a huddle's report, count there how it went. A DM has its answer."""
     if not run.key.startswith(KEY):
         return
     calls = calls_of(tx, [run.id])
@@ -76,7 +76,8 @@ def show_undo_outcome(tx: Transaction, outbox: Outbox, run: Run) -> None:
     else:
         note = "Not undone. I've said why by DM."
     for offer in _offer_for(tx, run.principal, run.key.removeprefix(KEY)):
-        if not is_dm(tx.one(Notice, offer.notice).channel):
+        notice = tx.one(Notice, offer.notice)
+        if not is_dm(notice.channel) or notice.run is None:
             revise_note(tx, outbox, offer, note)
 
 

@@ -65,7 +65,7 @@ AUTOMATED = (
 )
 SPOKEN = (
     "The request was spoken, and its transcript may have misheard words. If a name is unclear, ask. "
-    "Guests' and outsiders' lines are left out unless the request asks what they said."
+    "Guests' and outsiders' lines are left out of the talk. If the request needs them, use huddle_read."
 )
 
 

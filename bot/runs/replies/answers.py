@@ -17,6 +17,7 @@ from bot.runs.conversations import asks_a_question
 from bot.runs.replies.delivery import Reply, deliver
 from bot.runs.replies.destination import Destination, destination_of
 from bot.runs.replies.receipt import receipt_for
+from bot.runs.replies.reports import show_sequel
 from bot.runs.start import Ended, continuing, start_run
 from bot.runs.state import RunState
 from bot.runs.stop import end_run
@@ -148,4 +149,5 @@ class Answers:
             record(tx, "request", run, outcome=ending.status, why=why, is_refusal=ending.is_refusal)
             self._approvals.withdraw_open(tx, run)
         show_undo_outcome(tx, self._outbox, run)
+        show_sequel(tx, self._outbox, run)
         return True

@@ -8,6 +8,7 @@ from bot.runs.buttons.offers import offer_button
 from bot.runs.buttons.share import Share
 from bot.runs.buttons.undo import undo_offers
 from bot.runs.replies.details import details_buttons
+from bot.runs.replies.reports import CAN_CARRY_ON
 from bot.slack import blocks
 from bot.slack.blocks import Block
 from bot.slack.outbox import Address, Outbox
@@ -91,7 +92,7 @@ def _to_report(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
     run, offers, rest = reply.run, _offers(reply), _the_rest(reply)
     outcome = blocks.paragraph("Answered by DM.") if reply.private else reply.body
     if any(offer.kind is OfferKind.CONTINUE for offer in offers) and not run.in_dm:
-        outcome = [*outcome, blocks.small_print("The speaker can carry on with it in their DM.")]
+        outcome = [*outcome, blocks.small_print(CAN_CARRY_ON)]
     if reply.files and not reply.private:
         outcome = [*outcome, blocks.small_print(f"The speaker has {counted(len(reply.files), 'file')} by DM.")]
     tx.update(Run, Run.id == run.id, outcome=outcome)
