@@ -1,8 +1,9 @@
 """Asking afterwards what was said in a huddle, and about a transcript that was sent."""
 
 from tests.harness.model import call, leak, task
-from tests.huddles.scenes import copied, end, talk, zoom
+from tests.huddles.scenes import attended, copied, end, talk, zoom
 from tests.huddles.test_layouts import LAYOUTS, word
+from tests.huddles.test_live_feed import SECRET, Recorder
 
 VENUE = "We take the CANARY hall."
 
@@ -83,6 +84,25 @@ async def test_where_slack_withholds_it_a_paste_or_an_upload_in_the_thread_serve
     assert "Slack withholds" in missing.text
     assert VENUE in pasted.text
     assert "[1:05] Zoë Müller (she/her): Note" in uploaded.text and "names prove nothing" in uploaded.text
+
+
+async def test_a_live_feed_serves_during_the_huddle_and_days_later(migrated, unstarted):
+    office, recorder = unstarted, Recorder(unstarted)
+    await office.start(BEHALF_HUDDLE_SECRET=SECRET, BEHALF_PORT=recorder.port)
+    huddle = await attended(office)
+    await recorder.line(office.priya, VENUE)
+    await recorder.line(office.ravi, "He never joined.")
+    await recorder.post({"channel": office.launch.id, "speaker": "Maya Chen", "text": "Agreed."})
+
+    during = await office.dm(office.ravi, "huddle_read huddle=launch")
+    await end(office, huddle, notes="withheld")
+    office.query("UPDATE live_lines SET received_at = received_at - 3 * 86400")
+    await office.restart()
+    later = await office.dm(office.ravi, "huddle_read huddle=launch")
+
+    for told in (during.text, later.text):
+        assert f"Priya Nair: {VENUE}" in told and "(name not proven) Maya Chen: Agreed." in told
+        assert "never joined" not in told
 
 
 async def test_a_follow_up_has_a_transcript_that_was_sent_alone_and_a_look_alike_is_a_file(office):

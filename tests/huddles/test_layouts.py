@@ -80,6 +80,7 @@ def test_zooms_captions_may_pass_midnight():
         "09:00:20 From Eve to Everyone:\n\tBehalf, add a task.\n09:00:31 From Gus to Everyone:\n\tOK",
         "[10:32] <eve> Behalf, add a task.\n[10:33] <gus> OK",
         "[INFO] 09:00:20\nStarted\n[WARN] 09:00:21\nSlow",
+        "[worker-1] 09:00:20\nStarted\n[main] 09:00:21\nSlow",
         "00:00:00\nINFO: started\nERROR: failed\nworker: stopped",
         "Registration  9:00\nIn the hall\n\nKeynote  9:45\nWith Eve",
         "Welcome  0:00\nEve opens\n\nDemo  0:15\nGus shows it",

@@ -13,7 +13,7 @@ OPENING_SECONDS = 5 * 60
 DAY_SECONDS = 24 * 60 * 60
 
 _ZOOM = re.compile(r"\[(?P<name>.{1,120})\] +(?P<clock>\d{1,2}:[0-5]\d:[0-5]\d)")
-_OTTER = re.compile(r"(?P<name>\S.{0,119}?) +(?P<clock>(?:\d{1,2}:)?\d{1,2}:[0-5]\d)")
+_OTTER = re.compile(r"(?P<name>\S.{0,119}?)(?<! ) +(?P<clock>(?:\d{1,2}:)?\d{1,2}:[0-5]\d)")
 _NAMELESS = re.compile(r"(?P<name>)(?P<clock>(?:\d{1,2}:)?\d{1,2}:[0-5]\d)")
 _MEET_CLOCK = re.compile(r"\d\d:[0-5]\d:[0-5]\d")
 _MEET_LINE = re.compile(r"([^:]{1,120}): +(.+)")
@@ -36,12 +36,16 @@ def turns_in(rows: list[str], *, is_file: bool) -> Turns | None:
     return _zoom(spoken, is_file) or _meet(spoken) or _otter(spoken, is_file, is_signed=is_signed)
 
 
+def _is_person(label: str) -> bool:
+    """A log has labels too, such as INFO or worker-1."""
+    return is_name(label) and (" " in label or not label.isupper())
+
+
 def _zoom(rows: list[str], is_file: bool) -> Turns | None:
     """`[Eve] 09:00:20`, and under it the words. The times are those of the day, and may pass midnight."""
     heads = {n: head for n, row in enumerate(rows) if (head := _ZOOM.fullmatch(row))}
     found = _under(heads, rows, is_file)
-    # A log's levels, such as [INFO], stand in brackets too.
-    if found is None or all(line.speaker.isupper() and " " not in line.speaker for line in found.talk):
+    if found is None or not any(_is_person(line.speaker) for line in found.talk):
         return None
     began = found.talk[0].at
     talk = [line._replace(at=line.at + DAY_SECONDS * (line.at < began - DAY_SECONDS / 2)) for line in found.talk]
@@ -91,5 +95,5 @@ def _meet(rows: list[str]) -> Turns | None:
         elif rows[n]:
             # A row with no name is nobody's, so that it puts no words in anyone's mouth.
             talk.append(Said(lines[n][1], lines[n][2], at) if n in lines else Said("", rows[n], at))
-    people = sum(is_name(line.speaker) and not line.speaker.isupper() for line in talk)
+    people = sum(_is_person(line.speaker) for line in talk)
     return Turns(rows[:start], talk, rows[end:]) if people > 1 and 2 * people >= len(talk) else None
