@@ -48,6 +48,7 @@ class Job(StrEnum):
     NOTES = "notes"
     LISTEN = "listen"
     REPORT = "report"
+    MINUTES = "minutes"
     TRY_ACCOUNT = "try_account"
     FIRE = "fire"
     ASKED = "asked"

@@ -19,6 +19,7 @@ from bot.connections.apps.tools import Apps
 from bot.gate.telling import Teller
 from bot.huddles.finished import FinishedHuddles
 from bot.huddles.live import LiveFeed
+from bot.huddles.minutes.writing import MinutesWriter
 from bot.huddles.report import write_report
 from bot.jobs import Handler, Job, Jobs
 from bot.mcp_server.calls import Calls
@@ -137,5 +138,6 @@ def _jobs(registry: Registry) -> dict[Job, Handler]:
         Job.NOTES: Handler(partial(registry[FinishedHuddles].look, announced=True)),
         Job.LISTEN: Handler(registry[LiveFeed].listen),
         Job.REPORT: Handler(partial(write_report, db, outbox)),
+        Job.MINUTES: Handler(registry[MinutesWriter].look),
         Job.TRY_ACCOUNT: Handler(registry[Apps].try_account),
     }

@@ -42,6 +42,9 @@ from bot.gate.rerouting import Rerouting
 from bot.huddles.attendance import Attendance
 from bot.huddles.finished import FinishedHuddles
 from bot.huddles.live import LiveFeed
+from bot.huddles.minutes.action_items import ActionItems
+from bot.huddles.minutes.asking import MinutesRequests
+from bot.huddles.minutes.writing import MinutesWriter
 from bot.huddles.pasted import Pasted
 from bot.huddles.read_tool import huddle_read
 from bot.huddles.requests import SpokenRequests
@@ -146,6 +149,9 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
 
     # Huddles.
     add(Attendance(db, jobs, outbox, names))
+    toolbox.add([add(MinutesRequests(db, jobs)).as_tool()])
+    action_items = add(ActionItems(db, people, judge, jobs, outbox))
+    minutes = add(MinutesWriter(db, api, people, judge, meter, jobs, outbox, action_items))
     spoken = SpokenRequests(db, jobs, outbox, confirm_all=settings.behalf_confirm_speakers)
     pasted = Pasted(db, api, outbox, spoken, names)
     add(LiveFeed(db, api, directory, spoken, names))
@@ -162,7 +168,7 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
     toolbox.add([*automation_tools(authoring, triggers), *REMINDER_TOOLS, projects_share, huddle_read])
 
     # Huddles and automations each join a run as one of its steps.
-    add(registry.call(Runner, huddles=registry[SpeechInMessages], automations=registry[Firings]))
+    add(registry.call(Runner, huddles=registry[SpeechInMessages], minutes=minutes, automations=registry[Firings]))
 
     # The HTTP API, and outside AI tools.
     calls, clients = add(Calls(db, jobs, toolbox)), add(Clients(db, people, outbox, stopping))
@@ -184,6 +190,8 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
         OfferKind.TURN_ON: authoring.turn_on,
         OfferKind.CONFIRM: spoken.confirm,
         OfferKind.RUN_THEM: pasted.run_them,
+        OfferKind.ACCEPT_ITEM: action_items.accept,
+        OfferKind.DECLINE_ITEM: action_items.decline,
     }
     add(Offers(db, people, outbox, offered))
     add(Onboarding(db, people, outbox, toolbox))

@@ -11,6 +11,7 @@ import aiohttp
 from pydantic_ai.messages import ModelRequest
 
 from bot.access.access import People
+from bot.access.policies import Policy
 from bot.admin import rules
 from bot.connections.accounts.credentials import Accounts, Login, NotConnected
 from bot.connections.apps.servers import Servers, Unreachable
@@ -24,6 +25,7 @@ from bot.reading.computing import NoFiles, run_code
 from bot.slack import scopes
 from bot.slack.directory import Directory
 from bot.slack.threads import read_root
+from bot.tools.catalog import TAKE_NOTES
 from bot.tools.smtp import is_encrypted
 from bot.wording import counted, listed
 from handlers import startup
@@ -86,9 +88,17 @@ async def examine(huddle: str | None) -> AsyncIterator[Finding]:
             for rule in policy.rules:
                 if not rule.personal and (fault := rules.fault_of(policy, registry[Toolbox].catalog(policy), rule)):
                     yield Finding(f"Rule {rule.id} ({rule})", False, fault)
+            if lacking := _ungranted_for_minutes(policy):
+                grants = " and ".join(f"`/behalf grant add slack {tool}`" for tool in lacking)
+                yield Finding("Meeting notes", True, f"Off. To allow them, an admin runs {grants}.")
             for connection in policy.connections.values():
                 if connection.enabled and connection.transport is not Transport.BUILT_IN:
                     yield await _finding(f"Connection {connection.name}", registry.call(_connection, connection))
+
+
+def _ungranted_for_minutes(policy: Policy) -> list[str]:
+    granted = {tool for (_, _, tool), grants in policy.grants.items() if grants}
+    return [tool for tool in ("huddle_read", TAKE_NOTES) if tool not in granted]
 
 
 async def _finding(subject: str, check: Awaitable[str]) -> Finding:

@@ -16,6 +16,8 @@ class HuddleChannel(Base):
     __tablename__ = "huddle_channels"
     channel: Mapped[str] = mapped_column(primary_key=True)
     since: Mapped[float] = mapped_column(default_factory=time.time)
+    minutes_for: Mapped[str | None] = mapped_column(default=None)
+    """The person who turned minutes on, if they are. Every huddle's are written with that person's access."""
 
 
 class Huddle(Base):

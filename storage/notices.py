@@ -76,6 +76,8 @@ class OfferKind(StrEnum):
     CONFIRM = "confirm"
     TURN_ON = "turn_on"
     RUN_THEM = "run_them"
+    ACCEPT_ITEM = "accept_item"
+    DECLINE_ITEM = "decline_item"
 
 
 class Offer(Base):

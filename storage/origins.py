@@ -20,6 +20,22 @@ class FromSpeech:
 
 
 @dataclass(frozen=True)
+class FromMeeting:
+    """A huddle has ended, and its minutes were asked for."""
+
+    huddle: str
+    kind: Literal["meeting"] = "meeting"
+
+
+@dataclass(frozen=True)
+class FromActionItem:
+    """Its owner has accepted it."""
+
+    item: str
+    kind: Literal["action_item"] = "action_item"
+
+
+@dataclass(frozen=True)
 class FromStep:
     """A step of an automation."""
 
@@ -70,7 +86,16 @@ class Continuation:
 
 
 Origin = Annotated[
-    FromMessage | FromSpeech | FromStep | FromApi | FromClient | FromForm | FromControl | Continuation,
+    FromMessage
+    | FromSpeech
+    | FromMeeting
+    | FromActionItem
+    | FromStep
+    | FromApi
+    | FromClient
+    | FromForm
+    | FromControl
+    | Continuation,
     Discriminator("kind"),
 ]
 

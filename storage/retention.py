@@ -10,6 +10,7 @@ from storage.approvals import Card
 from storage.attachments import Attachment, Blob
 from storage.automations import Firing, FiringStatus
 from storage.huddles import LiveLine, Spoken
+from storage.minutes import Minutes
 from storage.notices import Form, Notice
 from storage.runs import OPEN_STATUSES, Call, Run, Turn
 from storage.sightings import Sighting
@@ -70,6 +71,7 @@ def remove_text(tx: Transaction, older_than: float) -> bool:
     tx.delete(Spoken, Spoken.heard_at < older_than, Spoken.report.is_(None))
     tx.delete(LiveLine, LiveLine.received_at < older_than)
     passing = max(older_than, time.time() - PASSING_SECONDS)
+    tx.delete(Minutes, Minutes.asked_at < older_than)
     spending.forget_earlier_days(tx)
     notes.remove_forgotten(tx, older_than)
     tx.delete(Form, Form.opened_at < passing)

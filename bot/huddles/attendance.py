@@ -42,6 +42,9 @@ class Attendance:
         )
         if room.ended:
             text = "I'm attending, though the huddle has ended. I'll look in Slack's transcript for what I was asked."
+        elif (switch := tx.get(HuddleChannel, channel)) and switch.minutes_for:
+            text += " I'll post notes and action items here when it ends."
+        text += " Anyone who can see this channel can ask me later what was said."
         self._outbox.post(tx, Address(contact, channel, thread), blocks.paragraph(text))
         return True
 

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 from bot.huddles.addressing import find_requests
 from bot.huddles.attendance import POLL_AFTER_END_SECONDS
+from bot.huddles.clicks import HOW_TO_GET_IT
 from bot.huddles.lines import Line
+from bot.huddles.minutes.asking import MinutesRequests
 from bot.huddles.requests import REQUEST_LIMIT, SpokenRequests
 from bot.huddles.slack_transcript import NoTranscript, slack_transcript
 from bot.huddles.talk import Talk, thread_of
@@ -25,7 +27,6 @@ from storage.transaction import Transaction
 log = logging.getLogger(__name__)
 
 LONGEST_HUDDLE_SECONDS = 24 * 60 * 60
-PASTE_ROUTE = "Paste a transcript in this thread with a mention of me, or upload it as WebVTT or SRT, and I'll read it."
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class FinishedHuddles:
     directory: Directory
     outbox: Outbox
     requests: SpokenRequests
+    minutes: MinutesRequests
     names: Sequence[str]
     wait_seconds: float
 
@@ -63,9 +65,9 @@ class FinishedHuddles:
             cause = absence
             await self.db.write(lambda tx: self._wait_or_give_up(tx, huddle, room, cause))
         else:
-            await self._take(huddle, lines)
+            await self._take(huddle, room, lines)
 
-    async def _take(self, huddle: Huddle, lines: list[Line]) -> None:
+    async def _take(self, huddle: Huddle, room: Room, lines: list[Line]) -> None:
         heard = await asyncio.to_thread(find_requests, lines, self.names)
         people = await self.directory.people_by_id({line.speaker for line in lines}, thorough=True)
         where = await self.directory.label_of(huddle.channel)
@@ -76,10 +78,11 @@ class FinishedHuddles:
             if not _change(tx, huddle, transcribed=True, poll_at=None, ended_at=huddle.ended_at or time.time()):
                 return
             self.requests.take(tx, talk, heard[:REQUEST_LIMIT], where=where)
+            has_minutes = self.minutes.huddle_ended(tx, huddle, room)
             if len(heard) > REQUEST_LIMIT:
                 self._tell(tx, huddle, f"I take only the first {REQUEST_LIMIT} of a huddle's {len(heard):,} requests.")
-            # Behalf says that it found nothing only if someone invited it.
-            elif huddle.invited and not tx.first(Spoken, Spoken.conversation == huddle.conversation):
+            # Behalf says that it found nothing only if someone invited it, and no minutes answer them.
+            elif huddle.invited and not (has_minutes or tx.first(Spoken, Spoken.conversation == huddle.conversation)):
                 self._tell(tx, huddle, f"I read the transcript, and found nothing addressed to “{self.names[0]}”.")
 
         await self.db.write(take)
@@ -92,6 +95,8 @@ class FinishedHuddles:
         overdue = now > max((room.ended or now) + self.wait_seconds, seen_ended + pause)
         gives_up = overdue and now > seen_ended + self.wait_seconds
         _change(tx, huddle, ended_at=seen_ended, poll_at=None if gives_up else now + pause)
+        if huddle.ended_at is None:
+            self.minutes.huddle_ended(tx, huddle, room)
         if absence.settled or overdue:
             self._tell_no_transcript(tx, huddle, str(absence))
 
@@ -100,11 +105,13 @@ class FinishedHuddles:
         self._tell_no_transcript(tx, huddle, cause)
 
     def _tell_no_transcript(self, tx: Transaction, huddle: Huddle, cause: str) -> None:
-        """Says once that there is no transcript, unless a live feed has already brought the requests."""
+        """Says once that there is no transcript, unless a live feed has brought the requests, or minutes say it."""
         heard_live = (Spoken.conversation == huddle.conversation, Spoken.transcript == TranscriptKind.LIVE)
-        if not huddle.excused and not tx.first(Spoken, *heard_live):
-            _change(tx, huddle, excused=True)
-            self._tell(tx, huddle, f"I have no transcript of this huddle, so I did nothing. {cause} {PASTE_ROUTE}")
+        if huddle.excused:
+            return
+        _change(tx, huddle, excused=True)
+        if not self.minutes.wake(tx, huddle.conversation) and not tx.first(Spoken, *heard_live):
+            self._tell(tx, huddle, f"I have no transcript of this huddle, so I did nothing. {cause}\n{HOW_TO_GET_IT}")
 
     def _tell(self, tx: Transaction, huddle: Huddle, text: str) -> None:
         self.outbox.post(tx, thread_of(huddle), blocks.paragraph(text))

@@ -23,14 +23,14 @@ from bot.runs.replies.answers import Answer, Answers
 from bot.runs.replies.progress import Progress
 from bot.runs.replies.receipt import why_not_done
 from bot.runs.state import Proposal, RunState, calling, dumped
-from bot.runs.steps import FollowsStep, ReadsMessage
+from bot.runs.steps import FollowsStep, ReadsMessage, TakesMinutes
 from bot.runs.turns import PaidTurn, Turns
 from bot.runs.typed_commands import EXAMPLE, parse_typed, typed_help
 from bot.slots import RunsPerPerson
 from bot.tools.catalog import HANDOVER
 from storage.approvals import Card
 from storage.database import Database, Outage
-from storage.origins import Continuation, FromMessage, FromSpeech, FromStep, ToCaller
+from storage.origins import Continuation, FromActionItem, FromMeeting, FromMessage, FromSpeech, FromStep, ToCaller
 from storage.runs import Call, CallState, EndReason, RequestKind, Run, RunStatus, change_open_run
 
 log = logging.getLogger(__name__)
@@ -56,6 +56,7 @@ class Runner:
     progress: Progress
     interrupts: Interrupts
     huddles: ReadsMessage
+    minutes: TakesMinutes
     automations: FollowsStep
     per_person: RunsPerPerson = field(default_factory=RunsPerPerson, init=False)
 
@@ -66,6 +67,8 @@ class Runner:
             await self._advance(await load() if waited else state)
         if isinstance(origin := state.run.origin, FromStep):
             await self.automations.advance(origin.firing)
+        elif isinstance(origin, FromMeeting | FromActionItem):
+            await self.minutes.after_job(state.run)
 
     async def give_up(self, run_id: str) -> None:
         self.turns.forget(run_id)
@@ -73,6 +76,8 @@ class Runner:
         await self.answers.give_up(run, WAITED_TOO_LONG)
         if isinstance(run.origin, FromStep):
             await self.automations.give_up(run.origin.firing)
+        elif isinstance(run.origin, FromMeeting | FromActionItem):
+            await self.minutes.after_job(run)
 
     async def _advance(self, state: RunState) -> None:
         paid = self.turns.recall(state)
@@ -135,6 +140,9 @@ class Runner:
                 return Answer("A newer request replaced part of this one, so I stopped here.", RunStatus.STOPPED)
             if replaced or (run.is_command and await self._card_says_it_all(run, calls[-1])):
                 await self.answers.end_quietly(run)
+                return None
+            if isinstance(run.origin, FromMeeting):
+                await self.minutes.write_minutes(state)
                 return None
             if run.is_command:
                 return Answer("\n".join(undo_told(call) if call.undoes else call.result for call in calls))

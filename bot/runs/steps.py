@@ -1,8 +1,9 @@
-"""The two steps of `Runner.advance` that other packages supply: huddles one, and automations the other."""
+"""The steps of `Runner.advance` that huddles and automations supply."""
 
 from abc import ABC, abstractmethod
 
 from bot.access.access import Access
+from bot.runs.state import RunState
 from storage.runs import Run
 
 
@@ -12,6 +13,18 @@ class ReadsMessage(ABC):
     @abstractmethod
     async def read_message(self, run: Run, access: Access) -> bool:
         """Returns True if it has ended the run. Otherwise the run goes on, with any changes made to it here."""
+
+
+class TakesMinutes(ABC):
+    """The steps of the runs that write a huddle's minutes, and that make its action items."""
+
+    @abstractmethod
+    async def write_minutes(self, state: RunState) -> None:
+        """Takes the place of an answer once the run has read its huddle. It ends the run, or raises `Problem`."""
+
+    @abstractmethod
+    async def after_job(self, run: Run) -> None:
+        """Brings the minutes up to date, if the run has ended."""
 
 
 class FollowsStep(ABC):

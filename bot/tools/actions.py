@@ -11,6 +11,8 @@ READS = {
     "slack_search": "search Slack",
     "slack_find_person": "look a colleague up",
     "slack_channels": "see what is new in the channels",
+    "huddle_read": "read a huddle's transcript",
+    "huddle_take_notes": "take notes of a huddle",
     "web_fetch": "read a web page",
     "attachment_read": "read a file",
     "python_run": "work something out in Python",

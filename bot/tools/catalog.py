@@ -11,12 +11,13 @@ from bot.tools.tool import Tool
 # These tools of the model's change nothing outside the conversation, and so do not pass the gate.
 HANDOVER, FIND, WAITING_CARDS = "continue_in_dm", "find_tools", "waiting_cards"
 OWN_TOOLS = (HANDOVER, FIND, WAITING_CARDS)
+TAKE_NOTES = "huddle_take_notes"
 # The others are declared above this package, and join the toolbox later.
 RESERVED_NAMES = (
     *(*OWN_TOOLS, "projects_share"),
     *("automations_draft", "automations_run", "automations_list", "automations_disable"),
     *("reminders_set", "reminders_list", "reminders_cancel"),
-    *("huddle_read", "not_addressed"),
+    *("huddle_read", "not_addressed", TAKE_NOTES),
 )
 
 NOT_SET_UP = {"email": "Email isn't set up. The operator sets BEHALF_SMTP_URL and BEHALF_EMAIL_FROM."}

@@ -103,7 +103,8 @@ def tour(*, has_model: bool) -> list[Suggestion]:
         ),
         Suggestion(
             "Each voice, its own access",
-            "After the huddle, Priya's task is made and Ravi's is not. Her email waits in her DM.",
+            "After the huddle, Priya's task is made and Ravi's is not. Her email waits in her DM. "
+            + ("The huddle ends in notes." if has_model else "Without a model, its notes show only who spoke."),
             "priya",
             "launch",
             "@Behalf",
@@ -124,6 +125,8 @@ def tour(*, has_model: bool) -> list[Suggestion]:
                     "email_send to=dana@press.example subject=Demo body=Join us on Thursday.",
                     "email dana@press.example to invite her to the demo on Thursday.",
                 ),
+                ("ravi", "Agreed, Thursday it is. I'll rehearse the demo the day before."),
+                request("priya", "huddle_take_notes", "take notes and give us the action items."),
             ],
         ),
         Suggestion(

@@ -8,6 +8,7 @@ from bot.access.access import People
 from bot.admin.onboarding import Onboarding
 from bot.automations.triggers import Triggers
 from bot.huddles.attendance import Attendance
+from bot.huddles.minutes.asking import MinutesRequests
 from bot.runs.intake import STOP, Intake
 from bot.runs.start import Request
 from bot.slack.emails import is_email
@@ -29,6 +30,7 @@ def listen(
     intake: Intake,
     triggers: Triggers,
     attendance: Attendance,
+    minutes: MinutesRequests,
     onboarding: Onboarding,
     home: Home,
     background: Background,
@@ -79,6 +81,8 @@ def listen(
             await intake.receive(request)
         elif message.thread:
             await intake.receive_if_awaited(request)
+        if is_new and not in_dm and message.thread and (message.files or "\n" in message.text):
+            await minutes.thread_grew(channel, message.thread)
 
     @bolt.event("reaction_added")
     async def on_reaction(event: Json) -> None:

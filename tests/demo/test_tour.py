@@ -64,12 +64,16 @@ async def test_with_a_model_the_tour_and_its_huddle_are_in_plain_english(tmp_pat
         model.on("book the demo room", call("tasks_create", project="launch", title="Book the room"), "Added it.")
         model.on("order the launch cake", call("tasks_create", project="launch", title="Order cake"), "I couldn't.")
         model.on("invite her", call("email_send", to=["dana@press.example"], subject="Demo", body="Come."), "Not yet.")
+        model.on("take notes", call("huddle_take_notes"), "I will.")
+        rehearsal = {"text": "Rehearse the demo", "line": 5, "owner": "Ravi"}
+        model.on("Take the notes", call("write_meeting_notes", action_items=[rehearsal]))
 
         await visitor.take_step(HUDDLE_STEP)
 
-        report = visitor.answer_in_thread("I heard 3 requests")
+        report = visitor.answer_in_thread("I heard 4 requests")
         await expect(report).to_contain_text("Behalf, add a launch task for me to book the demo room.")
         await expect(button(report, "Undo")).to_have_count(1)
+        await expect(visitor.answer_in_thread("Waiting for Ravi Patel")).to_contain_text("Rehearse the demo")
 
 
 async def test_ctrl_c_does_not_wait_for_a_slow_model(tmp_path):
@@ -195,6 +199,7 @@ async def each_speaker_has_their_own_access(visitor):
     await expect(report).to_contain_text("You can read launch but not change it")
     await expect(button(report, "Undo")).to_have_count(1)
     await expect(visitor.huddle).to_be_hidden()
+    await expect(visitor.answer_in_thread("Who spoke")).to_contain_text("No model is set up")
 
     await visitor.open("Behalf")
     await press(visitor.answer("subject=Demo"), "Continue in DM")

@@ -61,7 +61,7 @@ async def test_who_may_turn_huddles_on(office):
     assert "full members" in await office.slash(office.gus, "huddles on", channel=office.contractors)
     assert "full members" in await office.slash(office.ravi, "huddles on #contractors")
     assert "/invite @Behalf" in await office.slash(office.priya, "huddles on", channel=without_behalf)
-    assert "Usage: /behalf huddles on|off" in await office.slash(office.priya, "huddles", channel=office.launch)
+    assert "Usage: /behalf huddles [notes] on|off" in await office.slash(office.priya, "huddles", channel=office.launch)
     assert (await office.behalf.run("admin", "huddles", "on", "#general")).code == 0
     assert office.query("SELECT channel FROM huddle_channels") == [(office.general.id,)]
 
@@ -131,7 +131,7 @@ async def test_with_no_transcript_one_message_names_the_cause_and_the_paste_rout
 
     (told,) = office.slack.bot_messages[seen:]
     assert cause in told.plain
-    assert "Paste a transcript in this thread" in told.plain
+    assert "Paste it in this thread" in told.plain
 
 
 async def test_a_transcript_of_another_room_and_edited_notes_gain_nothing(office):

@@ -195,7 +195,7 @@ async def test_one_line_of_a_feed_does_not_silence_the_missing_transcript(record
     await recorder.line(office.priya, "Hello.")
     await talk(office, huddle, (office.priya, new_task("Lost")))
 
-    assert "Paste a transcript" in (await end(office, huddle, notes="withheld")).text
+    assert "Paste it in this thread" in (await end(office, huddle, notes="withheld")).text
 
 
 async def test_a_live_line_of_someone_who_never_joined_is_not_quoted(recorder):

@@ -26,8 +26,10 @@ LABELS = {
     OfferKind.CONFIRM: "That was me",
     OfferKind.TURN_ON: "Turn on",
     OfferKind.RUN_THEM: "Run them",
+    OfferKind.ACCEPT_ITEM: "Accept",
+    OfferKind.DECLINE_ITEM: "Decline",
 }
-PRIMARY = (OfferKind.CONTINUE, OfferKind.GRANT, OfferKind.CONFIRM, OfferKind.TURN_ON)
+PRIMARY = (OfferKind.CONTINUE, OfferKind.GRANT, OfferKind.CONFIRM, OfferKind.TURN_ON, OfferKind.ACCEPT_ITEM)
 WAITS_FOR_DM = "The next step is in a DM with me."
 """All that a channel is told of a request that needs the DM. It goes once the button is pressed."""
 

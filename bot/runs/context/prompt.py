@@ -10,7 +10,7 @@ from bot.runs.context import drafts, tool_choice
 from bot.runs.context.instructions import Briefing
 from bot.runs.replies.destination import Destination
 from bot.runs.state import RunState
-from bot.tools.catalog import FIND, HANDOVER, WAITING_CARDS, Catalog
+from bot.tools.catalog import FIND, HANDOVER, TAKE_NOTES, WAITING_CARDS, Catalog
 from bot.tools.tool import Situation, Tool
 from bot.wording import some
 from policy.decision import Verdict
@@ -30,7 +30,10 @@ class Prompt:
 def available(access: Access, run: Run, catalog: Catalog) -> tuple[list[Tool], list[Tool]]:
     """The tools offered here, and those that this person could use in a DM instead."""
     situation = Situation.of(run)
-    outlooks = [(tool, outlook(access, situation, tool)) for tool in catalog.values()]
+    # Only a reply in a channel's thread, or speech, can come from a huddle.
+    could_be_huddle = not run.in_dm and run.thread not in (None, run.message_ts)
+    tools = (tool for tool in catalog.values() if could_be_huddle or tool.name != TAKE_NOTES)
+    outlooks = [(tool, outlook(access, situation, tool)) for tool in tools]
     offered = [tool for tool, decision in outlooks if decision.verdict is not Verdict.REFUSE]
     return offered, [tool for tool, decision in outlooks if decision.needs_dm]
 

@@ -1,0 +1,1 @@
+"""Meeting notes. Code calls them minutes, since a note is something that Behalf remembers."""
