@@ -142,6 +142,7 @@ def test_a_typed_command_ends_with_its_sentence(said: str, command: str, after: 
         (["3 gus: Friday?", "5 maya: Make it Monday."], ["Make it Monday."]),
         (["300 maya: Behalf, never mind."], ["Behalf, never mind."]),
         (["300 maya: Never mind."], []),
+        (["20 maya: Behalf、会場を予約するタスクを追加して。"], []),
         (["3 gus: Behalf, never mind."], []),
         (["20 maya: Behalf, add one for the caterer. Scratch that."], []),
         ([f"{n}0 maya: Turn {n}." for n in range(1, 5)], ["Turn 1.", "Turn 2.", "Turn 3."]),
@@ -149,6 +150,11 @@ def test_a_typed_command_ends_with_its_sentence(said: str, command: str, after: 
 )
 def test_what_follows_a_request(script: list[str], after: list[str]) -> None:
     assert list(hear("0 maya: Behalf, add it.", *script)[0].after) == after
+
+
+def test_a_talk_with_no_punctuation_gives_requests_of_bounded_length() -> None:
+    found = hear("0 maya: " + ("word " * 2000 + "so then behalf add it ") * 2)
+    assert [(each.said.count("behalf add it"), len(each.said) < 4100) for each in found] == [(1, True)] * 2
 
 
 def test_a_long_speech_is_the_talk_around_its_request() -> None:

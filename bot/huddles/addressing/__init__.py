@@ -19,6 +19,8 @@ BEFORE_CHARACTERS = 8_000
 AFTER_TURNS = 3
 AFTER_SECONDS = 60
 RETRACTION_WORDS = 5
+RETRACTION_BYTES = 40
+"""For scripts that put no spaces between words."""
 
 _AFTER_NAME = re.compile(r"[\s,.:;!?…–—、。，：！？-]*")
 
@@ -111,15 +113,17 @@ def _calls(turn: Turn, text: str, found: list[Mention]) -> Iterator[tuple[int, M
     fresh, floor = set(turn.fresh_starts), 0
     for name in found:
         start = sentences[bisect_right(sentences, name.start) - 1]
+        # With no punctuation, one sentence can be a whole talk.
+        earliest = name.start - REQUEST_CHARACTERS
+        if start < earliest:
+            start = text.find(" ", earliest, name.start) + 1 or earliest
         if not floor:
             # What leads up to the name is part of the request, but a long speech before it is only talk.
-            yield min(start, sentences[bisect_right(sentences[:-1], name.start - LEAD_IN_CHARACTERS)]), name
-        elif start >= floor and (name.opens_clause or name.ends_clause or start in fresh):
+            yield min([start, *(each for each in sentences if each >= name.start - LEAD_IN_CHARACTERS)]), name
+        elif start >= floor and (name.opens_clause or name.ends_clause or start in fresh or earliest >= floor):
             yield start, name
         elif name.opens_clause and (row := turn.starts[bisect_right(turn.starts, name.start) - 1]) >= floor:
             yield row, name
-        elif name.start > floor + REQUEST_CHARACTERS:
-            yield name.start, name
         else:
             continue
         floor = name.end
@@ -129,8 +133,10 @@ def _after(request: _Part, latest_first: list[_Part]) -> Iterator[str]:
     """The speaker's next turns, up to their next use of the name. That may be a retraction too, if it is brief."""
     for count, part in enumerate(reversed(latest_first)):
         if part.heard:
-            if len(part.line.text.split()) <= RETRACTION_WORDS and not command_in(part.heard.text):
-                yield part.line.text
+            said = part.heard.said
+            is_brief = len(said.split()) <= RETRACTION_WORDS and len(said.encode(errors="replace")) <= RETRACTION_BYTES
+            if is_brief and not command_in(part.heard.text):
+                yield said
             return
         if count < AFTER_TURNS and part.line.at <= request.until + AFTER_SECONDS:
             yield part.line.text[:REQUEST_CHARACTERS]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.approvals.approvals import Approvals
-from bot.runs.buttons.offers import offer_button
+from bot.runs.buttons.offers import WAITS_FOR_DM, offer_button
 from bot.runs.buttons.share import Share
 from bot.runs.buttons.undo import undo_offers
 from bot.runs.replies.details import details_buttons
@@ -92,7 +92,10 @@ def _to_report(tx: Transaction, outbox: Outbox, reply: Reply) -> None:
     run, offers, rest = reply.run, _offers(reply), _the_rest(reply)
     outcome = blocks.paragraph("Answered by DM.") if reply.private else reply.body
     if any(offer.kind is OfferKind.CONTINUE for offer in offers) and not run.in_dm:
-        outcome = [*outcome, blocks.small_print(CAN_CARRY_ON)]
+        outcome = [
+            *(each for each in outcome if blocks.text_of(each) != WAITS_FOR_DM),
+            blocks.small_print(CAN_CARRY_ON),
+        ]
     if reply.files and not reply.private:
         outcome = [*outcome, blocks.small_print(f"The speaker has {counted(len(reply.files), 'file')} by DM.")]
     tx.update(Run, Run.id == run.id, outcome=outcome)
