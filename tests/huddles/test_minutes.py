@@ -1,9 +1,11 @@
 """A huddle ends in one set of notes, and each action item is made only by its owner."""
 
+import re
+
 import pytest
 
-from tests.harness.model import call, task
-from tests.huddles.scenes import attended, end, talk, zoom
+from tests.harness.model import call, hang, task
+from tests.huddles.scenes import DETAIL, attended, end, talk, zoom
 from tests.huddles.test_live_feed import recorder  # noqa: F401
 
 WRITING = "Take the notes of this huddle"
@@ -158,3 +160,27 @@ async def test_a_channels_switch_lends_no_grant_and_a_pause_holds_the_notes(offi
     assert "No admin has granted you" in await held()
     assert summaries(office) == []
     assert "Meeting notes: Off" in (await office.behalf.run("doctor")).output
+
+
+@pytest.mark.slow
+async def test_three_hours_are_read_whole_and_a_crash_meanwhile_still_gives_one_summary(office):
+    huddle = await attended(office)
+    for number in range(3600):
+        await office.slack.speak(huddle, (office.priya, office.ravi)[number % 2], f"Point {number}. {DETAIL}", pause=3)
+    await ask(office, office.priya, huddle)
+    read = []
+
+    def last_line(prompt):
+        first, last = map(int, re.search(r"lines (\d+) to (\d+) of 3600", prompt.request).groups())
+        read.extend(range(first, last + 1))
+        return notes(decisions=[{"text": f"Up to {last}", "line": last}])
+
+    office.model.on(WRITING, hang, *[last_line] * 20)
+    await office.slack.end_huddle(huddle)
+    await office.slack.until(lambda: WRITING in office.model.prompts[-1].request)
+    await office.restart()
+    await office.idle()
+
+    (summary,) = summaries(office)
+    assert read == list(range(1, 3601))
+    assert "Up to 3600\n    Ravi Patel at 3:00:00" in summary.plain and "not whole" not in summary.plain
