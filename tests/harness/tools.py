@@ -3,10 +3,13 @@
 from bot.admin.sharing import projects_share
 from bot.automations.reminders.tools import REMINDER_TOOLS
 from bot.automations.tools import automation_tools
+from bot.huddles.minutes.asking import MinutesRequests
+from bot.huddles.read_tool import huddle_read
 from bot.tools.catalog import built_in_tools
 
 NOT_GRANTED_AT_FIRST = {"slack_post", "slack_dm", "web_fetch", "email_send"}
-ADDED_LATER = [*automation_tools(None, None), *REMINDER_TOOLS, projects_share]
+HUDDLE_TOOLS = [huddle_read, MinutesRequests(None, None).as_tool()]
+ADDED_LATER = [*automation_tools(None, None), *REMINDER_TOOLS, *HUDDLE_TOOLS, projects_share]
 
 
 def built_in():

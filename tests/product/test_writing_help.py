@@ -36,7 +36,7 @@ async def test_it_only_reads(mailing):
 
     form, replies = await write(office, office.priya, message, "Rewrite")
 
-    reads = {tool.name for tool in granted_at_first() if not tool.is_change}
+    reads = {tool.name for tool in granted_at_first() if not tool.is_change} - {"huddle_take_notes"}
     assert set(office.model.prompts[0].tools) == reads > {"docs_read", "slack_read"}
     assert "Writing help only reads" in form.plain
     assert (office.tasks(), replies.buttons) == ([], [])
