@@ -182,10 +182,15 @@ class People:
         self.directory = directory
         self.policies = policies
 
-    async def access(self, user_id: str, *, fresh: bool = False, policy: Policy | None = None) -> Access:
-        """Raises `NoAccess` for anyone without authority. With `fresh`, Slack is asked everything anew."""
+    async def access(
+        self, user_id: str, *, fresh: bool = False, since: float = 0, policy: Policy | None = None
+    ) -> Access:
+        """Raises `NoAccess` for anyone without authority. With `fresh`, Slack is asked everything anew.
+
+        `since` does the same, but takes what Slack has said since that time, by the monotonic clock.
+        """
         await self.changes.catch_up()
-        since = time.monotonic() if fresh else 0
+        since = time.monotonic() if fresh else since
         person = await self.directory.people.get(user_id, since=since)
         if person is None:
             raise NoAccess("Slack couldn't tell me who you are, so I haven't done anything.")
@@ -206,7 +211,7 @@ class People:
                 is_in = await audiences.has(who, user_id, one_of_many=len(channels) > MANY)
             except SlackRefused:
                 # A fresh check can end a key or an automation for good, so it must not take Slack's refusal for a no.
-                if fresh:
+                if since:
                     raise
                 is_in = None
             if is_in is None:

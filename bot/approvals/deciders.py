@@ -1,12 +1,12 @@
 """Who may decide a card, and who may be shown it."""
 
+import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from bot.access.access import Access, People
 from bot.access.audiences import Audiences
-from bot.access.policies import Policy
 from bot.approvals import absences
 from bot.errors import NoAccess, Problem
 from bot.slack.directory import Directory
@@ -145,16 +145,20 @@ async def in_words(directory: Directory, required: Sequence[Approvers]) -> str:
     return ", who is also ".join([listed([await name(who) for who in rule.who], "or") for rule in required])
 
 
-async def may_decide(people: People, person: str, asker: str, required: Sequence[Approvers], policy: Policy) -> bool:
+async def may_decide(people: People, person: str, asker: Access, required: Sequence[Approvers]) -> bool:
     """Whether this person may decide the asker's card. An approver's standing is checked afresh with Slack."""
-    if person == asker:
+    if person == asker.person.id:
         return not any(each.second_person for each in required)
     try:
-        access = await people.access(person, fresh=True, policy=policy) if required else None
+        access = (
+            await people.access(person, since=asker.since or time.monotonic(), policy=asker.policy)
+            if required
+            else None
+        )
     except NoAccess:
         return False
     return access is not None and (
-        await is_approver(access, required) or await _stands_in(people, access, asker, required)
+        await is_approver(access, required) or await _stands_in(people, access, asker.person.id, required)
     )
 
 
@@ -165,7 +169,9 @@ async def _stands_in(people: People, deputy: Access, asker: str, required: Seque
             continue
         if await absences.deputy_of(deputy.directory, deputy.audiences, deputy.policy, absence):
             with suppress(NoAccess):
-                if await is_approver(await people.access(absence.person, fresh=True, policy=deputy.policy), required):
+                if await is_approver(
+                    await people.access(absence.person, since=deputy.since, policy=deputy.policy), required
+                ):
                     return True
     return False
 

@@ -65,8 +65,8 @@ def likeness(old: Json, new: Json) -> float:
         return 1
     swapped = {name for name in changed - texts if _is_swapped(old.get(name), new.get(name))}
     if not swapped and not RECIPIENTS.isdisjoint(new):
-        # However it is reworded, a message for the same people is more likely a redraft than a second one.
-        return max(ALIKE, _overlap(old, new, texts))
+        # For the same people, a message that is reworded throughout still shares the words that it is about.
+        return min(2 * _overlap(old, new, texts), 1)
     # Similar words for another recipient are another message, unless its subject is the same too.
     if swapped and not (swapped <= RECIPIENTS and "subject" in texts - changed):
         return 0

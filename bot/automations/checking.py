@@ -141,7 +141,7 @@ class Checker:
         targets = None if plan is None else sorted(map(str, plan.stated_targets))
         facts = replace(facts, target_filled_in=is_filled_in)
         required = approvers.required(facts)
-        if await may_decide(self._people, author, actor.person.id, required, policy):
+        if await may_decide(self._people, author, actor, required):
             facts = replace(facts, approval=AS_WRITTEN)
         decision = _unless_refused(facts)
         connection = policy.connections[tool.facts.connection]

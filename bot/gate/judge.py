@@ -1,5 +1,6 @@
 """Plans a call, gathers its facts, and has the policy decide. It changes nothing."""
 
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -28,6 +29,8 @@ from storage.approvals import Card, CardState
 from storage.base import Json, digest
 from storage.runs import Call, CallState, Run
 from storage.transaction import Transaction
+
+SHARED_SECONDS = 2
 
 
 class PolicyChanged(Exception):
@@ -69,7 +72,7 @@ class Judge:
 
     async def judge(self, run: Run, call: Call, approved: Card | None) -> Judgement:
         """Raises `Problem` if there is nothing to decide: no such tool or person, or input that makes no sense."""
-        access = await self._services.people.access(run.principal, fresh=approved is not None)
+        access = await self._services.people.access(run.principal, since=_since_approval(run) if approved else 0)
         situation = Situation.of(run)
         if approved:
             # The input was fixed before its card was drawn, so nothing that the run has read since can be in it.
@@ -166,7 +169,7 @@ class Judge:
         required = approvers.required(judged.facts)
 
         async def is_entitled(person: str | None) -> bool:
-            return await may_decide(self._services.people, person or "", run.principal, required, judged.access.policy)
+            return await may_decide(self._services.people, person or "", judged.access, required)
 
         if approved and approved.fingerprint == plan.fingerprint(judged.facts.tool.name):
             # The call would now overwrite something other than the "before" that the card showed.
@@ -187,6 +190,12 @@ class Judge:
             if await is_entitled(card.decided_by):
                 return Approval(card.widened_by_asker, for_task=True)
         return None
+
+
+def _since_approval(run: Run) -> float:
+    """Slack is asked anew for an approved call. Those of one click share its answers, or sixty would hit its limits."""
+    now = time.monotonic()
+    return max(min(run.working_since or now, now), now - SHARED_SECONDS)
 
 
 def _scope(tool: Tool, plan: Plan, read: Sources) -> str:

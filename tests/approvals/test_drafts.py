@@ -148,7 +148,8 @@ TASK = {"project": "general", "title": "Buy milk", "assignee": "U1"}
         (EMAIL, {"to": ["bo@x.example"], "body": "Hi Bo, we launch on Monday at nine."}, True),
         (EMAIL, {"to": ["bo@x.example"], "subject": "For Bo", "body": "Hi Bo, we launch on Monday at nine."}, False),
         (EMAIL, {"to": ["bo@x.example"], "body": "Please bring the cake."}, False),
-        (EMAIL, {"subject": "Invoice", "body": "Hi Dana, please pay the March bill."}, True),
+        (EMAIL, {"subject": "Invoice", "body": "Hi Dana, please pay the March bill."}, False),
+        (EMAIL, {"subject": "Big news", "body": "Dear Dana, the launch is set for Monday. Join us then!"}, True),
         (ISSUE, {"body": "Blank."}, True),
         (ISSUE, {"title": "Cannot sign in"}, True),
         (ISSUE, {"title": "Slow search", "body": "Ten seconds for one word."}, False),
@@ -158,7 +159,7 @@ TASK = {"project": "general", "title": "Buy milk", "assignee": "U1"}
         (TASK, {"title": "Buy stamps"}, False),
         (TASK, {"assignee": "U2"}, False),
         ({"channel": "C1", "text": "We ship on Friday, so merge by noon."}, {"text": "Merge by noon Friday."}, True),
-        ({"channel": "C1", "text": "We ship on Friday."}, {"text": "Lunch is here."}, True),
+        ({"channel": "C1", "text": "We ship on Friday."}, {"text": "Lunch is here."}, False),
         ({"channel": "C1", "text": "We ship on Friday."}, {"channel": "C2", "text": "Lunch is here."}, False),
     ],
 )

@@ -90,6 +90,7 @@ async def test_sixty_calls_fit_one_message_and_each_runs_at_most_once_across_a_k
     office.slack.mailbox.release()
     await office.idle(60)
 
+    assert [method for method, _ in office.slack.calls].count("users.info") < 40
     unknown = card.plain.count("Outcome unknown")
     assert len(set(subjects(office))) == len(subjects(office)) >= 60 - unknown and unknown <= 1
     assert card.plain.count("✓ Done") == 60 - unknown and card.edits < 10

@@ -127,7 +127,8 @@ async def test_results_are_outside_content_until_the_connection_is_trusted(offic
     await office.slash(office.maya, "grant set tracker writes allow")
     turns = call("tracker_search"), call("tracker_create_issue", title="Bug") + task("Follow up")
     asked = await office.dm(office.priya, "read and file", *turns)
-    assert ["outside content (results from tracker)" in card.plain for card in asked.cards] == [True, True]
+    assert asked.cards.only.plain.startswith("Run these 2 actions?")
+    assert "outside content (results from tracker)" in asked.cards.only.plain
 
     await office.slack.click(office.maya, added, "Trust tracker")
 
@@ -175,7 +176,7 @@ async def test_among_hundreds_of_tools_the_model_is_handed_few_and_finds_the_res
     await office.dm(office.priya, "what do they owe?", call("find_tools", query="bills"), call("erp_getInvoice", id=7))
 
     first, second, _ = office.model.prompts
-    assert len(first.tools) < 30
+    assert len([name for name in first.tools if name.startswith("erp_")]) < 10
     assert "erp_getInvoice" in second.tools.keys() - first.tools.keys()
     assert open_app.calls == [("getInvoice", {"id": 7}, None)]
     await office.dm(office.ravi, "show the invoices")
@@ -207,7 +208,8 @@ async def test_the_card_shows_exactly_what_the_app_is_sent(office, open_app):
     ).cards.only
     await office.press(office.priya, card, "Approve")
 
-    assert 'issueNumber: 7\nlabels: ["a, b", "c"]\ndraft: false' in card.plain
+    assert '{"issueNumber": 7, "labels": ["a, b", "c"], "draft": false}' in card.plain
+    assert "Issue number: 7\nLabels 1: a, b\nLabels 2: c" in card.plain
     assert open_app.calls == [("update_issue", {"issueNumber": 7, "labels": ["a, b", "c"], "draft": False}, None)]
     assert (
         "'seven' is not of type 'integer'"
