@@ -152,7 +152,7 @@ def _build(settings: Settings, db: Database, api: SlackApi, directory: Directory
     toolbox.add([add(MinutesRequests(db, jobs)).as_tool()])
     action_items = add(ActionItems(db, people, judge, jobs, outbox))
     minutes = add(MinutesWriter(db, api, people, judge, meter, jobs, outbox, action_items))
-    spoken = SpokenRequests(db, jobs, outbox, confirm_all=settings.behalf_confirm_speakers)
+    spoken = SpokenRequests(db, jobs, outbox, models, confirm_all=settings.behalf_confirm_speakers)
     pasted = Pasted(db, api, outbox, spoken, names)
     add(LiveFeed(db, api, directory, spoken, names))
     add(registry.call(FinishedHuddles, requests=spoken, names=names, wait_seconds=settings.behalf_transcript_seconds))

@@ -48,6 +48,14 @@ class Attendance:
         self._outbox.post(tx, Address(contact, channel, thread), blocks.paragraph(text))
         return True
 
+    def look_back(self, tx: Transaction, channel: str, thread: str, asker: str) -> None:
+        """Attends an ended huddle without a word, since the asker wants an answer. What was asked aloud still runs."""
+        conversation = thread_conversation(channel, thread)
+        if not tx.get(Huddle, conversation):
+            huddle = Huddle(conversation=conversation, channel=channel, thread=thread, contact=asker, invited=False)
+            huddle.excused, huddle.poll_at = True, time.time()
+            tx.insert(huddle)
+
     async def room_seen(self, channel: str, thread: str, room: Room) -> None:
         """Handles Slack's news that a huddle has begun, changed or ended."""
         conversation = thread_conversation(channel, thread)

@@ -39,6 +39,7 @@ from storage.content import Quote, Role, SlackFile
 from storage.database import Database
 from storage.documents import words
 from storage.huddles import TranscriptKind
+from storage.minutes import Minutes
 from storage.notices import Notice, Offer, OfferKind
 from storage.runs import RequestKind, Run, RunStatus, change_open_run
 from storage.transaction import Transaction
@@ -131,7 +132,8 @@ class Pasted:
 
     async def _heard(self, lines: list[Said]) -> list[Heard]:
         numbered = [Line(str(number), *said) for number, said in enumerate(lines)]
-        heard = await asyncio.to_thread(find_requests, numbered, self.names)
+        named = await asyncio.to_thread(find_requests, numbered, self.names)
+        heard = await self.db.read(lambda tx: self.requests.answerable(tx, named))
         return list({key: replace(each, key=key) for each in heard if (key := _fingerprint(each))}.values())
 
     async def _starter(
@@ -139,7 +141,10 @@ class Pasted:
     ) -> Callable[[Transaction], str]:
         """Returns a write that queues the requests, and gives any news that their report will not hold."""
         if not heard:
-            return lambda _tx: f"I read that transcript, and found nothing addressed to “{self.names[0]}”."
+            nothing = f"I read that transcript, and found nothing addressed to “{self.names[0]}”."
+            # Where Behalf asked for a transcript to write notes from, nobody expects requests in it.
+            was_asked_for = (Minutes.conversation == run.conversation) & Minutes.excused
+            return lambda tx: "I have the transcript now." if tx.first(Minutes, was_asked_for) else nothing
         sender = access.person
         people = by_name((line.speaker for line in lines), await _nameable(run, access))
         own = own_names(people, sender)

@@ -11,6 +11,7 @@ from bot.huddles.addressing.commands import takes_back
 from bot.huddles.repeats import settle_repeats
 from bot.huddles.talk import Talk
 from bot.jobs import Job, Jobs
+from bot.models.models import Models
 from bot.runs.buttons.offers import Change, offer_button
 from bot.runs.context.passing import was_in_passing
 from bot.runs.conversations import conversation_of
@@ -30,6 +31,7 @@ from storage.database import Database
 from storage.huddles import Attribution, Spoken
 from storage.notices import Offer, OfferKind
 from storage.origins import FromSpeech, ToReport
+from storage.policies import Agent
 from storage.runs import Run, is_dm
 from storage.transaction import Transaction
 
@@ -40,11 +42,17 @@ MAY_HAVE_RUN = "I may have done this already, in other words. Check the thread, 
 
 
 class SpokenRequests:
-    def __init__(self, db: Database, jobs: Jobs, outbox: Outbox, *, confirm_all: bool) -> None:
+    def __init__(self, db: Database, jobs: Jobs, outbox: Outbox, models: Models, *, confirm_all: bool) -> None:
         self._db = db
         self._jobs = jobs
         self._outbox = outbox
+        self._models = models
         self._confirm_all = confirm_all
+
+    def answerable(self, tx: Transaction, heard: list[Heard]) -> list[Heard]:
+        """With no model to tell a request from talk about Behalf, only a plain call is answered."""
+        has_model = self._models.default or any(agent.model for agent in tx.all(Agent))
+        return [each for each in heard if has_model or each.is_plain_call]
 
     def take(self, tx: Transaction, talk: Talk, heard: list[Heard], *, where: str = "") -> int:
         """Queue the runs in spoken order, and then their report. Returns how many requests were new."""
@@ -57,11 +65,12 @@ class SpokenRequests:
             tx.update(Spoken, Spoken.id == old.id, attribution=Attribution.REPEAT)
             show_confirmation(tx, self._outbox, old, HEARD_AGAIN)
 
-        report, idle = new_id(), {f"{talk.key}:{each.key}" for each in heard if _is_idle_talk(talk, each)}
+        report = new_id()
+        wanted = {_key(talk, each): each for each in self.answerable(tx, heard) if not _is_idle_talk(talk, each)}
         for spoken in new:
-            if spoken.key in idle:
+            if spoken.key not in wanted:
                 spoken.attribution = Attribution.UNATTRIBUTED
-            elif spoken.attribution is not Attribution.REPEAT:
+            elif _is_reported(talk, wanted[spoken.key], spoken.attribution):
                 spoken.report = report
             if spoken.attribution is Attribution.RUN:
                 self._start(tx, spoken)
@@ -109,7 +118,7 @@ class SpokenRequests:
             attribution = Attribution.UNCONFIRMED
         writer = talk.sender or (person if proven else None)
         return Spoken(
-            key=f"{talk.key}:{heard.key}",
+            key=_key(talk, heard),
             transcript=talk.transcript,
             attribution=attribution,
             conversation=talk.conversation,
@@ -143,6 +152,17 @@ class SpokenRequests:
         ]
         unproven = Source("dm", offer.person, "a line under your name", Mark.OUTSIDE)
         self._outbox.post(tx, Address(offer.person), content, offers=[offer], sources=frozenset([unproven]))
+
+
+def _key(talk: Talk, heard: Heard) -> str:
+    return f"{talk.key}:{heard.key}"
+
+
+def _is_reported(talk: Talk, heard: Heard, attribution: Attribution) -> bool:
+    """What may be mere talk stays out of a huddle's thread until its speaker says that it was meant for Behalf."""
+    if attribution is Attribution.UNCONFIRMED:
+        return heard.is_plain_call or talk.sender is not None
+    return attribution is not Attribution.REPEAT
 
 
 def _is_idle_talk(talk: Talk, heard: Heard) -> bool:

@@ -84,6 +84,9 @@ class SpeechInMessages(ReadsMessage):
         is_bare = _is_bare(run) or (is_unread and not run.files and not run.quotes and not has_talk)
 
         def commit(tx: Transaction) -> None:
+            if room.ended and not is_bare:
+                self.attendance.look_back(tx, run.channel or "", root.ts, run.principal)
+                return
             is_new = self.attendance.attend(tx, run.channel or "", root.ts, room, inviter=run.principal)
             if is_bare and change_open_run(tx, run.id, status=RunStatus.DONE) and not is_new:
                 to = Address.where_asked(run)

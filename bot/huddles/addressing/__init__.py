@@ -37,6 +37,8 @@ class Heard:
     at: float
     is_set_off: bool = True
     """The name stands where a call would. This decides only what no model will judge."""
+    is_plain_call: bool = True
+    """The name has a clause to itself, or a typed command follows it, so this is hardly mere talk about Behalf."""
     before: tuple[Line, ...] = ()
     """Everyone's latest turns."""
     after: tuple[str, ...] = ()
@@ -103,7 +105,9 @@ def _parts(turn: Turn, lines: Sequence[Line], names: Sequence[str]) -> Iterator[
         counts[number := turn.line_at(name.start)] += 1
         key = lines[number].key + (f"#{counts[number]}" if counts[number] > 1 else "")
         is_set_off = name.opens_clause or name.ends_clause
-        yield from part(start, end, Heard(key, turn.speaker, gist, said, lines[turn.line_at(start)].at, is_set_off))
+        is_plain_call = bool(command) or (name.opens_clause and name.ends_clause)
+        at = lines[turn.line_at(start)].at
+        yield from part(start, end, Heard(key, turn.speaker, gist, said, at, is_set_off, is_plain_call))
         yield from part(end, limit)
 
 
