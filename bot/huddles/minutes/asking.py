@@ -8,7 +8,7 @@ from bot.runs.conversations import thread_conversation
 from bot.slack.rooms import Room
 from bot.slack.threads import read_root
 from bot.tools.tool import Caller, Input, Local, Plan, Result, Tool, tool
-from policy.facts import Kind
+from policy.facts import Kind, Mark
 from policy.resources import Resource
 from storage.database import Database
 from storage.huddles import Huddle, HuddleChannel
@@ -19,6 +19,10 @@ NO_HUDDLE = "This isn't a huddle's thread. Notes of a huddle are asked for in it
 POSTED = "This huddle's notes are already in its thread."
 AT_ONCE = "The huddle's notes will be posted in this thread as soon as there is a transcript of it."
 AT_THE_END = "The huddle's notes will be posted in this thread when it ends."
+LED_BY_OTHERS = (
+    "This request has read outside content from beyond this channel, so it can't have notes posted. "
+    "The person can mention you here with only the word huddle_take_notes."
+)
 THEN = "Each action item then goes to its owner to accept."
 
 
@@ -40,6 +44,10 @@ to accept their items. So only confirm it: don't summarise, or create the tasks.
             if run is None or run.in_dm or run.channel is None or run.thread is None:
                 raise Problem(NO_HUDDLE)
             channel, thread = run.channel, run.thread
+            # Guests' lines, uploads and Slack's own notices belong to a huddle's thread, and must not block its notes.
+            outside = {(each.kind, each.value) for each in caller.situation.sources if each.mark is Mark.OUTSIDE}
+            if outside - {("channel", channel)} and not caller.situation.is_command:
+                raise Problem(LED_BY_OTHERS)
             root = await read_root(caller.services.api, channel, thread)
             if root is None or root.room is None:
                 raise Problem(NO_HUDDLE)
