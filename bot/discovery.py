@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def declared_in(package: ModuleType, kind: type[T]) -> list[T]:
-    names = (f"{package.__name__}.{module.name}" for module in pkgutil.iter_modules(package.__path__))
+    names = (module.name for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."))
     values = (value for name in names for value in vars(importlib.import_module(name)).values())
     # A module may also make a list of them from a table.
     listed = (each for value in values for each in (value if isinstance(value, list) else [value]))

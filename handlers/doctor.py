@@ -26,7 +26,7 @@ from bot.slack import scopes
 from bot.slack.directory import Directory
 from bot.slack.threads import read_root
 from bot.tools.catalog import TAKE_NOTES
-from bot.tools.smtp import is_encrypted
+from bot.tools.mail.smtp import is_encrypted
 from bot.wording import counted, listed
 from handlers import startup
 from handlers.assembly import assembled, http_session

@@ -13,8 +13,8 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.errors import Problem
 from bot.network import listed_host
-from bot.tools.email import clean_address
-from bot.tools.smtp import PORTS, Mailer
+from bot.tools.mail.email import clean_address
+from bot.tools.mail.smtp import PORTS, Mailer
 from bot.validation import ENVIRONMENT, in_words
 from handlers.errors import StartupError
 

@@ -21,7 +21,7 @@ DBOS_IN_AN_OUTAGE = re.compile(r'"logger": "dbos".*(Exception polling|disk I/O e
 SLOW = pytest.mark.slow
 SLOW_FOLDERS = ("demo", "replicas", "soak")
 # Here a test that starts Behalf also starts other servers, or sits through retries.
-SLOW_END_TO_END = ("apps", "operations", "test_live_feed", "test_directory")
+SLOW_END_TO_END = ("apps", "operations", "test_live_feed", "test_directory", "test_outages")
 
 # Every action ends in a wait for Behalf to be idle, which only polling can see.
 changes.POLL_SECONDS = 0.02

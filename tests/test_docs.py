@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from bot.tools.catalog import built_in_tools
-from bot.tools.smtp import Mailer
+from bot.tools.mail.smtp import Mailer
 from handlers.cli import build_parser
 from handlers.commands.command import all_commands
 from handlers.settings import Settings

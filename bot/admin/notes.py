@@ -4,7 +4,7 @@ from bot.access.access import Access
 from bot.access.notes import channel_of, managed_by
 from bot.admin.actor import Edit
 from bot.errors import NoAccess, Problem
-from bot.tools.notes import notes_forget
+from bot.tools.workspace.notes import notes_forget
 from policy.facts import WORKSPACE, Effect
 from policy.resources import Resource
 from storage import notes

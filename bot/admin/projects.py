@@ -9,7 +9,7 @@ from bot.slack import blocks
 from bot.slack.identity import Person
 from bot.slack.names import name_of
 from bot.slack.outbox import Address, Outbox
-from bot.tools import projects
+from bot.tools.workspace import projects
 from bot.wording import counted, some
 from policy import principals
 from policy.facts import WORKSPACE, Effect, Kind, ToolFacts

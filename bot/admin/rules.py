@@ -12,7 +12,7 @@ from bot.errors import Mistake, Problem
 from bot.slack.directory import Directory
 from bot.slack.names import USER_ID, handle_of, name_of, one_person
 from bot.tools.catalog import Catalog
-from bot.tools.direct_messages import within_reach
+from bot.tools.slack.direct_messages import within_reach
 from bot.wording import did_you_mean, quoted
 from policy import principals
 from policy.facts import Effect, Rule

@@ -13,8 +13,8 @@ from bot.admin.who import parse_holder, parse_who
 from bot.errors import NoAccess, Problem
 from bot.slack.identity import Standing, service_of
 from bot.slack.names import name_of
-from bot.tools.projects import project_resource, project_source
 from bot.tools.tool import Caller, Input, Local, Plan, Result, tool
+from bot.tools.workspace.projects import project_resource, project_source
 from bot.wording import quoted
 from policy import principals
 from policy.facts import WORKSPACE, Kind

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from bot.slack import blocks
 from bot.slack.blocks import Block
-from bot.tools.edits import ALIGNED_LINES
+from bot.tools.workspace.differences import ALIGNED_LINES
 from bot.wording import counted, quotation
 from storage.base import Json
 from storage.faces import Face, Form, Line

@@ -13,7 +13,7 @@ from bot.gate.facts import reached_by, standing_facts
 from bot.gate.judge import Judge
 from bot.models.models import Models
 from bot.slack.identity import service_id
-from bot.tools.channels import slack_post
+from bot.tools.slack.channels import slack_post
 from bot.tools.tool import Situation
 from bot.wording import clip, did_you_mean
 from policy import approvers, principals

@@ -11,10 +11,10 @@ from bot.access.access import Access
 from bot.gate import quoting
 from bot.slack.identity import Person
 from bot.slack.names import could_be_more, matching_people
-from bot.tools.assignees import NONE
 from bot.tools.dates import written
 from bot.tools.phrases import words_of
 from bot.tools.tool import Plan, Tool
+from bot.tools.workspace.assignees import NONE
 from policy.decision import Decision, Row, Verdict
 from policy.facts import Facts, Mark, Surface
 from policy.sources import Sources

@@ -7,7 +7,7 @@ from bot import ledger
 from bot.access.access import Access
 from bot.gate.facts import standing_facts, with_targets
 from bot.gate.judge import require_policy
-from bot.tools.channels import slack_post
+from bot.tools.slack.channels import slack_post
 from bot.tools.tool import Situation
 from policy import approvers, principals
 from policy.decision import Decision, Row, Verdict, decide

@@ -11,10 +11,10 @@ import sqlalchemy as sa
 from bot.access.notes import holder_for
 from bot.connections.apps.named_resources import unescaped
 from bot.parts import as_text
-from bot.tools.note_text import repeats
-from bot.tools.notes import own_notes
 from bot.tools.phrases import PHRASE_CHARACTERS, as_phrase, could_be_code, phrases_of, words_of
 from bot.tools.tool import Caller, Plan, Query
+from bot.tools.workspace.note_text import repeats
+from bot.tools.workspace.notes import own_notes
 from policy.facts import WORKSPACE, Mark
 from policy.sources import Source, Sources
 from storage.base import Json

@@ -32,7 +32,7 @@ from bot.slack.identity import Person
 from bot.slack.markup import escape
 from bot.slack.names import STILL_LISTING
 from bot.slack.outbox import Address, Outbox
-from bot.tools.slack_files import Opener, source_of
+from bot.tools.files.slack_files import Opener, source_of
 from bot.wording import clip, counted, one_line, some
 from storage.base import Json, digest
 from storage.content import Quote, Role, SlackFile

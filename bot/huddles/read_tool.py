@@ -13,12 +13,12 @@ from bot.slack.identity import Channel
 from bot.slack.rooms import Room
 from bot.slack.scan import Scanned, Scanner, Span
 from bot.slack.threads import Message, read_root
-from bot.tools.channels import HISTORY_PAGES, NOT_SHOWN
-from bot.tools.entries import on_clock, permalink
-from bot.tools.finding import Finder, pages_of
-from bot.tools.projects import HERE
-from bot.tools.reach import LINK, NOT_INVITED, access_channel, is_ruled, reach_of, source_of
+from bot.tools.slack.channels import HISTORY_PAGES, NOT_SHOWN
+from bot.tools.slack.entries import on_clock, permalink
+from bot.tools.slack.finding import Finder, pages_of
+from bot.tools.slack.reach import LINK, NOT_INVITED, access_channel, is_ruled, reach_of, source_of
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
+from bot.tools.workspace.projects import HERE
 from bot.wording import counted
 from policy.facts import Effect, Kind
 from policy.resources import resource

@@ -11,7 +11,7 @@ from bot.slack.blocks import Block
 from bot.slack.identity import Person
 from bot.slack.markup import with_names
 from bot.slack.uploads import beginning_of, file_name
-from bot.tools.documents import docs_read
+from bot.tools.workspace.documents import docs_read
 from storage.attachments import Attachment, free_name
 from storage.content import Excerpt, Text, Upload
 from storage.runs import Call, Run

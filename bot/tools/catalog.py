@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from bot import tools as package
 from bot.discovery import declared_in
-from bot.tools.email import email_tool
-from bot.tools.smtp import Mailer
+from bot.tools.mail.email import email_tool
+from bot.tools.mail.smtp import Mailer
 from bot.tools.tool import Tool
 
 # These tools of the model's change nothing outside the conversation, and so do not pass the gate.
@@ -24,8 +24,9 @@ NOT_SET_UP = {"email": "Email isn't set up. The operator sets BEHALF_SMTP_URL an
 
 
 def built_in_tools(mailer: Mailer | None) -> list[Tool]:
-    """Every `@tool` of every module here, and email if there is a server for it."""
-    return [*declared_in(package, Tool), *([email_tool(mailer)] if mailer else [])]
+    """Every `@tool` of every module here and below, and email if there is a server for it."""
+    declared = sorted(declared_in(package, Tool), key=lambda tool: tool.name)
+    return [*declared, *([email_tool(mailer)] if mailer else [])]
 
 
 class Catalog(Mapping[str, Tool]):

@@ -127,7 +127,8 @@ async def test_nobody_is_their_own_second_person_through_a_deputy(mailing):
     await hears(office, office.maya, "To name a deputy")
 
     await set_approvers(office, "@ravi @maya --not-requester")
-    ravis_own = (await office.dm(office.ravi, email("Mine"))).cards.only
+    # Priya's card may be reaching Maya at the same moment.
+    (ravis_own,) = [each for each in (await office.dm(office.ravi, email("Mine"))).cards if "Mine" in each.plain]
     assert "aren't among" in await office.press_in_vain(office.priya, ravis_own, "Approve")
     assert office.slack.mail == []
 

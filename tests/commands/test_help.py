@@ -33,7 +33,7 @@ async def test_whoami_says_what_runs_in_each_place(office):
     assert "Only in a DM: tasks_delete, email_send and projects_share" in in_channel
     assert "general (edit), website (edit)\n" in member
     assert "a guest" in guest
-    assert "Not available: slack_post, slack_dm, web_fetch and email_send" in guest
+    assert "Not available: slack_dm, slack_post, web_fetch and email_send" in guest
     assert "Projects\nwebsite (read)\n" in guest
 
 

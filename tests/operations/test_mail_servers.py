@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from bot.errors import Problem
-from bot.tools import smtp
+from bot.tools.mail import smtp
 from tests.harness.office import email
 
 # aiosmtpd warns of its own use of a deprecated field.

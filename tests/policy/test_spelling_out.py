@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from bot.gate import quoting
 from bot.gate.own_words import Basis, Comparison
-from bot.tools.links import links_in
+from bot.tools.internet.links import links_in
 from bot.tools.tool import Tool
 from tests.policy.cast import APP_WRITE
 

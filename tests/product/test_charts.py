@@ -4,7 +4,7 @@ import pytest
 from bot import parts
 from bot.errors import Problem
 from bot.slack import blocks, charts
-from bot.tools.charts import Charting, chart_from, chart_show
+from bot.tools.files.charts import Charting, chart_from, chart_show
 from sandbox.content.validation import checked_message
 from tests.api.client import Client
 from tests.automations.scenes import program, start, turn_on

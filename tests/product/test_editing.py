@@ -3,7 +3,7 @@
 import pytest
 
 from bot.errors import Problem
-from bot.tools.passages import edited, taken_back
+from bot.tools.workspace.passages import edited, taken_back
 from tests.harness.model import call
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from bot.errors import Problem
 from bot.slack.identity import service_person
-from bot.tools.entries import span_of
-from bot.tools.keywords import Keywords
+from bot.tools.slack.entries import span_of
+from bot.tools.slack.keywords import Keywords
 
 IN_TOKYO = replace(service_person("someone"), time_zone="Asia/Tokyo")
 

@@ -3,7 +3,7 @@ from urllib.parse import quote
 
 import pytest
 
-from bot.tools.note_text import blanked, repeats, stands_in
+from bot.tools.workspace.note_text import blanked, repeats, stands_in
 
 NOTES = [
     "I prefer tea in the morning",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.tools.edits import text_changes
+from bot.tools.workspace.differences import text_changes
 from tests.harness.model import call, task
 
 READ = call("docs_read", project="general", title="Plan")

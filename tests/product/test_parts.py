@@ -3,7 +3,7 @@
 import pytest
 
 from bot.errors import Problem
-from bot.tools import people
+from bot.tools.slack import people
 from bot.tools.tool import Caller, Input, NewFile, Plan, Result, ready, tool
 from policy.facts import WORKSPACE, Kind
 from policy.sources import Source

@@ -4,8 +4,8 @@ import pytest
 
 from bot.slack import blocks
 from bot.slack.identity import Installation, parse_person
-from bot.tools import mentions
-from bot.tools.email_files import MAIL_BYTES
+from bot.tools.mail.email_files import MAIL_BYTES
+from bot.tools.slack import mentions
 from tests.automations.scenes import program, step, turn_on
 from tests.harness.model import call, task
 from tests.product.files import upload

@@ -6,7 +6,7 @@ from bot.errors import Problem
 from bot.runs.typed_commands import parse_typed
 from bot.slack.markup import as_typed
 from bot.tools.catalog import Catalog, built_in_tools
-from bot.tools.smtp import Mailer
+from bot.tools.mail.smtp import Mailer
 
 CATALOG = Catalog(built_in_tools(Mailer("smtp://127.0.0.1", "behalf@acme.example")))
 

@@ -43,7 +43,7 @@ GUARDS = {
     },
     "upload": {"bot.slack.uploads.Uploads.show": _upload_as_after_a_crash},
     "reminder": {"bot.automations.reminders.delivery.Reminders._send": _remind_as_two_servers},
-    "notify": {"bot.tools.mentions.vouched_for": lambda _caller, people: people},
+    "notify": {"bot.tools.slack.mentions.vouched_for": lambda _caller, people: people},
     "receipt": {
         "bot.runs.replies.receipt.changes_in": lambda calls: [f"✓ {each.result}" for each in calls if each.is_change]
     },

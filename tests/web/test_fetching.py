@@ -10,7 +10,7 @@ from bot import network
 from bot.access.audiences import THE_WORLD
 from bot.errors import Problem
 from bot.network import Network
-from bot.tools import web
+from bot.tools.internet import web
 from bot.tools.tool import Situation
 from policy.facts import Mark, Surface
 from policy.sources import Source

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.errors import Problem
-from bot.tools.addresses import site_of, web_address
+from bot.tools.internet.addresses import site_of, web_address
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from bot.tools.addresses import was_typed
+from bot.tools.internet.addresses import was_typed
 
 
 @pytest.mark.parametrize(

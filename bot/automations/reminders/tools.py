@@ -9,8 +9,8 @@ from bot.automations.reminders import keeping
 from bot.automations.reminders.times import ONCE, REPEATS, described, parse_repeat, parse_time
 from bot.errors import NoAccess, Problem
 from bot.reading.transcripts import holds_transcript
-from bot.tools.note_text import stands_in
 from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
+from bot.tools.workspace.note_text import stands_in
 from bot.wording import clip, one_line
 from policy.facts import WORKSPACE, Kind
 from policy.resources import fold

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from bot.connections.apps.named_resources import unescaped
 from bot.connections.apps.names import IDS, namings_in
 from bot.tools import phrases
-from bot.tools.edits import text_changes
 from bot.tools.tool import MASK
+from bot.tools.workspace.differences import text_changes
 from bot.wording import words_of
 from storage.attachments import Attachment
 from storage.base import Json

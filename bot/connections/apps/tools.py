@@ -23,7 +23,7 @@ from bot.errors import NoAccess, Problem
 from bot.outages import outlasting_outages
 from bot.slack import blocks
 from bot.slack.outbox import Address
-from bot.tools.addresses import was_typed
+from bot.tools.internet.addresses import was_typed
 from bot.tools.tool import AppCall, Caller, Connected, Plan, Query, Remote, Result, Services, Tool, shown_value
 from bot.wording import clip
 from policy.facts import Effect

@@ -18,7 +18,7 @@ from bot.slack.api import SlackApi
 from bot.slack.files import stored_file
 from bot.slack.identity import Person
 from bot.slack.outbox import Address, Outbox
-from bot.tools.slack_files import Opener, name_of, source_of, sources_of_file, where_posted
+from bot.tools.files.slack_files import Opener, name_of, source_of, sources_of_file, where_posted
 from bot.wording import counted
 from policy.facts import Surface
 from policy.sources import Source, Sources

@@ -8,7 +8,7 @@ from bot.runs.context.history import History, files_of
 from bot.runs.context.notes import with_notes
 from bot.slack.api import SlackApi
 from bot.slack.outbox import Outbox
-from bot.tools.email_files import is_meant
+from bot.tools.mail.email_files import is_meant
 from policy.sources import Sources
 from storage.base import Json
 from storage.database import Database

@@ -14,9 +14,9 @@ from bot.connections.accounts.credentials import account_of
 from bot.runs.replies.destination import Destination
 from bot.slack.identity import Standing
 from bot.tools.catalog import Catalog
-from bot.tools.people import NAMED_GROUPS, quoted_name
-from bot.tools.projects import HERE, own_projects, project_resource
+from bot.tools.slack.people import NAMED_GROUPS, quoted_name
 from bot.tools.tool import Situation, Tool
+from bot.tools.workspace.projects import HERE, own_projects, project_resource
 from bot.wording import counted, some
 from policy.facts import Effect, Surface
 from policy.principals import EVERYONE

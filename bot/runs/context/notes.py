@@ -7,8 +7,8 @@ from pydantic_ai.messages import ModelMessage, ModelRequest, TextPart, ToolCallP
 
 from bot.access.access import Access
 from bot.access.notes import holder_for, shown_to, sources_of_note
-from bot.tools.note_text import FORGOTTEN, blanked
-from bot.tools.notes import notes_forget, notes_save
+from bot.tools.workspace.note_text import FORGOTTEN, blanked
+from bot.tools.workspace.notes import notes_forget, notes_save
 from bot.wording import counted
 from policy.facts import WORKSPACE, Mark
 from policy.sources import Sources

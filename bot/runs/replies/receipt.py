@@ -8,7 +8,7 @@ from bot.attachments import left_unread
 from bot.connections.apps.definitions import words_in
 from bot.tools.actions import action_of
 from bot.tools.catalog import HANDOVER
-from bot.tools.computing import python_run
+from bot.tools.files.computing import python_run
 from bot.wording import clip, counted, one_line
 from policy.facts import WORKSPACE
 from storage.content import Excerpt, Picture

@@ -11,9 +11,9 @@ from bot.slack.identity import Person
 from bot.slack.names import one_person
 from bot.slack.outbox import Address
 from bot.tools.dates import written
-from bot.tools.people import visible_people
-from bot.tools.projects import project_source
+from bot.tools.slack.people import visible_people
 from bot.tools.tool import Caller, Result
+from bot.tools.workspace.projects import project_source
 from storage.notices import Notice
 from storage.tasks import Task
 from storage.transaction import Transaction

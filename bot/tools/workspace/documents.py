@@ -10,8 +10,10 @@ from pydantic import AfterValidator, Field, StringConstraints
 from bot.access.access import ANY_READ
 from bot.access.policies import SharedProject
 from bot.errors import NoAccess, Problem
-from bot.tools.edits import text_changes
-from bot.tools.overwrites import (
+from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
+from bot.tools.withholding import listing
+from bot.tools.workspace.differences import text_changes
+from bot.tools.workspace.overwrites import (
     Authorship,
     Overwrite,
     blended,
@@ -21,10 +23,8 @@ from bot.tools.overwrites import (
     note_seen,
     why_destructive,
 )
-from bot.tools.passages import DOCUMENT_CHARACTERS, edited, taken_back
-from bot.tools.projects import access_project, listable, project_source, unless_echoed
-from bot.tools.tool import Caller, Input, Local, Plan, Result, ready, tool
-from bot.tools.withholding import listing
+from bot.tools.workspace.passages import DOCUMENT_CHARACTERS, edited, taken_back
+from bot.tools.workspace.projects import access_project, listable, project_source, unless_echoed
 from bot.wording import clip, counted, one_line
 from policy.facts import WORKSPACE, Effect, Kind, Surface
 from policy.resources import Resource, resource

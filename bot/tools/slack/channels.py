@@ -16,13 +16,13 @@ from bot.slack.scan import Scanned, Scanner, Span
 from bot.slack.search import TS
 from bot.slack.sender import Post
 from bot.slack.threads import Message, read_root, read_thread
-from bot.tools import mentions
-from bot.tools.entries import Entry, InSpan, entries_of, permalink, span_of
-from bot.tools.finding import pages_of
-from bot.tools.posts import PostText, check_fits, post_once
-from bot.tools.projects import HERE
-from bot.tools.reach import LINK, NOT_INVITED, access_channel, source_of
+from bot.tools.slack import mentions
+from bot.tools.slack.entries import Entry, InSpan, entries_of, permalink, span_of
+from bot.tools.slack.finding import pages_of
+from bot.tools.slack.posts import PostText, check_fits, post_once
+from bot.tools.slack.reach import LINK, NOT_INVITED, access_channel, source_of
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
+from bot.tools.workspace.projects import HERE
 from bot.validation import ONE_OR_MORE
 from bot.wording import counted
 from policy import principals

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from bot.errors import Problem
 from bot.reading.transcripts import holds_transcript
-from bot.tools.addresses import addresses_typed, web_address
+from bot.tools.internet.addresses import addresses_typed, web_address
 from bot.tools.tool import Caller
 from storage.attachments import Attachment
 from storage.content import Excerpt, sources_of

@@ -13,7 +13,7 @@ from bot.slack.identity import Person
 from bot.slack.markup import with_names
 from bot.slack.names import one_person
 from bot.slack.sender import Post
-from bot.tools.posts import PostText, check_fits, post_once
+from bot.tools.slack.posts import PostText, check_fits, post_once
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from policy import principals
 from policy.facts import Kind

@@ -18,9 +18,9 @@ from bot.access.audiences import THE_WORLD
 from bot.errors import Problem
 from bot.slack.identity import Person, Standing
 from bot.slack.names import one_person
-from bot.tools.email_files import Enclosure, enclosures
-from bot.tools.people import visible_people
-from bot.tools.smtp import Envelope, Mailer
+from bot.tools.mail.email_files import Enclosure, enclosures
+from bot.tools.mail.smtp import Envelope, Mailer
+from bot.tools.slack.people import visible_people
 from bot.tools.tool import Caller, Connected, Input, Plan, Remote, Result, Tool, tool
 from bot.validation import ONE_OR_MORE
 from bot.wording import clip, counted, listed, one_line

@@ -9,8 +9,8 @@ from bot import reading
 from bot.access.audiences import THE_WORLD
 from bot.errors import Problem
 from bot.network import Buffer, PrivateAddress, TooLarge, is_about_certificate
-from bot.tools.addresses import site_of, was_typed, web_address
-from bot.tools.links import HEADING, is_link
+from bot.tools.internet.addresses import site_of, was_typed, web_address
+from bot.tools.internet.links import HEADING, is_link
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from bot.wording import clip
 from policy.facts import Effect, Kind, Mark

@@ -12,14 +12,21 @@ from bot.access.access import ANY_READ, project_name
 from bot.access.policies import SharedProject
 from bot.errors import NoAccess, Problem
 from bot.slack.identity import Person
-from bot.tools import task_table
-from bot.tools.assignees import NONE, Assignment, assignment, find_assignee, present_assignment
 from bot.tools.dates import parse_day, written
-from bot.tools.edits import field_changes, text_changes
-from bot.tools.overwrites import Overwrite, blended, changed_meanwhile, changed_since, note_seen, why_destructive
-from bot.tools.projects import access_project, listable, project_resource, project_source, unless_echoed
 from bot.tools.tool import Caller, Input, Local, Plan, Result, tool
 from bot.tools.withholding import listing
+from bot.tools.workspace import task_table
+from bot.tools.workspace.assignees import NONE, Assignment, assignment, find_assignee, present_assignment
+from bot.tools.workspace.differences import field_changes, text_changes
+from bot.tools.workspace.overwrites import (
+    Overwrite,
+    blended,
+    changed_meanwhile,
+    changed_since,
+    note_seen,
+    why_destructive,
+)
+from bot.tools.workspace.projects import access_project, listable, project_resource, project_source, unless_echoed
 from bot.wording import clip, one_line
 from policy.facts import WORKSPACE, Effect, Kind, Mark
 from policy.principals import EVERYONE

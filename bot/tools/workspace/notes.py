@@ -8,10 +8,10 @@ from pydantic import AfterValidator, Field
 from bot.access.notes import managed_by, shown_to
 from bot.errors import NoAccess, Problem
 from bot.reading.transcripts import holds_transcript
-from bot.tools.note_text import stands_in
-from bot.tools.projects import HERE
-from bot.tools.reach import NOT_INVITED, access_channel
+from bot.tools.slack.reach import NOT_INVITED, access_channel
 from bot.tools.tool import Caller, Input, Local, Plan, Result, tool
+from bot.tools.workspace.note_text import stands_in
+from bot.tools.workspace.projects import HERE
 from bot.wording import one_line
 from policy import principals
 from policy.facts import WORKSPACE, Kind, Mark

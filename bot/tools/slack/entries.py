@@ -16,7 +16,7 @@ from bot.slack.scan import Span
 from bot.slack.search import TS
 from bot.slack.threads import Message
 from bot.tools.dates import parse_past
-from bot.tools.reach import LINK, source_of
+from bot.tools.slack.reach import LINK, source_of
 from bot.tools.tool import Caller, Input
 from bot.wording import clip
 from policy.sources import Sources

@@ -11,11 +11,19 @@ from bot.slack.identity import Channel, Person
 from bot.slack.names import one_person
 from bot.slack.scan import Span
 from bot.slack.threads import Message
-from bot.tools.entries import Entry, InSpan, span_of
-from bot.tools.finding import Finder, Found, text_of
-from bot.tools.keywords import Keywords
-from bot.tools.people import visible_people
-from bot.tools.reach import NOT_INVITED, PUBLIC_CHANNELS, Reach, access_channel, reach_of, reach_of_named, source_of
+from bot.tools.slack.entries import Entry, InSpan, span_of
+from bot.tools.slack.finding import Finder, Found, text_of
+from bot.tools.slack.keywords import Keywords
+from bot.tools.slack.people import visible_people
+from bot.tools.slack.reach import (
+    NOT_INVITED,
+    PUBLIC_CHANNELS,
+    Reach,
+    access_channel,
+    reach_of,
+    reach_of_named,
+    source_of,
+)
 from bot.tools.tool import Caller, Plan, Remote, Result, tool
 from bot.wording import counted
 from policy.facts import Kind

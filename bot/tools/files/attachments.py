@@ -10,8 +10,8 @@ from pydantic import Field
 from bot.attachments import EXCERPT_CHARACTERS, excerpt_of, how_to_read_on, matches_in
 from bot.errors import NoAccess, Problem
 from bot.slack.files import FileRefused, StoredFile, stored_file
-from bot.tools.channels import slack_read
-from bot.tools.slack_files import NOT_THEIRS, Opener, is_behalfs, source_of, sources_of_file, where_posted
+from bot.tools.files.slack_files import NOT_THEIRS, Opener, is_behalfs, source_of, sources_of_file, where_posted
+from bot.tools.slack.channels import slack_read
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from bot.wording import clip
 from policy.facts import WORKSPACE, Effect, Kind

@@ -8,7 +8,7 @@ from pydantic import Field
 from bot.errors import NoAccess, Problem
 from bot.reading.computing import Given, Outcome, run_code
 from bot.slack.uploads import bytes_of
-from bot.tools.attachments import access_attachment, access_named
+from bot.tools.files.attachments import access_attachment, access_named
 from bot.tools.tool import Caller, Input, NewFile, Plan, Remote, Result, tool
 from bot.wording import clip
 from policy.facts import WORKSPACE, Kind

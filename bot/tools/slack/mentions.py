@@ -9,7 +9,7 @@ from bot.slack.blocks import Block
 from bot.slack.identity import Person
 from bot.slack.markup import with_names
 from bot.slack.names import one_person, with_handle
-from bot.tools.direct_messages import within_reach
+from bot.tools.slack.direct_messages import within_reach
 from bot.tools.tool import Caller, Result
 from bot.wording import listed
 from storage.base import Json

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from bot.errors import NoAccess, Problem
 from bot.slack.conversations import MANY
 from bot.slack.identity import Channel
-from bot.tools.projects import HERE
 from bot.tools.tool import Caller
+from bot.tools.workspace.projects import HERE
 from bot.wording import clip
 from policy import principals
 from policy.facts import Effect

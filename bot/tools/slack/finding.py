@@ -13,8 +13,8 @@ from bot.slack.markup import as_typed
 from bot.slack.scan import Pages, Scanned, Scanner, Span
 from bot.slack.search import Hit, ScopeMissing, SearchUnavailable, search_public
 from bot.slack.threads import Message
-from bot.tools.entries import Entry, entries_of, on_clock
-from bot.tools.reach import Reach, is_ruled
+from bot.tools.slack.entries import Entry, entries_of, on_clock
+from bot.tools.slack.reach import Reach, is_ruled
 from bot.tools.tool import Caller, Result
 from bot.tools.withholding import listing
 from bot.wording import counted, some

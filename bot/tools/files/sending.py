@@ -11,9 +11,9 @@ from bot import parts, reading
 from bot.errors import NoAccess, Problem
 from bot.slack.files import too_large
 from bot.slack.uploads import file_name
-from bot.tools.attachments import access_named
-from bot.tools.documents import docs_read
+from bot.tools.files.attachments import access_named
 from bot.tools.tool import Caller, Input, Local, NewFile, Plan, Remote, Result, ready, tool
+from bot.tools.workspace.documents import docs_read
 from bot.wording import one_line
 from policy.facts import WORKSPACE, Kind
 from storage import documents

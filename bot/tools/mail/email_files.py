@@ -10,8 +10,8 @@ from bot.errors import NoAccess, Problem
 from bot.slack import blocks
 from bot.slack.files import download
 from bot.slack.uploads import bytes_to_send, file_name
-from bot.tools.attachments import access_named
-from bot.tools.slack_files import name_of
+from bot.tools.files.attachments import access_named
+from bot.tools.files.slack_files import name_of
 from bot.tools.tool import Caller
 from bot.wording import counted, one_line, quoted, some
 from policy.sources import Sources

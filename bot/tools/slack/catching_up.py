@@ -8,9 +8,9 @@ from pydantic import Field
 from bot.slack.markup import mentioned
 from bot.slack.scan import Span
 from bot.slack.threads import Message
-from bot.tools.entries import WHEN, Entry, on_clock, span_of
-from bot.tools.finding import Finder, Found
-from bot.tools.reach import Reach, reach_of
+from bot.tools.slack.entries import WHEN, Entry, on_clock, span_of
+from bot.tools.slack.finding import Finder, Found
+from bot.tools.slack.reach import Reach, reach_of
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from bot.wording import counted, some
 from policy import principals

@@ -1,0 +1,1 @@
+"""Reading attachments, computing on them, and handing back files and charts."""

@@ -1,0 +1,1 @@
+"""Reading the web, and telling which addresses are safe to fetch."""

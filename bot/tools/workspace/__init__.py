@@ -1,0 +1,1 @@
+"""Projects, tasks, documents and notes, which Behalf keeps itself."""
