@@ -59,6 +59,11 @@ def pytest_runtest_makereport(item):
     return report
 
 
+def pytest_make_parametrize_id(val):
+    """A made file can hold the time, and the workers must all give a test the same name."""
+    return "bytes" if isinstance(val, bytes) else None
+
+
 def pytest_generate_tests(metafunc):
     """A test runs on SQLite unless it is marked."""
     if "database_url" not in metafunc.fixturenames:

@@ -72,7 +72,7 @@ def opendocument(rows):
         opendocument([["who", "amount"], ["Zoë", 1234.5], ["Bo", -20]]),
         workbook(Empty=[], Q1=[["Sales"], [], ["who", "amount"], ["Zoë", "1,234.50"], ["Bo", -20], ["Sum", 1214.5]]),
     ],
-    ids=lambda content: ascii(content[:30]),
+    ids=lambda content: ascii(content[:30]) if isinstance(content, str) else None,
 )
 def test_a_table_as_people_save_it(content):
     assert table(content)[0] == CLEAN
