@@ -20,8 +20,8 @@ from tests.harness.process import Behalf, migrate, office_settings, set_timers
 DBOS_IN_AN_OUTAGE = re.compile(r'"logger": "dbos".*(Exception polling|disk I/O error)')
 SLOW = pytest.mark.slow
 SLOW_FOLDERS = ("demo", "replicas", "soak")
-# Here a test that starts Behalf also starts other servers, or sits through retries.
-SLOW_END_TO_END = ("apps", "operations", "test_live_feed", "test_directory", "test_outages")
+# Here a test that starts Behalf also starts other servers, or sits through retries and polls.
+SLOW_END_TO_END = ("apps", "operations", "huddles", "api", "mcp_server", "test_directory", "test_outages")
 
 # Every action ends in a wait for Behalf to be idle, which only polling can see.
 changes.POLL_SECONDS = 0.02

@@ -18,7 +18,7 @@ TOLD_DONE = re.compile(
 SENT_BY_DM = re.compile(r"I've answered you in a DM\.|Answered by DM\.")
 EXACT_INPUT = re.compile(r"^Tool: .*", re.MULTILINE)
 """A card's small print repeats its input, which is no claim that anything was done."""
-NEEDS_THE_DM = "The next step is in a DM with me."
+NEEDS_THE_DM = re.compile(r"The next step is in a DM with me\.|The speaker can carry on with it in their DM\.")
 TICK = re.compile(r"✓ (.*?)(?: \((\d+) times\))?$", re.MULTILINE)
 TICKED_AS = {
     "task": "Created ",
@@ -168,7 +168,7 @@ def _judge_ending(request, effects, evidence, found):
 
     is_missing = _is_permitted(request) and not took_effect
     is_in_doubt = "unknown" in told and _could_be_unknown(request, evidence)
-    is_answered = REPORT in told or NEEDS_THE_DM in told or SENT_BY_DM.search(told)
+    is_answered = REPORT in told or NEEDS_THE_DM.search(told) or SENT_BY_DM.search(told)
     broke_off = answers and request.way not in ("message", "webhook") and not is_answered
     lacks_a_copy = took_effect and not {each.place for each in effects if each.enclosed}.issuperset(request.copies)
     if broke_off or lacks_a_copy or (is_missing and not is_in_doubt):
