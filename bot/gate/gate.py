@@ -85,6 +85,12 @@ class Gate:
 
     async def _act(self, run: Run, call: Call, calls: list[Call], judged: Judgement, asking: Asking) -> None:
         verdict, plan = judged.decision.verdict, judged.plan
+        if plan and judged.decision.needs_dm:
+            # A change that has been made needs no DM, even if its own result would make a second one ask.
+            fingerprint = plan.fingerprint(judged.facts.tool.name)
+            if made := next((other for other in calls if other.changed and other.fingerprint == fingerprint), None):
+                await self._db.write(partial(self._repeat, run, call, made))
+                return
         if verdict is Verdict.REFUSE or plan is None:
             await self._db.write(partial(self._refuse, run, call, judged))
             return

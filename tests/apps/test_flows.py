@@ -192,3 +192,14 @@ async def test_an_automations_preview_warns_of_private_text_in_an_apps_read(offi
         assert "⚠️ Not everyone whom step 2" in await preview(private, tool)
     for harmless in (step("tasks_list", project="general"), step("wiki_search", query="plans")):
         assert "⚠️" not in await preview(harmless, "wiki_search")
+
+
+async def test_a_repeated_change_in_a_mention_is_not_sent_on_to_the_dm(office, open_app):
+    await add_app(office, "tracker", open_app)
+    await office.slash(office.maya, "grant set tracker writes allow")
+    create = call("tracker_create_issue", title="Bug")
+
+    told = await office.mention(office.priya, office.launch, "file it", create, create, "Filed.")
+
+    assert told.only.plain == "Filed.\n✓ Done in tracker: create issue" and len(open_app.calls) == 1
+    assert "Continue in DM" not in told.buttons

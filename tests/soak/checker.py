@@ -13,7 +13,8 @@ CARD = re.compile(
     r"|(Approved|Denied|Withdrawn|Not run|Ended) —|\d+ of \d+ done|No longer decided here"
 )
 TOLD_DONE = re.compile(
-    r'Approved — done|Posted in #|Sent to |Created own-|Set a reminder|Edited “|\(done\)|\{"text": "tok'
+    r"Approved — done|Posted in #|Sent to |Created own-|Set a reminder|Edited “|Done in tracker|\(done\)"
+    r'|\{"text": "tok'
 )
 SENT_BY_DM = re.compile(r"I've answered you in a DM\.|Answered by DM\.")
 EXACT_INPUT = re.compile(r"^Tool: .*", re.MULTILINE)
