@@ -107,7 +107,7 @@ def end_as_repeat(tx: Transaction, run: Run, call: Call, earlier: Call) -> bool:
     if not _move(tx, call, call.state, reason=REPEATED):
         return False
     record(tx, "decision", run, call, outcome="repeat", why=REPEATED)
-    is_fleeting = any(isinstance(part, Fleeting) for part in earlier.parts)
+    is_fleeting = earlier.is_fleeting
     again = Result(
         as_text(earlier.parts) if is_fleeting else earlier.result, sources_of(earlier.parts), is_fleeting=is_fleeting
     )

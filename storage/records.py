@@ -36,7 +36,7 @@ class Record(Base):
     id: Mapped[str] = mapped_column(primary_key=True, default_factory=new_id)
     at: Mapped[float] = mapped_column(default_factory=time.time)
     event: Mapped[str]
-    """`request`, `decision`, `approval`, `outcome`, `share`, `account`, `automation`, `note` or `policy`."""
+    """One of request, decision, approval, outcome, share, account, automation, note, reminder and policy."""
     who: Mapped[str]
     what: Mapped[str]
     outcome: Mapped[str]

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from policy.facts import Surface
 from policy.sources import Sources
 from storage.base import ID_CHARACTERS, Base, Json, TypedJson, new_id
-from storage.content import Excerpt, Part, Quote, SlackFile, Text
+from storage.content import Excerpt, Fleeting, Part, Quote, SlackFile, Text
 from storage.origins import Continuation, FromMessage, Origin, ReplyTo, ToCaller
 from storage.transaction import Transaction, select
 
@@ -259,6 +259,10 @@ class Call(Base):
     def result(self) -> str:
         """The text of its result. Fleeting text is left out, since a card or an answer that shows it is stored."""
         return "\n".join(part.text for part in self.parts if isinstance(part, Text))
+
+    @property
+    def is_fleeting(self) -> bool:
+        return any(isinstance(part, Fleeting) for part in self.parts)
 
     @property
     def needs_dm(self) -> bool:

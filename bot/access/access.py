@@ -91,9 +91,12 @@ class Access:
                 return True
         return False
 
+    def is_barred(self, source: Source) -> bool:
+        return any(self.ruled(Effect.NEVER, ANY_READ, each) for each in source.resources)
+
     async def may_read(self, sources: Iterable[Source]) -> bool:
         for source in await self._expecting(sources):
-            if any(self.ruled(Effect.NEVER, ANY_READ, each) for each in source.resources):
+            if self.is_barred(source):
                 return False
             if not await self.is_among(self.readers_of(source)):
                 return False

@@ -31,11 +31,14 @@ _OTHER_WILDCARDS = re.compile(rf"{_SHELL_WILDCARDS.pattern}|\B%|%\B")
 _WITH_SLASHES = re.compile(r"(?i)(branch|file|key|path|ref)$")
 
 
+def mapped_kinds(policy: Policy) -> set[str]:
+    return {each for connection in policy.connections.values() for each in connection.mappings.values()}
+
+
 def kind_and_value(policy: Policy, typed: str) -> tuple[str, str]:
     kind, colon, value = _unquoted(typed).partition(":")
     kind, value = kind.strip().lower(), _unquoted(value)
-    mapped = {each for connection in policy.connections.values() for each in connection.mappings.values()}
-    known = list(dict.fromkeys([*NORMALISERS, PERSON, *sorted(mapped - {NOTHING})]))
+    known = list(dict.fromkeys([*NORMALISERS, PERSON, *sorted(mapped_kinds(policy) - {NOTHING})]))
     if not colon or kind not in known:
         kinds = [f"{each}:" for each in known]
         raise Mistake(

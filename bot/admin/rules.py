@@ -123,7 +123,7 @@ async def checked(actor: Actor, catalog: Catalog, draft: Draft) -> Rule:
 
 async def _person_named(actor: Actor, typed: str) -> str:
     """Where an app's argument is mapped to this kind, only a mention or an @handle means a colleague."""
-    is_mapped = any(PERSON in each.mappings.values() for each in actor.policy.connections.values())
+    is_mapped = PERSON in rule_patterns.mapped_kinds(actor.policy)
     if is_mapped and not typed.startswith(("@", "<@")):
         return typed
     # A mention is taken as it is, so that a policy file can still name someone who has left.

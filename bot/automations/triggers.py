@@ -35,12 +35,12 @@ class Triggers:
         self._failures = failures
 
     async def message(self, channel: str, raw: Json) -> None:
-        if not (listening := await self._listening("message")):
+        triggers = ((each, trigger_of(each).message) for each in await self._listening("message"))
+        if not (here := [(each, when) for each, when in triggers if when and when.channel == channel]):
             return
         text = searchable(unescape(parse_message(raw).as_sent().searchable))
-        for automation in listening:
-            when = trigger_of(automation).message
-            if when and when.channel == channel and holds(text, when.contains):
+        for automation, when in here:
+            if holds(text, when.contains):
                 await self._fire(automation, f"{channel}:{raw['ts']}", {"message": raw})
 
     async def reaction(self, channel: str, ts: str, emoji: str, user: str) -> None:

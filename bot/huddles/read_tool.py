@@ -16,11 +16,17 @@ from bot.slack.threads import Message, read_root
 from bot.tools.slack.channels import HISTORY_PAGES, NOT_SHOWN
 from bot.tools.slack.entries import on_clock, permalink
 from bot.tools.slack.finding import Finder, pages_of
-from bot.tools.slack.reach import LINK, NOT_INVITED, access_channel, is_ruled, reach_of, source_of
+from bot.tools.slack.reach import (
+    joined_channel,
+    linked_ts,
+    reach_of,
+    skirts_a_rule,
+    source_of,
+)
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from bot.tools.workspace.projects import HERE
 from bot.wording import counted
-from policy.facts import Effect, Kind
+from policy.facts import Kind
 from policy.resources import resource
 from storage.huddles import TranscriptKind
 
@@ -47,17 +53,12 @@ async def huddle_read(caller: Caller, args: WhichHuddle) -> Plan:
     is_here = args.huddle.lower() == HERE
     if is_here and caller.is_private:
         return Plan("List the recent huddles in your channels", Remote(lambda: _recent(caller)), {"huddle": HERE})
-    channel = await access_channel(caller, args.huddle)
-    if not channel.has_behalf:
-        raise Problem(NOT_INVITED)
-    target = resource("channel", channel.id)
-    # The gate applies this tool's own rules. It must be no way around those on slack_read either.
-    for effect in (Effect.NEVER, Effect.ASK):
-        if is_ruled(caller, effect, channel) and not caller.access.ruled(effect, caller.tool, target):
-            raise NoAccess("A rule limits reading that channel, so I can't read its huddles.")
-    link, root = LINK.search(args.huddle), None
-    if link and link[2]:
-        if (root := await _huddle_at(caller, channel, f"{link[2]}.{link[3]}")) is None:
+    channel = await joined_channel(caller, args.huddle)
+    if skirts_a_rule(caller, channel):
+        raise NoAccess("A rule limits reading that channel, so I can't read its huddles.")
+    target, root = resource("channel", channel.id), None
+    if ts := linked_ts(args.huddle):
+        if (root := await _huddle_at(caller, channel, ts)) is None:
             raise Problem("That link is to no huddle. Give the link of a huddle's message, or its channel.")
     elif is_here and caller.run and caller.run.channel == channel.id and caller.run.thread:
         root = await _huddle_at(caller, channel, caller.run.thread)

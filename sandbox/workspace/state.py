@@ -26,9 +26,8 @@ class Workspace:
         self.modals = Modals(self.directory, settings, self.changes)
         self.homes = Homes(self.directory, self.changes)
         self.choices = Choices(self.directory)
-        self.action_tokens: dict[
-            str, Person
-        ] = {}  # Each lets the app search for the person whose message it came with.
+        # Each lets the app search for the person whose message it came with.
+        self.action_tokens: dict[str, Person] = {}
         self.violations: list[str] = []
 
     def check_access(self, person: Person) -> None:

@@ -88,7 +88,7 @@ def _phrase(text: str) -> str:
 def _whole_text(tx: Transaction, call: Call) -> str:
     if kept := [part.name for part in call.parts if isinstance(part, Excerpt)]:
         for attachment in tx.all(Attachment, Attachment.run == call.run, Attachment.name == kept[0]):
-            return attachment.text or ""
+            return attachment.text
     return next((part.text for part in call.parts if isinstance(part, Text)), "")
 
 

@@ -8,6 +8,7 @@ from datetime import date
 from bot.access.access import Access, People
 from bot.errors import NoAccess, Problem
 from bot.gate.judge import Judge, Judgement
+from bot.gate.own_words import DEFAULT_PROJECT
 from bot.huddles.minutes.showing import show_status, who_and_when
 from bot.huddles.minutes.summarising import Entry
 from bot.jobs import Jobs
@@ -41,7 +42,6 @@ from storage.transaction import Transaction
 MOST_FOR_ONE_OWNER = 10
 MOST_ABSENT_OWNERS = 5
 QUOTE_CHARACTERS = 300
-COMMON_PROJECT = "general"
 
 
 @dataclass
@@ -196,7 +196,7 @@ async def _projects_for(owner: Access, channel: str) -> list[str]:
     """The projects that they can change: first the channel's own, then the common one, then the rest."""
     own = {project.name for project in own_projects(owner, owner.readers_in(channel))}
     names = [project.name for project in await owner.all_projects() if await owner.can(Level.EDIT, project)]
-    return sorted(names, key=lambda name: (name not in own, name != COMMON_PROJECT, name))
+    return sorted(names, key=lambda name: (name not in own, name != DEFAULT_PROJECT, name))
 
 
 def _warning(judged: Judgement) -> str:

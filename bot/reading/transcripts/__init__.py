@@ -85,7 +85,8 @@ async def read_meeting(file: reading.Reading) -> Parsed | None:
     is_markdown = file.shape == "a document" or "**" in file.text[:5000]
     text = _MARKDOWN.sub(lambda mark: mark[1] or "", file.text) if is_markdown else file.text
     found = await asyncio.to_thread(parse_transcript, text, is_file=True)
-    return found if found and 2 * sum(bool(said.speaker) for said in found.as_written) >= len(found.lines) else None
+    talk = found.as_written if found else []
+    return found if 2 * sum(bool(said.speaker) for said in talk) >= len(talk) else None
 
 
 async def read_transcript(data: bytes) -> Parsed | None:

@@ -6,12 +6,11 @@ It is read from Behalf's own rows, so a DM costs no call to Slack.
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from bot.access.access import ANY_READ, Access
+from bot.access.access import Access
 from bot.access.speakers import Speakers
 from bot.approvals.cards import AS_READ_BY_OTHERS, ENDINGS
 from bot.runs.context.pieces import Piece
 from bot.runs.conversations import began_afresh
-from policy.facts import Effect
 from policy.sources import Source
 from storage.approvals import Card, CardState, cards_in
 from storage.content import Quote, Text
@@ -90,8 +89,6 @@ def above(tx: Transaction, run: Run, earlier: list[Run], told: list[str], *, is_
 
 
 async def as_lines(posts: list[Posted], access: Access, said_in: Source, thread: str | None) -> list[Piece]:
-    if not posts:
-        return []
     speakers = await Speakers.of(said_in, access, [Quote(post.notice.person, "") for post in posts])
     pieces = []
     for post in posts:
@@ -114,7 +111,7 @@ async def _line(post: Posted, speakers: Speakers, access: Access, *, is_root: bo
             f"(A card of {card.asker} for {call.tool}, which now says: {ENDINGS.get(call.state, 'Ended')}.{decider} "
             "Its details are left out. You are shown them if the person replies in its thread.)"
         )
-    is_barred = any(access.ruled(Effect.NEVER, ANY_READ, each) for read in line.sources for each in read.resources)
+    is_barred = any(map(access.is_barred, line.sources))
     if card.agreed and not is_barred and not await access.may_read(line.sources):
         # The asker chose to show them this much, and it goes no further than their DM.
         line = replace(line, sources=frozenset([replace(AS_READ_BY_OTHERS, kind="dm", value=access.person.id)]))

@@ -11,7 +11,7 @@ from bot.parts import NOT_KEPT, as_text
 from bot.tools.actions import step_named
 from bot.tools.tool import shown_value
 from storage.attachments import Attachment
-from storage.content import Fleeting, sources_of
+from storage.content import sources_of
 from storage.database import Database
 from storage.runs import Call, CallState, EndReason, Run
 from storage.transaction import Transaction
@@ -49,7 +49,7 @@ def result_of(call: Call) -> str:
     text = as_text(call.parts)
     if not call.set_aside or len(text) <= LONG:
         return text
-    if _is_fleeting(call):
+    if call.is_fleeting:
         return NOT_KEPT
     return _in_place_of(text, _name(call, "result"))
 
@@ -89,7 +89,7 @@ def _attachments_of(run: Run, call: Call) -> list[Attachment]:
     if long := _long_fields(call):
         text = "\n\n".join(f"{field}:\n{text}" if len(long) > 1 else text for field, text in long.items())
         kept.append(("input", f"the input of {step_named(call.tool, call.connection)}", text, run.sources))
-    if len(text := as_text(call.parts)) > LONG and not _is_fleeting(call):
+    if len(text := as_text(call.parts)) > LONG and not call.is_fleeting:
         is_read = call.state is CallState.DONE and not call.is_change
         kept.append(
             (
@@ -120,10 +120,6 @@ def _freed_by(call: Call) -> int:
 
 def _long_fields(call: Call) -> dict[str, str]:
     return {field: text for field, value in call.input.items() if len(text := shown_value(value)) > LONG}
-
-
-def _is_fleeting(call: Call) -> bool:
-    return any(isinstance(part, Fleeting) for part in call.parts)
 
 
 def _name(call: Call, side: str) -> str:

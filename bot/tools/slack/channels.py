@@ -20,7 +20,7 @@ from bot.tools.slack import mentions
 from bot.tools.slack.entries import Entry, InSpan, entries_of, permalink, span_of
 from bot.tools.slack.finding import pages_of
 from bot.tools.slack.posts import PostText, check_fits, post_once
-from bot.tools.slack.reach import LINK, NOT_INVITED, access_channel, source_of
+from bot.tools.slack.reach import LINK, joined_channel, linked_ts, source_of
 from bot.tools.tool import Caller, Input, Plan, Remote, Result, tool
 from bot.tools.workspace.projects import HERE
 from bot.validation import ONE_OR_MORE
@@ -60,7 +60,7 @@ class Posting(InChannel):
 async def slack_read(caller: Caller, args: Reading) -> Plan:
     """Read the newest messages of a channel with their replies, or, given a message's link, that message with its
     thread. Cite the link of each message that you use. attachment_read opens a file's link."""
-    channel = await _joined_channel(caller, args.channel)
+    channel = await joined_channel(caller, args.channel)
     thread, linked = await _thread_of(caller, channel, args), _ts_in(args)
     span, ends = span_of(caller.access.person, args.since, args.before)
 
@@ -86,7 +86,7 @@ async def slack_post(caller: Caller, args: Posting) -> Plan:
     """Post one message in a channel for the person. Each @handle in it notifies that person, but @here, @channel
     and groups notify nobody. Your own answer needs no tool."""
     access, asker = caller.access, caller.access.person
-    channel = await _joined_channel(caller, args.channel)
+    channel = await joined_channel(caller, args.channel)
     thread = await _thread_of(caller, channel, args)
     if not await access.is_in(principals.channel(channel.id)):
         raise NoAccess("You aren't in that channel. Join it, and ask me again.")
@@ -119,16 +119,8 @@ async def slack_post(caller: Caller, args: Posting) -> Plan:
     )
 
 
-async def _joined_channel(caller: Caller, typed: str) -> Channel:
-    channel = await access_channel(caller, typed)
-    if not channel.has_behalf:
-        raise Problem(NOT_INVITED)
-    return channel
-
-
 def _ts_in(args: InChannel) -> str:
-    link = LINK.search(args.thread or args.channel)
-    return f"{link[2]}.{link[3]}" if link and link[2] else args.thread
+    return linked_ts(args.thread or args.channel) or args.thread
 
 
 async def _thread_of(caller: Caller, channel: Channel, args: InChannel) -> str | None:

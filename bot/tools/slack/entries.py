@@ -16,7 +16,7 @@ from bot.slack.scan import Span
 from bot.slack.search import TS
 from bot.slack.threads import Message
 from bot.tools.dates import parse_past
-from bot.tools.slack.reach import LINK, source_of
+from bot.tools.slack.reach import linked_ts, source_of
 from bot.tools.tool import Caller, Input
 from bot.wording import clip
 from policy.sources import Sources
@@ -100,8 +100,7 @@ def span_of(asker: Person, since: str, before: str = "") -> tuple[Span, Json]:
 
 
 def _moment(text: str, asker: Person) -> tuple[float, str]:
-    link = LINK.search(text)
-    ts = f"{link[2]}.{link[3]}" if link and link[2] else text
+    ts = linked_ts(text) or text
     if TS.fullmatch(ts):
         at, written = float(ts), ts
     else:

@@ -58,12 +58,23 @@ async def access_channel(caller: Caller, typed: str) -> Channel:
     return channel
 
 
+async def joined_channel(caller: Caller, typed: str) -> Channel:
+    channel = await access_channel(caller, typed)
+    if not channel.has_behalf:
+        raise Problem(NOT_INVITED)
+    return channel
+
+
+def linked_ts(text: str) -> str:
+    """The ts of the message that a link points to. It is empty for any other text."""
+    link = LINK.search(text)
+    return f"{link[2]}.{link[3]}" if link and link[2] else ""
+
+
 def reach_of_named(caller: Caller, channel: Channel) -> Reach:
     """A channel that is named is never withheld: the gate applies the rules, and the answer may go by DM."""
-    target = resource("channel", channel.id)
-    for effect in (Effect.NEVER, Effect.ASK):
-        if is_ruled(caller, effect, channel) and not caller.access.ruled(effect, caller.tool, target):
-            raise NoAccess("A rule limits reading that channel, so I can't search it.")
+    if skirts_a_rule(caller, channel):
+        raise NoAccess("A rule limits reading that channel, so I can't search it.")
     inside, outside = ([channel], []) if channel.has_behalf else ([], [channel])
     return Reach(inside, channel.is_public and caller.access.person.is_member, outside, is_named=True)
 
@@ -109,6 +120,15 @@ def is_ruled(caller: Caller, effect: Effect, channel: Channel) -> bool:
     """A rule on `slack_read` counts too, or a search would be a way around it."""
     tools = (caller.tool, replace(caller.tool, name="slack_read"))
     return any(caller.access.ruled(effect, each, resource("channel", channel.id)) for each in tools)
+
+
+def skirts_a_rule(caller: Caller, channel: Channel) -> bool:
+    """Whether `slack_read` has a rule here that the gate would miss, since it applies only this tool's own."""
+    target = resource("channel", channel.id)
+    return any(
+        is_ruled(caller, effect, channel) and not caller.access.ruled(effect, caller.tool, target)
+        for effect in (Effect.NEVER, Effect.ASK)
+    )
 
 
 def source_of(channel: Channel) -> Source:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 from bot.access.notes import managed_by, shown_to
 from bot.errors import NoAccess, Problem
 from bot.reading.transcripts import holds_transcript
-from bot.tools.slack.reach import NOT_INVITED, access_channel
+from bot.tools.slack.reach import NOT_INVITED, access_channel, source_of
 from bot.tools.tool import Caller, Input, Local, Plan, Result, tool
 from bot.tools.workspace.note_text import stands_in
 from bot.tools.workspace.projects import HERE
@@ -121,7 +121,7 @@ async def _holder(caller: Caller, typed: str) -> Holder:
         raise NoAccess(f"Only full members who are in a channel can change its notes. {why}")
     if not channel.has_behalf:
         raise Problem(NOT_INVITED)
-    return Holder(who, Source("channel", channel.id, str(channel)))
+    return Holder(who, source_of(channel))
 
 
 async def _here_if_it_has(caller: Caller, typed: str) -> str:

@@ -145,8 +145,7 @@ def _field_of(kind: str) -> str:
 
 def _kinds(visit: Visit) -> dict[str, Kind]:
     """The usual kinds, and those to which an admin has mapped an app's arguments."""
-    mapped = {each for connection in visit.policy.connections.values() for each in connection.mappings.values()}
-    own = sorted(mapped - {NOTHING, TYPED, *KINDS})
+    own = sorted(rule_patterns.mapped_kinds(visit.policy) - {NOTHING, TYPED, *KINDS})
     return KINDS | {kind: Kind(f"An app's {kind}", kind.capitalize(), ANY_TEXT, "name") for kind in own}
 
 

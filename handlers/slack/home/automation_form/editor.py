@@ -16,7 +16,7 @@ from bot.slack import blocks, fields
 from bot.slack.blocks import Block
 from bot.tools.tool import Situation
 from handlers.slack.home.automation_form import Texts, steps, timing, trigger, yaml_boxes
-from handlers.slack.home.section import reshaping
+from handlers.slack.home.section import live, reshaping
 from handlers.slack.home.visit import Visit
 from handlers.slack.interactions import WrongField
 from policy.decision import Verdict
@@ -113,7 +113,7 @@ class Editor:
         return [
             self._heading() if self._saved else fields.labelled("Name", name),
             *await trigger.inputs(visit, texts),
-            *([whose | {"dispatch_action": True}] if len(agents) > 1 else []),
+            *([live(whose)] if len(agents) > 1 else []),
             blocks.small_print(
                 f"A step's text can use {trigger.placeholders(texts)} and an earlier result, such as {{{{ steps.1 }}}}."
             ),

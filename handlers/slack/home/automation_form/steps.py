@@ -15,7 +15,7 @@ from bot.tools.catalog import Catalog
 from bot.tools.tool import Tool
 from bot.wording import clip, listed, one_line
 from handlers.slack.home.automation_form import Texts
-from handlers.slack.home.section import reshaping
+from handlers.slack.home.section import live, reshaping
 from storage.base import Json
 
 MENU = reshaping("step.")
@@ -170,7 +170,7 @@ def _options(tools: list[str]) -> dict[str, str]:
 
 
 def _menu(label: str, select: Json, *, hint: str = "", optional: bool = False) -> Block:
-    return fields.labelled(label, select, hint=hint, optional=optional) | {"dispatch_action": True}
+    return live(fields.labelled(label, select, hint=hint, optional=optional))
 
 
 def _input(number: int, box: Box, texts: Texts) -> Block:

@@ -8,7 +8,7 @@ from bot.automations.schedule_words import ordinal, zone_in_words
 from bot.slack import fields
 from bot.slack.blocks import Block
 from handlers.slack.home.automation_form import Texts
-from handlers.slack.home.section import reshaping
+from handlers.slack.home.section import live, reshaping
 
 MENU = reshaping("repeat")
 WEEKLY, MONTHLY, CRON = "weekly", "monthly", "schedule"
@@ -61,7 +61,7 @@ def inputs(texts: Texts, zone: tzinfo) -> list[Block]:
     cron = written(texts)
     held = AT_FIRST | (texts_of(cron) if cron else {}) | texts
     kind, clock = held[MENU], f"In {zone_in_words(zone)}."
-    menu = fields.labelled("Repeat", fields.select(MENU, KINDS, kind)) | {"dispatch_action": True}
+    menu = live(fields.labelled("Repeat", fields.select(MENU, KINDS, kind)))
     if kind == CRON:
         box = fields.text(CRON, cron, example="0 9 * * mon-fri", limit=200)
         return [menu, fields.labelled("Schedule", box, hint=f"{EXAMPLE} {clock}")]

@@ -4,7 +4,7 @@ from bot.automations.program import ALWAYS_THERE, TRIGGER_FIELDS, When
 from bot.slack import fields
 from bot.slack.blocks import Block
 from handlers.slack.home.automation_form import Texts, timing
-from handlers.slack.home.section import reshaping
+from handlers.slack.home.section import live, reshaping
 from handlers.slack.home.visit import Visit
 from policy import principals
 from storage.base import Json
@@ -43,7 +43,7 @@ def placeholders(texts: Texts) -> str:
 async def inputs(visit: Visit, texts: Texts) -> list[Block]:
     kind = texts[MENU]
     hint = "Once it is saved, View gives its address and secret." if kind == "webhook" else ""
-    shown = [fields.labelled("Trigger", fields.select(MENU, KINDS, kind), hint=hint) | {"dispatch_action": True}]
+    shown = [live(fields.labelled("Trigger", fields.select(MENU, KINDS, kind), hint=hint))]
     if kind == "schedule":
         shown += timing.inputs(texts, visit.access.person.zone)
     if kind in NARROWED_BY:
